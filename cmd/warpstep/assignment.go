@@ -37,7 +37,7 @@ func newAssignmentNewCommand() *cobra.Command {
 				err = author.New(args[0], a)
 			}
 			if err == nil {
-				fmt.Printf("Edit the files in %[1]s, then run: warpstep assignment check %[1]s\n", report.Safe(args[0]))
+				fmt.Fprintf(stdout, "Edit the files in %[1]s, then run: warpstep assignment check %[1]s\n", report.Safe(args[0]))
 			}
 			return err
 		},
@@ -70,9 +70,9 @@ func checkAssignment(ctx context.Context, a *assignment.Assignment) error {
 	if progress.stop(); err != nil {
 		return err
 	}
-	fmt.Printf("%s · %s\n", a.Name, g.Compiler)
+	fmt.Fprintf(stdout, "%s · %s\n", a.Name, g.Compiler)
 	for _, t := range trials {
-		fmt.Print(t)
+		fmt.Fprint(stdout, t)
 		if !t.Holds() {
 			err = errFault
 		}
@@ -104,7 +104,7 @@ func newAssignmentPackageCommand() *cobra.Command {
 				err = atomic.WriteFile(out, bytes.NewReader(archive))
 			}
 			if err == nil {
-				fmt.Printf("Wrote %s. It holds the solutions and the hidden cases.\n", report.Safe(out))
+				fmt.Fprintf(stdout, "Wrote %s. It holds the solutions and the hidden cases.\n", report.Safe(out))
 			}
 			return err
 		},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,17 +99,17 @@ func (o *benchOutput) check() error {
 }
 
 func (o *benchOutput) writeAll(b *run.Benchmark) error {
-	err := o.write(b, func(w io.Writer) error {
+	var saved error
+	if o.csvPath != "" && o.csvPath != "-" {
+		saved = writeFile(o.csvPath, report.BenchCSV(b))
+	}
+	return errors.Join(saved, o.write(b, func(w io.Writer) error {
 		if o.csvPath == "-" {
 			_, err := w.Write(report.BenchCSV(b))
 			return err
 		}
 		return report.Bench(w, b)
-	})
-	if o.csvPath == "" || o.csvPath == "-" {
-		return err
-	}
-	return errors.Join(err, os.WriteFile(o.csvPath, report.BenchCSV(b), 0o644))
+	}))
 }
 
 func bench(ctx context.Context, names []string, sizes []gemm.Size, progress func(run.Progress)) (_ *run.Benchmark, err error) {

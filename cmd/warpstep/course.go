@@ -40,7 +40,7 @@ func openCourseFrom(root *cobra.Command) {
 		case err != nil:
 			return err
 		case check:
-			return checkCourse(cmd.Context(), os.Stdout, content, on)
+			return checkCourse(cmd.Context(), stdout, content, on)
 		}
 		exercises := course.Exercises{Folder: exercise.Find(), Grade: gradeOwn}
 		if !cmd.Flags().Changed("course") {

@@ -62,7 +62,7 @@ func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err
 	}
 	picture, err := screen.SVG(cmd.Context())
 	if err == nil {
-		_, err = fmt.Fprint(cmd.OutOrStdout(), picture)
+		_, err = fmt.Fprint(stdout, picture)
 	}
 	return err
 }

@@ -152,7 +152,7 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 	if progress.stop(); err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(os.Stdout)
+	encoder := json.NewEncoder(stdout)
 	encoder.SetIndent("", "  ")
 	switch f.format {
 	case gradescopeFormat:
@@ -162,9 +162,9 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 	case jsonFormat:
 		err = encoder.Encode(result)
 	case textFormat:
-		_, err = fmt.Print(result.Text())
+		_, err = fmt.Fprint(stdout, result.Text())
 	default:
-		err = classWriters[f.format](os.Stdout, func(visit func(*grade.Grade) error) error { return visit(result) })
+		err = classWriters[f.format](stdout, func(visit func(*grade.Grade) error) error { return visit(result) })
 	}
 	if err == nil && result.Status == grade.Review {
 		return errUnjudged
@@ -199,7 +199,7 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 	if progress.stop(); err != nil {
 		return err
 	}
-	if err := classWriters[f.format](os.Stdout, grades); err != nil {
+	if err := classWriters[f.format](stdout, grades); err != nil {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Each student's feedback is in %s.\n", report.Safe(filepath.Join(out, class.FeedbackFolder)))

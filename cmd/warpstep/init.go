@@ -43,9 +43,9 @@ func writeExercises(folder exercise.Folder) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%-6s %-18s %s\n", map[bool]string{true: "wrote", false: "kept"}[written], a.File, a.Title)
+		fmt.Fprintf(stdout, "%-6s %-18s %s\n", map[bool]string{true: "wrote", false: "kept"}[written], a.File, a.Title)
 	}
-	fmt.Printf("\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", report.Safe(string(folder)), all[0].Name, all[0].File)
+	fmt.Fprintf(stdout, "\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", report.Safe(string(folder)), all[0].Name, all[0].File)
 	return nil
 }
 
@@ -56,10 +56,10 @@ func resetExercise(folder exercise.Folder, name string) error {
 	}
 	backup, err := folder.Reset(a)
 	if backup != "" {
-		fmt.Printf("Your work is kept as %s.\n", report.Safe(backup))
+		fmt.Fprintf(stdout, "Your work is kept as %s.\n", report.Safe(backup))
 	}
 	if err == nil {
-		fmt.Printf("Wrote %s afresh.\n", report.Safe(folder.Path(a)))
+		fmt.Fprintf(stdout, "Wrote %s afresh.\n", report.Safe(folder.Path(a)))
 	}
 	return err
 }

@@ -21,7 +21,8 @@ const (
 	exitOK          = 0
 	exitFault       = 1 // the user's code is at fault
 	exitUnjudged    = 2
-	exitInterrupted = 130
+	exitInterrupted = 130 // as a shell reports SIGINT
+	exitClosedPipe  = 141 // and SIGPIPE
 )
 
 // A command that has already reported returns one of these, to set the exit
@@ -47,21 +48,39 @@ func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for us
+	// A closed pipe then fails a write, and does not kill us before we have saved and tidied up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	var passedOn exitError
 	err := newRootCommand().ExecuteContext(ctx)
+	if err != nil && ctx.Err() != nil {
+		complain(errors.New("interrupted"))
+		return exitInterrupted
+	}
+	status := exitStatus(err)
+	switch {
+	case errors.Is(stdout.err, syscall.EPIPE): // the reader has all that it wanted
+		return exitClosedPipe
+	case stdout.err != nil:
+		complain(fmt.Errorf("the results are not whole: %w", stdout.err))
+		return exitUnjudged
+	}
+	return status
+}
+
+// exitStatus also prints an error that nothing has reported yet.
+func exitStatus(err error) int {
+	passedOn, isPassedOn := errors.AsType[exitError](err)
 	switch {
 	case err == nil:
 		return exitOK
-	case ctx.Err() != nil:
-		fmt.Fprintln(os.Stderr, "warpstep: interrupted")
-		return exitInterrupted
-	case errors.As(err, &passedOn):
+	case isPassedOn:
 		return int(passedOn)
 	case errors.Is(err, errFault):
 		return exitFault
 	case !errors.Is(err, errUnjudged):
-		fmt.Fprintln(os.Stderr, "warpstep:", report.Safe(err.Error()))
+		complain(err)
 	}
 	return exitUnjudged
 }
+
+func complain(err error) { fmt.Fprintln(os.Stderr, "warpstep:", report.Safe(err.Error())) }

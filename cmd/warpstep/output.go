@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/charmbracelet/colorprofile"
+	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/load"
@@ -25,36 +28,64 @@ func (o *output) register(cmd *cobra.Command) {
 	})
 }
 
-// checkOutput catches a bad path now, and not after a long run.
-func checkOutput(path, extension string) error {
-	if load.IsSource(path) {
-		return fmt.Errorf("that would overwrite a source file; name a %s file, or - for standard output", extension)
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return errors.New("that is a folder")
-	}
-	_, err := os.Stat(filepath.Dir(path))
-	return err
-}
-
 func (o *output) write(results any, text func(io.Writer) error) error {
-	return o.writeTo(os.Stdout, results, text)
+	return o.writeTo(stdout, results, text)
 }
 
-// writeTo is write with the text going elsewhere.
-func (o *output) writeTo(terminal *os.File, results any, text func(io.Writer) error) error {
-	if o.jsonPath != "-" {
-		if err := text(colorprofile.NewWriter(terminal, os.Environ())); err != nil || o.jsonPath == "" {
+// writeTo is write with the text going elsewhere. The text is shown even if the file fails.
+func (o *output) writeTo(terminal io.Writer, results any, text func(io.Writer) error) error {
+	var saved error
+	if o.jsonPath != "" {
+		data, err := json.MarshalIndent(results, "", "  ")
+		if err != nil {
 			return err
 		}
+		if data = append(data, '\n'); o.jsonPath == "-" {
+			_, err = stdout.Write(data)
+			return err
+		}
+		saved = writeFile(o.jsonPath, data)
 	}
-	data, err := json.MarshalIndent(results, "", "  ")
+	return errors.Join(saved, text(colorprofile.NewWriter(terminal, os.Environ())))
+}
+
+// checkOutput catches a bad path now, and not after a long run.
+func checkOutput(path, extension string) error {
+	switch info, err := os.Stat(path); {
+	case load.IsSource(path):
+		return fmt.Errorf("that would overwrite a source file; name a %s file, or - for standard output", extension)
+	case err == nil && info.IsDir():
+		return errors.New("that is a folder")
+	case err == nil || path == "-":
+		return nil
+	}
+	trial, err := os.CreateTemp(filepath.Dir(path), "")
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("no file can be made in %s: %w", filepath.Dir(path), failed.Err)
+	}
+	return errors.Join(err, trial.Close(), os.Remove(trial.Name()))
+}
+
+// writeFile writes to a path that the user has named, which may be a link, a pipe or a
+// device. A file keeps its old contents until the new ones are whole.
+func writeFile(path string, data []byte) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s was not written: %w", path, err)
+		}
+	}()
+	// Opening it as a shell would honours the umask, and a file that is read-only.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	if o.jsonPath == "-" {
-		_, err = fmt.Printf("%s\n", data)
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		_, err = file.Write(data)
+		return errors.Join(err, file.Close())
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.WriteFile(o.jsonPath, append(data, '\n'), 0o644)
+	return atomic.WriteFile(target, bytes.NewReader(data))
 }

@@ -148,7 +148,7 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []kernels.Generation) (err e
 }
 
 func (t *tuner) tune(ctx context.Context, m *run.Machine, g kernels.Generation, size gemm.Size, date string) (*run.Search, error) {
-	text := report.Tuning{W: colorprofile.NewWriter(os.Stdout, os.Environ())}
+	text := report.Tuning{W: colorprofile.NewWriter(stdout, os.Environ())}
 	if t.out.jsonPath == "-" {
 		text.W = io.Discard
 	}

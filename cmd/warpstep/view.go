@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +65,7 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 	options, err := viewOptions(ctx, m, flags, name, against)
 	progress.stop()
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return errors.Join(report.Run(os.Stdout, run.Refused(m.On(), rejected.Target, rejected.Findings)), errFault)
+		return errors.Join(report.Run(stdout, run.Refused(m.On(), rejected.Target, rejected.Findings)), errFault)
 	}
 	if err != nil {
 		return err
