@@ -7,19 +7,30 @@ OPENBLAS := .tools/openblas/lib/libopenblas.so.0
 ARCH := $(shell uname -m)
 GXX := .tools/gxx-12/bin/$(ARCH)-conda-linux-gnu-g++
 
+# Debian's packages are enough for the tests. With micromamba they get nvcc as well.
+ifneq ($(shell command -v micromamba)$(wildcard $(NVCC)),)
+CUDA := $(NVCC) $(GXX)
 export PATH := $(TOOLS)/cuda-12.4/bin:$(PATH)
 export NVCC_PREPEND_FLAGS := -ccbin $(CURDIR)/$(GXX)
+endif
 
 PACKAGES ?= ./...
 TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
 CLANG_PACKAGES ?= ./kernels/conformance ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
 
-.PHONY: test lint generate picture bench-cpu speed test-arm64 tools
+.PHONY: test test-race lint generate picture bench-cpu speed test-arm64 tools
 
 test: tools
 	go test $(TESTFLAGS) $(PACKAGES)
+ifdef CUDA
 	WARPSTEP_COMPILER=clang go test $(TESTFLAGS) $(CLANG_PACKAGES)
+else
+	@echo "Tests that need nvcc 12.4 ran only if you have it. With micromamba on PATH, make installs it."
+endif
+
+test-race: tools
+	go test -race -timeout 1h $(TESTFLAGS) $(PACKAGES)
 
 test-arm64:
 	@.ci/install debian qemu-user
@@ -47,7 +58,7 @@ speed: tools
 	@$(CC) -O2 -o .build/speed/peer cmd/warpstep/speed/testdata/peer.c -lOpenCL
 	@go run ./cmd/warpstep/speed $(SPEEDFLAGS) $(PARTS)
 
-tools: $(NVCC) $(GXX)
+tools: $(CUDA)
 	@.ci/install debian clang-19 openmpi-bin libopenmpi-dev mpich libmpich-dev pocl-opencl-icd opencl-c-headers
 
 $(NVCC):
