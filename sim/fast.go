@@ -115,7 +115,7 @@ func (w *warp) recall(m *memo, t *transfer, register uint64, lanes access.Mask) 
 func (w *warp) moveAtOnce(m *memo, at int) bool {
 	p, b, f := m.pattern, w.block, w.frame.file
 	t, a, in := p.transfer, p.array, p.Parts[0].Instruction
-	watched := a.shadow != nil || a.Space == ptx.Shared
+	watched := a.claims != nil || a.Space == ptx.Shared
 	written := a.store.Written == nil || a.wholeAt == b.erasures || m.writtenAt == at && m.erasures == b.erasures
 	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at)
 	switch {
@@ -133,7 +133,7 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 		return false
 	case !watched:
 		b.races.Tick(w.index, len(t.parts))
-	case !b.races.Sweep(&p.Pattern, a.shadow, w.index, at, w.steps):
+	case !b.races.Sweep(&p.Pattern, a.claims, w.index, at, w.steps):
 		return false
 	}
 	if tainted {
@@ -228,7 +228,7 @@ func newPattern(t *transfer, a *array, shape simd.Shape) *pattern {
 		Shape:     &p.mover.Shape, Parts: t.parts, Array: &a.Array, Start: a.start,
 	}
 	p.least, p.most, p.misaligned = -p.Low, a.Bytes-p.High, uint64(width-1)
-	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.shadow == nil && a.store.Written == nil
+	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.claims == nil && a.store.Written == nil
 	return p
 }
 

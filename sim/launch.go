@@ -17,6 +17,7 @@ import (
 	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
 )
 
@@ -33,7 +34,7 @@ type launch struct {
 	blocks  int // that are to run
 
 	watched []*array // the global arrays that it writes
-	alone   bool
+	alone   bool     // one block runs at a time
 
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped
@@ -123,38 +124,53 @@ func (l *launch) passArguments() (err error) {
 }
 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
-	defer func() {
-		for _, a := range l.watched {
-			a.shadow = nil
-		}
-	}()
-	for workers := min(runtime.GOMAXPROCS(0), l.blocks); ; {
-		blocks, err := l.attempt(ctx, workers)
+	defer l.releaseClaims()
+	for l.alone = l.blocks == 1; ; {
+		blocks, err := l.attempt(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if err == nil {
+		unwatched, restarts := errors.AsType[*unwatchedError](err)
+		switch {
+		case err == nil:
 			return l.result(blocks), nil
+		case !restarts && !errors.Is(err, errBlocksMeet):
+			return nil, err
 		}
 		for _, a := range l.watched {
-			a.shadow.Undo()
+			a.claims.Undo()
 		}
-		if unwatched := new(unwatchedError); errors.As(err, &unwatched) {
+		if l.releaseClaims(); restarts {
 			l.watched = append(l.watched, unwatched.array)
-		} else if workers = 1; !errors.Is(err, errBlocksMeet) {
-			return nil, err
+		} else {
+			l.alone = true
 		}
 	}
 }
 
-// attempt runs the blocks on so many goroutines.
-func (l *launch) attempt(ctx context.Context, workers int) ([]*block, error) {
-	l.alone, l.outputs, l.outputBytes = workers == 1, map[int][]byte{}, 0
+func (l *launch) releaseClaims() {
+	for _, a := range l.watched {
+		if a.claims != nil {
+			a.claims.Release()
+			a.claims = nil
+		}
+	}
+}
+
+// attempt runs the blocks.
+func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
+	l.outputs, l.outputBytes = map[int][]byte{}, 0
 	l.next.Store(0)
 	l.finished.Store(0)
 	l.stoppedAt.Store(math.MaxInt64)
 	for _, a := range l.watched {
-		a.shadow = check.NewShadow(a.store, l.alone)
+		if a.claims, err = memory.NewClaims(a.store); err != nil {
+			return nil, noRoom(a.Name, err)
+		}
+	}
+	workers := min(runtime.GOMAXPROCS(0), l.blocks)
+	if l.alone {
+		workers = 1
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	blocks := make([]*block, workers)

@@ -112,16 +112,16 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 		stored = nil
 	}
 	switch {
-	case a.Space == ptx.Global && a.shadow == nil && e.Op != access.Load:
+	case a.Space == ptx.Global && a.claims == nil && e.Op != access.Load:
 		b.err = &unwatchedError{a}
 	case a.Space == ptx.Shared && b.copies.count > 0 && b.copies.inFlight.HasAny(span):
 		b.reportUnwaited(e, span)
 	case a.Space == ptx.Shared && b.disturbs(e, span):
-	case aligned && (a.Space == ptx.Shared || a.shadow != nil):
-		if !b.races.Touch(e, a.shadow, span.Low, stored) {
+	case aligned && (a.Space == ptx.Shared || a.claims != nil):
+		if !b.races.Touch(e, a.claims, span.Low, stored) {
 			b.err = errBlocksMeet
 		}
-	case a.shadow != nil && !b.launch.alone:
+	case a.claims != nil && !b.launch.alone:
 		b.err = errBlocksMeet // a misaligned access goes unwatched, so it must not run beside others
 	}
 	return span, b.err == nil

@@ -83,7 +83,7 @@ func (b *block) admitsAll(a *array, in *check.Instruction, addresses *simd.Colum
 	case bits&uint64(in.Width-1) != 0 || !a.holds(a.Base+furthest, in.Width):
 		return false
 	case a.Space != ptx.Shared:
-		return in.Op == access.Load || a.Space == ptx.Local || a.shadow != nil
+		return in.Op == access.Load || a.Space == ptx.Local || a.claims != nil
 	case b.copies.count == 0 && len(b.underway) == 0:
 		return true
 	}
@@ -143,14 +143,14 @@ func (w *warp) moveOnStacks(t *transfer, addresses *simd.Column, lanes access.Ma
 // moveAdmitted makes a lane's access. It returns false if that meets another block's.
 func (w *warp) moveAdmitted(o *op, lane int, a *array, e *check.Event) bool {
 	t, f, span := o.transfer, w.frame.file, a.spanAt(e.Address, e.Width)
-	if a.shadow != nil || a.Space == ptx.Shared {
+	if a.claims != nil || a.Space == ptx.Shared {
 		var value [maxWidth]byte
 		var stored []byte
 		if e.Op == access.Store {
 			stored = value[:e.Width]
 			t.pack(f, lane, stored)
 		}
-		if !w.block.races.Touch(e, a.shadow, span.Low, stored) {
+		if !w.block.races.Touch(e, a.claims, span.Low, stored) {
 			return false
 		}
 	}

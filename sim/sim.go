@@ -9,14 +9,11 @@ package sim
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
-	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
@@ -42,9 +39,9 @@ type array struct {
 	// last seen to be written.
 	wholeAt int
 
-	// shadow is set, during a launch, on the global arrays that it writes. The
+	// claims is set, during a launch, on the global arrays that it writes. The
 	// others cannot be raced on, so reading them costs nothing to check.
-	shadow *check.Shadow
+	claims *memory.Claims
 }
 
 // holds reports whether there is an array, with so many bytes at the address.
@@ -83,7 +80,11 @@ func (d *Device) alloc(buffer device.Buffer, space ptx.Space) (*array, error) {
 		return nil, fmt.Errorf("%w: %s needs %s, and the simulator has %s free", device.ErrOutOfMemory,
 			buffer.Name, humanize.IBytes(uint64(buffer.Bytes)), humanize.IBytes(uint64(free)))
 	}
-	a := &array{store: memory.NewStore(buffer.Bytes), Array: access.Array{
+	store, err := memory.Reserve(buffer.Bytes)
+	if err != nil {
+		return nil, noRoom(buffer.Name, err)
+	}
+	a := &array{store: store, Array: access.Array{
 		Name: buffer.Name, Space: space, Base: globalBase(len(d.arrays)), Bytes: buffer.Bytes,
 		ElementBytes: buffer.ElementBytes, Columns: buffer.Columns,
 	}}
@@ -93,17 +94,13 @@ func (d *Device) alloc(buffer device.Buffer, space ptx.Space) (*array, error) {
 		a.Base = uint64(buffer.Address)
 		d.mapped = slices.Insert(d.mapped, d.mappedAfter(a.Base), a)
 	}
-	if d.usedBytes += a.Bytes; d.usedBytes > largeBytes {
-		collectSooner()
-	}
+	d.usedBytes += a.Bytes
 	return a, nil
 }
 
-// Go lets garbage grow as large as all that is in use. Arrays and their shadows hold
-// no pointers, so once they are most of the heap it is cheap to collect far sooner.
-const largeBytes = 4 << 20
-
-var collectSooner = sync.OnceFunc(func() { debug.SetGCPercent(15) })
+func noRoom(name string, cause error) error {
+	return fmt.Errorf("%w: this computer has no room to simulate %s (%w)", device.ErrOutOfMemory, name, cause)
+}
 
 // Free implements device.Device.
 func (d *Device) Free(at device.Ptr) error {
@@ -122,6 +119,7 @@ func (d *Device) free(a *array) {
 		d.mapped = slices.DeleteFunc(d.mapped, func(other *array) bool { return other == a })
 	}
 	d.usedBytes -= a.Bytes
+	a.store.Release()
 }
 
 // freeLast frees the newest array, and lets the next have its addresses.
@@ -156,9 +154,18 @@ func (d *Device) Write(dst device.Ptr, src []byte) error {
 func (d *Device) Read(dst []byte, src device.Ptr) error {
 	store, span, err := d.find(src, len(dst))
 	if err == nil {
-		copy(dst, store.Data[span.Low:])
+		store.Read(span.Low, dst)
 	}
 	return err
+}
+
+// Bytes lets the host work in place on memory that has been written, between launches.
+func (d *Device) Bytes(at device.Ptr, bytes int) ([]byte, error) {
+	store, span, err := d.find(at, bytes)
+	if err != nil {
+		return nil, err
+	}
+	return store.Data[span.Low:span.High], nil
 }
 
 // Fill implements device.Device.
@@ -172,6 +179,11 @@ func (d *Device) Fill(dst device.Ptr, value byte, bytes int) error {
 
 // Close frees all memory.
 func (d *Device) Close() error {
+	for _, a := range slices.Concat(d.arrays, d.mapped) {
+		if a != nil {
+			a.store.Release()
+		}
+	}
 	d.arrays, d.mapped, d.usedBytes = nil, nil, 0
 	return nil
 }

@@ -2,20 +2,14 @@ package gemm
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"runtime"
-	"sync"
 
 	"github.com/dustin/go-humanize"
 
 	"warpstep/sim/device"
 )
-
-// chunkBytes is how much of a matrix passes through the host at a time.
-const chunkBytes = 2 << 20
 
 // Memory is the part of a device.Device that holds arrays. The host has one too.
 type Memory interface {
@@ -147,95 +141,4 @@ func (o *Operands) ArgsFor(size Size) [][]byte {
 		arg.Element.Encode(field, []float64{scalars[arg.Role]})
 	}
 	return params
-}
-
-// Upload writes the inputs.
-func (o *Operands) Upload(ctx context.Context) error {
-	for _, a := range o.arrays {
-		if err := o.upload(ctx, a, 0, a.rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// UploadEnds writes only the first and last rows of each array, about the given
-// number of bytes at either end.
-func (o *Operands) UploadEnds(ctx context.Context, bytes int) error {
-	for _, a := range o.arrays {
-		rows := min(bytes/a.rowBytes()+1, a.rows)
-		if err := errors.Join(o.upload(ctx, a, 0, rows), o.upload(ctx, a, max(rows, a.rows-rows), a.rows)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Reset writes C again, as it was before any launch.
-func (o *Operands) Reset(ctx context.Context) error { return o.upload(ctx, o.array(C), 0, o.Size.M) }
-
-func (o *Operands) upload(ctx context.Context, a array, from, to int) error {
-	return a.chunks(ctx, from, to, func(first int, chunk []byte) error {
-		a.eachRow(first, chunk, func(row int, data []byte, s *scratch) {
-			o.fill(s.values, a.Role, a.Element, row, 0)
-			a.Element.Encode(data, s.values)
-		})
-		return o.device.Write(a.at+device.Ptr(first*a.rowBytes()), chunk)
-	})
-}
-
-// scan reads a matrix back, and visits each row with its starting values in
-// s.values. Several rows are visited at once.
-func (o *Operands) scan(ctx context.Context, a array, visit func(row int, data []byte, s *scratch)) error {
-	return a.chunks(ctx, 0, a.rows, func(first int, chunk []byte) error {
-		if err := o.device.Read(chunk, a.at+device.Ptr(first*a.rowBytes())); err != nil {
-			return err
-		}
-		a.eachRow(first, chunk, func(row int, data []byte, s *scratch) {
-			o.fill(s.values, a.Role, a.Element, row, 0)
-			visit(row, data, s)
-		})
-		return nil
-	})
-}
-
-// read is a stretch of a row of C as the device now holds it.
-func (o *Operands) read(row, column, count int) ([]float64, error) {
-	c := o.array(C)
-	data, values := make([]byte, count*c.Element.Bytes()), make([]float64, count)
-	err := o.device.Read(data, c.at+device.Ptr((row*c.columns+column)*c.Element.Bytes()))
-	c.Element.Decode(values, data)
-	return values, err
-}
-
-// chunks hands out one buffer again and again, for a few rows at a time.
-func (a array) chunks(ctx context.Context, from, to int, do func(first int, chunk []byte) error) error {
-	step := max(1, chunkBytes/a.rowBytes())
-	buffer := make([]byte, min(step, to-from)*a.rowBytes())
-	for first := from; first < to; first += step {
-		if err := cmp.Or(ctx.Err(), do(first, buffer[:min(step, to-first)*a.rowBytes()])); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// scratch is one worker's room for a row: as it started, and as it is now.
-type scratch struct{ values, now []float64 }
-
-// eachRow shares a chunk's rows among the cores.
-func (a array) eachRow(first int, chunk []byte, visit func(row int, data []byte, s *scratch)) {
-	width := a.rowBytes()
-	rows := len(chunk) / width
-	workers := min(runtime.GOMAXPROCS(0), rows)
-	var group sync.WaitGroup
-	for worker := range workers {
-		group.Go(func() {
-			s := &scratch{make([]float64, a.columns), make([]float64, a.columns)}
-			for i := rows * worker / workers; i < rows*(worker+1)/workers; i++ {
-				visit(first+i, chunk[i*width:][:width], s)
-			}
-		})
-	}
-	group.Wait()
 }

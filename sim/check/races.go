@@ -19,19 +19,20 @@ type Races struct {
 	block        int
 	clocks       clocks
 
-	global order
-	shared sharedMemory
+	global  order
+	shadows map[*memory.Claims]*shadow // of global memory
+	shared  sharedMemory
 
-	// alone says that no other block runs meanwhile. Otherwise, two blocks that
-	// meet in memory make the result depend on timing, and Touch refuses.
+	// alone says that these are all the blocks, and that each is checked against those
+	// before it. Otherwise Touch refuses an access that meets another block's.
 	alone bool
 }
 
 // NewRaces prepares to watch blocks that have the given shared memory.
 func NewRaces(report *Report, instructions []*Instruction, shared *memory.Store, alone bool) *Races {
-	r := &Races{report: report, instructions: instructions, alone: alone}
+	r := &Races{report: report, instructions: instructions, alone: alone, shadows: map[*memory.Claims]*shadow{}}
 	r.global.fences = Fences{}
-	r.shared = sharedMemory{shadow: NewShadow(shared, true), stored: memory.NewBits(len(shared.Data))}
+	r.shared = sharedMemory{shadow: newShadow(shared, nil), stored: memory.NewBits(len(shared.Data))}
 	r.shared.fences = r.global.fences
 	return r
 }
@@ -41,43 +42,52 @@ func (r *Races) Start(block int) {
 	r.block, r.clocks = block, clocks{}
 	r.global.start(block)
 	r.shared.start(block)
+	r.shared.shadow.empty()
+	if !r.alone {
+		for _, s := range r.shadows {
+			s.empty()
+		}
+	}
+}
+
+func (r *Races) shadowOf(claims *memory.Claims) *shadow {
+	s := r.shadows[claims]
+	if s == nil {
+		s = newShadow(claims.Store(), claims)
+		r.shadows[claims] = s
+	}
+	return s
 }
 
 // Tick counts memory instructions of a warp. The last one's lanes may then call Touch.
 func (r *Races) Tick(warp, instructions int) { r.clocks[warp] += uint32(instructions) }
 
 // Touch checks one thread's aligned access, at a position in a store, before it
-// is made. The shadow is nil for shared memory; value is what a store writes.
+// is made. The claims are nil for shared memory; value is what a store writes.
 // It returns false if the launch must be run again with one block at a time.
-func (r *Races) Touch(e *Event, shadow *Shadow, at int, value []byte) bool {
-	o := &r.global
-	if shadow == nil {
-		r.replay()
-		o, shadow = &r.shared.order, r.shared.shadow
-		if e.Op != access.Load {
-			r.shared.noteStore(memory.Span{Low: at, High: at + e.Width})
+func (r *Races) Touch(e *Event, claims *memory.Claims, at int, value []byte) bool {
+	span, clock := memory.Span{Low: at, High: at + e.Width}, r.clocks[e.Thread.Thread/access.WarpSize]
+	if claims == nil {
+		if r.replay(); e.Op != access.Load {
+			r.shared.noteStore(span)
 		}
+		r.touch(&r.shared.order, r.shared.shadow, e, clock, at, value)
+		return true
 	}
-	return r.touch(o, shadow, e, r.clocks[e.Thread.Thread/access.WarpSize], at, value)
+	s := r.shadowOf(claims)
+	if !s.claim(span, e.Width, e.Op) {
+		return false
+	}
+	r.touch(&r.global, s, e, clock, at, value)
+	return true
 }
 
-func (r *Races) touch(o *order, shadow *Shadow, e *Event, clock uint32, at int, value []byte) bool {
-	p := shadow.lock(at, e.Width)
-	defer shadow.unlock(p)
-	now := newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
-	first, end := p.covered(at, e.Width)
-	for i := first; i < end; i++ {
-		if o == &r.shared.order {
-			p.forgetOtherBlocks(i, now.block)
-		} else if !r.alone && p.meetsOtherBlock(i, now.block, e.Op) {
-			return false
-		}
-	}
-	unchanged := value != nil && bytes.Equal(value, shadow.store.Data[at:at+e.Width])
-	for i := first; i < end; i++ {
+func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value []byte) {
+	p, now := s.page(at, e.Width), newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
+	unchanged := value != nil && bytes.Equal(value, s.store.Data[at:at+e.Width])
+	for i, end := p.covered(at, e.Width); i < end; i++ {
 		r.touchCell(o, p, i, e, now, unchanged)
 	}
-	return true
 }
 
 func (r *Races) touchCell(o *order, p *page, i int, e *Event, now stamp, unchanged bool) {
@@ -123,27 +133,6 @@ func (r *Races) conflicts(o *order, earlier stamp, e *Event) bool {
 	return !peeks && (!meant(a, b) || !meant(b, a))
 }
 
-func (p *page) forgetOtherBlocks(i int, block uint32) {
-	forget := func(s *stamp) {
-		if s.block != block {
-			*s = stamp{}
-		}
-	}
-	forget(&p.writes[i])
-	if p.reads != nil {
-		forget(&p.reads[i])
-	}
-	if p.others != nil {
-		forget(&p.others[i])
-	}
-}
-
-func (p *page) meetsOtherBlock(i int, block uint32, op access.Op) bool {
-	foreign := func(s stamp) bool { return s.clock != 0 && s.block != block }
-	first, second := p.readers(i)
-	return foreign(p.writes[i]) || op != access.Load && (foreign(first) || foreign(second))
-}
-
 // Barrier orders all that the block has done before all that it does next. It
 // must also be called when the block ends.
 func (r *Races) Barrier() {
@@ -175,7 +164,7 @@ func (r *Races) Learn(warp int, k *Knowledge) {
 // SyncLanes is a barrier among some lanes of a warp.
 func (r *Races) SyncLanes(warp int, lanes access.Mask) {
 	r.global.syncLanes(warp, lanes, r.clocks[warp])
-	r.log(logged{warp: warp, clock: r.clocks[warp], synced: lanes})
+	r.log(warp).synced = lanes
 }
 
 // Fence publishes what the warp has done, and all that is ordered before it.

@@ -29,7 +29,7 @@ type Part struct {
 // two apart. One look at the footprints then clears all of its accesses.
 type sharedMemory struct {
 	order
-	shadow *Shadow
+	shadow *shadow
 
 	log      []logged
 	stored   memory.Bits // since the last barrier
@@ -69,13 +69,13 @@ func (s *sharedMemory) widenHull(span memory.Span) {
 // Sweep checks a whole pattern, placed at a position in its store, as Tick and
 // Touch would for each of its parts and lanes. If it returns false, it has
 // found something doubtful, and they must be used instead.
-func (r *Races) Sweep(p *Pattern, shadow *Shadow, warp, at, step int) bool {
+func (r *Races) Sweep(p *Pattern, claims *memory.Claims, warp, at, step int) bool {
 	stores := p.Parts[0].Op != access.Load
 	switch {
 	case stores && p.Overlaps:
 		return false
-	case shadow != nil:
-		if !r.sweep(&r.global, shadow, p, warp, at, r.clocks[warp]) {
+	case claims != nil:
+		if s := r.shadowOf(claims); !s.claimAll(p, at) || !r.sweep(&r.global, s, p, warp, at, r.clocks[warp]) {
 			return false
 		}
 	case stores && p.Meets(r.shared.stored, at):
@@ -87,7 +87,7 @@ func (r *Races) Sweep(p *Pattern, shadow *Shadow, warp, at, step int) bool {
 	case stores:
 		r.Rewrite(p, warp, at, step)
 	default:
-		r.log(logged{pattern: p, warp: warp, at: at, step: step, clock: r.clocks[warp]})
+		r.logPattern(p, warp, at, step)
 	}
 	r.Tick(warp, len(p.Parts))
 	return true
@@ -97,71 +97,64 @@ func (r *Races) Sweep(p *Pattern, shadow *Shadow, warp, at, step int) bool {
 // asynchronous copy can land at any time until it is waited for. A Tick
 // must follow.
 func (r *Races) Rewrite(p *Pattern, warp, at, step int) {
-	r.log(logged{pattern: p, warp: warp, at: at, step: step, clock: r.clocks[warp]})
+	r.logPattern(p, warp, at, step)
 	r.shared.noteStores(p, at)
 }
 
+func (s *shadow) claimAll(p *Pattern, at int) bool {
+	for _, run := range p.Runs {
+		if !s.claim(run.Moved(at), p.Parts[0].Width, p.Parts[0].Op) {
+			return false
+		}
+	}
+	return true
+}
+
 // sweep stamps a pattern's cells, and returns false if any needs a closer look.
-func (r *Races) sweep(o *order, shadow *Shadow, p *Pattern, warp, at int, clock uint32) bool {
+func (r *Races) sweep(o *order, shadow *shadow, p *Pattern, warp, at int, clock uint32) bool {
 	// If a sweep gives up halfway, Touch makes the same stamps again. That does no harm
-	// unless lanes share a cell, so those are all looked at first. Only another
-	// block can then make the second pass fail, and that voids the attempt.
-	s := sweeper{order: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load, private: o == &r.shared.order, number: -1}
-	ok := true
-	for s.stamps = !p.Overlaps; ok; s.stamps = true {
-		for n := 0; n < len(p.Parts) && ok; n++ {
-			ok = s.visit(p.Shape, at+p.Parts[n].Offset, newStamp(r.block, warp*access.WarpSize, clock+uint32(n)+1, p.Parts[n].Instruction))
+	// unless lanes share a cell, so those are all looked at first.
+	s := sweeper{order: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load}
+	for s.stamps = !p.Overlaps; ; s.stamps = true {
+		for n, part := range p.Parts {
+			if !s.visit(p.Shape, at+part.Offset, newStamp(r.block, warp*access.WarpSize, clock+uint32(n)+1, part.Instruction)) {
+				return false
+			}
 		}
 		if s.stamps {
-			break
+			return true
 		}
 	}
-	s.shadow.unlock(s.page)
-	return ok
 }
 
-// sweeper goes over the cells of a pattern, holding the lock of one page at a time.
+// sweeper goes over the cells of a pattern.
 type sweeper struct {
 	*order
-	shadow        *Shadow
+	shadow        *shadow
 	width         int
 	loads, stamps bool
-	private       bool // to the block, so other blocks' stamps are stale
-
-	page   *page
-	number int
-}
-
-func (s *sweeper) turnTo(at int) {
-	if s.page != nil {
-		s.shadow.unlock(s.page)
-	}
-	s.page, s.number = s.shadow.lock(at, s.width), at/pageBytes
 }
 
 // visit takes one instruction, whose stamp lacks only the lane.
 func (s *sweeper) visit(shape *simd.Shape, at int, first stamp) bool {
+	p := s.shadow.page(at+int(shape.Offsets[shape.Lanes.First()]), s.width)
 	for lanes := shape.Lanes; lanes != 0; lanes &= lanes - 1 {
 		lane := lanes.First() & (access.WarpSize - 1)
 		at, now := at+int(shape.Offsets[lane]), stamp{first.block, first.clock, first.packed | uint32(lane)}
-		if int(uint(at)/pageBytes) != s.number {
-			s.turnTo(at)
+		if int(uint(at)/pageBytes) != p.number {
+			p = s.shadow.page(at, s.width)
 		}
-		p := s.page
 		for i, end := p.covered(at, s.width); i < end; i++ {
-			if s.private {
-				p.forgetOtherBlocks(i, now.block)
-			}
 			switch write := &p.writes[i]; {
 			case write.isOther(now) && s.unordered(*write, now.thread()):
 				return false
 			case s.loads && !s.stamps:
-			case s.loads && (p.reads == nil || p.reads[i].isOther(now)):
+			case s.loads && (i >= len(p.reads) || p.reads[i].isOther(now)):
 				p.noteRead(i, now, s.order)
 			case s.loads:
 				p.reads[i] = now
-			case p.reads != nil && p.reads[i].isOther(now) && s.unordered(p.reads[i], now.thread()),
-				p.others != nil && s.concurrent(p.others[i], now.thread()):
+			case i < len(p.reads) && p.reads[i].isOther(now) && s.unordered(p.reads[i], now.thread()),
+				i < len(p.others) && s.concurrent(p.others[i], now.thread()):
 				return false
 			default:
 				*write = now
@@ -171,10 +164,21 @@ func (s *sweeper) visit(shape *simd.Shape, at int, first stamp) bool {
 	return true
 }
 
-func (r *Races) log(entry logged) {
-	if r.shared.log = append(r.shared.log, entry); len(r.shared.log) == maxLogged {
+// log returns the next entry. Filling it in place is far quicker than copying one in.
+func (r *Races) log(warp int) *logged {
+	s := &r.shared
+	if len(s.log) == maxLogged {
 		r.replay()
 	}
+	s.log = append(s.log, logged{})
+	entry := &s.log[len(s.log)-1]
+	entry.warp, entry.clock = warp, r.clocks[warp]
+	return entry
+}
+
+func (r *Races) logPattern(p *Pattern, warp, at, step int) {
+	entry := r.log(warp)
+	entry.pattern, entry.at, entry.step = p, at, step
 }
 
 // settleShared ends a stretch between barriers.

@@ -6,8 +6,11 @@ import "sync/atomic"
 // byte, but their bytes can share a word of the set, so words change atomically.
 type Bits []uint64
 
+// WordBytes is how many bytes a word of bits stands for.
+const WordBytes = 64
+
 // NewBits returns an empty set with room for so many bytes.
-func NewBits(bytes int) Bits { return make(Bits, bytes/64+1) }
+func NewBits(bytes int) Bits { return make(Bits, bytes/WordBytes+1) }
 
 // Span is the bytes from Low up to, but not including, High.
 type Span struct{ Low, High int }

@@ -2,18 +2,42 @@
 // and summarizes the bytes that a warp's access covers.
 package memory
 
-import "warpstep/sim/simd"
+import (
+	"runtime"
+
+	"warpstep/sim/simd"
+)
 
 // Store is a stretch of memory. Bytes that nothing has written read as zero.
 type Store struct {
 	Data    []byte // followed by simd.Slack
 	Written Bits   // nil when all is
+
+	forgotten runtime.Cleanup // releases a reserved store that nobody else did
 }
 
-// NewStore returns memory that nothing has written. The system hands out large
-// zeroed blocks a page at a time, so the untouched part costs nothing.
+// NewStore returns memory that nothing has written.
 func NewStore(bytes int) *Store {
 	return &Store{Data: make([]byte, bytes+simd.Slack)[:bytes], Written: NewBits(bytes)}
+}
+
+// Reserve is NewStore for an array that may be large: its untouched part costs
+// nothing. Release must follow.
+func Reserve(bytes int) (*Store, error) {
+	data, err := reserve[byte](bytes + simd.Slack)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{Data: data[:bytes], Written: NewBits(bytes)}
+	s.forgotten = runtime.AddCleanup(s, release, data)
+	return s, nil
+}
+
+// Release gives back the room that Reserve took.
+func (s *Store) Release() {
+	s.forgotten.Stop()
+	release(s.Data)
+	s.Data = nil
 }
 
 // Holds reports whether all of the span has been written.
@@ -35,6 +59,12 @@ func (s *Store) Fill(span Span, value byte) {
 		}
 	}
 	s.settle(span)
+}
+
+// Read copies bytes out.
+func (s *Store) Read(at int, data []byte) {
+	copy(data, s.Data[at:])
+	runtime.KeepAlive(s)
 }
 
 // Write copies bytes in. It is not for use while a kernel runs.

@@ -1,0 +1,32 @@
+package memory
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Large arrays stay out of Go's heap. There they would let as much garbage pile up
+// again, and a reused one is cleared whole even if a trace touches a corner of it.
+const largeBytes = 256 << 10
+
+// reserve returns zeroed items that take room only once touched.
+func reserve[T byte | claimed](count int) ([]T, error) {
+	bytes := count * int(unsafe.Sizeof(*new(T)))
+	if bytes < largeBytes {
+		return make([]T, count), nil
+	}
+	mapped, err := unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.Madvise(mapped, unix.MADV_HUGEPAGE) // far fewer page faults, where the system agrees
+	return unsafe.Slice((*T)(unsafe.Pointer(&mapped[0])), count), nil
+}
+
+// release gives back what reserve returned.
+func release[T byte | claimed](items []T) {
+	if bytes := cap(items) * int(unsafe.Sizeof(*new(T))); bytes >= largeBytes {
+		_ = unix.Munmap(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), bytes)) // it fails only for what is no mapping
+	}
+}
