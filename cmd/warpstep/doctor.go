@@ -9,6 +9,7 @@ import (
 
 	"warpstep/kernels/doctor"
 	"warpstep/kernels/report"
+	"warpstep/kernels/run"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -18,9 +19,11 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Show what works on this computer, and what to install",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			progress := startProgress()
+			progress.show(run.Progress{Stage: "trying the compiler, MPI and the GPU"})
 			found := doctor.Examine(cmd.Context(), doctor.Identify(runtime.GOOS, os.DirFS("/")))
-			if err := cmd.Context().Err(); err != nil {
-				return err
+			if progress.stop(); cmd.Context().Err() != nil {
+				return cmd.Context().Err()
 			}
 			return out.write(found, func(w io.Writer) error { return report.Doctor(w, found) })
 		},

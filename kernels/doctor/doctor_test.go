@@ -3,12 +3,15 @@
 package doctor
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"warpstep/kernels/cluster"
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gpu/gputest"
 	"warpstep/kernels/isolate"
@@ -16,6 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	isolate.Main()
+	cluster.Main()
 	os.Exit(m.Run())
 }
 
@@ -24,7 +28,7 @@ func TestIdentify(t *testing.T) {
 		goos, release, kernel, vendor string
 		want                          System
 	}{
-		{"linux", "PRETTY_NAME=\"Mint 22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", "6.8", "0x10de\n", System{Name: "Mint 22", Kind: Ubuntu, HasCard: true}},
+		{"linux", "PRETTY_NAME=\"Mint 22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\nUBUNTU_CODENAME=noble\n", "6.8", "0x10de\n", System{Name: "Mint 22", Kind: Ubuntu, Release: "noble", HasCard: true}},
 		{"linux", "ID='debian'\r\n", "5.15-microsoft-standard-WSL2", "0x1414\n", System{Name: "linux, under WSL", Kind: Debian, WSL: true}},
 		{"linux", "ID=rocky\nID_LIKE=\"rhel centos fedora\"\n", "", "", System{Name: "linux", Kind: Fedora}},
 		{"linux", "ID=nixos\n", "", "", System{Name: "linux"}},
@@ -88,7 +92,7 @@ func TestCompilerAdvice(t *testing.T) {
 		{MacOS, map[string]string{"clang": recent}, []string{"$ xcode-select --install"}},
 		{Fedora, map[string]string{"nvcc": "release 13.0, V13.0.88"}, []string{"+nvcc: 13.0.88", "-Whole programs", "--compiler clang", "$ sudo dnf"}},
 		{Arch, nil, []string{"$ sudo pacman -S clang"}},
-		{Windows, nil, []string{"$ wsl --install", "they need WSL"}},
+		{Windows, nil, []string{"$ wsl --install", "-Whole programs: they need WSL", "-MPI programs: they need WSL", "-Running on a GPU: it needs WSL"}},
 		{"", nil, []string{"install clang 16 or newer"}},
 	} {
 		t.Run(string(test.kind), func(t *testing.T) {
@@ -126,5 +130,32 @@ func TestARealCompilerWorks(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	expect(t, Examine(t.Context(), System{Kind: Debian}), "+Your kernels and exercises: with "+c.String(), "+Whole programs", "not apt install")
+	expect(t, Examine(t.Context(), System{Kind: Debian}), "+Your kernels and exercises: with "+c.String(), "+Whole programs", "not apt install clang")
+}
+
+func TestUbuntu2204NeedsAnotherRepository(t *testing.T) {
+	onlyTools(t, nil)
+	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "jammy"}), "apt.llvm.org")
+	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "noble"}), "not apt.llvm.org")
+}
+
+func TestMPIIsTried(t *testing.T) {
+	_, noCompiler := compile.Find(t.Context())
+	_, noOpenMPI := exec.LookPath("mpicc.openmpi")
+	_, noMPICH := exec.LookPath("mpirun.mpich")
+	if err := errors.Join(noCompiler, noOpenMPI, noMPICH); err != nil {
+		t.Skip(err)
+	}
+	for _, test := range []struct {
+		mpicc, mpirun string
+		want          []string
+	}{
+		{"mpicc.openmpi", "mpirun.openmpi", []string{"+MPI programs", "not install openmpi"}},
+		{"mpicc.mpich", "mpirun.openmpi", []string{"-MPI programs", "of the same MPI"}},
+		{"absent", "absent", []string{"-MPI programs: they need mpicc", "$ " + aptMPI}},
+	} {
+		t.Setenv("MPICC", test.mpicc)
+		t.Setenv("MPIRUN", test.mpirun)
+		expect(t, Examine(t.Context(), System{Kind: Debian}), test.want...)
+	}
 }
