@@ -28,8 +28,7 @@ func newBenchCommand() *cobra.Command {
 		Long: "Time kernels on the GPU, beside cuBLAS.\n\n" +
 			"A KERNEL is a built-in kernel's name, or a file with a launch comment. With none,\n" +
 			"every built-in kernel is timed. Each is verified first.",
-		Example:           "  warpstep bench\n  warpstep bench warp-tiled wmma --size 1024 --size 4095x4097x4093\n  warpstep bench pipelined --size standard --csv speeds.csv",
-		ValidArgsFunction: cobra.FixedCompletions(kernels.Names(), cobra.ShellCompDirectiveDefault),
+		Example: "  warpstep bench\n  warpstep bench warp-tiled wmma --size 1024 --size 4095x4097x4093\n  warpstep bench pipelined --size standard --csv speeds.csv",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				names = kernels.Names()

@@ -23,8 +23,7 @@ func newDemoCommand() *cobra.Command {
 		Short: "Open the instructor's playground, for a lecture hall",
 		Long: "Open the instructor's playground, for a lecture hall. Press ? for the keys.\n\n" +
 			"TOPIC is one of " + strings.Join(demo.Topics(), ", ") + ".",
-		Example:           "  warpstep demo\n  warpstep demo banks --set padding=1\n  warpstep demo coalescing --set stride=8 --svg > stride.svg",
-		ValidArgsFunction: cobra.FixedCompletions(demo.Topics(), cobra.ShellCompDirectiveNoFileComp),
+		Example: "  warpstep demo\n  warpstep demo banks --set padding=1\n  warpstep demo coalescing --set stride=8 --svg > stride.svg",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Topic = strings.Join(args, " ")
 			return runDemo(cmd, options, on, svg)

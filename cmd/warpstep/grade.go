@@ -61,7 +61,6 @@ func newGradeCommand() *cobra.Command {
 			}
 			return f.grade(cmd.Context(), args[0], args[1:])
 		},
-		ValidArgsFunction: cobra.FixedCompletions(assignment.Names(), cobra.ShellCompDirectiveDefault),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false

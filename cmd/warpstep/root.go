@@ -14,9 +14,13 @@ func newRootCommand() *cobra.Command {
 		Use:   "warpstep",
 		Short: "Learn GPU programming by watching each warp of a matrix multiply",
 		Long: "Warpstep teaches GPU programming through the generations of a matrix-multiply\n" +
-			"kernel. With no command, it opens the course. Without a GPU, kernels run in its\nsimulator.",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+			"kernel. With no command, it opens the course. Without a GPU, kernels run in its\nsimulator.\n\n" +
+			"The exit status is 0 if all is well, 1 if your code is at fault, and 2 if it\ncould not be judged.",
+		Example:           "  warpstep\n  warpstep run mine.cu\n  warpstep doctor",
+		Version:           describeBuild(),
+		DisableAutoGenTag: true,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	root.SetOut(stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -36,7 +40,9 @@ func newRootCommand() *cobra.Command {
 		newAssignmentCommand(),
 		newDoctorCommand(),
 		newTuneCommand(),
+		newManualCommand(),
 	)
 	openCourseFrom(root)
+	addCompletions(root)
 	return root
 }

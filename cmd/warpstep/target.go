@@ -45,7 +45,7 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags.Func("size", "the problem, as `MxNxK` or one number for a cube", func(text string) error {
 		return f.size.UnmarshalText([]byte(text))
 	})
-	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, such as 'sgemm<32>'")
+	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, with its arguments if it is a template")
 	flags.StringVar(&f.file.Geometry.Grid, "grid", "", "blocks, as `X,Y`; each may be like ceil(N,32)")
 	flags.StringVar(&f.file.Geometry.Block, "block", "", "threads in a block, as `X,Y`")
 	flags.StringVar(&f.file.Geometry.Shared, "shared", "", "`BYTES` of dynamic shared memory")
@@ -53,7 +53,6 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.file.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringArrayVarP(&f.file.Includes, "include", "I", nil, "look for headers in `DIR`")
 	flags.BoolVar(&f.sample, "sample", false, "simulate only a few blocks of each launch; never a pass")
-	cmd.ValidArgsFunction = cobra.FixedCompletions(kernels.Names(), cobra.ShellCompDirectiveDefault)
 }
 
 // device is where to run. Sampling is for the simulator.

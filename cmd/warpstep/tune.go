@@ -47,8 +47,7 @@ func newTuneCommand() *cobra.Command {
 			"Each candidate is verified and timed. The winner is used from then on at that\n" +
 			"size, by run, bench and the lessons. With no KERNEL, pipelined is tuned.\n" +
 			"These have variants: " + strings.Join(tunableNames(), ", ") + ".",
-		Example:           "  warpstep tune\n  warpstep tune mma --size 128x128x65536\n  warpstep tune --list",
-		ValidArgsFunction: cobra.FixedCompletions(tunableNames(), cobra.ShellCompDirectiveNoFileComp),
+		Example: "  warpstep tune\n  warpstep tune mma --size 128x128x65536\n  warpstep tune --list",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			chosen, err := tunables(names)
 			switch {
