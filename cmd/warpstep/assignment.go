@@ -83,7 +83,7 @@ func checkAssignment(ctx context.Context, a *assignment.Assignment) error {
 func newAssignmentPackageCommand() *cobra.Command {
 	var platform, program, out string
 	cmd := &cobra.Command{
-		Use: "package ASSIGNMENT", Short: "Build the grader for Gradescope or PrairieLearn, as a zip", Args: cobra.ExactArgs(1),
+		Use: "package ASSIGNMENT", Short: "Build a zip: the grader for Gradescope or PrairieLearn, or the students' handout", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			chosen, err := lessons.Choose("platform", author.Platforms, platform)
 			if err != nil {
@@ -104,12 +104,16 @@ func newAssignmentPackageCommand() *cobra.Command {
 				err = atomic.WriteFile(out, bytes.NewReader(archive))
 			}
 			if err == nil {
-				fmt.Fprintf(stdout, "Wrote %s. It holds the solutions and the hidden cases.\n", report.Safe(out))
+				holds := "the solutions and the hidden cases"
+				if chosen == author.Students {
+					holds = "the starter and the visible cases, and no secret"
+				}
+				fmt.Fprintf(stdout, "Wrote %s. It holds %s.\n", report.Safe(out), holds)
 			}
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&platform, "for", string(author.Gradescope), "the `PLATFORM`: gradescope or prairielearn")
+	cmd.Flags().StringVar(&platform, "for", string(author.Gradescope), "the `PLATFORM`: gradescope, prairielearn or students")
 	cmd.Flags().StringVar(&program, "program", "", "a warpstep for x86-64 Linux, at `PATH` (default this one)")
 	cmd.Flags().StringVar(&out, "out", "", "the `ZIP` to write (default NAME-PLATFORM.zip)")
 	return cmd

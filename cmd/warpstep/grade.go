@@ -1,18 +1,14 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/report"
@@ -167,54 +163,6 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 	}
 	if err == nil && result.Status == grade.Review {
 		return errUnjudged
-	}
-	return err
-}
-
-func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, options grade.Options, paths []string) (err error) {
-	out := cmp.Or(f.out, a.Name+"-grades")
-	var sheet *class.Sheet
-	if f.sheet != "" { // its mistakes are caught now, and not after a long run
-		if sheet, err = class.ReadSheet(f.sheet, f.column, a.Name, a.Title); err != nil {
-			return err
-		}
-	}
-	c, err := class.Collect(paths)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	options.Secrets = append(options.Secrets, out)
-	g, err := newGrader(ctx, a, options, false)
-	if err != nil {
-		return err
-	}
-	submissions := f.shard.Of(c.Submissions)
-	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(submissions), g.Compiler, g.Route())
-	progress := startProgress()
-	grades, err := class.Run(ctx, g, submissions, out, func(done, total int) {
-		progress.show(run.Progress{Stage: "grading", Done: done, Total: total})
-	})
-	if progress.stop(); err != nil {
-		return err
-	}
-	if err := classWriters[f.format](stdout, grades); err != nil {
-		return err
-	}
-	fmt.Fprintf(os.Stderr, "Each student's feedback is in %s.\n", report.Safe(filepath.Join(out, class.FeedbackFolder)))
-	if sheet == nil {
-		return nil
-	}
-	return fillSheet(sheet, grades, filepath.Join(out, "filled-"+filepath.Base(f.sheet)))
-}
-
-func fillSheet(sheet *class.Sheet, grades class.Grades, path string) error {
-	remarks, err := sheet.Fill(grades)
-	if err == nil {
-		err = atomic.WriteFile(path, bytes.NewReader(sheet.Bytes()))
-	}
-	if err == nil {
-		fmt.Fprintln(os.Stderr, report.Safe(strings.Join(append([]string{"The sheet to upload is " + path + "."}, remarks...), "\n  ")))
 	}
 	return err
 }

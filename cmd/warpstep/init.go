@@ -38,15 +38,20 @@ func writeExercises(folder exercise.Folder) error {
 	if err != nil {
 		return err
 	}
+	var list strings.Builder // printed last, since a closed pipe ends the program
 	for _, a := range all {
 		written, err := folder.Start(a)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(stdout, "%-6s %-18s %s\n", map[bool]string{true: "wrote", false: "kept"}[written], a.File, a.Title)
+		done := "kept"
+		if written {
+			done = "wrote"
+		}
+		fmt.Fprintf(&list, "%-6s %-18s %s\n", done, a.File, a.Title)
 	}
-	fmt.Fprintf(stdout, "\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", report.Safe(string(folder)), all[0].Name, all[0].File)
-	return nil
+	_, err = fmt.Fprintf(stdout, "%s\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", &list, report.Safe(string(folder)), all[0].Name, all[0].File)
+	return err
 }
 
 func resetExercise(folder exercise.Folder, name string) error {

@@ -19,39 +19,39 @@ const Version = 1
 // Assignment is an assignment.toml, checked, and with its defaults filled in.
 // docs/assignments.md describes each setting.
 type Assignment struct {
-	Version int    `toml:"version"`
-	Name    string `toml:"name"`
-	Title   string `toml:"title"`
-	File    string `toml:"file"`
-	Seed    int64  `toml:"seed"`
+	Version int    `toml:"version,omitempty"`
+	Name    string `toml:"name,omitempty"`
+	Title   string `toml:"title,omitempty"`
+	File    string `toml:"file,omitempty"`
+	Seed    int64  `toml:"seed,omitempty"`
 
-	Lesson      string   `toml:"lesson"`
-	Brief       string   `toml:"brief"`
-	Hints       []string `toml:"hints"`
-	Explanation string   `toml:"explanation"`
+	Lesson      string   `toml:"lesson,omitempty"`
+	Brief       string   `toml:"brief,omitempty"`
+	Hints       []string `toml:"hints,omitempty"`
+	Explanation string   `toml:"explanation,omitempty"`
 
-	Starter   string   `toml:"starter"`
-	Solutions []string `toml:"solutions"`
-	Wrong     []string `toml:"wrong"`
-	Provided  []string `toml:"provided"`
+	Starter   string   `toml:"starter,omitempty"`
+	Solutions []string `toml:"solutions,omitempty"`
+	Wrong     []string `toml:"wrong,omitempty"`
+	Provided  []string `toml:"provided,omitempty"`
 
-	Limits    Limits     `toml:"limits"`
-	Functions []Function `toml:"function"`
-	Cases     []Case     `toml:"case"`
-	Rubric    []Item     `toml:"rubric"`
+	Limits    Limits     `toml:"limits,omitempty"`
+	Functions []Function `toml:"function,omitempty"`
+	Cases     []Case     `toml:"case,omitempty"`
+	Rubric    []Item     `toml:"rubric,omitempty"`
 
 	// Dir is the folder that it was read from, or "" for a built-in one.
 	Dir string `toml:"-"`
 	// Files holds the text of each file that the settings name, and of the settings.
-	Files map[string]string `toml:"-" json:"-"`
+	Files Files `toml:"-" json:"-"`
 }
 
 // Limits hold for each submission.
 type Limits struct {
-	Seconds   int `toml:"seconds"`
-	MemoryMiB int `toml:"memory_mib"`
+	Seconds   int `toml:"seconds,omitempty"`
+	MemoryMiB int `toml:"memory_mib,omitempty"`
 	// Percent is the most that a submission with a finding can score.
-	Percent int `toml:"percent_with_findings"`
+	Percent int `toml:"percent_with_findings,omitempty"`
 }
 
 // Kind says what a function is, and where its matrices lie.
@@ -67,22 +67,22 @@ const (
 
 // Function is something to write.
 type Function struct {
-	Name   string `toml:"name"`
-	Kind   Kind   `toml:"kind"`
-	Inputs string `toml:"inputs"`
-	Args   string `toml:"args"`
+	Name   string `toml:"name,omitempty"`
+	Kind   Kind   `toml:"kind,omitempty"`
+	Inputs string `toml:"inputs,omitempty"`
+	Args   string `toml:"args,omitempty"`
 }
 
 // Case is a problem that a function must solve.
 type Case struct {
-	Name     string    `toml:"name"`
-	Function string    `toml:"function"`
-	Size     gemm.Size `toml:"size"`
-	Hidden   bool      `toml:"hidden"`
-	Launch   string    `toml:"launch"`
+	Name     string    `toml:"name,omitempty"`
+	Function string    `toml:"function,omitempty"`
+	Size     gemm.Size `toml:"size,omitempty"`
+	Hidden   bool      `toml:"hidden,omitempty"`
+	Launch   string    `toml:"launch,omitempty"`
 	// Padding is how many unused elements follow each row of A. B has twice as many, and C three times.
-	Padding int `toml:"padding"`
-	Ranks   int `toml:"ranks"`
+	Padding int `toml:"padding,omitempty"`
+	Ranks   int `toml:"ranks,omitempty"`
 }
 
 // Check is what an item gives points for: one of these, or a Measure's name.
@@ -97,17 +97,17 @@ const (
 
 // Item is a row of the rubric.
 type Item struct {
-	Name   string   `toml:"name"`
-	Points int      `toml:"points"`
-	Check  Check    `toml:"check"`
-	Cases  []string `toml:"cases"`
-	Needs  string   `toml:"needs"`
-	Advice string   `toml:"advice"`
+	Name   string   `toml:"name,omitempty"`
+	Points int      `toml:"points,omitempty"`
+	Check  Check    `toml:"check,omitempty"`
+	Cases  []string `toml:"cases,omitempty"`
+	Needs  string   `toml:"needs,omitempty"`
+	Advice string   `toml:"advice,omitempty"`
 
-	AtMost  *float64  `toml:"at_most"`
-	AtLeast *float64  `toml:"at_least"`
-	HalfAt  *float64  `toml:"half_at"`
-	Size    gemm.Size `toml:"size" json:",omitzero"` // at which Speed is measured
+	AtMost  *float64  `toml:"at_most,omitempty"`
+	AtLeast *float64  `toml:"at_least,omitempty"`
+	HalfAt  *float64  `toml:"half_at,omitempty"`
+	Size    gemm.Size `toml:"size,omitempty" json:",omitzero"` // at which Speed is measured
 }
 
 // Function finds one by its name.

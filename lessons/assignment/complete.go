@@ -152,6 +152,9 @@ func (item *Item) complete(a *Assignment, cases, earlier []string) (err error) {
 			return err
 		}
 	}
+	if item.Check != Speed && slices.ContainsFunc(a.Rubric[:len(earlier)], func(other Item) bool { return other.Name == item.Needs && other.Check == Speed }) {
+		return errors.New("only a speed item can need another, since the rest are graded without a GPU too")
+	}
 	if len(item.Cases) == 0 {
 		item.Cases = slices.Clone(cases)
 	}

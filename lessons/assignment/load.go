@@ -7,16 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/target"
 	"warpstep/lessons"
-	"warpstep/sim/device"
 )
 
 // SettingsFile is what an assignment's folder holds its settings in.
@@ -80,56 +74,3 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 	}
 	return a, err
 }
-
-func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
-	a.Files = map[string]string{}
-	a.Files[SettingsFile], err = lessons.ReadText(files, dir, settings)
-	for _, name := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong, a.Provided) {
-		if err != nil || name == "" {
-			continue
-		}
-		if t, builtin := kernels.Lookup(name); builtin {
-			a.Files[name], err = asSubmission(t)
-		} else {
-			a.Files[name], err = lessons.ReadText(files, dir, name)
-		}
-	}
-	return err
-}
-
-// asSubmission is a built-in kernel's source. Of a kernel for each shape of tile,
-// the one for a large problem takes the course's name.
-func asSubmission(t *target.Target) (string, error) {
-	plan, err := t.Plan(gemm.Cube(4096), device.H100())
-	if err != nil || plan[0].Kernel == kernels.Entry {
-		return t.Sources[0].Text, err
-	}
-	return fmt.Sprintf("#define %s %s\n%s", plan[0].Kernel, kernels.Entry, t.Sources[0].Text), nil
-}
-
-// OwnFiles are the Files that its folder holds, which leaves out the built-in kernels.
-func (a *Assignment) OwnFiles() map[string]string {
-	files := map[string]string{}
-	for name, text := range a.Files {
-		if !slices.Contains(kernels.Names(), name) {
-			files[slashed(name)] = text
-		}
-	}
-	return files
-}
-
-// Headers are the files that lie beside each submission: the course's, and those provided.
-func (a *Assignment) Headers() map[string]string {
-	headers := map[string]string{}
-	for _, g := range kernels.Ladder() {
-		for _, source := range g.Sources()[1:] {
-			headers[strings.TrimPrefix(source.Name, kernels.HeaderPrefix)] = source.Text
-		}
-	}
-	for _, name := range a.Provided {
-		headers[slashed(name)] = a.Files[name]
-	}
-	return headers
-}
-
-func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }

@@ -1,12 +1,16 @@
 package assignment
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
 
 	"warpstep/kernels"
 )
@@ -63,6 +67,7 @@ func TestMistakes(t *testing.T) {
 		{"at_most = 300", "at_most = 300\nhalf_at = 200", "half_at must be easier"},
 		{"at_most = 300", "at_most = 300\ncases = [\"big\"]", `there is no case "big"`},
 		{"at_most = 300", "at_most = 300\nneeds = \"Few sectors\"", "no earlier item"},
+		{"[[rubric]]", "[[rubric]]\nname = \"fast\"\npoints = 1\ncheck = \"speed\"\nsize = 9\nat_least = 1\n[[rubric]]\nneeds = \"fast\"", "only a speed item can need"},
 		{"[[rubric]]", "[[case]]\nsize = \"10x20x30\"\n[[rubric]]", "an earlier one is called"},
 		{"[[rubric]]", "launch = \"grid(1)\"\n[[rubric]]", "needs a grid(…) and a block(…)"},
 		{"[[case]]", "[[function]]\nargs = \"A,B,C,N\"\n[[case]]", "must be cubes"},
@@ -81,5 +86,20 @@ func TestEveryKernelLessonHasOne(t *testing.T) {
 		if _, err := Open(name); err != nil && name != "bank-padded" { // it is the answer to bank-conflicts
 			t.Error(err)
 		}
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	a, err := Open("testdata/v1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := toml.Marshal(a)
+	var got, want map[string]any
+	if err := errors.Join(err, toml.Unmarshal(again, &got), toml.Unmarshal([]byte(a.Files[SettingsFile]), &want)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -4,9 +4,9 @@ package author
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/binary"
 	"fmt"
+	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,8 +21,6 @@ import (
 // New writes a copy of an assignment, with a secret seed, into a folder that it
 // makes and that only its owner can read.
 func New(dir string, from *assignment.Assignment) error {
-	var random [4]byte
-	_, _ = rand.Read(random[:]) // it never fails
 	files := from.OwnFiles()
 	settings := files[assignment.SettingsFile]
 	// The built-in kernels that it names become files to edit.
@@ -36,18 +34,27 @@ func New(dir string, from *assignment.Assignment) error {
 	})
 	name := strings.Trim(unfitForName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
 	files[assignment.SettingsFile] = fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n%s", assignment.Version,
-		cmp.Or(name, from.Name), binary.LittleEndian.Uint32(random[:]), replaced.ReplaceAllString(settings, ""))
+		cmp.Or(name, from.Name), rand.Uint32(), replaced.ReplaceAllString(settings, ""))
+	return writeWhole(filepath.Clean(dir), files)
+}
 
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o755), os.Mkdir(dir, 0o700)); err != nil {
+// writeWhole fills a hidden folder and renames it, so that half of one is never in the way.
+func writeWhole(dir string, files assignment.Files) error {
+	if _, err := os.Lstat(dir); err == nil {
+		return fmt.Errorf("%s: %w; name a new folder", dir, fs.ErrExist)
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-			return err
-		}
+	partial, err := os.MkdirTemp(filepath.Dir(dir), ".warpstep-")
+	if err != nil {
+		return err
 	}
-	return nil
+	defer os.RemoveAll(partial)
+	if err := files.Write(partial); err != nil {
+		return fmt.Errorf("%s was not made: %w", dir, err)
+	}
+	return os.Rename(partial, dir)
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -23,65 +24,76 @@ import (
 // Platform is where a package is graded.
 type Platform string
 
-// The platforms. Each has a folder of files under platform/.
+// The platforms. All but the students' own machines have a folder of files under platform/.
 const (
 	Gradescope   Platform = "gradescope"
 	PrairieLearn Platform = "prairielearn"
+	Students     Platform = "students"
 )
 
 // Platforms lists them all.
-var Platforms = []Platform{Gradescope, PrairieLearn}
+var Platforms = []Platform{Gradescope, PrairieLearn, Students}
 
-//go:embed platform
-var platformFiles embed.FS
+var (
+	//go:embed platform
+	platformFiles embed.FS
+	//go:embed platform/install.sh
+	installScript string
+)
 
-// Package is a zip of the assignment, a warpstep for Linux, and the platform's scripts.
-func Package(a *assignment.Assignment, platform Platform, program string) ([]byte, error) {
+// Package is a zip for the platform. All but the students' hold the whole assignment, and the program.
+func Package(a *assignment.Assignment, platform Platform, program string) (_ []byte, err error) {
+	var files assignment.Files
+	if platform == Students {
+		files, err = handout(a)
+	} else {
+		files, err = autograder(a, platform, program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return archive(files)
+}
+
+func autograder(a *assignment.Assignment, platform Platform, program string) (assignment.Files, error) {
 	binary, err := os.ReadFile(program)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkProgram(binary); err != nil {
-		return nil, fmt.Errorf("%s %w. Build one that will, and name it with --program:\n  CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o warpstep-linux ./cmd/warpstep", program, err)
+		return nil, fmt.Errorf("%s %w. Name one that will with --program: a release's for Linux on amd64, or\n  CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o warpstep-linux ./cmd/warpstep", program, err)
 	}
 	// PrairieLearn's image may be public, so its assignment goes with the question.
 	secrets, image := "assignment", "."
 	if platform == PrairieLearn {
 		secrets, image = "question/tests", "image"
 	}
-	files := map[string][]byte{path.Join(image, "warpstep"): binary}
+	files := assignment.Files{path.Join(image, "warpstep"): string(binary), path.Join(image, "install.sh"): installScript}
 	for name, text := range a.OwnFiles() {
-		files[path.Join(secrets, name)] = []byte(text)
+		files[path.Join(secrets, name)] = text
 	}
 	fill := strings.NewReplacer("@UUID@", uuid.NewString(), "@NAME@", a.Name, "@FILE@", a.File, "@SECONDS@", fmt.Sprint(min(600, 5*a.Limits.Seconds)))
 	root := path.Join("platform", string(platform))
-	err = fs.WalkDir(platformFiles, root, func(name string, entry fs.DirEntry, err error) error {
+	return files, fs.WalkDir(platformFiles, root, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			text, _ := platformFiles.ReadFile(name) // it is embedded
-			files[strings.TrimPrefix(name, root+"/")] = []byte(fill.Replace(string(text)))
+			files[strings.TrimPrefix(name, root+"/")] = fill.Replace(string(text))
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	if files[path.Join(image, "install.sh")], err = platformFiles.ReadFile("platform/install.sh"); err != nil {
-		return nil, err
-	}
-	return archive(files)
 }
 
-func archive(files map[string][]byte) ([]byte, error) {
+func archive(files assignment.Files) ([]byte, error) {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
-		if header.SetMode(0o644); bytes.HasPrefix(files[name], []byte("#!")) || bytes.HasPrefix(files[name], []byte(elf.ELFMAG)) {
+		if header.SetMode(0o644); strings.HasPrefix(files[name], "#!") || strings.HasPrefix(files[name], elf.ELFMAG) {
 			header.SetMode(0o755)
 		}
 		entry, err := w.CreateHeader(header)
 		if err == nil {
-			_, err = entry.Write(files[name])
+			_, err = io.WriteString(entry, files[name])
 		}
 		if err != nil {
 			return nil, err

@@ -30,8 +30,7 @@ func OnMPI(ctx context.Context, size gemm.Size, ranks int, on run.On) (*panels.E
 	}
 	defer os.RemoveAll(dir)
 	main, solution := filepath.Join(dir, "main.cu"), filepath.Join(dir, capstone.File)
-	err = cmp.Or(os.WriteFile(main, []byte(capstone.Files["main.cu"]), 0o600), os.WriteFile(solution, []byte(capstone.Files["solution.cu"]), 0o600))
-	if err != nil {
+	if err := (assignment.Files{"main.cu": capstone.Files["main.cu"], capstone.File: capstone.Files["solution.cu"]}).Write(dir); err != nil {
 		return nil, err
 	}
 	job := cluster.Job{Request: compile.ProgramRequest{Files: []string{main}}, Ranks: ranks, On: on}

@@ -35,9 +35,9 @@ func (c *Class) Close() (err error) {
 	return err
 }
 
-// Collect finds the submissions in files, folders and zips.
-func Collect(paths []string) (*Class, error) {
-	c, r := new(Class), roster{}
+// Collect finds the submissions in files, folders and zips, for an assignment that wants a file of that name.
+func Collect(paths []string, wanted string) (*Class, error) {
+	c, r := new(Class), roster{map[grade.Student]*handIn{}, wanted}
 	for i, path := range paths {
 		if err := c.collect(r, path, i+1, len(paths) > 1); err != nil {
 			return nil, errors.Join(err, c.Close())

@@ -42,7 +42,7 @@ func inFolder(t *testing.T, files ...string) string {
 
 func listed(t *testing.T, paths ...string) string {
 	t.Helper()
-	c, err := Collect(paths)
+	c, err := Collect(paths, "part-1.cu")
 	if err != nil {
 		return err.Error()
 	}
@@ -73,6 +73,9 @@ func TestLayouts(t *testing.T) {
 		"Canvas resubmitted":  {[]string{"one_11_99_hw.cu=old", "one_late_11_500_hw-1.cu=a", "two_12_1000_hw (1)-2.cu=b", "two_12_900_HW.cu=old", "two_12_502_util.h=c"}, canvas},
 		"Canvas rezipped":     {[]string{"s/s/one_LATE_11_500_hw.cu=a", "s/s/two_12_501_hw.cu=b", "s/s/two_12_502_util.h=c", "__MACOSX/s/._one_11_900_hw.cu=x", "s/.DS_Store=x"}, canvas},
 		"Canvas header":       {[]string{"one_11_5_tile-16-1.h=a"}, "one (11): tile-16-1.h=a tile-16.h=a tile.h=a"},
+		"Canvas anonymous":    {[]string{"LATE_anon_a1B2c_500_hw.cu=a", "anon_12345_501_hw.cu=b", "anon_12345_502_util.h=c"}, "anon_12345: hw.cu=b util.h=c; anon_a1B2c late: hw.cu=a"},
+		"Canvas, in parts":    {[]string{"one_11_5_part-1-1.cu=a", "one_11_6_part-2.cu=b"}, "one (11): part-1.cu=a part.cu=b"},
+		"Canvas, a tar":       {[]string{"one_11_5_hw.tar-1.gz=old", "one_11_6_hw (1).tar.gz=a"}, "one (11): hw.tar.gz=a"},
 		"Canvas text entry":   {[]string{"one_11_text.html=a"}, "one (11): text.html=a"},
 		"Moodle":              {[]string{"Zoé One_11_assignsubmission_file/hw.cu=a", "Zoé Two_12_assignsubmission_file_/hw.cu=b"}, moodle},
 		"Moodle flat":         {[]string{"Zoé One_11_assignsubmission_file_hw.cu=a", "Zoé Two_12_assignsubmission_file_hw.cu=b"}, moodle},

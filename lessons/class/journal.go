@@ -90,6 +90,10 @@ func (j *journal) path(student grade.Student) string {
 	return filepath.Join(j.dir, journalFolder, fileName(student)+".json")
 }
 
+func (j *journal) feedback(student grade.Student) string {
+	return filepath.Join(j.dir, FeedbackFolder, fileName(student)+".txt")
+}
+
 func (j *journal) read(student grade.Student) (r record, err error) {
 	data, err := os.ReadFile(j.path(student))
 	if err == nil {
@@ -101,10 +105,11 @@ func (j *journal) read(student grade.Student) (r record, err error) {
 	return r, err
 }
 
-// holds reports whether there is a grade that stands. One for review is tried again.
+// holds reports whether there is a grade that stands, with its feedback. One for review is tried again.
 func (j *journal) holds(student grade.Student, submission string) bool {
 	r, err := j.read(student)
-	return err == nil && r.Terms == j.terms && r.Submission == submission && r.Grade.Status != grade.Review
+	_, lost := os.Stat(j.feedback(student))
+	return err == nil && lost == nil && r.Terms == j.terms && r.Submission == submission && r.Grade.Status != grade.Review
 }
 
 // write puts the feedback first, so that a grade in the journal always has its own.
@@ -113,7 +118,7 @@ func (j *journal) write(g *grade.Grade, submission string) error {
 	if err != nil {
 		return err
 	}
-	if err := atomic.WriteFile(filepath.Join(j.dir, FeedbackFolder, fileName(g.Student)+".txt"), strings.NewReader(g.Text())); err != nil {
+	if err := atomic.WriteFile(j.feedback(g.Student), strings.NewReader(g.Text())); err != nil {
 		return err
 	}
 	return atomic.WriteFile(j.path(g.Student), bytes.NewReader(data))

@@ -13,7 +13,10 @@ import (
 )
 
 // roster sorts files by student. Late is no part of a key.
-type roster map[grade.Student]*handIn
+type roster struct {
+	handIns map[grade.Student]*handIn
+	wanted  string // the name that the assignment asks for
+}
 
 type handIn struct {
 	late    bool
@@ -28,10 +31,11 @@ type upload struct {
 }
 
 var (
-	canvasName = regexp.MustCompile(`(?i)^(.*?)_(late_)?(\d+)_(?:(\d+)_([^/]+)|((?:text|link)\.html))$`)
+	// canvasName starts with a code under anonymous grading, and otherwise with a name and a number.
+	canvasName = regexp.MustCompile(`(?i)^(?:(late_)?(anon_[a-z\d]{5})|(.*?)_(late_)?(\d+))_(?:(\d+)_([^/]+)|((?:text|link)\.html))$`)
 	moodleName = regexp.MustCompile(`(?i)(?:^|/)([^/]*)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.+)$`)
 	// resubmitted is what Canvas adds to a name that it has seen before. The student's browser may have added more.
-	resubmitted = regexp.MustCompile(`(?:-\d+| ?\(\d+\))(\.\w+)$`)
+	resubmitted = regexp.MustCompile(`(?:-\d+| ?\(\d+\))((?:\.tar|\.cu)?\.\w+)$`)
 	// paperwork is nobody's submission: a gradebook, a note, or Windows's own.
 	paperwork = regexp.MustCompile(`(?i)^(?:[^/]*\.(?:csv|xlsx|db|ini)|readme(?:\.md|\.txt)?)$`)
 )
@@ -48,31 +52,38 @@ func (r roster) claims(f grade.File, top string, download int) bool {
 	if m == nil || folder != top {
 		return false
 	}
-	h := r.add(grade.Student{ID: m[3], Name: m[1]})
-	number, _ := strconv.Atoi(m[4]) // a text entry has none
-	for f.Name = m[5] + m[6]; ; {
-		// There is no telling which name a header such as tile-16.h is included by, so it gets each.
-		shorter := resubmitted.ReplaceAllString(f.Name, "$1")
-		if key := strings.ToLower(f.Name); (shorter == f.Name || grade.IsHeader(f.Name)) && number >= h.uploads[key].number {
+	id, late, file := m[2]+m[5], m[1]+m[4] != "", m[7]+m[8]
+	number, _ := strconv.Atoi(m[6]) // a text entry has none
+	h := r.add(grade.Student{ID: id, Name: m[3]})
+	h.late = h.late || late
+	for _, f.Name = range r.originals(file) {
+		if key := strings.ToLower(f.Name); number >= h.uploads[key].number {
 			h.uploads[key] = upload{f, number, download}
 		}
-		if shorter == f.Name {
-			break
-		}
-		f.Name = shorter
 	}
-	h.late = h.late || m[2] != ""
 	return true
 }
 
+// originals is what a file was called before Canvas numbered it. There is no telling
+// which name a header such as tile-16.h is included by, so it gets each.
+func (r roster) originals(name string) (names []string) {
+	for resubmitted.MatchString(name) && !strings.EqualFold(name, r.wanted) {
+		if grade.IsHeader(name) {
+			names = append(names, name)
+		}
+		name = resubmitted.ReplaceAllString(name, "$1")
+	}
+	return append(names, name)
+}
+
 func (r roster) add(student grade.Student, files ...grade.File) *handIn {
-	if r[student] == nil {
-		r[student] = &handIn{uploads: map[string]upload{}}
+	if r.handIns[student] == nil {
+		r.handIns[student] = &handIn{uploads: map[string]upload{}}
 	}
 	for _, f := range files {
-		r[student].uploads[f.Name] = upload{File: f}
+		r.handIns[student].uploads[f.Name] = upload{File: f}
 	}
-	return r[student]
+	return r.handIns[student]
 }
 
 // sort takes a folder's files. Unless a platform has named them, each file or
@@ -134,7 +145,7 @@ func unwrap(files []grade.File) []grade.File {
 }
 
 // isWork reports whether a file may be graded, or hold what may.
-func isWork(f grade.File) bool { return grade.IsCUDA(f.Name) || grade.IsZip(f.Name) }
+func isWork(f grade.File) bool { return grade.IsCUDA(f.Name) || grade.IsArchive(f.Name) }
 
 func countWork(files []grade.File) (n int) {
 	for _, f := range files {
@@ -147,8 +158,8 @@ func countWork(files []grade.File) (n int) {
 
 func (r roster) submissions() (all []grade.Submission) {
 	byName := func(a, b grade.Student) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) }
-	for _, student := range slices.SortedFunc(maps.Keys(r), byName) {
-		h := r[student]
+	for _, student := range slices.SortedFunc(maps.Keys(r.handIns), byName) {
+		h := r.handIns[student]
 		student.Late = h.late
 		all = append(all, grade.Submission{Student: student, Files: h.files()})
 	}

@@ -1,6 +1,7 @@
 package class
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,5 +73,5 @@ func Run(ctx context.Context, g *grade.Grader, submissions []grade.Submission, d
 			}
 		}
 		return nil
-	}, errors.Join(group.Wait(), ctx.Err())
+	}, cmp.Or(group.Wait(), ctx.Err())
 }

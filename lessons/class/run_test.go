@@ -2,6 +2,7 @@ package class
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -77,5 +78,17 @@ func TestResuming(t *testing.T) {
 	a.Rubric[0].Points, a.Files[assignment.SettingsFile] = 6, "changed"
 	if got := run(wrong, wrong); strings.Contains(got, ",36,") {
 		t.Errorf("a changed rubric keeps its grades:\n%s", got)
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	sample, err := os.ReadFile("testdata/journal-v1.json")
+	j, student := journal{dir: inFolder(t, journalFolder+"/keep=")}, grade.Student{ID: "12", Name: "two"}
+	if err := errors.Join(err, os.WriteFile(filepath.Join(j.dir, journalFolder, "two-12_0f779051.json"), sample, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	r, err := j.read(student)
+	if again, _ := json.MarshalIndent(r, "", "  "); err != nil || string(again) != string(sample) {
+		t.Errorf("%v\n%s", err, again)
 	}
 }

@@ -3,6 +3,7 @@ package class
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,7 +62,7 @@ func TestSheetsKeepTheirForm(t *testing.T) {
 		"from Excel":   func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
 		"semicolons":   strings.NewReplacer(`"One, Zoé"`, "One, Zoé", ",", ";", ".", ",").Replace,
 		"Windows-1252": strings.NewReplacer("é", "\xe9", "ä", "\xe4").Replace,
-		"a title":      func(s string) string { return "Grades,,\n" + s + ",,,\n" },
+		"an empty row": func(s string) string { return s + ",,,\n" },
 	} {
 		for _, sheet := range []string{canvasSheet, moodleSheet} {
 			got, remarks, err := filled(t, saved(strings.Replace(sheet, "@", "", 1)), "")
@@ -82,6 +83,44 @@ func TestSheetsFromOlderExcels(t *testing.T) {
 	text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(canvasSheet)
 	if got, _, err := filled(t, text, ""); got != "\ufeff"+strings.Replace(canvasSheet, "@", "4.5", 1) {
 		t.Error(got, err)
+	}
+}
+
+// Canvas takes the first row for the headings, and only commas and semicolons for separators.
+func TestSheetsAreMadeFitToUpload(t *testing.T) {
+	tabs := strings.NewReplacer(`"One, Zoé"`, "One, Zoé", ",", "\t").Replace(canvasSheet)
+	for _, text := range []string{"Grades,,\n" + canvasSheet, tabs} {
+		if got, _, err := filled(t, text, ""); got != strings.Replace(canvasSheet, "@", "4.5", 1) {
+			t.Error(got, err)
+		}
+	}
+}
+
+func TestTheExcusedStaySo(t *testing.T) {
+	sheet := strings.Replace(canvasSheet, "@", "EX", 1)
+	if got, remarks, err := filled(t, sheet, ""); got != sheet || !strings.HasPrefix(remarks, "11 is excused") {
+		t.Error(got, remarks, err)
+	}
+}
+
+// The first group's number is also a participant's, and a marker has a student's name.
+func TestMoodleGroups(t *testing.T) {
+	const sheet = `Identifier,Full name,Status,Group,Marker,Grade,Maximum Grade,Grade can be changed
+Participant 1,One,Submitted,Team B/2,Four,%s,10.00,Yes
+Participant 2,Two,Submitted,Team_A,,%s,10.00,Yes
+Participant 3,Three,Submitted,Team_A,,%[2]s,10.00,Yes
+Participant 4,Four,Submitted,,,%s,10.00,Yes
+`
+	s, err := ReadSheet(filepath.Join(inFolder(t, "s.csv="+fmt.Sprintf(sheet, "", "", "")), "s.csv"), "", "hw")
+	if err != nil {
+		t.Fatal(err)
+	}
+	of := func(name, id string, points int) *grade.Grade {
+		return &grade.Grade{Student: grade.Student{ID: id, Name: name}, Status: grade.Graded, Points: points, MaxPoints: 10}
+	}
+	remarks, err := s.Fill(gradesOf(of("Team A", "1", 7), of("Team B2", "90", 8), of("Four", "4", 9)))
+	if got := string(s.Bytes()); got != fmt.Sprintf(sheet, "8", "7", "9") || remarks != nil || err != nil {
+		t.Error(got, remarks, err)
 	}
 }
 

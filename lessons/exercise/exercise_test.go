@@ -70,3 +70,12 @@ func TestEditor(t *testing.T) {
 		}
 	}
 }
+
+func TestVersion1OpensWhole(t *testing.T) {
+	f := Folder(t.TempDir())
+	sample, err := os.ReadFile("testdata/v1.json")
+	err = errors.Join(err, os.WriteFile(filepath.Join(string(f), stateFile), sample, 0o600))
+	if got, again := f.Sync("naive", State{}); got != (State{Hints: 2, Passed: true}) || errors.Join(err, again) != nil {
+		t.Error(got, err, again)
+	}
+}

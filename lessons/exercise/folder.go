@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -66,10 +65,15 @@ type Folder string
 
 // Find is the current folder if it holds exercises, and otherwise DefaultDir.
 func Find() Folder {
-	if _, err := os.Stat(stateFile); err == nil {
+	if exists(stateFile) {
 		return "."
 	}
 	return DefaultDir
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // Path is where an exercise lies.
@@ -99,15 +103,17 @@ func (f Folder) Start(a *assignment.Assignment) (written bool, err error) {
 	return create(f.Path(a), Starter(a))
 }
 
-// create writes a file unless there is one.
+// create writes a file unless there is one with something in it. An empty one is
+// what a kill between opening and writing leaves.
 func create(path, text string) (created bool, err error) {
+	if info, err := os.Lstat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		return false, nil
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return false, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
-	} else if err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
 		return false, err
 	}
 	_, err = file.WriteString(text)
@@ -120,12 +126,9 @@ func create(path, text string) (created bool, err error) {
 // Reset starts an exercise afresh. The student's file is first moved to a backup
 // of a new name, which it gives, or "" if there was no file.
 func (f Folder) Reset(a *assignment.Assignment) (backup string, err error) {
-	if _, err := os.Lstat(f.Path(a)); err == nil {
-		for n, reserved := 1, false; !reserved; n++ {
+	if exists(f.Path(a)) {
+		for n := 1; backup == "" || exists(backup); n++ {
 			backup = fmt.Sprintf("%s.backup-%d", f.Path(a), n)
-			if reserved, err = create(backup, ""); err != nil {
-				return "", err
-			}
 		}
 		if err := os.Rename(f.Path(a), backup); err != nil {
 			return "", err

@@ -41,8 +41,11 @@ func (f Folder) Sync(name string, ours State) (State, error) {
 	if err != nil {
 		return ours, err
 	}
-	if err := json.Unmarshal([]byte(text), &stored); err != nil || stored.Version != stateVersion || stored.Exercises == nil {
-		return ours, fmt.Errorf("%s is damaged or from a newer warpstep, so hints and passes are not saved", path)
+	switch err := json.Unmarshal([]byte(text), &stored); {
+	case stored.Version > stateVersion:
+		return ours, fmt.Errorf("a newer warpstep wrote %s, so hints and passes are not saved", path)
+	case err != nil || stored.Version != stateVersion || stored.Exercises == nil:
+		return ours, fmt.Errorf("%s is damaged, so hints and passes are not saved: delete it and run 'warpstep init', which keeps your work", path)
 	}
 	before := stored.Exercises[name]
 	merged := State{max(ours.Hints, before.Hints), ours.Passed || before.Passed}

@@ -195,16 +195,6 @@ func TestHeadersInOtherFolders(t *testing.T) {
 	}
 }
 
-func TestTwoFilesOfOneName(t *testing.T) {
-	s := Text("hw.cu", "loose")
-	for text, differs := range map[string]bool{"loose": false, "zipped": true} {
-		s.Files = append(s.Files[:1], Text("hw.zip", zipped(t, map[string]string{"hw.cu": text})).Files...)
-		if _, _, err := s.read("hw.cu"); (err != nil) != differs {
-			t.Errorf("%s: %v", text, err)
-		}
-	}
-}
-
 func TestWhatCannotBeJudgedIsNoZero(t *testing.T) {
 	t.Parallel()
 	g := gradeOf(t, quick(t), edited(t, tiled(t), "float dot = 0;", "float dot = tex1Dfetch<float>(M, 0);"))

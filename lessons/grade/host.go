@@ -75,6 +75,9 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 	if err != nil {
 		return nil, false, err
 	}
+	if ran.Signal == killed {
+		return nil, false, errors.New("the system killed its host code, perhaps for want of memory")
+	}
 	r := &ran.Report
 	outcome, err := operands.Verify(ctx)
 	wrong := finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}}
@@ -101,6 +104,9 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 
 // mostBytesToHost leaves room for a flag or a scale, and none for a matrix.
 const mostBytesToHost = 256
+
+// killed is the signal that says more of the machine than of the program.
+const killed = "SIGKILL"
 
 // strayedStatus is the harness's when the padding was written.
 const strayedStatus = 99

@@ -34,6 +34,9 @@ func (j *judge) run(ctx context.Context) (err error) {
 	if j.compiler, err = compile.Find(ctx); err != nil {
 		return err
 	}
+	if j.Assignment == nil {
+		return j.compileOnly(ctx)
+	}
 	a, g := j.Assignment, &j.verdict.Grade
 	g.Compiler, g.Status = j.compiler.String(), Rejected
 	if a.UsesMPI() {

@@ -29,7 +29,10 @@ type gradescopeTest struct {
 func (g *Grade) Gradescope() Gradescope {
 	results := Gradescope{Score: g.Points, Output: g.overview(), OutputFormat: "text", Tests: []gradescopeTest{}}
 	add := func(item Item, passed bool, visibility string) {
-		status := map[bool]string{true: "passed", false: "failed"}[passed]
+		status := "failed"
+		if passed {
+			status = "passed"
+		}
 		results.Tests = append(results.Tests, gradescopeTest{item.Name, "text", item.Points, item.MaxPoints, status, report.Safe(item.Message), "text", visibility})
 	}
 	if g.Status == Review {

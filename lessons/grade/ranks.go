@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"warpstep/kernels/cluster"
@@ -12,6 +11,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/load"
 	"warpstep/kernels/program"
+	"warpstep/lessons/assignment"
 	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -24,7 +24,7 @@ func (j *judge) provideMPI() error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(os.WriteFile(filepath.Join(dir, "mpi.h"), []byte(standin.Header), 0o600), os.Setenv("CPATH", dir))
+	return cmp.Or(assignment.Files{"mpi.h": standin.Header}.Write(dir), os.Setenv("CPATH", dir))
 }
 
 // runRanks deals the problem's blocks out to the ranks' own devices, and collects them afterwards.
@@ -53,6 +53,9 @@ func (s *staged) runRanks(ctx context.Context, p *load.Program, ranks int, optio
 			return nil, err
 		}
 		all.Report.Launches = append(all.Report.Launches, stages[rank].launches...)
+		if r.Signal == killed {
+			all.Signal = killed
+		}
 		if all.ExitStatus != nil && (r.ExitStatus == nil || *r.ExitStatus != 0) {
 			all.ExitStatus = r.ExitStatus
 		}

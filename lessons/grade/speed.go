@@ -2,7 +2,6 @@ package grade
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -61,7 +60,7 @@ func (g *Grader) measureSpeeds(ctx context.Context, v *verdict) error {
 		case !speed.Verified:
 			item.Message = fmt.Sprintf("At %v on the GPU it went wrong: %s", row.Size, speed.Mistake)
 		case speed.CublasTFLOPS == 0:
-			return errors.New("there is no cuBLAS to compare its speed with")
+			return fmt.Errorf("%w: there is no cuBLAS to compare speeds with. Install it, or leave --gpu out", ErrMachine)
 		default:
 			item.judgeFigure(row, speed.TFLOPS/speed.CublasTFLOPS, fmt.Sprintf("times the speed of cuBLAS at %v, measured on %s", row.Size, b.Device))
 		}

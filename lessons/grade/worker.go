@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 
@@ -19,8 +20,8 @@ const workerArg = "__judge"
 
 // job reaches the worker on its standard input, so no file holds the hidden cases.
 type job struct {
-	Assignment *assignment.Assignment
-	Folder     string // that holds File, among the sources
+	Assignment *assignment.Assignment // nil to have File only compiled
+	Folder     string                 // that holds File, among the sources
 	File       string
 	Card       *device.Properties // on which the speed items will be measured; nil for none
 }
@@ -43,7 +44,10 @@ func Main() {
 		err = os.Chdir(filepath.Join(sourceFolder, j.Folder))
 	}
 	if err == nil {
-		err = j.run(context.Background())
+		// Unconfined, it must end its own compiler when it is told to stop.
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		err = j.run(ctx)
+		stop()
 	}
 	if err == nil {
 		err = json.NewEncoder(os.Stdout).Encode(j.verdict)

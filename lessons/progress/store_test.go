@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"warpstep/lessons/progress"
 )
 
@@ -24,6 +26,7 @@ func TestMain(m *testing.M) {
 	for i := 0; os.Getenv(writerVariable) != ""; i++ {
 		name := fmt.Sprint(os.Getpid(), "-", i)
 		if _, err := (progress.Store{Path: os.Getenv(writerVariable)}).Sync(context.Background(), "c", did(name, "Idea")); err != nil {
+			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
 		fmt.Println(name)
@@ -178,5 +181,18 @@ func TestDefault(t *testing.T) {
 	}
 	if got := progress.Default().Path; got != "" {
 		t.Errorf("with no home, got %s", got)
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	sample, err := os.ReadFile("testdata/v1.json")
+	s := newStore(t)
+	write(t, s.Path, string(sample))
+	want := progress.Course{
+		Place:   progress.Place{Lesson: "coalesced", ShortPath: true, At: time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC)},
+		Lessons: map[string]progress.Lesson{"naive": {Done: []string{"Idea", "Predict"}, Guess: &progress.Guess{Choice: "32 sectors", Right: true}}},
+	}
+	if diff := cmp.Diff(want, save(t, s, "c", progress.Course{})); diff != "" || err != nil {
+		t.Error(diff, err)
 	}
 }

@@ -1,0 +1,94 @@
+package grade
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/compile"
+	"warpstep/lessons/assignment"
+	"warpstep/lessons/confine"
+)
+
+// Limits on a worker, beside the assignment's.
+const (
+	mostThreads     = 256
+	mostCores       = 8
+	mostFileBytes   = 2 * compile.MaxPTXBytes
+	mostAnswerBytes = 4 * compile.MaxPTXBytes
+	mostErrorBytes  = 1000
+)
+
+// sourceFolder holds the submission, within the scratch folder.
+const sourceFolder = "source"
+
+// toolchains are the folders in which the compiler and its host compiler are installed.
+func toolchains(compiler *compile.Compiler) (dirs []string) {
+	for _, name := range append([]string{compiler.Path, "gcc", os.Getenv("NVCC_CCBIN")}, strings.FieldsFunc(os.Getenv("NVCC_PREPEND_FLAGS"), func(r rune) bool { return r == ' ' || r == '=' })...) {
+		if path, err := exec.LookPath(name); err == nil {
+			if path, err = filepath.EvalSymlinks(path); err == nil {
+				dirs = append(dirs, filepath.Dir(filepath.Dir(path)))
+			}
+		}
+	}
+	return dirs
+}
+
+// inScratch runs a process in a new folder that holds the files, and gives its output.
+func (g *Grader) inScratch(ctx context.Context, files assignment.Files, p confine.Process) ([]byte, error) {
+	outer, err := os.MkdirTemp("", "warpstep-")
+	if err != nil {
+		return nil, noScratch(err)
+	}
+	defer os.RemoveAll(outer)
+	// If a killed run leaves it behind, the next to have its user cannot list the way in.
+	policy := g.policy
+	policy.Scratch = filepath.Join(outer, rand.Text())
+	unplaced := func(text string) error {
+		return errors.New(strings.TrimSpace(strings.ReplaceAll(text, policy.Scratch, "")))
+	}
+	if err := errors.Join(os.Chmod(outer, 0o711), os.Mkdir(policy.Scratch, 0o700)); err != nil {
+		return nil, noScratch(err)
+	}
+	if err := files.Write(filepath.Join(policy.Scratch, sourceFolder)); err != nil {
+		return nil, unplaced(err.Error()) // a name of the submission's may be to blame
+	}
+	answer, complaint := &head{room: mostAnswerBytes}, &head{room: mostErrorBytes}
+	p.Env, p.Stdout, p.Stderr = environment(policy), answer, complaint
+	err = confine.Run(ctx, policy, p)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited && len(complaint.data) > 0 {
+		err = unplaced(string(complaint.data))
+	}
+	return bytes.ReplaceAll(answer.data, []byte(policy.Scratch), nil), err
+}
+
+// environment keeps tokens and the like from a confined process. Whatever it
+// caches stays in its own folder, where it cannot reach another submission.
+func environment(policy confine.Policy) []string {
+	env := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return policy.Route != confine.Route{} && !slices.ContainsFunc([]string{"PATH=", "NVCC_", "WARPSTEP_"}, func(kept string) bool { return strings.HasPrefix(setting, kept) })
+	})
+	for _, name := range []string{"HOME", "TMPDIR", "XDG_CACHE_HOME", "LocalAppData"} {
+		env = append(env, name+"="+policy.Scratch)
+	}
+	return append(env, fmt.Sprint("GOMAXPROCS=", min(runtime.GOMAXPROCS(0), mostCores)), "OMP_NUM_THREADS=4")
+}
+
+// head keeps the start of what is written to it.
+type head struct {
+	data []byte
+	room int
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.data = append(h.data, p[:min(len(p), h.room-len(h.data))]...)
+	return len(p), nil
+}
