@@ -18,6 +18,7 @@ import (
 	"warpstep/kernels/load"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
+	"warpstep/kernels/scratch"
 )
 
 // MaxRanks is the most that Run starts on this machine.
@@ -56,15 +57,15 @@ func Run(ctx context.Context, job Job, options program.Options) (*Report, error)
 		return nil, err
 	}
 	defer h.close()
-	scratch, err := os.MkdirTemp("", "warpstep-")
+	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
 
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	cmd, err := mpirun(life, orders{job, options.Args, options.Sample, h.address}, scratch)
+	cmd, err := mpirun(life, orders{job, options.Args, options.Sample, h.address}, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (job Job) build(ctx context.Context) (*load.Program, error) {
 }
 
 // mpirun prepares the launcher, with only those flags that Open MPI and MPICH share.
-func mpirun(ctx context.Context, o orders, scratch string) (*exec.Cmd, error) {
+func mpirun(ctx context.Context, o orders, temporary string) (*exec.Cmd, error) {
 	path, err := tool("mpirun")
 	if err != nil {
 		return nil, err
@@ -113,7 +114,7 @@ func mpirun(ctx context.Context, o orders, scratch string) (*exec.Cmd, error) {
 	// Only mpirun can end all that it started, so it is asked before it is killed.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTime
 	// The user's own settings come later, and so win.
-	cmd.Env = slices.Concat(oneMachine(o.Ranks), os.Environ(), []string{"TMPDIR=" + scratch, ordersVariable + "=" + string(encoded)})
+	cmd.Env = slices.Concat(oneMachine(o.Ranks), os.Environ(), []string{"TMPDIR=" + temporary, ordersVariable + "=" + string(encoded)})
 	return cmd, nil
 }
 

@@ -1,17 +1,17 @@
 package compile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"warpstep/kernels/compile/llvm"
+	"warpstep/kernels/scratch"
 )
 
 // The files that a compiler writes.
@@ -24,12 +24,12 @@ const (
 // build runs the compiler in a folder that is removed afterwards, with the
 // compiler's own temporary files. It also lists the files that were read.
 func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs []string, err error) {
-	dir, err := os.MkdirTemp("", "warpstep-")
+	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return nil, nil, err
 	}
-	defer os.RemoveAll(dir)
-	if err := errors.Join(writeFiles(dir, map[string]string{mainFile: u.main, definesFile: u.defines, flagsFile: u.flags()}), writeHeaders(dir, headerDir, "standin")); err != nil {
+	defer remove()
+	if err := cmp.Or(writeFiles(dir, map[string]string{mainFile: u.main, definesFile: u.defines, flagsFile: u.flags()}), writeHeaders(dir, headerDir, "standin")); err != nil {
 		return nil, nil, err
 	}
 
@@ -38,7 +38,7 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		translate = c.runClang
 	}
 	out, err := translate(ctx, dir, u)
-	text, readErr := readLimited(filepath.Join(dir, ptxFile), MaxPTXBytes)
+	text, readErr := ReadLimited(filepath.Join(dir, ptxFile), MaxPTXBytes)
 	if err == nil && u.product <= cudaObject && readErr != nil {
 		return nil, nil, fmt.Errorf("compiling %s: %w", u.File, readErr)
 	}
@@ -55,33 +55,32 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 	}
 	result = &Result{PTX: ptx, Registers: registers(out)}
 	if u.product != ptxOnly {
-		if result.Object, err = readLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
+		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
 			return nil, nil, fmt.Errorf("compiling %s: %w", u.File, err)
 		}
 	}
 	rule, err := os.ReadFile(filepath.Join(dir, inputsFile))
-	return result, c.prerequisites(string(rule)), err
+	inputs = c.prerequisites(string(rule))
+	result.Headers = u.ownHeaders(inputs)
+	return result, inputs, err
 }
 
 func writeFiles(dir string, files map[string]string) error {
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			return err
+			return scratch.Unusable(err)
 		}
 	}
 	return nil
 }
 
 func (c *Compiler) runIn(ctx context.Context, dir string, u *unit, args ...string) (string, error) {
-	cmd := command(ctx, c.Path, args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "TMPDIR="+dir, "CPATH="+u.searchPath(), "LC_ALL=C")
-	return run(ctx, cmd)
+	return run(ctx, dir, []string{"TMPDIR=" + dir, "CPATH=" + u.searchPath(), "LC_ALL=C"}, c.Path, args...)
 }
 
 // failure blames the file only for an error that the compiler found in it.
 func (c *Compiler) failure(u *unit, ptx, out string, err error) (*Result, error) {
-	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+	if err := c.notTheFiles(out, err); err != nil {
 		return nil, err
 	}
 	findings := u.diagnose(out, ptx)
@@ -91,7 +90,7 @@ func (c *Compiler) failure(u *unit, ptx, out string, err error) (*Result, error)
 	if len(findings) > 0 {
 		return &Result{Findings: findings}, nil
 	}
-	return nil, fmt.Errorf("%v failed (%w):\n%s", c, err, printable(out))
+	return nil, c.failed(out, err)
 }
 
 var (
@@ -132,18 +131,17 @@ var (
 	makeEscapes  = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
 )
 
-// prerequisites reads the Makefile rule that the compiler wrote. Our own files
-// are the only ones without a full path.
+// prerequisites reads the Makefile rule that the compiler wrote, which leaves out the
+// system's headers. Ours are the only files in it without a full path.
 func (c *Compiler) prerequisites(rule string) []string {
 	escapes := makeEscapes
 	if c.Family == NVCC {
 		escapes = spaceEscapes
 	}
 	var paths []string
+	_, rule, _ = strings.Cut(strings.ReplaceAll(rule, "\\\n", " "), ":")
 	for _, word := range ruleWord.FindAllString(rule, -1) {
-		if path := escapes.Replace(word); filepath.IsAbs(path) {
-			paths = append(paths, path)
-		}
+		paths = append(paths, escapes.Replace(word))
 	}
 	return paths
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +12,7 @@ import (
 )
 
 // cacheFormat changes with the record's layout, or with how a compiler is called.
-const cacheFormat = 5
+const cacheFormat = 6
 
 // entry is the file that remembers the last result of a request, or "" for
 // none. A cache only saves time, so whatever goes wrong with it is a miss.
@@ -44,7 +43,7 @@ func (c *Compiler) entryFor(key []string) entry {
 
 // load returns nil unless every input still holds what it held.
 func (e entry) load() *Result {
-	data, err := readLimited(string(e), 2*MaxPTXBytes)
+	data, err := ReadLimited(string(e), 2*(MaxPTXBytes+MaxObjectBytes))
 	if err != nil {
 		return nil
 	}
@@ -74,31 +73,14 @@ func (e entry) store(result *Result, inputs []string, started time.Time) {
 			return
 		}
 	}
-	if body, err := json.Marshal(r); err == nil {
-		_ = e.replace(append([]byte(digest(body)+"\n"), body...))
+	// It is written in place, so a kill leaves no stray file. The digest makes half an entry a miss.
+	if body, err := json.Marshal(r); err == nil && os.MkdirAll(filepath.Dir(string(e)), 0o700) == nil {
+		_ = os.WriteFile(string(e), append([]byte(digest(body)+"\n"), body...), 0o600)
 	}
-}
-
-// replace renames a whole file into place, so that no reader sees half of one.
-func (e entry) replace(data []byte) error {
-	dir := filepath.Dir(string(e))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(dir, "partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), string(e))
 }
 
 func fileDigest(path string) string {
-	data, err := readLimited(path, MaxPTXBytes)
+	data, err := ReadLimited(path, MaxPTXBytes)
 	if err != nil {
 		return ""
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -49,6 +50,12 @@ func cacheFollowsContent(t *testing.T, c *Compiler) {
 	wantPTX(t, c, req, " 222;")
 	write(t, "value.h", "#define VALUE 333\n") // found first from now on
 	wantPTX(t, c, req, " 333;")
+	write(t, "k.cu", "#include \"helper_timer.h\"\n#ifndef VALUE\n#define VALUE 555\n#endif\n"+fill)
+	wantPTX(t, c, req, " 555;")
+	write(t, "helper_timer.h", "#define VALUE 666\n") // in place of our stand-in
+	if got := wantPTX(t, c, req, " 666;").Headers; !slices.Equal(got, []string{"helper_timer.h"}) {
+		t.Errorf("its own headers are %q", got)
+	}
 	write(t, "k.cu", "#define VALUE 444\n"+fill)
 	wantPTX(t, c, req, " 444;")
 }

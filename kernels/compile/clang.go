@@ -1,8 +1,8 @@
 package compile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,14 +18,14 @@ import (
 // examineClang checks for the back end, which a clang may be built without, and
 // looks for OpenMP, which is a package apart.
 func (c *Compiler) examineClang(ctx context.Context) error {
-	targets, err := run(ctx, command(ctx, c.Path, "--print-targets"))
+	targets, err := ask(ctx, c.Path, "--print-targets")
 	if err != nil {
 		return fmt.Errorf("%s --print-targets: %w", c.Path, err)
 	}
 	if !strings.Contains(targets, "nvptx64") {
 		return fmt.Errorf("%s was built without the NVPTX back end, so it cannot compile for NVIDIA's GPUs", c.Path)
 	}
-	resources, err := run(ctx, command(ctx, c.Path, "--print-resource-dir"))
+	resources, err := ask(ctx, c.Path, "--print-resource-dir")
 	_, missing := os.Stat(filepath.Join(strings.TrimSpace(resources), "include", "omp.h"))
 	c.openMP = missing == nil
 	return err
@@ -63,7 +63,7 @@ const emptyFile = "warpstep-empty"
 
 // runClang leaves the unit's products in dir, and returns what clang printed.
 func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, error) {
-	err := errors.Join(writeHeaders(dir, cudaDir, "clang"), writeFiles(dir, map[string]string{emptyFile: ""}))
+	err := cmp.Or(writeHeaders(dir, cudaDir, "clang"), writeFiles(dir, map[string]string{emptyFile: ""}))
 	if err == nil && !c.openMP {
 		err = writeHeaders(dir, cudaDir, "serial")
 	}
@@ -88,7 +88,7 @@ func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, e
 // in both, so it returns the first failure alone.
 func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, error) {
 	passes := c.clangPasses(u)
-	passes[0] = append(passes[0], "-MD", "-MF", inputsFile)
+	passes[0] = append(passes[0], "-MMD", "-MF", inputsFile)
 	outs, errs := make([]string, len(passes)), make([]error, len(passes))
 	var group errgroup.Group
 	for i, flags := range passes {
@@ -117,7 +117,7 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (string,
 		{llvm.BeforeOptimizing, []string{"-emit-llvm", "-o", irFile}},
 		{llvm.AfterOptimizing, []string{"-S", "-disable-llvm-passes", "-o", ptxFile}},
 	} {
-		ir, err := readLimited(filepath.Join(dir, irFile), MaxPTXBytes)
+		ir, err := ReadLimited(filepath.Join(dir, irFile), MaxPTXBytes)
 		if err == nil {
 			err = writeFiles(dir, map[string]string{irFile: step.mend(string(ir))})
 		}
@@ -177,7 +177,7 @@ func (c *Compiler) debugFile(ctx context.Context, dir string) []byte {
 		return nil
 	}
 	path := filepath.Join(dir, executableFile)
-	_, _ = run(ctx, command(ctx, "dsymutil", "--flat", path))
+	_, _ = run(ctx, dir, nil, "dsymutil", "--flat", path)
 	dwarf, _ := os.ReadFile(path + ".dwarf")
 	return dwarf
 }

@@ -54,6 +54,8 @@ type Result struct {
 	// Only nvcc can tell.
 	Registers map[string]int    `json:"registers"`
 	Findings  []finding.Finding `json:"-"`
+	// Headers names those of the user's own that the file includes, in the order of their inclusion.
+	Headers []string `json:"headers,omitempty"`
 
 	// Only for the parts of a Program:
 	Object     []byte   `json:"object,omitempty"` // host code
@@ -92,25 +94,24 @@ func (c *Compiler) compile(ctx context.Context, u *unit) (*Result, error) {
 		return result, nil
 	}
 
-	ctx, cancel := context.WithTimeoutCause(ctx, c.TimeLimit, errTooSlow)
+	ctx, cancel := c.limit(ctx, "compiling "+u.File)
 	defer cancel()
 	started := time.Now()
 	result, inputs, err := c.build(ctx, u)
-	switch {
-	case errors.Is(err, errTooSlow):
-		return nil, fmt.Errorf("compiling %s: %w of %v", u.File, err, c.TimeLimit)
-	case err != nil:
-		return nil, err
-	case len(result.Findings) == 0:
-		entry.store(result, append(inputs, u.shadows(inputs)...), started)
+	if err == nil && len(result.Findings) == 0 {
+		entry.store(result, u.watched(inputs), started)
 	}
-	return result, nil
+	return result, err
 }
 
 var errTooSlow = errors.New("the compiler passed its time limit")
 
+func (c *Compiler) limit(ctx context.Context, doing string) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.TimeLimit, fmt.Errorf("%s: %w of %v", doing, errTooSlow, c.TimeLimit))
+}
+
 func checkSource(file string) error {
-	text, err := readLimited(file, MaxSourceBytes)
+	text, err := ReadLimited(file, MaxSourceBytes)
 	if err != nil {
 		return err
 	}
@@ -120,8 +121,8 @@ func checkSource(file string) error {
 	return nil
 }
 
-// readLimited looks before it opens, since opening a pipe may wait for ever.
-func readLimited(file string, limitBytes int64) ([]byte, error) {
+// ReadLimited reads an ordinary file. It looks before it opens, since opening a pipe may wait for ever.
+func ReadLimited(file string, limitBytes int64) ([]byte, error) {
 	info, err := os.Stat(file)
 	switch {
 	case err != nil:

@@ -122,3 +122,11 @@ func printable(s string) string {
 		return r
 	}, s))
 }
+
+// captured is the group that took part in the match, or "".
+func captured(pattern *regexp.Regexp, line string) string {
+	if m := pattern.FindStringSubmatch(line); m != nil {
+		return printable(strings.Join(m[1:], ""))
+	}
+	return ""
+}

@@ -127,7 +127,7 @@ func at(ctx context.Context, path string) (*Compiler, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 10*time.Second, errTooSlow)
 	defer cancel()
-	out, err := run(ctx, command(ctx, path, "--version"))
+	out, err := ask(ctx, path, "--version")
 	if err != nil {
 		return nil, fmt.Errorf("%s --version: %w", path, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"warpstep/kernels/scratch"
 )
 
 //go:embed headers
@@ -27,7 +29,7 @@ func writeHeaders(dir, under, set string) error {
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(filepath.Join(dir, under), files)
+	return scratch.Unusable(os.CopyFS(filepath.Join(dir, under), files))
 }
 
 // headersDigest changes when any of our headers does.

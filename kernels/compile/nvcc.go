@@ -15,7 +15,7 @@ var needsHopperOnly = regexp.MustCompile(`Instruction '(wgmma|setmaxnreg)[^']*' 
 // __device__ lambdas, which slow every compilation by half.
 func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, error) {
 	const lambdas = "--extended-lambda"
-	flags := []string{"-w", "--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MD", "-MF", inputsFile, mainFile}
+	flags := []string{"-w", "--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
 	out, err := c.runNVCCFor(ctx, dir, u, "", flags)
 	if err != nil && strings.Contains(out, lambdas) {
 		flags = append(flags, lambdas)

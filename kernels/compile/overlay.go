@@ -24,7 +24,7 @@ var (
 // add reports whether any of the files needed mending, and had not had it.
 func (o overlay) add(paths []string) (added bool) {
 	for _, path := range paths {
-		text, err := readLimited(path, MaxSourceBytes)
+		text, err := ReadLimited(path, MaxSourceBytes)
 		if err != nil || o[path] != nil {
 			continue
 		}

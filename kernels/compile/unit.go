@@ -115,10 +115,27 @@ func (f folder) holds(path string) (string, bool) {
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
-// shadows lists where a new file would be included in place of one of inputs.
-func (u *unit) shadows(inputs []string) []string {
+// isOwn tells the user's files from the toolkit's and ours, which change only with their versions.
+func isOwn(input string) bool {
+	return filepath.IsAbs(input) && !toolkitHeader.MatchString(filepath.ToSlash(input))
+}
+
+func (u *unit) ownHeaders(inputs []string) (names []string) {
+	for _, input := range inputs {
+		if name := u.name(input); isOwn(input) && name != u.File {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// watched lists the user's own inputs, and where a new file would be included in place of any input.
+func (u *unit) watched(inputs []string) []string {
 	var paths []string
 	for _, input := range inputs {
+		if isOwn(input) {
+			paths = append(paths, input)
+		}
 		for _, found := range u.folders {
 			name, ok := found.holds(input)
 			if !ok {

@@ -3,13 +3,10 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -91,9 +88,9 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 // IsPTX reports whether the path is named like a PTX file.
 func IsPTX(path string) bool { return strings.EqualFold(filepath.Ext(path), ".ptx") }
 
-// translate gives a target that has its first source and its PTX.
+// translate gives a target that has its PTX, its file and the headers of the user's own.
 func translate(ctx context.Context, req Request) (*target.Target, error) {
-	limit := compile.MaxSourceBytes
+	limit := int64(compile.MaxSourceBytes)
 	if IsPTX(req.Path) {
 		limit = ptx.MaxTextBytes
 	}
@@ -130,6 +127,9 @@ func translate(ctx context.Context, req Request) (*target.Target, error) {
 	if len(result.Findings) > 0 {
 		return nil, rejected(t, result.Findings)
 	}
+	for _, header := range slices.Backward(result.Headers) { // one that makes no code may still hold a constant
+		addSource(t, header)
+	}
 	return t, nil
 }
 
@@ -154,19 +154,10 @@ func unparsed(t *target.Target, err error) error {
 	return &RejectedError{t, []finding.Finding{f}}
 }
 
-func readSource(path string, limit int) (target.Source, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return target.Source{}, err
-	case !info.Mode().IsRegular():
-		return target.Source{}, fmt.Errorf("%s is not a file", path)
-	case info.Size() > int64(limit):
-		return target.Source{}, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
-	}
-	data, err := os.ReadFile(path)
+func readSource(path string, limitBytes int64) (target.Source, error) {
+	data, err := compile.ReadLimited(path, limitBytes)
 	if err == nil {
-		data, err = io.ReadAll(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	}
 	return target.Source{Name: path, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))}, err
 }

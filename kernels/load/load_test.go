@@ -150,7 +150,7 @@ func TestWhatCannotBeDecidedNamesItsFlag(t *testing.T) {
 		"entry 2: A is given twice":                                   {Path: signatures, Kernel: "add", Args: "A,A,C,N"},
 		"has N = 48 and K = 40 compiled in":                           {Path: signatures, Kernel: "macros", Size: gemm.Cube(64)},
 		"--kernel sgemm<float>":                                       {Path: "testdata/template.cu", Kernel: "sgemm<float>"},
-		"is not a file":                                               {Path: "testdata"},
+		"is not an ordinary file":                                     {Path: "testdata"},
 	} {
 		if _, err := try(t, req); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

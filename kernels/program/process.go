@@ -3,6 +3,7 @@ package program
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"warpstep/kernels/load"
+	"warpstep/kernels/scratch"
 )
 
 // child is the process of the program's host code. It stays in our process
@@ -33,11 +35,11 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 			err = errors.Join(err, c.release())
 		}
 	}()
-	dir, err := os.MkdirTemp("", "warpstep-")
+	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return nil, err
 	}
-	c.cleanUp = append(c.cleanUp, func() error { return os.RemoveAll(dir) })
+	c.cleanUp = append(c.cleanUp, func() error { remove(); return nil })
 	path := filepath.Join(dir, "program")
 	if err := writeExecutable(path, p.Executable); err != nil {
 		return nil, err
@@ -58,7 +60,10 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 	// A process that the program forked may hold the pipe open after it is killed.
 	stop := context.AfterFunc(ctx, func() { c.calls.Close() })
 	c.cleanUp = append(c.cleanUp, func() error { stop(); return nil })
-	return c, c.cmd.Start()
+	if err = c.cmd.Start(); errors.Is(err, os.ErrPermission) {
+		err = fmt.Errorf("the system lets no program run from %s: set TMPDIR to another folder", os.TempDir())
+	}
+	return c, err
 }
 
 // channelFiles is how many descriptors connect opens.
@@ -76,7 +81,7 @@ func (c *child) connect(dir string) error {
 	}
 	file, err := os.Create(filepath.Join(dir, "window"))
 	if err != nil {
-		return err
+		return scratch.Unusable(err)
 	}
 	c.cmd.ExtraFiles = append(c.cmd.ExtraFiles, file)
 	window, unmap, err := mapWindow(file)

@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"warpstep/kernels/scratch"
 )
 
 // writeExecutable keeps other goroutines from forking meanwhile. Their children
@@ -15,12 +17,13 @@ import (
 func writeExecutable(path string, contents []byte) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, contents, 0o700)
+	return scratch.Unusable(os.WriteFile(path, contents, 0o700))
 }
 
 func mapWindow(file *os.File) (window []byte, unmap func() error, err error) {
-	if err := file.Truncate(windowBytes); err != nil {
-		return nil, nil, err
+	// Were it left sparse, a full disk would show only later, as a SIGBUS.
+	if _, err := file.Write(make([]byte, windowBytes)); err != nil {
+		return nil, nil, scratch.Unusable(err)
 	}
 	window, err = unix.Mmap(int(file.Fd()), 0, windowBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	return window, func() error { return unix.Munmap(window) }, err
