@@ -14,6 +14,9 @@ const m, n, k = gemm.M, gemm.N, gemm.K
 // threeSides lists the orders of M, N and K, the commonest first.
 var threeSides = []roles{{m, n, k}, {m, k, n}, {n, m, k}, {n, k, m}, {k, m, n}, {k, n, m}}
 
+// matrixSides holds each matrix's rows and columns.
+var matrixSides = map[gemm.Role][2]gemm.Role{gemm.A: {m, k}, gemm.B: {k, n}, gemm.C: {m, n}}
+
 // kinds sorts the slots' indices.
 type kinds struct{ pointers, sizes, factors []int }
 
@@ -82,16 +85,18 @@ func (p params) matrixOrders() []roles {
 }
 
 // candidates lists the conventions that fit the parameters, the likeliest first.
-func (p params) candidates() []gemm.Signature {
+func (p params) candidates(columnMajor bool) []gemm.Signature {
 	var all []gemm.Signature
 	ks := p.kinds()
 	for _, order := range p.matrixOrders() {
-		for _, sides := range p.sideOrders(order, ks.sizes) {
+		for _, sides := range p.sideOrders(order, ks.sizes, columnMajor) {
 			assigned := p.plain()
 			for i, role := range slices.Concat(order, sides) {
 				assigned[slices.Concat(ks.pointers, ks.sizes)[i]] = role
 			}
-			all = append(all, p.signature(assigned))
+			signature := p.signature(assigned)
+			signature.ColumnMajor = columnMajor
+			all = append(all, signature)
 		}
 	}
 	// Names do not give the roles, but they do say what to try first.
@@ -111,7 +116,7 @@ func (p params) namesakes(signature gemm.Signature) int {
 }
 
 // sideOrders lists what so many sizes may mean, given the order of the matrices.
-func (p params) sideOrders(order roles, sizes []int) []roles {
+func (p params) sideOrders(order roles, sizes []int, columnMajor bool) []roles {
 	inputs := slices.DeleteFunc(slices.Clone(order), func(r gemm.Role) bool { return r == gemm.C })
 	switch count := len(sizes); {
 	case count > 0 && count%3 == 0 && p.slots[sizes[0]].field:
@@ -126,6 +131,11 @@ func (p params) sideOrders(order roles, sizes []int) []roles {
 		return shapes(inputs, 2)
 	case count == 6:
 		list, leading := shapes(order, 2), shapes(order, 1)[0]
+		for i, matrix := range order {
+			if columnMajor {
+				leading[i] = matrixSides[matrix][0]
+			}
+		}
 		for _, sides := range threeSides {
 			list = append(list, slices.Concat(sides, leading), slices.Concat(leading, sides))
 		}
@@ -137,14 +147,13 @@ func (p params) sideOrders(order roles, sizes []int) []roles {
 // shapes lists the ways to describe each matrix in turn by so many numbers: its
 // rows at one place, and its columns, or the stride that equals them, at the others.
 func shapes(matrices roles, each int) []roles {
-	sides := map[gemm.Role][2]gemm.Role{gemm.A: {m, k}, gemm.B: {k, n}, gemm.C: {m, n}}
 	var list []roles
 	for rowsAt := range min(each, 4) {
 		var described roles
 		for _, matrix := range matrices {
-			numbers := slices.Repeat(roles{sides[matrix][1]}, each)
+			numbers := slices.Repeat(roles{matrixSides[matrix][1]}, each)
 			if each > 1 {
-				numbers[rowsAt] = sides[matrix][0]
+				numbers[rowsAt] = matrixSides[matrix][0]
 			}
 			described = append(described, numbers...)
 		}

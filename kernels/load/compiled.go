@@ -31,7 +31,7 @@ func (tr *trials) findSize(ctx context.Context, candidates []gemm.Signature, req
 
 	room := gemm.Cube(min(2*max(sides[0], trialRoom.M), 2*largestCompiledSide))
 	window := device.Window{Steps: min(2*sides[0]+trialSteps, 2*largestCompiledSide+trialSteps)}
-	best, multiplies, size := -1.0, false, req.Size
+	best, multiplies, byColumns, size := -1.0, false, false, req.Size
 	for _, candidate := range candidates {
 		f, err := tr.footprint(ctx, candidate, gemm.Cube(room.M/2), room, window)
 		if err != nil {
@@ -42,12 +42,15 @@ func (tr *trials) findSize(ctx context.Context, candidates []gemm.Signature, req
 			tr.Signature, size, best = candidate, nearest, score
 		}
 		if best == 1 {
+			byColumns = f.fit(size).byColumns
 			break
 		}
 	}
 	switch {
 	case !multiplies && req.Args == "" && !productName.MatchString(tr.kernel):
 		tr.noProduct()
+	case byColumns && req.Lenient && req.Args == "":
+		return tr.ambiguousLayout()
 	case given && (best < 1 || size.N == req.Size.N && size.K == req.Size.K):
 	case given:
 		return fmt.Errorf("%s has N = %d and K = %d compiled in, so it cannot run at %v", tr.kernel, size.N, size.K, req.Size)

@@ -3,7 +3,9 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"warpstep/kernels/gemm"
 	"warpstep/sim/access"
@@ -23,17 +25,16 @@ const (
 // size that was asked for is tried too, since a grid may be fixed for it.
 func (tr *trials) tryOut(ctx context.Context, candidates []gemm.Signature, req Request) (bool, error) {
 	if candidates[0].Sides() < 2 {
-		return false, nil
+		return false, tr.refuseSquareByColumns(ctx, req)
 	}
 	sizes := []gemm.Size{smallSize}
 	if s := req.Size; s.M != s.N && s.N != s.K && s.K != s.M && s.MultiplyAdds() <= smallMultiplyAdds {
 		sizes = append(sizes, s)
 	}
-	conventions := slices.Clone(candidates)
-	for _, candidate := range candidates {
+	conventions, byColumns := slices.Clone(candidates), tr.candidates(true)
+	for _, candidate := range byColumns {
 		// With sizes that go against their names, a kernel that computes B·A would pass as column-major.
-		if req.Lenient && tr.namesakes(candidate) == tr.namesakes(candidates[0]) {
-			candidate.ColumnMajor = true
+		if req.Lenient && tr.namesakes(candidate) == tr.namesakes(byColumns[0]) {
 			conventions = append(conventions, candidate)
 		}
 	}
@@ -51,6 +52,26 @@ func (tr *trials) tryOut(ctx context.Context, candidates []gemm.Signature, req R
 		}
 	}
 	return false, nil
+}
+
+// refuseSquareByColumns is for a kernel with one size. If it is right as column-major,
+// it is also the very kernel that computes B·A by mistake.
+func (tr *trials) refuseSquareByColumns(ctx context.Context, req Request) error {
+	if !req.Lenient {
+		return nil
+	}
+	byColumns := tr.Signature
+	byColumns.ColumnMajor = true
+	if right, err := tr.solves(ctx, byColumns, gemm.Cube(smallSize.M)); err != nil || !right {
+		return err
+	}
+	return tr.ambiguousLayout()
+}
+
+func (tr *trials) ambiguousLayout() error {
+	roles := tr.Signature.String()
+	return fmt.Errorf("%s takes its matrices as column-major, or else it computes B·A by mistake, and its sizes do not tell which. Choose with\n"+
+		"  --args %s   if they are column-major\n  --args %s   if they are row-major", tr.kernel, strings.NewReplacer("A", "B", "B", "A").Replace(roles), roles)
 }
 
 func (tr *trials) solves(ctx context.Context, signature gemm.Signature, size gemm.Size) (_ bool, err error) {

@@ -44,7 +44,7 @@ func infer(ctx context.Context, t *target.Target, p params, req Request, constan
 	if tr.module, err = tr.simulator.Load(t.PTX); err != nil {
 		return err
 	}
-	candidates := p.candidates()
+	candidates := p.candidates(false)
 	if req.Args != "" {
 		candidates = []gemm.Signature{t.Signature}
 	}

@@ -27,6 +27,7 @@ func TestVerdictsThatTakeATrial(t *testing.T) {
 		{"backwards", false, oblong, run.Pass, "C,B,A,M,N,K"},
 		{"byColumns", true, oblong, run.Pass, "column-major"},
 		{"byColumns", false, oblong, run.Fail, "column-major"},
+		{"asInBLAS", true, oblong, run.Pass, "column-major"},
 		{"commuted", true, gemm.Cube(32), run.Fail, "B·A"},
 		{"tf32", true, oblong, run.Pass, "TF32's precision"},
 		{"tf32", false, oblong, run.Fail, "multiply without them"},
@@ -58,6 +59,22 @@ func TestAdviceFitsTheSource(t *testing.T) {
 		advice := tryOut(t, kernel, true, gemm.Cube(32)).Launches[0].Advice
 		if len(advice) != min(len(want), 1) || want != "" && !strings.Contains(advice[0].Message, want) {
 			t.Errorf("%s: got %+v, want %q", kernel, advice, want)
+		}
+	}
+}
+
+func TestALayoutThatSizesCannotTellIsAskedFor(t *testing.T) {
+	for kernel, roles := range map[string][2]string{"squareByColumns": {"B,A,C,N", "A,B,C,N"}, "fixedByColumns": {"B,A,C", "A,B,C"}} {
+		req := Request{Path: "testdata/columns.cu", Kernel: kernel, Lenient: true}
+		load(t, Request{Path: req.Path, Kernel: kernel}) // an assignment has said that they are row-major
+		if _, err := File(t.Context(), req); err == nil || !strings.Contains(err.Error(), "--args "+roles[0]+"   if they are column-major") {
+			t.Errorf("%s: got %v", kernel, err)
+		}
+		for i, want := range []run.Verdict{run.Pass, run.Fail} {
+			req.Args = roles[i]
+			if got := simulate(t, load(t, req), gemm.Size{}).Verdict; got != want {
+				t.Errorf("%s with --args %s: got %s", kernel, req.Args, got)
+			}
 		}
 	}
 }

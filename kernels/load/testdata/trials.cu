@@ -43,6 +43,12 @@ __global__ void shortestPath(const float *A, const float *B, float *C, int N) {
   C[ROW * N + COL] = least;
 }
 
+__global__ void asInBLAS(int M, int N, int K, const float *A, int lda, const float *B, int ldb, float *C, int ldc) {
+  float sum = 0;
+  for (int k = 0; k < K; k++) sum += A[k * lda + ROW] * B[COL * ldb + k];
+  C[COL * ldc + ROW] = sum;
+}
+
 // launch: grid(ceil(M, 16), ceil(N, 16)) block(16, 16)
 __global__ void swappedGrid(const float *A, const float *B, float *C, int M, int N, int K) {
   if (ROW >= M || COL >= N) return;
