@@ -69,7 +69,7 @@ func (w *warp) resolve(space ptx.Space, address uint64, lane int) (*array, uint6
 			return &w.block.arrays[number], address
 		}
 		return nil, address
-	case space == ptx.Local || space != ptx.Global && tag == localTag:
+	case inStack(space, address):
 		return w.stack(lane), uint64(uint32(address))
 	}
 	return w.block.launch.device.arrayNear(address), address

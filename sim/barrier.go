@@ -81,12 +81,11 @@ func pick[T any](d *decoder, table map[string]T) (entry T) {
 
 // arrive takes a warp all of whose lanes wait to the barrier.
 func (w *warp) arrive() {
-	b, first := w.block, &w.paths[0]
+	b, first := w.block, w.paths[0]
 	o, lane := first.waitsAt, first.lanes.First()
 	number := first.frame.file.Lane(o.barrier.number, lane) % barriers
-	a := arrival{warp: w, op: o, frame: first.frame, segment: first.segment, lanes: w.live, threads: int(first.frame.file.Lane(o.barrier.threads, lane))}
-	for i := range w.paths {
-		p := &w.paths[i]
+	threads, votes := int(first.frame.file.Lane(o.barrier.threads, lane)), 0
+	for _, p := range w.paths {
 		if other := p.waitsAt; other != o && (o.barrier.aligned || other.barrier.aligned) {
 			here, there := apart(o, other)
 			b.stop().SplitBarrier(w.group(here, first.lanes), w.group(there, p.lanes))
@@ -95,22 +94,24 @@ func (w *warp) arrive() {
 		if vote := p.waitsAt.barrier.vote; vote.Kind != 0 {
 			w.frame = p.frame
 			w.use(p.waitsAt, vote, p.lanes, check.Branches)
-			a.votes += (*p.frame.file.Mask(vote) & p.lanes).Count()
+			votes += (*p.frame.file.Mask(vote) & p.lanes).Count()
 		}
 		p.lastAccess = nil
 	}
 	if o.barrier.inWarpgroup {
-		number, a.threads = uint64(barriers+w.index/tensor.WarpsPerGroup), tensor.WarpsPerGroup*access.WarpSize
+		number, threads = uint64(barriers+w.index/tensor.WarpsPerGroup), tensor.WarpsPerGroup*access.WarpSize
 	} else if w.steps++; b.launch.Trace != nil {
 		w.record(&access.Access{Site: o.Requests[0].Site, Mask: w.live}, w.steps-1)
 	}
 	b.changes++
+	b.arrivals[number] = append(b.arrivals[number], arrival{})
+	a := &b.arrivals[number][len(b.arrivals[number])-1] // filled in place, which is far quicker than a copy
+	a.warp, a.op, a.frame, a.segment, a.lanes, a.threads, a.votes = w, o, first.frame, first.segment, w.live, threads, votes
 	if o.barrier.passes {
 		w.release(w.live)
 	} else {
 		w.waiting, w.yields = true, true // even if it is the last to come, so that warps keep their order
 	}
-	b.arrivals[number] = append(b.arrivals[number], a)
 	b.open(int(number))
 }
 
@@ -136,14 +137,14 @@ func (b *block) open(number int) {
 		b.races.SyncWarps(warps)
 	}
 	votes, threads := 0, 0
-	for _, a := range arrivals {
-		votes, threads = votes+a.votes, threads+a.lanes.Count()
+	for i := range arrivals {
+		votes, threads = votes+arrivals[i].votes, threads+arrivals[i].lanes.Count()
 	}
-	for _, a := range arrivals {
-		if !a.op.barrier.passes {
+	for i := range arrivals {
+		if a := &arrivals[i]; !a.op.barrier.passes {
 			a.warp.waiting = false
-			for i := range a.warp.paths {
-				a.warp.paths[i].takeVotes(votes, threads)
+			for _, p := range a.warp.paths {
+				p.takeVotes(votes, threads)
 			}
 			a.warp.release(a.lanes)
 		}

@@ -1,10 +1,7 @@
 package sim
 
 import (
-	"slices"
-
 	"warpstep/sim/access"
-	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
 )
@@ -71,28 +68,8 @@ func (w *warp) enter(f *frame, lanes access.Mask) {
 	f.taintUndefined(lanes)
 	if f.stackBytes > 0 {
 		w.frame = f
-		for lane := range lanes.Lanes() {
-			w.stack(lane).store.Forget(memory.Span{Low: f.stackBase, High: f.stackTop()})
-		}
+		w.clearStacks(lanes)
 	}
-}
-
-// stack is a lane's local memory, up to the top of the running frame.
-func (w *warp) stack(lane int) *array {
-	if a := w.stacks[lane]; a != nil && a.Bytes == w.frame.stackTop() {
-		return a
-	}
-	return w.resizeStack(lane)
-}
-
-func (w *warp) resizeStack(lane int) *array {
-	if w.stacks[lane] == nil {
-		w.stacks[lane] = &array{Array: access.Array{Name: "the thread's local arrays", Space: ptx.Local}, store: memory.NewStore(0)}
-	}
-	a := w.stacks[lane]
-	a.Bytes = w.frame.stackTop()
-	a.store.Grow(a.Bytes)
-	return a
 }
 
 // callSite is a call's results, then its arguments: variables of the caller.
@@ -143,7 +120,7 @@ func (d *decoder) callByAddress(site callSite, address simd.Reg) {
 		w.partBy(o, address, p, func(p *path, value uint64) {
 			if number := value - functionTag; number < uint64(len(program.module.Functions)) {
 				f := program.functions[program.module.Functions[number]]
-				if f != nil && !f.Kernel && len(f.addresses) == len(site.variables) {
+				if f != nil && !f.Kernel && len(f.passed) == len(site.variables) {
 					w.call(p, &site, f)
 					return
 				}
@@ -169,8 +146,8 @@ func (w *warp) call(p *path, site *callSite, callee *function) {
 		b.stop().OverBudget(w.group(site.at, p.lanes), b.launch.Budget)
 		return
 	}
-	for i, v := range slices.Concat(callee.Results, callee.Params) {
-		f.file.Fill(callee.addresses[v], localTag+uint64(caller.stackBase+caller.locals[site.variables[i]]))
+	for i, address := range callee.passed {
+		f.file.Fill(address, localTag+uint64(caller.stackBase+caller.locals[site.variables[i]]))
 	}
 	w.enter(f, p.lanes)
 	f.caller, f.resume, p.frame, p.segment = caller, site.resume, f, 0

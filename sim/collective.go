@@ -35,7 +35,7 @@ func (d *decoder) emitCollective(c *collective) {
 	o := d.emit(&op{collective: c, reads: c.sources[:], writes: c.results[:], leave: fallThrough})
 	o.leave = func(w *warp, p *path) {
 		if p.waitsAt = o; w.needed(p)&^p.lanes == 0 {
-			w.exchange([]path{*p})
+			w.exchange([]*path{p})
 			p.goOn()
 		}
 	}
@@ -56,8 +56,7 @@ func (w *warp) needed(p *path) access.Mask {
 func (w *warp) meet() bool {
 	var stuck *path
 	var missing access.Mask
-	for i := range w.paths {
-		p := &w.paths[i]
+	for _, p := range w.paths {
 		if p.waitsAt.collective == nil {
 			continue
 		}
@@ -66,7 +65,7 @@ func (w *warp) meet() bool {
 			c := other.waitsAt.collective
 			return c != nil && c.name == p.waitsAt.collective.name && other.lanes&needed != 0 && w.needed(other)&^needed == 0
 		}
-		meeting := slices.DeleteFunc(slices.Clone(w.paths), func(other path) bool { return !takesPart(&other) })
+		meeting := slices.DeleteFunc(slices.Clone(w.paths), func(other *path) bool { return !takesPart(other) })
 		for _, other := range meeting {
 			present |= other.lanes
 		}
@@ -84,7 +83,7 @@ func (w *warp) meet() bool {
 }
 
 // exchange runs the collective at which the paths wait.
-func (w *warp) exchange(paths []path) {
+func (w *warp) exchange(paths []*path) {
 	var members [access.WarpSize]access.Mask
 	var present access.Mask
 	var origin *check.Unwritten
@@ -134,7 +133,7 @@ func (w *warp) exchange(paths []path) {
 // syncLanes orders the accesses of some lanes. Exited lanes count as having come.
 func (w *warp) syncLanes(lanes access.Mask) { w.block.races.SyncLanes(w.index, lanes|^w.live) }
 
-func (w *warp) exchangeIn(paths []path, members *[access.WarpSize]access.Mask, filler byte, world func(*frame) simd.File) {
+func (w *warp) exchangeIn(paths []*path, members *[access.WarpSize]access.Mask, filler byte, world func(*frame) simd.File) {
 	sources := &w.block.exchanged
 	for lane := range sources[0] {
 		sources[0][lane] = uint64(filler) * 0x01010101

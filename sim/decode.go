@@ -56,6 +56,7 @@ func (p *program) decode(f *function, scheduled *schedule.Function) {
 	if f != p.kernel {
 		for _, v := range slices.Concat(f.Results, f.Params) {
 			f.addresses[v] = d.fresh(simd.Long)
+			f.passed = append(f.passed, f.addresses[v])
 		}
 	}
 	for _, reg := range f.Undefined {

@@ -26,7 +26,7 @@ setp.eq.s32 P,W,W|setp.ne.s32 P,W,N|setp.lt.s32 P,W,W|setp.gt.s32 P,W,W|setp.le.
 neg.f32 W,W|abs.f32 W,W|min.f32 W,W,W|max.f32 W,W,W|div.rn.f32 W,W,W|cvt.rn.f32.s32 W,W|cvt.f32.f16 W,W|cvt.f64.f32 L,W|sub.f64 L,L,L|mul.lo.s64 L,L,L|rem.s32 W,W,N
 setp.lt.f32 P,W,W|setp.geu.f32 P,W,W|setp.ge.f32 P,W,W|setp.ltu.f32 P,W,W|setp.lt.s64 P,L,L|setp.le.s64 P,L,L|setp.gt.u64 P,L,L|setp.ge.u64 P,L,L
 @!P add.s64 L,L,L|@P not.pred P,P|@!P fma.rn.f32 W,W,W,W|atom.global.add.u32 W,A,W|red.global.max.s32 A,W|ld.volatile.shared.u32 W,S|ld.shared.u16 W,S|ld.global.u8 W,A|ld.global.u32 L,A
-st.local.u32 O,W|st.local.u64 O,L|ld.local.u32 W,O|ld.local.u16 W,O
+st.local.u32 O,W|st.local.u32 O,W|st.local.u64 O,L|st.local.u8 O,W|ld.local.u32 W,O|ld.local.u16 W,O|ld.local.u64 L,O|ld.local.u32 W,O; ld.local.u32 W,O|ld.local.u32 W,[%mine]|st.local.u32 [%mine+4],W
 fma.rn.f16x2 W,W,W,W|fma.rn.f16x2 W,W,W,W|add.f16x2 W,W,W|sub.f16x2 W,W,W|mul.f16x2 W,W,W|cvt.rn.f16.f32 W,W
 and.pred P,P,P|or.pred P,P,P|not.pred P,P|mov.pred P,P|@P add.u32 W,W,1|@!P ld.global.u32 W,A
 ld.global.u32 W,A|ld.global.u32 W,A|ld.global.s8 W,A|ld.global.u16 W,A|ld.global.u64 L,A|ld.global.v2.u32 {W,%r8},A|ld.u32 L,A|st.global.u32 A,W|st.u16 A,W
@@ -100,6 +100,7 @@ func (g *generator) code(length int, inBranch bool) {
 func randomKernel(random *rand.Rand) string {
 	g := &generator{Rand: random}
 	g.say(".local .align 8 .b8 own[24]; .reg .b64 %%stride, %%apart; mul.wide.u32 %%stride, 2, 4; mul.wide.u32 %%apart, %%t, 8")
+	g.say(".reg .b64 %%mine; mov.u64 %%mine, own; and.b32 %%r6, %%t, %d; cvt.u64.u32 %%rd1, %%r6; add.s64 %%mine, %%mine, %%rd1", 8*g.IntN(2))
 	g.say("ld.global.u32 %%r1, [%%at]; ld.global.u32 %%r2, [%%at+256]; ld.global.u32 %%r3, [%%at+512]; mov.u32 %%r4, %%t")
 	g.say("mov.b64 %%rd1, {%%r1,%%r2}; mov.b64 %%rd2, {%%r2,%%r3}; setp.lt.s32 %%p1, %%r1, 0; setp.lt.u32 %%p2, %%t, 20")
 	if g.IntN(4) > 0 {

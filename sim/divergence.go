@@ -15,10 +15,12 @@ func (b *block) checkArrivals(arrivals []arrival) {
 	if !first.op.barrier.aligned {
 		return
 	}
-	if i := slices.IndexFunc(arrivals, func(a arrival) bool { return !sameBarrier(a.op, first.op) }); i >= 0 {
-		here, there := apart(first.op, arrivals[i].op)
-		b.stop().SplitBarrier(everyoneAt(arrivals, first.op, here), everyoneAt(arrivals, arrivals[i].op, there))
-		return
+	for i := range arrivals {
+		if other := arrivals[i].op; !sameBarrier(other, first.op) {
+			here, there := apart(first.op, other)
+			b.stop().SplitBarrier(everyoneAt(arrivals, first.op, here), everyoneAt(arrivals, other, there))
+			return
+		}
 	}
 	for _, l := range b.leavers {
 		if first.frame.caller == nil && first.frame.follows(l.lastAccess.index, first.segment) && b.wentRound(l, first) {

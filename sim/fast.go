@@ -60,7 +60,11 @@ func (w *warp) transferAtOnce(t *transfer, lanes access.Mask, fits bool) bool {
 		first, fits = m.template.Fits(f)
 	}
 	if !fits || !m.holds(first) {
-		if first = f.Lane(t.address, lanes.First()); !w.recall(m, t, first, lanes) || !m.holds(first) {
+		if first = f.Lane(t.address, lanes.First()); inStack(t.space, first+uint64(t.offset)) {
+			m.pattern = nil
+			return w.transferOnStacks(t, lanes)
+		}
+		if !w.recall(m, t, first, lanes) || !m.holds(first) {
 			return false
 		}
 	}

@@ -41,6 +41,7 @@ type function struct {
 	slots      int
 	inputs     []input
 	addresses  map[*ptx.Variable]simd.Reg // of its parameters and results, which a caller sets
+	passed     []simd.Reg                 // the same, results first
 	locals     map[*ptx.Variable]int      // offsets in its part of the stack
 	stackBytes int
 	undefined  map[ptx.Reg]*check.Unwritten

@@ -58,6 +58,7 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	w.announce(t)
 	b.pollsGlobal = b.pollsGlobal || t.polls && a.Space == ptx.Global
 	if a.Space == ptx.Local && w.moveOnStacks(t, &addresses, lanes) {
+		w.noteWrittenWords(t, lanes)
 		return true
 	}
 	for lane := range lanes.Lanes() {
@@ -106,38 +107,6 @@ func (w *warp) countScattered(t *transfer, a *array, addresses *simd.Column, lan
 		}
 		w.count(&made, a)
 	}
-}
-
-// moveOnStacks moves a register at a time, since nobody else can see a stack. It
-// returns false at an atomic, or at bytes that are unwritten.
-func (w *warp) moveOnStacks(t *transfer, addresses *simd.Column, lanes access.Mask) bool {
-	if t.update != nil {
-		return false
-	}
-	var values simd.Column
-	stores := t.parts[0].Op == access.Store
-	for _, move := range t.moves {
-		if stores {
-			w.frame.file.Read(move.Reg, &values)
-		}
-		for lane := range lanes.Lanes() {
-			stack, span := w.stack(lane).store, memory.Span{High: t.size}.Moved(int(addresses[lane])+int(move.Offset))
-			switch unwritten := stack.Written.Missing(span) != 0; {
-			case !stores && unwritten:
-				return false
-			case !stores:
-				values[lane] = simd.Load(stack.Data[span.Low:], t.size)
-			default:
-				if simd.Store(stack.Data[span.Low:], t.size, values[lane]); unwritten {
-					stack.Written.AddAlone(span)
-				}
-			}
-		}
-		if !stores {
-			w.frame.file.Write(move.Reg, &values, lanes)
-		}
-	}
-	return true
 }
 
 // moveAdmitted makes a lane's access. It returns false if that meets another block's.

@@ -208,3 +208,26 @@ func TestMemoryAtHostAddresses(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 }
+
+// A block forgets what it touched when it ends, so only its claims can tell of a later one.
+func TestBlocksThatMeetRace(t *testing.T) {
+	const load, store = "ld.global.u32 %r2, [%out+512]; st.shared.u32 [s], %r2", "st.global.u32 [%out+512], %r1"
+	for name, c := range map[string]struct {
+		first, last string
+		races       bool
+	}{
+		"two loads":                      {load, load, false},
+		"a load, then a store":           {load, store, true},
+		"a store, then a load":           {store, load, true},
+		"two stores":                     {store, store, true},
+		"two loads, and the last stores": {load, load + "; " + store, true},
+		"neighbouring bytes":             {"st.global.u8 [%out+512], %r1", "st.global.u8 [%out+513], %r1", false},
+	} {
+		body := fmt.Sprintf(`mov.u32 %%r1, %%ctaid.x; setp.eq.u32 %%p1, %%r1, 39; @%%p1 bra last; setp.ne.u32 %%p1, %%r1, 0; @%%p1 ret;
+			st.global.u32 [%%out], 1; %s; ret; last: %s;`, c.first, c.last)
+		result, _ := mustRun(t, body, device.Launch{Grid: row(40), Block: row(1)})
+		if got := len(result.Findings) == 1 && result.Findings[0].Kind == finding.Race; got != c.races || len(result.Findings) > 1 {
+			t.Errorf("%s: got %v", name, result.Findings)
+		}
+	}
+}

@@ -29,6 +29,7 @@ type transfer struct {
 
 	polls, publishes bool
 	joinable         bool
+	named            bool // its address is a variable's, and so the same in all lanes
 	temporary        bool // it loads only temporaries
 }
 
@@ -110,7 +111,9 @@ func (d *decoder) newTransfer(kind access.Op, space ptx.Space, address ptx.Opera
 	if v := address.Variable; v != nil && space == ptx.Generic {
 		space = v.Space
 	}
-	return d.transferAt(kind, space, base, offset, size, regs)
+	t := d.transferAt(kind, space, base, offset, size, regs)
+	t.named = address.Reg == ptx.NoReg
+	return t
 }
 
 func (d *decoder) transferAt(kind access.Op, space ptx.Space, base simd.Reg, offset, size int, regs []simd.Reg) *transfer {

@@ -15,16 +15,15 @@ type warp struct {
 	index int
 
 	live  access.Mask // the lanes that have not exited
-	paths []path
-	// running is kept out of the list, so that others can be added freely.
-	running path
-	root    *frame
-	frame   *frame // of the running path
+	paths []*path     // all but the running one
+	spare []*path     // to be used again
+	root  *frame
+	frame *frame // of the running path
 
 	waiting bool // at a barrier, with all its lanes
 	yields  bool // it should let the other warps run
 
-	stacks   [access.WarpSize]*array
+	stacks   stacks
 	frames   map[frameKey]*frame // the latest of each kind
 	memos    []memo              // by transfer
 	copies   []asyncCopy
@@ -66,7 +65,18 @@ func (w *warp) start() {
 	w.waiting, w.copies, w.overrun, w.steps = false, w.copies[:0], overrun{}, 0
 	w.stores, w.products, w.stall, w.events = [access.WarpSize]queue{}, queue{}, stall{}, 0
 	w.enter(w.root, w.live)
-	w.paths = append(w.paths[:0], path{frame: w.root, lanes: w.live})
+	w.paths = append(w.paths[:0], w.newPath())
+	*w.paths[0] = path{frame: w.root, lanes: w.live}
+}
+
+func (w *warp) newPath() *path {
+	last := len(w.spare) - 1
+	if last < 0 {
+		return new(path)
+	}
+	p := w.spare[last]
+	w.spare = w.spare[:last]
+	return p
 }
 
 // run goes on until the warp ends, waits for others, or yields.
@@ -77,9 +87,11 @@ func (w *warp) run() {
 			w.unblock()
 			continue
 		}
-		p := &w.running
-		*p = w.paths[next]
-		w.paths = append(w.paths[:next], w.paths[next+1:]...)
+		p := w.paths[next]
+		for i := next + 1; i < len(w.paths); i++ { // too short a list to pay for a call to copy
+			w.paths[i-1] = w.paths[i]
+		}
+		w.paths = w.paths[:len(w.paths)-1]
 		for w.runSegment(p); len(w.paths) == 0 && p.lanes != 0 && p.waitsAt == nil && !p.resting && !w.yields && w.block.err == nil; {
 			w.runSegment(p)
 		}
@@ -91,8 +103,8 @@ func (w *warp) run() {
 // the earliest in the code.
 func (w *warp) choose() int {
 	best := -1
-	for i := range w.paths {
-		if p := &w.paths[i]; p.waitsAt == nil && !p.resting && (best < 0 || p.behind(&w.paths[best])) {
+	for i, p := range w.paths {
+		if p.waitsAt == nil && !p.resting && (best < 0 || p.behind(w.paths[best])) {
 			best = i
 		}
 	}
@@ -108,16 +120,17 @@ func (p *path) behind(other *path) bool {
 
 // add puts a path on the list, joining it with one at the same place.
 func (w *warp) add(p *path) {
-	if p.lanes == 0 {
-		return
-	}
-	for i := range w.paths {
-		if other := &w.paths[i]; other.frame == p.frame && other.segment == p.segment && other.waitsAt == p.waitsAt {
-			other.lanes |= p.lanes
-			return
+	for _, other := range w.paths {
+		if other.frame == p.frame && other.segment == p.segment && other.waitsAt == p.waitsAt {
+			other.lanes, p.lanes = other.lanes|p.lanes, 0
+			break
 		}
 	}
-	w.paths = append(w.paths, *p)
+	if p.lanes == 0 {
+		w.spare = append(w.spare, p)
+	} else {
+		w.paths = append(w.paths, p)
+	}
 }
 
 // split sends some of the running path's lanes elsewhere.
@@ -126,10 +139,11 @@ func (w *warp) split(p *path, lanes access.Mask, change func(*path)) {
 		change(p)
 		return
 	}
-	part := *p
+	part := w.newPath()
+	*part = *p
 	part.lanes, p.lanes = lanes, p.lanes&^lanes
-	change(&part)
-	w.add(&part)
+	change(part)
+	w.add(part)
 }
 
 func (w *warp) runSegment(p *path) {
@@ -213,9 +227,9 @@ func (w *warp) runOps(ops []*op, lanes access.Mask) {
 
 // unblock acts when no path can run.
 func (w *warp) unblock() {
-	if slices.ContainsFunc(w.paths, func(p path) bool { return p.resting }) {
-		for i := range w.paths {
-			w.paths[i].resting = false
+	if slices.ContainsFunc(w.paths, func(p *path) bool { return p.resting }) {
+		for _, p := range w.paths {
+			p.resting = false
 		}
 		w.yields = true
 	} else if !w.meet() {
@@ -227,11 +241,11 @@ func (w *warp) unblock() {
 func (w *warp) release(lanes access.Mask) {
 	waiting := w.paths
 	w.paths = w.paths[:0] // add never writes past the path being read
-	for i := range waiting {
-		if waiting[i].lanes&lanes != 0 {
-			waiting[i].goOn()
+	for _, p := range waiting {
+		if p.lanes&lanes != 0 {
+			p.goOn()
 		}
-		w.add(&waiting[i])
+		w.add(p)
 	}
 }
 

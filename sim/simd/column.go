@@ -69,6 +69,26 @@ func (f File) Fill(r Reg, value uint64) {
 	}
 }
 
+// Uniform reports whether some lanes of a Word or Long hold one value.
+func (f File) Uniform(r Reg, active access.Mask) bool {
+	if r.Kind == Long {
+		return uniform(f.Longs(r), active)
+	}
+	return uniform(f.Words(r), active)
+}
+
+func uniform[T uint32 | uint64](values *[lanes]T, active access.Mask) bool {
+	if active == access.AllLanes {
+		return *(*[lanes - 1]T)(values[1:]) == *(*[lanes - 1]T)(values[:])
+	}
+	var differ T
+	first := values[active.First()]
+	for lane := range active.Lanes() {
+		differ |= values[lane] ^ first
+	}
+	return differ == 0
+}
+
 // CopyFrom takes some lanes of a register from another file.
 func (f File) CopyFrom(other File, r Reg, active access.Mask) {
 	switch r.Kind {
