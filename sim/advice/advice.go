@@ -19,8 +19,12 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// TraceSteps is how much of each warp a Run's trace should hold.
-const TraceSteps = 1024
+// Window is how much of a block a Run's trace should hold. The more warps share the
+// work, the sooner each repeats itself.
+func Window(block device.Dim3) device.Window {
+	const accesses, mostSteps = 8192, 1024
+	return device.Window{Steps: min(mostSteps, accesses*access.WarpSize/max(1, block.Count()))}
+}
 
 // worthwhile is the share of a launch's sectors or wavefronts that a change must save.
 const worthwhile = 0.1

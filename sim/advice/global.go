@@ -69,14 +69,19 @@ func (s *study) reuse() (advice []Advice) {
 		if slices.ContainsFunc(visits, func(v visit) bool { return v.Site.Op != access.Load }) {
 			continue
 		}
-		elements, sectors := map[uint64]bool{}, map[uint64]bool{}
+		var elements []uint64
 		reads, fetched := 0, 0
-		for _, v := range visits {
-			reads, fetched = reads+v.Mask.Count(), fetched+v.Cost().Actual
+		for _, v := range repeatsOf(visits) {
+			reads, fetched = reads+v.times*v.Mask.Count(), fetched+v.times*v.Cost().Actual
 			for lane := range v.Mask.Lanes() {
-				elements[v.Addr[lane]], sectors[v.Addr[lane]/access.SectorBytes] = true, true
+				if lane == v.Mask.First() || v.Addr[lane] != elements[len(elements)-1] {
+					elements = append(elements, v.Addr[lane])
+				}
 			}
 		}
+		slices.Sort(elements)
+		elements = slices.Compact(elements)
+		sectors := slices.CompactFunc(slices.Clone(elements), func(a, b uint64) bool { return a/access.SectorBytes == b/access.SectorBytes })
 		if reads < leastReuse*len(elements) {
 			continue
 		}

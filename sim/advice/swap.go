@@ -60,10 +60,10 @@ func (s *study) swapInWords(width, height int) string {
 	return why + fmt.Sprintf("Swap threadIdx.x with threadIdx.y and blockDim.x with blockDim.y throughout the kernel, and launch blocks of (%d, %d)", height, width)
 }
 
-// history is the addresses that each thread gave one site, in order.
+// history is each warp's accesses at one site, in order.
 type history struct {
-	like      *access.Access
-	addresses [][]uint64 // by thread
+	like   *access.Access
+	byWarp [][]*access.Access
 }
 
 func (s *study) histories() map[item]*history {
@@ -71,27 +71,44 @@ func (s *study) histories() map[item]*history {
 	for warp, a := range s.accesses() {
 		h := histories[itemOf(a)]
 		if h == nil {
-			h = &history{a, make([][]uint64, len(s.Trace.Warps)*access.WarpSize)}
+			h = &history{a, make([][]*access.Access, len(s.Trace.Warps))}
 			histories[itemOf(a)] = h
 		}
-		for lane := range a.Mask.Lanes() {
-			thread := warp*access.WarpSize + lane
-			h.addresses[thread] = append(h.addresses[thread], a.Addr[lane])
-		}
+		h.byWarp[warp] = append(h.byWarp[warp], a)
 	}
 	return histories
+}
+
+// cursor goes through the addresses that one thread gave.
+type cursor struct {
+	rest []*access.Access
+	lane int
+}
+
+func (h *history) of(thread int) cursor {
+	return cursor{h.byWarp[thread/access.WarpSize], thread % access.WarpSize}
+}
+
+func (v *cursor) next() (address uint64, ok bool) {
+	for !ok && len(v.rest) > 0 {
+		address, ok, v.rest = v.rest[0].Addr[v.lane], v.rest[0].Mask.Has(v.lane), v.rest[1:]
+	}
+	return address, ok
 }
 
 // regroup charges for the requests that are made when each thread does the work
 // of another. A warp's lanes are taken to make their nth visits together.
 func (h *history) regroup(b bill, threads int, other func(thread int) int) {
 	for first := 0; first < threads; first += access.WarpSize {
-		for visit := 0; ; visit++ {
+		var lanes [access.WarpSize]cursor
+		for lane := range min(access.WarpSize, threads-first) {
+			lanes[lane] = h.of(other(first + lane))
+		}
+		for {
 			a := access.Access{Site: h.like.Site, Space: h.like.Space}
-			for lane := range min(access.WarpSize, threads-first) {
-				if addresses := h.addresses[other(first+lane)]; visit < len(addresses) {
-					a.Mask |= 1 << lane
-					a.Addr[lane] = addresses[visit]
+			for lane := range lanes {
+				if address, ok := lanes[lane].next(); ok {
+					a.Mask, a.Addr[lane] = a.Mask|1<<lane, address
 				}
 			}
 			if a.Mask == 0 {
@@ -122,18 +139,19 @@ func rowWidth(histories map[item]*history, threads int) int {
 // evenRun counts the leading threads whose first addresses are evenly spaced. It
 // is 0 when they say nothing: all are the same, or a thread stays away.
 func (h *history) evenRun(threads int) int {
-	var stride uint64
-	for thread := 1; thread < threads; thread++ {
-		if len(h.addresses[thread-1]) == 0 || len(h.addresses[thread]) == 0 {
+	var stride, before uint64
+	for thread := range threads {
+		address, ok := new(h.of(thread)).next()
+		if !ok {
 			return 0
 		}
-		gap := h.addresses[thread][0] - h.addresses[thread-1][0]
+		gap := address - before
 		if thread > 1 && gap != stride {
 			return thread
 		}
-		stride = gap
+		stride, before = gap, address
 	}
-	if stride == 0 {
+	if threads == 1 || stride == 0 {
 		return 0
 	}
 	return threads
