@@ -56,11 +56,38 @@ __device__ void fetch(Stage<BM, BN, BK> &to, Matrix<const float> A, Matrix<const
                 whole || B.has(k0 + y + k, col0 + x + j));
     return;
   }
+  // Neither B's rows nor C's are aligned for Vecs. So that C still coalesces, the
+  // columns are shuffled: a Vec of Bs gets four that lie 8 apart.
   y = threadIdx.x / 32, x = threadIdx.x % 32;
   const float *b = &B.at(k0 + y, col0 + x);
   for (int k = 0; k < BK; k += THREADS / 32)
     for (int j = 0; j < BN; j += 32)
-      copyFloat(to.Bs[y + k][x + j], b + k * B.cols + j, B.has(k0 + y + k, col0 + x + j));
+      copyFloat(to.Bs[y + k][x % 8 * 4 + x / 8 + j], b + k * B.cols + j,
+                B.has(k0 + y + k, col0 + x + j));
+}
+
+// writeRows sets four rows of C to alpha·sum + beta·C, and waits only once for their
+// old values. Eight lanes lay WIDTH floats each side by side, again and again.
+template <int WIDTH, int TN>
+__device__ void writeRows(Matrix<float> C, int row, int col0, float alpha,
+                          float (*sum)[TN], float beta) {
+  struct alignas(4 * WIDTH) Floats { float at[WIDTH]; } old[4][TN / WIDTH] = {};
+  auto each = [&](auto visit) {
+#pragma unroll
+    for (int j = 0; j < TN / WIDTH; j++)
+#pragma unroll
+      for (int i = 0; i < 4; i++) {
+        int col = col0 + (8 * j + threadIdx.x % 8) * WIDTH;
+        if (C.has(row + i, col))
+          visit((Floats &)C.at(row + i, col), old[i][j], &sum[i][j * WIDTH]);
+      }
+  };
+  // When beta is 0, C may hold anything, even NaN, and must not be read.
+  if (beta != 0) each([&](Floats &c, Floats &x, float *) { x = c; });
+  each([&](Floats &c, Floats &x, float *s) {
+    for (int e = 0; e < WIDTH; e++) x.at[e] = fmaf(alpha, s[e], beta * x.at[e]);
+    c = x;
+  });
 }
 
 template <int BM = 64, int BN = 128, int BK = 16,  // the block's tile
@@ -71,7 +98,7 @@ __device__ void multiply(int M, int N, int K, float alpha, const float *A,
   constexpr int THREADS = BM / WM * (BN / WN) * 32;
   // The lanes lay one piece each side by side, then do so again further on.
   constexpr int LANES_M = WM / TM, LANES_N = WN / TN;
-  static_assert(LANES_M * LANES_N == 32, "a warp's lanes cover its tile");
+  static_assert(LANES_M == 4 && LANES_N == 8, "a warp's lanes cover its tile");
 
   __shared__ Stage<BM, BN, BK> stages[2];
 
@@ -125,13 +152,13 @@ __device__ void multiply(int M, int N, int K, float alpha, const float *A,
   while (k0 < end) step(false);
 
   if (gridDim.z > 1) alpha = 1, beta = 0, C += blockIdx.z * M * N;  // a part, for reduce
-#pragma unroll
-  for (int i = 0; i < TM; i += 4)
-#pragma unroll
-    for (int j = 0; j < TN; j += 4) {
-      int row = row0 + r + i * LANES_M, col = col0 + c + j * LANES_N;
-      update<4, 1>({C, M, N}, row, col, alpha, &sum[i][j], TN, beta);
-    }
+  col0 += warp % (BN / WN) * WN;
+  if (N % 4 == 0)
+    for (int i = 0; i < TM; i += 4)
+      writeRows<4>({C, M, N}, row0 + r + i * LANES_M, col0, alpha, &sum[i], beta);
+  else
+    for (int i = 0; i < TM; i += 4)
+      writeRows<1>({C, M, N}, row0 + r + i * LANES_M, col0, alpha, &sum[i], beta);
 }
 
 // A kernel for each shape. The host picks one, and "warpstep tune" tries more.

@@ -20,7 +20,7 @@ type tiling struct {
 // rates are cycles, fitted to times on an H100. They only rank tilings, and no
 // time that is shown comes from them.
 type rates struct {
-	// What a lane's work on one element costs its warp's scheduler.
+	// What a lane's work on one element costs.
 	multiplyAdd, read, copyA, copyB, write float64
 	// What a copy or a write costs on top, where rows are no multiple of 16 bytes long.
 	unalignedA, unalignedB, unalignedC float64
@@ -80,12 +80,14 @@ func (k *tiled) cycles(t Tile, splits int, size gemm.Size, p device.Properties) 
 		r.write += r.unalignedC
 	}
 	perLane := func(elements int) float64 { return float64(elements) / access.WarpSize }
-	step := r.multiplyAdd*perLane(t.WM*t.WN*t.BK) + r.read*perLane((t.WM+t.WN)*t.BK) +
-		r.copyA*perLane(t.BM*t.BK/t.warps()) + r.copyB*perLane(t.BK*t.BN/t.warps())
+	multiplying := r.multiplyAdd * perLane(t.WM*t.WN*t.BK)
+	moving := r.read*perLane((t.WM+t.WN)*t.BK) + r.copyA*perLane(t.BM*t.BK/t.warps()) + r.copyB*perLane(t.BK*t.BN/t.warps())
 	steps := float64(arith.Ceil(arith.Ceil(size.K, t.BK), splits))
 	round := func(blocks int) float64 {
-		busy := (steps*step + r.write*perLane(t.WM*t.WN)) * float64(arith.Ceil(blocks*t.warps(), schedulers))
-		return busy + float64(min(blocks, 1))*(steps*(r.step+r.stall*step)+r.block)
+		// A warp keeps to one scheduler, but all four share the way to memory.
+		warps := blocks * t.warps()
+		busy := steps*multiplying*float64(arith.Ceil(warps, schedulers)) + (steps*moving+r.write*perLane(t.WM*t.WN))*float64(warps)/schedulers
+		return busy + float64(min(blocks, 1))*(steps*(r.step+r.stall*(multiplying+moving))+r.block)
 	}
 	blocks, resident := arith.Ceil(arith.Ceil(size.M, t.BM)*arith.Ceil(size.N, t.BN)*splits, p.SMs), k.resident(t, size, p)
 	cycles := float64(blocks/resident)*round(resident) + round(blocks%resident)

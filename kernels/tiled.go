@@ -39,8 +39,8 @@ var pipelined = tiled{
 	tiles: tilesOf("pipelined.cu"), element: gemm.Float, warpsPerSM: 16,
 	sharedBytes: func(t Tile) (int, int) { return 2 * 4 * t.BK * (t.BM + 4 + t.BN), 0 },
 	rates: rates{
-		multiplyAdd: 0.76, read: 5.8, copyA: 18, copyB: 3.2, write: 1.4, unalignedB: 5.4, unalignedC: 43,
-		stall: 0.13, step: 270, block: 3000, reduce: 4300,
+		multiplyAdd: 0.39, read: 8.1, copyA: 15, copyB: 6, write: 27, unalignedB: 5.6, unalignedC: 40,
+		stall: 0.91, reduce: 5800,
 	},
 	warpTiles: []gemm.Size{{M: 32, N: 64, K: 16}, {M: 32, N: 32, K: 16}, {M: 32, N: 32, K: 32}, {M: 16, N: 32, K: 32}},
 	compiles: func(t Tile) bool {
