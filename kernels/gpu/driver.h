@@ -96,8 +96,8 @@
                              CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill), \
     (map, type, rank, base, sides, strides, box, steps, interleave, swizzle, promotion, fill)) \
   X(cuCtxSetCurrent, (CUcontext context), (context)) \
-  X(cuMemHostAlloc, (void **at, size_t bytes, unsigned flags), (at, bytes, flags)) \
-  X(cuMemFreeHost, (void *at), (at)) \
+  X(cuMemHostRegister_v2, (void *at, size_t bytes, unsigned flags), (at, bytes, flags)) \
+  X(cuMemHostUnregister, (void *at), (at)) \
   X(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), (to, from, bytes, stream)) \
   X(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream), (to, from, bytes, stream)) \
   X(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy, CUstream stream), (copy, stream)) \

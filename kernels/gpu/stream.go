@@ -8,7 +8,6 @@ import "C"
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 	"unsafe"
 
@@ -22,25 +21,13 @@ func OpenStreaming(ordinal int) (stream.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &streaming{card: c}, nil
+	return &streaming{card: c, pinned: map[*byte][]byte{}}, nil
 }
 
 type streaming struct {
 	*card
-	failure error // the first of any stream; only the context's thread touches it
-}
-
-func (d *streaming) Pin(bytes int) ([]byte, error) {
-	var at unsafe.Pointer
-	err := d.do(func() error { return check(C.call_cuMemHostAlloc(&at, C.size_t(max(bytes, 1)), 0)) }) //nolint:gocritic // it objects to cgo's own pointer check
-	if err != nil {
-		return nil, fmt.Errorf("pinning %d MiB of host memory: %w", bytes>>20, err)
-	}
-	return unsafe.Slice((*byte)(at), bytes), nil
-}
-
-func (d *streaming) Unpin(data []byte) error {
-	return d.release(func() C.CUresult { return C.call_cuMemFreeHost(unsafe.Pointer(unsafe.SliceData(data))) })
+	failure error            // the first of any stream; only the context's thread touches it
+	pinned  map[*byte][]byte // whole mappings, by their starts
 }
 
 // unlessFailed makes a call on the context's thread, and gives the first failure so far.

@@ -137,8 +137,8 @@ int cuStreamCreate(void **stream, unsigned flags) { return *stream = &used, OK; 
 int cuStreamDestroy_v2(void *stream) { return OK; }
 int cuStreamSynchronize(void *stream) { return fault; }
 int cuStreamWaitEvent(void *stream, float *event, unsigned flags) { return OK; }
-int cuMemHostAlloc(void **at, size_t bytes, unsigned flags) { return *at = malloc(bytes), OK; }
-int cuMemFreeHost(void *at) { return free(at), OK; }
+int cuMemHostRegister_v2(void *at, size_t bytes, unsigned flags) { return OK; }
+int cuMemHostUnregister(void *at) { return OK; }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), OK; }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), OK; }
 int cuMemcpy2DAsync_v2(void) { return OK; }
