@@ -2,9 +2,12 @@ package beyond
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -59,25 +62,37 @@ func TestOpenCLOnGPURefusesACPU(t *testing.T) {
 }
 
 func TestTheSimulatorGivesNoTimes(t *testing.T) {
-	o := Options{On: run.Sim, Sizes: awkward, Compare: true}
-	if r := verified(t, Hybrid, o); !r.Simulated || r.Default.Speed != (Speed{}) || r.Sweep != nil || r.GPUGFLOPS != 0 {
-		t.Errorf("%+v", r)
-	}
-	r := verified(t, OutOfCore, o)
-	if pass := r.Passes[1]; pass.Speed != (Speed{}) || pass.Timeline != nil || r.Resident != (Speed{}) || r.Bottleneck != "" {
-		t.Errorf("%+v", r)
+	o := Options{On: run.Sim, Sizes: awkward, Bodies: 99, Compare: true}
+	for _, result := range []interface{ Wrong() bool }{verified(t, Hybrid, o), verified(t, OutOfCore, o), verified(t, NBody, o)} {
+		text, err := json.Marshal(result)
+		if err != nil || regexp.MustCompile(`seconds|flops|spread|timeline|bottleneck|hidden|sweep`).Match(text) {
+			t.Errorf("%v: %s", err, text)
+		}
 	}
 }
 
-func TestProgressNamesTheSimulator(t *testing.T) {
-	var stage string
-	o := Options{On: run.Sim, Sizes: awkward, Progress: func(p run.Progress) { stage = p.Stage }}
-	if verified(t, Hybrid, o); !strings.Contains(stage, "in the simulator") {
-		t.Errorf("hybrid shows %q", stage)
+func TestTheSimulatorTellsHowFarItIs(t *testing.T) {
+	var mutex sync.Mutex
+	var percents []int
+	o := Options{On: run.Sim, Sizes: []gemm.Size{{M: 99, N: 131, K: 41}}, Kernel: "coalesced", Progress: func(p run.Progress) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if p.Total > 0 && strings.Contains(p.Stage, "in the simulator") {
+			percents = append(percents, 100*p.Done/p.Total)
+		}
+	}}
+	check := func() {
+		t.Helper()
+		if slices.Sort(percents); len(percents) < 10 || percents[0] > 10 || percents[len(percents)/2] > 70 || slices.Max(percents) < 99 {
+			t.Errorf("it showed %v", percents)
+		}
+		percents = nil
 	}
-	if verified(t, OutOfCore, o); !strings.Contains(stage, "in the simulator") {
-		t.Errorf("out-of-core shows %q", stage)
-	}
+	verified(t, Hybrid, o)
+	check()
+	o.Devices = 2
+	verified(t, OutOfCore, o)
+	check()
 }
 
 // pretender is a simulator that claims to be a card, so that it gets timed.

@@ -56,7 +56,7 @@ func (h *sharer[T]) conduct(ctx context.Context, s *study) (err error) {
 		return err
 	}
 	half := h.nearest(0.5)
-	s.tellVerifying("the shared product")
+	s.tellVerifying("the shared product", 1)
 	if err := h.verify(ctx, half); err != nil || h.Simulated {
 		h.Default = Split{GPUColumns: half, GPUShare: float64(half) / float64(h.Size.N)}
 		return err

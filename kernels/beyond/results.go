@@ -31,12 +31,12 @@ type Setting struct {
 // Wrong reports whether a result failed its check.
 func (s Setting) Wrong() bool { return !s.Verified }
 
-// Speed is a median time. It is zero for what was not timed.
+// Speed is a median time. What was not timed has none, and is left out of the JSON.
 type Speed struct {
-	Milliseconds float64 `json:"milliseconds"`
-	GFLOPS       float64 `json:"gflops"`
+	Milliseconds float64 `json:"milliseconds,omitzero"`
+	GFLOPS       float64 `json:"gflops,omitzero"`
 	// Spread is the range of the middle half of the times, as a share of the median.
-	Spread float64 `json:"spread"`
+	Spread float64 `json:"spread,omitzero"`
 }
 
 // Family is what a point of a chart ran on.
@@ -75,22 +75,22 @@ type Sharing struct {
 	Size   gemm.Size `json:"size"`
 	// CPUGFLOPS is the CPU's rate, and GPUGFLOPS the kernel's without transfers.
 	// Q is the second over the first.
-	CPUGFLOPS float64 `json:"cpu_gflops"`
-	GPUGFLOPS float64 `json:"gpu_gflops"`
+	CPUGFLOPS float64 `json:"cpu_gflops,omitzero"`
+	GPUGFLOPS float64 `json:"gpu_gflops,omitzero"`
 	// TransferMilliseconds is what the GPU alone spends on copies.
-	TransferMilliseconds float64 `json:"transfer_milliseconds"`
+	TransferMilliseconds float64 `json:"transfer_milliseconds,omitzero"`
 	// RatioShare is Q/(Q+1), the GPU's best share if transfers were free.
-	RatioShare float64 `json:"ratio_share"`
+	RatioShare float64 `json:"ratio_share,omitzero"`
 
 	// Predicted is where the two predicted curves cross. Default is that too,
 	// unless a trial found the GPU alone as fast. Best is the sweep's fastest.
 	// On the simulator only Default is set, to half of the columns.
-	Predicted Split `json:"predicted"`
+	Predicted Split `json:"predicted,omitzero"`
 	Default   Split `json:"default"`
-	Best      Split `json:"best"`
-	GPUAlone  Split `json:"gpu_alone"`
+	Best      Split `json:"best,omitzero"`
+	GPUAlone  Split `json:"gpu_alone,omitzero"`
 	// Sweep has each share that was run, in rising order.
-	Sweep []Split `json:"sweep"`
+	Sweep []Split `json:"sweep,omitzero"`
 }
 
 // Split is one share. Its times include the transfers, from pinned memory.
@@ -98,14 +98,14 @@ type Split struct {
 	GPUColumns int     `json:"gpu_columns"`
 	GPUShare   float64 `json:"gpu_share"`
 	Speed              // of the whole product
-	Measured   Sides   `json:"measured"`
-	Predicted  Sides   `json:"predicted"`
+	Measured   Sides   `json:"measured,omitzero"`
+	Predicted  Sides   `json:"predicted,omitzero"`
 }
 
 // Sides are the two curves at one share. The product takes the larger time.
 type Sides struct {
-	CPUMilliseconds float64 `json:"cpu_milliseconds"`
-	GPUMilliseconds float64 `json:"gpu_milliseconds"`
+	CPUMilliseconds float64 `json:"cpu_milliseconds,omitzero"`
+	GPUMilliseconds float64 `json:"gpu_milliseconds,omitzero"`
 }
 
 // Streaming is a loop nest that went through the pipeline, a slice at a time.
@@ -125,14 +125,14 @@ type Streaming struct {
 	UploadedBytes   int `json:"uploaded_bytes"`
 	DownloadedBytes int `json:"downloaded_bytes"`
 	// Error is N-body's largest against float64, relative to the sum of the pulls.
-	Error float64 `json:"error"`
+	Error float64 `json:"error,omitzero"`
 
 	// Passes are the runs with one buffer and with two, of the same slices.
 	Passes [2]Pass `json:"passes"`
 	// Bottleneck is the busiest stage, with two buffers. Hidden says that it is
 	// "compute", so that computing a slice outlasts moving it.
 	Bottleneck string `json:"bottleneck,omitempty"`
-	Hidden     bool   `json:"hidden"`
+	Hidden     bool   `json:"hidden,omitzero"`
 
 	// Resident is the same kernel with everything on the device, and CUBLASXt is
 	// NVIDIA's own streaming from the same host memory. Neither keeps to the budget.
@@ -155,7 +155,7 @@ type Pass struct {
 	DeviceBytes int `json:"device_bytes"` // allocated on each device
 	Speed
 	// SetupMilliseconds went on allocating and pinning, once, and is not in Speed.
-	SetupMilliseconds float64 `json:"setup_milliseconds"`
+	SetupMilliseconds float64 `json:"setup_milliseconds,omitzero"`
 	// Timeline is that of the median run.
 	Timeline []Span `json:"timeline,omitempty"`
 }

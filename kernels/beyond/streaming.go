@@ -109,7 +109,7 @@ func (r *Streaming) plan(s *study, w pipeline.Work) (pipeline.Plan, error) {
 // stream verifies the pipeline with one buffer and with two. On a GPU it then
 // prepares the inputs for timing, and times both.
 func (r *Streaming) stream(ctx context.Context, s *study, w pipeline.Work, plan pipeline.Plan, verify func(func() error) error, prepare func() error) error {
-	s.tellVerifying("the pipeline")
+	s.tellVerifying("the pipeline", len(r.Passes)*plan.Slices())
 	err := r.eachPass(s, w, plan, func(p *pipeline.Pipeline, _ *Pass) error {
 		return verify(func() error { _, err := p.Run(ctx); return err })
 	})

@@ -39,6 +39,7 @@ type study struct {
 	Options
 	setting *Setting
 	devices []stream.Device
+	meter   meter
 }
 
 // conduct does the run in the chosen precision. A wrong result is no error, but a verdict.
@@ -47,6 +48,9 @@ func conduct(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(c
 		return err
 	}
 	o.On, o.Precision, o.Threads = cmp.Or(o.On, run.Auto), cmp.Or(o.Precision, FP32), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	if o.Progress == nil {
+		o.Progress = func(run.Progress) {}
+	}
 	*setting = Setting{
 		Version: Version, Date: time.Now().Format(time.DateOnly),
 		Threads: o.Threads, Vectors: cpu.Vectors(), Precision: o.Precision, Padding: o.Padding,
@@ -83,20 +87,6 @@ func (o Options) check() error {
 	return nil
 }
 
-func (s *study) tell(format string, args ...any) {
-	if s.Progress != nil {
-		s.Progress(run.Progress{Stage: fmt.Sprintf(format, args...)})
-	}
-}
-
-// tellVerifying names the simulator, in which a size that is meant for a GPU takes hours.
-func (s *study) tellVerifying(what string) {
-	if s.setting.Simulated {
-		what += " in the simulator, which suits small problems"
-	}
-	s.tell("verifying %s", what)
-}
-
 func (s *study) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(s.setting.Notes, text) {
 		s.setting.Notes = append(s.setting.Notes, text)
@@ -125,7 +115,7 @@ func (s *study) openDevices(ctx context.Context) error {
 			}
 			simulated = true
 		}
-		s.devices = append(s.devices, stream.Simulate(ctx))
+		s.devices = append(s.devices, metered{stream.Simulate(ctx), s})
 	}
 	s.setting.Device, s.setting.Simulated = s.devices[0].Properties().Name, simulated
 	return nil

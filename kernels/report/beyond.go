@@ -97,7 +97,7 @@ func Sharing(w io.Writer, r *beyond.Sharing) error {
 	if !p.open("hybrid "+r.Size.String(), r.Setting) {
 		return p.flush(w)
 	}
-	const verified = "A product shared half and half was verified against the exact one."
+	const verified = "The product was verified against the exact one."
 	columns := func(s beyond.Split) string {
 		return fmt.Sprintf("%.1f%% to the GPU (%s)", 100*s.GPUShare, count(s.GPUColumns, "column"))
 	}
