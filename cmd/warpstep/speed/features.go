@@ -3,9 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,59 +22,115 @@ type screen struct {
 	dialogue   []string
 }
 
-var screens = []screen{
-	{"The course's first screen", "warpstep --on sim", []string{"", "Coalesced"}},
-	{"From there to a lesson's Watch step", "warpstep --on sim", []string{"", "Coalesced", "jj\r", "Predict", "4", "lane 0"}},
-	{"", "warpstep view warp-tiled --on sim --size 100x77x53", []string{"", "lane 0"}},
-	{"", "warpstep view warp-tiled --on sim --size 4000x3001x2002", []string{"", "lane 0"}},
-	{"", "warpstep view row_per_lane.cu --on sim --size 1500", []string{"", "lane 0"}},
-}
+const solutions = "../../../../lessons/assignment/builtin/"
 
-var commands = []string{
-	"warpstep run vectorized --on sim --size 100x77x53",
-	"warpstep run vectorized --on sim --size 1500x1001x999",
-	"warpstep run pipelined --on sim --size 1500x1001x999",
-	"warpstep run mma --on sim --size 1500x1000x1000",
-	"warpstep run wgmma --on sim --size 1500x1000x1000",
-	"warpstep run program.cu --on sim -- 100",
-	"warpstep run program.cu --on sim -- 1000",
-	"warpstep grade naive ../../../../lessons/assignment/builtin/naive/solution.cu",
-	"warpstep grade pipelined ../../../../lessons/assignment/builtin/pipelined/solution.cu",
+// These take the device as a last argument.
+var (
+	screens = []screen{
+		{"The course's first screen", "warpstep", []string{"", "Coalesced"}},
+		{"The same, on to a lesson's Watch step", "warpstep", []string{"", "Coalesced", "jj\r", "Predict", "4", "lane 0"}},
+		{"", "warpstep demo banks", []string{"", "wavefront"}},
+		{"", "warpstep view warp-tiled --size 100x77x53", []string{"", "lane 0"}},
+		{"", "warpstep view warp-tiled --size 4000x3001x2002", []string{"", "lane 0"}},
+		{"", "warpstep view " + rowPerLane + " --size 1500", []string{"", "lane 0"}},
+		{"", "warpstep view program.cu -- 100", []string{"", "lane 0"}},
+	}
+	runs = []string{
+		"warpstep run vectorized --size 100x77x53",
+		"warpstep run vectorized --size 1500x1001x999",
+		"warpstep run pipelined --size 1500x1001x999",
+		"warpstep run mma --size 1500x1000x1000",
+		"warpstep run wgmma --size 1500x1000x1000",
+		"warpstep run " + rowPerLane + " --size 100x77x53",
+		"warpstep run " + rowPerLane + " --size 1500x1001x999",
+		"warpstep run program.cu -- 100",
+		"warpstep run program.cu -- 1000",
+		"warpstep run hybrid --size 700",
+		"warpstep run out-of-core --size 700",
+		"warpstep run nbody --bodies 3000",
+		"warpstep demo lockstep --svg",
+		"warpstep --check",
+	}
+)
+
+// FOLDER is new for each run, and a CLASS is so many different submissions.
+var withoutDevice = []string{
+	"warpstep init FOLDER",
+	"warpstep grade naive " + solutions + "naive/solution.cu",
+	"warpstep grade pipelined " + solutions + "pipelined/solution.cu",
+	"warpstep grade smem-tiled CLASS-OF-4 --out FOLDER",
+	"warpstep grade smem-tiled CLASS-OF-40 --out FOLDER",
+	"warpstep assignment check " + solutions + "wmma",
 	"warpstep run cpu --size 500",
+	"warpstep run opencl --size 300",
 	"warpstep doctor",
 }
 
-var onGPU = []string{
-	"warpstep run warp-tiled --on gpu --size 100x77x53",
-	"warpstep run warp-tiled --on gpu --size 4000x3001x2002",
+var needGPU = []string{
+	"warpstep run warp-tiled --size 4000x3001x2002",
 	"warpstep bench warp-tiled --size 500",
 	"warpstep bench warp-tiled --size 4000x3001x2002",
+	"warpstep tune pipelined --embedded --size 1500x1001x999",
 }
 
-func features() {
-	state := must(os.MkdirTemp("", "speed"))
-	defer os.RemoveAll(state)
-	table("Features", fmt.Sprintf("on %d cores", allCores), "seconds", "peak MB")
+func features() { timeFeatures("Features", "sim", withoutDevice) }
+
+func onGPU() { timeFeatures("Features on a GPU", "gpu", needGPU) }
+
+func timeFeatures(title, device string, others []string) {
+	scratch := must(os.MkdirTemp("", "speed"))
+	defer os.RemoveAll(scratch)
+	check(os.Setenv("XDG_CONFIG_HOME", scratch)) // where tune keeps its winners
+	table(title, fmt.Sprintf("on %d cores", allCores), "seconds", "peak MB")
 	for _, s := range screens {
-		if s.name == "" {
-			s.name = quoted(s.line) + ", until its first step"
+		name := cmp.Or(s.name, quoted(s.line)+", until it shows an access")
+		s.line = on(device, s.line)
+		row(name, seconds(least(func() measurement { return s.measure(must(os.MkdirTemp(scratch, ""))) }).seconds), "")
+	}
+	for i, line := range slices.Concat(runs, others) {
+		name := quoted(line)
+		if i < len(runs) {
+			line = on(device, line)
 		}
-		row(s.name, seconds(least(func() measurement { return s.measure(must(os.MkdirTemp(state, ""))) }).seconds), "")
-	}
-	lines := commands
-	if onCores(allCores, command("warpstep run naive --on gpu --size 32")...).Run() == nil {
-		lines = append(lines, onGPU...)
-	}
-	for _, line := range lines {
-		once(onCores(allCores, command(line)...))
-		m := timeCommand(allCores, line)
-		row(quoted(line), seconds(m.seconds), fmt.Sprint(m.megabytes))
+		if !strings.Contains(line, "CLASS") { // whose compiles are never cached
+			once(onCores(allCores, filled(scratch, line)...))
+		}
+		m := least(func() measurement { return once(onCores(allCores, filled(scratch, line)...)) })
+		row(name, seconds(m.seconds), fmt.Sprint(m.megabytes))
 	}
 }
 
-// quoted shows a command without the folders of its files.
+func on(device, line string) string {
+	ours, theirs, _ := strings.Cut(line, " -- ")
+	return strings.TrimSuffix(ours+" --on "+device+" -- "+theirs, " -- ")
+}
+
+// filled is a command, with its folders made.
+func filled(scratch, line string) []string {
+	words := command(line)
+	for i, word := range words {
+		students, isClass := strings.CutPrefix(word, "CLASS-OF-")
+		if !isClass && word != "FOLDER" {
+			continue
+		}
+		if words[i] = must(os.MkdirTemp(scratch, "")); isClass {
+			writeClass(words[i], must(strconv.Atoi(students)))
+		}
+	}
+	return words
+}
+
+func writeClass(folder string, students int) {
+	solution := must(os.ReadFile(solutions + "smem-tiled/solution.cu"))
+	for i := range students {
+		own := fmt.Appendf(slices.Clip(solution), "// %s %d\n", folder, i)
+		check(os.WriteFile(filepath.Join(folder, fmt.Sprintf("student%d.cu", i)), own, 0o600))
+	}
+}
+
+// quoted shows a command without the folders of its files, or their launches.
 func quoted(line string) string {
-	words := strings.Fields(line)
+	words := strings.Fields(strings.Replace(line, rowPerLane, "row_per_lane.cu", 1))
 	for i := range words {
 		words[i] = filepath.Base(words[i])
 	}

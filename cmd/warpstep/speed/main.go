@@ -20,8 +20,8 @@ var (
 )
 
 var parts = map[string]func(){
-	"kernels": kernels, "portable": portable, "scaling": scaling,
-	"oclgrind": oclgrind, "styles": styles, "features": features,
+	"kernels": kernels, "portable": portable, "scaling": scaling, "shapes": shapes,
+	"oclgrind": oclgrind, "styles": styles, "features": features, "gpu": onGPU,
 }
 
 func main() {

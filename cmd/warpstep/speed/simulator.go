@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -14,19 +15,29 @@ import (
 type goal struct {
 	name, target string
 	ratio        float64
-	elementBytes int64 // of A, B and C together
+	elementBytes int // of A, B and C together
 }
 
 // anyKernel is the goal of the kernels that have no higher one, and of all from clang.
 const anyKernel = 0.2
 
+// The first kernels are those whose counts were recorded on an H100.
+const (
+	recorded   = "../../../../kernels/hardware/testdata/"
+	over32     = " --grid N/32,M/32 --block 32,32"
+	down32     = " --grid M/32,N/32 --block 32,32"
+	over128    = " --grid N/128,M/128 --block "
+	tiled      = recorded + "tiled.cu" + over32
+	rowPerLane = recorded + "row_per_lane.cu --grid ceil(M,32),ceil(N,32) --block 32,32"
+)
+
 var goals = []goal{
-	{"tiled", "tiled.cu", 1, 12},
-	{"register_tiled", "register_tiled.cu", 2, 12},
-	{"wmma_tiled", "wmma_tiled.cu", 2, 8},
-	{"column_per_lane", "column_per_lane.cu", 0.5, 12},
-	{"row_per_lane", "row_per_lane.cu", anyKernel, 12},
-	{"tiled_conflicts", "tiled_conflicts.cu", anyKernel, 12},
+	{"tiled", tiled, 1, 12},
+	{"register_tiled", recorded + "register_tiled.cu" + over128 + "256", 2, 12},
+	{"wmma_tiled", recorded + "wmma_tiled.cu" + over128 + "128", 2, 8},
+	{"column_per_lane", recorded + "column_per_lane.cu" + over32, 0.5, 12},
+	{"row_per_lane", rowPerLane, anyKernel, 12},
+	{"tiled_conflicts", recorded + "tiled_conflicts.cu" + down32, anyKernel, 12},
 	{"guarded 16×16", "guarded.cu -DTILE=16 -DELEMENT=float", anyKernel, 12},
 	{"guarded 12×12", "guarded.cu -DTILE=12 -DELEMENT=float", anyKernel, 12},
 	{"guarded FP64", "guarded.cu -DTILE=16 -DELEMENT=double", anyKernel, 24},
@@ -46,28 +57,49 @@ func besidePoCL(title, program string, share float64) {
 			if compiler == "clang" {
 				g.ratio = anyKernel
 			}
-			m, limit := timeRun(1, program, g.target+" --compiler "+compiler, "1024"), 64+4*g.elementBytes
-			row(g.name, compiler, seconds(m.seconds), flagged(times(pocl/m.seconds), pocl/m.seconds >= share*g.ratio), times(share*g.ratio),
-				flagged(fmt.Sprint(m.megabytes), m.megabytes <= limit), fmt.Sprint(limit))
+			m, target := timeRun(1, program, g.target+" --compiler "+compiler, "1024"), share*g.ratio
+			row(append([]string{g.name, compiler, seconds(m.seconds), flagged(times(pocl/m.seconds), pocl/m.seconds >= target), times(target)},
+				memory(m, g.elementBytes*1024*1024)...)...)
 		}
 	}
 }
 
 func scaling() {
-	const small, large = 992, 2144 // the second is ten times the work
-	table("Cores and sizes", "tiled", "cores", "seconds", "against the first row", "peak MB", "limit")
-	var first float64
-	for _, cores := range slices.Compact([]int{1, min(2, allCores), allCores}) {
-		for _, size := range []int{large, small} {
-			m, limit := timeRun(cores, "warpstep", "tiled.cu", strconv.Itoa(size)), int64(64+4*12*size*size>>20)
-			rate := cube(size) / m.seconds
-			if first == 0 {
-				first = rate
+	sizes := []int{1024, 2208} // the second is ten times the work
+	table("Cores and sizes", "tiled", "cores", "seconds", "against one core", "target", "peak MB", "limit")
+	targets := map[int]float64{2: 1.8, 16: 12}
+	for _, size := range sizes {
+		var alone float64
+		for _, cores := range slices.Compact([]int{1, min(2, allCores), allCores}) {
+			m, target := timeRun(cores, "warpstep", tiled, strconv.Itoa(size)), ""
+			if alone = cmp.Or(alone, m.seconds); targets[cores] > 0 {
+				target = times(targets[cores])
 			}
-			row(fmt.Sprint(size, "³"), fmt.Sprint(cores), seconds(m.seconds), times(rate/first),
-				flagged(fmt.Sprint(m.megabytes), m.megabytes <= limit), fmt.Sprint(limit))
+			row(append([]string{fmt.Sprint(size, "³"), fmt.Sprint(cores), seconds(m.seconds), flagged(times(alone/m.seconds), alone/m.seconds >= targets[cores]), target},
+				memory(m, 12*size*size)...)...)
 		}
 	}
+}
+
+// shapes are where checking has the most memory to watch: C is most of the problem, or is written in parts.
+func shapes() {
+	table("Memory at other shapes", "on one core", "seconds", "peak MB", "limit")
+	for _, s := range []struct {
+		target  string
+		m, n, k int
+	}{
+		{"smem-tiled", 4000, 4000, 8}, {"vectorized", 3001, 5003, 17}, {"pipelined", 1500, 1001, 999}, {"pipelined", 200, 300, 40000},
+	} {
+		size := fmt.Sprintf("%dx%dx%d", s.m, s.n, s.k)
+		m := timeRun(1, "warpstep", s.target, size)
+		row(append([]string{quoted(s.target + " --size " + size), seconds(m.seconds)}, memory(m, 4*(s.m*s.k+s.k*s.n+s.m*s.n))...)...)
+	}
+}
+
+// memory gives a run's peak and its limit.
+func memory(m measurement, matrixBytes int) []string {
+	limit := 64 + int64(4*matrixBytes>>20)
+	return []string{flagged(fmt.Sprint(m.megabytes), m.megabytes <= limit), fmt.Sprint(limit)}
 }
 
 func cube(size int) float64 { return math.Pow(float64(size), 3) }
