@@ -118,7 +118,8 @@ func (p programCall) view(ctx context.Context, launch int) error {
 	return errors.New("there is no launch to show: it was refused, or it reaches too much memory to keep")
 }
 
-func (p programCall) checkFiles() error {
+// check comes before anything is built.
+func (p programCall) check() error {
 	for _, file := range p.files {
 		if _, err := os.Stat(file); err != nil && !load.IsSource(file) {
 			return fmt.Errorf("there is no file %q; the program's own arguments go after --", file)
@@ -126,12 +127,12 @@ func (p programCall) checkFiles() error {
 			return checkFile(file)
 		}
 	}
-	return nil
+	return program.Supported()
 }
 
 // execute builds the program and runs it once.
 func (p programCall) execute(ctx context.Context, options program.Options) (r *program.Report, err error) {
-	if err := p.checkFiles(); err != nil {
+	if err := p.check(); err != nil {
 		return nil, err
 	}
 	progress := startProgress()

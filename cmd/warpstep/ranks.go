@@ -47,7 +47,7 @@ func (p programCall) usesMPI() bool { return slices.ContainsFunc(p.files, load.U
 
 // run starts the ranks, unless a launcher has started this process as one of them.
 func (f *rankFlags) run(ctx context.Context, p programCall, out *output) error {
-	if err := p.checkFiles(); err != nil {
+	if err := p.check(); err != nil {
 		return err
 	}
 	job := cluster.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Patience: f.patience}

@@ -156,11 +156,8 @@ func (r *Report) add(rank int, f finding.Finding) {
 func (r *Report) conclude(built *load.Program) {
 	for _, f := range r.Findings {
 		r.Report.Findings = append(r.Report.Findings, f.Finding)
-		built.Line(f.Position) // the report quotes these lines
-		for _, note := range f.Related {
-			built.Line(note.Position)
-		}
 	}
+	built.ReadSourcesOf(r.Report.Findings)
 	endedWell := !slices.ContainsFunc(r.Ranks, func(rank Rank) bool { return rank.ExitStatus == nil || *rank.ExitStatus != 0 })
 	if r.Verified = "not every rank exited with status 0"; endedWell {
 		r.Verified = "every rank exited with status 0"

@@ -7,6 +7,7 @@ import (
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -68,6 +69,16 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 func (p *Program) Line(at ptx.Position) string {
 	addSource(p.Target, at.File)
 	return p.Target.Line(at)
+}
+
+// ReadSourcesOf adds the files that findings point into, for a report to quote.
+func (p *Program) ReadSourcesOf(findings []finding.Finding) {
+	for _, f := range findings {
+		addSource(p.Target, f.File)
+		for _, note := range f.Related {
+			addSource(p.Target, note.File)
+		}
+	}
 }
 
 // Arguments lists a kernel's parameters, with its structs taken apart. Pointers

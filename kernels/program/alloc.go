@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -49,6 +50,7 @@ func (s *session) alloc(args []uint64) status {
 		s.host.setWord(result, 0)
 		return success
 	}
+	s.order.host.join(s.order.all) // an allocation may wait for all streams
 	a := s.newAllocation(kind, bytes)
 	err := device.ErrOutOfMemory
 	if bytes <= math.MaxInt64/2 {
@@ -83,9 +85,7 @@ func (s *session) place(a *allocation) error {
 		if err := s.allocOnDevice(a); err != nil {
 			return err
 		}
-		if a.base, a.gap = uint64(a.at), device.HostGuardBytes; !s.properties.Simulated {
-			a.gap = gpuGapBytes
-		}
+		a.base, a.gap = uint64(a.at), s.gapBytes()
 	}
 	if a.kind == deviceMemory {
 		return nil
@@ -96,10 +96,15 @@ func (s *session) place(a *allocation) error {
 	return s.share(a)
 }
 
-func (s *session) mapOnHost(a *allocation) error {
-	if a.gap = device.HostGuardBytes; !s.properties.Simulated {
-		a.gap = gpuGapBytes
+func (s *session) gapBytes() uint64 {
+	if s.properties.Simulated {
+		return device.HostGuardBytes
 	}
+	return gpuGapBytes
+}
+
+func (s *session) mapOnHost(a *allocation) error {
+	a.gap = s.gapBytes()
 	s.host.send(opMap, a.base, wholePages(uint64(a.bytes)), a.gap)
 	if a.base = s.host.confirm(); a.base == 0 {
 		return device.ErrOutOfMemory
@@ -124,12 +129,15 @@ func (s *session) allocOnDevice(a *allocation) (err error) {
 }
 
 func (s *session) free(args []uint64) status {
-	address, forPinned := args[0], memoryKind(args[1]) == pinned
+	address, forPinned, queued := args[0], memoryKind(args[1]) == pinned, args[2] != 0
 	if address == 0 {
 		return success
 	}
+	if !queued {
+		s.noteUnawaitedDownloads()
+	}
 	unseen := s.memory.unseen
-	if status := s.wait(); status != success {
+	if status := s.awaitDevice(nil); status != success {
 		return status
 	}
 	a := s.memory.near(address)
@@ -181,11 +189,11 @@ func (s *session) release(a *allocation) {
 
 func (s *session) register(args []uint64) status {
 	address, bytes := args[0], args[1]
-	switch {
-	case address == 0 || bytes == 0 || bytes > uint64(s.properties.MemoryBytes):
-		return invalidValue
-	case s.memory.near(address) != nil || s.memory.near(address+bytes-1) != nil:
-		return alreadyRegistered
+	switch known := cmp.Or(s.memory.near(address), s.memory.near(address+bytes-1)); {
+	case address == 0 || bytes == 0 || bytes > uint64(s.properties.MemoryBytes) || known != nil && known.kind != registered:
+		return s.refuseCall(invalidValue, "only the host's ordinary memory can be registered")
+	case known != nil:
+		return s.refuseCall(alreadyRegistered, known.name+" is registered already")
 	}
 	a := s.newAllocation(registered, bytes)
 	a.base = address
@@ -194,11 +202,15 @@ func (s *session) register(args []uint64) status {
 }
 
 func (s *session) unregister(args []uint64) status {
+	const why = "this is no pointer that was registered"
 	a := s.memory.near(args[0])
-	if a == nil || a.kind != registered {
-		return notRegistered
+	switch {
+	case a == nil && args[0] != 0:
+		return s.refuseCall(notRegistered, why)
+	case a == nil || a.kind != registered || a.base != args[0]:
+		return s.refuseCall(invalidValue, why)
 	}
-	if s.wait() == success {
+	if s.noteUnawaitedDownloads(); s.awaitDevice(nil) == success {
 		s.release(a)
 	}
 	return s.fault
@@ -212,6 +224,14 @@ func (s *session) devicePointer(args []uint64) status {
 	}
 	s.failed(s.share(a))
 	s.host.setWord(args[0], args[1]) // a launch turns it into the device's own, where they differ
+	return success
+}
+
+// hint is cudaMemPrefetchAsync and cudaMemAdvise, which change nothing here.
+func (s *session) hint(args []uint64) status {
+	if a := s.memory.near(args[0]); a == nil || a.isFreed() || a.kind != managed && a.kind != managedVariable || args[1] == 0 {
+		return s.refuseCall(invalidValue, "it is only for managed memory, and at least a byte of that")
+	}
 	return success
 }
 

@@ -117,14 +117,20 @@ func (s *session) directed(to, from region, said direction) bool {
 func (s *session) copy(args []uint64) status {
 	bytes, rows, said, waits := args[4], args[5], direction(args[6]), args[7] != 0
 	to, from := s.region(args[0], args[1], bytes, rows), s.region(args[2], args[3], bytes, rows)
+	in := s.enqueue(args[10])
 	switch {
+	case in == nil:
+		return invalidHandle
+	case bytes == 0 || rows == 0:
+		return success
 	case said > anyDirection:
 		s.mistake(finding.API, "The copy's last argument is no direction.", "Give cudaMemcpyHostToDevice or the like, after the size.", nil)
 		return invalidDirection
-	case bytes == 0 || rows == 0:
-		return success
 	case min(to.pitch, from.pitch) < bytes:
 		s.mistake(finding.API, "The rows of the copy are wider than its pitch.", "Give the width and both pitches in bytes.", nil)
+		if rows == 1 {
+			return invalidValue
+		}
 		return invalidPitch
 	case !s.usable(to, "copy", "writes") || !s.usable(from, "copy", "reads") || !s.directed(to, from, said):
 		return invalidValue
@@ -132,6 +138,7 @@ func (s *session) copy(args []uint64) status {
 	toBytes, toRows := s.fitHost(to, args[8], "writes")
 	fromBytes, fromRows := s.fitHost(from, args[9], "reads")
 	bytes, rows = min(toBytes, fromBytes), min(toRows, fromRows)
+	s.orderCopy(in, to, from, waits)
 	// The host's side is up to date only after waiting. CUDA too waits to copy into ordinary memory.
 	if waits || to.allocation == nil || to.agreed != nil || from.allocation != nil && from.agreed != nil {
 		s.wait()
@@ -150,6 +157,16 @@ func (s *session) copy(args []uint64) status {
 		}
 	}
 	return success
+}
+
+func (s *session) orderCopy(in *stream, to, from region, waits bool) {
+	s.useRegion(in, "the copy", from, false)
+	s.useRegion(in, "the copy", to, true)
+	if waits || to.allocation == nil {
+		s.order.host.join(in.after)
+	} else if to.onHost() && from.onDevice() {
+		in.download = new(to.uses[len(to.uses)-1])
+	}
 }
 
 // visibleFault is the fault once the host has waited for it.
@@ -191,15 +208,23 @@ func (s *session) markWritten(to region, bytes uint64) {
 
 func (s *session) fill(args []uint64) status {
 	to, value := s.region(args[0], args[1], args[3], args[4]), byte(args[2])
+	in := s.enqueue(args[5])
 	switch {
+	case in == nil:
+		return invalidHandle
 	case to.bytes == 0 || to.rows == 0:
 		return success
-	case !s.usable(to, "memset", "writes") || to.pitch < to.bytes:
+	case to.rows > 1 && to.pitch < to.bytes:
+		s.mistake(finding.API, "The rows of the memset are wider than its pitch.", "Give the width and the pitch in bytes.", nil)
+		return invalidValue
+	case !s.usable(to, "memset", "writes"):
 		return invalidValue
 	case to.allocation == nil:
 		s.mistake(finding.API, "cudaMemset is given the host's memory.", "Use memset, or pass the pointer that cudaMalloc gave.", nil)
 		return invalidValue
-	case to.onHost():
+	}
+	if s.useRegion(in, "the memset", to, true); to.onHost() {
+		s.order.host.join(in.after)
 		s.wait()
 	}
 	to.used, to.shortWrite = true, nil
@@ -233,7 +258,11 @@ func (s *session) symbol(args []uint64) status {
 		s.mistake(finding.API, "This is no __device__ or __constant__ variable.", "Name the variable itself, with no & and no quotes.", nil)
 		return invalidSymbol
 	}
-	s.host.setWord(args[1], a.base)
+	// On a GPU, what lies past its end may be another variable.
+	if offset, bytes := args[3], args[4]; bytes > 0 && !s.usable(region{a.base + offset, bytes, bytes, 1, a}, "copy", "needs") {
+		return invalidValue
+	}
+	s.host.setWord(args[1], a.base+args[3])
 	s.host.setWord(args[2], uint64(a.bytes))
 	return success
 }

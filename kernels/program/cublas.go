@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
@@ -43,9 +44,11 @@ func (s *session) operand(name string, args []uint64, rows, columns int) (operan
 	switch {
 	case !known:
 		s.mistake(finding.Unsupported, "warpstep's stand-in for cuBLAS multiplies only half, bfloat16, float and double.", "", nil)
-	case o.stride < rows:
+	case o.stride < max(rows, 1):
 		s.mistake(finding.API, fmt.Sprintf("The leading dimension of cuBLAS's %s is %d, but each of its columns has %d elements.", name, o.stride, rows),
 			"cuBLAS is column-major. For row-major matrices, swap A with B and m with n, and give each its row length.", nil)
+	case rows == 0 || columns == 0:
+		return o, true
 	case o.allocation == nil && o.address != 0:
 		s.mistake(finding.OutOfBounds, fmt.Sprintf("cuBLAS is given a host pointer as %s.", name), "Copy the matrix to memory from cudaMalloc.", nil)
 	default:
@@ -57,20 +60,34 @@ func (s *session) operand(name string, args []uint64, rows, columns int) (operan
 // gemm is cublasGemmEx.
 func (s *session) gemm(args []uint64) status {
 	m, n, k := int(int32(args[0])), int(int32(args[1])), int(int32(args[2]))
-	switch {
-	case min(m, n, k) < 0:
-		return invalidValue
-	case min(m, n, k) == 0 || s.fault != success:
-		return success
+	in := s.enqueue(args[18])
+	if in == nil {
+		return invalidHandle
 	}
 	a, okA := s.operand("A", args[3:], m, k)
 	b, okB := s.operand("B", args[7:], k, n)
 	c, okC := s.operand("C", args[11:], m, n)
-	if !okA || !okB || !okC {
+	switch sums := dataTypes[args[17]].element; {
+	case !okA || !okB || !okC:
 		return invalidValue
+	case !offered(a.element, b.element, c.element, sums):
+		s.mistake(finding.API, fmt.Sprintf("cuBLAS has no product of %v by %v that adds up in %v and gives %v.", a.element, b.element, sums, c.element),
+			"Give A and B one type. C has that too, or float. CUBLAS_COMPUTE_32F suits all but double.", nil)
+		return notSupported
+	case min(m, n) == 0 || s.fault != success:
+		return success
 	}
 	alpha, beta := s.scalar(args[15], args[17]), s.scalar(args[16], args[17])
+	if k == 0 || alpha == 0 { // A and B are not read
+		s.prepareMemory([]*allocation{c.allocation})
+		s.useRegion(in, "cuBLAS", c.region, true)
+		s.scale(beta, c)
+		return success
+	}
 	s.prepareMemory([]*allocation{a.allocation, b.allocation, c.allocation})
+	s.useRegion(in, "cuBLAS", a.region, false)
+	s.useRegion(in, "cuBLAS", b.region, false)
+	s.useRegion(in, "cuBLAS", c.region, true)
 	// As row-major matrices, Cᵀ = Bᵀ·Aᵀ.
 	if card, ok := s.device.(gpu.Device); ok && suitsGPU(a, b, c) {
 		product := gpu.GEMM{M: n, N: m, K: k, Alpha: alpha, Beta: beta, A: b.pointer(), B: a.pointer(), C: c.pointer(), Input: a.onGPU}
@@ -84,6 +101,14 @@ func (s *session) gemm(args []uint64) status {
 	return success
 }
 
+// offered follows the table of types in cublasGemmEx's manual.
+func offered(a, b, c, sums gemm.Element) bool {
+	if sums == gemm.Float {
+		return a == b && a != gemm.Double && (c == a || c == gemm.Float)
+	}
+	return a == sums && b == sums && c == sums
+}
+
 func (s *session) scalar(from, dataType uint64) float64 {
 	element, value := dataTypes[dataType].element, []float64{0}
 	element.Decode(value, s.host.view(from, element.Bytes()))
@@ -95,8 +120,7 @@ func (o operand) pointer() device.Ptr { return o.at + device.Ptr(o.offset()) }
 // suitsGPU reports whether the product is one that gpu.Device offers.
 func suitsGPU(a, b, c operand) bool {
 	plain := func(o operand) bool { return !o.transposed && o.stride == o.columns }
-	return plain(a) && plain(b) && plain(c) && a.element == b.element &&
-		(c.element == gemm.Float && a.element != gemm.Double || c.element == gemm.Double && a.element == gemm.Double)
+	return plain(a) && plain(b) && plain(c) && (c.element == gemm.Float || c.element == gemm.Double)
 }
 
 // multiplyOnCPU adds up in float64, and rounds once.
@@ -105,6 +129,18 @@ func (s *session) multiplyOnCPU(alpha float64, a, b operand, beta float64, c ope
 	op := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
 	result := s.readMatrix(c)
 	blas64.Gemm(op[a.transposed], op[b.transposed], alpha, s.readMatrix(a), s.readMatrix(b), beta, result)
+	s.writeMatrix(c, result)
+}
+
+func (s *session) scale(beta float64, c operand) {
+	result := s.readMatrix(c)
+	if floats.Scale(beta, result.Data); beta == 0 { // even where it held NaN
+		clear(result.Data)
+	}
+	s.writeMatrix(c, result)
+}
+
+func (s *session) writeMatrix(c operand, result blas64.General) {
 	row := make([]byte, c.bytes)
 	for i := range result.Rows {
 		c.element.Encode(row, result.Data[i*result.Stride:][:result.Cols])

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -38,51 +39,68 @@ func (c *clock) leave() {
 	}
 }
 
-// event is an event or a stream, which needs no state.
 type event struct {
-	timing, recorded bool
-	at               time.Duration
+	timing bool
+	after  progress // nil until it is recorded
+	at     time.Duration
 }
 
-func (s *session) newHandle(args []uint64) status {
-	const firstHandle = 1 << 12 // small numbers name CUDA's own streams
-	s.handlesMade++
-	handle := firstHandle + s.handlesMade
-	s.handles[handle] = &event{timing: args[1] != 0}
-	s.host.setWord(args[0], handle)
+func (s *session) createEvent(args []uint64) status {
+	s.events[s.newHandle(args[0])] = &event{timing: args[1] != 0}
 	return success
 }
 
-func (s *session) handle(handle uint64) *event {
-	if s.handles[handle] == nil {
-		s.mistake(finding.API, "This event or stream was never created, or has been destroyed.", "Create it first, with cudaEventCreate or cudaStreamCreate.", nil)
+// event finds one by its handle, or records that there is none.
+func (s *session) event(handle uint64) *event {
+	if s.events[handle] == nil {
+		s.mistake(finding.API, "This event was never created, or has been destroyed.", "Create it first, with cudaEventCreate.", nil)
 	}
-	return s.handles[handle]
+	return s.events[handle]
 }
 
-func (s *session) dropHandle(args []uint64) status {
-	if s.handle(args[0]) == nil {
+func (s *session) destroyEvent(args []uint64) status {
+	if s.event(args[0]) == nil {
 		return invalidHandle
 	}
-	delete(s.handles, args[0])
+	delete(s.events, args[0])
 	return success
 }
 
 func (s *session) recordEvent(args []uint64) status {
-	e := s.handle(args[0])
-	if e == nil {
+	e, in := s.event(args[0]), s.enqueue(args[1])
+	if e == nil || in == nil {
 		return invalidHandle
 	}
-	e.recorded, e.at = true, s.clock.now
+	e.after, e.at = maps.Clone(in.after), s.clock.now
 	return success
 }
 
+// followEvent is cudaStreamWaitEvent.
+func (s *session) followEvent(args []uint64) status {
+	e, in := s.event(args[0]), s.enqueue(args[1])
+	if e == nil || in == nil {
+		return invalidHandle
+	}
+	in.after.join(e.after)
+	s.order.issue(in) // so that the default stream follows it too
+	return success
+}
+
+func (s *session) awaitEvent(args []uint64) status {
+	e := s.event(args[0])
+	if e == nil {
+		return invalidHandle
+	}
+	s.order.host.join(e.after)
+	return s.wait()
+}
+
 func (s *session) elapsed(args []uint64) status {
-	start, end := s.handle(args[1]), s.handle(args[2])
+	start, end := s.event(args[1]), s.event(args[2])
 	if start == nil || end == nil {
 		return invalidHandle
 	}
-	if !start.recorded || !end.recorded || !start.timing || !end.timing {
+	if start.after == nil || end.after == nil || !start.timing || !end.timing {
 		s.mistake(finding.API, "One of these events was never recorded, or does not keep time.", "Call cudaEventRecord on both, and create them without cudaEventDisableTiming.", nil)
 		return invalidHandle
 	}

@@ -36,6 +36,13 @@ func (s *session) launch(args []uint64) status {
 	if k == nil {
 		return invalidFunction
 	}
+	in := s.enqueue(args[10])
+	if in == nil {
+		return invalidHandle
+	}
+	if args[8] == 0 && len(k.paramBytes) > 0 {
+		return s.refuseCall(invalidValue, k.name+" is given no arguments")
+	}
 	l := launching{Launch: device.Launch{Kernel: k.Name, Grid: dim3(args[1:]), Block: dim3(args[4:]), SharedBytes: int(min(args[7], math.MaxInt32))}, kernel: k, number: len(s.launches) + 1}
 	if code, refusal := s.refusal(l, args[9]); refusal != nil {
 		s.describe(l, nil, nil)
@@ -57,6 +64,7 @@ func (s *session) launch(args []uint64) status {
 		return success
 	}
 	k.launches++
+	s.useArrays(in, l, cmp.Or(simulated, measured))
 	l.aliases.rename(simulated)
 	l.aliases.rename(measured)
 	s.describe(l, simulated, measured)

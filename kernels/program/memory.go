@@ -11,7 +11,7 @@ import (
 )
 
 // memoryKind says who can reach an allocation. The first three are numbered as
-// in runtime/cuda.cpp.
+// in runtime/memory.cpp.
 type memoryKind uint64
 
 const (
@@ -38,6 +38,9 @@ type allocation struct {
 	// agreed is what the host and the device both held, when they were last
 	// brought together. It is nil unless they share the memory.
 	agreed []byte
+
+	uses   []use // the latest
+	writes int   // of all its uses
 
 	made, freed           ptx.Position
 	used                  bool // a copy or a kernel has touched it

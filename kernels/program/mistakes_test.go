@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/compile"
+	"warpstep/kernels/devicetest"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/load"
 	"warpstep/kernels/run"
@@ -22,7 +23,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-const mistakesFile = "testdata/mistakes.cu"
+const mistakesFile, streamsFile = "testdata/mistakes.cu", "testdata/streams.cu"
 
 func mistakes(tb testing.TB, c *compile.Compiler) *load.Program {
 	tb.Helper()
@@ -34,23 +35,49 @@ var wanted = regexp.MustCompile(`// want (\S+) (\S+): (.+)`)
 func TestMistakesAreFoundAtTheirLines(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
 		t.Helper()
-		p := mistakes(t, c)
-		for i, line := range strings.Split(p.Target.Sources[0].Text, "\n") {
-			want := wanted.FindStringSubmatch(line)
-			if want == nil {
-				continue
-			}
-			r, _ := execute(t, p, sim.New(), Options{Args: want[1:2]})
-			if len(r.Findings) != 1 || r.Verdict == run.Pass {
-				t.Errorf("%s: %s, with findings %+v", want[1], r.Verdict, r.Findings)
-				continue
-			}
-			f := r.Findings[0]
-			if string(f.Kind) != want[2] || f.Position != (ptx.Position{File: mistakesFile, Line: i + 1}) || !strings.Contains(fmt.Sprint(f), want[3]) {
-				t.Errorf("%s: got %+v, want %s on line %d saying %q", want[1], f, want[2], i+1, want[3])
-			}
+		for _, file := range []string{mistakesFile, streamsFile} {
+			checkMarks(t, build(t, c, compile.ProgramRequest{Files: []string{file}}), devicetest.Simulator)
 		}
 	})
+}
+
+func TestMistakesOnGPU(t *testing.T) {
+	arch := compile.ArchFor(isolated(t).Properties())
+	for _, file := range []string{mistakesFile, streamsFile} {
+		checkMarks(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{file}, Arch: arch}), isolated)
+	}
+}
+
+// checkMarks runs the case that each "want" names, on a device of its own.
+func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Device) {
+	t.Helper()
+	for i, line := range strings.Split(p.Target.Sources[0].Text, "\n") {
+		want := wanted.FindStringSubmatch(line)
+		if want == nil {
+			continue
+		}
+		t.Run(want[1], func(t *testing.T) {
+			t.Parallel()
+			r, _ := execute(t, p, open(t), Options{Args: want[1:2]})
+			if len(r.Findings) != 1 || r.Verdict == run.Pass {
+				t.Fatalf("%s, with findings %+v", r.Verdict, r.Findings)
+			}
+			f := r.Findings[0]
+			if string(f.Kind) != want[2] || f.Position != (ptx.Position{File: p.Target.Name, Line: i + 1}) || !strings.Contains(fmt.Sprint(f), want[3]) {
+				t.Errorf("got %+v, want %s on line %d saying %q", f, want[2], i+1, want[3])
+			}
+		})
+	}
+}
+
+func TestStreamsThatWaitHaveNoRace(t *testing.T) {
+	p := build(t, compiler(t), compile.ProgramRequest{Files: []string{streamsFile}})
+	for _, mode := range []string{"chunks", "event", "host", "default", "unawaited"} {
+		r, _ := execute(t, p, sim.New(), Options{Args: []string{mode}})
+		if noted := strings.Contains(fmt.Sprint(r.Notes), "waited for the copy on line 46"); r.Verdict != run.Pass || noted != (mode == "unawaited") {
+			t.Errorf("%s: findings %+v, notes %q", mode, r.Findings, r.Notes)
+		}
+	}
 }
 
 func TestWhatIsOnlyNoted(t *testing.T) {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -145,6 +146,15 @@ func (s *session) registerVariable(args []uint64) status {
 	s.memory.insert(a)
 	s.symbols[placeholder], m.variables[name] = a, a
 	return success
+}
+
+// resetVariables gives the device's variables their first values again.
+func (s *session) resetVariables(m *module) {
+	for name, a := range m.variables {
+		if v := m.variable(name); a.kind == variable && len(v.Pointers) == 0 {
+			s.failed(errors.Join(s.fillDevice(a, 0, 0, a.bytes), s.writeDevice(a, 0, v.Init)))
+		}
+	}
 }
 
 // kernel finds one by its stub, or records that there is none.

@@ -12,6 +12,9 @@ import (
 	"warpstep/kernels/scratch"
 )
 
+// Supported is nil, since this system can run whole programs.
+func Supported() error { return nil }
+
 // writeExecutable keeps other goroutines from forking meanwhile. Their children
 // would hold the file open for writing, and it could not be run.
 func writeExecutable(path string, contents []byte) error {

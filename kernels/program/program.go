@@ -6,9 +6,10 @@ package program
 
 import (
 	"context"
-	_ "embed" // for the stand-in's source
+	"embed"
 	"errors"
 	"io"
+	"strings"
 
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gpu"
@@ -18,22 +19,23 @@ import (
 	"warpstep/sim/device"
 )
 
-// The stand-in, which is compiled as one file.
-var (
-	//go:embed runtime/channel.cpp
-	channelSource string
-	//go:embed runtime/heap.cpp
-	heapSource string
-	//go:embed runtime/cuda.cpp
-	cudaSource string
-	//go:embed runtime/cublas.cpp
-	cublasSource string
-)
+//go:embed runtime
+var runtimeFiles embed.FS
+
+// runtimeSource is the stand-in as one file. Each part uses those before it.
+func runtimeSource() string {
+	var source strings.Builder
+	for _, part := range []string{"channel", "heap", "errors", "memory", "streams", "device", "kernels", "cublas"} {
+		text, _ := runtimeFiles.ReadFile("runtime/" + part + ".cpp") // no program would link without one
+		source.Write(text)
+	}
+	return source.String()
+}
 
 // Build compiles files and links them to the stand-in. A program that is at fault
 // gives a *load.RejectedError. The request's own Runtime, if any, is an Extension's.
 func Build(ctx context.Context, compiler *compile.Compiler, req compile.ProgramRequest) (*load.Program, error) {
-	req.Runtime = channelSource + heapSource + cudaSource + cublasSource + req.Runtime
+	req.Runtime = runtimeSource() + req.Runtime
 	return load.Files(ctx, compiler, req)
 }
 
@@ -59,6 +61,7 @@ type Options struct {
 // the report; an error means that we could not judge.
 func Run(ctx context.Context, p *load.Program, on device.Device, options Options) (*Report, error) {
 	s, err := newSession(ctx, p, on, options)
+	defer s.close()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +92,9 @@ func RunOn(ctx context.Context, p *load.Program, m *run.Machine, on run.On, opti
 		return err
 	})
 	if why := err; on == run.Auto && (errors.Is(why, gpu.ErrOldDriver) || errors.Is(why, gpu.ErrWrongCard)) { // the host code has not begun
-		if r, err = Run(ctx, p, sim.New(), options); err == nil {
+		simulator := sim.New()
+		defer simulator.Close()
+		if r, err = Run(ctx, p, simulator, options); err == nil {
 			r.Notes = append(r.Notes, run.RanInSimulator(why))
 		}
 	} else if why := m.NoGPU(); err == nil && why != nil && !errors.Is(why, run.ErrNoGPU) {

@@ -114,17 +114,24 @@ func TestProgramsPrintWhatTheH100Did(t *testing.T) {
 	})
 }
 
+// isolated opens the GPU in a child process, or skips the test.
+func isolated(tb testing.TB) device.Device {
+	tb.Helper()
+	card, err := isolate.Open(tb.Context(), run.LaunchLimit)
+	if errors.Is(err, run.ErrNoGPU) {
+		tb.Skip(err)
+	} else if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { card.Close() })
+	return card
+}
+
 func TestProgramsOnGPU(t *testing.T) {
 	for _, dir := range recordedPrograms(t) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			card, err := isolate.Open(t.Context(), run.LaunchLimit)
-			if errors.Is(err, run.ErrNoGPU) {
-				t.Skip(err)
-			} else if err != nil {
-				t.Fatal(err)
-			}
-			defer card.Close()
+			card := isolated(t)
 			if filepath.Base(dir) == "device-query" && card.Properties().Name != device.H100().Name {
 				t.Skip("no GPU of the kind that was recorded")
 			}

@@ -31,6 +31,9 @@ func attributes(p device.Properties) map[uint64]int {
 		19:  1, // CanMapHostMemory
 		20:  0, // ComputeMode
 		31:  1, // ConcurrentKernels
+		32:  0, // EccEnabled
+		33:  0, // PciBusId
+		34:  0, // PciDeviceId
 		36:  p.MemoryClockKHz,
 		37:  p.MemoryBusBits,
 		38:  p.L2Bytes,

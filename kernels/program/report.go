@@ -163,12 +163,7 @@ func (s *session) conclude(end ending) *Report {
 	s.closingFindings(r.Signal, endedWell)
 	s.closingNotes()
 	r.Findings, r.Notes, r.Sampled = append([]finding.Finding{}, s.findings...), s.notes, s.options.Sample
-	for _, f := range r.Findings { // the report quotes these lines
-		s.program.Line(f.Position)
-		for _, note := range f.Related {
-			s.program.Line(note.Position)
-		}
-	}
+	s.program.ReadSourcesOf(r.Findings)
 	if r.Conclude(endedWell); r.Verdict == run.Unknown && !r.Unsupported() && !r.Sampled && r.ExitStatus != nil {
 		r.Verdict = run.Fail
 	}
@@ -204,6 +199,7 @@ func (s *session) closingNotes() {
 	case s.memory.unseen != nil && s.fault == success:
 		s.neverWaited(*s.memory.unseen)
 	}
+	s.noteUnawaitedDownloads()
 	for _, a := range s.shortReads {
 		if a.shortRead != nil {
 			s.note(a.shortRead.describe(a) + " Is that meant? " + sizesAreBytes)

@@ -24,6 +24,7 @@ const (
 	invalidPitch         status = 12
 	invalidSymbol        status = 13
 	invalidDirection     status = 21
+	unavailable          status = 46
 	invalidFunction      status = 98
 	invalidHandle        status = 400
 	illegalAddress       status = 700
@@ -33,6 +34,7 @@ const (
 	notRegistered        status = 713
 	misalignedAddress    status = 716
 	launchFailure        status = 719
+	notSupported         status = 801
 )
 
 // session is CUDA as one run of a program sees it.
@@ -48,14 +50,17 @@ type session struct {
 	properties device.Properties
 	checker    *checker // nil unless the device is a GPU
 
-	modules     []*module
-	files       map[uint64]*module     // by the handle that each registered under
-	kernels     map[uint64]*kernel     // by the address of the host's stub
-	symbols     map[uint64]*allocation // by the address of the host's placeholder
-	memory      memory
-	handles     map[uint64]*event
-	handlesMade uint64
-	clock       clock
+	modules []*module
+	files   map[uint64]*module     // by the handle that each registered under
+	kernels map[uint64]*kernel     // by the address of the host's stub
+	symbols map[uint64]*allocation // by the address of the host's placeholder
+	memory  memory
+
+	events       map[uint64]*event
+	handlesMade  uint64
+	clock        clock
+	order        order
+	unseenWrites bool // a launch has not been counted whole
 
 	call call // the one being answered
 	// A kernel's fault shows only when the host next waits for the device. From
@@ -72,8 +77,8 @@ type session struct {
 func newSession(ctx context.Context, p *load.Program, on device.Device, options Options) (*session, error) {
 	s := &session{
 		ctx: ctx, program: p, options: options, lines: readLines(p), device: on, properties: on.Properties(),
-		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, handles: map[uint64]*event{},
-		memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
+		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, events: map[uint64]*event{},
+		order: newOrder(), memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
 	}
 	s.sources = map[string]string{}
 	for _, source := range p.Target.Sources {
@@ -88,45 +93,69 @@ func newSession(ctx context.Context, p *load.Program, on device.Device, options 
 	return s, s.loadModules()
 }
 
+func (s *session) close() {
+	if s.checker != nil {
+		_ = s.checker.Close() // it only gives memory back
+	}
+}
+
 // handler answers one kind of call, given its arguments.
 type handler struct {
 	answer func(s *session, args []uint64) status
-	always bool // it works even after a fault
+	works  lifetime
 }
 
+// lifetime says how long a kind of call works, where a kernel has faulted.
+type lifetime int
+
+const (
+	untilSeen  lifetime = iota // until the host has waited, and so seen the fault
+	untilFault                 // it needs the device at once, so it is the first to see it
+	always
+)
+
+// handlers holds them by the names that the files in runtime/ give.
 var handlers = map[string]handler{
-	"kernel":    {(*session).registerKernel, true},
-	"variable":  {(*session).registerVariable, true},
-	"noticed":   {(*session).noticed, true},
-	"reset":     {(*session).reset, true},
-	"attribute": {(*session).attribute, true},
-	"identify":  {(*session).identify, true},
+	"kernel":     {(*session).registerKernel, always},
+	"variable":   {(*session).registerVariable, always},
+	"noticed":    {(*session).noticed, always},
+	"refuse":     {(*session).refuseArgument, always},
+	"reset":      {(*session).reset, always},
+	"attribute":  {(*session).attribute, always},
+	"identify":   {(*session).identify, always},
+	"memoryType": {(*session).memoryType, always},
 
-	"alloc":         {answer: (*session).alloc},
-	"free":          {answer: (*session).free},
-	"register":      {answer: (*session).register},
-	"unregister":    {answer: (*session).unregister},
-	"devicePointer": {answer: (*session).devicePointer},
-	"memoryInfo":    {answer: (*session).memoryInfo},
-	"memoryType":    {answer: (*session).memoryType},
-	"copy":          {answer: (*session).copy},
-	"fill":          {answer: (*session).fill},
-	"tensorMap":     {answer: (*session).tensorMap},
-	"symbol":        {answer: (*session).symbol},
+	"alloc":         {(*session).alloc, untilFault},
+	"devicePointer": {(*session).devicePointer, untilFault},
+	"tensorMap":     {(*session).tensorMap, untilFault},
+	"free":          {(*session).free, untilSeen},
+	"register":      {(*session).register, untilSeen},
+	"unregister":    {(*session).unregister, untilSeen},
+	"memoryInfo":    {(*session).memoryInfo, untilSeen},
+	"hint":          {(*session).hint, untilSeen},
+	"copy":          {(*session).copy, untilSeen},
+	"fill":          {(*session).fill, untilSeen},
+	"symbol":        {(*session).symbol, untilSeen},
 
-	"launch":      {answer: (*session).launch},
-	"allowShared": {answer: (*session).allowShared},
-	"kernelInfo":  {answer: (*session).kernelInfo},
-	"occupancy":   {answer: (*session).occupancy},
-	"gemm":        {answer: (*session).gemm},
+	"launch":      {(*session).launch, untilSeen},
+	"allowShared": {(*session).allowShared, untilSeen},
+	"kernelInfo":  {(*session).kernelInfo, untilSeen},
+	"occupancy":   {(*session).occupancy, untilSeen},
+	"gemm":        {(*session).gemm, untilSeen},
 
-	"newHandle":  {answer: (*session).newHandle},
-	"dropHandle": {answer: (*session).dropHandle},
-	"record":     {answer: (*session).recordEvent},
-	"elapsed":    {answer: (*session).elapsed},
-	"wait":       {answer: func(s *session, _ []uint64) status { return s.wait() }},
-	"lacking":    {answer: (*session).lacking},
-	"nothing":    {answer: func(*session, []uint64) status { return success }},
+	"createStream":  {(*session).createStream, untilSeen},
+	"destroyStream": {(*session).destroyStream, untilSeen},
+	"createEvent":   {(*session).createEvent, untilSeen},
+	"destroyEvent":  {(*session).destroyEvent, untilSeen},
+	"recordEvent":   {(*session).recordEvent, untilSeen},
+	"followEvent":   {(*session).followEvent, untilSeen},
+	"elapsed":       {(*session).elapsed, untilSeen},
+	"awaitEvent":    {(*session).awaitEvent, untilSeen},
+	"awaitStream":   {(*session).awaitStream, untilSeen},
+	"awaitDevice":   {(*session).awaitDevice, untilSeen},
+
+	"lacking": {(*session).lacking, untilSeen},
+	"nothing": {func(*session, []uint64) status { return success }, untilSeen},
 }
 
 // serve answers calls until the child has gone.
@@ -140,7 +169,9 @@ func (s *session) serve() {
 			answer = status(extended(Call{s.call.Args[:], s}))
 		case !known:
 			s.failed(fmt.Errorf("the program wrote to a file descriptor of warpstep's: %q", s.call.name()))
-		case h.always || !s.sticky:
+		case h.works == untilFault && s.fault != success:
+			answer = s.wait()
+		case h.works == always || !s.sticky:
 			answer = h.answer(s, s.call.Args[:])
 		}
 		s.options.Extension.count()
@@ -176,8 +207,10 @@ func (s *session) wait() status {
 	return s.fault
 }
 
+// reset is cudaDeviceReset. After a fault, it does not bring the device back.
 func (s *session) reset([]uint64) status {
-	if s.wait() != success {
+	if s.noteUnawaitedDownloads(); s.awaitDevice(nil) != success {
+		s.fault = unavailable
 		return success
 	}
 	for _, a := range s.memory.live() {
@@ -185,7 +218,20 @@ func (s *session) reset([]uint64) status {
 			s.release(a)
 		}
 	}
+	for _, m := range s.modules {
+		s.resetVariables(m)
+	}
 	return success
+}
+
+// refuseCall is for an argument that CUDA refuses, where the program may be none the worse.
+func (s *session) refuseCall(code status, why string) status {
+	return s.refuse(code, finding.Finding{Kind: finding.API, Position: s.here(), Message: "CUDA refuses this call: " + why + "."})
+}
+
+// refuseArgument is the same, where the stand-in itself could tell.
+func (s *session) refuseArgument(args []uint64) status {
+	return s.refuseCall(status(args[0]), s.host.text(args[1], args[2]))
 }
 
 // mistake records a finding at the line of the call.

@@ -107,6 +107,7 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 // replay traces a block in a simulator of its own.
 func (p *Snapshot) replay(ctx context.Context, window device.Window) (*device.Result, error) {
 	simulator, l := sim.New(), p.launch
+	defer simulator.Close()
 	loaded, err := simulator.Load(l.module.Text)
 	if err != nil {
 		return nil, err
@@ -153,7 +154,11 @@ func (p *Snapshot) buffer(a *allocation) device.Buffer {
 }
 
 // Properties are the simulator's.
-func (p *Snapshot) Properties() device.Properties { return sim.New().Properties() }
+func (p *Snapshot) Properties() device.Properties {
+	simulator := sim.New()
+	defer simulator.Close()
+	return simulator.Properties()
+}
 
 // Count gives what was counted when the launch ran. It and Trace take the
 // arguments of a run.Machine's, which a snapshot has no need of.

@@ -77,9 +77,7 @@ func Run(ctx context.Context, p *load.Program, devices []device.Device, options 
 		if !failed { // ranks that wait for one that has failed are not at fault
 			r.Findings = deadlocks[i]
 		}
-		for _, f := range r.Findings { // a report quotes these lines
-			p.Line(f.Position)
-		}
+		p.ReadSourcesOf(r.Findings)
 	}
 	return reports, nil
 }

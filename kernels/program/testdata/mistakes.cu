@@ -69,6 +69,8 @@ int main(int argc, char **argv) {
   if (is("endless")) cudaMemset(out, 0, 4), spin<<<1, 1>>>((int *)out), cudaDeviceSynchronize();
   if (is("assert")) insist<<<1, 1>>>(0);
   if (is("attribute")) cudaDeviceGetAttribute(&argc, cudaDeviceAttr(21), 0);  // want attribute unsupported: attribute 21
+  if (is("lost-stream")) twice<<<1, 32, 0, (cudaStream_t)host>>>(out, in);  // want lost-stream api: stream was never created
+  if (is("fault-then-alloc")) twice<<<1, 32>>>(out, host), cudaMalloc(&in, 4);  // want fault-then-alloc out-of-bounds: host pointer
 
   // These have no findings.
   if (is("checked")) twice<<<1, 2048>>>(out, in), cudaGetLastError();

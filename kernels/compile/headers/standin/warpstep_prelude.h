@@ -10,12 +10,12 @@
 #define WS_ROOM(at) __builtin_object_size(at, 0)
 #endif
 #define WS_COPY template <class WsTo, class WsFrom> inline __attribute__((always_inline)) cudaError_t
-extern "C" cudaError_t warpstepCopy(void *, size_t, const void *, size_t, size_t, cudaMemcpyKind, bool);
+extern "C" cudaError_t warpstepCopy(void *, size_t, const void *, size_t, size_t, cudaMemcpyKind, cudaStream_t, bool);
 WS_COPY cudaMemcpy(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kind) {
-  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, true);
+  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, 0, true);
 }
-WS_COPY cudaMemcpyAsync(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t = 0) {
-  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, false);
+WS_COPY cudaMemcpyAsync(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0) {
+  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, stream, false);
 }
 
 // What CUDA 13 took away, and courses still use.

@@ -1,0 +1,131 @@
+// Allocations and copies.
+
+namespace {
+
+enum Memory { DEVICE, MANAGED, PINNED };
+
+// A Queue is a stream, and whether the host waits for the work that it adds there.
+struct Queue {
+  cudaStream_t stream;
+  bool waits;
+};
+const Queue AT_ONCE = {nullptr, true};
+
+// A room is the most bytes that the compiler knows an array to have.
+uint64_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t bytes, size_t rows, cudaMemcpyKind kind,
+                  Queue queue, size_t toRoom = SIZE_MAX, size_t fromRoom = SIZE_MAX) {
+  auto least = [](size_t a, size_t b) { return a < b ? a : b; };
+  return ask("copy", to, toPitch, from, fromPitch, bytes, rows, kind, queue.waits, least(toRoom, heapRoom(to)),
+             least(fromRoom, heapRoom(from)), queue.stream);
+}
+
+// copySymbol goes to the variable or from it, as usual says.
+cudaError_t copySymbol(const void *symbol, const void *other, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaMemcpyKind usual, Queue queue) {
+  void *at;
+  if (cudaError_t error = call("symbol", symbol, &at, 0, offset, bytes)) return error;
+  if (kind != usual && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
+    return refuse("its direction has the variable on the host", cudaErrorInvalidMemcpyDirection);
+  bool inwards = usual == cudaMemcpyHostToDevice;
+  return remember(copyRows(inwards ? at : const_cast<void *>(other), bytes, inwards ? other : at, bytes, bytes, 1, kind, queue));
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void **at, size_t bytes) { return call("alloc", at, bytes, DEVICE); }
+cudaError_t cudaMallocAsync(void **at, size_t bytes, cudaStream_t) { return cudaMalloc(at, bytes); }
+cudaError_t cudaMallocHost(void **at, size_t bytes) { return call("alloc", at, bytes, PINNED); }
+
+cudaError_t cudaMallocManaged(void **at, size_t bytes, unsigned flags) {
+  KNOWN_FLAGS(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+  return call("alloc", at, bytes, MANAGED);
+}
+
+cudaError_t cudaHostAlloc(void **at, size_t bytes, unsigned flags) {
+  KNOWN_FLAGS(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+  return cudaMallocHost(at, bytes);
+}
+
+cudaError_t cudaMallocPitch(void **at, size_t *pitch, size_t widthBytes, size_t height) {
+  NOT_NULL(pitch);
+  size_t rowBytes = height ? (widthBytes + 511) / 512 * 512 : 0, bytes;
+  REQUIRE(!__builtin_mul_overflow(rowBytes, height, &bytes), "its size overflows");
+  return *pitch = rowBytes, cudaMalloc(at, bytes);
+}
+
+cudaError_t cudaFree(void *at) { return call("free", at, DEVICE, false); }
+cudaError_t cudaFreeAsync(void *at, cudaStream_t) { return call("free", at, DEVICE, true); }
+cudaError_t cudaFreeHost(void *at) { return call("free", at, PINNED, false); }
+cudaError_t cudaHostRegister(void *at, size_t bytes, unsigned) { return call("register", at, bytes); }
+cudaError_t cudaHostUnregister(void *at) { return call("unregister", at); }
+cudaError_t cudaMemGetInfo(size_t *unused, size_t *total) { return call("memoryInfo", unused, total); }
+
+cudaError_t cudaHostGetDevicePointer(void **onDevice, void *at, unsigned flags) {
+  NOT_NULL(onDevice);
+  KNOWN_FLAGS(flags == 0);
+  return call("devicePointer", onDevice, at);
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *out, const void *at) {
+  NOT_NULL(out);
+  *out = {};
+  cudaError_t error = call("memoryType", &out->type, at);
+  if (out->type == cudaMemoryTypeUnregistered) out->device = cudaInvalidDeviceId;
+  else out->devicePointer = const_cast<void *>(at);
+  if (out->type != cudaMemoryTypeDevice) out->hostPointer = const_cast<void *>(at);
+  return error;
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void *at, size_t bytes, cudaMemLocation, unsigned, cudaStream_t) { return call("hint", at, bytes); }
+cudaError_t cudaMemAdvise(const void *at, size_t bytes, cudaMemoryAdvise, cudaMemLocation) { return call("hint", at, bytes); }
+#else
+cudaError_t cudaMemPrefetchAsync(const void *at, size_t bytes, int, cudaStream_t) { return call("hint", at, bytes); }
+cudaError_t cudaMemAdvise(const void *at, size_t bytes, cudaMemoryAdvise, int) { return call("hint", at, bytes); }
+#endif
+
+cudaError_t cudaMemcpy2D(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t bytes, size_t rows, cudaMemcpyKind kind) {
+  return remember(copyRows(to, toPitch, from, fromPitch, bytes, rows, kind, AT_ONCE));
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t bytes, size_t rows, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return remember(copyRows(to, toPitch, from, fromPitch, bytes, rows, kind, {stream, false}));
+}
+
+cudaError_t warpstepCopy(void *to, size_t toRoom, const void *from, size_t fromRoom, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream, bool waits) {
+  return remember(copyRows(to, bytes, from, bytes, bytes, 1, kind, {stream, waits}, toRoom, fromRoom));
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+  return cudaMemcpy2D(to, bytes, from, bytes, bytes, 1, kind);
+}
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
+}
+
+cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t bytes, size_t rows) { return call("fill", to, pitch, value, bytes, rows, 0); }
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) { return call("fill", to, bytes, value, bytes, 1, stream); }
+cudaError_t cudaMemset(void *to, int value, size_t bytes) { return cudaMemsetAsync(to, value, bytes, nullptr); }
+
+cudaError_t cudaGetSymbolAddress(void **at, const void *symbol) { return call("symbol", symbol, at, 0); }
+cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) { return call("symbol", symbol, 0, bytes); }
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return copySymbol(symbol, from, bytes, offset, kind, cudaMemcpyHostToDevice, AT_ONCE);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return copySymbol(symbol, to, bytes, offset, kind, cudaMemcpyDeviceToHost, AT_ONCE);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copySymbol(symbol, from, bytes, offset, kind, cudaMemcpyHostToDevice, {stream, false});
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copySymbol(symbol, to, bytes, offset, kind, cudaMemcpyDeviceToHost, {stream, false});
+}
+
+}  // extern "C"
