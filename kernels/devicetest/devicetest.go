@@ -1,4 +1,5 @@
-// Package devicetest runs one test on both devices.
+// Package devicetest runs one test on both devices, and checks our declarations
+// against the headers of the libraries that they stand for.
 package devicetest
 
 import (

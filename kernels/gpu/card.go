@@ -6,6 +6,7 @@ package gpu
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -150,11 +151,13 @@ func (c *card) Fill(dst device.Ptr, value byte, bytes int) error {
 	})
 }
 
+// transfer waits for its end. The driver may return from a fill, or a copy to the
+// card, while that is under way, and our streams do not wait for the default one.
 func (c *card) transfer(doing string, at device.Ptr, bytes int, call func() C.CUresult) error {
 	if bytes == 0 {
 		return nil
 	}
-	if err := c.do(func() error { return check(call()) }); err != nil {
+	if err := c.do(func() error { return cmp.Or(check(call()), check(C.call_cuStreamSynchronize(nil))) }); err != nil {
 		return fmt.Errorf("%s %d bytes at %#x on the GPU: %w", doing, bytes, at, err)
 	}
 	return nil

@@ -1,4 +1,4 @@
-// The part of cuBLAS that we use. It is the same in versions 11, 12 and 13.
+// The part of cuBLAS that we use. A test compiles these lists against NVIDIA's headers.
 #pragma once
 #include <stddef.h>
 

@@ -56,6 +56,7 @@ func infer(ctx context.Context, t *target.Target, p params, req Request, constan
 		err = tr.unconventional(ctx)
 	case t.Signature.Multiplies() && t.Signature.Sides() == 0:
 		err = tr.findSize(ctx, candidates, req, constants)
+	case !req.Lenient && p.courseShaped() && p.namesakes(t.Signature) == len(p.slots): // there is nothing to choose
 	case req.Args == "":
 		err = tr.choose(ctx, candidates, req)
 	}

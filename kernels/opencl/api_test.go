@@ -2,9 +2,9 @@ package opencl
 
 import (
 	"os"
-	"os/exec"
-	"strings"
 	"testing"
+
+	"warpstep/kernels/devicetest"
 )
 
 const headerCheck = `
@@ -21,9 +21,5 @@ func TestDeclarationsMatchKhronos(t *testing.T) {
 	if _, err := os.Stat("/usr/include/CL/cl.h"); err != nil {
 		t.Skip("the OpenCL headers are not installed")
 	}
-	cc := exec.CommandContext(t.Context(), "cc", "-fsyntax-only", "-x", "c", "-", "-I.")
-	cc.Stdin = strings.NewReader(headerCheck)
-	if output, err := cc.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
+	devicetest.Compiles(t, "c", headerCheck)
 }

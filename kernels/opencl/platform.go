@@ -7,6 +7,7 @@ package opencl
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -28,7 +29,7 @@ func check(doing string, status C.cl_int) error {
 	switch status {
 	case C.CL_SUCCESS:
 		return nil
-	case C.CL_MEM_OBJECT_ALLOCATION_FAILURE, C.CL_INVALID_BUFFER_SIZE:
+	case C.CL_MEM_OBJECT_ALLOCATION_FAILURE, C.CL_OUT_OF_HOST_MEMORY, C.CL_INVALID_BUFFER_SIZE:
 		return fmt.Errorf("%w while %s in OpenCL: choose a smaller --size", device.ErrOutOfMemory, doing)
 	}
 	return fmt.Errorf("OpenCL error %d while %s", int(status), doing)
@@ -90,12 +91,16 @@ func (f found) Name() string {
 
 func (f found) IsGPU() bool { return f.gpu }
 
-// tile is 32, as in the CUDA kernels, or less where a work-group cannot be so large.
+// tile is 32, as in the CUDA kernels, or less where a work-group cannot be so large,
+// or so long on one of its sides.
 func (f found) tile() (int, error) {
-	var most C.size_t
-	status := C.call_clGetDeviceInfo(f.id, C.CL_DEVICE_MAX_WORK_GROUP_SIZE, C.sizeof_size_t, unsafe.Pointer(&most), nil) //nolint:gocritic // it objects to cgo's own pointer check
+	most, sides := make([]C.size_t, 1), make([]C.size_t, 16) // a device has three dimensions, or more
+	read := func(which C.cl_uint, into []C.size_t) C.cl_int {
+		return C.call_clGetDeviceInfo(f.id, which, C.size_t(len(into)*C.sizeof_size_t), unsafe.Pointer(&into[0]), nil)
+	}
+	status := cmp.Or(read(C.CL_DEVICE_MAX_WORK_GROUP_SIZE, most), read(C.CL_DEVICE_MAX_WORK_ITEM_SIZES, sides))
 	tile := 32
-	for tile > 1 && tile*tile > int(most) {
+	for tile > 1 && (tile*tile > int(most[0]) || tile > int(min(sides[0], sides[1]))) {
 		tile /= 2
 	}
 	return tile, check("reading the device's limits", status)

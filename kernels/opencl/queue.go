@@ -17,6 +17,7 @@ import (
 
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/host"
+	"warpstep/sim/arith"
 )
 
 // queue is a context, its one command queue, and the program built in it.
@@ -119,7 +120,7 @@ func (q *queue[T]) Launch(name string) (time.Duration, error) {
 		status = cmp.Or(status, C.call_clSetKernelArg(kernel, C.cl_uint(i), C.size_t(len(arg)), unsafe.Pointer(&arg[0])))
 	}
 	// OpenCL counts work-items where CUDA counts blocks.
-	cover := func(n int) C.size_t { return C.size_t((n + q.side - 1) / q.side * q.side) }
+	cover := func(n int) C.size_t { return C.size_t(arith.RoundUp(n, q.side)) }
 	global, local := []C.size_t{cover(q.product.C.Columns), cover(q.product.C.Rows)}, []C.size_t{cover(1), cover(1)}
 	if name == "naive" {
 		global[0], global[1] = global[1], global[0]

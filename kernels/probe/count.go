@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -111,7 +112,7 @@ func (s *session) price(ctx context.Context) ([]access.Tally, error) {
 	}
 	steps := int(s.control.steps)
 	records := len(s.queues) * steps
-	chunks := (records + chunkRecords - 1) / chunkRecords
+	chunks := arith.Ceil(records, chunkRecords)
 	idle := make(chan *ledger, min(runtime.GOMAXPROCS(0)+1, chunks))
 	for range cap(idle) {
 		idle <- &ledger{decoder: s.decoder, names: access.Trace{Arrays: arrays}, totals: map[entry]*access.Totals{}}

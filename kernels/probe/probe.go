@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/lower"
@@ -77,7 +78,7 @@ func unsupported(err error) error {
 
 // observe gives a session for the launch to look, and cleans up after it.
 func (p *Prober) observe(launch device.Launch, arrays []access.Array, look func(*session) (*device.Result, error)) (*device.Result, error) {
-	s := &session{device: p.device, launch: launch, arrays: slices.Clone(arrays), warps: (launch.Block.Count() + access.WarpSize - 1) / access.WarpSize}
+	s := &session{device: p.device, launch: launch, arrays: slices.Clone(arrays), warps: arith.Ceil(launch.Block.Count(), access.WarpSize)}
 	var result *device.Result
 	var err error
 	if s.probed, err = p.copyFor(launch); err == nil {

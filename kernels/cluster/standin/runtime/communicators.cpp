@@ -42,15 +42,22 @@ int MPI_Comm_dup(MPI_Comm c, MPI_Comm *made) {
   return (*made)->sides = c->sides, (*made)->periods = c->periods, MPI_SUCCESS;
 }
 
-int MPI_Dims_create(int ranks, int dimensions, int *sides) {
-  int open = std::count(sides, sides + dimensions, 0);
-  for (int d = 0; d < dimensions; d++) ranks /= std::max(sides[d], 1);
-  for (int d = 0; d < dimensions; d++) {
-    if (sides[d] > 0) continue;
-    int side = 1;
-    while (side < ranks && (ranks % side != 0 || __builtin_pow(side, open) < ranks)) side++;
-    sides[d] = side, ranks /= side, open--;
+// evenFactors gives so many, falling and as small as they can be, or none if one would pass most.
+static vector<int> evenFactors(int product, int count, int most) {
+  if (count == 1) return product <= most ? vector<int>{product} : vector<int>{};
+  for (int first = 1; first <= most; first++) {
+    vector<int> rest = product % first ? vector<int>{} : evenFactors(product / first, count - 1, first);
+    if (!rest.empty()) return rest.insert(rest.begin(), first), rest;
   }
+  return {};
+}
+
+int MPI_Dims_create(int ranks, int dimensions, int *sides) {
+  int open = std::count(sides, sides + dimensions, 0), given = 1;
+  for (int d = 0; d < dimensions; d++) given *= std::max(sides[d], 1);
+  require(ranks > 0 && ranks % given == 0 && (open > 0 || ranks == given), "the sides that are given do not divide the ranks");
+  if (open == 0) return MPI_SUCCESS;
+  for (int side : evenFactors(ranks / given, open, ranks)) *std::find(sides, sides + dimensions, 0) = side;
   return MPI_SUCCESS;
 }
 

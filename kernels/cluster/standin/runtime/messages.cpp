@@ -66,7 +66,7 @@ void post(const void *from, int count, MPI_Datatype type, int to, int tag, Warps
 std::list<MPI_Request> pending;  // in the order in which they were made
 
 MPI_Request expect(void *into, int count, MPI_Datatype type, int from, int tag, WarpstepComm &comm) {
-  if (from == MPI_PROC_NULL) return MPI_REQUEST_NULL;
+  if (from == MPI_PROC_NULL) return new WarpstepRequest{nullptr, 0, type, from, tag, comm.context, {MPI_PROC_NULL, MPI_ANY_TAG}};
   require(from >= MPI_ANY_SOURCE && from < comm.size(), "the communicator has no such rank");
   require(count >= 0, "its count is negative");
   pending.push_back(new WarpstepRequest{static_cast<char *>(into), count, type, from, tag, comm.context});
@@ -86,6 +86,7 @@ void fetch(WarpstepRequest &r) {
 }
 
 int finish(MPI_Request request, MPI_Status *status = MPI_STATUS_IGNORE) {
+  if (status) *status = {MPI_ANY_SOURCE, MPI_ANY_TAG};
   if (!request) return MPI_SUCCESS;
   // Requests for the same messages get them in order, whichever is waited for first.
   for (auto r = pending.begin(); std::find(r, pending.end(), request) != pending.end();) {

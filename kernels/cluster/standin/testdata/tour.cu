@@ -27,6 +27,12 @@ int main(int argc, char **argv) {
   MPI_Cart_rank(grid, above, &wrapped);
   show("grid", {sides[0], sides[1], place[0], place[1], up, down, left, right, wrapped});
 
+  for (int ranks : {1, 7, 12, 20, 28, 64}) {
+    std::vector<int> cube(3), slab = {0, 1, 0};
+    MPI_Dims_create(ranks, 3, cube.data()), MPI_Dims_create(ranks, 3, slab.data());
+    show("cube", cube), show("slab", slab);
+  }
+
   std::vector<int> data(12), got(12);
   for (int i = 0; i < 12; i++) data[i] = 100 * rank + i;
   MPI_Status status;
@@ -35,7 +41,11 @@ int main(int argc, char **argv) {
   MPI_Sendrecv_replace(got.data(), 2, MPI_INT, down, rank, MPI_ANY_SOURCE, MPI_ANY_TAG, grid, &status);
   show("replace", {got[0], got[1], status.MPI_SOURCE, status.MPI_TAG});
 
-  MPI_Request requests[2];
+  MPI_Recv(got.data(), 1, MPI_INT, MPI_PROC_NULL, 1, grid, &status);
+  show("from nobody", {status.MPI_SOURCE, status.MPI_TAG == MPI_ANY_TAG});
+  MPI_Request requests[2] = {MPI_REQUEST_NULL};
+  MPI_Wait(requests, &status);
+  show("no request", {status.MPI_SOURCE == MPI_ANY_SOURCE, status.MPI_TAG == MPI_ANY_TAG});
   MPI_Irecv(&got[0], 1, MPI_INT, up, 2, copy, &requests[0]), MPI_Irecv(&got[1], 1, MPI_INT, up, 2, copy, &requests[1]);
   MPI_Send(&data[5], 1, MPI_INT, down, 2, copy), MPI_Send(&data[6], 1, MPI_INT, down, 2, copy);
   MPI_Wait(&requests[1], MPI_STATUS_IGNORE), MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
