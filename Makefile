@@ -2,8 +2,10 @@
 TOOLS := $(CURDIR)/.tools
 NVCC := .tools/cuda-12.4/bin/nvcc
 LINT := .tools/golangci-lint-2.12.2/bin/golangci-lint
+GORELEASER := .tools/goreleaser-2.11.2/bin/goreleaser
 OPENBLAS := .tools/openblas/lib/libopenblas.so.0
 # nvcc 12.4 refuses the g++ and the C library of newer systems, so it gets its own.
+# Its glibc 2.28 also serves the release, which must start on older systems.
 ARCH := $(shell uname -m)
 GXX := .tools/gxx-12/bin/$(ARCH)-conda-linux-gnu-g++
 
@@ -19,7 +21,7 @@ TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
 CLANG_PACKAGES ?= ./kernels/conformance ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
 
-.PHONY: test test-race lint generate picture bench-cpu speed test-arm64 tools
+.PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
 
 test: tools
 	go test $(TESTFLAGS) $(PACKAGES)
@@ -38,6 +40,15 @@ test-arm64:
 
 lint: $(LINT)
 	$(LINT) run $(PACKAGES)
+
+# A snapshot needs no tag and no remote, and publishes nothing.
+release: $(GORELEASER) $(GXX)
+	VERSION=$$(sed -n 's/^const version = "\(.*\)"/\1/p' cmd/warpstep/version.go) SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) \
+		OLD_CC=$(CURDIR)/$(GXX:g++=gcc) $(GORELEASER) release --snapshot --clean
+
+check-release: release
+	@.ci/install debian clang-19 man-db
+	.ci/check-release
 
 generate: $(NVCC) $(GXX)
 	go generate $(PACKAGES)
@@ -69,6 +80,9 @@ $(GXX):
 
 $(OPENBLAS):
 	.ci/install conda .tools/openblas openblas
+
+$(GORELEASER):
+	.ci/install conda .tools/goreleaser-2.11.2 goreleaser=2.11.2
 
 $(LINT):
 	.ci/install conda .tools/golangci-lint-2.12.2 golangci-lint=2.12.2
