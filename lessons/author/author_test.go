@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"testing"
 
 	"warpstep/kernels/compile"
@@ -95,6 +97,23 @@ func TestPackages(t *testing.T) {
 			if info, err := fs.Stat(archive, name); err != nil || info.Mode() != mode {
 				t.Errorf("%s: %s: %v, %v", platform, name, info, err)
 			}
+		}
+	}
+}
+
+func TestHandoutsOpenAndKeepNoSecret(t *testing.T) {
+	for _, name := range assignment.Names() {
+		a, dir := copied(t, name), t.TempDir()
+		files, err := handout(a)
+		err = errors.Join(err, files.Write(dir))
+		public, openErr := assignment.Open(dir)
+		if err := errors.Join(err, openErr); err != nil {
+			t.Fatal(name, err)
+		}
+		hidden := slices.ContainsFunc(public.Cases, func(c assignment.Case) bool { return c.Hidden })
+		solved := slices.ContainsFunc(a.Solutions, func(file string) bool { return slices.Contains(slices.Collect(maps.Values(files)), a.Files[file]) })
+		if hidden || solved || public.Seed != 0 || public.Explanation != "" || len(public.Rubric) != len(a.Rubric) {
+			t.Errorf("%s:\n%s", name, files[assignment.SettingsFile])
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
+	"warpstep/kernels/scratch"
 	"warpstep/lessons/assignment"
 	"warpstep/lessons/panels"
 )
@@ -24,11 +24,11 @@ func OnMPI(ctx context.Context, size gemm.Size, ranks int, on run.On) (*panels.E
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "warpstep-")
+	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	main, solution := filepath.Join(dir, "main.cu"), filepath.Join(dir, capstone.File)
 	if err := (assignment.Files{"main.cu": capstone.Files["main.cu"], capstone.File: capstone.Files["solution.cu"]}).Write(dir); err != nil {
 		return nil, err

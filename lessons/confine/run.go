@@ -8,9 +8,8 @@ import (
 	"time"
 )
 
-// Run runs a process to its end. With a route it leaves none of its children behind;
-// without, the process is interrupted, and must end them itself. It gives an
-// *exec.ExitError, one of this package's errors, or the context's.
+// Run runs a process to its end. With a route, it leaves none of its children behind.
+// It gives an *exec.ExitError, one of this package's errors, or the context's.
 func Run(ctx context.Context, policy Policy, p Process) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience*policy.Limits.Time, ErrTime)
 	defer cancel()
@@ -22,7 +21,6 @@ func Run(ctx context.Context, policy Policy, p Process) error {
 	cmd.Dir, cmd.Env, cmd.WaitDelay = policy.Scratch, p.Env, time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
 	if policy.Route == (Route{}) {
-		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // it is killed after WaitDelay
 		err = cmd.Run()
 	} else {
 		err = runConfined(cmd, policy, p.Path == "")

@@ -44,20 +44,14 @@ func LoadKernel(ctx context.Context, path string, f assignment.Function, c assig
 }
 
 func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver, error) {
-	// Once the compiler is known to work, whatever else goes wrong is the file's doing.
-	if _, err := j.compiler.Compile(ctx, compile.Request{File: j.File}); err != nil {
-		return nil, err
-	}
 	targets := map[string]*target.Target{} // by the launch that a case sets
 	for _, c := range j.Assignment.Cases {
 		if c.Function != f.Name || targets[c.Launch] != nil {
 			continue
 		}
-		t, err := LoadKernel(ctx, j.File, f, c)
-		if _, rejected := errors.AsType[*load.RejectedError](err); rejected {
+		t, err := j.loadKernel(ctx, f, c)
+		if err != nil {
 			return nil, err
-		} else if err != nil {
-			return nil, j.misfit(f, err)
 		}
 		targets[c.Launch] = t
 	}
@@ -73,6 +67,23 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 		}
 		return r, r.Formula != "" && !slices.Contains(Case{Findings: r.Findings}.Kinds(), finding.WrongResult), nil
 	}, nil
+}
+
+// loadKernel gives a *load.RejectedError for whatever is the file's doing. Any
+// other error may be the compiler's, until that is seen to work and the error recurs.
+func (j *judge) loadKernel(ctx context.Context, f assignment.Function, c assignment.Case) (*target.Target, error) {
+	for compiles := false; ; compiles = true {
+		t, err := LoadKernel(ctx, j.File, f, c)
+		if _, rejected := errors.AsType[*load.RejectedError](err); rejected || err == nil {
+			return t, err
+		}
+		if compiles {
+			return nil, j.misfit(f, err)
+		}
+		if _, err := j.compiler.Compile(ctx, compile.Request{File: j.File}); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // misfit words a loader's complaint for someone who has no flags to give.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"warpstep/kernels/compile"
+	"warpstep/kernels/scratch"
 	"warpstep/lessons/assignment"
 	"warpstep/sim/finding"
 )
@@ -47,7 +48,7 @@ func (g *Grader) checkMachine(ctx context.Context) error {
 }
 
 func noScratch(err error) error {
-	return fmt.Errorf("%w: %w\nIt needs %d MiB in the temporary folder: make room there, or name another in TMPDIR", ErrMachine, err, roomBytes>>20)
+	return fmt.Errorf("%w: %w", ErrMachine, scratch.Unusable(err))
 }
 
 // compileOnly is the worker's part in checkMachine.

@@ -43,6 +43,13 @@ func TestABrokenCompilerGradesNobody(t *testing.T) {
 	}
 }
 
+func TestACompilerThatFailsOnceCostsNothing(t *testing.T) {
+	g := wrapped(t, "mkdir "+filepath.Join(t.TempDir(), "once")+" 2>/dev/null && exit 9")
+	if result, err := g.Grade(t.Context(), Text("hw.cu", tiled(t))); err != nil || !result.Full() {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
+
 func TestAnErrorInAHeaderIsTheStudents(t *testing.T) {
 	t.Parallel()
 	s := Text("hw.cu", "#include \"mine.h\"\n"+tiled(t))

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"warpstep/kernels/compile"
+	"warpstep/kernels/scratch"
 	"warpstep/lessons/assignment"
 	"warpstep/lessons/confine"
 )
@@ -44,12 +45,12 @@ func toolchains(compiler *compile.Compiler) (dirs []string) {
 
 // inScratch runs a process in a new folder that holds the files, and gives its output.
 func (g *Grader) inScratch(ctx context.Context, files assignment.Files, p confine.Process) ([]byte, error) {
-	outer, err := os.MkdirTemp("", "warpstep-")
+	outer, remove, err := scratch.Folder()
 	if err != nil {
-		return nil, noScratch(err)
+		return nil, fmt.Errorf("%w: %w", ErrMachine, err)
 	}
-	defer os.RemoveAll(outer)
-	// If a killed run leaves it behind, the next to have its user cannot list the way in.
+	defer remove()
+	// No other submission's user can list the way in.
 	policy := g.policy
 	policy.Scratch = filepath.Join(outer, rand.Text())
 	unplaced := func(text string) error {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 
@@ -44,10 +43,7 @@ func Main() {
 		err = os.Chdir(filepath.Join(sourceFolder, j.Folder))
 	}
 	if err == nil {
-		// Unconfined, it must end its own compiler when it is told to stop.
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-		err = j.run(ctx)
-		stop()
+		err = j.run(context.Background())
 	}
 	if err == nil {
 		err = json.NewEncoder(os.Stdout).Encode(j.verdict)
