@@ -67,8 +67,8 @@ func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, pa
 		t.Fatalf("nothing ran: %v\n%s", err, &out.text)
 	}
 	for _, pid := range pids {
-		if stat, err := os.ReadFile("/proc/" + pid[1] + "/stat"); err == nil && !bytes.Contains(stat, []byte(") Z ")) {
-			t.Errorf("left behind: %s", stat)
+		if command, _ := os.ReadFile("/proc/" + pid[1] + "/cmdline"); len(command) > 0 { // a dying process has none
+			t.Errorf("left behind: %q", command)
 		}
 	}
 	return r, err

@@ -110,7 +110,7 @@ func mpirun(ctx context.Context, o orders, temporary string) (*exec.Cmd, error) 
 		return nil, err
 	}
 	ranks := strconv.Itoa(o.Ranks)
-	cmd := exec.CommandContext(ctx, path, "-n", ranks, "-host", "localhost:"+ranks, "-bind-to", "none", self)
+	cmd := exec.CommandContext(ctx, path, "-n", ranks, "--host", "localhost:"+ranks, "--bind-to", "none", self)
 	// Only mpirun can end all that it started, so it is asked before it is killed.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTime
 	// The user's own settings come later, and so win.
