@@ -75,8 +75,14 @@ func (p programCall) run(ctx context.Context, out *output) error {
 }
 
 func exitForProgram(r *program.Report) error {
-	if r.Verdict == run.Fail && len(r.Findings) == 0 {
+	switch {
+	case len(r.Findings) > 0:
+	case r.Verdict == run.Fail:
 		return exitError(*r.ExitStatus)
+	case r.Signal == "SIGPIPE":
+		return exitError(exitClosedPipe)
+	case r.Signal != "":
+		return errUnjudged
 	}
 	return exitFor(&r.Report)
 }
