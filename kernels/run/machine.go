@@ -191,7 +191,7 @@ func (m *Machine) engineFor(ctx context.Context, t *target.Target) (e *engine, n
 	if m.noGPU != nil && !errors.Is(m.noGPU, ErrNoGPU) { // there is a card, and its owner will wonder
 		return e, RanInSimulator(m.noGPU), nil
 	}
-	_, err = e.load(t.PTX)
+	_, err = e.load(codeOf(t, nil))
 	if m.on == Auto && (errors.Is(err, gpu.ErrWrongCard) || errors.Is(err, gpu.ErrOldDriver)) {
 		return m.simulator, RanInSimulator(err), nil
 	}

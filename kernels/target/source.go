@@ -99,15 +99,24 @@ func declaredArrays(declaration string, constants expr.Names) (arrays []device.B
 	return arrays
 }
 
-// Mentions reports whether any of the words is in a kernel's PTX, or in a function that it might call.
-func (t *Target) Mentions(kernel string, words ...string) bool {
-	for i, text := range strings.Split(t.PTX, ".entry ") {
-		if i > 0 && !strings.HasPrefix(strings.TrimSpace(text), kernel) {
-			_, text, _ = strings.Cut(text, "\n}") // what follows another kernel
-		}
-		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) }) {
-			return true
+// PTXOf is the PTX without the kernels that are not named.
+func (t *Target) PTXOf(kernels ...string) string {
+	const entry = ".entry "
+	var kept []string
+	for i, text := range strings.Split(t.PTX, entry) {
+		name, _, _ := strings.Cut(text, "(")
+		if last := len(kept) - 1; i > 0 && !slices.Contains(kernels, strings.TrimSpace(name)) {
+			_, after, _ := strings.Cut(text, "\n}")
+			kept[last] = strings.TrimSuffix(kept[last], ".visible ") + after
+		} else {
+			kept = append(kept, text)
 		}
 	}
-	return false
+	return strings.Join(kept, entry)
+}
+
+// Mentions reports whether any of the words is in a kernel's PTX, or in a function that it might call.
+func (t *Target) Mentions(kernel string, words ...string) bool {
+	text := t.PTXOf(kernel)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
