@@ -3,8 +3,10 @@ package sim
 import (
 	"context"
 	"errors"
+	"unsafe"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/memory"
@@ -38,6 +40,8 @@ type block struct {
 	erasures        int        // how often bytes have become unwritten again
 	steering        []uint64   // room for a loop's state
 	exchanged       laneValues // room for a collective's sources
+	boxed           []chunk    // room for what a TMA copy covers
+	chunks          []int      // room for where that, or a wgmma's matrix, lies
 	pollsGlobal     bool
 	output          []byte
 	copies          copiesInFlight
@@ -71,7 +75,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		launch: l, done: ctx.Done(), plain: l.device.plain, report: check.NewReport(l.Grid, l.Block),
 		shared:   memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
 		warps:    make([]warp, (l.Block.Count()+access.WarpSize-1)/access.WarpSize),
-		debts:    make([]int, p.transfers),
+		debts:    unshared[int](p.transfers),
 		lineUps:  map[lineUp]int64{},
 		patterns: map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, relayed: map[bytePlace]*check.Unwritten{},
 	}
@@ -93,10 +97,17 @@ func (l *launch) newBlock(ctx context.Context) *block {
 	}
 	for i := range b.warps {
 		w := &b.warps[i]
-		*w = warp{block: b, index: i, memos: make([]memo, p.transfers), frames: map[frameKey]*frame{}}
+		*w = warp{block: b, index: i, paths: unshared[*path](0), spare: unshared[*path](0), memos: unshared[memo](p.transfers), frames: map[frameKey]*frame{}}
 		w.root = w.newFrame(frameKey{function: p.kernel})
 	}
 	return b
+}
+
+// unshared makes a short slice fill whole cache lines, which Go then aligns. Two cores
+// that kept writing to the same line would slow each other.
+func unshared[T *path | memo | loopState | int](length int) []T {
+	const lineBytes = 64
+	return make([]T, length, arith.RoundUp(max(1, length), lineBytes/int(unsafe.Sizeof(*new(T)))))
 }
 
 func (b *block) start(index int) {

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"warpstep/sim/access"
 	"warpstep/sim/check"
 	"warpstep/sim/device"
@@ -93,6 +95,7 @@ type box struct {
 }
 
 func (c *bulkCopy) boxOf(w *warp, lane int) (b box, ok bool) {
+	b.chunks = w.block.boxed[:0]
 	f := w.frame.file
 	address := f.Lane(c.global.base, lane) + uint64(c.global.offset)
 	if c.corner == nil {
@@ -107,7 +110,7 @@ func (c *bulkCopy) boxOf(w *warp, lane int) (b box, ok bool) {
 	if !ok || c.add != nil && m.Element != device.TensorFloat32 {
 		return b, false
 	}
-	b = box{swizzleBytes: m.SwizzleBytes, align: 128, size: m.Box}
+	b.swizzleBytes, b.align, b.size = m.SwizzleBytes, 128, m.Box
 	for _, r := range c.corner {
 		b.corner = append(b.corner, int(int32(f.Lane(r, lane))))
 	}
@@ -133,7 +136,7 @@ func (b *box) cover(m device.TensorMap, dimension int, address uint64, inside bo
 func (c *bulkCopy) run(w *warp, lane int) {
 	at := c.shared.in.Source
 	box, ok := c.boxOf(w, lane)
-	if !ok {
+	if w.block.boxed = box.chunks; !ok {
 		w.block.stop().IllegalBulkCopy(w.group(at, 1<<lane), c.corner != nil)
 		return
 	}
@@ -175,13 +178,14 @@ func (c *bulkCopy) place(w *warp, lane int, b box) *underway {
 	if !ok {
 		return nil
 	}
-	chunks, perRow := make([]int, len(b.chunks)), len(b.chunks)
+	chunks, perRow := slices.Grow(w.block.chunks[:0], len(b.chunks))[:len(b.chunks)], len(b.chunks)
 	if b.swizzleBytes != 0 { // a short row still takes the swizzle's whole length
 		perRow = max(1, perRow/product(b.size[1:]))
 	}
 	for i := range chunks {
 		chunks[i] = tensor.Swizzle(a.start+int(e.Address-a.Base)+i/perRow*b.swizzleBytes+i%perRow*tensor.ChunkBytes, b.swizzleBytes)
 	}
+	w.block.chunks = chunks
 	return w.begin(e, a, chunks)
 }
 

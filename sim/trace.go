@@ -7,6 +7,9 @@ import (
 	"warpstep/sim/ptx"
 )
 
+// usualSteps are made room for at once, since accesses are large to copy.
+const usualSteps = 256
+
 // record adds an access or barrier to the trace, if there is one and the step is in its window.
 func (w *warp) record(made *access.Access, step int) {
 	switch window := w.block.launch.Trace; {
@@ -16,6 +19,9 @@ func (w *warp) record(made *access.Access, step int) {
 			w.trace.Barriers++
 		}
 	case step-window.Skip < window.Steps:
+		if w.trace.Accesses == nil {
+			w.trace.Accesses = make([]access.Access, 0, min(window.Steps, usualSteps))
+		}
 		w.trace.Accesses = append(w.trace.Accesses, *made)
 	}
 }

@@ -80,7 +80,7 @@ func (w *warp) locate(at located, lane, align int) (*array, check.Event, bool) {
 // begin checks the chunks of shared memory that an instruction is about to use,
 // which e's instruction reads or writes. It returns nil if any is out of bounds.
 func (w *warp) begin(e check.Event, a *array, chunks []int) *underway {
-	u := &underway{Event: e, array: a, chunks: chunks, hull: memory.Span{Low: slices.Min(chunks), High: slices.Max(chunks) + tensor.ChunkBytes}}
+	u := &underway{Event: e, array: a, chunks: slices.Clone(chunks), hull: memory.Span{Low: slices.Min(chunks), High: slices.Max(chunks) + tensor.ChunkBytes}}
 	for _, at := range []int{u.hull.Low, u.hull.High - tensor.ChunkBytes} {
 		if e.Address = a.addressAt(at); !a.holds(e.Address, tensor.ChunkBytes) {
 			w.block.report.OutOfBounds(e)

@@ -85,13 +85,13 @@ func (g *groupProduct) run(w *warp, o *op) {
 	event := access.Event{Kind: access.Multiply, Source: g.in.Source, Batch: w.products.committed + 1}
 	if g.fragment != nil {
 		g.ReadRegisters(&b.factors, f, g.fragment)
-	} else if chunks := g.Chunks(tensor.Descriptor(f.Lane(g.a, 0)), g.aKMajor, quarter*g.M, g.M); g.read(w, chunks, chunks, &event) {
-		g.ReadShared(&b.factors, tensor.A, b.shared.Data, chunks, g.aKMajor)
+	} else if b.chunks = g.Chunks(b.chunks, tensor.Descriptor(f.Lane(g.a, 0)), g.aKMajor, quarter*g.M, g.M); g.read(w, b.chunks, b.chunks, &event) {
+		g.ReadShared(&b.factors, tensor.A, b.shared.Data, b.chunks, g.aKMajor)
 	}
 	// All four warps read all of B, and each checks a quarter.
-	chunks := g.Chunks(tensor.Descriptor(f.Lane(g.b, 0)), g.bKMajor, 0, g.N)
-	if share := len(chunks) / tensor.WarpsPerGroup; g.read(w, chunks, chunks[quarter*share:][:share], &event) {
-		g.ReadShared(&b.factors, tensor.B, b.shared.Data, chunks, g.bKMajor)
+	b.chunks = g.Chunks(b.chunks, tensor.Descriptor(f.Lane(g.b, 0)), g.bKMajor, 0, g.N)
+	if share := len(b.chunks) / tensor.WarpsPerGroup; g.read(w, b.chunks, b.chunks[quarter*share:][:share], &event) {
+		g.ReadShared(&b.factors, tensor.B, b.shared.Data, b.chunks, g.bKMajor)
 	}
 	if len(event.Shared) == 2-int(bit(g.fragment != nil)) {
 		g.Multiply(f, g.sums, &b.factors, g.subtract)

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -72,12 +73,16 @@ func For(run Run) []Advice {
 	for _, a := range s.accesses() {
 		s.traced.charge(a)
 	}
-	swaps := s.swap()
-	if len(swaps) > 0 {
+	var swaps, sums, pads, reuses, vectors []Advice
+	var group sync.WaitGroup
+	group.Go(func() { swaps = s.swap() })
+	group.Go(func() { sums, pads, vectors = s.accumulate(), s.pad(), s.vectorize() })
+	reuses = s.reuse()
+	if group.Wait(); len(swaps) > 0 {
 		// Padding and vectors would be fitted to the accesses that the swap replaces.
-		return slices.Concat(swaps, s.accumulate(), s.reuse())
+		return slices.Concat(swaps, sums, reuses)
 	}
-	return slices.Concat(s.accumulate(), s.pad(), s.reuse(), s.vectorize())
+	return slices.Concat(sums, pads, reuses, vectors)
 }
 
 type study struct {
