@@ -1,17 +1,19 @@
 # Tools are installed on first use: into .tools, except for those that come from Debian.
 TOOLS := $(CURDIR)/.tools
+ARCH := $(shell uname -m)
 NVCC := .tools/cuda-12.4/bin/nvcc
 LINT := .tools/golangci-lint-2.12.2/bin/golangci-lint
 GORELEASER := .tools/goreleaser-2.11.2/bin/goreleaser
+CUBLAS := .tools/cublas-12.4/targets/$(ARCH:aarch64=sbsa)-linux/include
 OPENBLAS := .tools/openblas/lib/libopenblas.so.0
 # nvcc 12.4 refuses the g++ and the C library of newer systems, so it gets its own.
 # Its glibc 2.28 also serves the release, which must start on older systems.
-ARCH := $(shell uname -m)
 GXX := .tools/gxx-12/bin/$(ARCH)-conda-linux-gnu-g++
 
 # Debian's packages are enough for the tests. With micromamba they get nvcc as well.
 ifneq ($(shell command -v micromamba)$(wildcard $(NVCC)),)
-CUDA := $(NVCC) $(GXX)
+CUDA := $(NVCC) $(GXX) $(CUBLAS)
+export CUBLAS_INCLUDE := $(CURDIR)/$(CUBLAS)
 export PATH := $(TOOLS)/cuda-12.4/bin:$(PATH)
 export NVCC_PREPEND_FLAGS := -ccbin $(CURDIR)/$(GXX)
 endif
@@ -74,6 +76,10 @@ tools: $(CUDA)
 
 $(NVCC):
 	.ci/install conda .tools/cuda-12.4 cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cccl
+
+# Only its headers, for the tests that hold our declarations to them.
+$(CUBLAS):
+	.ci/install conda .tools/cublas-12.4 --no-deps libcublas-dev=12.4
 
 $(GXX):
 	.ci/install conda .tools/gxx-12 gxx_impl_linux-$(ARCH:x86_64=64)=12 sysroot_linux-$(ARCH:x86_64=64)=2.28

@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/compile"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
+	"warpstep/kernels/scratch"
 )
 
 // sample needs the C and C++ libraries' headers, and a linker.
@@ -45,11 +46,11 @@ func tryCompiler(ctx context.Context) trial {
 		return failedTrial(nil, err)
 	}
 	c.CacheDir = ""
-	dir, err := os.MkdirTemp("", "warpstep-")
+	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return failedTrial(c, err)
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	file, mpiFile := filepath.Join(dir, "sample.cu"), filepath.Join(dir, "ranks.cu")
 	if err := errors.Join(os.WriteFile(file, []byte(sample), 0o600), os.WriteFile(mpiFile, []byte(mpiSample), 0o600)); err != nil {
 		return failedTrial(c, err)
