@@ -68,24 +68,29 @@ func checkOutput(path, extension string) error {
 
 // writeFile writes to a path that the user has named, which may be a link, a pipe or a
 // device. A file keeps its old contents until the new ones are whole.
-func writeFile(path string, data []byte) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s was not written: %w", path, err)
-		}
-	}()
+func writeFile(path string, data []byte) error {
+	if err := replace(path, data); err != nil {
+		return fmt.Errorf("%s was not written: %w", path, err)
+	}
+	return nil
+}
+
+func replace(path string, data []byte) error {
+	info, absent := os.Stat(path)
+	if absent == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0)
+	}
 	// Opening it as a shell would honours the umask, and a file that is read-only.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		_, err = file.Write(data)
-		return errors.Join(err, file.Close())
-	}
 	target, err := filepath.EvalSymlinks(path)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return atomic.WriteFile(target, bytes.NewReader(data))
+	if err = atomic.WriteFile(target, bytes.NewReader(data)); err != nil && absent != nil {
+		return errors.Join(err, os.Remove(target))
+	}
+	return err
 }
