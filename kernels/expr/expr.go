@@ -180,8 +180,19 @@ func lookUp(name string) Expr {
 	return func(names Names) (int, error) {
 		value, known := names[name]
 		if !known {
-			return 0, fmt.Errorf("unknown name %q: there are %s", name, strings.Join(slices.Sorted(maps.Keys(names)), ", "))
+			return 0, unknownNameError{name, names}
 		}
 		return value, nil
 	}
+}
+
+// unknownNameError is worded only when it is shown, since most go unseen while a
+// file's macros are tried one by one.
+type unknownNameError struct {
+	name  string
+	names Names
+}
+
+func (e unknownNameError) Error() string {
+	return fmt.Sprintf("unknown name %q: there are %.500s", e.name, strings.Join(slices.Sorted(maps.Keys(e.names)), ", "))
 }

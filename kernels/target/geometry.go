@@ -35,8 +35,9 @@ type Comment struct {
 // Comments reads the launch comments in a source file.
 func Comments(source Source) ([]Comment, error) {
 	var comments []Comment
+	line, counted := 1, 0
 	for _, match := range commentPattern.FindAllStringSubmatchIndex(source.Text, -1) {
-		line := 1 + strings.Count(source.Text[:match[0]], "\n")
+		line, counted = line+strings.Count(source.Text[counted:match[0]], "\n"), match[0]
 		geometry, err := parseParts(source.Text[match[2]:match[3]])
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w; a launch comment looks like\n  %s", source.Name, line, err, ExampleComment)
@@ -53,14 +54,18 @@ func parseParts(text string) (Geometry, error) {
 	for strings.Trim(text, " \t,;.") != "" {
 		match := partPattern.FindStringSubmatch(text)
 		if match == nil {
-			return g, fmt.Errorf("expected grid(…), block(…) or shared(…), not %q", strings.TrimSpace(text))
+			return g, fmt.Errorf("expected grid(…), block(…) or shared(…), not %.60q", strings.TrimSpace(text))
 		}
 		text = text[len(match[0]):]
 		end := closingParenthesis(text)
 		if end < 0 {
 			return g, fmt.Errorf("%s( is never closed", match[1])
 		}
-		*parts[strings.ToLower(match[1])], text = text[:end], text[end+1:]
+		part := parts[strings.ToLower(match[1])]
+		if *part != "" {
+			return g, fmt.Errorf("%s(…) stands twice", match[1])
+		}
+		*part, text = text[:end], text[end+1:]
 	}
 	return g, nil
 }
@@ -114,7 +119,7 @@ func evaluate(part, text string, limit int, names expr.Names) (device.Dim3, erro
 		}
 	}
 	if err != nil {
-		return device.Dim3{}, fmt.Errorf("%s(%s): %w", part, text, err)
+		return device.Dim3{}, fmt.Errorf("%s(%.200s): %w", part, text, err)
 	}
 	return device.Dim3{X: values[0], Y: values[1], Z: values[2]}, nil
 }

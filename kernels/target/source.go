@@ -13,12 +13,12 @@ import (
 
 var (
 	boundsPattern   = regexp.MustCompile(`__launch_bounds__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`)
-	remarkPattern   = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
+	remarkPattern   = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?(?:\*/|$)`)
 	constantPattern = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(.+)$|\bconst(?:expr)?\s[\w\s]*?(\w+\s*=[^;{}]+);`)
 
 	sharedPattern    = regexp.MustCompile(`__shared__\s([^;]+);`)
 	qualifierPattern = regexp.MustCompile(`\b(?:(?:__align__|alignas)\s*\([^)]*\)|volatile\b|static\b)`)
-	arrayPattern     = regexp.MustCompile(`(\w+)\s*((?:\[[^\]]+\]\s*)+)`)
+	arrayPattern     = regexp.MustCompile(`(\w+)\s*((?:\[[^\]]+\]\s*){1,8})`)
 	extentPattern    = regexp.MustCompile(`\[([^\]]+)\]`)
 )
 
@@ -74,9 +74,15 @@ func SharedArrays(sources []Source, constants expr.Names) []device.Buffer {
 			all = append(all, declaredArrays(qualifierPattern.ReplaceAllString(match[1], ""), constants)...)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(b device.Buffer) bool {
-		return b.Outer == "" || slices.ContainsFunc(all, func(other device.Buffer) bool { return other.Name == b.Name && other.Bytes == b.Bytes && other != b })
-	})
+	shapes, ambiguous := map[device.Buffer]device.Buffer{}, map[device.Buffer]bool{}
+	key := func(b device.Buffer) device.Buffer { return device.Buffer{Name: b.Name, Bytes: b.Bytes} }
+	for _, b := range all {
+		if other, seen := shapes[key(b)]; seen && other != b {
+			ambiguous[key(b)] = true
+		}
+		shapes[key(b)] = b
+	}
+	return slices.DeleteFunc(all, func(b device.Buffer) bool { return b.Outer == "" || ambiguous[key(b)] })
 }
 
 // declaredArrays reads "float As[16][16], Bs[16][16]".

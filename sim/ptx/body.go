@@ -78,7 +78,10 @@ func (p *parser) statement() {
 	}
 }
 
+const maxModifiers = 32
+
 func (p *parser) instruction() {
+	p.keep(1)
 	in := Instruction{Guard: NoReg, Line: p.token.line, Offset: p.token.offset}
 	if p.accept("@") {
 		in.GuardNegated = p.accept("!")
@@ -92,10 +95,13 @@ func (p *parser) instruction() {
 		p.label(name)
 		return
 	}
-	parts := strings.Split(name.text, ".")
+	parts := strings.SplitN(name.text, ".", maxModifiers+2)
 	in.Mnemonic, in.Modifiers = parts[0], parts[1:]
-	for p.token.kind == directive {
+	for p.token.kind == directive && len(in.Modifiers) <= maxModifiers {
 		in.Modifiers = append(in.Modifiers, p.take().text[1:])
+	}
+	if len(in.Modifiers) > maxModifiers {
+		p.failAt(name, "an instruction may have up to %d modifiers", maxModifiers)
 	}
 	in.Operands = p.operands(";")
 	in.NoUnroll, p.body.noUnroll = p.body.noUnroll, false
@@ -127,6 +133,7 @@ func (p *parser) branchTargets() []Operand {
 		if len(targets) == maxBranchTargets {
 			p.failAt(at, "a branch table may have up to %d targets", maxBranchTargets)
 		}
+		p.keep(1)
 		targets = append(targets, Operand{Kind: Label, Reg: NoReg, Target: p.useLabel(at)})
 	})
 	return targets

@@ -9,9 +9,14 @@ import (
 // lineTable gathers .loc directives. The .file directives that give them their
 // meaning usually come last, so instructions are placed after the parse.
 type lineTable struct {
-	files  map[int]string
+	files  map[int]file
 	latest map[point]*location // inlined_at names a point, and means its latest .loc
 	bodies []*body
+}
+
+type file struct {
+	name    string
+	library bool
 }
 
 type point struct{ file, line, column int }
@@ -22,7 +27,7 @@ type location struct {
 }
 
 func newLineTable() lineTable {
-	return lineTable{files: map[int]string{}, latest: map[point]*location{}}
+	return lineTable{files: map[int]file{}, latest: map[point]*location{}}
 }
 
 func (p *parser) fileDirective() {
@@ -33,7 +38,7 @@ func (p *parser) fileDirective() {
 	for p.accept(",") {
 		p.take() // time stamp and size
 	}
-	p.lines.files[index] = name
+	p.lines.files[index] = file{name, inLibrary(name)}
 }
 
 func (p *parser) fileName() string {
@@ -77,8 +82,8 @@ func (t *lineTable) place() {
 				home = at.file
 			}
 			for depth, found := 0, false; at != nil && depth < maxInlining; at, depth = at.caller, depth+1 {
-				if file := t.files[at.file]; at.line > 0 && (at.file == home || !inLibrary(file)) {
-					if caller = (Position{file, at.line}); !found {
+				if file := t.files[at.file]; at.line > 0 && (at.file == home || !file.library) {
+					if caller = (Position{file.name, at.line}); !found {
 						position, found = caller, true
 					}
 				}
@@ -95,6 +100,6 @@ const maxInlining = 64
 
 // inLibrary tells the compiler's headers from the author's, who may have a
 // folder called include as well, but keeps device code in .cuh files there.
-func inLibrary(file string) bool {
-	return strings.Contains(strings.ReplaceAll(file, `\`, "/"), "/include/") && !strings.HasPrefix(path.Ext(file), ".cu")
+func inLibrary(name string) bool {
+	return strings.Contains(strings.ReplaceAll(name, `\`, "/"), "/include/") && !strings.HasPrefix(path.Ext(name), ".cu")
 }

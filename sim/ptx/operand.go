@@ -61,7 +61,10 @@ func (p *parser) operand() Operand {
 
 func (p *parser) operands(closer string) []Operand {
 	var operands []Operand
-	p.list(closer, func() { operands = append(operands, p.operand()) })
+	p.list(closer, func() {
+		p.keep(1)
+		operands = append(operands, p.operand())
+	})
 	return operands
 }
 
@@ -129,6 +132,7 @@ func (p *parser) name(t token) Operand {
 			operand.Kind, operand.Function = Callee, f
 		} else if table, ok := scope.tables[t.text]; ok {
 			operand.Kind, operand.Elements = List, table
+			p.keep(len(table)) // each use is an edge to each target
 		}
 		if operand.Kind != Sink {
 			return operand

@@ -9,6 +9,9 @@ import (
 const (
 	MaxTextBytes = 16 << 20
 	maxNesting   = 32
+	// maxParts bounds the memory that the tree takes, which is some 200 bytes for
+	// each instruction, operand and declaration. Compilers' output has 2 in 50 bytes.
+	maxParts = 1 << 20
 )
 
 type parser struct {
@@ -18,6 +21,14 @@ type parser struct {
 	scopes []*scope // the module's, then the function's, then nested ones
 	body   *body    // nil outside a function
 	depth  int      // of operands and initializers
+	parts  int      // so far
+}
+
+// keep counts parts of the tree.
+func (p *parser) keep(parts int) {
+	if p.parts += parts; p.parts > maxParts {
+		p.failAt(p.token, "the PTX has more than %d instructions, operands and declarations", maxParts)
+	}
 }
 
 // Parse reads a PTX file. Its error is an *Error.
@@ -79,6 +90,7 @@ func (p *parser) definition() {
 }
 
 func (p *parser) function() {
+	p.keep(1)
 	start := p.take()
 	module := p.scopes[0]
 	p.enterScope()

@@ -75,6 +75,33 @@ func TestDeclarations(t *testing.T) {
 	equal(t, "name", k.Variables[0].SourceName(), "tile")
 }
 
+func TestUncommonInitializers(t *testing.T) {
+	text := ".version 8.4 .global .f32 x = 25e-2; .global .u8 packed[10] = {0xFF00(0x1234)"
+	for i := range 8 {
+		text += ", 0xFF" + strings.Repeat("00", i) + "(generic(x)+4)"
+	}
+	m, err := Parse(text + ", 7};")
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, packed := m.Variables[0], m.Variables[1]
+	equal(t, "x", x.Init, []byte{0, 0, 0x80, 0x3e})
+	equal(t, "bytes", packed.Init, []byte{0x12, 0, 0, 0, 0, 0, 0, 0, 0, 7})
+	equal(t, "pointers", packed.Pointers, []Pointer{{At: 1, To: Operand{Kind: Symbol, Reg: NoReg, Variable: x, Offset: 4}, Generic: true}})
+}
+
+func TestLimitsOnTheTree(t *testing.T) {
+	table := "l: t: .branchtargets l" + strings.Repeat(",l", 999) + ";"
+	for _, body := range []string{
+		strings.Repeat("a;", maxParts), "a 1" + strings.Repeat(",1", maxParts) + ";", ".local .b8 a" + strings.Repeat(",a", maxParts) + ";",
+		table + strings.Repeat("brx.idx 0, t;", maxParts/1000),
+	} {
+		if _, err := Parse(".version 8.4 .entry k() {" + body + "}"); err == nil || !strings.Contains(err.Error(), "has more than") {
+			t.Errorf("%.20s: got %v", body, err)
+		}
+	}
+}
+
 func TestBody(t *testing.T) {
 	for _, text := range []string{sample, strings.ReplaceAll(sample, "\n", "\r\n"), "\ufeff" + sample} {
 		_, k := parseSample(t, text)
@@ -107,21 +134,25 @@ func TestBlocks(t *testing.T) {
 func TestErrors(t *testing.T) {
 	const head = ".version 8.4\n"
 	for text, want := range map[string]string{
-		"":                                               `line 1: expected ".version", but the text ends`,
-		"__global__ void k() {}":                         `line 1: expected ".version", found "__global__"`,
-		head + ".address_size 32":                        "line 2: only 64-bit",
-		head + ".entry k() {\nmov.u32 %r1, 0;}":          "line 3: %r1 is not declared",
-		head + ".entry k() {\n\nbra nowhere;}":           "line 4: nowhere is not declared",
-		head + ".entry k() {a: a: ret;}":                 "defined twice",
-		head + ".entry k() {} .entry k() {}":             "defined twice",
-		head + ".entry k() { .reg .b32 r; @r ret; }":     "not a predicate",
-		head + ".entry k() { ret;":                       "the text ends",
-		head + ".global .b8 x[2] = {1, 2, 3};":           "more values than room",
-		head + ".global .b8 x[99999][99999];":            "limit of 2 GiB",
-		head + ".global .align 3 .b8 x;":                 "power of two",
-		head + ".global .u32 x = 0fXYZ;":                 "not a number",
-		head + ".entry k()" + strings.Repeat("{", 1e6):   "nested more than",
-		head + strings.Repeat(" ", MaxTextBytes) + "\n ": "longer than the limit",
+		"":                                                 `line 1: expected ".version", but the text ends`,
+		"__global__ void k() {}":                           `line 1: expected ".version", found "__global__"`,
+		head + ".address_size 32":                          "line 2: only 64-bit",
+		head + ".entry k() {\nmov.u32 %r1, 0;}":            "line 3: %r1 is not declared",
+		head + ".entry k() {\n\nbra nowhere;}":             "line 4: nowhere is not declared",
+		head + ".entry k() {a: a: ret;}":                   "defined twice",
+		head + ".entry k() {} .entry k() {}":               "defined twice",
+		head + ".entry k() { .reg .b32 r; @r ret; }":       "not a predicate",
+		head + ".entry k() { ret;":                         "the text ends",
+		head + ".global .b8 x[2] = {1, 2, 3};":             "more values than room",
+		head + ".global .b8 x[99999][99999];":              "limit of 2 GiB",
+		head + ".global .align 3 .b8 x;":                   "power of two",
+		head + ".global .u32 x = 0fXYZ;":                   "not a number",
+		head + ".global .u8 x[2] = {0xFF(x)};":             "more values than room",
+		head + ".global .u8 x[9] = {0xFF00(x)};":           "stand together",
+		head + ".global .u8 x[9] = {0xF0(x)};":             "pick one byte",
+		head + ".entry k() { a" + strings.Repeat(".b", 33): "up to 32 modifiers",
+		head + ".entry k()" + strings.Repeat("{", 1e6):     "nested more than",
+		head + strings.Repeat(" ", MaxTextBytes) + "\n ":   "longer than the limit",
 	} {
 		if _, err := Parse(text); !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)

@@ -151,8 +151,7 @@ func measure(text string) (tokenKind, int) {
 		return directive, 1 + len(name)
 	case '0' <= first && first <= '9':
 		length := wordLength(text)
-		mantissa := text[:length]
-		if strings.Contains(mantissa, ".") && strings.HasSuffix(strings.ToLower(mantissa), "e") && length < len(text) {
+		if rest := strings.TrimLeft(text[:length], "0123456789."); (rest == "e" || rest == "E") && length < len(text) {
 			length += 1 + wordLength(text[length+1:]) // a signed exponent
 		}
 		return number, length

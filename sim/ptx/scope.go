@@ -61,6 +61,7 @@ func (p *parser) registerDeclaration() {
 		p.failAt(at, "registers of type %s are not supported", at.text)
 	}
 	p.list(";", func() {
+		p.keep(1)
 		name, count := p.expectKind(word, "a register's name").text, 0
 		if p.accept("<") {
 			name, count = name+"<", p.count()

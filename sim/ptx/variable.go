@@ -3,6 +3,7 @@ package ptx
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -68,6 +69,7 @@ func (p *parser) variableHead() Variable {
 const maxAlign = 1 << 16
 
 func (p *parser) declarator(head Variable) *Variable {
+	p.keep(1)
 	name := p.expectKind(word, "a variable's name")
 	v := &head
 	v.Name = name.text
@@ -87,7 +89,7 @@ func (p *parser) declarator(head Variable) *Variable {
 		if v.Bytes == 0 {
 			v.Bytes = len(v.Init)
 		}
-		if len(v.Init) > v.Bytes {
+		if last := len(v.Pointers) - 1; len(v.Init) > v.Bytes || last >= 0 && v.Pointers[last].At+pointerBytes > v.Bytes {
 			p.failAt(name, "%.60s has more values than room", v.Name)
 		}
 	}
@@ -100,22 +102,57 @@ func (p *parser) initializer(v *Variable) {
 		p.list("}", func() { p.initializer(v) })
 		return
 	}
-	start, generic := p.token, p.accept("generic")
-	if generic {
-		p.expect("(")
+	start := p.token
+	value := p.initialValue()
+	if value.To.Kind == Integer && p.accept("(") {
+		p.maskedByte(v, value.To.Bits)
+		return
 	}
-	value := p.operand()
-	if generic {
-		p.expect(")")
-		value.Offset += p.displacement()
-	}
-	bits, constant := value.Constant(v.Type)
+	raw, constant := value.To.Constant(v.Type)
 	switch {
-	case (value.Kind == Symbol || value.Kind == Callee) && v.Type.Bytes() == 8:
-		v.Pointers = append(v.Pointers, Pointer{At: len(v.Init), To: value, Generic: generic})
+	case value.isAddress() && v.Type.Bytes() == pointerBytes:
+		p.addPointer(v, value)
 	case !constant || v.Type == B128:
 		p.failAt(start, "%.60s cannot start with this value", v.Name)
 		return
 	}
-	v.Init = binary.LittleEndian.AppendUint64(v.Init, bits)[:len(v.Init)+v.Type.Bytes()]
+	v.Init = binary.LittleEndian.AppendUint64(v.Init, raw)[:len(v.Init)+v.Type.Bytes()]
+}
+
+const pointerBytes = 8
+
+// initialValue reads a constant or an address.
+func (p *parser) initialValue() Pointer {
+	if !p.accept("generic") {
+		return Pointer{To: p.operand()}
+	}
+	p.expect("(")
+	value := p.operand()
+	p.expect(")")
+	value.Offset += p.displacement()
+	return Pointer{To: value, Generic: true}
+}
+
+func (v Pointer) isAddress() bool { return v.To.Kind == Symbol || v.To.Kind == Callee }
+
+func (p *parser) addPointer(v *Variable, pointer Pointer) {
+	p.keep(1)
+	pointer.At = len(v.Init)
+	v.Pointers = append(v.Pointers, pointer)
+}
+
+// maskedByte reads the rest of "0xFF00(value)". That is how a pointer in a packed
+// struct is given: a byte at a time, from the lowest.
+func (p *parser) maskedByte(v *Variable, mask uint64) {
+	start, value, index := p.token, p.initialValue(), bits.TrailingZeros64(mask)/8
+	p.expect(")")
+	switch last := len(v.Pointers) - 1; {
+	case v.Type.Bytes() != 1 || index == pointerBytes || mask != 0xff<<(8*index):
+		p.failAt(start, "a mask must pick one byte, for an array of bytes")
+	case value.isAddress() && index == 0:
+		p.addPointer(v, value)
+	case value.To.Kind != Integer && (last < 0 || v.Pointers[last].At+index != len(v.Init)):
+		p.failAt(start, "the bytes of an address must stand together, from the lowest")
+	}
+	v.Init = append(v.Init, byte(value.To.Bits>>(8*index)))
 }
