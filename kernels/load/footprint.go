@@ -1,29 +1,18 @@
 package load
 
 import (
-	"math/bits"
 	"slices"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"warpstep/kernels/gemm"
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
 )
 
-// set has a bit for each member.
-type set []uint64
-
-func (s *set) add(member int) {
-	if word := member / 64; word >= len(*s) {
-		*s = append(*s, make(set, word+1-len(*s))...)
-	}
-	(*s)[member/64] |= 1 << (member % 64)
-}
-
-func (s *set) members() (list []int) {
-	for i, word := range *s {
-		for ; word != 0; word &= word - 1 {
-			list = append(list, 64*i+bits.TrailingZeros64(word))
-		}
+func members(s *bitset.BitSet) (list []int) {
+	for member := range s.EachSet() {
+		list = append(list, int(member))
 	}
 	return list
 }
@@ -37,8 +26,8 @@ type footprint struct {
 }
 
 func footprintOf(trace *access.Trace) footprint {
-	var a, b, c set
-	matrices, loads := map[gemm.Role]*set{gemm.A: &a, gemm.B: &b, gemm.C: &c}, 0
+	var a, b, c bitset.BitSet
+	matrices, loads := map[gemm.Role]*bitset.BitSet{gemm.A: &a, gemm.B: &b, gemm.C: &c}, 0
 	for _, warp := range trace.Warps {
 		for i := range warp.Accesses {
 			made := &warp.Accesses[i]
@@ -50,21 +39,21 @@ func footprintOf(trace *access.Trace) footprint {
 				continue
 			}
 			if touched, load := matrices[gemm.Role(array.Name)], made.Site.Op == access.Load; touched != nil && load != (touched == &c) {
-				if elements := touched.addAccess(array, made); load {
+				if elements := addAccess(touched, array, made); load {
 					loads += elements
 				}
 			}
 		}
 	}
-	return footprint{a.members(), b.members(), c.members(), loads}
+	return footprint{members(&a), members(&b), members(&c), loads}
 }
 
 // addAccess adds the elements that an access touches, and counts them with repeats.
-func (s *set) addAccess(array *access.Array, a *access.Access) int {
+func addAccess(s *bitset.BitSet, array *access.Array, a *access.Access) int {
 	count := max(1, a.Site.Width/array.ElementBytes)
 	for lane := range a.Mask.Lanes() {
 		for i := 0; i < count && array.Holds(a.Space, a.Addr[lane]); i++ {
-			s.add(int(a.Addr[lane]-array.Base)/array.ElementBytes + i)
+			s.Set(uint(int(a.Addr[lane]-array.Base)/array.ElementBytes + i))
 		}
 	}
 	return count * a.Mask.Count()
@@ -95,14 +84,11 @@ func fitOf(a, b, c []int, width, depth int) fit {
 	aRows, aColumns := split(a, depth)
 	bRows, bColumns := split(b, width)
 	cRows, cColumns := split(c, width)
-	var everyK set
-	for k := range depth {
-		everyK.add(k)
-	}
+	everyK := bitset.New(uint(depth)).SetAll()
 	return fit{
 		inner: overlap(aColumns, bRows), rows: overlap(aRows, cRows), columns: overlap(bColumns, cColumns),
 		depthA: overlap(aColumns, everyK), depthB: overlap(bRows, everyK),
-		solid: float64(len(c)) / float64(max(1, len(cRows.members())*len(cColumns.members()))),
+		solid: float64(len(c)) / float64(max(1, cRows.Count()*cColumns.Count())),
 	}
 }
 
@@ -120,26 +106,16 @@ func (f footprint) multiplies(size gemm.Size) bool {
 	return deep && max(min(fit.depthA, fit.rows), min(fit.depthB, fit.columns), min(fit.depthA, fit.depthB)) >= 0.5
 }
 
-func split(elements []int, width int) (rows, columns set) {
+func split(elements []int, width int) (rows, columns *bitset.BitSet) {
+	rows, columns = bitset.New(0), bitset.New(0)
 	for _, element := range elements {
-		rows.add(element / width)
-		columns.add(element % width)
+		rows.Set(uint(element / width))
+		columns.Set(uint(element % width))
 	}
 	return rows, columns
 }
 
 // overlap is the share of the members of either set that are in both.
-func overlap(a, b set) float64 {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	both, either := 0, 0
-	for i, word := range a {
-		var other uint64
-		if i < len(b) {
-			other = b[i]
-		}
-		both, either = both+bits.OnesCount64(word&other), either+bits.OnesCount64(word|other)
-	}
-	return float64(both) / float64(max(1, either))
+func overlap(a, b *bitset.BitSet) float64 {
+	return float64(a.IntersectionCardinality(b)) / float64(max(1, a.UnionCardinality(b)))
 }
