@@ -20,7 +20,7 @@ func (s *session) explain(l launching, f finding.Finding) finding.Finding {
 	} else {
 		f.Related = append(f.Related, finding.Note{Position: s.here(), Text: launch})
 	}
-	if f.Element != nil && f.Element.Array != "" {
+	if f.Element != nil && f.Element.Array != "" && !s.inFreedMemory(f.Element) {
 		if a := s.memory.named[f.Element.Array]; a != nil && f.Kind == finding.OutOfBounds {
 			f.Related = append(f.Related, a.history()...)
 		} else if a != nil && f.Kind == finding.Uninitialized && a.shortWrite != nil {
@@ -39,6 +39,17 @@ func (s *session) explain(l launching, f finding.Finding) finding.Finding {
 		}
 	}
 	return f
+}
+
+// inFreedMemory is for the simulator beside a GPU. The arrays lie close together
+// there, so it takes an address in a freed one for an overrun of its neighbour.
+func (s *session) inFreedMemory(e *finding.Element) bool {
+	neighbour := s.memory.named[e.Array]
+	if neighbour == nil {
+		return false
+	}
+	a := s.memory.near(neighbour.base + uint64(e.OffsetBytes))
+	return a != nil && a.isFreed()
 }
 
 // blameArgument explains a pointer that no kernel can use.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"warpstep/kernels/compile"
 	"warpstep/kernels/devicetest"
@@ -20,6 +21,7 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/sim"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -44,16 +46,25 @@ func TestMistakesAreFoundAtTheirLines(t *testing.T) {
 func TestMistakesOnGPU(t *testing.T) {
 	arch := compile.ArchFor(isolated(t).Properties())
 	for _, file := range []string{mistakesFile, streamsFile} {
-		checkMarks(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{file}, Arch: arch}), isolated)
+		checkMarks(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{file}, Arch: arch}), isolated, "endless")
+	}
+}
+
+// The checks beside a GPU may run out of time before they can name the loop.
+func TestAnEndlessProgramOnGPU(t *testing.T) {
+	card := isolatedFor(t, time.Second)
+	p := build(t, compiler(t), compile.ProgramRequest{Files: []string{mistakesFile}, Arch: compile.ArchFor(card.Properties())})
+	if r, _ := execute(t, p, card, Options{Args: []string{"endless"}}); r.Verdict != run.Fail || len(r.Findings) != 1 || r.Findings[0].Kind != finding.Limit {
+		t.Errorf("%s, with findings %+v", r.Verdict, r.Findings)
 	}
 }
 
 // checkMarks runs the case that each "want" names, on a device of its own.
-func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Device) {
+func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Device, except ...string) {
 	t.Helper()
 	for i, line := range strings.Split(p.Target.Sources[0].Text, "\n") {
 		want := wanted.FindStringSubmatch(line)
-		if want == nil {
+		if want == nil || slices.Contains(except, want[1]) {
 			continue
 		}
 		t.Run(want[1], func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"warpstep/kernels/compile"
 	"warpstep/kernels/isolate"
@@ -117,7 +118,12 @@ func TestProgramsPrintWhatTheH100Did(t *testing.T) {
 // isolated opens the GPU in a child process, or skips the test.
 func isolated(tb testing.TB) device.Device {
 	tb.Helper()
-	card, err := isolate.Open(tb.Context(), run.LaunchLimit)
+	return isolatedFor(tb, run.LaunchLimit)
+}
+
+func isolatedFor(tb testing.TB, limit time.Duration) device.Device {
+	tb.Helper()
+	card, err := isolate.Open(tb.Context(), limit)
 	if errors.Is(err, run.ErrNoGPU) {
 		tb.Skip(err)
 	} else if err != nil {
