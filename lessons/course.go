@@ -75,6 +75,7 @@ type Prediction struct {
 	Question Page
 	Choices  []Choice
 	Figure   *Figure // what is asked for
+	Lines    Lines   // that it is about
 	Answer   Page    // explains it
 }
 
@@ -98,10 +99,16 @@ func (p Prediction) Nearest(facts *Facts) int {
 	return nearest
 }
 
-// Note remarks on some lines of the kernel, which are counted from 1.
+// Lines are some of the kernel's, counted from 1. The zero value is none.
+type Lines struct{ First, Last int }
+
+// Hold reports whether a line is among them.
+func (l Lines) Hold(number int) bool { return number > 0 && l.First <= number && number <= l.Last }
+
+// Note remarks on some lines.
 type Note struct {
-	First, Last int
-	Prose       Prose
+	Lines
+	Prose Prose
 }
 
 // Outcome is what Run shows beside the verdict.
@@ -112,6 +119,9 @@ type Outcome struct {
 	IfFaster, IfNotFaster Prose
 	Gain                  *Figure // chooses between them for a study; may be nil
 }
+
+// All is the text for every case.
+func (o Outcome) All() Prose { return slices.Concat(o.Prose, o.IfFaster, o.IfNotFaster) }
 
 // Counter is a figure that is shown for both kernels.
 type Counter struct {

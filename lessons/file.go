@@ -107,7 +107,7 @@ func decode[T any](f file, keys string) (settings T, err error) {
 		if lines := strings.Split(f.text, "\n"); line <= len(lines) && strings.Contains(lines[line-1], "\u00a0") {
 			message = "TOML does not allow the no-break space that copying from a web page left here; type a plain one"
 		}
-		return settings, f.mistake(line, "%s", goField.ReplaceAllString(message, "a setting"))
+		return settings, f.mistake(line, "%s", forAuthors(message))
 	}
 	if err != nil {
 		return settings, f.mistake(1, "%v", err)
@@ -115,8 +115,23 @@ func decode[T any](f file, keys string) (settings T, err error) {
 	return settings, nil
 }
 
-// goField is how the decoder names our own structs, which mean nothing to an author.
-var goField = regexp.MustCompile(`struct field \S+`)
+// wrongType is how the decoder names our own types, which mean nothing to an author.
+var wrongType = regexp.MustCompile(`^cannot (?:decode|store) .* (\S+)$`)
+
+func forAuthors(message string) string {
+	match := wrongType.FindStringSubmatch(message)
+	if match == nil {
+		return message
+	}
+	for _, kind := range [][2]string{
+		{"[]", "a list in [ ]"}, {"string", "text in quotes"}, {"int", "a whole number"}, {"float", "a number"}, {"bool", "true or false"},
+	} {
+		if strings.HasPrefix(match[1], kind[0]) {
+			return "this setting wants " + kind[1]
+		}
+	}
+	return "this setting wants another kind of value"
+}
 
 // among finds a name as it is spelled, or failing that in another letter case.
 func among[Name ~string](names []Name, name string) (Name, bool) {
@@ -131,8 +146,8 @@ func among[Name ~string](names []Name, name string) (Name, bool) {
 	return names[i], true
 }
 
-// choose is among, with an error that lists the names.
-func choose[Name ~string](kind string, names []Name, name string) (Name, error) {
+// Choose finds a name in any letter case, or gives an error that lists the names.
+func Choose[Name ~string](kind string, names []Name, name string) (Name, error) {
 	if match, found := among(names, name); found {
 		return match, nil
 	}

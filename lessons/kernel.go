@@ -36,6 +36,21 @@ func newKernel(name, source string) *Kernel {
 	return &Kernel{Name: name, Source: source, constants: constantsIn(source), arrays: arraysIn(source)}
 }
 
+// find goes by the lines' text, so that editing the kernel does not move them.
+func (k *Kernel) find(text string) (Lines, error) {
+	from, to, ranged := strings.Cut(text, " to the line with ")
+	start := strings.Index(k.Source, from)
+	if start < 0 || from == "" {
+		return Lines{}, fmt.Errorf("%s has no line with %q", k.Name, from)
+	}
+	length := strings.Index(k.Source[start:], to)
+	if ranged && length < 0 {
+		return Lines{}, fmt.Errorf("%s has no line with %q after the one with %q", k.Name, to, from)
+	}
+	source := file{text: k.Source}
+	return Lines{source.lineAt(start), source.lineAt(start + length)}, nil
+}
+
 // Time benchmarks the kernel. One that a lesson holds to a variant, so that its
 // counts can be explained, is timed in whichever variant is best for the card.
 func (k *Kernel) Time(ctx context.Context, m Machine, size gemm.Size) (run.Speed, error) {

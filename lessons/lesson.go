@@ -25,7 +25,7 @@ type settings struct {
 	Kernel, Before string
 	Size           gemm.Size
 	Picture, View  string
-	Answer         string
+	Answer, Lines  string
 	Study, Gain    string
 }
 
@@ -60,7 +60,7 @@ func (r *reader) readLesson() error {
 }
 
 func (r *reader) readSettings(head file) error {
-	s, err := decode[settings](head, "title, summary, kernel, before, size, picture, view, answer, study and gain")
+	s, err := decode[settings](head, "title, summary, kernel, before, size, picture, view, answer, lines, study and gain")
 	if err != nil {
 		return err
 	}
@@ -79,8 +79,9 @@ func (r *reader) readSettings(head file) error {
 		{"kernel", s.Study == "", func() (err error) { l.Kernel, err = r.kernels.find(r.folder, s.Kernel); return }},
 		{"before", s.Before != "", func() (err error) { l.Before, err = r.kernels.find(r.folder, s.Before); return }},
 		{"picture", s.Study == "" || s.Picture != "", func() (err error) { l.Picture, err = r.picture(cmp.Or(s.Picture, string(Traffic))); return }},
-		{"view", true, func() (err error) { l.View, err = choose("view", Views, cmp.Or(s.View, string(Views[0]))); return }},
+		{"view", true, func() (err error) { l.View, err = Choose("view", Views, cmp.Or(s.View, string(Views[0]))); return }},
 		{"answer", s.Answer != "", func() (err error) { l.Prediction.Figure, err = parseFigure(s.Answer, l); return }},
+		{"lines", s.Lines != "", func() (err error) { l.Prediction.Lines, err = l.Kernel.find(s.Lines); return }},
 		{"gain", s.Gain != "", func() error { return r.readGain(s.Gain) }},
 	} {
 		if !setting.wanted {
@@ -95,9 +96,9 @@ func (r *reader) readSettings(head file) error {
 
 func (r *reader) picture(name string) (Picture, error) {
 	if subject, found := Subjects[r.lesson.Study]; found {
-		return choose("picture", slices.Concat(subject.Diagrams, subject.Plots), name)
+		return Choose("picture", slices.Concat(subject.Diagrams, subject.Plots), name)
 	}
-	picture, err := choose("picture", Pictures, name)
+	picture, err := Choose("picture", Pictures, name)
 	if picture == BanksBefore && r.lesson.Before == nil {
 		return "", errNoBefore
 	}
@@ -107,7 +108,7 @@ func (r *reader) picture(name string) (Picture, error) {
 var errNoBefore = errors.New("this lesson has no `before` kernel")
 
 func (r *reader) readStep(s section) error {
-	step, err := choose("step", Steps, s.Title)
+	step, err := Choose("step", Steps, s.Title)
 	switch {
 	case s.Title == "":
 		return r.mistake(s.line, "this belongs under a step's heading, such as: # Idea")
@@ -175,23 +176,16 @@ func (r *reader) readPredict(s section) error {
 	return nil
 }
 
-// readCode finds each note's lines by their text, so that editing the kernel does not move them.
 func (r *reader) readCode(s section) error {
 	if len(s.Prose) > 0 {
 		r.lesson.Notes = []Note{{Prose: s.Prose}}
 	}
-	source := file{text: r.lesson.Kernel.Source}
 	for _, page := range s.pages {
-		from, to, ranged := strings.Cut(page.Title, " to the line with ")
-		start := strings.Index(source.text, from)
-		if start < 0 || from == "" {
-			return r.mistake(page.line, "%s has no line with %q", r.lesson.Kernel.Name, from)
+		lines, err := r.lesson.Kernel.find(page.Title)
+		if err != nil {
+			return r.mistake(page.line, "%v", err)
 		}
-		length := strings.Index(source.text[start:], to)
-		if ranged && length < 0 {
-			return r.mistake(page.line, "%s has no line with %q after the one with %q", r.lesson.Kernel.Name, to, from)
-		}
-		r.lesson.Notes = append(r.lesson.Notes, Note{source.lineAt(start), source.lineAt(start + length), page.Prose})
+		r.lesson.Notes = append(r.lesson.Notes, Note{lines, page.Prose})
 	}
 	return nil
 }
@@ -209,7 +203,7 @@ func (r *reader) readRun(s section) error {
 	outcome := &r.lesson.Outcome
 	outcome.Prose = s.Prose
 	for _, page := range s.pages {
-		switch heading, err := choose("heading in Run named", []string{counters, faster, notFaster}, page.Title); heading {
+		switch heading, err := Choose("heading in Run named", []string{counters, faster, notFaster}, page.Title); heading {
 		case faster:
 			outcome.IfFaster = append(outcome.IfFaster, page.Prose...)
 		case notFaster:

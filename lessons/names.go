@@ -81,7 +81,7 @@ func known(value float64) float64 {
 }
 
 func lookUp[Value any](kind string, table map[string]Value, name string) (Value, error) {
-	name, err := choose(kind, slices.Sorted(maps.Keys(table)), name)
+	name, err := Choose(kind, slices.Sorted(maps.Keys(table)), name)
 	return table[name], err
 }
 
@@ -151,7 +151,7 @@ func arraysIn(source string) []string {
 
 func trafficOf(op, name string, kernel *Kernel) (measure, error) {
 	array, count, _ := strings.Cut(name, ".")
-	array, err := choose("array in "+kernel.Name+" named", kernel.arrays, array)
+	array, err := Choose("array in "+kernel.Name+" named", kernel.arrays, array)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,3 @@ func ReadSettings[T any](files fs.FS, dir, name, keys string) (settings T, err e
 	}
 	return decode[T](f, keys)
 }
-
-// Choose finds a name in any letter case, or gives an error that lists the names.
-func Choose[Name ~string](kind string, names []Name, name string) (Name, error) {
-	return choose(kind, names, name)
-}

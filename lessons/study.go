@@ -71,7 +71,7 @@ func (l *Lesson) Conduct(ctx context.Context, conduct Conductor, o study.Options
 // readStudy stands a study in for the kernel, of which only the source is then used.
 func (r *reader) readStudy(s settings) (err error) {
 	l := r.lesson
-	if l.Study, err = choose("study", study.Kinds, s.Study); err != nil {
+	if l.Study, err = Choose("study", study.Kinds, s.Study); err != nil {
 		return err
 	}
 	if s.Kernel != "" || s.Before != "" || s.View != "" || s.Size.M != 0 {

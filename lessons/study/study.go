@@ -199,7 +199,7 @@ func (c *conductor) outOfCore(ctx context.Context) error {
 		return err
 	}
 	c.Streamings, c.Where = [2]*beyond.Streaming{product, bodies}, product.Device
-	c.Verified = "A " + product.Size.String() + " product and an N-body step went through the " + deviceOf(product.Setting) + " in slices."
+	c.Verified = "The " + product.Size.String() + " product and an N-body step went through the " + deviceOf(product.Setting) + " in slices."
 	if recorded := beyond.Recorded(); product.Simulated {
 		c.Streamings = [2]*beyond.Streaming{recorded.OutOfCore, recorded.NBody}
 		c.Where, c.Recording, c.Notes = "", &recorded.OutOfCore.Setting, []string{untimed}

@@ -73,6 +73,15 @@ func (c Canvas) Fill(style Style, glyph string) {
 	}
 }
 
+// Rest is what lies below all that has been drawn, after a blank row.
+func (c Canvas) Rest() Canvas {
+	rows := c.H
+	for rows > 0 && len(trimmed(c.buffer.row(c.top + rows - 1)[c.left:c.left+c.W])) == 0 {
+		rows--
+	}
+	return c.From(0, rows+1)
+}
+
 // Wash puts what has been drawn on a pale wash of the ink: see Style.On.
 func (c Canvas) Wash(ink Style) {
 	for y := range c.H {

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/picture"
 	"warpstep/visual/shell"
@@ -21,6 +22,7 @@ type code struct {
 	pane    codePane
 	notes   scroller
 	art     figure
+	counts  figure // under a short listing
 }
 
 // mostDropped is the longest diff that is shown unasked. A longer one is a new kernel, and reads better whole.
@@ -28,8 +30,11 @@ const mostDropped = 12
 
 func newCode(l *lesson) step {
 	c := &code{reading: reading{l}, art: l.figure(l.Picture)}
+	if l.Study == "" && l.Picture != lessons.Traffic {
+		c.counts = l.figure(lessons.Traffic)
+	}
 	c.pane.pick = func(line int) tea.Cmd {
-		if i := slices.IndexFunc(l.Notes, func(n lessons.Note) bool { return lines{n.First, n.Last}.hold(line) }); i >= 0 {
+		if i := slices.IndexFunc(l.Notes, func(n lessons.Note) bool { return n.Hold(line) }); i >= 0 {
 			return c.turnTo(i)
 		}
 		return nil
@@ -47,7 +52,7 @@ func (c *code) current() lessons.Note {
 func (c *code) text() string { return c.current().Prose.Text(nil) }
 
 func (c *code) turnTo(note int) tea.Cmd {
-	c.note, c.notes.first = clamp(note, len(c.Notes)), 0
+	c.note, c.notes.first = arith.Clamp(note, len(c.Notes)), 0
 	return nil
 }
 
@@ -68,26 +73,29 @@ func (c *code) Keys() []shell.Key {
 	})
 }
 
+// Draw lists all the notes if there is room beside the source or below it, and otherwise shows the current one.
 func (c *code) Draw(area canvas.Canvas) {
-	const codeWidth = 100
-	area = margins(area)
-	c.pane.diff = c.listing != nil && (c.listing.removed <= mostDropped) != c.flipped
-	source := area
+	const codeWidth, leastNotesRows = 100, 7
+	if area = margins(area); c.listing == nil {
+		return
+	}
+	c.pane.diff = (c.listing.removed <= mostDropped) != c.flipped
+	source := func(room canvas.Canvas) canvas.Canvas { return c.pane.draw(room, c.listing, c.current().Lines) }
 	switch {
 	case len(c.Notes) == 0:
+		c.pane.drawOver(area, c.listing, lessons.Lines{}, &c.art)
 	case area.W >= codeWidth+columnGap+picture.LeastWidth:
-		var side canvas.Canvas
-		source, side = area.SplitLeft(codeWidth, columnGap)
-		if rest := c.drawAllNotes(side); rest.H >= picture.LeastHeight {
-			c.art.draw(rest)
-		}
+		left, right := area.SplitLeft(codeWidth, columnGap)
+		c.counts.drawIfRoom(source(left))
+		c.art.drawIfRoom(c.drawAllNotes(right))
+	case area.H-len(c.listing.wrapped(area.W, c.pane.diff))-2 >= leastNotesRows:
+		c.art.drawIfRoom(c.drawAllNotes(source(area)))
 	default:
 		text := typeset(c.current().Prose, c.facts(), area.W-gutter)
-		var below canvas.Canvas
-		source, below = area.SplitBottom(min(max(len(text), 3), area.H/3)+1, area.H/28)
+		above, below := area.SplitBottom(min(max(len(text), 3), area.H/3)+1, area.H/28)
+		source(above)
 		c.notes.draw(widget.Section(below, place(c.current()), canvas.Muted.Textf("note %d/%d", c.note+1, len(c.Notes))), text)
 	}
-	c.pane.draw(source, c.listing, lines{c.current().First, c.current().Last})
 }
 
 func place(n lessons.Note) string {
@@ -111,7 +119,11 @@ func (c *code) drawAllNotes(area canvas.Canvas) canvas.Canvas {
 		if i == c.note {
 			label = (canvas.Accent | canvas.Bold).Textf("▶ %-*s", labelWidth-2, place(note))
 		}
-		for _, line := range append(typeset(note.Prose, c.facts(), body.W-labelWidth-gutter), nil) {
+		lines := typeset(note.Prose, c.facts(), body.W-labelWidth-gutter)
+		if body.H >= 3*len(c.Notes) {
+			lines = append(lines, nil)
+		}
+		for _, line := range lines {
 			all, owners = append(all, append(canvas.Line{label}, line...)), append(owners, i)
 			label = canvas.Plain.Textf("%*s", labelWidth, "")
 		}

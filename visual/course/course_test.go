@@ -82,7 +82,7 @@ func TestFirstScreenWaitsForNothing(t *testing.T) {
 func TestNothingRecorded(t *testing.T) {
 	o := options(t)
 	o.Recorded = new(run.Benchmark)
-	d := screentest.New(t, at(t, o, "coalesced")).Shows("no speeds: they need a GPU").Lacks("TFLOPS")
+	d := screentest.New(t, at(t, o, "coalesced")).Shows("no speeds: they need a GPU").Lacks("TFLOP/s")
 	d.Press("enter", "5").Shows("✓ Right", "no speed is recorded", "sectors loaded").Lacks("as fast")
 }
 
@@ -120,7 +120,23 @@ func TestLargeCountsStandApart(t *testing.T) {
 }
 
 func TestCommentsReflow(t *testing.T) {
-	inLesson(t, options(t), "naive").Press("3").Shows("  2  // M×K, B is K×N and C is M×N.", "  4  // launch:", "         // element.").Lacks("↪")
+	inLesson(t, options(t), "naive").Press("3").Shows(" 2  // M×K, B is K×N and C is M×N.", " 4  // launch:", "       // element.").Lacks("↪")
+}
+
+func TestLongLinesKeepTheirIndentation(t *testing.T) {
+	var text []string
+	for _, r := range listFile("k.cu", "    add(first[i], second[j] * third[k]);  // the product\n").wrapped(36, false) {
+		text = append(text, r.code.String())
+	}
+	if want := []string{"    add(first[i],", "      ↪ second[j] * third[k]);", "        // the product"}; !slices.Equal(text, want) {
+		t.Errorf("got %q, want %q", text, want)
+	}
+}
+
+func TestChartSaysThatMoreIsComing(t *testing.T) {
+	o, _ := withGPU(t, options(t))
+	d := screentest.New(t, at(t, o, "smem-tiled")).Hold().Press("down", "down", "down", "enter", "right")
+	d.Until("measuring…").Shows("Roofline").Lacks("split-fp32").Release().Shows("split-fp32").Lacks("measuring…")
 }
 
 func TestSpareRoomExplainsTerms(t *testing.T) {

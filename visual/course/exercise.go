@@ -16,7 +16,6 @@ import (
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grade"
 	"warpstep/sim/finding"
-	"warpstep/visual/canvas"
 	"warpstep/visual/shell"
 	"warpstep/visual/watch"
 	"warpstep/visual/widget"
@@ -35,10 +34,10 @@ type task struct {
 	*assignment.Assignment
 	exercise.State
 	exists bool
-	source string        // as it was last read
-	code   []canvas.Line // the same, or the starter, highlighted
-	grade  *grade.Grade  // of that source; nil until there is one
-	err    error         // why there is none
+	source string       // as it was last read
+	code   *listing     // the same, or the starter
+	grade  *grade.Grade // of that source; nil until there is one
+	err    error        // why there is none
 }
 
 // exercising is the step in which the student writes a kernel, in an editor of their own.
@@ -49,6 +48,8 @@ type exercising struct {
 	task  *task
 
 	pane    scroller
+	code    codePane
+	art     figure
 	notice  string // the answer to the last key
 	grading shell.Job[*grade.Grade]
 	visits  int // counts comings and goings, so that an earlier one's timer is ignored
@@ -61,7 +62,7 @@ type exercising struct {
 const lookInterval = 300 * time.Millisecond
 
 func newExercise(l *lesson) step {
-	e := &exercising{lesson: l, Exercises: l.course.options.Exercises}
+	e := &exercising{lesson: l, Exercises: l.course.options.Exercises, art: l.figure(l.Picture)}
 	for _, a := range e.ByLesson[l.Name] {
 		e.tasks = append(e.tasks, &task{Assignment: a})
 	}
@@ -74,7 +75,7 @@ func (e *exercising) Init() tea.Cmd {
 		e.save(t)
 	}
 	if t := e.task; t.code == nil {
-		t.code = widget.Highlight(exercise.Starter(t.Assignment))
+		t.code = listFile(t.File, exercise.Starter(t.Assignment))
 	}
 	return e.keepLooking(e.visits)
 }
@@ -117,7 +118,7 @@ func (e *exercising) look() tea.Cmd {
 	if source == t.source && (t.grade != nil || t.err != nil || e.grading.Running()) {
 		return nil
 	}
-	t.source, t.code = source, widget.Highlight(source)
+	t.source, t.code = source, listFile(t.File, source)
 	return e.regrade()
 }
 

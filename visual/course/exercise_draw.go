@@ -5,50 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/lessons"
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grade"
 	"warpstep/sim/finding"
 	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
 	"warpstep/visual/widget"
 )
 
-// The room that each further panel needs.
-const (
-	twoColumns          = 110
-	leastSourceRows     = 5
-	leastPictureColumns = 78
-	leastPictureRows    = 16
-)
-
 func (e *exercising) Draw(c canvas.Canvas) {
+	const leastSourceRows = 5
 	if e.viewer != nil {
 		e.viewer.Draw(c)
 		return
 	}
-	top, body := margins(c).SplitTop(2, 0)
+	top, c := margins(c).SplitTop(2, min(c.H/28, 1))
 	e.drawStatus(top)
-	if c.H >= 28 {
-		body = body.From(0, 1)
+	t, width := e.task, min(textWidth(c.W)-gutter, measure)
+	lines := paragraphs(t.brief(width), t.guidance(width), e.outcome(width, c.W < besideWidth))
+	text, source := divide(c, len(lines)+1, 0)
+	e.pane.draw(widget.Section(text, t.Title), lines)
+	e.drawTerms(text.Rest(), lessons.Prose{{Spans: []lessons.Span{{Text: t.Brief}}}})
+	if source.H >= leastSourceRows {
+		e.code.drawOver(source, t.code, t.focus(), &e.art)
 	}
-	t, roomy := e.task, c.W >= twoColumns
-	if roomy {
-		var source canvas.Canvas
-		body, source = body.SplitLeft(body.W-min(body.W*3/5, 90), 2)
-		t.drawSource(source)
-	}
-	width := min(body.W-gutter, measure)
-	text := paragraphs(t.brief(width), t.guidance(width), e.outcome(width, !roomy))
-	// Rows to spare go to the source or, once that has a column, to the lesson's picture.
-	switch above, spare := body.SplitTop(min(len(text)+1, body.H), 1); {
-	case !roomy && spare.H >= leastSourceRows:
-		t.drawSource(spare)
-		body = above
-	case spare.W >= leastPictureColumns && spare.H >= leastPictureRows:
-		new(e.figure(e.Picture)).draw(widget.Section(spare, "From the lesson", canvas.Muted.Text(e.Kernel.Name)))
-		body = above
-	}
-	e.pane.draw(widget.Section(body, t.Title), text)
 }
 
 func (e *exercising) drawStatus(c canvas.Canvas) {
@@ -87,14 +67,19 @@ func verdictInk(passed bool) canvas.Style {
 	return canvas.Bad
 }
 
-func (t *task) drawSource(c canvas.Canvas) {
-	source := panel.Source{Name: t.File, Lines: t.code, Centre: 1 + slices.IndexFunc(t.code, func(l canvas.Line) bool { return strings.Contains(l.String(), "TODO") })}
+// focus is the line of the first fault, or else the first that is left to do, or else the kernel's start.
+func (t *task) focus() lessons.Lines {
 	if t.grade != nil && t.grade.FirstFault() != nil {
 		if f := t.grade.FirstFault().Findings[0]; f.File == t.File && f.Line > 0 {
-			source.Centre, source.Faults = f.Line, map[int]bool{f.Line: true}
+			return lessons.Lines{First: f.Line, Last: f.Line}
 		}
 	}
-	source.Draw(c)
+	for _, word := range []string{"TODO", "__global__"} {
+		if i := slices.IndexFunc(t.code.rows, func(r row) bool { return strings.Contains(r.code.String(), word) }); i >= 0 {
+			return lessons.Lines{First: i + 1, Last: i + 1}
+		}
+	}
+	return lessons.Lines{}
 }
 
 func (t *task) brief(width int) []canvas.Line {
@@ -158,11 +143,11 @@ func (t *task) fault(width int, quote bool) []canvas.Line {
 		where = fmt.Sprintf(" at %s:%d", f.File, f.Line)
 	}
 	if t.grade.Status == grade.Graded {
-		where += ", for " + c.Size.String()
+		where += ", for " + widget.Size(c.Size)
 	}
 	lines := canvas.Wrap(width, (canvas.Bad|canvas.Bold).Textf("✗ %s", f.Kind), canvas.Muted.Text(where))
-	if quote && f.File == t.File && f.Line > 0 && f.Line <= len(t.code) {
-		lines = append(lines, hang(canvas.Faint.Text("  │"), width, t.code[f.Line-1]...)...)
+	if quote && f.File == t.File && f.Line > 0 && f.Line <= len(t.code.rows) {
+		lines = append(lines, hang(canvas.Faint.Text("  │"), width, t.code.rows[f.Line-1].code...)...)
 	}
 	lines = append(lines, hang(canvas.Plain.Text("  "), width, canvas.Plain.Text(f.Message))...)
 	// Where the task is to find the bug, its fix comes only after the last hint.

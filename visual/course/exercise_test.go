@@ -88,7 +88,7 @@ func TestExercise(t *testing.T) {
 	if d.Tick(); *gradings != 1 {
 		t.Errorf("an unchanged file was graded %d times", *gradings)
 	}
-	d.Press("v").Shows("✗ race", "warp ").Picture("exercise-view")
+	d.Press("v").Shows("✗ race", "warp ")
 	d.Press("esc", "h", "h").Shows("Hint 3/3", "Try:")
 
 	saveByRenaming(t, d, s, "\x1b[2Jnot C++")

@@ -1,7 +1,6 @@
 package course
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,54 +26,9 @@ type glossary struct {
 const longestQuery = 30
 
 func newGlossary(terms []lessons.Page, onScreen string, leave func() tea.Cmd) *glossary {
-	g, words := &glossary{leave: leave}, wordsOf(onScreen)
-	for _, term := range terms {
-		if strings.Contains(words, wordsOf(term.Title)) {
-			g.here = append(g.here, term)
-		} else {
-			g.others = append(g.others, term)
-		}
-	}
+	g := &glossary{leave: leave}
+	g.here, g.others = mentioned(terms, onScreen)
 	return g
-}
-
-// drawTerms spends the room below some rows of text on the glossary's entries for it, as many as fit whole.
-// A term in bold is left out, since the text itself is explaining it, or asking about it.
-func (l *lesson) drawTerms(c canvas.Canvas, rows int, prose lessons.Prose) {
-	const leastRows = 7
-	if c = c.From(0, rows+1); c.H < leastRows {
-		return
-	}
-	var lines []canvas.Line
-	used := newGlossary(l.course.options.Course.Glossary, prose.Text(nil), nil).here
-	for _, term := range newGlossary(used, boldText(prose), nil).others {
-		entry := canvas.Wrap(min(c.W, measure)-gutter, canvas.Bold.Text(term.Title+": "), canvas.Muted.Text(strings.TrimSpace(term.Prose.Text(nil))))
-		if len(lines)+len(entry) < c.H {
-			lines = append(lines, entry...)
-		}
-	}
-	if len(lines) > 0 {
-		widget.Lines(widget.Section(c, "Terms"), lines)
-	}
-}
-
-func boldText(prose lessons.Prose) string {
-	var bold []string
-	for _, block := range prose {
-		for _, span := range block.Spans {
-			if span.Emphasis == lessons.Strong {
-				bold = append(bold, span.Text)
-			}
-		}
-	}
-	return strings.Join(bold, " ")
-}
-
-var betweenWords = regexp.MustCompile(`s?[^\pL\d]+`)
-
-// wordsOf drops case, plurals and punctuation, and leaves a space round each word.
-func wordsOf(text string) string {
-	return betweenWords.ReplaceAllString(" "+strings.ToLower(text)+" ", " ")
 }
 
 // take reports whether the message was for the search.

@@ -14,6 +14,7 @@ import (
 	"warpstep/lessons/progress"
 	"warpstep/sim/device"
 	"warpstep/visual/screentest"
+	"warpstep/visual/widget"
 )
 
 // simulator is shared, and remembers its answers, so that each test need not run every kernel again.
@@ -121,7 +122,7 @@ func options(tb testing.TB) Options {
 	}
 	return Options{
 		Course: content, Open: func() (lessons.Machine, error) { return simulator() },
-		Recorded: inventedSpeeds("NVIDIA Invented", recordedSize),
+		Recorded: inventedSpeeds("NVIDIA Invented", widget.RecordedSize),
 		Conduct:  inventedStudy,
 		Store:    progress.Store{Path: filepath.Join(tb.TempDir(), "progress.json")},
 	}

@@ -34,7 +34,6 @@ func TestCardThatLacksAnInstruction(t *testing.T) {
 		o, gpu := withGPU(t, options(t))
 		o.Open = func() (lessons.Machine, error) { return otherGPU{gpu, c.major, c.minor}, nil }
 		d := screentest.New(t, at(t, o, c.lesson))
-		d.Picture("lacking-" + c.lesson)
 		d.Resize(200, 50).Shows(c.lesson+" runs in the simulator", c.why, "not on this card")
 		d.Press("enter").Shows("○ simulated").Lacks("did not finish")
 		if c.lesson == "split-fp32" { // speeds of two cards are never mixed

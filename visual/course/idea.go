@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/picture"
 	"warpstep/visual/shell"
@@ -36,12 +37,13 @@ func (i *idea) text() string {
 	return text.String()
 }
 
-func (i *idea) first() int { return i.page / i.spread * i.spread }
+// first is the first page in sight. The last group overlaps the one before, rather than stand half empty.
+func (i *idea) first() int { return min(i.page/i.spread*i.spread, len(i.Idea)-i.spread) }
 
-func (i *idea) end() int { return min(i.first()+i.spread, len(i.Idea)) }
+func (i *idea) end() int { return i.first() + i.spread }
 
 func (i *idea) turnTo(page int) tea.Cmd {
-	i.page = clamp(page, len(i.Idea))
+	i.page = arith.Clamp(page, len(i.Idea))
 	return nil
 }
 
@@ -86,7 +88,7 @@ func (i *idea) drawPage(c canvas.Canvas, index int) {
 	if page.Picture != "" {
 		var art canvas.Canvas
 		lines = typeset(page.Prose, i.facts(), textWidth(c.W)-gutter)
-		text, art = divide(c, len(lines)+1)
+		text, art = divide(c, len(lines)+1, picture.LeastHeight)
 		i.figures[index].draw(art)
 	}
 	title, number := page.Title, canvas.Muted.Textf("%d/%d", index+1, len(i.Idea))
@@ -95,6 +97,6 @@ func (i *idea) drawPage(c canvas.Canvas, index int) {
 	}
 	body := widget.Section(text, title, number)
 	i.scrolls[index].draw(body, lines)
-	i.drawTerms(body, len(lines), page.Prose)
+	i.drawTerms(body.Rest(), page.Prose, i.Idea[i.first():index]...)
 	text.OnClick(func(int, int) tea.Cmd { return i.turnTo(index) })
 }

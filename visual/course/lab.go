@@ -56,6 +56,7 @@ const (
 	needMachine needKind = iota
 	needData
 	needMPI // a cluster's data again, from real ranks
+	// The rest compare the course's kernels.
 	needSize
 	needIntensity
 	needSpeed
@@ -71,6 +72,9 @@ func newLab(options Options) *lab {
 }
 
 func (l *lab) hasGPU() bool { return l.card != nil && !l.card.Simulated }
+
+// measuring reports whether figures that compare the course's kernels are on their way.
+func (l *lab) measuring() bool { return l.job.Running() && l.working.kind >= needSize }
 
 // needs lists what is in sight but not yet known, the most pressing first.
 func (l *lab) needs() []need {
@@ -89,15 +93,25 @@ func (l *lab) needs() []need {
 			needs = append(needs, need{kind: needAccuracy, kernel: kernel})
 		}
 	}
-	for _, lesson := range l.quickestFirst(l.sight.kernels) {
-		if timed && lesson.Study == "" && l.size != (gemm.Size{}) {
-			needs = append(needs, need{kind: needSpeed, kernel: lesson.Kernel})
+	for _, kernel := range l.quickestFirst(l.speedsInSight()) {
+		if timed && l.size != (gemm.Size{}) {
+			needs = append(needs, need{kind: needSpeed, kernel: kernel})
 		}
 	}
 	return slices.DeleteFunc(needs, func(n need) bool {
 		_, settled := l.settled[n]
 		return settled || n.kind == needSpeed && !n.kernel.RunsOn(*l.card)
 	})
+}
+
+func (l *lab) speedsInSight() []*lessons.Kernel {
+	switch {
+	case l.sight.roofline:
+		return l.Course.Kernels()
+	case l.sight.speeds:
+		return (&lessons.Course{Lessons: l.sight.kernels}).Kernels()
+	}
+	return l.rivals()
 }
 
 // fetch starts on the most pressing need, unless that is under way.

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/widget"
 )
@@ -34,9 +35,7 @@ func (s *Screen) scale() (span scale) {
 	return span
 }
 
-func (s scale) share(tflops float64) float64 {
-	return math.Log(tflops/s.least) / math.Log(s.most/s.least)
-}
+func (s scale) share(tflops float64) float64 { return widget.LogShare(tflops, s.least, s.most) }
 
 // draw marks the powers of ten above the bars.
 func (s scale) draw(c canvas.Canvas) {
@@ -49,14 +48,14 @@ func (s scale) draw(c canvas.Canvas) {
 	}
 }
 
-// drawLadder lists the path's lessons with their speeds side by side, some rows to each.
-func (s *Screen) drawLadder(c canvas.Canvas, pitch int) {
-	path, scale := s.path(), s.scale()
+// drawLadder lists the path's lessons, or its first ones, with their speeds side by side, with up to so many rows to each.
+func (s *Screen) drawLadder(c canvas.Canvas, path []*lessons.Lesson, mostPitch int) {
+	scale, pitch := s.scale(), min(max((c.H-1)/len(path), 1), mostPitch)
 	body := widget.Section(c, "Lessons", s.lab.listedTiming(path, c.W-len("Lessons "))...)
 	heads := body.Row(0)
 	body = body.From(0, 1)
 	room := (body.H + min(pitch-1, 1)) / pitch // the last needs no blank row after it
-	first := clamp(slices.Index(path, s.selected)-room/2, len(path)-room+1)
+	first := arith.Clamp(slices.Index(path, s.selected)-room/2, len(path)-room+1)
 	if room < len(path) {
 		widget.Scrollbar(body, first, len(path))
 		body = body.Sub(0, 0, body.W-gutter, body.H)
@@ -64,7 +63,7 @@ func (s *Screen) drawLadder(c canvas.Canvas, pitch int) {
 	if heads = heads.Sub(0, 0, body.W, 1); scale.most > 0 {
 		heads.Sub(0, 0, barColumn-1, 1).Right(0, canvas.Muted.Text("log scale"))
 		scale.draw(heads.Sub(barColumn, 0, heads.W-barColumn-figuresWidth, 1))
-		heads.Right(0, canvas.Muted.Textf("%7s%7s%6s %4s", "TFLOPS", "cuBLAS", "share", "type"))
+		heads.Right(0, canvas.Muted.Textf("%7s%7s%6s %4s", "TFLOP/s", "cuBLAS", "share", "type"))
 	}
 	for i := first; i < min(first+room, len(path)); i++ {
 		rung := body.Sub(0, (i-first)*pitch, body.W, max(pitch-1, 1))

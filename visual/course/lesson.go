@@ -10,6 +10,7 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/shell"
 	"warpstep/visual/widget"
@@ -85,14 +86,15 @@ func (l *lesson) opening() (page lessons.Page) {
 // mayShow reports whether the step in sight has a picture.
 func (l *lesson) mayShow(name lessons.Picture) bool {
 	shown := map[lessons.Step][]lessons.Page{
-		lessons.Idea: l.Idea, lessons.Predict: {l.Prediction.Question, l.Prediction.Answer, l.opening()}, lessons.Code: {{Picture: l.Picture}}, lessons.Exercise: {{Picture: l.Picture}},
+		lessons.Idea: l.Idea, lessons.Predict: {l.Prediction.Question, l.Prediction.Answer, l.opening()},
+		lessons.Code: {{Picture: l.Picture}}, lessons.Run: {l.opening()}, lessons.Exercise: {{Picture: l.Picture}},
 	}[l.Steps[l.current]]
 	return slices.ContainsFunc(shown, func(p lessons.Page) bool { return p.Picture == name })
 }
 
 func (l *lesson) show(index int) tea.Cmd {
 	l.step().pause()
-	l.current, l.presses = clamp(index, len(l.steps)), 0
+	l.current, l.presses = arith.Clamp(index, len(l.steps)), 0
 	return tea.Batch(l.step().Init(), l.course.fetch())
 }
 

@@ -2,6 +2,7 @@ package course
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -24,13 +25,19 @@ type row struct {
 	code   canvas.Line
 }
 
+func listFile(name, source string) *listing {
+	l := &listing{name: name}
+	for i, code := range widget.HighlightFile(name, source) {
+		l.rows = append(l.rows, row{i + 1, udiff.Equal, code})
+	}
+	return l
+}
+
+// newListing marks what changed since the kernel before, which may be nil.
 func newListing(kernel, before *lessons.Kernel) *listing {
-	l := &listing{name: kernel.Name}
+	l := listFile(kernel.Name, kernel.Source)
 	if kernel.Builtin {
 		l.name += ".cu"
-	}
-	for i, code := range widget.HighlightFile(kernel.Name, kernel.Source) {
-		l.rows = append(l.rows, row{i + 1, udiff.Equal, code})
 	}
 	if before == nil {
 		return l
@@ -87,19 +94,5 @@ func markDifferences(line, other canvas.Line) canvas.Line {
 	return marked
 }
 
-// lines are some lines of the kernel, counted from 1. The zero value is none.
-type lines struct{ first, last int }
-
-func (l lines) hold(number int) bool { return number > 0 && l.first <= number && number <= l.last }
-
-// gist is where a reader should look first: the last multiply-add.
-func (l *listing) gist() lines {
-	if l != nil {
-		for _, r := range slices.Backward(l.rows) {
-			if text := r.code.String(); r.number > 0 && (strings.Contains(text, "+=") && strings.Contains(text, "sum") || strings.Contains(text, "mma_sync(")) {
-				return lines{r.number, r.number}
-			}
-		}
-	}
-	return lines{}
-}
+// gutter is the columns for a line's number, its sign and a space.
+func (l *listing) gutter() int { return len(strconv.Itoa(len(l.rows)-l.removed)) + 2 }

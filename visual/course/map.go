@@ -11,6 +11,7 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/picture"
 	"warpstep/visual/shell"
@@ -19,7 +20,7 @@ import (
 
 func (s *Screen) selectAt(index int) tea.Cmd {
 	path := s.path()
-	s.selected = path[clamp(index, len(path))]
+	s.selected = path[arith.Clamp(index, len(path))]
 	return s.fetch()
 }
 
@@ -40,10 +41,9 @@ func (s *Screen) mapKeys() []shell.Key {
 	if s.short {
 		other = "whole course"
 	}
-	measuring := s.lab.job.Running() && (s.lab.working.kind == needSpeed || s.lab.working.kind == needSize)
 	return []shell.Key{
 		shell.Bind("enter", "open", func() tea.Cmd { return s.open(s.selected) }, "enter", "right").Explain("open the lesson"),
-		shell.Bind("esc", "stop", s.lab.stop, "esc").Explain("stop measuring").When(measuring),
+		shell.Bind("esc", "stop", s.lab.stop, "esc").Explain("stop measuring").When(s.lab.measuring()),
 		shell.Pair("↑/↓", "choose", s.selectBy, "up", "down", "k", "j"),
 		shell.Bind("s", other, func() tea.Cmd { return s.choosePath(!s.short) }, "s", "tab").When(s.hasShortPath()),
 		s.glossaryKey(),
@@ -61,7 +61,7 @@ func (s *Screen) drawMap(c canvas.Canvas) {
 		tabs.Current = 1
 	}
 	widget.TitleBar(c, "warpstep", tabs, s.device())
-	c = c.From(0, 2).Inset(1, 0)
+	c = c.From(0, 1+min(c.H/28, 1)).Inset(1, 0)
 	if end := c.Fit(0, 0, canvas.Bold.Text(s.options.Course.Title)); end+columnGap+s.standing().Width() > c.W {
 		c = c.From(0, 1)
 		c.Fit(0, 0, s.standing()...)
@@ -74,23 +74,27 @@ func (s *Screen) drawMap(c canvas.Canvas) {
 		c, last = c.SplitBottom(min(len(notices), 4), 0)
 		widget.Lines(last, notices)
 	}
-	rows := len(s.path()) + 2
+	const summaryRows, leastListRows = 3, 16
+	rows, below := len(s.path())+2, 1+picture.LeastHeight
+	if c.W < besideWidth {
+		below += summaryRows + 1
+	}
 	switch {
 	case c.W >= 2*picture.LeastWidth+columnGap && c.H >= 24:
 		columns := c.Columns(2, columnGap)
-		s.drawLadder(columns[0], min(max((c.H-1)/len(s.path()), 1), 5))
+		s.drawLadder(columns[0], s.path(), 5)
 		text, art := columns[1].SplitTop(8, 1)
 		s.drawSummary(text)
 		s.drawPreview(art.Sub(0, 0, art.W, art.H-1))
-	case c.H >= rows+picture.LeastHeight+5:
-		list, rest := c.SplitTop(rows, 1)
-		s.drawLadder(list, 1)
-		text, art := divide(rest, 3)
+	case c.H-below >= min(rows, leastListRows):
+		list, rest := c.SplitTop(min(rows, c.H-below), 1)
+		s.drawLadder(list, s.path(), 1)
+		text, art := divide(rest, summaryRows, picture.LeastHeight)
 		s.drawSummary(text)
 		s.drawPreview(art)
 	default:
-		list, rest := c.SplitTop(min(rows, c.H-3), min(max(c.H-rows-3, 0), 1))
-		s.drawLadder(list, 1)
+		list, rest := c.SplitTop(min(rows, c.H-3), 1)
+		s.drawLadder(list, s.path(), 1)
 		s.drawSummary(rest)
 	}
 }
@@ -127,7 +131,7 @@ func (s *Screen) standing() canvas.Line {
 	line := canvas.Line{canvas.Muted.Textf("%d of %d lessons done", finished, len(s.path()))}
 	switch {
 	case finished+guessed == 0:
-		return canvas.Line{canvas.Muted.Text("Each lesson changes one thing in the kernel, and shows the counter that moved.")}
+		return canvas.Line{canvas.Muted.Text("Each lesson changes one thing, and shows the counter that moved.")}
 	case finished == len(s.path()):
 		line = canvas.Line{(canvas.Good | canvas.Bold).Text("✓ Every lesson is done")}
 	}

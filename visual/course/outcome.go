@@ -27,17 +27,27 @@ func (r *running) Draw(c canvas.Canvas) {
 	case r.result == nil:
 	case c.W >= 2*picture.LeastWidth+columnGap:
 		columns := c.Columns(2, columnGap)
-		r.drawTerms(r.drawOutcome(columns[0], 3), 0, slices.Concat(r.Outcome.Prose, r.Outcome.IfFaster, r.Outcome.IfNotFaster))
-		pitch := min(max(c.H/2/len(r.course.path()), 1), 2)
-		traffic, ladder := columns[1].SplitTop(max(c.H-pitch*len(r.course.path())-3, picture.LeastHeight), 1)
-		picture.DrawTraffic(traffic, r.result)
-		if ladder.H >= 8 {
-			r.course.drawLadder(ladder, pitch)
-		}
+		r.art.drawIfRoom(r.drawOutcome(columns[0], 3))
+		r.drawTerms(columns[0].Rest(), r.Outcome.All())
+		r.drawContext(columns[1])
 	default:
-		if rest := r.drawOutcome(c, 1); rest.H >= picture.LeastHeight {
-			picture.DrawTraffic(rest, r.result)
+		r.drawContext(r.drawOutcome(c, 1))
+	}
+}
+
+// drawContext has the launch's traffic and the other lessons' speeds, as far as there is room.
+func (r *running) drawContext(c canvas.Canvas) {
+	const leastLadderRows = 7
+	if c.H >= picture.LeastHeight {
+		picture.DrawTraffic(c, r.result)
+		c = c.Rest()
+	}
+	if c.H >= leastLadderRows {
+		path := r.course.path()
+		for len(path) > 1 && path[len(path)-1].Study != "" { // these have no speed
+			path = path[:len(path)-1]
 		}
+		r.course.drawLadder(c, path, 2)
 	}
 }
 
@@ -51,11 +61,7 @@ func (r *running) drawOutcome(c canvas.Canvas, pitch int) canvas.Canvas {
 	widget.Lines(top, verdict)
 	c = r.drawCounters(r.drawSpeeds(c, pitch), min(pitch, 2))
 	width := min(c.W-gutter, measure)
-	comparison, prose := r.comparison(width), typeset(r.Outcome.Prose, r.result, width)
-	text := paragraphs(comparison, prose)
-	if len(text) > c.H {
-		text = slices.Concat(comparison, prose)
-	}
+	text := within(c.H, r.comparison(width), typeset(r.Outcome.Prose, r.result, width))
 	top, c = c.SplitTop(len(text), 1)
 	r.scroll.draw(top, text)
 	return c
@@ -84,11 +90,11 @@ func (r *running) verdict(width int) []canvas.Line {
 	for _, note := range report.Notes {
 		details = append(details, canvas.Warn.Text(" "+note))
 	}
-	return hang(mark, width, append(canvas.Line{canvas.Plain.Textf("%s ran at %s %s.", report.Name, spell(report.Size), where)}, details...)...)
+	return hang(mark, width, append(canvas.Line{canvas.Plain.Textf("%s ran at %s %s.", report.Name, widget.Size(report.Size), where)}, details...)...)
 }
 
 func (r *running) drawSpeeds(c canvas.Canvas, pitch int) canvas.Canvas {
-	const labelWidth, numberWidth = 17, 29
+	const labelWidth, numberWidth = 17, 30
 	type bar struct {
 		name   string
 		style  canvas.Style
@@ -115,11 +121,8 @@ func (r *running) drawSpeeds(c canvas.Canvas, pitch int) canvas.Canvas {
 	for i, b := range bars {
 		row := body.Row(i * pitch)
 		row.Sub(0, 0, labelWidth-1, 1).Fit(0, 0, b.style.Text(b.name))
-		end := 0
-		for y := range max(pitch-1, 1) {
-			end = widget.Bar(body.Sub(labelWidth, i*pitch+y, body.W-labelWidth-numberWidth, 1), b.style, b.tflops/most)
-		}
-		x := row.Fit(labelWidth+end+1, 0, canvas.Bold.Text(tflops(b.tflops)), canvas.Muted.Text(" TFLOPS"))
+		end := widget.Bar(body.Sub(labelWidth, i*pitch, body.W-labelWidth-numberWidth, max(pitch-1, 1)), b.style, b.tflops/most)
+		x := row.Fit(labelWidth+end+1, 0, canvas.Bold.Text(tflops(b.tflops)), canvas.Muted.Text(" TFLOP/s"))
 		if b.name == r.Kernel.Name && speed.CublasTFLOPS > 0 {
 			row.Fit(x, 0, canvas.Muted.Textf(", %.0f%% of cuBLAS", 100*speed.TFLOPS/speed.CublasTFLOPS))
 		}
@@ -133,19 +136,19 @@ func speedTitle(speed run.Speed) string {
 	case speed.Tuned:
 		return "Speed, tuned to " + speed.Variant
 	case speed.Variant != "":
-		return "Speed, with tile " + speed.Variant
+		return "Speed of the best variant, " + speed.Variant
 	}
 	return "Speed"
 }
 
 func (r *running) drawCounters(c canvas.Canvas, pitch int) canvas.Canvas {
-	const valueWidth, changeWidth = 16, 10
+	const valueWidth, changeWidth = 17, 10
 	counters, earlier := r.Outcome.Counters, r.result.Earlier()
 	if len(counters) == 0 || r.result.Now.Counts.Profile == nil {
 		return c
 	}
 	title := "Counted"
-	if r.result.Now.Counts.Origin.Estimated() {
+	if slices.ContainsFunc(r.result.Each(), func(e *lessons.Evidence) bool { return e.Counts.Origin.Estimated() }) {
 		title = "Estimated from sampled blocks"
 	}
 	// The kernels' names head their columns, within the section's rule.

@@ -26,12 +26,13 @@ func textWidth(width int) int {
 	return min(max(width/3+1, 40), 76)
 }
 
-// divide finds room for some lines of text and their picture: side by side, or the text on top.
-func divide(c canvas.Canvas, lines int) (text, art canvas.Canvas) {
+// divide finds room for some lines of text and their picture: side by side, or the text
+// on top. There it scrolls, rather than leave the picture fewer than its least rows.
+func divide(c canvas.Canvas, lines, leastRows int) (text, art canvas.Canvas) {
 	if c.W >= besideWidth {
 		return c.SplitLeft(textWidth(c.W), columnGap)
 	}
-	return c.SplitTop(min(lines, c.H-picture.LeastHeight-1), 1)
+	return c.SplitTop(min(lines, c.H-leastRows-min(leastRows, 1)), 1)
 }
 
 // figure is one of a lesson's pictures on the screen.
@@ -40,6 +41,13 @@ type figure struct {
 	lesson *lessons.Lesson
 	name   lessons.Picture
 	turn   int
+}
+
+func (f *figure) leastRows() int {
+	if f.name == "" {
+		return 0
+	}
+	return picture.LeastHeight
 }
 
 func (f *figure) turnBy(delta int) tea.Cmd {
@@ -68,6 +76,13 @@ func (f *figure) draw(c canvas.Canvas) {
 	picture.Draw(c, f.name, data, f.turn)
 	c.OnWheel(f.turnBy)
 	c.OnClick(func(int, int) tea.Cmd { return f.turnBy(1) })
+}
+
+// drawIfRoom is for a picture that only fills spare room, and may have no name.
+func (f *figure) drawIfRoom(c canvas.Canvas) {
+	if f.name != "" && c.W >= picture.LeastWidth && c.H >= picture.Rows(f.name) {
+		f.draw(c)
+	}
 }
 
 // drawWaiting stands in for what needs a lesson's runs.

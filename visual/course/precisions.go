@@ -23,8 +23,8 @@ func (l *lab) rivals() (last []*lessons.Kernel) {
 // precisions has the rivals whose errors are known so far. Unless this GPU runs
 // them all, the speeds are all the recorded ones.
 func (l *lab) precisions(current *lessons.Kernel) (p picture.Precisions) {
-	rivals, speeds, size := l.rivals(), l.Recorded, recordedSize
-	p.Timing = l.recordedTiming()
+	rivals, speeds, size := l.rivals(), l.Recorded, widget.RecordedSize
+	p.Timing, p.Pending = l.recordedTiming(), l.measuring()
 	if l.hasGPU() && !slices.ContainsFunc(rivals, func(k *lessons.Kernel) bool { return !k.RunsOn(*l.card) }) {
 		speeds, size, p.Timing = &l.measured, l.speedSize(), l.timing()
 	}

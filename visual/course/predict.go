@@ -1,10 +1,13 @@
 package course
 
 import (
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/picture"
 	"warpstep/visual/shell"
@@ -35,7 +38,7 @@ func (p *predict) text() string {
 }
 
 func (p *predict) mark(choice int) tea.Cmd {
-	p.choice = clamp(choice, len(p.Prediction.Choices))
+	p.choice = arith.Clamp(choice, len(p.Prediction.Choices))
 	return nil
 }
 
@@ -99,10 +102,7 @@ func (p *predict) drawQuestion(c canvas.Canvas) {
 	question := typeset(p.Prediction.Question.Prose, p.facts(), width)
 	choices, owners := p.choices(width, c.H >= 30)
 	lines := paragraphs(question, choices)
-	text, art := divide(c, len(lines)+1)
-	if c.W < besideWidth {
-		text, art = c.SplitTop(len(lines)+1, 1)
-	}
+	text, art := divide(c, len(lines)+1, 0)
 	body := widget.Section(text, "Commit to an answer", canvas.Muted.Text("a run will decide"))
 	p.scroll.draw(body, lines)
 	body.OnClick(func(_, y int) tea.Cmd {
@@ -115,38 +115,50 @@ func (p *predict) drawQuestion(c canvas.Canvas) {
 			return p.mark(owners[row])
 		}
 	})
-	p.drawTerms(body, len(lines), p.Prediction.Question.Prose)
-	switch {
-	case p.facts() == nil:
+	p.drawTerms(body.Rest(), p.Prediction.Question.Prose)
+	if p.facts() == nil {
 		p.lab.drawWaiting(art, p.Lesson)
-	case p.question.name != "" && art.H >= picture.LeastHeight:
-		p.question.draw(art)
-	case art.H >= 6:
-		p.drawCode(art)
+	} else {
+		p.illustrate(art, &p.question)
 	}
 }
 
-// drawCode has the lesson's first picture again below a short listing. Having been seen, it gives nothing away.
-func (p *predict) drawCode(c canvas.Canvas) {
-	if p.listing != nil && p.reminder.name != "" {
-		if top, below := c.SplitTop(len(p.code.wrap(p.listing, c.W-numberWidth-1))+1, 1); below.H >= picture.LeastHeight {
-			p.reminder.draw(below)
-			c = top
+// illustrate draws a picture, the code in the rows that it leaves, and below a short
+// listing the lesson's first picture again. Having been seen, that gives nothing away.
+func (p *predict) illustrate(c canvas.Canvas, art *figure) {
+	const leastCodeRows, mostPictureRows = 6, 22
+	if art.name != "" && c.H >= picture.LeastHeight {
+		room := c
+		if c.H >= 2*picture.LeastHeight+4 {
+			room = c.Sub(0, 0, c.W, min(c.H-picture.LeastHeight-1, mostPictureRows))
+		}
+		art.draw(room)
+		c = c.Rest()
+	}
+	if c.H >= leastCodeRows {
+		p.code.drawOver(c, p.listing, p.Prediction.Lines, &p.reminder)
+	}
+}
+
+// verdict says what the run counted and, after a wrong guess, which choice that makes right.
+func (p *predict) verdict() canvas.Line {
+	counted := (canvas.Literal | canvas.Bold).Text(p.Prediction.Figure.Text(p.facts()))
+	nearest := p.Prediction.Nearest(p.facts())
+	if nearest < 0 {
+		return canvas.Line{canvas.Warn.Text("The run gave this figure no value.")}
+	}
+	right := lessons.Text(p.Prediction.Choices[nearest].Text, p.facts())
+	value, _, _ := strings.Cut(right, " ")
+	if value = strings.TrimRight(value, ",:"); strings.HasSuffix(value, "%") {
+		counted.Text += "%"
+	}
+	mark, end := (canvas.Good | canvas.Bold).Text("✓ Right. "), "."
+	if p.choice != nearest {
+		if mark = (canvas.Bad | canvas.Bold).Text("✗ Not so. "); value != counted.Text {
+			end = ", nearest to “" + right + "”."
 		}
 	}
-	p.code.draw(c, p.listing, p.gist())
-}
-
-// verdict says what the run counted, and how the student's choice compares.
-func (p *predict) verdict() canvas.Line {
-	counted := canvas.Line{
-		canvas.Plain.Text("The run gave "), (canvas.Literal | canvas.Bold).Text(p.Prediction.Figure.Text(p.facts())),
-		canvas.Plain.Text("; you chose “" + lessons.Text(p.Prediction.Choices[p.choice].Text, p.facts()) + "”."),
-	}
-	if p.choice == p.Prediction.Nearest(p.facts()) {
-		return append(canvas.Line{(canvas.Good | canvas.Bold).Text("✓ Right. ")}, counted...)
-	}
-	return append(canvas.Line{(canvas.Bad | canvas.Bold).Text("✗ Not so. ")}, counted...)
+	return canvas.Line{mark, canvas.Plain.Text("The run gave "), counted, canvas.Plain.Text(end)}
 }
 
 func (p *predict) drawAnswer(c canvas.Canvas) {
@@ -156,22 +168,13 @@ func (p *predict) drawAnswer(c canvas.Canvas) {
 		lines = paragraphs(typeset(p.Prediction.Question.Prose, p.facts(), width), choices,
 			canvas.Wrap(width, p.verdict()...), typeset(p.Prediction.Answer.Prose, p.facts(), width))
 	}
-	text := c
-	if p.answer.name != "" {
-		var art canvas.Canvas
-		text, art = divide(c, len(lines)+1)
-		if art.H >= 2*picture.LeastHeight+4 {
-			var below canvas.Canvas
-			art, below = art.SplitTop(min(art.H-picture.LeastHeight-1, 22), 1)
-			p.code.draw(below, p.listing, p.gist())
-		}
-		p.answer.draw(art)
-	}
-	source := "counted at " + spell(p.Size)
+	text, art := divide(c, len(lines)+1, p.answer.leastRows())
+	p.illustrate(art, &p.answer)
+	source := "counted at " + widget.Size(p.Size)
 	if p.Study != "" {
-		source = "run at " + spell(p.facts().Size)
+		source = "run at " + widget.Size(p.facts().Size)
 	}
 	body := widget.Section(text, "The answer", canvas.Muted.Text(source))
 	p.scroll.draw(body, lines)
-	p.drawTerms(body, len(lines), p.Prediction.Answer.Prose)
+	p.drawTerms(body.Rest(), p.Prediction.Answer.Prose)
 }

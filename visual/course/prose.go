@@ -1,12 +1,10 @@
 package course
 
 import (
-	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/gemm"
 	"warpstep/lessons"
 	"warpstep/visual/canvas"
 	"warpstep/visual/shell"
@@ -66,6 +64,14 @@ func paragraphs(groups ...[]canvas.Line) (lines []canvas.Line) {
 	return lines
 }
 
+// within is paragraphs, but does without the blank lines if they would make more than so many.
+func within(rows int, groups ...[]canvas.Line) []canvas.Line {
+	if lines := paragraphs(groups...); len(lines) <= rows {
+		return lines
+	}
+	return slices.Concat(groups...)
+}
+
 // scroller shows lines that may be more than there is room for.
 type scroller struct {
 	first int
@@ -101,13 +107,3 @@ func (s *scroller) keys() []shell.Key {
 		shell.Pair("pgup/dn", "scroll far", func(delta int) tea.Cmd { return s.by(page * delta) }, "pgup", "pgdown").Minor().When(s.spare > 0),
 	}
 }
-
-// spell writes a cube as "256³".
-func spell(size gemm.Size) string {
-	if size.Square() {
-		return fmt.Sprint(size.M, "³")
-	}
-	return size.String()
-}
-
-func clamp(index, count int) int { return max(min(index, count-1), 0) }

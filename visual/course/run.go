@@ -2,7 +2,6 @@ package course
 
 import (
 	"context"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -24,6 +23,7 @@ type running struct {
 	timing widget.Origin  // of its speeds
 	err    error
 	scroll scroller
+	art    figure // where there is room to spare
 }
 
 const (
@@ -32,7 +32,7 @@ const (
 	largestSimulatedSide = 1024
 )
 
-func newRun(l *lesson) step { return &running{lesson: l} }
+func newRun(l *lesson) step { return &running{lesson: l, art: l.figure(l.opening().Picture)} }
 
 func (r *running) Init() tea.Cmd {
 	if r.result != nil {
@@ -51,7 +51,7 @@ func (r *running) origin() widget.Origin {
 }
 
 func (r *running) text() string {
-	return slices.Concat(r.Outcome.Prose, r.Outcome.IfFaster, r.Outcome.IfNotFaster).Text(nil) + "TFLOPS cuBLAS request sector wavefront"
+	return r.Outcome.All().Text(nil) + "TFLOP/s cuBLAS request sector wavefront"
 }
 
 func (r *running) start() tea.Cmd {
@@ -83,7 +83,7 @@ func (r *running) keep(facts *lessons.Facts) {
 	}
 	r.largest, r.timing = max(r.largest, largestSimulatedSide), r.lab.recordedTiming()
 	for _, e := range facts.Each() {
-		e.Speed, _ = r.lab.Recorded.Find(e.Target.Name, recordedSize)
+		e.Speed, _ = r.lab.Recorded.Find(e.Target.Name, widget.RecordedSize)
 	}
 }
 

@@ -14,9 +14,6 @@ import (
 	"warpstep/visual/widget"
 )
 
-// recordedSize is the size at which the embedded speeds were recorded.
-var recordedSize = gemm.Cube(4096)
-
 // tflops spells a speed, so that a column of them lines up.
 func tflops(speed float64) string { return fmt.Sprintf("%.1f", speed) }
 
@@ -24,7 +21,7 @@ func (l *lab) speedSize() gemm.Size {
 	if l.size != (gemm.Size{}) {
 		return l.size
 	}
-	return recordedSize
+	return widget.RecordedSize
 }
 
 // speed is this GPU's if there is one, and otherwise the recorded one. The two are never mixed.
@@ -41,7 +38,7 @@ func (l *lab) speed(kernel *lessons.Kernel) run.Speed {
 func (l *lab) listed(kernel *lessons.Kernel) (speed run.Speed, standsIn bool) {
 	err, settled := l.settled[need{kind: needSpeed, kernel: kernel}]
 	if l.hasGPU() && kernel.RunsOn(*l.card) && (!settled || errors.Is(err, errStopped)) {
-		return l.Recorded.Find(kernel.Name, recordedSize)
+		return l.Recorded.Find(kernel.Name, widget.RecordedSize)
 	}
 	return l.speed(kernel), false
 }
@@ -64,13 +61,13 @@ func (l *lab) listedTiming(path []*lessons.Lesson, width int) canvas.Line {
 	return canvas.Line{canvas.Good.Text("● measured here  "), recorded}
 }
 
-// quickestFirst orders lessons by their kernels' recorded speeds, so that the map fills soon.
-func (l *lab) quickestFirst(path []*lessons.Lesson) []*lessons.Lesson {
-	recorded := func(lesson *lessons.Lesson) float64 {
-		speed, _ := l.Recorded.Find(lesson.Kernel.Name, recordedSize)
+// quickestFirst orders kernels by their recorded speeds, so that the map fills soon.
+func (l *lab) quickestFirst(kernels []*lessons.Kernel) []*lessons.Kernel {
+	recorded := func(kernel *lessons.Kernel) float64 {
+		speed, _ := l.Recorded.Find(kernel.Name, widget.RecordedSize)
 		return speed.TFLOPS
 	}
-	return slices.SortedStableFunc(slices.Values(path), func(a, b *lessons.Lesson) int { return cmp.Compare(recorded(b), recorded(a)) })
+	return slices.SortedStableFunc(slices.Values(kernels), func(a, b *lessons.Kernel) int { return cmp.Compare(recorded(b), recorded(a)) })
 }
 
 // timing says where the speeds come from.
@@ -88,11 +85,11 @@ func (l *lab) recordedTiming() widget.Origin {
 	if len(l.Recorded.Results) == 0 {
 		return widget.Origin{Label: "no speeds: they need a GPU"}
 	}
-	return widget.Origin{Label: "recorded: " + widget.ShortCard(l.Recorded.Device) + ", " + spell(recordedSize) + ", " + l.Recorded.Date}
+	return widget.RecordedOn(l.Recorded.Device, l.Recorded.Date)
 }
 
 func measuredOn(card string, size gemm.Size) widget.Origin {
-	return widget.Origin{Label: "measured: " + widget.ShortCard(card) + ", " + spell(size), Measured: true}
+	return widget.Origin{Label: "measured: " + widget.ShortCard(card) + ", " + widget.Size(size), Measured: true}
 }
 
 // onRoofline leaves out FP64, whose roof is another.
@@ -103,7 +100,7 @@ func (l *lab) roofline(current *lessons.Kernel) *panel.Roofline {
 	if len(l.intensities) == 0 {
 		return nil
 	}
-	r := &panel.Roofline{Roofs: panel.RoofsOf(*l.card)}
+	r := &panel.Roofline{Roofs: panel.RoofsOf(*l.card), Pending: l.measuring()}
 	for _, kernel := range l.Course.Kernels() {
 		if intensity, counted := l.intensities[kernel]; counted {
 			point := panel.Point{

@@ -40,15 +40,6 @@ func (l *lesson) need() need {
 	return need{kind: needData, lesson: l.Lesson}
 }
 
-// gist is the lines that Predict shows. A study's source has no one sum to point at, so its middle note stands for it.
-func (l *lesson) gist() lines {
-	if l.Study == "" || len(l.Notes) == 0 {
-		return l.listing.gist()
-	}
-	middle := l.Notes[len(l.Notes)/2]
-	return lines{middle.First, middle.Last}
-}
-
 // stepping is a study's Watch: a picture whose knob the arrows turn.
 type stepping struct {
 	reading
@@ -88,9 +79,7 @@ type studying struct {
 
 func newStudying(l *lesson) step { return &studying{reading: reading{l}, art: l.figure(l.Picture)} }
 
-func (s *studying) text() string {
-	return slices.Concat(s.Outcome.Prose, s.Outcome.IfFaster, s.Outcome.IfNotFaster).Text(nil)
-}
+func (s *studying) text() string { return s.Outcome.All().Text(nil) }
 
 func (s *studying) again() tea.Cmd {
 	delete(s.lab.settled, s.need())
@@ -121,12 +110,9 @@ func (s *studying) Draw(c canvas.Canvas) {
 	case err != nil:
 		drawFailure(c, err)
 	default:
-		width := min(textWidth(c.W)-gutter, measure)
-		lines := slices.Concat(s.verdict(width), typeset(s.remarks(), s.facts(), width))
-		if c.W >= besideWidth || len(lines)+2+picture.LeastHeight < c.H {
-			lines = paragraphs(s.verdict(width), typeset(s.remarks(), s.facts(), width))
-		}
-		text, art := divide(c, len(lines))
+		width, most := min(c.W-gutter, measure), c.H-picture.LeastHeight-1
+		lines := within(most-1, s.verdict(width), typeset(s.remarks(), s.facts(), width))
+		text, art := c.SplitTop(min(len(lines), most), 1)
 		s.scroll.draw(text, lines)
 		s.art.draw(art)
 	}

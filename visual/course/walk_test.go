@@ -1,6 +1,7 @@
 package course
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"warpstep/lessons"
+	"warpstep/lessons/progress"
 	"warpstep/visual/screentest"
 )
 
@@ -28,14 +30,18 @@ func walk(t *testing.T, d *screentest.Driver, s *Screen, visit func(name string,
 	}
 }
 
-// TestWholeCourse checks that no screen has a gap, cuts text short or needs scrolling to be read.
+// TestWholeCourse holds every screen, and checks that none has a gap, cuts text short or needs scrolling to be read.
 func TestWholeCourse(t *testing.T) {
 	for _, size := range screentest.Sizes {
 		t.Run(fmt.Sprint(size[0]), func(t *testing.T) {
 			d, s := start(t, options(t))
-			d.Resize(size[0], size[1]).Picture("map")
+			var album screentest.Album
+			album.Add(d.Resize(size[0], size[1]), "map")
 			walk(t, d, s, func(name string, step lessons.Step) {
-				d.Picture(name)
+				album.Add(d.Fills(), name)
+				if tip := s.lesson.tip(78); len(tip) > 2 {
+					t.Errorf("%s has a tip of %d rows, which covers a panel", name, len(tip))
+				}
 				flaws := []string{"did not finish", "nothing to draw", "cannot be shown", "NaN%", "NaN×", " – "}
 				if step != lessons.Watch {
 					flaws = append(flaws, "…")
@@ -50,7 +56,10 @@ func TestWholeCourse(t *testing.T) {
 					}
 				}
 			})
-			d.Shows("Every lesson is done").Picture("map-done")
+			for d.Shows("Every lesson is done").Press("home"); s.following() != nil; d.Press("down") {
+				album.Add(d.Fills(), "map-"+s.selected.Name)
+			}
+			album.Golden(t)
 		})
 	}
 }
@@ -81,4 +90,28 @@ func TestPictures(t *testing.T) {
 		}
 	})
 	golden.RequireEqual(t, pages.String())
+}
+
+// TestOtherScreens holds those that a walk does not meet.
+func TestOtherScreens(t *testing.T) {
+	var album screentest.Album
+	d, _ := start(t, options(t))
+	album.AddSizes(d.Press("?"), "help-map")
+	album.AddSizes(d.Press("?", "s"), "short-path")
+	album.AddSizes(d.Press("g", "/").Type("bank"), "search")
+	album.AddSizes(d.Type("rupt").Shows("No term"), "search-in-vain")
+	album.AddSizes(d.Press("esc", "esc", "enter", "4", "?"), "help-watch")
+	album.AddSizes(d.Press("?").Hold().Press("5").Shows("esc cancel"), "running")
+	album.AddSizes(d.Press("esc").Release().Shows("cancelled"), "cancelled")
+	album.Add(d.Resize(60, 20).Shows("needs 80×24"), "too-small")
+
+	o, _ := withGPU(t, options(t))
+	album.AddSizes(screentest.Held(t, New(t.Context(), o)).Until("77.0"), "measuring")
+	album.AddSizes(inLesson(t, o, "pipelined").Press("5"), "measured")
+
+	o.Store, o.Open = progress.Store{}, func() (lessons.Machine, error) { return nil, errors.New("the driver is broken") }
+	d, _ = start(t, o)
+	album.AddSizes(d, "notices")
+	album.AddSizes(d.Press("enter"), "failed")
+	album.Golden(t)
 }

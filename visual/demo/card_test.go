@@ -33,7 +33,6 @@ func TestOnACard(t *testing.T) {
 	for _, topic := range demo.Topics() {
 		t.Run(topic, func(t *testing.T) {
 			d := screentest.New(t, open(t, m, topic)).Resize(200, 50).Shows("measured").Lacks("failed").Lacks("timing")
-			d.Picture(t.Name())
 			if topic != "lockstep" {
 				return
 			}

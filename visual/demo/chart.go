@@ -22,6 +22,7 @@ type bar struct {
 	value   float64 // 0 until it is known
 	style   canvas.Style
 	illegal bool
+	apart   bool // it is of another kind, and may run off the scale rather than flatten the rest
 }
 
 // sweep makes a chart by trying each stop.
@@ -62,7 +63,7 @@ func (ch chart) draw(c canvas.Canvas) {
 	}
 	body = body.From((body.W-pitch*len(ch.bars))/2, 0)
 	thickness := max(pitch-1-pitch/6, 1)
-	tallest := slices.MaxFunc(ch.bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) }).value
+	tallest := ch.tallest()
 	tops := make([]int, len(ch.bars))
 	for stop, b := range ch.bars {
 		column := body.Sub(stop*pitch, 0, pitch, body.H)
@@ -70,6 +71,16 @@ func (ch chart) draw(c canvas.Canvas) {
 		column.OnClick(func(int, int) tea.Cmd { return ch.at.pickStop(stop) })
 	}
 	ch.label(labels{body, pitch, thickness, make([]bool, body.W*body.H)}, tops)
+}
+
+func (ch chart) tallest() float64 {
+	var ordinary, all float64
+	for _, b := range ch.bars {
+		if all = max(all, b.value); !b.apart {
+			ordinary = max(ordinary, b.value)
+		}
+	}
+	return cmp.Or(ordinary, all)
 }
 
 // current is the stop that the knob stands at, or -1 for a typed index.
@@ -112,10 +123,12 @@ func (b bar) draw(c canvas.Canvas, tallest float64, current bool) int {
 	if current {
 		style = canvas.Plain
 	}
-	eighths := max(int(math.Round(b.value/tallest*float64(8*(c.H-1)))), 1)
+	eighths := max(int(math.Round(min(b.value/tallest, 1)*float64(8*(c.H-1)))), 1)
 	top := c.H - (eighths+7)/8
 	c.From(0, top).Fill(style, "█")
-	if eighths%8 > 0 {
+	if b.value > tallest {
+		c.Row(top).Fill(style, "▲")
+	} else if eighths%8 > 0 {
 		c.Row(top).Fill(style, widget.Spark(float64(eighths%8)/8))
 	}
 	return top

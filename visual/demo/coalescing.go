@@ -64,9 +64,9 @@ func composeCoalescing(l *lab, at setup) scene {
 		code: code, figures: []figure{p.cost, used, p.bandwidth}, sentence: p.sentence, hasLanes: true,
 		views: []view{
 			{name: "Overview", draw: func(c canvas.Canvas) { p.drawOverview(c, 13, sectors, layout) }},
-			{name: "Memory", draw: centred(2*lineFloats, layout)},
+			{name: "Memory", draw: centred(lineFloats, layout)},
 			{name: "Chart", draw: p.charts.draw},
 		},
-		puzzle: view{draw: centred(2*lineFloats, layout), sentence: question("How many 32-byte sectors does the warp fetch?")},
+		puzzle: view{draw: centred(lineFloats, layout), sentence: question("How many 32-byte sectors does the warp fetch?")},
 	}
 }

@@ -178,7 +178,7 @@ func (s *Screen) refresh() tea.Cmd {
 	case next == nil:
 		s.work.Cancel()
 		return nil
-	case s.work.Running() && next.id == s.doing.id:
+	case s.work.Running() && next == s.doing:
 		return nil
 	}
 	s.doing = next

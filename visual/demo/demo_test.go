@@ -106,18 +106,23 @@ func TestViews(t *testing.T) {
 }
 
 // Every view must fit at every size, which the driver checks on each frame.
-func TestEveryViewFits(t *testing.T) {
-	for name, m := range map[string]demo.Machine{"sim": simulator(t), "card": &fakeCard{Machine: simulator(t)}} {
+func TestEveryView(t *testing.T) {
+	var album screentest.Album
+	for i, m := range []demo.Machine{simulator(t), &fakeCard{Machine: simulator(t)}} {
 		for _, topic := range demo.Topics() {
 			d := screentest.New(t, open(t, m, topic))
-			for i, key := range []string{"l", "v", "v", "v", "h", "?"} {
-				d.Press(key)
-				for _, size := range screentest.Sizes {
-					d.Resize(size[0], size[1]).Picture(fmt.Sprint(name, "-", topic, "-", i))
-				}
+			for n, key := range []string{"l", "v", "v", "v", "h", "?"} {
+				album.AddSizes(d.Press(key), fmt.Sprint([]string{"sim", "card"}[i], "-", topic, "-", n))
 			}
 		}
 	}
+	album.AddSizes(drive(t, "tiling", "tile=110"), "illegal")
+	album.AddSizes(drive(t, "banks").Press("e").Type("lane *"), "typing")
+	album.Golden(t)
+}
+
+func TestBroadcastDoesNotFlattenTheChart(t *testing.T) {
+	screentest.New(t, open(t, &fakeCard{Machine: simulator(t)}, "coalescing")).Resize(120, 40).Press("V").Shows("▲▲ ██")
 }
 
 func TestKnobsChangeTheCost(t *testing.T) {

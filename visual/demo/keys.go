@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/panel"
 	"warpstep/visual/shell"
@@ -30,12 +31,12 @@ func (s *Screen) Keys() []shell.Key {
 		shell.Bind("space", play, s.togglePlay, "space").Explain("play, pause").When(t.plays),
 		shell.Bind("e", "index", s.startEntry, "e", "enter").Explain("type an index expression").When(t.indexed),
 		shell.Bind("h", hide, s.toggleHidden, "h").Explain("hide the answer, reveal it"),
-		shell.Pair("tab", "topic", func(delta int) tea.Cmd { return s.open(wrap(s.current+delta, len(s.tabs))) }, "shift+tab", "tab").
+		shell.Pair("tab", "topic", func(delta int) tea.Cmd { return s.open(arith.Wrap(s.current+delta, len(s.tabs))) }, "shift+tab", "tab").
 			Explain("next topic; shift: previous"),
 		shell.Choose("v", "view", func(back int) tea.Cmd { return s.show(t.view + 1 - 2*back) }, "v", "V").
 			Explain("next view; V previous").When(len(s.scene.views) > 1 && !s.hidden),
 		shell.Choose("x", "SVG", s.save, "x", "X").Explain("save as SVG; X on dark"),
-		shell.Pair("↑/↓", "knob", func(delta int) tea.Cmd { return s.focus(wrap(t.focus+delta, len(t.knobs))) }, "up", "down").
+		shell.Pair("↑/↓", "knob", func(delta int) tea.Cmd { return s.focus(arith.Wrap(t.focus+delta, len(t.knobs))) }, "up", "down").
 			Explain("light another knob").When(len(t.knobs) > 1),
 		shell.Pair("pgup/dn", "leap", s.leap, "pgup", "pgdown").Explain("turn to a power of two"),
 		shell.Choose("l", "lane", s.nextLane, "l", "L").Explain("follow a lane; L previous").When(s.scene.hasLanes),
@@ -62,7 +63,7 @@ func (s *Screen) reset() tea.Cmd {
 }
 
 func (s *Screen) show(view int) tea.Cmd {
-	s.tab().view = wrap(view, len(s.scene.views))
+	s.tab().view = arith.Wrap(view, len(s.scene.views))
 	return s.changed()
 }
 
@@ -100,7 +101,7 @@ func (s *Screen) pickStop(stop int) tea.Cmd {
 
 // nextLane goes through the lanes, and through having none.
 func (s *Screen) nextLane(back int) tea.Cmd {
-	return s.pickLane(wrap(s.tab().lane-panel.NoLane+1-2*back, access.WarpSize+1) + panel.NoLane)
+	return s.pickLane(arith.Wrap(s.tab().lane-panel.NoLane+1-2*back, access.WarpSize+1) + panel.NoLane)
 }
 
 // pickLane selects a lane, or lets go of the one that is selected.

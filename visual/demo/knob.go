@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 )
 
@@ -84,9 +85,9 @@ func (k knob) overridden(s settings) bool { return k.setting == stride && s.inde
 // next is the neighbouring stop, or the same one at an end.
 func (k knob) next(stop, delta int) int {
 	if k.wraps {
-		return wrap(stop+delta, len(k.stops))
+		return arith.Wrap(stop+delta, len(k.stops))
 	}
-	return max(min(stop+delta, len(k.stops)-1), 0)
+	return arith.Clamp(stop+delta, len(k.stops))
 }
 
 // leap is the nearest stop at 0 or a power of two, in the given direction.
@@ -98,8 +99,6 @@ func (k knob) leap(stop, delta int) int {
 	}
 	return stop
 }
-
-func wrap(value, count int) int { return (value%count + count) % count }
 
 // title is the knob's name, with its key underlined.
 func (k knob) title(style canvas.Style) canvas.Line {

@@ -110,7 +110,6 @@ func (l *lab) forgetFailures() {
 // chore is a run to be made. do works away from the interface, and what it
 // returns is called there to keep the result.
 type chore struct {
-	id any // equal for chores that make the same run
 	do func(context.Context) (keep func())
 }
 
@@ -126,20 +125,25 @@ type shelf[Key comparable, Value any] struct {
 	lab     *lab
 	find    func(context.Context, Machine, Key) (Value, error)
 	results map[Key]result[Value]
+	chores  map[Key]*chore // one for each run, so that a run under way is known again
 }
 
 func newShelf[Key comparable, Value any](l *lab, find func(context.Context, Machine, Key) (Value, error)) shelf[Key, Value] {
-	return shelf[Key, Value]{l, find, map[Key]result[Value]{}}
+	return shelf[Key, Value]{l, find, map[Key]result[Value]{}, map[Key]*chore{}}
 }
 
 func (s *shelf[Key, Value]) get(key Key) result[Value] {
 	found, known := s.results[key]
-	if !known && s.lab.wanted == nil {
-		s.lab.wanted = &chore{[2]any{s, key}, func(ctx context.Context) func() {
+	if known || s.lab.wanted != nil {
+		return found
+	}
+	if s.chores[key] == nil {
+		s.chores[key] = &chore{func(ctx context.Context) func() {
 			value, err := s.find(ctx, s.lab.machine, key)
 			return func() { s.results[key] = result[Value]{value, err == nil, err} }
 		}}
 	}
+	s.lab.wanted = s.chores[key]
 	return found
 }
 

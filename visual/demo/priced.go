@@ -52,7 +52,7 @@ func (l *lab) price(at setup, build func(settings) (load, error)) (priced, error
 	plot(strings.ToUpper(unit[:1])+unit[1:]+"s", "modelled", costBar)
 	if l.card() != "" {
 		plot("GB/s", "measured", func(r panel.Request) bar {
-			return bar{value: l.bandwidths.get(patternOf(r)).value, style: canvas.Accent}
+			return bar{value: l.bandwidths.get(patternOf(r)).value, style: canvas.Accent, apart: r.Places() < r.Mask.Count()}
 		})
 	}
 	return p, nil
@@ -104,9 +104,9 @@ func (p priced) layout(note string, columns int) func(canvas.Canvas) {
 	}
 }
 
-// centred keeps a picture that cannot grow beyond so many columns in the middle of the stage.
+// centred keeps a matrix of so many columns in the middle of the stage. Its cells are two wide if they fit.
 func centred(columns int, draw func(canvas.Canvas)) func(canvas.Canvas) {
-	return func(c canvas.Canvas) { draw(c.Inset(max(c.W-columns, 0)/2, 0)) }
+	return func(c canvas.Canvas) { draw(c.Inset(max(c.W-columns*min(max(c.W/columns, 1), 2), 0)/2, 0)) }
 }
 
 // drawOverview puts the request's panels, in so many rows, over the charts. A

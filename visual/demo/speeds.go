@@ -49,9 +49,6 @@ type speeds struct {
 
 const speedRows = 3
 
-// recordedSize is that of the speeds that are shown without a GPU.
-var recordedSize = gemm.Cube(4096)
-
 func (l *lab) speeds(names rivals) speeds {
 	switch timed := l.rivalries.timed(names); {
 	case timed.ready:
@@ -66,7 +63,7 @@ func (l *lab) speeds(names rivals) speeds {
 	}
 	s := speeds{origin: widget.Origin{Label: "recorded on " + widget.ShortCard(l.recorded.Device) + ", " + l.recorded.Date}}
 	for _, name := range names {
-		speed, found := l.recorded.Find(name, recordedSize)
+		speed, found := l.recorded.Find(name, widget.RecordedSize)
 		if !found {
 			return speeds{excuse: canvas.Line{canvas.Muted.Text("Timing needs a GPU.")}}
 		}
@@ -82,7 +79,7 @@ func (s speeds) draw(c canvas.Canvas) {
 		return
 	}
 	const nameWidth, speedWidth = 11, 22
-	body := widget.Section(c, "Speed at "+s.results[0].Size.String(), s.origin.Span())
+	body := widget.Section(c, "Speed at "+widget.Size(s.results[0].Size), s.origin.Span())
 	fastest := max(s.results[0].TFLOPS, s.results[1].TFLOPS)
 	scale, unit := 1.0, " TFLOP/s"
 	if fastest < 1 {

@@ -104,7 +104,7 @@ func composeTensor(l *lab, at setup) scene {
 			}},
 		},
 		puzzle: view{
-			draw:     centred(2*p.Array.Columns, layout),
+			draw:     centred(p.Array.Columns, layout),
 			sentence: question("The banks serve eight lanes' 16-byte rows together. How many wavefronts does A's fragment take?"),
 		},
 	}

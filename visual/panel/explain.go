@@ -87,6 +87,8 @@ func (r Request) pattern() string {
 		return fmt.Sprintf("All %d lanes %s the same %d bytes of %s", lanes, verb, width, name)
 	case even && stride == width:
 		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s", verb, r.pieces(), name)
+	case even && stride == -width:
+		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s, backwards", verb, r.pieces(), name)
 	case even && r.Array != nil && stride == r.Array.Columns*r.Array.ElementBytes:
 		return fmt.Sprintf("The lanes %s down a column of %s", verb, name)
 	case even:

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"image"
 
-	"warpstep/sim/arith"
-
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/widget"
 )

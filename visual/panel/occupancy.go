@@ -3,6 +3,8 @@ package panel
 import (
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"warpstep/sim/arith"
 	"warpstep/sim/finding"
 	"warpstep/sim/occupancy"
@@ -37,9 +39,13 @@ func DrawOccupancy(c canvas.Canvas, o occupancy.Occupancy) {
 		body.Fit(0, limits-1, canvas.Muted.Text("registers     unknown without ptxas or a GPU"))
 	}
 	if body.H > limits && len(o.LimitedBy) > 0 {
+		var scarce []string
+		for _, resource := range o.LimitedBy {
+			scarce = append(scarce, string(resource))
+		}
 		widget.Lines(body.From(0, limits), canvas.Wrap(body.W,
 			canvas.Plain.Textf("An SM holds %s%s at a time, limited by ", bound, Plural(o.Blocks, "block")),
-			canvas.Warn.Text(string(o.LimitedBy[0])), canvas.Plain.Text(".")))
+			canvas.Warn.Text(english.WordSeries(scarce, "and")), canvas.Plain.Text(".")))
 	}
 }
 
@@ -55,14 +61,14 @@ func drawSlots(c canvas.Canvas, o occupancy.Occupancy, perRow int) {
 }
 
 func drawLimit(c canvas.Canvas, o occupancy.Occupancy, limit occupancy.Limit) {
-	const nameWidth, fitsWidth, amountWidth = 14, 11, 20
+	const nameWidth, fitsWidth, amountWidth = 14, 12, 20
 	style, mark := canvas.Accent, " "
 	if slices.Contains(o.LimitedBy, limit.Resource) {
 		style, mark = canvas.Warn, "◀"
 	}
 	c.Fit(0, 0, canvas.Muted.Text(string(limit.Resource)))
 	meter, fits := c.From(nameWidth, 0).SplitLeft(c.W-nameWidth-fitsWidth, 1)
-	fits.Fit(0, 0, canvas.Plain.Textf("%3d fit ", limit.Blocks), style.Text(mark))
+	fits.Fit(0, 0, canvas.Plain.Textf("%4d fit ", limit.Blocks), style.Text(mark))
 	if meter.W > amountWidth+10 {
 		meter.Right(0, canvas.Muted.Textf("%s of %s", finding.Count(o.Blocks*limit.PerBlock), finding.Count(limit.PerSM)))
 		meter = meter.Sub(0, 0, meter.W-amountWidth, 1)

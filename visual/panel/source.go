@@ -41,6 +41,10 @@ type Source struct {
 // Draw needs at least 2 rows.
 func (s Source) Draw(c canvas.Canvas) {
 	body := widget.Section(c, s.Name, canvas.Muted.Text(s.Note))
+	if len(s.Lines) == 0 {
+		widget.Notice(body, canvas.Muted.Text("The text of this file is not at hand."))
+		return
+	}
 	first := max(min(s.Centre-1-(body.H-1)/2, len(s.Lines)-body.H), 0)
 	shown := s.Lines[first:min(first+body.H, len(s.Lines))]
 	numberWidth, indent := len(strconv.Itoa(len(s.Lines))), 0

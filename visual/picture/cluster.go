@@ -139,7 +139,7 @@ func (s scene) drawMessages(c canvas.Canvas) {
 	e := s.Study.Exchange
 	ranks := e.Grid.Rows * e.Grid.Columns
 	body := s.section(c, "Bytes of A and of B sent")
-	wide, tall := min((body.W-labelWidth)/ranks, 16), pitch(body.From(0, 1), ranks, 3)
+	wide, tall := min((body.W-labelWidth)/ranks, 16), pitch(body.From(0, 1), ranks, 2)
 	for from := range ranks {
 		y := 1 + tall/2 + from*tall
 		put(body, labelWidth+from*wide, 0, canvas.Muted.Textf("%*s", wide, fmt.Sprint("to ", from)))

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"warpstep/lessons"
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/widget"
 )
@@ -105,7 +106,7 @@ func Rows(name lessons.Picture) int {
 func Knob(name lessons.Picture) string { return drawings[name].knob }
 
 // position is where the knob stands, if it has so many positions.
-func (s scene) position(count int) int { return (s.turn%count + count) % count }
+func (s scene) position(count int) int { return arith.Wrap(s.turn, count) }
 
 // put draws as much of a line as there is room for.
 func put(c canvas.Canvas, x, y int, spans ...canvas.Span) int { return c.Row(y).Fit(x, 0, spans...) }

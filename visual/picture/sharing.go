@@ -65,30 +65,32 @@ func (scene) drawSides(c canvas.Canvas) {
 
 // drawCurves plots each side's time against the GPU's share, from a share on.
 func drawCurves(c canvas.Canvas, r *beyond.Sharing, from, cursor float64) {
-	g, longest := newGraph(c), 0.0
+	g, longest := widget.NewGraph(c, axisLabelWidth), 0.0
 	for _, split := range r.Sweep {
 		if split.GPUShare >= from {
 			longest = max(longest, split.Milliseconds, split.Predicted.CPUMilliseconds, split.Predicted.GPUMilliseconds)
 		}
 	}
-	at := func(share, ms float64) spot { return spot{(share - from) / (1 - from), ms / longest} }
-	g.upright(canvas.Accent, at(cursor, 0).x)
+	at := func(share, ms float64) widget.Spot {
+		return widget.Spot{X: (share - from) / (1 - from), Y: ms / longest}
+	}
+	g.Upright(canvas.Accent, at(cursor, 0).X)
 	for i, b := range r.Sweep[1:] {
 		a := r.Sweep[i]
-		g.line(cpuInk, at(a.GPUShare, a.Predicted.CPUMilliseconds), at(b.GPUShare, b.Predicted.CPUMilliseconds))
-		g.line(gpuInk, at(a.GPUShare, a.Predicted.GPUMilliseconds), at(b.GPUShare, b.Predicted.GPUMilliseconds))
+		g.Line(cpuInk, at(a.GPUShare, a.Predicted.CPUMilliseconds), at(b.GPUShare, b.Predicted.CPUMilliseconds))
+		g.Line(gpuInk, at(a.GPUShare, a.Predicted.GPUMilliseconds), at(b.GPUShare, b.Predicted.GPUMilliseconds))
 	}
 	for _, split := range r.Sweep {
-		g.mark(cpuInk|canvas.Bold, "○", at(split.GPUShare, split.Measured.CPUMilliseconds))
-		g.mark(gpuInk|canvas.Bold, "●", at(split.GPUShare, split.Measured.GPUMilliseconds))
+		g.Mark(cpuInk|canvas.Bold, "○", at(split.GPUShare, split.Measured.CPUMilliseconds))
+		g.Mark(gpuInk|canvas.Bold, "●", at(split.GPUShare, split.Measured.GPUMilliseconds))
 	}
 	decimals := 0
 	if longest < 10 {
 		decimals = 1
 	}
 	for _, share := range []float64{0, 0.5, 1} {
-		g.labelY(share, fmt.Sprintf("%.*f ms", decimals, share*longest))
-		g.labelX(share, fmt.Sprintf("%.0f%%", 100*(from+share*(1-from))))
+		g.LabelY(share, fmt.Sprintf("%.*f ms", decimals, share*longest))
+		g.LabelX(share, fmt.Sprintf("%.0f%%", 100*(from+share*(1-from))))
 	}
 }
 

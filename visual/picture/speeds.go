@@ -59,12 +59,12 @@ func curvesOf(points []study.Point) (curves []curve) {
 var rungMarks = []canvas.Span{canvas.Bad.Text("×"), canvas.Plain.Text("+"), canvas.MatrixC.Text("■"), canvas.MatrixA.Text("▲"), canvas.Accent.Text("◆")}
 
 func (s scene) drawSpeedChart(c canvas.Canvas) {
-	body := s.section(c, "GFLOPS against size")
+	body := s.section(c, "GFLOP/s against size")
 	area, key := withKey(body)
-	g, scale, curves := newGraph(area), decadesOf(s.Study.Points), curvesOf(s.Study.Points)
+	g, scale, curves := widget.NewGraph(area, axisLabelWidth), decadesOf(s.Study.Points), curvesOf(s.Study.Points)
 	smallest, largest := float64(s.Study.Points[0].Size.M), float64(s.Size.M)
-	at := func(p study.Point) spot {
-		return spot{math.Log(float64(p.Size.M)/smallest) / math.Log(largest/smallest), scale.share(p.GFLOPS)}
+	at := func(p study.Point) widget.Spot {
+		return widget.Spot{X: math.Log(float64(p.Size.M)/smallest) / math.Log(largest/smallest), Y: scale.share(p.GFLOPS)}
 	}
 	marks := map[string]canvas.Span{}
 	for i, points := range curves {
@@ -76,15 +76,15 @@ func (s scene) drawSpeedChart(c canvas.Canvas) {
 			mark.Style = canvas.Warn
 		}
 		for j := range points[1:] {
-			g.line(mark.Style, at(points[j]), at(points[j+1]))
+			g.Line(mark.Style, at(points[j]), at(points[j+1]))
 		}
 		marks[points[0].Kernel] = mark
 	}
 	for _, p := range s.Study.Points {
-		g.markApart(marks[p.Kernel].Style|canvas.Bold, marks[p.Kernel].Text, at(p))
-		g.labelX(at(p).x, fmt.Sprint(p.Size.M, "³"))
+		g.MarkApart(marks[p.Kernel].Style|canvas.Bold, marks[p.Kernel].Text, at(p))
+		g.LabelX(at(p).X, fmt.Sprint(p.Size.M, "³"))
 	}
-	scale.each(g.labelY)
+	scale.each(g.LabelY)
 
 	slices.SortStableFunc(curves, func(a, b curve) int { return cmp.Compare(b.last().GFLOPS, a.last().GFLOPS) })
 	put(key, 0, 0, canvas.Muted.Textf("%*s", keyWidth, fmt.Sprint("at ", s.Size.M, "³")))
@@ -118,21 +118,19 @@ func (s scene) drawSpeedBars(c canvas.Canvas) {
 			if p.Recorded {
 				origin = recordedOrigin(s.Study)
 			}
-			widget.Section(c.Row(y), fmt.Sprint("GFLOPS at ", p.Size.M, "³, log scale"), origin.Span())
+			widget.Section(c.Row(y), fmt.Sprint("GFLOP/s at ", p.Size.M, "³, log scale"), origin.Span())
 			y++
 		}
 		ink, name := familyInks[p.Family], p.Kernel
 		if name == "i-k-j" && s.Study.Points[0].Kernel == name {
 			name = "serial i-k-j"
 		}
+		if name == string(p.Family) {
+			name = ""
+		}
 		put(c, 0, y, ink.Textf("%-9s", p.Family), canvas.Plain.Text(name))
 		bar := c.Sub(nameWidth, y, c.W-nameWidth-numberWidth, max(step-1, 1))
-		end := int(math.Round(scale.share(p.GFLOPS) * float64(bar.W)))
-		if step == 1 {
-			bar.Sub(0, 0, end, 1).Fill(ink, "▇")
-		} else {
-			bar.Sub(0, 0, end, bar.H).Fill(ink, "█")
-		}
+		end := widget.Bar(bar, ink, scale.share(p.GFLOPS))
 		put(c, nameWidth+end+1, y, canvas.Bold.Text(lessons.Number(p.GFLOPS)))
 		y += step
 	}

@@ -45,3 +45,19 @@ func milliseconds(ms float64) string { return lessons.Number(ms) + " ms" }
 
 // pitch is the rows that each of so many things can have, up to a limit.
 func pitch(c canvas.Canvas, count, most int) int { return min(max(c.H/count, 1), most) }
+
+// The room for what explains a graph, and for the labels of its left axis.
+const (
+	keyWidth       = 24
+	axisLabelWidth = 6
+)
+
+// withKey finds room for a graph and its key: side by side, or the key below if the graph would be too narrow for its height.
+func withKey(c canvas.Canvas) (area, key canvas.Canvas) {
+	const keyRows = 10
+	if c.W-keyWidth < 2*c.H && c.H > keyRows+LeastHeight {
+		area, key = c.SplitBottom(keyRows, 1)
+		return area, key.From(axisLabelWidth+2, 0)
+	}
+	return c.SplitLeft(c.W-keyWidth-2, 2)
+}

@@ -42,7 +42,7 @@ func (s scene) drawFlow(c canvas.Canvas) {
 		{"fragments", "loaded by warps", canvas.Accent, r.loadedBytes(ptx.Shared) / elementBytes},
 		{"accumulators", "multiplied in", canvas.MatrixC, 2 * float64(s.Size.MultiplyAdds())},
 	}
-	body := widget.Section(c, "The inputs' way through "+r.name, canvas.Muted.Text("the whole launch at "+s.Size.String()))
+	body := widget.Section(c, "The inputs' way through "+r.name, canvas.Muted.Text("the whole launch at "+widget.Size(s.Size)))
 	pitch := min(max((body.H+2)/len(stages), 2), 7)
 	thick, width := max(pitch-3, 1), max(body.W/4, 19)
 	for i, stage := range stages {
@@ -115,9 +115,7 @@ func (s scene) drawRounding(c canvas.Canvas) {
 			style = canvas.Warn
 		}
 		put(band, 0, 0, canvas.Plain.Text(precisions[i].name))
-		for y := range band.H {
-			widget.Bar(band.Sub(labelWidth, y, band.W-labelWidth-errorWidth, 1), style, digits/mostDigits)
-		}
+		widget.Bar(band.Sub(labelWidth, 0, band.W-labelWidth-errorWidth, band.H), style, digits/mostDigits)
 		put(band, band.W-errorWidth+1, 0, canvas.Bold.Textf("%.1f digits", digits), canvas.Muted.Textf(", error %.0e", err))
 	}
 }

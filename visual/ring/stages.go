@@ -44,7 +44,7 @@ func (r *Ring) StageRows() (least, most int) {
 // DrawStages draws a box for each stage, the way back from the last to the first,
 // and under them where each role is.
 func (v View) DrawStages(c canvas.Canvas) {
-	const leastWidth, mostWidth = 6, 44
+	const leastWidth, mostWidth = 6, 100
 	if len(v.Stages) == 0 {
 		widget.Notice(widget.Section(c, "The ring"), canvas.Muted.Text("There are no stages: no TMA copy fills shared memory."))
 		return

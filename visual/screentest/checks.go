@@ -1,55 +1,17 @@
 package screentest
 
 import (
-	"fmt"
 	"image/color"
 	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/charmbracelet/x/exp/golden"
 
-	"warpstep/visual/canvas"
 	"warpstep/visual/shell"
 )
-
-// Sizes are the terminals that golden views hold.
-var Sizes = [][2]int{{80, 24}, {120, 40}, {200, 50}}
-
-// Golden compares the screen's text, at each of the Sizes, with the file in
-// testdata that is named after the test. `go test -update` rewrites the file.
-func (d *Driver) Golden() {
-	d.tb.Helper()
-	defer d.Resize(d.width, d.height)
-	var views strings.Builder
-	for _, size := range Sizes {
-		fmt.Fprintf(&views, "== %d×%d\n%s", size[0], size[1], d.Resize(size[0], size[1]).Text())
-		d.Picture(d.tb.Name())
-	}
-	golden.RequireEqual(d.tb, views.String())
-}
-
-// Picture saves the screen as SVG in each theme, for a person to look at, if
-// WARPSTEP_PICTURES names a folder.
-func (d *Driver) Picture(name string) {
-	d.tb.Helper()
-	folder := os.Getenv("WARPSTEP_PICTURES")
-	if folder == "" {
-		return
-	}
-	for look, theme := range map[string]*canvas.Theme{"dark": canvas.Dark(), "light": canvas.Light(), "mono": canvas.Monochrome()} {
-		file := fmt.Sprintf("%s-%d-%s.svg", strings.ReplaceAll(name, "/", "-"), d.width, look)
-		if err := os.WriteFile(filepath.Join(folder, file), []byte(d.frame.SVG(theme)), 0o600); err != nil {
-			d.tb.Fatal(err)
-		}
-	}
-}
 
 // Monkey sends random keys, clicks, turns of the wheel and resizes, and lets
 // work finish at random moments. The same seed sends the same events. Keys to

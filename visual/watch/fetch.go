@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/visual/ring"
@@ -162,7 +163,7 @@ func (s *Screen) record(ctx context.Context, recorder Recorder, n need, warp int
 	if err != nil {
 		return nil, err
 	}
-	if warp = clamp(warp, len(trace.Warps)); window.Skip > 0 && len(trace.Warps[warp].Accesses) == 0 {
+	if warp = arith.Clamp(warp, len(trace.Warps)); window.Skip > 0 && len(trace.Warps[warp].Accesses) == 0 {
 		length := trace.Warps[warp].Ran
 		for _, other := range trace.Warps {
 			if n.kind == needEnding {
@@ -188,8 +189,8 @@ func (s *Screen) keep(n need, r *recording) {
 	}
 	// Asking again would bring the same steps, so the nearest of them must do.
 	if want := &n.subject.want; windowAround(*want) == n.window {
-		length, _ := r.length(clamp(want.warp, len(r.Warps)))
-		want.step = clamp(want.step, length)
+		length, _ := r.length(arith.Clamp(want.warp, len(r.Warps)))
+		want.step = arith.Clamp(want.step, length)
 	}
 	n.subject.receive(r)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 	"warpstep/visual/panel"
 )
@@ -25,9 +26,7 @@ func gridOf(array *access.Array) grid {
 	return grid{array, access.BankBytes, access.Banks}
 }
 
-func (g grid) rows() int {
-	return (g.Bytes + g.elementBytes*g.columns - 1) / (g.elementBytes * g.columns)
-}
+func (g grid) rows() int { return arith.Ceil(g.Bytes, g.elementBytes*g.columns) }
 
 // span is the elements from start up to end, counted along the rows.
 type span struct{ start, end int }
@@ -42,7 +41,7 @@ func (g grid) eachSpan(a *access.Access, lanes access.Mask, yield func(s span, l
 			continue
 		}
 		offset := int(a.Addr[lane] - g.Base) //nolint:gosec // inside the array
-		next := span{offset / g.elementBytes, (min(offset+a.Site.Width, g.Bytes) + g.elementBytes - 1) / g.elementBytes}
+		next := span{offset / g.elementBytes, arith.Ceil(min(offset+a.Site.Width, g.Bytes), g.elementBytes)}
 		switch {
 		case next == last:
 			times++

@@ -3,6 +3,7 @@ package watch
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/shell"
 )
 
@@ -58,7 +59,7 @@ func (s *Screen) scrollBy(delta int) tea.Cmd {
 }
 
 func (s *Screen) zoomBy(delta int) tea.Cmd {
-	s.zoom = Zoom(wrap(int(s.zoom)+delta, len(zoomNames)))
+	s.zoom = zoom(arith.Wrap(int(s.zoom)+delta, len(zoomNames)))
 	s.notice = "The matrices show " + zoomNames[s.zoom] + "."
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/shell"
 )
@@ -36,7 +37,7 @@ func (l *Launches) Keys() []shell.Key {
 
 func (l *Launches) launchBy(delta int) tea.Cmd {
 	l.screens[l.current].Pause()
-	l.current = wrap(l.current+delta, len(l.screens))
+	l.current = arith.Wrap(l.current+delta, len(l.screens))
 	return l.Init()
 }
 

@@ -3,7 +3,6 @@ package watch
 import (
 	"fmt"
 
-	"warpstep/kernels/gemm"
 	"warpstep/kernels/run"
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
@@ -53,14 +52,11 @@ func (s *Screen) drawOccupancy(c canvas.Canvas) {
 	}
 }
 
-// recordedSize is the size at which the built-in kernels' speeds were recorded.
-var recordedSize = gemm.Cube(4096)
-
 func (s *Screen) drawRoofline(c canvas.Canvas) {
 	if s.drawUncounted(c, "Roofline", s.main) {
 		return
 	}
-	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties)}, run.Recorded()
+	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: s.job.Running() && s.fetching.kind == needCounts}, run.Recorded()
 	// A speed from another card would stand under the wrong roofs.
 	sameCard := s.properties.Simulated || s.properties.Name == recorded.Device
 	for _, of := range append([]*subject{s.main, s.before}, s.peers...) {
@@ -68,8 +64,8 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 			continue
 		}
 		point := panel.Point{Name: of.name(), Intensity: s.intensity(of), Tensor: of.product != nil, Current: of == s.main}
-		if speed, ok := recorded.Find(of.target.Name, recordedSize); ok && of.target.Builtin && sameCard {
-			point.TFLOPS, roofline.Timing = speed.TFLOPS, "recorded: "+widget.ShortCard(recorded.Device)+", 4096³, "+recorded.Date
+		if speed, ok := recorded.Find(of.target.Name, widget.RecordedSize); ok && of.target.Builtin && sameCard {
+			point.TFLOPS, roofline.Timing = speed.TFLOPS, widget.RecordedOn(recorded.Device, recorded.Date).Label
 		}
 		roofline.Points = append(roofline.Points, point)
 	}

@@ -16,15 +16,15 @@ import (
 	"warpstep/visual/panel"
 )
 
-// Zoom is how much of each matrix is in view.
-type Zoom int
+// zoom is how much of each matrix is in view.
+type zoom int
 
 // The zooms, in the order that the key takes them.
 const (
-	ZoomRequest Zoom = iota
-	ZoomBlock
-	ZoomMatrix
-	ZoomLane
+	zoomRequest zoom = iota
+	zoomBlock
+	zoomMatrix
+	zoomLane
 )
 
 var zoomNames = [...]string{"the request in its surroundings", "the block's tiles", "all their elements", "single elements, round the selected lane's"}
@@ -83,17 +83,17 @@ func (s *subject) phase() int {
 }
 
 // focus is the part of the array that the zoom keeps in view.
-func (t tiles) focus(zoom Zoom, space ptx.Space) image.Rectangle {
+func (t tiles) focus(level zoom, space ptx.Space) image.Rectangle {
 	var choices [][]image.Rectangle
 	switch {
-	case zoom == ZoomLane && !t.result:
+	case level == zoomLane && !t.result:
 		choices = [][]image.Rectangle{t.lane, t.request, t.block}
-	case zoom == ZoomLane:
+	case level == zoomLane:
 		choices = [][]image.Rectangle{t.thread[:min(len(t.thread), 1)], t.block}
-	case zoom == ZoomMatrix || space == ptx.Shared:
-	case zoom == ZoomRequest && !t.track.Empty():
+	case level == zoomMatrix || space == ptx.Shared:
+	case level == zoomRequest && !t.track.Empty():
 		return t.track
-	case zoom == ZoomRequest && !t.result:
+	case level == zoomRequest && !t.result:
 		choices = [][]image.Rectangle{t.request, t.block}
 	default:
 		choices = [][]image.Rectangle{t.block}
@@ -145,7 +145,7 @@ func (s *Screen) matricesPart(of *subject, space ptx.Space) part {
 		m.Focus = t.focus(s.zoom, space)
 		m.Layers = []panel.Layer{{Mark: panel.WarpTile, Areas: t.warp}, {Mark: panel.ThreadTile, Areas: t.thread}}
 		// Close up, all that a block ever reads would only fill the view.
-		if t.result || !t.track.Empty() || space == ptx.Shared || s.zoom == ZoomBlock || s.zoom == ZoomMatrix {
+		if t.result || !t.track.Empty() || space == ptx.Shared || s.zoom == zoomBlock || s.zoom == zoomMatrix {
 			m.Layers = append(m.Layers, panel.Layer{Mark: panel.BlockTile, Areas: t.block})
 		}
 		if t.current {
@@ -222,11 +222,11 @@ func (s *Screen) heatPart(space ptx.Space) part {
 		if heat.reads > 0 {
 			m.Note = canvas.Line{canvas.Muted.Text("each read "), canvas.Bold.Text(heat.reuse())}
 		}
-		if s.zoom != ZoomMatrix {
+		if s.zoom != zoomMatrix {
 			// A square round what is read shows a strip as a strip.
 			read := bounds(heat.areas)
 			side := max(read.Dx(), read.Dy())
-			if m.Focus = read; space == ptx.Global && s.zoom == ZoomRequest && side > 0 {
+			if m.Focus = read; space == ptx.Global && s.zoom == zoomRequest && side > 0 {
 				corner := read.Min.Div(side).Mul(side)
 				m.Focus = read.Union(image.Rectangle{corner, corner.Add(image.Pt(2*side, 2*side))})
 			}

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/visual/panel"
 	"warpstep/visual/shell"
 )
@@ -46,21 +47,20 @@ func (s *Screen) stepBy(delta int) tea.Cmd {
 	return s.stepTo(s.main.want.step + delta)
 }
 
-// wrap moves round a ring of choices.
-func wrap(index, count int) int { return (index%count + count) % count }
-
 func (s *Screen) warpBy(delta int) tea.Cmd {
 	at := s.main.want
-	return s.moveTo(cursor{at.block, wrap(at.warp+delta, len(s.main.window.Warps)), at.step})
+	return s.moveTo(cursor{at.block, arith.Wrap(at.warp+delta, len(s.main.window.Warps)), at.step})
 }
 
 func (s *Screen) blockBy(delta int) tea.Cmd {
 	at := s.main.want
 	s.story.goal = nil
-	return s.moveTo(cursor{wrap(at.block+delta, s.main.grid().Count()), at.warp, at.step})
+	return s.moveTo(cursor{arith.Wrap(at.block+delta, s.main.grid().Count()), at.warp, at.step})
 }
 
-func (s *Screen) laneBy(delta int) tea.Cmd { return s.pickLane(wrap(s.lane+delta, access.WarpSize)) }
+func (s *Screen) laneBy(delta int) tea.Cmd {
+	return s.pickLane(arith.Wrap(s.lane+delta, access.WarpSize))
+}
 
 func (s *Screen) pickLane(lane int) tea.Cmd {
 	s.lane = lane
@@ -111,7 +111,7 @@ func (s *Screen) nextFrame() tea.Cmd {
 }
 
 func (s *Screen) speedBy(delta int) tea.Cmd {
-	s.speed = clamp(s.speed+delta, len(stepsPerSecond))
+	s.speed = arith.Clamp(s.speed+delta, len(stepsPerSecond))
 	s.notice = "Playing takes " + panel.Plural(stepsPerSecond[s.speed], "step") + " a second."
 	return nil
 }
@@ -187,7 +187,7 @@ func (s *Screen) jumpToWorst() tea.Cmd {
 
 // findingBy goes to the thread and step of the next or previous finding.
 func (s *Screen) findingBy(delta int) tea.Cmd {
-	return s.pickFinding(wrap(max(s.finding+delta, -1), len(s.findings)))
+	return s.pickFinding(arith.Wrap(max(s.finding+delta, -1), len(s.findings)))
 }
 
 func (s *Screen) pickFinding(index int) tea.Cmd {

@@ -137,3 +137,11 @@ func (r *recording) toucher(name string, elements image.Rectangle, firstWarp int
 	}
 	return at, 0, false
 }
+
+// name is what a step does: "load A".
+func (s step) name() string {
+	if s.barrier() {
+		return "barrier"
+	}
+	return s.Site.Op.String() + " " + panel.Request{Access: s.Access, Array: s.array}.Name()
+}

@@ -7,6 +7,7 @@ import (
 
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/visual/canvas"
@@ -41,7 +42,7 @@ func FirstView(t *target.Target) View {
 	return Access
 }
 
-func (t *story) now() int { return clamp(t.want, len(t.Moments)) }
+func (t *story) now() int { return arith.Clamp(t.want, len(t.Moments)) }
 
 func (t *story) grows() bool { return !t.ended && t.window.Events < mostEvents }
 
@@ -122,7 +123,7 @@ func (t *story) over() bool {
 
 func (s *Screen) roleBy(delta int) tea.Cmd {
 	t := &s.story
-	if t.role = wrap(t.role+1+delta, len(t.Roles)+1) - 1; t.role == ring.None {
+	if t.role = arith.Wrap(t.role+1+delta, len(t.Roles)+1) - 1; t.role == ring.None {
 		s.notice = ""
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 	"warpstep/visual/canvas"
@@ -69,9 +70,9 @@ func (s *subject) length(at cursor) (steps int, known bool) {
 
 // within is the nearest place that the launch has, as far as is known.
 func (s *subject) within(to cursor) cursor {
-	to = cursor{clamp(to.block, s.grid().Count()), clamp(to.warp, len(s.window.Warps)), max(to.step, 0)}
+	to = cursor{arith.Clamp(to.block, s.grid().Count()), arith.Clamp(to.warp, len(s.window.Warps)), max(to.step, 0)}
 	if length, known := s.length(to); known {
-		to.step = clamp(to.step, length)
+		to.step = arith.Clamp(to.step, length)
 	}
 	return to
 }
@@ -101,9 +102,6 @@ func (s *subject) receive(r *recording) {
 		s.window = shown
 	}
 }
-
-// clamp keeps an index below a count, and not below 0.
-func clamp(index, count int) int { return max(min(index, count-1), 0) }
 
 // steps are the recorded steps of the warp on show, and the index of the current one.
 func (s *subject) steps() (steps []step, now int) {

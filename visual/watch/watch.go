@@ -38,8 +38,6 @@ type Options struct {
 	Peers []*target.Target
 
 	View View // the first to show
-	Zoom Zoom
-	Step int
 
 	// Check, if set, finds the mistakes of a whole run, in the background. Without
 	// it the screen lists those that it meets in the blocks that it records.
@@ -58,7 +56,7 @@ type Screen struct {
 	story        story
 
 	view   View
-	zoom   Zoom
+	zoom   zoom
 	lane   int
 	scroll int    // lines by which the source has been moved from the current one
 	notice string // the answer to the last key, until the next
@@ -78,8 +76,8 @@ type Screen struct {
 // New makes a screen. Nothing is recorded until Init.
 func New(options Options) *Screen {
 	s := &Screen{
-		options: options, view: options.View, zoom: options.Zoom,
-		main:      &subject{target: options.Target, want: cursor{step: options.Step}},
+		options: options, view: options.View,
+		main:      &subject{target: options.Target},
 		hasEvents: options.Target.HasEvents(), story: story{role: ring.None},
 		finding: -1, speed: defaultSpeed, settled: map[need]error{},
 	}

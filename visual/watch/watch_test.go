@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,17 +81,18 @@ func drive(tb testing.TB, options watch.Options) *screentest.Driver {
 
 func TestViews(t *testing.T) {
 	for view, name := range watch.ViewNames {
-		options := watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Cube(64), View: watch.View(view), Step: 6}
+		options := watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Cube(64), View: watch.View(view)}
+		steps := slices.Repeat([]string{"right"}, 6)
 		switch options.View {
 		case watch.Stages: // see TestStages
 			continue
 		case watch.Fragments:
-			options.Target, options.Step = frozen("tensor"), 0
+			options.Target, steps = frozen("tensor"), nil
 		case watch.Findings:
 			options.Size = gemm.Size{M: 20, N: 32, K: 32}
 		default:
 		}
-		t.Run(name, func(t *testing.T) { drive(t, options).Golden() })
+		t.Run(name, func(t *testing.T) { drive(t, options).Press(steps...).Golden() })
 	}
 }
 
@@ -193,7 +195,7 @@ func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 
 func TestPeersStandOnTheRoofline(t *testing.T) {
 	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns")}, Size: gemm.Cube(64), View: watch.Limits}
-	drive(t, options).Resize(120, 40).Shows("○ columns", "○ tiled", "roofs, estimated", "5.33 operations", "FP32 roof").Lacks("Fragments")
+	drive(t, options).Resize(120, 40).Shows(" columns", "○ not timed", "roofs, estimated", "5.33 operations", "FP32 roof").Lacks("Fragments")
 }
 
 func TestRefusedLaunch(t *testing.T) {
@@ -215,8 +217,9 @@ func BenchmarkKey(b *testing.B) {
 			}
 			b.Run(kernel+"/"+name, func(b *testing.B) {
 				screen, _ := open(b, watch.Options{
-					Target: builtin(b, kernel), Before: builtin(b, "naive"), Size: gemm.Cube(256), View: watch.View(view), Step: 500,
+					Target: builtin(b, kernel), Before: builtin(b, "naive"), Size: gemm.Cube(256), View: watch.View(view),
 				})
+				screentest.New(b, screen).Press(slices.Repeat([]string{"pgdown"}, 15)...) // well into the loop
 				screentest.BenchmarkKeys(b, screen, "right", "w", "left", "l")
 			})
 		}

@@ -6,10 +6,7 @@ import (
 	"warpstep/visual/canvas"
 )
 
-var (
-	widths  = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
-	heights = [...]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
-)
+var heights = [...]string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
 
 // parts is a share from 0 to 1 of a whole, rounded. Only nothing rounds to nothing.
 func parts(share float64, whole int) int {
@@ -19,15 +16,12 @@ func parts(share float64, whole int) int {
 	return 0
 }
 
-// Bar fills a share of the canvas's first row, to an eighth of a cell, and
-// returns the column after the bar.
+// Bar fills a share of the canvas, and returns the column after it. It leaves a gap above itself, so that those in a list stand apart.
 func Bar(c canvas.Canvas, style canvas.Style, share float64) int {
-	eighths := parts(share, 8*c.W)
-	c.Sub(0, 0, eighths/8, 1).Fill(style, "█")
-	if eighths%8 > 0 {
-		c.Set(eighths/8, 0, style, widths[eighths%8])
-	}
-	return (eighths + 7) / 8
+	end := parts(share, c.W)
+	c.Sub(0, 0, end, c.H).Fill(style, "█")
+	c.Sub(0, 0, end, 1).Fill(style, "▇")
+	return end
 }
 
 // Meter is a thin Bar on a track that shows the whole.

@@ -2,42 +2,12 @@
 package widget
 
 import (
-	"regexp"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/visual/canvas"
 )
-
-// Origin says where a screen's figures come from.
-type Origin struct {
-	Label    string // "H100 · measured", "simulated"
-	Measured bool   // on this machine's GPU
-}
-
-// OriginOf labels what a card measured, or the simulator if no card is named.
-func OriginOf(card string) Origin {
-	if card == "" {
-		return Origin{Label: "simulated"}
-	}
-	return Origin{Label: ShortCard(card) + " · measured", Measured: true}
-}
-
-var cardNoise = regexp.MustCompile(`^(NVIDIA |GeForce |Tesla )+|[ -](\d+GB|SXM|PCIE|PCIe|Laptop GPU|with Max-Q).*`)
-
-// ShortCard drops the maker and the packaging from a card's name: "H100".
-func ShortCard(name string) string { return cardNoise.ReplaceAllString(name, "") }
-
-// Span marks a measurement with a full dot, and anything else with a hollow one.
-func (o Origin) Span() canvas.Span {
-	switch {
-	case o.Label == "":
-		return canvas.Span{}
-	case o.Measured:
-		return canvas.Good.Text("● " + o.Label)
-	}
-	return canvas.Warn.Text("○ " + o.Label)
-}
 
 // Tabs is a row of names, of which one is current.
 type Tabs struct {
@@ -71,10 +41,13 @@ func (t Tabs) Draw(c canvas.Canvas) {
 	}
 }
 
-// TitleBar draws a screen's first row. The title gives way if room is short.
+// TitleBar draws a screen's first row. If room is short the card's name gives way, and then the title.
 func TitleBar(c canvas.Canvas, title string, tabs Tabs, origin Origin) {
 	const leastTitle = 12
 	bar := c.Row(0).Inset(1, 0)
+	if _, brief, found := strings.Cut(origin.Label, " · "); found && canvas.Width(title+origin.Span().Text)+tabs.Width()+2 > bar.W {
+		origin.Label = brief
+	}
 	right := bar.Right(0, canvas.Line{origin.Span()}.Shortened(bar.W-tabs.Width()-leastTitle)...)
 	end := bar.Sub(0, 0, right-tabs.Width()-2, 1).Fit(0, 0, canvas.Bold.Text(title))
 	tabs.Draw(bar.From(min(end+3, right-tabs.Width()-1), 0))

@@ -15,13 +15,13 @@ func Highlight(source string) []canvas.Line { return HighlightFile("", source) }
 
 // HighlightFile is Highlight for a file that may be Go.
 func HighlightFile(name, source string) []canvas.Line {
-	language := "c++"
+	language, tab := "c++", "    "
 	if strings.HasSuffix(name, ".go") {
-		language = "go"
+		language, tab = "go", "  " // as deep as the kernels indent
 	}
 	// Past this size the lexer would keep the screen waiting, so the text stays plain.
 	const mostBytes = 64 << 10
-	source = strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(source)
+	source = strings.NewReplacer("\r\n", "\n", "\t", tab).Replace(source)
 	tokens := []chroma.Token{{Type: chroma.Text, Value: source}}
 	if len(source) <= mostBytes {
 		if lexed, err := chroma.Tokenise(lexers.Get(language), nil, source); err == nil {

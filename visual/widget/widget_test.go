@@ -2,6 +2,7 @@ package widget_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"warpstep/visual/canvas"
@@ -32,10 +33,18 @@ func TestHighlightKeepsLineNumbers(t *testing.T) {
 }
 
 func TestOnlyNothingHasNoBar(t *testing.T) {
-	for share, want := range map[float64]string{0: "\n", 1e-9: "▏\n", 0.625: "██▌\n", 7: "████\n"} {
+	for share, want := range map[float64]string{0: "\n", 1e-9: "▇\n", 0.7: "▇▇▇\n", 7: "▇▇▇▇\n"} {
 		var frame canvas.Buffer
 		if widget.Bar(frame.Reset(4, 1), canvas.Plain, share); frame.String() != want {
 			t.Errorf("%v: got %q, want %q", share, frame.String(), want)
 		}
+	}
+}
+
+func TestTitleOutlastsTheCardsName(t *testing.T) {
+	var frame canvas.Buffer
+	widget.TitleBar(frame.Reset(40, 1), "A title of some length", widget.Tabs{}, widget.OriginOf("NVIDIA H100"))
+	if got := frame.String(); !strings.Contains(got, "some length") || !strings.Contains(got, "● measured") {
+		t.Errorf("the bar is %q", got)
 	}
 }
