@@ -1,18 +1,20 @@
 package main
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"warpstep/kernels"
+	"warpstep/kernels/compile"
+	"warpstep/kernels/run"
 	"warpstep/lessons/assignment"
+	"warpstep/lessons/author"
 	"warpstep/visual/demo"
 )
 
-// addCompletions tells the shells what may follow each command and flag below cmd.
+// addCompletions tells the shells what may follow a command, and each of its flags.
 func addCompletions(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = argumentCompletion(cmd)
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), cmd.PersistentFlags()} {
@@ -20,9 +22,6 @@ func addCompletions(cmd *cobra.Command) {
 			// It fails only for a flag that has a completion already.
 			_ = cmd.RegisterFlagCompletionFunc(flag.Name, flagCompletion(cmd, flag.Name))
 		})
-	}
-	for _, child := range cmd.Commands() {
-		addCompletions(child)
 	}
 }
 
@@ -35,29 +34,29 @@ func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	case "tune":
 		return words(tunableNames()...)
 	case "demo":
-		return firstThen(words(demo.Topics()...), words())
+		return firstThen(words(demo.Topics()...), nothing)
 	case "grade":
 		return firstThen(wordsOrFiles(assignment.Names()...), files)
 	case "check", "package":
-		return firstThen(wordsOrFiles(assignment.Names()...), words())
+		return firstThen(wordsOrFiles(assignment.Names()...), nothing)
 	case "init", "new", "manual":
-		return firstThen(folders, words())
+		return firstThen(folders, nothing)
 	}
-	return words()
+	return nothing
 }
 
 func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	switch flag {
 	case "on":
-		return words("auto", "gpu", "sim")
+		return words(run.Auto, run.GPU, run.Sim)
 	case "compiler":
-		return wordsOrFiles("nvcc", "clang")
+		return wordsOrFiles(string(compile.NVCC), string(compile.Clang))
 	case "precision":
 		return words("fp32", "fp64")
 	case "format":
-		return words("text", "json", "csv", "junit", "gradescope", "prairielearn")
+		return words(formats...)
 	case "for":
-		return words("gradescope", "prairielearn")
+		return words(author.Platforms...)
 	case "from", "reset":
 		return words(assignment.Names()...)
 	case "compare":
@@ -75,15 +74,16 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 			return words(kernels.Names()...)
 		}
 	}
-	return words()
+	return nothing
 }
 
 var (
+	nothing = cobra.NoFileCompletions
 	files   = wordsOrFiles()
 	folders = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 )
 
-func words(choices ...string) cobra.CompletionFunc {
+func words[Word ~string](choices ...Word) cobra.CompletionFunc {
 	return matching(choices, cobra.ShellCompDirectiveNoFileComp)
 }
 
@@ -92,9 +92,14 @@ func wordsOrFiles(choices ...string) cobra.CompletionFunc {
 	return matching(choices, cobra.ShellCompDirectiveDefault)
 }
 
-func matching(choices []string, directive cobra.ShellCompDirective) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return slices.DeleteFunc(slices.Clone(choices), func(word string) bool { return !strings.HasPrefix(word, typed) }), directive
+func matching[Word ~string](choices []Word, directive cobra.ShellCompDirective) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (fitting []cobra.Completion, _ cobra.ShellCompDirective) {
+		for _, word := range choices {
+			if strings.HasPrefix(string(word), typed) {
+				fitting = append(fitting, string(word))
+			}
+		}
+		return fitting, directive
 	}
 }
 

@@ -32,6 +32,8 @@ const (
 	prairieLearnFormat format = "prairielearn"
 )
 
+var formats = []format{textFormat, jsonFormat, csvFormat, junitFormat, gradescopeFormat, prairieLearnFormat}
+
 var classWriters = map[format]func(io.Writer, class.Grades) error{
 	textFormat: class.WriteText, jsonFormat: class.WriteJSON, csvFormat: class.WriteCSV, junitFormat: class.WriteJUnit,
 }
@@ -61,7 +63,7 @@ func newGradeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Func("format", "the `FORMAT`: text, json, csv, junit, gradescope or prairielearn (default text)", func(text string) (err error) {
-		f.format, err = lessons.Choose("format", []format{textFormat, jsonFormat, csvFormat, junitFormat, gradescopeFormat, prairieLearnFormat}, text)
+		f.format, err = lessons.Choose("format", formats, text)
 		return err
 	})
 	flags.StringVar(&f.out, "out", "", "keep a class's grades and feedback in `DIR` (default NAME-grades)")

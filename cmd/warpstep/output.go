@@ -52,6 +52,8 @@ func (o *output) writeTo(terminal io.Writer, results any, text func(io.Writer) e
 // checkOutput catches a bad path now, and not after a long run.
 func checkOutput(path, extension string) error {
 	switch info, err := os.Stat(path); {
+	case path == "":
+		return fmt.Errorf("name a %s file, or - for standard output", extension)
 	case load.IsSource(path):
 		return fmt.Errorf("that would overwrite a source file; name a %s file, or - for standard output", extension)
 	case err == nil && info.IsDir():

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/term"
+	"github.com/charmbracelet/x/term"
 
 	"warpstep/kernels/report"
 	"warpstep/kernels/run"
@@ -39,7 +39,7 @@ type progressLine struct {
 
 func startProgress() *progressLine {
 	p := &progressLine{out: os.Stderr, quit: make(chan struct{}), logged: time.Now()}
-	if columns, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && columns > 1 && os.Getenv("TERM") != "dumb" {
+	if columns, _, err := term.GetSize(os.Stderr.Fd()); err == nil && columns > 1 && os.Getenv("TERM") != "dumb" {
 		p.columns = columns
 	}
 	go func() {

@@ -43,6 +43,31 @@ func newRootCommand() *cobra.Command {
 		newManualCommand(),
 	)
 	openCourseFrom(root)
-	addCompletions(root)
+	for _, cmd := range allCommands(root) {
+		addCompletions(cmd)
+		explainArgs(cmd)
+	}
 	return root
+}
+
+func allCommands(root *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{root}
+	for _, child := range root.Commands() {
+		all = append(all, allCommands(child)...)
+	}
+	return all
+}
+
+// explainArgs adds the usage to a complaint about arguments, which may only count them.
+func explainArgs(cmd *cobra.Command) {
+	check := cmd.Args
+	if check == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return fmt.Errorf("%w\nUsage: %s", err, cmd.UseLine())
+		}
+		return nil
+	}
 }
