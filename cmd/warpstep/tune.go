@@ -28,6 +28,7 @@ type tuner struct {
 	embedded, list, forget bool
 	out                    output
 	store                  tuning.Store
+	unsaved                error // the first failure to remember a winner, which ends no search
 }
 
 // tuned is its JSON.
@@ -139,7 +140,8 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []kernels.Generation) (err e
 			all.Searches = append(all.Searches, search)
 		}
 	}
-	err = t.out.write(all, func(io.Writer) error { return nil }) // the text came as the search went on
+	// The text came as the search went on.
+	err = errors.Join(t.out.write(all, func(io.Writer) error { return nil }), t.unsaved)
 	if err == nil && slices.ContainsFunc(all.Searches, func(s *run.Search) bool { return s.Winner == nil }) {
 		return errFault
 	}
@@ -162,12 +164,12 @@ func (t *tuner) tune(ctx context.Context, m *run.Machine, g kernels.Generation, 
 		build := candidates[slices.IndexFunc(candidates, func(c tuning.Candidate) bool { return c.Variant == w.Variant })].Build
 		err = t.store.Save(g, tuning.Winner{Card: card, Size: size, Variant: w.Variant, TFLOPS: w.TFLOPS, Date: date, Build: build})
 		if err != nil {
-			err = fmt.Errorf("the winner is not remembered: %w", err)
+			t.unsaved = cmp.Or(t.unsaved, fmt.Errorf("the winner is not remembered: %w", err))
 		} else {
 			search.Notes = append(search.Notes, "run, bench and the lessons now use it at this size, until 'warpstep tune --forget'.")
 		}
 	}
-	return search, errors.Join(written, text.End(search), err)
+	return search, cmp.Or(written, text.End(search))
 }
 
 // candidates also says, in a sentence or two, where they come from.

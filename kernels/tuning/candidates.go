@@ -13,6 +13,7 @@ import (
 	"warpstep/kernels"
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
+	"warpstep/kernels/scratch"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
@@ -64,11 +65,11 @@ func Compiled(ctx context.Context, c *compile.Compiler, g kernels.Generation, si
 
 // Build compiles one tile, from a copy of the embedded sources.
 func Build(ctx context.Context, c compile.Compiler, g kernels.Generation, tile kernels.Tile) (kernels.Build, error) {
-	folder, err := os.MkdirTemp("", "warpstep-tune-")
+	folder, remove, err := scratch.Folder()
 	if err != nil {
 		return kernels.Build{}, err
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	if err := os.Mkdir(filepath.Join(folder, "include"), 0o700); err != nil {
 		return kernels.Build{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"syscall"
 
 	"github.com/natefinch/atomic"
 
@@ -20,6 +21,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // Version is that of a winner's file.
@@ -57,6 +59,9 @@ func (w *Winner) Target(p device.Properties) (*target.Target, error) {
 		if !slices.Contains(g.OtherTiles(w.Size, p), w.Build.Tile) {
 			return nil, errors.New("its tile is not legal here")
 		}
+		if module, err := ptx.Parse(w.Build.PTX); err != nil || len(module.Kernels()) == 0 {
+			return nil, errDamaged
+		}
 		t = g.TargetWith(*w.Build)
 	}
 	t = t.With(w.Variant)
@@ -91,19 +96,22 @@ func (s Store) Load(card, kernel string, size gemm.Size) (*Winner, error) {
 	if s.Folder == "" {
 		return nil, fs.ErrNotExist
 	}
-	w, err := read(s.Path(card, kernel, size))
-	if err == nil && (w.Card != card || w.Kernel != kernel || w.Size != size) {
-		return nil, errDamaged
+	w, err := s.read(s.Path(card, kernel, size))
+	if absent(err) {
+		return nil, fs.ErrNotExist
 	}
 	return w, err
 }
+
+// absent includes a home that is no folder, such as /dev/null.
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 var (
 	errDamaged = errors.New("it is damaged")
 	errNewer   = errors.New("a newer warpstep wrote it")
 )
 
-func read(path string) (*Winner, error) {
+func (s Store) read(path string) (*Winner, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -121,7 +129,7 @@ func read(path string) (*Winner, error) {
 	switch {
 	case w.Version > Version:
 		return nil, errNewer
-	case err != nil || w.Version != Version:
+	case err != nil || w.Version != Version || s.Path(w.Card, w.Kernel, w.Size) != path:
 		return nil, errDamaged
 	}
 	return w, nil
@@ -134,7 +142,7 @@ func (s Store) Save(g kernels.Generation, w Winner) error {
 	}
 	w.Version, w.Kernel, w.Digest = Version, g.Name, digestOf(g)
 	path := s.Path(w.Card, w.Kernel, w.Size)
-	if _, err := read(path); errors.Is(err, errNewer) {
+	if _, err := s.read(path); errors.Is(err, errNewer) {
 		return fmt.Errorf("%s is left alone, because %w", path, err)
 	}
 	data, err := json.MarshalIndent(w, "", "  ")
@@ -150,7 +158,7 @@ func (s Store) Save(g kernels.Generation, w Winner) error {
 // List gives every card's winners, and says which files could not be read.
 func (s Store) List() (winners []*Winner, unread error) {
 	entries, err := os.ReadDir(s.Folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !absent(err) {
 		return nil, err
 	}
 	for _, entry := range entries {
@@ -158,14 +166,19 @@ func (s Store) List() (winners []*Winner, unread error) {
 		if filepath.Ext(path) != ".json" {
 			continue
 		}
-		if w, err := read(path); err != nil {
-			unread = errors.Join(unread, fmt.Errorf("%s: %w", path, err))
-		} else {
+		if w, err := s.read(path); err == nil {
 			winners = append(winners, w)
+		} else if !absent(err) {
+			unread = errors.Join(unread, fmt.Errorf("%s: %w", path, err))
 		}
 	}
 	return winners, unread
 }
 
-// Forget removes a winner.
-func (s Store) Forget(w *Winner) error { return os.Remove(s.Path(w.Card, w.Kernel, w.Size)) }
+// Forget removes a winner, unless another process has just done so.
+func (s Store) Forget(w *Winner) error {
+	if err := os.Remove(s.Path(w.Card, w.Kernel, w.Size)); !absent(err) {
+		return err
+	}
+	return nil
+}

@@ -78,3 +78,27 @@ func TestEditedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestACompiledWinnerThatWasCutShort(t *testing.T) {
+	whole := ".version 8.4 .entry gemm() { ret; }"
+	tile := pipelined.OtherTiles(size, device.H100())[0]
+	for text, want := range map[string]error{whole: nil, whole[:len(whole)-3]: errDamaged, whole[:12]: errDamaged} {
+		build := kernels.Build{Tile: tile, PTX: text}
+		w := Winner{Kernel: "pipelined", Size: size, Digest: digestOf(pipelined), Build: &build}
+		w.Variant = pipelined.TargetWith(build).Variants(size, device.H100())[0].Name
+		if _, err := w.Target(device.H100()); !errors.Is(err, want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
+func TestNowhereToWrite(t *testing.T) {
+	_, file := saved(t)
+	for _, s := range []Store{{}, {file + "/tuned"}} {
+		_, unloaded := s.Load("card", "pipelined", size)
+		winners, unlisted := s.List()
+		if unsaved := s.Save(pipelined, Winner{Card: "card", Size: size}); unsaved == nil || !errors.Is(unloaded, fs.ErrNotExist) || unlisted != nil || winners != nil {
+			t.Errorf("%q: got %v, %v and %v", s.Folder, unsaved, unloaded, unlisted)
+		}
+	}
+}
