@@ -3,6 +3,7 @@ package access
 import (
 	"slices"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -57,7 +58,7 @@ func (a *Access) sectors() Cost {
 			sectors++
 		}
 	}
-	cost := Cost{sectors, min(sectors, (len(starts)*a.Site.Width+SectorBytes-1)/SectorBytes)}
+	cost := Cost{sectors, min(sectors, arith.Ceil(len(starts)*a.Site.Width, SectorBytes))}
 	if a.Site.Bypasses && a.Other != nil {
 		cost.Actual, _ = uncached(a.Mask, &a.Addr, &a.Other.Addr)
 	}

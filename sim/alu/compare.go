@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -56,14 +57,14 @@ func comparison(s spelling, t ptx.Type) eval {
 	if !t.Float() {
 		bias := integerOf(t).bias()
 		return func(a, b, _, _ uint64) (uint64, uint64) {
-			p := holds >> (bit(a^bias >= b^bias) + bit(a^bias > b^bias)) & 1
+			p := holds >> (arith.Bit(a^bias >= b^bias) + arith.Bit(a^bias > b^bias)) & 1
 			return p, p ^ 1
 		}
 	}
 	f := formatOf(t, s.has("ftz"))
 	return func(a, b, _, _ uint64) (uint64, uint64) {
 		x, y := f.value(a), f.value(b)
-		p := holds >> (3 - 3*bit(x < y) - 2*bit(x == y) - bit(x > y)) & 1
+		p := holds >> (3 - 3*arith.Bit(x < y) - 2*arith.Bit(x == y) - arith.Bit(x > y)) & 1
 		return p, p ^ 1
 	}
 }
@@ -136,6 +137,6 @@ func testClass(s spelling) Op {
 	zeroToo := s.has("normal")
 	return newOp(ptx.Pred, func(a, _, _, _ uint64) (uint64, uint64) {
 		a &^= f.sign
-		return bit(span[0] <= a && a <= span[1] || zeroToo && a == 0), 0
+		return arith.Bit(span[0] <= a && a <= span[1] || zeroToo && a == 0), 0
 	}, t)
 }

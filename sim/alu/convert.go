@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -92,7 +93,7 @@ func floatToInteger(s spelling) Op {
 	to, from := integerOf(result), formatOf(source, s.has("ftz"))
 	whole, _ := pick(s, roundToWhole)
 	least, greatest := float64(to.least()), float64(to.greatest())
-	ofNaN := bit(source == ptx.F64 || to.bits == 64) << (to.bits - 1)
+	ofNaN := arith.Bit(source == ptx.F64 || to.bits == 64) << (to.bits - 1)
 	return newOp(result, func(a, _, _, _ uint64) (uint64, uint64) {
 		switch x := whole(from.value(a)); {
 		case math.IsNaN(x):
@@ -143,7 +144,7 @@ func convertNaN(a uint64, from, to *format) uint64 {
 		a = from.nan()
 	}
 	payload := a<<(64-from.fractionBits) | 1<<63
-	return bit(a&from.sign != 0)*to.sign | to.infinity | payload>>(64-to.fractionBits)
+	return arith.Bit(a&from.sign != 0)*to.sign | to.infinity | payload>>(64-to.fractionBits)
 }
 
 // toTensorFloat leaves a float32 whose last 13 bits are zero.

@@ -3,6 +3,8 @@ package alu
 import (
 	"cmp"
 	"math"
+
+	"warpstep/sim/arith"
 )
 
 // Go computes to nearest only, and has no single-precision fused multiply-add.
@@ -37,7 +39,7 @@ func twoSum(x, y float64) (sum, lost float64) {
 func sumToOdd(x, y float64) float64 {
 	sum, lost := twoSum(x, y)
 	if lost < 0 || lost > 0 {
-		return math.Float64frombits((math.Float64bits(sum) - bit(lost < 0 != (sum < 0))) | 1)
+		return math.Float64frombits((math.Float64bits(sum) - arith.Bit(lost < 0 != (sum < 0))) | 1)
 	}
 	return sum
 }

@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -67,7 +68,7 @@ func formulaOf(mnemonic string, isDouble bool, mode rounding) (formula, int) {
 	case "sub":
 		return func(a, b, _ float64) float64 { return fma(b, -1, a, mode) }, 2
 	case "mul":
-		zero := math.Copysign(0, float64(bit(mode == down))-0.5) // adding it changes no product's sign
+		zero := math.Copysign(0, float64(arith.Bit(mode == down))-0.5) // adding it changes no product's sign
 		return func(a, b, _ float64) float64 { return fma(a, b, zero, mode) }, 2
 	case "div":
 		return func(a, b, _ float64) float64 { return doubleQuotient(a, b, direction) }, 2
@@ -124,14 +125,14 @@ func onDoubles(s spelling, compute formula, sources int) eval {
 
 // limitOf applies .sat, .relu and .satfinite to an encoded result.
 func limitOf(s spelling, f *format) func(uint64) uint64 {
-	sat, relu, greatest := s.has("sat"), s.has("relu"), f.infinity-bit(s.has("satfinite"))
+	sat, relu, greatest := s.has("sat"), s.has("relu"), f.infinity-arith.Bit(s.has("satfinite"))
 	if sat {
 		greatest = f.round(1, nearest)
 	}
 	return func(x uint64) uint64 {
 		switch {
 		case f.isNaN(x):
-			return x * bit(!sat)
+			return x * arith.Bit(!sat)
 		case x&f.sign != 0 && (sat || relu):
 			return 0
 		}
@@ -150,7 +151,7 @@ func (f *format) quieted(x uint64) uint64 {
 func changeSign(s spelling) Op {
 	t := s.typeAt(0)
 	f := formatOf(t, s.has("ftz"))
-	force := f.sign * bit(s.mnemonic == "abs")
+	force := f.sign * arith.Bit(s.mnemonic == "abs")
 	return elementwise(t, 1, func(a, _, _, _ uint64) (uint64, uint64) {
 		if f.isNaN(a) {
 			return f.quieted(a), 0
@@ -176,7 +177,7 @@ func (f *format) rank(x uint64) int64 {
 func extremeFloat(s spelling) Op {
 	t, greatest, keepNaN := s.typeAt(0), s.mnemonic == "max", s.has("NaN")
 	f := formatOf(t, s.has("ftz"))
-	apart := f.sign * bit(s.has("xorsign")) // the bit that is not compared
+	apart := f.sign * arith.Bit(s.has("xorsign")) // the bit that is not compared
 	return elementwise(t, 2, func(a, b, _, _ uint64) (uint64, uint64) {
 		sign := (a ^ b) & apart
 		a, b = f.flushed(a)&^apart, f.flushed(b)&^apart

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -118,14 +119,14 @@ func (f *format) round(x float64, mode rounding) uint64 {
 	case exponent < 0x7ff:
 		return f.pack(negative, fraction|1<<52, exponent-1075, mode)
 	case fraction == 0:
-		return bit(negative)*f.sign | f.infinity
+		return arith.Bit(negative)*f.sign | f.infinity
 	}
 	return f.nan()
 }
 
 // pack encodes ±significand × 2^scale.
 func (f *format) pack(negative bool, significand uint64, scale int, mode rounding) uint64 {
-	sign, length := bit(negative)*f.sign, bits.Len64(significand)
+	sign, length := arith.Bit(negative)*f.sign, bits.Len64(significand)
 	if length == 0 {
 		return sign
 	}
@@ -139,14 +140,14 @@ func (f *format) pack(negative bool, significand uint64, scale int, mode roundin
 		significand, cut = 1, 64
 	}
 	kept := significand >> cut
-	kept += bit(mode.grows(negative, kept, significand<<(64-cut)))
+	kept += arith.Bit(mode.grows(negative, kept, significand<<(64-cut)))
 	// The leading one, and any carry out of the fraction, add to the exponent.
 	magnitude := int64(exponent)<<f.fractionBits + int64(kept)
 	switch {
 	case f.flush && magnitude < int64(f.leastNormal()):
 		return sign
 	case magnitude >= int64(f.infinity):
-		return sign | (f.infinity - 1 + bit(mode.grows(negative, 0, math.MaxUint64)))
+		return sign | (f.infinity - 1 + arith.Bit(mode.grows(negative, 0, math.MaxUint64)))
 	}
 	return sign | uint64(magnitude)
 }

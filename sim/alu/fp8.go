@@ -3,6 +3,7 @@ package alu
 import (
 	"math"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -21,9 +22,9 @@ func toByteFloats(s spelling) Op {
 		to, greatest = newFormat(4, 3), 448
 		to.infinity = byteNaN
 	}
-	least := -greatest * float64(bit(!relu))
+	least := -greatest * float64(arith.Bit(!relu))
 	convert := func(a uint64) uint64 {
-		return to.round(min(max(from.value(a), least), greatest), nearest) &^ (to.sign * bit(relu))
+		return to.round(min(max(from.value(a), least), greatest), nearest) &^ (to.sign * arith.Bit(relu))
 	}
 	if isPair(source) {
 		return newOp(ptx.B16, func(a, _, _, _ uint64) (uint64, uint64) { return convert(a>>16)<<8 | convert(a&0xffff), 0 }, source)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -50,10 +51,10 @@ func (n integer) extend(x uint64) uint64 {
 }
 
 // bias is what to XOR with two zero-extended values so that they compare as unsigned.
-func (n integer) bias() uint64 { return bit(n.signed) << (n.bits - 1) }
+func (n integer) bias() uint64 { return arith.Bit(n.signed) << (n.bits - 1) }
 
 func (n integer) least() int64     { return -int64(n.bias()) }
-func (n integer) greatest() uint64 { return ones(n.bits - int(bit(n.signed))) }
+func (n integer) greatest() uint64 { return ones(n.bits - int(arith.Bit(n.signed))) }
 
 // clamp brings x into range.
 func (n integer) clamp(x int64) uint64 {
@@ -85,7 +86,7 @@ func addIntegers(s spelling) Op {
 }
 
 func addSaturating(s spelling) Op {
-	sign := 1 - 2*int64(bit(s.mnemonic == "sub"))
+	sign := 1 - 2*int64(arith.Bit(s.mnemonic == "sub"))
 	return uniform(ptx.S32, 2, func(a, b, _, _ uint64) (uint64, uint64) {
 		return saturate32(int64(int32(a)) + sign*int64(int32(b))), 0
 	})
@@ -99,7 +100,7 @@ func addCarrying(width int, a, b, carry uint64) (sum, carryOut uint64) {
 
 func addWithCarry(s spelling) Op {
 	t, carryIn := s.typeAt(0), s.mnemonic == "addc" || s.mnemonic == "subc"
-	width, used := t.Bits(), bit(carryIn)
+	width, used := t.Bits(), arith.Bit(carryIn)
 	op := uniform(t, 2, func(a, b, carry, _ uint64) (uint64, uint64) { return addCarrying(width, a, b, carry&used) })
 	if s.mnemonic == "sub" || s.mnemonic == "subc" {
 		// The hardware adds the complement, so its flag is set when there is no borrow.
@@ -118,7 +119,7 @@ func product(s spelling) eval {
 	if s.mnemonic == "mul24" || s.mnemonic == "mad24" {
 		n.bits, shift = 24, 16
 	}
-	keep := -bit(s.mnemonic[:3] == "mad")
+	keep := -arith.Bit(s.mnemonic[:3] == "mad")
 	switch {
 	case s.has("lo") && n.bits != 24:
 		return func(a, b, c, _ uint64) (uint64, uint64) { return a*b + c&keep, 0 }
@@ -156,7 +157,7 @@ func multiplyIntegers(s spelling) Op {
 
 func multiplyWithCarry(s spelling) Op {
 	t, multiply, carryIn := s.typeAt(0), product(s), s.mnemonic == "madc"
-	width, used := t.Bits(), bit(carryIn)
+	width, used := t.Bits(), arith.Bit(carryIn)
 	op := uniform(t, 3, func(a, b, c, carry uint64) (uint64, uint64) {
 		part, _ := multiply(a, b, 0, 0)
 		return addCarrying(width, part&ones(width), c, carry&used)
@@ -199,7 +200,7 @@ func negateInteger(s spelling) Op {
 func extremeInteger(s spelling) Op {
 	t := s.typeAt(0)
 	bias := integerOf(t).bias()
-	floor := bias * bit(s.has("relu"))
+	floor := bias * arith.Bit(s.has("relu"))
 	if s.mnemonic == "min" {
 		return uniform(t, 2, func(a, b, _, _ uint64) (uint64, uint64) { return max(min(a^bias, b^bias), floor) ^ bias, 0 })
 	}
@@ -220,7 +221,7 @@ func dotProduct(s spelling) Op {
 	if s.mnemonic == "dp2a" {
 		x.bits = 16
 	}
-	skip, sum := 16*bit(s.has("hi")), ptx.S32
+	skip, sum := 16*arith.Bit(s.has("hi")), ptx.S32
 	if !x.signed && !y.signed {
 		sum = ptx.U32
 	}

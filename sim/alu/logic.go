@@ -1,6 +1,9 @@
 package alu
 
-import "warpstep/sim/ptx"
+import (
+	"warpstep/sim/arith"
+	"warpstep/sim/ptx"
+)
 
 var logicForms = []form{
 	{"and|or|xor pred|" + untyped, func(s spelling) Op { return uniform(s.typeAt(0), 2, connectives[s.mnemonic]) }},
@@ -26,7 +29,7 @@ func complement(s spelling) Op {
 }
 
 func isZero(s spelling) Op {
-	return uniform(s.typeAt(0), 1, func(a, _, _, _ uint64) (uint64, uint64) { return bit(a == 0), 0 })
+	return uniform(s.typeAt(0), 1, func(a, _, _, _ uint64) (uint64, uint64) { return arith.Bit(a == 0), 0 })
 }
 
 // lookUpLogic applies a truth table, in which a's bit chooses the upper half.

@@ -45,10 +45,3 @@ func pairwise(e eval) eval {
 
 // ones is a word whose low n bits are set, for any n.
 func ones[N int | uint64](n N) uint64 { return 1<<n - 1 }
-
-func bit(set bool) uint64 {
-	if set {
-		return 1
-	}
-	return 0
-}

@@ -14,3 +14,11 @@ func GCD(a, b int) int {
 	}
 	return a
 }
+
+// Bit is 1 for true and 0 for false.
+func Bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

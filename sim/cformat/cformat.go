@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Memory is where the arguments are.
@@ -16,7 +17,9 @@ type Memory interface {
 	String(address uint64) string
 }
 
-var conversion = regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,4})(?:(\.)(\*|\d{0,4}))?(hh|h|ll|l|z|j|t|L)?([diuoxXcspfFeEgGaA%])`)
+var conversion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,4})(?:(\.)(\*|\d{0,4}))?(hh|h|ll|l|z|j|t|L)?([diuoxXcspfFeEgGaA%])`)
+})
 
 // maxField bounds a width or precision that is given as an argument.
 const maxField = 9999
@@ -50,8 +53,8 @@ func (a *arguments) field(text string) int {
 // Sprintf returns the text, and how many arguments it took.
 func Sprintf(format string, first uint64, memory Memory) (string, int) {
 	args := &arguments{Memory: memory, next: first}
-	text := conversion.ReplaceAllStringFunc(format, func(text string) string {
-		parts := conversion.FindStringSubmatch(text)
+	text := conversion().ReplaceAllStringFunc(format, func(text string) string {
+		parts := conversion().FindStringSubmatch(text)
 		s := spec{flags: parts[1], width: args.field(parts[2]), precision: -1, length: parts[5], verb: parts[6][0]}
 		if s.width < 0 {
 			s.flags, s.width = s.flags+"-", -s.width

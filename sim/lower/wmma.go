@@ -1,11 +1,11 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
 
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
+	"warpstep/sim/tensor"
 )
 
 // The hardware moves a fragment in pieces of eight lines, each line spread over
@@ -31,47 +31,22 @@ type fragment struct {
 	input         bool // A or B, not the accumulator
 }
 
-var wmmaShapes = []string{"m16n16k16", "m32n8k16", "m8n32k16", "m16n16k8", "m8n8k4"}
-
-func fragmentOf(in *ptx.Instruction) (f fragment, ok bool) {
-	var m, n, k int
-	for _, modifier := range in.Modifiers {
-		if slices.Contains(wmmaShapes, modifier) {
-			_, err := fmt.Sscanf(modifier, "m%dn%dk%d", &m, &n, &k)
-			ok = err == nil
-		}
-	}
-	if f.elementBytes = in.Type().Bytes(); !ok || f.elementBytes == 0 || f.elementBytes > 8 {
-		return f, false
-	}
-	f.input, f.run = true, max(1, access.BankBytes/f.elementBytes)
-	switch {
-	case in.Has("a"):
-		f.rows, f.columns = m, k
-	case in.Has("b"):
-		f.rows, f.columns, f.across = k, n, true
-	default:
-		// A wide accumulator is computed as its transpose.
-		f.rows, f.columns, f.across = m, n, n > m
-		f.input, f.run = false, 2
-	}
-	if in.Has("col") {
-		f.rows, f.columns, f.across = f.columns, f.rows, !f.across
-	}
-	if f.elementBytes == 2 {
-		f.across = false // 16-bit pieces are transposed in registers instead
-	}
-	return f, true
+func fragmentOf(t tensor.Transfer) fragment {
+	f := fragment{elementBytes: t.Type.Bytes(), run: t.Run, input: t.Role != tensor.Accumulator}
+	f.rows, f.columns = t.Extent()
+	// 16-bit pieces are transposed in registers instead.
+	f.across = t.Transposed != t.ColumnMajor && f.elementBytes != 2
+	return f
 }
 
 // fragmentTransfer expands a wmma.load or wmma.store.
 func fragmentTransfer(in *ptx.Instruction) []Request {
-	f, ok := fragmentOf(in)
-	if !ok {
+	transfer, err := tensor.TransferOf(in)
+	if err != nil || in.Has("mma") {
 		return nil
 	}
-	op, address := access.Load, 1
-	if in.Has("store") {
+	f, op, address := fragmentOf(transfer), access.Load, 1
+	if transfer.Store {
 		op, address = access.Store, 0
 	}
 	stride := operand(in, 2)

@@ -37,12 +37,13 @@ type Function struct {
 
 // Variable is an object in memory, or a parameter.
 type Variable struct {
-	Name   string
-	Space  Space
-	Type   Type
-	Bytes  int  // 0 for an array of no stated length: dynamic shared memory
-	Align  int  // in bytes
-	Extern bool // declared .extern
+	Name    string
+	Space   Space
+	Type    Type
+	Bytes   int  // 0 for an array of no stated length: dynamic shared memory
+	Align   int  // in bytes
+	Extern  bool // declared .extern
+	Managed bool // declared __managed__
 
 	Init     []byte    // the leading bytes; the rest are zero
 	Pointers []Pointer // addresses to write into Init once they are known

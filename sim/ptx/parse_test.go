@@ -15,7 +15,7 @@ const sample = `// A comment.
 .address_size 64
 .func (.param .b32 r) helper(.param .b64 p);
 .global .align 4 .f32 weights[2][2] = {{1.0, 0f40000000}, {-2.5e-1}};
-.global .align 8 .u64 pointers[] = {generic(weights)+8, helper};
+.global .attribute(.managed) .align 8 .u64 pointers[] = {generic(weights)+8, helper};
 .extern .shared .align 16 .b8 pool[];
 .visible .entry _Z1kPf(.param .u64 .ptr.global.align 16 out, .param .align 8 .b8 pair[24])
 .maxntid 16, 8, 1
@@ -71,6 +71,7 @@ func TestDeclarations(t *testing.T) {
 	equal(t, "alignments", []int{k.Params[0].Align, pool.Align}, []int{8, 16})
 	equal(t, "pointer", pointers.Pointers[0], Pointer{To: Operand{Kind: Symbol, Reg: NoReg, Variable: weights, Offset: 8}, Generic: true})
 	equal(t, "the prototype is filled in", pointers.Pointers[1].To.Function.Defined, true)
+	equal(t, "managed", []bool{weights.Managed, pointers.Managed}, []bool{false, true})
 	equal(t, "launch bounds", k.MaxThreads, 128)
 	equal(t, "name", k.Variables[0].SourceName(), "tile")
 }

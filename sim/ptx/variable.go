@@ -48,6 +48,8 @@ func (p *parser) variableHead() Variable {
 		case "v2", "v4":
 			elements = int(name[1] - '0')
 		case "attribute":
+			p.expect("(")
+			head.Managed = p.token.text == ".managed"
 			p.skipPast(")")
 		default:
 			head.Type = max(head.Type, TypeNamed(name))

@@ -33,8 +33,8 @@ type Fragment struct {
 	Rows, Columns int
 	Registers     int // in each lane
 	Transposed    bool
+	Run           int // neighbouring elements that a lane holds
 
-	run   int // neighbouring elements that a lane holds
 	stack int // tiles taken across lines before moving along them
 }
 
@@ -47,14 +47,14 @@ const (
 // MMA is the layout of an operand of mma.sync.
 func MMA(role Role, shape Shape, t ptx.Type) Fragment {
 	f := Fragment{Role: role, Type: t, stack: min(2, shape.M/linesPerTile)}
-	f.run = f.PerRegister()
+	f.Run = f.PerRegister()
 	switch role {
 	case A:
 		f.Rows, f.Columns = shape.M, shape.K
 	case B:
 		f.Rows, f.Columns, f.Transposed, f.stack = shape.K, shape.N, true, 1
 	case Accumulator:
-		f.Rows, f.Columns, f.run = shape.M, shape.N, 2
+		f.Rows, f.Columns, f.Run = shape.M, shape.N, 2
 	}
 	f.Registers = f.Distinct() / f.PerRegister()
 	return f
@@ -86,10 +86,10 @@ func (f Fragment) At(lane, element int) (row, column int) {
 	if f.Transposed {
 		length = f.Rows
 	}
-	tileLength := lanesPerLine * f.run
-	tile, tilesAlong := element%f.Distinct()/f.run, length/tileLength
+	tileLength := lanesPerLine * f.Run
+	tile, tilesAlong := element%f.Distinct()/f.Run, length/tileLength
 	line := (tile/f.stack/tilesAlong*f.stack+tile%f.stack)*linesPerTile + lane/lanesPerLine
-	along := tile/f.stack%tilesAlong*tileLength + lane%lanesPerLine*f.run + element%f.run
+	along := tile/f.stack%tilesAlong*tileLength + lane%lanesPerLine*f.Run + element%f.Run
 	if f.Transposed {
 		return along, line
 	}
