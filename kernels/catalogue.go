@@ -65,6 +65,11 @@ func Names() []string {
 	return names
 }
 
+// Spelling is a built-in kernel's name as the catalogue has it, however it was typed.
+func Spelling(name string) string {
+	return strings.NewReplacer("_", "-", "×", "x").Replace(strings.ToLower(name))
+}
+
 // Find finds a generation by its name.
 func Find(name string) (Generation, bool) {
 	i := slices.Index(Names(), name)

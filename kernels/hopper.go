@@ -124,8 +124,8 @@ func (h hopper) input(matrix gemm.Role, size gemm.Size, boxRows int) (tensor hop
 	rows, columns := size.Shape(matrix)
 	stride := columns
 	if tensor.matrix, tensor.Of = matrix, target.Operand(matrix); h.pieces > 1 || columns%chunk != 0 {
-		if stride = arith.Ceil(columns, chunk) * chunk; stride > strip {
-			stride = arith.Ceil(columns, strip) * strip // a box's row is then one 128-byte line
+		if stride = arith.RoundUp(columns, chunk); stride > strip {
+			stride = arith.RoundUp(columns, strip) // a box's row is then one 128-byte line
 		}
 		tensor.Of = target.Scratch{Name: "packed " + string(matrix), Element: h.piece, Rows: h.pieces * rows, Columns: stride}
 		tensor.packedStride, tensor.chunks = stride, rows*stride/chunk

@@ -3,6 +3,7 @@ package kernels
 import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
 
@@ -24,16 +25,13 @@ func DynamicTile(p device.Properties) int {
 func DynamicTileLaunch(size gemm.Size, tile int) target.Launch {
 	return target.Launch{
 		Kernel:      Entry,
-		Grid:        device.Dim3{X: (size.N + tile - 1) / tile, Y: (size.M + tile - 1) / tile, Z: 1},
+		Grid:        device.Dim3{X: arith.Ceil(size.N, tile), Y: arith.Ceil(size.M, tile), Z: 1},
 		Block:       device.Dim3{X: tile, Y: tile, Z: 1},
 		SharedBytes: tilePairBytes(tile),
 	}
 }
 
-func tilePairBytes(tile int) int {
-	const floatBytes = 4
-	return 2 * tile * tile * floatBytes
-}
+func tilePairBytes(tile int) int { return 2 * tile * tile * gemm.Float.Bytes() }
 
 func planDynamicTile(size gemm.Size, p device.Properties) ([]target.Launch, error) {
 	return []target.Launch{DynamicTileLaunch(size, DynamicTile(p))}, nil

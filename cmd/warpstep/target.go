@@ -109,11 +109,7 @@ func commas(shape string) string {
 }
 
 func builtinNamed(name string) (*target.Target, bool) {
-	return kernels.Lookup(builtinSpelling(name))
-}
-
-func builtinSpelling(name string) string {
-	return strings.NewReplacer("_", "-", "×", "x").Replace(strings.ToLower(name))
+	return kernels.Lookup(kernels.Spelling(name))
 }
 
 // checkFile explains a name that is neither a built-in kernel nor a file.

@@ -84,7 +84,7 @@ func tunableNames() (names []string) {
 
 func tunables(names []string) (chosen []kernels.Generation, err error) {
 	for _, name := range names {
-		g, _ := kernels.Find(builtinSpelling(name))
+		g, _ := kernels.Find(kernels.Spelling(name))
 		if !g.Tunable() {
 			return nil, fmt.Errorf("%q is no built-in kernel with variants; choose among %s", name, strings.Join(tunableNames(), ", "))
 		}

@@ -13,6 +13,7 @@ import (
 	"warpstep/kernels/host"
 	"warpstep/kernels/pipeline"
 	"warpstep/kernels/stream"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -60,7 +61,7 @@ func (r streamer[T]) addCUBLASXt(ctx context.Context, s *study, p *host.Problem[
 		A: host.Bytes(p.A.Data), B: host.Bytes(p.B.Data), C: host.Bytes(p.C.Data), LDA: p.A.Stride, LDB: p.B.Stride, LDC: p.C.Stride,
 	}
 	for _, parts := range []int{4, 2, 1} { // the slowest bears the cost of starting cuBLAS
-		block := (max(size.M, size.N, size.K) + parts - 1) / parts
+		block := arith.Ceil(max(size.M, size.N, size.K), parts)
 		s.tell("timing cuBLASXt with blocks of %d", block)
 		var took time.Duration
 		err := gpu.TimeCUBLASXt(product, block, func(once func() (time.Duration, error)) (err error) { took, err = once(); return err })

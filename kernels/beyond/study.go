@@ -136,7 +136,7 @@ func (s *study) size(onGPU gemm.Size) (gemm.Size, error) {
 
 // kernel is the one that was asked for, or else the best of this type that the card runs.
 func (s *study) kernel(element gemm.Element, capability int) (*target.Target, error) {
-	name := strings.ReplaceAll(strings.ToLower(s.Kernel), "_", "-")
+	name := kernels.Spelling(s.Kernel)
 	if name == "" {
 		name = "pipelined"
 		if element == gemm.Double {

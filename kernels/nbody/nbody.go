@@ -14,6 +14,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/host"
 	"warpstep/kernels/pipeline"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
 
@@ -87,13 +88,10 @@ func (*Step[T]) Entry() string { return "pull_" + host.Element[T]().String() }
 
 // Kernel implements pipeline.Work.
 func (s *Step[T]) Kernel(_ device.Device, slice pipeline.Slice, input, output device.Ptr) (device.Launch, error) {
-	le, first := binary.LittleEndian, uint32(0)
-	if slice.First() {
-		first = 1
-	}
+	le, first := binary.LittleEndian, uint32(arith.Bit(slice.First()))
 	return device.Launch{
 		Kernel: s.Entry(),
-		Grid:   device.Dim3{X: (slice.Size.M + blockThreads - 1) / blockThreads, Y: 1, Z: 1},
+		Grid:   device.Dim3{X: arith.Ceil(slice.Size.M, blockThreads), Y: 1, Z: 1},
 		Block:  device.Dim3{X: blockThreads, Y: 1, Z: 1},
 		Args: [][]byte{
 			le.AppendUint32(nil, uint32(slice.Size.M)), le.AppendUint32(nil, uint32(slice.Size.K)), le.AppendUint32(nil, first),

@@ -13,6 +13,7 @@ import (
 
 	"warpstep/kernels/gpu"
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -142,13 +143,13 @@ func (p Pattern) launch(card device.Properties, memory device.Ptr, memoryBytes i
 		lanes = le.AppendUint32(lanes, offset)
 	}
 	word := func(value int) []byte { return le.AppendUint32(nil, uint32(value)) }
-	flag := map[bool][]byte{false: word(0), true: word(1)}
+	flag := func(set bool) []byte { return word(int(arith.Bit(set))) }
 	return device.Launch{
 		Kernel: "pattern",
 		Grid:   device.Dim3{X: blocks, Y: 1, Z: 1},
 		Block:  device.Dim3{X: blockWarps * access.WarpSize, Y: 1, Z: 1},
 		Args: [][]byte{
-			lanes, word(p.Width), flag[p.Space == ptx.Shared], flag[p.Op == access.Store],
+			lanes, word(p.Width), flag(p.Space == ptx.Shared), flag(p.Op == access.Store),
 			word(batches), word(spanBytes), le.AppendUint64(nil, uint64(memory)),
 		},
 	}, blocks * blockWarps * batches * batch

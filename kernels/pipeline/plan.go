@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"math"
 
-	"warpstep/sim/arith"
-
 	"github.com/dustin/go-humanize"
 
 	"warpstep/kernels/gemm"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -98,7 +97,7 @@ func sides(length int) []int {
 		side := arith.Ceil(length, parts)
 		for _, grain := range []int{16, 128} {
 			if side > 4*grain {
-				side = arith.Ceil(side, grain) * grain
+				side = arith.RoundUp(side, grain)
 			}
 		}
 		if side < all[len(all)-1] {

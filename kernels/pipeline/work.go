@@ -42,4 +42,4 @@ func (s Slice) First() bool { return s.At.K == 0 }
 const Alignment = 256
 
 // Align rounds a size up to a multiple of Alignment.
-func Align(bytes int) int { return arith.Ceil(bytes, Alignment) * Alignment }
+func Align(bytes int) int { return arith.RoundUp(bytes, Alignment) }

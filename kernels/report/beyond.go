@@ -83,7 +83,7 @@ func (p *page) points(points []beyond.Point) {
 	fastest := slices.MaxFunc(points, func(a, b beyond.Point) int { return cmp.Compare(a.GFLOPS, b.GFLOPS) })
 	for _, r := range points {
 		row := span{plain, fmt.Sprintf(columns+" ", r.Family, r.Kernel, significant(r.GFLOPS), significant(r.Milliseconds),
-			fmt.Sprintf("%.1f%%", 100*r.Spread), significant(r.GFLOPS/points[0].GFLOPS)+"×")}
+			percent(r.Spread), significant(r.GFLOPS/points[0].GFLOPS)+"×")}
 		p.line(append([]span{row}, bar(cells*r.GFLOPS/fastest.GFLOPS, 0)...)...)
 	}
 	if i := slices.IndexFunc(points, func(r beyond.Point) bool { return r.Family == beyond.OnOpenBLAS }); i > 0 {
@@ -132,7 +132,7 @@ func (p *page) sweep(r *beyond.Sharing) {
 		if s == r.Best {
 			marks += " best"
 		}
-		p.line(span{plain, fmt.Sprintf(columns, fmt.Sprintf("%.1f%%", 100*s.GPUShare), significant(s.Milliseconds),
+		p.line(span{plain, fmt.Sprintf(columns, percent(s.GPUShare), significant(s.Milliseconds),
 			significant(s.Measured.CPUMilliseconds), significant(s.Measured.GPUMilliseconds),
 			significant(s.Predicted.CPUMilliseconds), significant(s.Predicted.GPUMilliseconds))}, span{good, marks})
 	}

@@ -37,6 +37,13 @@ func Safe(text string) string {
 	}, strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text))
 }
 
+// Wrap is text made Safe, and wrapped to the right of a label.
+func Wrap(label, text string) string {
+	var p page
+	p.prose(span{plain, label}, text)
+	return p.String()
+}
+
 // span is text in one style. All that is written passes through Safe.
 type span struct {
 	style ansi.Style

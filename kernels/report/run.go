@@ -35,6 +35,15 @@ func Run(w io.Writer, r *run.Report) error {
 	return p.flush(w)
 }
 
+// Findings writes a report's findings alone.
+func Findings(w io.Writer, r *run.Report) error {
+	p := &runPage{Report: r}
+	for _, f := range r.Findings {
+		p.finding(f)
+	}
+	return p.flush(w)
+}
+
 type runPage struct {
 	page
 	*run.Report

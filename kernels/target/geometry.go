@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"warpstep/kernels/expr"
 	"warpstep/kernels/gemm"
@@ -35,10 +36,17 @@ type Comment struct {
 // Comments reads the launch comments in a source file.
 func Comments(source Source) ([]Comment, error) {
 	var comments []Comment
+	// A comment that was pasted from a page may have any of Unicode's spaces.
+	text := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Zs, r) {
+			return ' '
+		}
+		return r
+	}, source.Text)
 	line, counted := 1, 0
-	for _, match := range commentPattern.FindAllStringSubmatchIndex(source.Text, -1) {
-		line, counted = line+strings.Count(source.Text[counted:match[0]], "\n"), match[0]
-		geometry, err := parseParts(source.Text[match[2]:match[3]])
+	for _, match := range commentPattern.FindAllStringSubmatchIndex(text, -1) {
+		line, counted = line+strings.Count(text[counted:match[0]], "\n"), match[0]
+		geometry, err := parseParts(text[match[2]:match[3]])
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w; a launch comment looks like\n  %s", source.Name, line, err, ExampleComment)
 		}

@@ -120,9 +120,3 @@ func (t *Target) PTXOf(kernels ...string) string {
 	}
 	return strings.Join(kept, entry)
 }
-
-// Mentions reports whether any of the words is in a kernel's PTX, or in a function that it might call.
-func (t *Target) Mentions(kernel string, words ...string) bool {
-	text := t.PTXOf(kernel)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
