@@ -10,7 +10,7 @@ const (
 	MaxTextBytes = 16 << 20
 	maxNesting   = 32
 	// maxParts bounds the memory that the tree takes, which is some 200 bytes for
-	// each instruction, operand and declaration. Compilers' output has 2 in 50 bytes.
+	// each instruction, operand and declaration. Compilers' output has about as many at MaxTextBytes.
 	maxParts = 1 << 20
 )
 

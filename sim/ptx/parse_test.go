@@ -77,11 +77,11 @@ func TestDeclarations(t *testing.T) {
 }
 
 func TestUncommonInitializers(t *testing.T) {
-	text := ".version 8.4 .global .f32 x = 25e-2; .global .u8 packed[10] = {0xFF00(0x1234)"
-	for i := range 8 {
-		text += ", 0xFF" + strings.Repeat("00", i) + "(generic(x)+4)"
+	masked := make([]string, 8)
+	for i := range masked {
+		masked[i] = "0xFF" + strings.Repeat("00", i) + "(generic(x)+4)"
 	}
-	m, err := Parse(text + ", 7};")
+	m, err := Parse(".version 8.4 .global .f32 x = 25e-2; .global .u8 packed[10] = {0xFF00(0x1234), " + strings.Join(masked, ", ") + ", 7};")
 	if err != nil {
 		t.Fatal(err)
 	}
