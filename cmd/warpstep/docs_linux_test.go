@@ -20,6 +20,10 @@ import (
 	"warpstep/kernels/run"
 )
 
+// lacks are what a command says when this machine lacks something. The last is a C library
+// as old as the grading platforms', without which the test's own program cannot be packaged.
+var lacks = []string{run.ErrNoGPU.Error(), compile.ErrNoCompiler.Error(), cluster.ErrNoMPI.Error(), "will not run on"}
+
 // TestDocsCommands types each page's commands, in order, into a terminal in a copy of testdata/docs.
 func TestDocsCommands(t *testing.T) {
 	cache := t.TempDir()
@@ -87,8 +91,8 @@ func typeCommand(t *testing.T, dir string, env []string, line string) {
 		}
 	}
 	err = cmd.Wait()
-	for _, lack := range []error{run.ErrNoGPU, compile.ErrNoCompiler, cluster.ErrNoMPI} {
-		if err != nil && bytes.Contains(shown, []byte(lack.Error())) {
+	for _, lack := range lacks {
+		if err != nil && bytes.Contains(shown, []byte(lack)) {
 			t.Skip(lack)
 		}
 	}
