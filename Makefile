@@ -63,7 +63,7 @@ bench-cpu: $(OPENBLAS)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE LD_LIBRARY_PATH=$(TOOLS)/openblas/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
 		go run ./cmd/warpstep bench cpu $(BENCHFLAGS)
 
-PARTS ?= kernels scaling shapes oclgrind styles features
+PARTS ?= kernels scaling shapes oclgrind styles mistakes features
 speed: tools
 	@.ci/install debian oclgrind ocl-icd-opencl-dev
 	@go build -o .build/speed/warpstep ./cmd/warpstep

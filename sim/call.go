@@ -65,7 +65,11 @@ func (w *warp) enter(f *frame, lanes access.Mask) {
 		clear(f.taint.lanes)
 		f.taint.count = 0
 	}
-	f.taintUndefined(lanes)
+	if w.block.index < w.block.launch.unfollowed {
+		f.taintUndefined(lanes)
+	} else {
+		f.taintUndefined(0)
+	}
 	if f.stackBytes > 0 {
 		w.frame = f
 		w.clearStacks(lanes)

@@ -135,10 +135,12 @@ func randomData(random *rand.Rand) (data []byte) {
 // keeps them in order, computes.
 func TestFastPathAgreesWithPlain(t *testing.T) {
 	seen := map[finding.Kind]int{}
-	for seed := range uint64(600) {
+	for seed := range uint64(800) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		text, data := randomKernel(random), randomData(random)
-		launch := device.Launch{Grid: row(1), Block: row([]int{1, 32, 48, 64}[seed%4])}
+		// Any block but the first soon gives up on an array that races.
+		block := int(seed / 4 % 2)
+		launch := device.Launch{Grid: row(2), Sample: []int{block}, Block: row([]int{1, 32, 48, 64}[seed%4])}
 		outcome := func(dev device.Device) (*device.Result, []uint32) {
 			result, words, err := run(t.Context(), dev, text, data, launch)
 			if err != nil || result.Stopped {
@@ -148,7 +150,7 @@ func TestFastPathAgreesWithPlain(t *testing.T) {
 		}
 		fast, fastWords := outcome(sim.New())
 		plain, plainWords := outcome(sim.NewPlain())
-		launch.Trace = &device.Window{Skip: 1 << 30}
+		launch.Trace = &device.Window{Block: block, Skip: 1 << 30}
 		_, orderedWords := outcome(sim.New())
 		if !slices.Equal(fastWords, plainWords) || !slices.Equal(fastWords, orderedWords) || !reflect.DeepEqual(fast, plain) {
 			t.Fatalf("seed %d: %s\n%s", seed, cmp.Diff(plain, fast)+cmp.Diff(plainWords, fastWords)+cmp.Diff(orderedWords, fastWords), text)

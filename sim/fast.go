@@ -91,7 +91,7 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 	t, a, in := p.transfer, p.array, p.Parts[0].Instruction
 	watched := a.claims != nil || a.Space == ptx.Shared
 	written := a.store.Written == nil || a.wholeAt == b.erasures || m.writtenAt == at && m.erasures == b.erasures
-	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at)
+	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at) && w.follows(&a.Array)
 	switch {
 	case !p.Aligned:
 		return false

@@ -36,6 +36,10 @@ type launch struct {
 	watched []*array // the global arrays that it writes
 	alone   bool     // one block runs at a time
 
+	// Following unwritten bytes is slow. So once a block has been faulted for them, the
+	// launch starts again, and those after it, from unfollowed on, read them as plain zeros.
+	unfollowed, faultedAt int
+
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped
 
@@ -125,26 +129,28 @@ func (l *launch) passArguments() (err error) {
 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
 	defer l.releaseClaims()
-	for l.alone = l.blocks == 1; ; {
+	for l.alone, l.unfollowed = l.blocks == 1, math.MaxInt; ; {
 		blocks, err := l.attempt(ctx)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		unwatched, restarts := errors.AsType[*unwatchedError](err)
-		switch {
-		case err == nil:
-			return l.result(blocks), nil
-		case !restarts && !errors.Is(err, errBlocksMeet):
+		watched := l.watched
+		switch unwatched, unforeseen := errors.AsType[*unwatchedError](err); {
+		case unforeseen:
+			l.watched = append(l.watched, unwatched.array)
+		case errors.Is(err, errBlocksMeet):
+			l.alone = true
+		case err != nil:
 			return nil, err
+		case int64(l.faultedAt) == l.stoppedAt.Load():
+			l.unfollowed = l.faultedAt + 1
+		default:
+			return l.result(blocks), nil
 		}
-		for _, a := range l.watched {
+		for _, a := range watched {
 			a.claims.Undo()
 		}
-		if l.releaseClaims(); restarts {
-			l.watched = append(l.watched, unwatched.array)
-		} else {
-			l.alone = true
-		}
+		l.releaseClaims()
 	}
 }
 
@@ -159,7 +165,7 @@ func (l *launch) releaseClaims() {
 
 // attempt runs the blocks.
 func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
-	l.outputs, l.outputBytes = map[int][]byte{}, 0
+	l.outputs, l.outputBytes, l.faultedAt = map[int][]byte{}, 0, -1
 	l.next.Store(0)
 	l.finished.Store(0)
 	l.stoppedAt.Store(math.MaxInt64)
@@ -191,14 +197,19 @@ func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
 
 func (l *launch) work(b *block) error {
 	for {
-		index := int(l.next.Add(1) - 1)
-		if index >= l.blocks {
+		turn := int(l.next.Add(1) - 1)
+		if turn >= l.blocks {
 			return nil
 		}
+		index := turn
 		if l.Sample != nil {
-			index = l.Sample[index]
+			index = l.Sample[turn]
 		}
 		err := b.run(index)
+		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.report.Has(finding.Uninitialized) {
+			l.fault(index)
+			return nil
+		}
 		l.finish(b, errors.Is(err, errStopped))
 		if errors.Is(err, errStopped) {
 			return nil
@@ -208,6 +219,19 @@ func (l *launch) work(b *block) error {
 		if l.Progress != nil {
 			l.Progress(int(l.finished.Add(1)), l.blocks)
 		}
+	}
+}
+
+// fewBlocks are not worth starting again for.
+const fewBlocks = 16
+
+// fault ends the attempt at a block that used unwritten bytes, unless an earlier one ends it.
+func (l *launch) fault(index int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if int64(index) < l.stoppedAt.Load() {
+		l.faultedAt = index
+		l.stoppedAt.Store(int64(index))
 	}
 }
 

@@ -85,7 +85,7 @@ func (w *warp) transferLane(o *op, lane int, a *array, e *check.Event) {
 		copy(a.store.Data[span.Low:span.High], value[:])
 		w.block.noteStore(a, span)
 		w.storeTaint(o, lane, a, span, &value)
-		if e.Unit == check.CpAsync && a.Space == ptx.Shared {
+		if e.Unit == check.CpAsync && a.Space == ptx.Shared && e.Address%uint64(e.Width) == 0 {
 			w.startLaneCopy(t, lane, a, span)
 		}
 	}

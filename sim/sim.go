@@ -80,11 +80,12 @@ func (d *Device) alloc(buffer device.Buffer, space ptx.Space) (*array, error) {
 		return nil, fmt.Errorf("%w: %s needs %s, and the simulator has %s free", device.ErrOutOfMemory,
 			buffer.Name, humanize.IBytes(uint64(buffer.Bytes)), humanize.IBytes(uint64(free)))
 	}
-	store, err := memory.Reserve(buffer.Bytes)
+	start := int(buffer.Address % maxWidth) // so that an aligned address has an aligned position
+	store, err := memory.Reserve(start + buffer.Bytes)
 	if err != nil {
 		return nil, noRoom(buffer.Name, err)
 	}
-	a := &array{store: store, Array: access.Array{
+	a := &array{store: store, start: start, Array: access.Array{
 		Name: buffer.Name, Space: space, Base: globalBase(len(d.arrays)), Bytes: buffer.Bytes,
 		ElementBytes: buffer.ElementBytes, Columns: buffer.Columns,
 	}}
@@ -138,7 +139,7 @@ func (d *Device) find(at device.Ptr, bytes int) (*memory.Store, memory.Span, err
 	if offset < 0 || bytes < 0 || bytes > a.Bytes-offset {
 		return nil, memory.Span{}, fmt.Errorf("%d bytes at offset %d do not fit in %s, which has %d", bytes, offset, a.Name, a.Bytes)
 	}
-	return a.store, memory.Span{Low: offset, High: offset + bytes}, nil
+	return a.store, a.spanAt(uint64(at), bytes), nil
 }
 
 // Write implements device.Device.

@@ -231,3 +231,36 @@ func TestBlocksThatMeetRace(t *testing.T) {
 		}
 	}
 }
+
+// The race check keeps memory in pages, and no access that it is told of may lie across two.
+func TestAccessesAtTheEndOfAPage(t *testing.T) {
+	result, _ := mustRun(t, "cp.async.ca.shared.global [s+510], [%out], 4; cp.async.wait_all; st.shared.u8 [s+511], 1; st.shared.u8 [s+511], 2;", oneWarp)
+	if len(result.Findings) == 0 || result.Findings[0].Kind != finding.Misaligned {
+		t.Errorf("a misaligned copy: got %v", result.Findings)
+	}
+	dev := sim.New()
+	const odd = 0x7000_0000_0004
+	if _, err := dev.Alloc(device.Buffer{Name: "registered", Bytes: 1024, Address: odd}); err != nil {
+		t.Fatal(err)
+	}
+	result, _, err := run(t.Context(), dev, kernelWith(fmt.Sprintf("st.v4.u32 [%d], {1, 2, 3, 4};", odd+508)), nil, device.Launch{Grid: row(1), Block: row(1)})
+	stored := make([]byte, 1)
+	if err := errors.Join(err, dev.Read(stored, odd+520)); err != nil || len(result.Findings) > 0 || stored[0] != 4 {
+		t.Errorf("an array at an odd address: got %v, %v, %v", stored, result, err)
+	}
+}
+
+// Blocks from the fourth on add a word that nobody wrote. The launch then starts again, which must not show.
+func TestUnwrittenMemoryIsFollowedToTheFirstFinding(t *testing.T) {
+	const blocks = 200
+	result, words := mustRun(t, `mov.u32 %r1, %ctaid.x; setp.lt.u32 %p1, %r1, 3; @%p1 st.shared.u32 [s], 5; ld.shared.u32 %r2, [s];
+		mul.wide.u32 %rd1, %r1, 4; add.s64 %rd1, %rd1, %out; ld.global.u32 %r3, [%rd1]; add.u32 %r3, %r3, %r2; add.u32 %r3, %r3, 1; st.global.u32 [%rd1], %r3;`,
+		device.Launch{Grid: row(blocks), Block: row(1)})
+	want := append([]uint32{6, 6, 6}, slices.Repeat([]uint32{1}, blocks-3)...)
+	if f := result.Findings; len(f) != 1 || f[0].Kind != finding.Uninitialized || f[0].Thread.Block != 3 || !slices.Equal(words[:blocks], want) {
+		t.Fatalf("got %v and %v", f, words[:blocks])
+	}
+	if stores := result.Profile.Counters().GlobalStoreRequests; stores != blocks {
+		t.Errorf("counted %d stores", stores)
+	}
+}

@@ -166,6 +166,11 @@ func (f *frame) taintUndefined(lanes access.Mask) {
 	}
 }
 
+// follows reports whether a load of an array's unwritten bytes is to taint.
+func (w *warp) follows(a *access.Array) bool {
+	return w.block.index < w.block.launch.unfollowed && !w.block.races.Explains(a, w.index)
+}
+
 // bytePlace is a byte of shared or local memory.
 type bytePlace struct {
 	store *memory.Store
@@ -174,7 +179,7 @@ type bytePlace struct {
 
 // loadTaint follows a lane's load of a value from a span.
 func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.Span, value *[maxWidth]byte, e *check.Event) {
-	if from == nil || from.Holds(span) {
+	if from == nil || from.Holds(span) || !w.follows(e.Array) {
 		for _, move := range t.moves {
 			if w.frame.taint.of(move.Reg) != 0 {
 				w.frame.taint.set(move.Reg, w.frame.taint.of(move.Reg)&^(1<<lane))

@@ -22,6 +22,7 @@ type Races struct {
 	global  order
 	shadows map[*memory.Claims]*shadow // of global memory
 	shared  sharedMemory
+	raced   []racedArray
 
 	// alone says that these are all the blocks, and that each is checked against those
 	// before it. Otherwise Touch refuses an access that meets another block's.
@@ -39,7 +40,7 @@ func NewRaces(report *Report, instructions []*Instruction, shared *memory.Store,
 
 // Start begins a block.
 func (r *Races) Start(block int) {
-	r.block, r.clocks = block, clocks{}
+	r.block, r.clocks, r.raced = block, clocks{}, r.raced[:0]
 	r.global.start(block)
 	r.shared.start(block)
 	r.shared.shadow.empty()
@@ -83,6 +84,9 @@ func (r *Races) Touch(e *Event, claims *memory.Claims, at int, value []byte) boo
 }
 
 func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value []byte) {
+	if r.gaveUpOn(e.Array) {
+		return
+	}
 	p, now := s.page(at, e.Width), newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
 	unchanged := value != nil && bytes.Equal(value, s.store.Data[at:at+e.Width])
 	for i, end := p.covered(at, e.Width); i < end; i++ {

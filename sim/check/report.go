@@ -18,6 +18,7 @@ const maxOfAKind = 6
 type Report struct {
 	grid, block device.Dim3
 	seen        map[instance]bool
+	latest      instance
 	entries     []entry
 }
 
@@ -55,11 +56,12 @@ func NewReport(grid, block device.Dim3) *Report {
 }
 
 func (r *Report) isNew(i instance) bool {
-	if r.seen[i] {
+	if i == r.latest { // the lanes of a warp mostly make the same mistake
 		return false
 	}
-	r.seen[i] = true
-	return true
+	seen := r.seen[i]
+	r.latest, r.seen[i] = i, true
+	return !seen
 }
 
 // about starts a finding on an event.
@@ -73,6 +75,11 @@ func about(kind finding.Kind, e *Event) finding.Finding {
 }
 
 func (r *Report) add(f finding.Finding) { r.entries = append(r.entries, entry{Finding: f}) }
+
+// Has reports whether there is a finding of the kind.
+func (r *Report) Has(kind finding.Kind) bool {
+	return slices.ContainsFunc(r.entries, func(e entry) bool { return e.Kind == kind })
+}
 
 // who names a thread, to follow the word "thread".
 func (r *Report) who(t finding.Thread) string {

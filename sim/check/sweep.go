@@ -72,10 +72,11 @@ func (s *sharedMemory) widenHull(span memory.Span) {
 func (r *Races) Sweep(p *Pattern, claims *memory.Claims, warp, at, step int) bool {
 	stores := p.Parts[0].Op != access.Load
 	switch {
-	case stores && p.Overlaps:
+	case stores && p.Overlaps, claims != nil && !r.shadowOf(claims).claimAll(p, at):
 		return false
+	case r.gaveUpOn(p.Array):
 	case claims != nil:
-		if s := r.shadowOf(claims); !s.claimAll(p, at) || !r.sweep(&r.global, s, p, warp, at, r.clocks[warp]) {
+		if !r.sweep(&r.global, r.shadowOf(claims), p, warp, at, r.clocks[warp]) {
 			return false
 		}
 	case stores && p.Meets(r.shared.stored, at):
@@ -212,7 +213,7 @@ func (r *Races) replay() {
 			continue
 		}
 		p := entry.pattern
-		if (p.Parts[0].Op == access.Load || !p.Overlaps) && r.sweep(&s.order, s.shadow, p, entry.warp, entry.at, entry.clock) {
+		if r.gaveUpOn(p.Array) || (p.Parts[0].Op == access.Load || !p.Overlaps) && r.sweep(&s.order, s.shadow, p, entry.warp, entry.at, entry.clock) {
 			continue
 		}
 		for n, part := range p.Parts {

@@ -20,6 +20,9 @@ const (
 
 // race reports that e conflicts with an earlier access.
 func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
+	if m != repeatedStore {
+		r.countRace(e.Array, now)
+	}
 	a, b := *e, *e
 	a.Instruction = r.instructions[earlier.instruction()]
 	a.Thread = finding.Thread{Block: int(earlier.block), Thread: earlier.thread()}

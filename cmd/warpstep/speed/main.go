@@ -21,7 +21,7 @@ var (
 
 var parts = map[string]func(){
 	"kernels": kernels, "portable": portable, "scaling": scaling, "shapes": shapes,
-	"oclgrind": oclgrind, "styles": styles, "features": features, "gpu": onGPU,
+	"oclgrind": oclgrind, "styles": styles, "mistakes": mistakes, "features": features, "gpu": onGPU,
 }
 
 func main() {

@@ -46,10 +46,13 @@ type measurement struct {
 	output    string
 }
 
-func once(cmd *exec.Cmd) measurement {
+func once(cmd *exec.Cmd) measurement { return judged(cmd, false) }
+
+// judged is for a command that may have to find its kernel at fault.
+func judged(cmd *exec.Cmd, faulty bool) measurement {
 	start := time.Now()
 	output, err := cmd.CombinedOutput()
-	if err != nil {
+	if status := cmd.ProcessState.ExitCode(); faulty && status != 1 || !faulty && status != 0 {
 		log.Fatalf("%v: %v\n%s", cmd, err, output)
 	}
 	return measurement{elapsed(start, cmd), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, string(output)}
