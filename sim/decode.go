@@ -33,6 +33,8 @@ var families = map[string]func(*decoder){
 	"atom": (*decoder).atomic, "red": (*decoder).atomic, "cp": (*decoder).asyncCopy,
 	"membar": (*decoder).fence, "fence": (*decoder).fence,
 	"prefetch": (*decoder).hint, "prefetchu": (*decoder).hint, "nanosleep": (*decoder).hint,
+	"applypriority": (*decoder).hint, "createpolicy": (*decoder).cachePolicy,
+	"griddepcontrol": (*decoder).hint, // launches never overlap here
 
 	"wmma": (*decoder).wmma, "mma": (*decoder).multiplyFragments,
 	"ldmatrix": (*decoder).matrixRows, "stmatrix": (*decoder).matrixRows, "movmatrix": (*decoder).transposeFragment,
@@ -167,3 +169,6 @@ func (d *decoder) emitLanewise(to, a, b simd.Reg, eval func(a, b uint64) uint64)
 
 // hint decodes an instruction that changes only timing.
 func (d *decoder) hint() {}
+
+// cachePolicy makes a handle that only hints read.
+func (d *decoder) cachePolicy() { d.copy(d.operand(0), d.constant(0, simd.Long), ptx.B64) }

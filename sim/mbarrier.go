@@ -29,13 +29,13 @@ func (m *mbarrier) settle() {
 }
 
 func (d *decoder) mbarrier() {
-	d.allow("init inval arrive expect_tx complete_tx try_wait test_wait parity shared shared::* release acquire relaxed cta cluster")
+	d.allow("init inval arrive arrive_drop noComplete expect_tx complete_tx try_wait test_wait parity shared shared::* release acquire relaxed cta cluster")
 	switch in := d.in; {
 	case in.Has("init"):
 		d.initMbarrier()
 	case in.Has("inval"):
 		d.onMbarrier(0, nil, nil, func(w *warp, m *mbarrier, _ int) { delete(w.block.mbarriers, m.address) })
-	case in.Has("arrive"):
+	case in.Has("arrive") || in.Has("arrive_drop"):
 		d.arriveAtMbarrier()
 	case in.Has("try_wait") || in.Has("test_wait"):
 		d.awaitMbarrier()
@@ -86,7 +86,7 @@ func (w *warp) mbarrierAt(at located, lane int) *mbarrier {
 }
 
 func (d *decoder) arriveAtMbarrier() {
-	at, announces := d.in.Source, d.in.Has("expect_tx")
+	at, announces, drops := d.in.Source, d.in.Has("expect_tx"), d.in.Has("arrive_drop")
 	token, amount := d.destination(d.operand(0), ptx.B64), d.constant(1, simd.Word)
 	if len(d.in.Operands) > 2 {
 		amount = d.source(d.operand(2), ptx.U32)
@@ -95,6 +95,9 @@ func (d *decoder) arriveAtMbarrier() {
 		count := int(w.frame.file.Lane(amount, lane))
 		if announces {
 			m.bytes, count = m.bytes+count, 1
+		}
+		if drops {
+			m.expected -= count
 		}
 		w.frame.file.SetLane(token, lane, uint64(m.phase))
 		w.arriveAt(m, count, at, lane)

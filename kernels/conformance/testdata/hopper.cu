@@ -49,6 +49,36 @@ ASYNC_TEST(phases) {
   PTX("mbarrier.inval.shared.b64 [%0]", "r"(barrier));
 }
 
+ASYNC_TEST(drops) {
+  __shared__ u64 state;
+  unsigned barrier = shared_address(&state);
+  if (t != 0) return;
+  auto look = [&] { put(ended(barrier, 0) | ended(barrier, 1) << 1); };
+  u64 token;
+  PTX("mbarrier.init.shared.b64 [%0], 7", "r"(barrier));
+  PTX("mbarrier.arrive_drop.shared.b64 _, [%0]", "r"(barrier)); look();
+  asm volatile("mbarrier.arrive_drop.noComplete.shared.b64 %0, [%1], 2;" : "=l"(token) : "r"(barrier) : "memory"); look();
+  asm volatile("mbarrier.arrive.noComplete.shared.b64 %0, [%1], 2;" : "=l"(token) : "r"(barrier) : "memory"); look();
+  PTX("mbarrier.arrive_drop.expect_tx.shared.b64 _, [%0], 16", "r"(barrier)); look();
+  PTX("mbarrier.complete_tx.relaxed.cta.shared.b64 [%0], 16", "r"(barrier)); look();
+  for (int i = 0; i < 8; i++) {
+    PTX("mbarrier.arrive.shared.b64 _, [%0]", "r"(barrier)); look();
+  }
+  PTX("mbarrier.inval.shared.b64 [%0]", "r"(barrier));
+}
+
+ASYNC_TEST(hints) {
+  u64 policy;
+  unsigned word;
+  PTX("griddepcontrol.wait");
+  asm volatile("createpolicy.fractional.L2::evict_last.b64 %0, 0.5;" : "=l"(policy));
+  asm volatile("ld.global.L2::cache_hint.u32 %0, [%1], %2;" : "=r"(word) : "l"(in + t), "l"(policy));
+  PTX("st.global.L2::cache_hint.u32 [%0], %1, %2", "l"(tensor + t), "r"(word), "l"(policy));
+  PTX("applypriority.global.L2::evict_normal [%0], 128", "l"(in));
+  PTX("griddepcontrol.launch_dependents");
+  put(tensor[t]);
+}
+
 ASYNC_TEST(elect) {
   int lane, chosen;
   asm volatile("{ .reg .pred p; elect.sync %0|p, 0xffffffff; selp.b32 %1, 1, 0, p; }" : "=r"(lane), "=r"(chosen));
