@@ -3,6 +3,7 @@ package sim
 import (
 	"warpstep/sim/access"
 	"warpstep/sim/alu"
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 	"warpstep/sim/schedule"
 	"warpstep/sim/simd"
@@ -134,12 +135,5 @@ func (d *decoder) testSpace() {
 	d.allow("global shared shared::cta local const")
 	space, device := d.in.Space(), d.module.device
 	d.emitLanewise(d.register(d.operand(0), ptx.Pred), d.source(d.operand(1), ptx.U64), simd.Reg{},
-		func(address, _ uint64) uint64 { return bit(device.spaceOf(address) == space) })
-}
-
-func bit(holds bool) uint64 {
-	if holds {
-		return 1
-	}
-	return 0
+		func(address, _ uint64) uint64 { return arith.Bit(device.spaceOf(address) == space) })
 }

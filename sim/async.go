@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
@@ -60,7 +61,7 @@ func (d *decoder) startCopy() {
 	}
 	words := d.scratchWords(int(size.Bits) / 4)
 	load := d.newTransfer(access.Load, ptx.Global, d.operand(1), 4, words)
-	if hints := int(bit(d.in.Has("L2::cache_hint"))); len(d.in.Operands)-hints == 4 {
+	if hints := int(arith.Bit(d.in.Has("L2::cache_hint"))); len(d.in.Operands)-hints == 4 {
 		load.length = d.copyLength(d.operand(3), size.Bits)
 	}
 	last := len(d.in.Requests) - 1

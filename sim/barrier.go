@@ -2,6 +2,7 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -39,8 +40,8 @@ const (
 
 var reductions = map[string]func(votes, threads int) uint64{
 	"popc": func(votes, _ int) uint64 { return uint64(votes) },
-	"and":  func(votes, threads int) uint64 { return bit(votes == threads) },
-	"or":   func(votes, _ int) uint64 { return bit(votes > 0) },
+	"and":  func(votes, threads int) uint64 { return arith.Bit(votes == threads) },
+	"or":   func(votes, _ int) uint64 { return arith.Bit(votes > 0) },
 }
 
 func (d *decoder) barrier() {

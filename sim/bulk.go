@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/memory"
@@ -129,7 +130,7 @@ func (b *box) cover(m device.TensorMap, dimension int, address uint64, inside bo
 	}
 	size := m.Element.Bytes()
 	for at := first * size; at < (first+m.Box[0])*size; at += tensor.ChunkBytes {
-		b.chunks = append(b.chunks, chunk{address + uint64(at), int(bit(inside && at >= 0)) * min(max(side*size-at, 0), tensor.ChunkBytes)})
+		b.chunks = append(b.chunks, chunk{address + uint64(at), int(arith.Bit(inside && at >= 0)) * min(max(side*size-at, 0), tensor.ChunkBytes)})
 	}
 }
 

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -40,7 +41,7 @@ func (w *warp) partBy(o *op, r simd.Reg, p *path, send func(p *path, value uint6
 		var same access.Mask
 		value := f.Lane(r, left.First())
 		for lane := range left.Lanes() {
-			same |= access.Mask(bit(f.Lane(r, lane) == value)) << lane
+			same |= access.Mask(arith.Bit(f.Lane(r, lane) == value)) << lane
 		}
 		left &^= same
 		w.split(p, same, func(p *path) { send(p, value) })

@@ -3,6 +3,7 @@ package sim
 import (
 	"warpstep/sim/access"
 	"warpstep/sim/alu"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -59,15 +60,15 @@ func (d *decoder) shuffle() {
 // lanesWith lists the members whose first source has the value.
 func lanesWith(in *laneValues, members access.Mask, value uint64) (found access.Mask) {
 	for lane := range members.Lanes() {
-		found |= access.Mask(bit(in[0][lane] == value)) << lane
+		found |= access.Mask(arith.Bit(in[0][lane] == value)) << lane
 	}
 	return found
 }
 
 var votes = map[string]func(ayes, members access.Mask) uint64{
-	"all":    func(ayes, members access.Mask) uint64 { return bit(ayes == members) },
-	"any":    func(ayes, _ access.Mask) uint64 { return bit(ayes != 0) },
-	"uni":    func(ayes, members access.Mask) uint64 { return bit(ayes == 0 || ayes == members) },
+	"all":    func(ayes, members access.Mask) uint64 { return arith.Bit(ayes == members) },
+	"any":    func(ayes, _ access.Mask) uint64 { return arith.Bit(ayes != 0) },
+	"uni":    func(ayes, members access.Mask) uint64 { return arith.Bit(ayes == 0 || ayes == members) },
 	"ballot": func(ayes, _ access.Mask) uint64 { return uint64(ayes) },
 }
 
@@ -110,7 +111,7 @@ func (d *decoder) reduce() {
 func (d *decoder) elect() {
 	d.allow("sync")
 	d.collectiveOf(ptx.B32, nil, func(_ *laneValues, members access.Mask, lane int) (uint64, uint64) {
-		return uint64(members.First()), bit(lane == members.First())
+		return uint64(members.First()), arith.Bit(lane == members.First())
 	})
 }
 

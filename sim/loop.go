@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/schedule"
 )
 
@@ -54,7 +55,7 @@ func (w *warp) cycles(loop *schedule.Loop, state *loopState, p *path) bool {
 	}
 	for _, reg := range loop.Control {
 		for lane := 0; lane < access.WarpSize && !f.isTemporary(f.Regs[reg]); lane++ {
-			now = append(now, f.file.Lane(f.Regs[reg], lane)*bit(p.lanes.Has(lane)))
+			now = append(now, f.file.Lane(f.Regs[reg], lane)*arith.Bit(p.lanes.Has(lane)))
 		}
 	}
 	if w.block.steering = now; slices.Equal(now, state.saved) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -139,7 +140,7 @@ func (d *decoder) awaitMbarrier() {
 				return
 			}
 			passes := (f.Lane(phase, lane)^uint64(m.phase))&1 != 0
-			if f.SetLane(done, lane, bit(passes)); m != seen {
+			if f.SetLane(done, lane, arith.Bit(passes)); m != seen {
 				w.tryWait(m, passes, at.in.Source)
 			}
 			seen = m
@@ -192,7 +193,7 @@ func (b *block) allStalled() bool {
 // arriveAfterCopies decodes cp.async.mbarrier.arrive. The copies end at once.
 func (d *decoder) arriveAfterCopies() {
 	d.allow("async mbarrier arrive noinc shared shared::cta")
-	at, count := d.in.Source, int(bit(d.in.Has("noinc")))
+	at, count := d.in.Source, int(arith.Bit(d.in.Has("noinc")))
 	d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.awaitCopies(lanes, -1) }})
 	d.onMbarrier(0, nil, nil, func(w *warp, m *mbarrier, lane int) { w.arriveAt(m, count, at, lane) })
 }

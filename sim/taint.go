@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
@@ -59,7 +60,7 @@ func (t *taint) touchesAny(ops []*op) bool {
 }
 
 func (t *taint) set(r simd.Reg, lanes access.Mask) {
-	t.count += int(bit(lanes != 0)) - int(bit(t.lanes[r.Slot] != 0))
+	t.count += int(arith.Bit(lanes != 0)) - int(arith.Bit(t.lanes[r.Slot] != 0))
 	if t.lanes[r.Slot] = lanes; lanes != 0 && t.origins[r.Slot] == nil {
 		t.origins[r.Slot] = new([access.WarpSize]*check.Unwritten)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -181,7 +182,7 @@ func (w *warp) leave(p *path, s *segment) {
 		return
 	}
 	if taken != p.lanes {
-		w.block.work.DivergentBranches += int64(bit(s.branches))
+		w.block.work.DivergentBranches += int64(arith.Bit(s.branches))
 		w.split(p, p.lanes&^taken, func(p *path) { p.segment = s.Next })
 	}
 	if w.block.err == nil {

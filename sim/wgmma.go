@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
@@ -93,7 +94,7 @@ func (g *groupProduct) run(w *warp, o *op) {
 	if share := len(b.chunks) / tensor.WarpsPerGroup; g.read(w, b.chunks, b.chunks[quarter*share:][:share], &event) {
 		g.ReadShared(&b.factors, tensor.B, b.shared.Data, b.chunks, g.bKMajor)
 	}
-	if len(event.Shared) == 2-int(bit(g.fragment != nil)) {
+	if len(event.Shared) == 2-int(arith.Bit(g.fragment != nil)) {
 		g.Multiply(f, g.sums, &b.factors, g.subtract)
 	}
 	w.note(event)

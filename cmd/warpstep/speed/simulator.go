@@ -136,7 +136,9 @@ func mistakes() {
 	table("Kernels with a mistake", fmt.Sprint(size, "³, one core"), "seconds")
 	for name := range strings.FieldsSeq("NONE NO_FIRST_BARRIER NO_SECOND_BARRIER NO_BARRIER ONE_TOO_FAR HALF_A_TILE NO_BLOCK_OFFSET SUM_NOT_SET") {
 		line := fmt.Sprintf("warpstep run --on sim mistakes.cu -DMISTAKE=%s --size ", name)
-		run := func(size int) measurement { return judged(onCores(1, command(fmt.Sprint(line, size))...), name != "NONE") }
+		run := func(size int) measurement {
+			return judged(onCores(1, command(fmt.Sprint(line, size))...), name != "NONE")
+		}
 		run(32)
 		row(strings.ToLower(strings.ReplaceAll(name, "_", " ")), seconds(least(func() measurement { return run(size) }).seconds))
 	}
