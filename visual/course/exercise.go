@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -168,6 +169,7 @@ func (e *exercising) edit() tea.Cmd {
 	if !e.task.exists || e.tell(err) {
 		return looked
 	}
+	editor.Stdin = os.Stdin // the terminal itself, not the shell's reader of it
 	return tea.Batch(looked, tea.ExecProcess(editor, func(err error) tea.Msg {
 		return shell.After(0, func() tea.Cmd { e.tell(err); return e.look() })()
 	}))
@@ -239,6 +241,6 @@ func (e *exercising) Keys() []shell.Key {
 		shell.Bind("n", "next exercise", func() tea.Cmd { return e.pick(next) }, "n").When(len(e.tasks) > 1),
 		shell.Bind("r", "grade again", e.regrade, "r").Minor().When(t.exists),
 		shell.Bind("R", "reset", e.reset, "R").Explain("start afresh; your file is kept as a backup").Minor().When(t.exists),
-		e.continueKey().Minor().When(!passed),
+		shell.Bind("enter", "skip", e.advance, "enter").Explain("go on, and leave this for later").When(!passed),
 	}, e.pane.keys()...)
 }

@@ -67,9 +67,14 @@ func verdictInk(passed bool) canvas.Style {
 	return canvas.Bad
 }
 
+// blank reports whether the file is still a starter with gaps, whose faults are no news.
+func (t *task) blank() bool {
+	return t.source == exercise.Starter(t.Assignment) && strings.Contains(t.source, "TODO")
+}
+
 // focus is the line of the first fault, or else the first that is left to do, or else the kernel's start.
 func (t *task) focus() lessons.Lines {
-	if t.grade != nil && t.grade.FirstFault() != nil {
+	if t.grade != nil && t.grade.FirstFault() != nil && !t.blank() {
 		if f := t.grade.FirstFault().Findings[0]; f.File == t.File && f.Line > 0 {
 			return lessons.Lines{First: f.Line, Last: f.Line}
 		}
@@ -112,6 +117,8 @@ func (e *exercising) outcome(width int, quote bool) []canvas.Line {
 	switch {
 	case t.err != nil:
 		return canvas.Wrap(width, canvas.Warn.Text(t.err.Error()))
+	case t.exists && t.blank():
+		return paragraphs(t.rubric(width), canvas.Wrap(width, canvas.Muted.Text("Fill in each TODO, and save.")))
 	case t.grade == nil && t.exists:
 		return nil
 	case t.grade == nil:

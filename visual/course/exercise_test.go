@@ -104,7 +104,7 @@ func TestExercise(t *testing.T) {
 	if kept, _ := os.ReadFile(e.Folder.Path(e.task.Assignment) + ".backup-1"); !strings.HasPrefix(string(kept), "#define T") {
 		t.Errorf("the backup holds %q", kept)
 	}
-	d.Press("n", "n", "w").Shows("[smem-tiled]", "0 of 100")
+	d.Press("n", "n", "w").Shows("[smem-tiled]", "0 of 100", "Fill in each TODO").Lacks("wrong-result")
 	if saveByRenaming(t, d, s, e.task.Files["smem-tiled"]); !s.done(s.selected, lessons.Exercise) {
 		t.Error("a pass does not complete the step")
 	}

@@ -109,12 +109,12 @@ func (r Roofline) drawRoofs(g widget.Graph) {
 }
 
 func (r Roofline) drawNamed(g widget.Graph) {
-	for _, point := range slices.Backward(r.Points) {
+	for _, point := range r.Points {
 		glyph := "●"
 		if point.TFLOPS == 0 {
 			glyph = "○"
 		}
-		g.Mark(point.style(), glyph, r.place(point))
+		g.MarkApart(point.style(), glyph, r.place(point))
 	}
 	for _, point := range r.Points {
 		name := point.Name

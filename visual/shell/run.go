@@ -22,7 +22,7 @@ func CheckTerminal() error {
 	return nil
 }
 
-// Run shows the screen until the user quits, a signal comes or the context ends.
+// Run shows the screen until the user quits, the terminal goes, a signal comes or the context ends.
 // When it returns the terminal is restored, even after a panic, and the screen's
 // jobs have ended, so that what they used can be closed.
 func Run(ctx context.Context, screen Screen) error {
@@ -32,12 +32,28 @@ func Run(ctx context.Context, screen Screen) error {
 	// Bubble Tea itself catches SIGINT and SIGTERM.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	model := NewModel(ctx, screen)
-	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithFPS(120)).Run()
+	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(keyboard{os.Stdin, stop}), tea.WithFPS(120)).Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		err = nil
 	}
+	// A terminal that closes sends SIGHUP more than once, and the caller may still have to save.
+	signal.Ignore(syscall.SIGHUP)
 	stop()
 	model.tasks.Lock()
 	defer model.tasks.Unlock()
 	return err
+}
+
+// keyboard tells when the terminal has gone, after which Bubble Tea would wait for ever.
+type keyboard struct {
+	*os.File
+	gone func()
+}
+
+func (k keyboard) Read(p []byte) (int, error) {
+	n, err := k.File.Read(p)
+	if err != nil {
+		k.gone()
+	}
+	return n, err
 }
