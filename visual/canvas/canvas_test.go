@@ -76,7 +76,7 @@ func TestThemes(t *testing.T) {
 	for want, theme := range map[string]*canvas.Theme{
 		"\x1b[0;1mx\x1b[0m":                                 canvas.Monochrome(),
 		"\x1b[0;31;1mx\x1b[0m":                              canvas.NewTheme(colorprofile.ANSI, color.White),
-		"\x1b[0;38;2;201;36;46;48;2;246;218;220;1mx\x1b[0m": canvas.Light(),
+		"\x1b[0;38;2;200;19;48;48;2;246;215;220;1mx\x1b[0m": canvas.Light(),
 	} {
 		if got := frame.ANSI(theme); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -13,7 +13,7 @@ import (
 type Theme struct {
 	inks       [inks]color.Color // nil is the terminal's own foreground
 	background color.Color       // nil when unknown, and then nothing is washed
-	greyWash   bool              // 256 colours have no pale tints but greys
+	greys      bool              // 256 colours have no faint tints, and would turn them teal
 	codes      map[Style]string
 }
 
@@ -40,7 +40,7 @@ var palette = [inks]struct {
 // NewTheme suits a terminal. The background is nil until the terminal has told
 // it, which some never do; its own 16 colours serve meanwhile.
 func NewTheme(profile colorprofile.Profile, background color.Color) *Theme {
-	theme := &Theme{greyWash: profile == colorprofile.ANSI256, codes: map[Style]string{}}
+	theme := &Theme{greys: profile == colorprofile.ANSI256, codes: map[Style]string{}}
 	if profile >= colorprofile.ANSI256 {
 		theme.background = background
 	}
@@ -52,6 +52,9 @@ func NewTheme(profile colorprofile.Profile, background color.Color) *Theme {
 			theme.inks[ink] = lipgloss.Color(palette[ink].dark)
 		default:
 			theme.inks[ink] = lipgloss.Color(palette[ink].light)
+		}
+		if theme.greys && theme.background != nil && ink <= Faint {
+			theme.inks[ink] = color.GrayModel.Convert(theme.inks[ink])
 		}
 	}
 	return theme
@@ -77,7 +80,7 @@ func (t *Theme) wash(style Style) color.Color {
 		return nil
 	}
 	wash := blend(t.background, t.inks[style.wash()], 0.17)
-	if t.greyWash {
+	if t.greys {
 		return color.GrayModel.Convert(wash)
 	}
 	return wash

@@ -169,8 +169,9 @@ func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Siz
 		if err != nil {
 			return nil, err
 		}
-		if t.HasEvents() { // its blocks stay for many tiles, each like the first
-			size.M, size.N = min(size.M, 128), min(size.N, 256)
+		// Each tile of C is like the first, so a few will do, unless the size chooses the tile.
+		if t.HasEvents() || t.Variants == nil {
+			size.M, size.N = min(size.M, 256), min(size.N, 256)
 		}
 		counts, err := m.Count(ctx, t, size)
 		return func() { l.intensities[n.kernel] = lessons.Intensity(size, counts) }, err

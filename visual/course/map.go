@@ -82,7 +82,7 @@ func (s *Screen) drawMap(c canvas.Canvas) {
 	switch {
 	case c.W >= 2*picture.LeastWidth+columnGap && c.H >= 24:
 		columns := c.Columns(2, columnGap)
-		s.drawLadder(columns[0], s.path(), 5)
+		s.drawLadder(columns[0], s.path(), 7)
 		text, art := columns[1].SplitTop(8, 1)
 		s.drawSummary(text)
 		s.drawPreview(art.Sub(0, 0, art.W, art.H-1))

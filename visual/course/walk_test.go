@@ -101,7 +101,7 @@ func TestOtherScreens(t *testing.T) {
 	album.AddSizes(d.Press("g", "/").Type("bank"), "search")
 	album.AddSizes(d.Type("rupt").Shows("No term"), "search-in-vain")
 	album.AddSizes(d.Press("esc", "esc", "enter", "4", "?"), "help-watch")
-	album.AddSizes(d.Press("?").Hold().Press("5").Shows("esc cancel"), "running")
+	album.AddSizes(d.Press("?").Hold().Press("5").Shows("Starting…", "esc cancel"), "running")
 	album.AddSizes(d.Press("esc").Release().Shows("cancelled"), "cancelled")
 	album.Add(d.Resize(60, 20).Shows("needs 80×24"), "too-small")
 

@@ -67,10 +67,10 @@ func composeBanks(l *lab, at setup) scene {
 		code: code, figures: []figure{p.cost, p.bankUse(), p.bandwidth}, sentence: p.sentence, hasLanes: true,
 		views: []view{
 			{name: "Overview", draw: func(c canvas.Canvas) { p.drawOverview(c, 12, p.DrawBanks, layout) }},
-			{name: "Tile", draw: centred(p.Array.Columns, layout), rows: 2 + tileColumns/2},
+			{name: "Tile", draw: centred(p.Array.Columns, layout), rows: 2 + tileColumns/2, fullRows: 2 + tileColumns},
 			{name: "Chart", draw: p.charts.draw},
 		},
-		puzzle: view{draw: centred(p.Array.Columns, layout), sentence: question("How many wavefronts do the 32 banks need to serve the warp?")},
+		puzzle: view{draw: centred(p.Array.Columns, layout), fullRows: 2 + tileColumns, sentence: question("How many wavefronts do the 32 banks need to serve the warp?")},
 	}
 }
 

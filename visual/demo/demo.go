@@ -68,6 +68,7 @@ type view struct {
 	name     string
 	draw     func(canvas.Canvas)
 	rows     int         // the figures give way if that gets it so many
+	fullRows int         // or only shrink, for so many
 	sentence canvas.Line // in place of the scene's, if set
 }
 

@@ -40,6 +40,9 @@ func (s *Screen) Draw(c canvas.Canvas) {
 		return
 	}
 	shown := s.view()
+	if rest := stage.H - gap - 1; rest-digitRows(scale) < shown.fullRows && rest-digitRows(1) >= shown.fullRows {
+		scale = 1
+	}
 	figures, below := stage.SplitTop(digitRows(scale)+1, gap)
 	if crowded := below.H < shown.rows && shown.rows <= stage.H; len(s.scene.figures) > 0 && !crowded {
 		drawFigures(figures, s.scene.figures, scale, s.hidden)

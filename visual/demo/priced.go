@@ -94,7 +94,7 @@ func marks(r panel.Request, columns int) []panel.Layer {
 
 // layout draws where in the array the lanes read, which gives no cost away.
 func (p priced) layout(note string, columns int) func(canvas.Canvas) {
-	m := panel.Matrix{Title: p.Array.Name, Note: canvas.Line{canvas.Muted.Text(note)}, Ink: panel.Ink(p.Array), Columns: columns, Layers: marks(p.Request, columns)}
+	m := panel.Matrix{Title: p.Array.Name, Note: canvas.Line{canvas.Muted.Text(note)}, Ink: panel.Ink(p.Array), Columns: columns, Layers: marks(p.Request, columns), Wide: true}
 	for _, area := range m.Layers[0].Areas {
 		m.Focus = m.Focus.Union(image.Rect(0, area.Min.Y, columns, area.Max.Y))
 	}
@@ -104,9 +104,9 @@ func (p priced) layout(note string, columns int) func(canvas.Canvas) {
 	}
 }
 
-// centred keeps a matrix of so many columns in the middle of the stage. Its cells are two wide if they fit.
+// centred keeps a matrix of so many columns in the middle of the stage, with cells as wide as fit.
 func centred(columns int, draw func(canvas.Canvas)) func(canvas.Canvas) {
-	return func(c canvas.Canvas) { draw(c.Inset(max(c.W-columns*min(max(c.W/columns, 1), 2), 0)/2, 0)) }
+	return func(c canvas.Canvas) { draw(c.Inset(max(c.W-columns*max(c.W/columns, 1), 0)/2, 0)) }
 }
 
 // drawOverview puts the request's panels, in so many rows, over the charts. A

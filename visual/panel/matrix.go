@@ -95,6 +95,8 @@ type Matrix struct {
 	// Focus is the part that must be in view; empty for the whole matrix. The
 	// scale is the finest that shows it.
 	Focus image.Rectangle
+	// Wide stretches cells over all the room, for the back of a hall.
+	Wide bool
 	// Pick hears of a click, and the elements that the cell covers. It may be nil.
 	Pick func(elements image.Rectangle) tea.Cmd
 }
@@ -146,6 +148,9 @@ func (m Matrix) Draw(c canvas.Canvas) {
 	if square := newAxis(focus.Min.X, focus.Max.X, m.Columns, grid.W/2); square.scale == x.scale && x.scale <= y.scale {
 		x, pitch = square, 2
 	}
+	if m.Wide {
+		pitch = grid.W / x.cells
+	}
 	m.drawCells(grid, x, y, pitch)
 	if y.cells < grid.H {
 		caption = grid.Row(y.cells)
@@ -178,8 +183,8 @@ func (m Matrix) drawCells(c canvas.Canvas, x, y axis, pitch int) {
 		if mark == Untouched || mark == TouchedByLane {
 			glyph = " "
 		}
-		if pitch == 2 {
-			c.Set(i%x.cells*pitch+1, i/x.cells, style, glyph)
+		for column := 1; column < pitch; column++ {
+			c.Set(i%x.cells*pitch+column, i/x.cells, style, glyph)
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 // DrawTraffic is the whole launch's requests by array, with the kernels side by side. It needs no traces.
 func DrawTraffic(c canvas.Canvas, facts *lessons.Facts) {
 	const labelWidth = 13
-	c = caption(c, canvas.Muted.Textf("The whole launch at %s, %s.", widget.Size(facts.Size), briefly(facts.Now.Counts.Origin)))
+	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size), briefly(facts.Now.Counts.Origin)))
 	kernels := facts.Each()
 	global, shared := trafficOf(kernels, "global", "sectors"), trafficOf(kernels, "shared", "wavefronts")
 	if slices.ContainsFunc(kernels, func(e *lessons.Evidence) bool { return tmaSectors(e.Counts) > 0 }) {

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"math"
 
 	"warpstep/visual/canvas"
@@ -53,8 +54,8 @@ type Progress struct {
 func (p Progress) Draw(c canvas.Canvas) {
 	const meterWidth = 40
 	y := max(c.H-2, 0) / 2
-	if p.Stage != "" {
-		c.Centre(y, canvas.Line{canvas.Plain.Text(p.Stage + "…")}.Shortened(c.W)...)
+	if c.H > 0 {
+		c.Centre(y, canvas.Line{canvas.Plain.Text(cmp.Or(p.Stage, "Starting") + "…")}.Shortened(c.W)...)
 	}
 	if p.Total > 0 && c.H > 1 {
 		width := min(meterWidth, c.W-10)
