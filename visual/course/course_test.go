@@ -48,6 +48,7 @@ func TestScreens(t *testing.T) {
 }
 
 func BenchmarkKeys(b *testing.B) {
+	b.Run("Help", func(b *testing.B) { screentest.BenchmarkKeys(b, at(b, options(b), "naive"), "?") })
 	o := options(b)
 	for _, lesson := range o.Course.Lessons {
 		for _, screen := range screens {

@@ -25,17 +25,17 @@ func TestMain(m *testing.M) {
 }
 
 // inExercise opens a lesson's Exercise step in an empty folder, and counts the gradings.
-func inExercise(t *testing.T, name string) (*screentest.Driver, *Screen, *int) {
-	t.Helper()
-	if _, err := compile.Find(t.Context()); err != nil {
-		t.Skip(err)
+func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) {
+	tb.Helper()
+	if _, err := compile.Find(tb.Context()); err != nil {
+		tb.Skip(err)
 	}
-	o, gradings := options(t), 0
+	o, gradings := options(tb), 0
 	byLesson, err := exercise.Attach(o.Course)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	o.Exercises = Exercises{byLesson, exercise.Folder(t.TempDir()), func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
+	o.Exercises = Exercises{byLesson, exercise.Folder(tb.TempDir()), func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
 		gradings++
 		g, err := grade.New(ctx, a, grade.Options{})
 		if err != nil {
@@ -43,8 +43,8 @@ func inExercise(t *testing.T, name string) (*screentest.Driver, *Screen, *int) {
 		}
 		return g.Grade(ctx, grade.Submission{Files: []grade.File{grade.OnDisk(a.File, path)}})
 	}}
-	s := at(t, o, name)
-	return screentest.New(t, s).Press("enter", strconv.Itoa(slices.Index(s.selected.Steps, lessons.Exercise)+1)), s, &gradings
+	s := at(tb, o, name)
+	return screentest.New(tb, s).Press("enter", strconv.Itoa(slices.Index(s.selected.Steps, lessons.Exercise)+1)), s, &gradings
 }
 
 // saveByRenaming does as vim and many other editors do, and lets the screen look in the middle of it.
@@ -117,4 +117,10 @@ func TestExerciseMonkey(t *testing.T) {
 	first := e.task.grade
 	e.Grade = func(context.Context, *assignment.Assignment, string) (*grade.Grade, error) { return first, nil }
 	screentest.New(t, e).Monkey(1, 400, "e", "v", "enter", "q")
+}
+
+func BenchmarkKeysInExercise(b *testing.B) {
+	d, s, _ := inExercise(b, "smem-tiled")
+	d.Press("n", "w").Shows("✗ race")
+	screentest.BenchmarkKeys(b, still{s}, "g", "g")
 }
