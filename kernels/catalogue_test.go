@@ -1,11 +1,15 @@
 package kernels
 
 import (
+	"bytes"
+	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -19,6 +23,20 @@ func TestPTXIsFresh(t *testing.T) {
 	}
 	if retargeted := (Generation{Name: "naive", Arch: 90}); !retargeted.Stale() {
 		t.Error("a change of target goes unnoticed")
+	}
+}
+
+// These are no generations, so their PTX bears no digest.
+func TestOtherPTXIsFresh(t *testing.T) {
+	if compiler, err := compile.NVCC.Find(t.Context()); err != nil || !strings.HasPrefix(compiler.Version, Release+".") {
+		t.Skipf("nvcc %s is not installed", Release)
+	}
+	for _, name := range []string{"pattern", "nbody"} {
+		cmd := exec.CommandContext(t.Context(), "nvcc", "-ptx", "-arch=sm_75", "-o", "-", name+".cu")
+		cmd.Dir = name
+		if fresh := must(cmd.Output()); !bytes.Equal(fresh, must(os.ReadFile(name+"/"+name+".ptx"))) {
+			t.Errorf(`%s.ptx is stale: run "make generate"`, name)
+		}
 	}
 }
 

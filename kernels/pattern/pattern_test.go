@@ -1,12 +1,8 @@
 package pattern
 
 import (
-	"os/exec"
-	"strings"
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
 	"warpstep/kernels/devicetest"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
@@ -69,16 +65,5 @@ func TestIllegalPatterns(t *testing.T) {
 		if p.check() == nil {
 			t.Errorf("%+v was accepted", p)
 		}
-	}
-}
-
-func TestPTXIsFresh(t *testing.T) {
-	if compiler, err := compile.NVCC.Find(t.Context()); err != nil || !strings.HasPrefix(compiler.Version, kernels.Release+".") {
-		t.Skipf("nvcc %s is not installed", kernels.Release)
-	}
-	fresh, err := exec.CommandContext(t.Context(), "nvcc", "-ptx", "-arch=sm_75", "-o", "-", "pattern.cu").Output()
-	check(t, err)
-	if string(fresh) != kernelPTX {
-		t.Error(`pattern.ptx is stale: run "make generate"`)
 	}
 }
