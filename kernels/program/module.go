@@ -2,7 +2,6 @@ package program
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -111,12 +110,6 @@ func shortName(mangled string) string {
 	return name
 }
 
-var managedInPTX = regexp.MustCompile(`\.attribute\(\.managed\) +\.align \d+ \.\w+ ([\w$]+)`)
-
-func (m *module) isManaged(name string) bool {
-	return slices.ContainsFunc(managedInPTX.FindAllStringSubmatch(m.Text, -1), func(match []string) bool { return match[1] == name })
-}
-
 // registerVariable is given the host's placeholder. For a __managed__ variable, nvcc
 // gives the pointer through which the host reaches it, and clang's placeholder is the host's copy.
 func (s *session) registerVariable(args []uint64) status {
@@ -139,7 +132,7 @@ func (s *session) registerVariable(args []uint64) status {
 			return outOfMemory
 		}
 		s.host.setWord(placeholder, a.base)
-	} else if m.isManaged(name) {
+	} else if m.variable(name).Managed {
 		a.kind, a.base, a.gap = managedVariable, placeholder, 0
 		s.failed(s.share(a))
 	}
