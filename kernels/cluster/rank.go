@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -77,9 +78,13 @@ func runRank(ctx context.Context, address string, job Job, options program.Optio
 	case r.hub != nil:
 		// The others wait for this, since a launcher ends all once one has gone.
 		defer r.hub.close()
-		states = <-r.gathered
+		// A rank that is lost may be frozen, and is left for the launcher to kill.
+		if states = <-r.gathered; !slices.ContainsFunc(states, func(s state) bool { return s.lost }) {
+			r.leaveLauncher()
+		}
 	case r.link != nil:
 		if <-r.released; r.state.failed() {
+			r.leaveLauncher()
 			return ErrUnfinished
 		}
 		return nil
@@ -89,6 +94,24 @@ func runRank(ctx context.Context, address string, job Job, options program.Optio
 		return err
 	}
 	return conclude(merged)
+}
+
+// leaveLauncher tells MPICH's launcher, in PMI's words, what a failed rank's MPI_Finalize
+// did not. Otherwise it kills all ranks as ours ends, and may then exit with 0.
+func (r *rank) leaveLauncher() {
+	if _, isMPICHs := os.LookupEnv("MPI_LOCALRANKID"); !isMPICHs || r.launcher == nil || !r.state.failed() {
+		return
+	}
+	answered := make(chan struct{})
+	go func() { // if it has gone, nobody is left to tell
+		defer close(answered)
+		_, _ = r.launcher.WriteString("cmd=finalize\n")
+		_, _ = bufio.NewReader(r.launcher).ReadString('\n')
+	}()
+	select {
+	case <-answered:
+	case <-time.After(graceTime):
+	}
 }
 
 func (r *rank) finish(report *program.Report, err error, stopped bool) {
