@@ -65,7 +65,8 @@ func parsePage(path string, source []byte) page {
 			}
 		case *ast.FencedCodeBlock:
 			lines := strings.FieldsFunc(string(node.Lines().Value(source)), func(r rune) bool { return r == '\n' })
-			if language := string(node.Language(source)); language == "sh" {
+			// A command does not escape the test by lacking a label.
+			if language := string(node.Language(source)); language == "sh" || language == "" && strings.HasPrefix(lines[0], "warpstep ") {
 				p.commands = append(p.commands, lines...)
 			} else {
 				p.mentions = append(p.mentions, lines...)
