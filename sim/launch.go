@@ -206,7 +206,7 @@ func (l *launch) work(b *block) error {
 			index = l.Sample[turn]
 		}
 		err := b.run(index)
-		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.report.Has(finding.Uninitialized) {
+		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.races.UsedUnwritten() {
 			l.fault(index)
 			return nil
 		}

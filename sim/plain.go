@@ -121,8 +121,8 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 		if !b.races.Touch(e, a.claims, span.Low, stored) {
 			b.err = errBlocksMeet
 		}
-	case a.claims != nil && !b.launch.alone:
-		b.err = errBlocksMeet // a misaligned access goes unwatched, so it must not run beside others
+	case a.claims != nil && !b.races.Claim(a.claims, span, e.Op): // a misaligned access is not checked for races
+		b.err = errBlocksMeet
 	}
 	return span, b.err == nil
 }

@@ -166,7 +166,7 @@ func (d *Device) Bytes(at device.Ptr, bytes int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Data[span.Low:span.High], nil
+	return store.Reach(span), nil
 }
 
 // Fill implements device.Device.

@@ -264,3 +264,22 @@ func TestUnwrittenMemoryIsFollowedToTheFirstFinding(t *testing.T) {
 		t.Errorf("counted %d stores", stores)
 	}
 }
+
+// The first block's unwritten word is explained by its race, so the last block's must still be found.
+func TestARaceDoesNotEndTheSearchForUnwrittenMemory(t *testing.T) {
+	result, _ := mustRun(t, `.shared .b32 other; mov.u32 %r1, %ctaid.x; mov.u32 %r5, s; mad.lo.u32 %r6, %t, 4, %r5; xor.b32 %r7, %r6, 128;
+		st.shared.u32 [%r6], %t; ld.shared.u32 %r2, [%r7]; setp.lt.u32 %p1, %r1, 99; setp.eq.and.u32 %p1, %t, 0, %p1; @%p1 st.shared.u32 [other], 1;
+		bar.sync 0; ld.shared.u32 %r3, [other]; setp.lt.u32 %p2, %r1, 99; selp.b32 %r2, %r2, %r3, %p2; setp.eq.u32 %p3, %r2, 0; @%p3 ret; ret;`,
+		device.Launch{Grid: row(100), Block: row(64)})
+	if f := result.Findings; len(f) != 2 || f[0].Kind != finding.Race || f[1].Kind != finding.Uninitialized || f[1].Thread.Block != 99 {
+		t.Errorf("got %v", f)
+	}
+}
+
+func TestStartingAgainUndoesMisalignedStores(t *testing.T) {
+	_, words := mustRun(t, `ld.global.u32 %r1, [%out+1]; add.u32 %r1, %r1, 1; st.global.u32 [%out+1], %r1;
+		ld.shared.u32 %r2, [s]; setp.eq.u32 %p1, %r2, 0; @%p1 ret; ret;`, device.Launch{Grid: row(100), Block: row(1)})
+	if words[0] != 100<<8 {
+		t.Errorf("got %#x", words[0])
+	}
+}

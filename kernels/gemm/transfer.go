@@ -15,8 +15,8 @@ type inPlace interface {
 }
 
 const (
-	chunkBytes   = 2 << 20  // of a matrix pass through the host at a time
-	inPlaceBytes = 64 << 20 // are worked on between two looks at the context
+	chunkBytes   = 2 << 20   // of a matrix pass through the host at a time
+	inPlaceBytes = 256 << 20 // are worked on between two looks at the context
 	// pieceElements are worked out at a time. They stay in the nearest cache.
 	pieceElements = 2 << 10
 )

@@ -156,7 +156,7 @@ func firstRow(t *testing.T, kernel string) row {
 func (w workload) advise(t *testing.T) (all []advice.Advice, hash string) {
 	t.Helper()
 	counted, hash := w.run(t, devicetest.Simulator(t))
-	w.Trace = new(advice.Window(w.Block))
+	w.Trace = new(advice.Window(w.Block, counted.Profile))
 	traced, _ := w.run(t, devicetest.Simulator(t))
 	return advice.For(advice.Run{Block: w.Block, Profile: counted.Profile, Trace: traced.Trace}), hash
 }

@@ -10,6 +10,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/sim/access"
 	"warpstep/sim/advice"
+	"warpstep/sim/device"
 )
 
 // guessShapes finds the length of each matrix's rows, which no allocation states.
@@ -17,7 +18,7 @@ import (
 // makes the elements of the first block the fullest rectangle; and of several such,
 // the one that puts each warp's first elements closest together.
 func (p *Snapshot) guessShapes(ctx context.Context) {
-	result, err := p.replay(ctx, advice.Window(p.launch.Block))
+	result, err := p.replay(ctx, device.Window{Steps: advice.TraceSteps})
 	if err != nil {
 		return
 	}

@@ -88,7 +88,7 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 	}
 	l := &s.launches[len(s.launches)-1]
 	if l.Profile != nil && len(findings) == 0 && l.SameAs == 0 {
-		if traced, err := snapshot.replay(s.ctx, advice.Window(l.Block)); err == nil {
+		if traced, err := snapshot.replay(s.ctx, advice.Window(l.Block, l.Profile)); err == nil {
 			l.Advice = append(advice.For(advice.Run{Block: l.Block, Profile: l.Profile, Trace: traced.Trace}), l.Advice...)
 		}
 	}

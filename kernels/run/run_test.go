@@ -96,6 +96,15 @@ func TestLinesAndArraysAddUpToTheCounters(t *testing.T) {
 	}
 }
 
+// At the default size the trace holds a whole block, so the accesses after its loop are priced too.
+func TestAdviceForetellsTheNextGeneration(t *testing.T) {
+	m := openOn(t, Sim)
+	naive, coalesced := runOn(t, m, builtin("naive"), gemm.Size{}).Launches[0], runOn(t, m, builtin("coalesced"), gemm.Size{}).Launches[0]
+	if want := coalesced.Counters.GlobalLoadSectors + coalesced.Counters.GlobalStoreSectors; len(naive.Advice) == 0 || naive.Advice[0].After != want {
+		t.Errorf("got %+v, want a fall to %d sectors", naive.Advice, want)
+	}
+}
+
 func TestCountScalesASampleUpAndSaysSo(t *testing.T) {
 	onBothDevices(t, func(t *testing.T, m *Machine) {
 		t.Helper()

@@ -130,7 +130,7 @@ func (r *running) advise(ctx context.Context) error {
 	if launch.Profile == nil {
 		return nil
 	}
-	traced, err := r.simulator.observe(ctx, r.job, device.Launch{Trace: new(advice.Window(launch.Block))})
+	traced, err := r.simulator.observe(ctx, r.job, device.Launch{Trace: new(advice.Window(launch.Block, launch.Profile))})
 	if errors.Is(err, device.ErrOutOfMemory) { // it fits only on the GPU
 		return nil
 	}

@@ -16,15 +16,27 @@ import (
 	"golang.org/x/text/message"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
 
-// Window is how much of a block a Run's trace should hold. The more warps share the
-// work, the sooner each repeats itself.
-func Window(block device.Dim3) device.Window {
-	const accesses, mostSteps = 8192, 1024
-	return device.Window{Steps: min(mostSteps, accesses*access.WarpSize/max(1, block.Count()))}
+// TraceSteps is the most of each warp that a Run's trace need hold.
+const TraceSteps = 1024
+
+// Window is what a Run's trace should hold: the whole block if that may fit. A longer
+// block repeats itself, and does so sooner the more warps share its work.
+func Window(block device.Dim3, profile *access.Profile) device.Window {
+	const accesses = 8192
+	var requests int64
+	for _, tally := range profile.Tallies {
+		requests += tally.Requests
+	}
+	warps := arith.Ceil(block.Count(), access.WarpSize)
+	if requests <= int64(TraceSteps*warps*profile.CountedBlocks) {
+		return device.Window{Steps: TraceSteps}
+	}
+	return device.Window{Steps: min(TraceSteps, accesses/warps)}
 }
 
 // worthwhile is the share of a launch's sectors or wavefronts that a change must save.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -108,6 +109,9 @@ func (r *Report) Uninitialized(from *Unwritten, use Use, at ptx.Position, user f
 	key := instance{kind: finding.Uninitialized}
 	if from.Load != nil {
 		key.in, key.array = from.Load.Instruction, from.Load.Array.Name
+	}
+	if !slices.Contains(r.unwritten, key.array) {
+		r.unwritten = append(r.unwritten, key.array)
 	}
 	if !r.isNew(key) {
 		return

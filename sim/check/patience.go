@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
 )
@@ -10,7 +12,7 @@ import (
 // many accesses to it have raced. The first block, which shows most mistakes, looks longest.
 const (
 	firstPatience = 1 << 18
-	laterPatience = 1 << 8
+	laterPatience = 4 // for each thread
 )
 
 // racedArray is one on which the running block has had a race.
@@ -36,7 +38,7 @@ func (r *Races) countRace(a *access.Array, now stamp) {
 	case raced == nil && r.block == 0:
 		r.raced = append(r.raced, racedArray{a, firstPatience, now, now})
 	case raced == nil:
-		r.raced = append(r.raced, racedArray{a, laterPatience, now, now})
+		r.raced = append(r.raced, racedArray{a, laterPatience * max(r.report.block.Count(), access.WarpSize), now, now})
 	case raced.latest != now:
 		raced.patience, raced.latest = raced.patience-1, now
 	}
@@ -58,4 +60,11 @@ func (r *Races) Explains(a *access.Array, warp int) bool {
 	}
 	raced := r.racedOn(a)
 	return raced != nil && (raced.first.warp() != warp || raced.first.clock < r.clocks[warp])
+}
+
+// UsedUnwritten reports whether the block has used unwritten bytes that no race of its own explains.
+func (r *Races) UsedUnwritten() bool {
+	return slices.ContainsFunc(r.report.unwritten, func(name string) bool {
+		return !slices.ContainsFunc(r.raced, func(a racedArray) bool { return a.Name == name })
+	})
 }

@@ -41,6 +41,7 @@ func NewRaces(report *Report, instructions []*Instruction, shared *memory.Store,
 // Start begins a block.
 func (r *Races) Start(block int) {
 	r.block, r.clocks, r.raced = block, clocks{}, r.raced[:0]
+	r.report.unwritten = r.report.unwritten[:0]
 	r.global.start(block)
 	r.shared.start(block)
 	r.shared.shadow.empty()
@@ -81,6 +82,11 @@ func (r *Races) Touch(e *Event, claims *memory.Claims, at int, value []byte) boo
 	}
 	r.touch(&r.global, s, e, clock, at, value)
 	return true
+}
+
+// Claim is Touch without the check, for an access to global memory that is not aligned.
+func (r *Races) Claim(claims *memory.Claims, span memory.Span, op access.Op) bool {
+	return r.shadowOf(claims).claim(span, 1, op)
 }
 
 func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value []byte) {

@@ -20,6 +20,7 @@ type Report struct {
 	seen        map[instance]bool
 	latest      instance
 	entries     []entry
+	unwritten   []string // the arrays whose unwritten bytes the running block has used; "" for variables
 }
 
 // mistake tells apart findings of one kind. Those listed first explain more.
@@ -75,11 +76,6 @@ func about(kind finding.Kind, e *Event) finding.Finding {
 }
 
 func (r *Report) add(f finding.Finding) { r.entries = append(r.entries, entry{Finding: f}) }
-
-// Has reports whether there is a finding of the kind.
-func (r *Report) Has(kind finding.Kind) bool {
-	return slices.ContainsFunc(r.entries, func(e entry) bool { return e.Kind == kind })
-}
 
 // who names a thread, to follow the word "thread".
 func (r *Report) who(t finding.Thread) string {

@@ -33,6 +33,10 @@ func NewClaims(store *Store) (c *Claims, err error) {
 		c.Release()
 		return nil, err
 	}
+	if store.dense {
+		expectAll(c.words)
+		expectAll(c.original)
+	}
 	return c, nil
 }
 

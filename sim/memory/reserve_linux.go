@@ -20,13 +20,26 @@ func reserve[T byte | claimed](count int) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = unix.Madvise(mapped, unix.MADV_HUGEPAGE) // far fewer page faults, where the system agrees
 	return unsafe.Slice((*T)(unsafe.Pointer(&mapped[0])), count), nil
+}
+
+// expectAll asks for huge pages, which save most page faults where all will be touched.
+func expectAll[T byte | claimed](items []T) {
+	if mapped := mappingOf(items); mapped != nil {
+		_ = unix.Madvise(mapped, unix.MADV_HUGEPAGE) // it is only advice
+	}
 }
 
 // release gives back what reserve returned.
 func release[T byte | claimed](items []T) {
-	if bytes := cap(items) * int(unsafe.Sizeof(*new(T))); bytes >= largeBytes {
-		_ = unix.Munmap(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), bytes)) // it fails only for what is no mapping
+	if mapped := mappingOf(items); mapped != nil {
+		_ = unix.Munmap(mapped) // it fails only for what is no mapping
 	}
+}
+
+func mappingOf[T byte | claimed](items []T) []byte {
+	if bytes := cap(items) * int(unsafe.Sizeof(*new(T))); bytes >= largeBytes {
+		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), bytes)
+	}
+	return nil
 }

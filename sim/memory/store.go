@@ -13,6 +13,7 @@ type Store struct {
 	Data    []byte // followed by simd.Slack
 	Written Bits   // nil when all is
 
+	dense     bool            // the host has written most of it
 	forgotten runtime.Cleanup // releases a reserved store that nobody else did
 }
 
@@ -61,6 +62,15 @@ func (s *Store) Fill(span Span, value byte) {
 	s.settle(span)
 }
 
+// Reach gives the host a span to work on in place, without marking it as written.
+func (s *Store) Reach(span Span) []byte {
+	if !s.dense && 2*(span.High-span.Low) > len(s.Data) {
+		s.dense = true
+		expectAll(s.Data)
+	}
+	return s.Data[span.Low:span.High]
+}
+
 // Read copies bytes out.
 func (s *Store) Read(at int, data []byte) {
 	copy(data, s.Data[at:])
@@ -69,7 +79,7 @@ func (s *Store) Read(at int, data []byte) {
 
 // Write copies bytes in. It is not for use while a kernel runs.
 func (s *Store) Write(at int, data []byte) {
-	copy(s.Data[at:], data)
+	copy(s.Reach(Span{at, at + len(data)}), data)
 	s.settle(Span{at, at + len(data)})
 }
 
