@@ -8,7 +8,7 @@ DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends bz
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-curl -fsSL -o "$work/micromamba.tar.bz2" https://conda.anaconda.org/conda-forge/linux-64/micromamba-2.9.0-0.tar.bz2
+curl -fsSL -o "$work/micromamba.tar.bz2" https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2
 echo "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd  $work/micromamba.tar.bz2" | sha256sum --check --quiet
 tar -xjf "$work/micromamba.tar.bz2" -C "$work" bin/micromamba
 "$work/bin/micromamba" create --yes --quiet --root-prefix "$work/root" --prefix /opt/warpstep \
