@@ -199,14 +199,15 @@ func (o *Operands) compareSamples(beta float64) (wrongRow int, worst float64, er
 		key := o.rowKey(Constant, i)
 		cells = append(cells, cell{int(key >> 32 % uint64(m)), int(uint32(key)) % n})
 	}
-	for _, at := range cells {
+	sums, magnitudes := make([]float64, len(cells)), make([]float64, len(cells))
+	share(len(cells), 0, func(i int, _ *scratch) { sums[i], magnitudes[i] = o.dot(cells[i].row, cells[i].column) })
+	for i, at := range cells {
 		got, err := o.read(at.row, at.column, 1)
 		if err != nil {
 			return 0, 0, err
 		}
-		sum, magnitude := o.dot(at.row, at.column)
 		before := beta * o.At(C, at.row, at.column)
-		miss := math.Abs(got[0]-(o.Alpha*sum+before)) / (math.Abs(o.Alpha)*magnitude + math.Abs(before))
+		miss := math.Abs(got[0]-(o.Alpha*sums[i]+before)) / (math.Abs(o.Alpha)*magnitudes[i] + math.Abs(before))
 		if miss > o.tolerance() {
 			return at.row, miss, nil
 		}

@@ -17,6 +17,9 @@ const widestBytes = 16
 // pad tries lengthening the rows of each shared array that has conflicts: those
 // that it is declared with, and then whatever the lanes stride by.
 func (s *study) pad() (advice []Advice) {
+	if !slices.ContainsFunc(s.Profile.Tallies, func(t access.Tally) bool { return t.Space == ptx.Shared && t.Cost > t.Ideal }) {
+		return nil
+	}
 	for array, visits := range s.arrays(ptx.Shared) {
 		repeats := repeatsOf(visits)
 		stride := conflictStride(repeats)

@@ -25,12 +25,21 @@ func (s *study) swap() []Advice {
 	if width == 1 || height == 1 {
 		return nil
 	}
-	changed := bill{}
-	for _, h := range histories {
-		h.regroup(changed, s.Block.Count(), func(thread int) int { return thread%height*width + thread/height })
+	swapped := func(space ptx.Space) forecast {
+		changed := bill{}
+		for _, h := range histories {
+			if h.like.Space == space {
+				h.regroup(changed, s.Block.Count(), func(thread int) int { return thread%height*width + thread/height })
+			}
+		}
+		return s.predict(space, nil, changed, atWorst)
 	}
-	global, shared := s.predict(ptx.Global, nil, changed, atWorst), s.predict(ptx.Shared, nil, changed, atWorst)
-	if global.after > global.before || shared.after > shared.before {
+	global := swapped(ptx.Global)
+	if global.after > global.before {
+		return nil
+	}
+	shared := swapped(ptx.Shared)
+	if shared.after > shared.before {
 		return nil
 	}
 	change := s.swapInWords(width, height)

@@ -16,6 +16,7 @@ import (
 var (
 	built = flag.String("built", ".build/speed", "the `folder` with warpstep, warpstep-portable and peer")
 	files = flag.String("files", "cmd/warpstep/speed/testdata", "the `folder` with the kernels and programs")
+	sizes = flag.String("sizes", "1024,2208", "the `sides` at which to compare cores; the second is ten times the work")
 	busy  = flag.Bool("busy", false, "report processor time, since other work makes the clock useless")
 )
 

@@ -20,7 +20,13 @@ import (
 var allCores = runtime.NumCPU()
 
 // onCores is a command that may use only so many cores.
-func onCores(cores int, words ...string) *exec.Cmd {
+func onCores(cores int, words ...string) *exec.Cmd { return onCPUs(cpus(cores), words...) }
+
+func onCPUs(list []string, words ...string) *exec.Cmd {
+	return exec.Command("taskset", append([]string{"-c", strings.Join(list, ",")}, words...)...)
+}
+
+func cpus(cores int) []string {
 	var allowed unix.CPUSet
 	check(unix.SchedGetaffinity(0, &allowed))
 	var list []string
@@ -29,7 +35,7 @@ func onCores(cores int, words ...string) *exec.Cmd {
 			list = append(list, strconv.Itoa(cpu))
 		}
 	}
-	return exec.Command("taskset", append([]string{"-c", strings.Join(list, ",")}, words...)...)
+	return list
 }
 
 // command splits a command line that starts with one of the built programs.
@@ -67,7 +73,7 @@ func elapsed(start time.Time, ended *exec.Cmd) float64 {
 
 // least repeats a measurement, and keeps the least time and the most memory.
 func least(measure func() measurement) measurement {
-	const mostRuns, enoughSeconds = 5, 2
+	const mostRuns, enoughSeconds = 5, 4
 	best := measurement{seconds: math.Inf(1)}
 	for runs, spent := 0, 0.0; runs < mostRuns && spent < enoughSeconds; runs++ {
 		m := measure()

@@ -3,12 +3,13 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 )
 
 // goal is a kernel with the least speed that it should have, as a ratio to PoCL's.
@@ -65,20 +66,38 @@ func besidePoCL(title, program string, share float64) {
 }
 
 func scaling() {
-	sizes := []int{1024, 2208} // the second is ten times the work
-	table("Cores and sizes", "tiled", "cores", "seconds", "against one core", "target", "peak MB", "limit")
+	table("Cores and sizes", "tiled", "cores", "seconds", "against one core", "target", "separate runs", "peak MB", "limit")
 	targets := map[int]float64{2: 1.8, 16: 12}
-	for _, size := range sizes {
-		var alone float64
-		for _, cores := range slices.Compact([]int{1, min(2, allCores), allCores}) {
-			m, target := timeRun(cores, "warpstep", tiled, strconv.Itoa(size)), ""
-			if alone = cmp.Or(alone, m.seconds); targets[cores] > 0 {
+	for text := range strings.SplitSeq(*sizes, ",") {
+		size := must(strconv.Atoi(text))
+		alone := timeRun(1, "warpstep", tiled, text)
+		row(append([]string{text + "³", "1", seconds(alone.seconds), "", "", ""}, memory(alone, 12*size*size)...)...)
+		for _, cores := range slices.Compact([]int{min(2, allCores), allCores}) {
+			m, target := timeRun(cores, "warpstep", tiled, text), ""
+			if targets[cores] > 0 {
 				target = times(targets[cores])
 			}
-			row(append([]string{fmt.Sprint(size, "³"), fmt.Sprint(cores), seconds(m.seconds), flagged(times(alone/m.seconds), alone/m.seconds >= targets[cores]), target},
+			gain := alone.seconds / m.seconds
+			row(append([]string{text + "³", fmt.Sprint(cores), seconds(m.seconds), flagged(times(gain), gain >= targets[cores]), target, times(separateRuns(cores))},
 				memory(m, 12*size*size)...)...)
 		}
 	}
+}
+
+// separateRuns is what the machine gains from its cores where nothing is shared or
+// waited for: each has a process of its own.
+func separateRuns(cores int) float64 {
+	line := "warpstep run --on sim " + tiled + " --size 1024"
+	together := least(func() measurement {
+		var group sync.WaitGroup
+		start := time.Now()
+		for _, cpu := range cpus(cores) {
+			group.Go(func() { once(onCPUs([]string{cpu}, command(line)...)) })
+		}
+		group.Wait()
+		return measurement{seconds: time.Since(start).Seconds()}
+	})
+	return float64(cores) * timeCommand(1, line).seconds / together.seconds
 }
 
 // shapes are where checking has the most memory to watch: C is most of the problem, or is written in parts.
