@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"errors"
-	"unsafe"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -74,13 +73,12 @@ func (l *launch) newBlock(ctx context.Context) *block {
 	b := &block{
 		launch: l, done: ctx.Done(), plain: l.device.plain, report: check.NewReport(l.Grid, l.Block),
 		shared:   memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
-		warps:    make([]warp, (l.Block.Count()+access.WarpSize-1)/access.WarpSize),
-		debts:    unshared[int](p.transfers),
+		debts:    make([]int, p.transfers),
 		lineUps:  map[lineUp]int64{},
 		patterns: map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, relayed: map[bytePlace]*check.Unwritten{},
 	}
 	b.races = check.NewRaces(b.report, p.instructions, b.shared, l.alone)
-	b.copies.inFlight = memory.NewBits(len(b.shared.Data))
+	b.shared.Written, b.copies.inFlight = memory.BitsApart(len(b.shared.Data)), memory.BitsApart(len(b.shared.Data))
 	if b.mbarriers = map[uint64]*mbarrier{}; p.readsAsync {
 		b.unfenced = memory.NewBits(len(b.shared.Data))
 	}
@@ -95,19 +93,26 @@ func (l *launch) newBlock(ctx context.Context) *block {
 			b.arrays = append(b.arrays, array{Array: a, store: b.shared, start: placed.Offset})
 		}
 	}
-	for i := range b.warps {
-		w := &b.warps[i]
-		*w = warp{block: b, index: i, paths: unshared[*path](0), spare: unshared[*path](0), memos: unshared[memo](p.transfers), frames: map[frameKey]*frame{}}
-		w.root = w.newFrame(frameKey{function: p.kernel})
-	}
+	b.arrivals[0] = memory.Apart[arrival](0)
+	b.makeWarps()
 	return b
 }
 
-// unshared makes a short slice fill whole cache lines, which Go then aligns. Two cores
-// that kept writing to the same line would slow each other.
-func unshared[T *path | memo | loopState | int](length int) []T {
-	const lineBytes = 64
-	return make([]T, length, arith.RoundUp(max(1, length), lineBytes/int(unsafe.Sizeof(*new(T)))))
+func (b *block) makeWarps() {
+	const usualPaths = 4
+	p, count := b.launch.program, arith.Ceil(b.launch.Block.Count(), access.WarpSize)
+	memos, loops := memory.Apart[memo](count*p.transfers), memory.Apart[loopState](count*p.kernel.Loops)
+	paths, lists := memory.Apart[path](count), memory.Apart[[2][usualPaths]*path](count)
+	b.warps = memory.Apart[warp](count)
+	for i := range b.warps {
+		w := &b.warps[i]
+		*w = warp{
+			block: b, index: i, paths: lists[i][0][:0], spare: append(lists[i][1][:0], &paths[i]),
+			memos: memos[i*p.transfers:][:p.transfers], frames: map[frameKey]*frame{},
+		}
+		w.root = w.newFrame(frameKey{function: p.kernel})
+		w.root.loops = loops[i*p.kernel.Loops:][:p.kernel.Loops]
+	}
 }
 
 func (b *block) start(index int) {

@@ -38,7 +38,7 @@ const (
 func (w *warp) newFrame(key frameKey) *frame {
 	f := w.frames[key]
 	if f == nil || f.inside != 0 {
-		f = &frame{function: key.function, file: simd.NewFile(key.slots), loops: unshared[loopState](key.Loops), depth: key.depth, stackBase: key.stackBase}
+		f = &frame{function: key.function, file: simd.NewFile(key.slots), loops: make([]loopState, key.Loops), depth: key.depth, stackBase: key.stackBase}
 		for _, in := range f.inputs {
 			for lane := range access.WarpSize {
 				f.file.SetLane(in.reg, lane, in.value(w, f, lane))

@@ -33,7 +33,7 @@ type Races struct {
 func NewRaces(report *Report, instructions []*Instruction, shared *memory.Store, alone bool) *Races {
 	r := &Races{report: report, instructions: instructions, alone: alone, shadows: map[*memory.Claims]*shadow{}}
 	r.global.fences = Fences{}
-	r.shared = sharedMemory{shadow: newShadow(shared, nil), stored: memory.NewBits(len(shared.Data))}
+	r.shared = sharedMemory{shadow: newShadow(shared, nil), stored: memory.BitsApart(len(shared.Data)), log: memory.Apart[logged](0)}
 	r.shared.fences = r.global.fences
 	return r
 }

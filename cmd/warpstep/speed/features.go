@@ -49,12 +49,12 @@ var (
 		"warpstep run out-of-core --size 700",
 		"warpstep run nbody --bodies 3000",
 		"warpstep demo lockstep --svg",
-		"warpstep --check",
 	}
 )
 
 // FOLDER is new for each run, and a CLASS is so many different submissions.
 var withoutDevice = []string{
+	"warpstep --check --on sim",
 	"warpstep init FOLDER",
 	"warpstep grade naive " + solutions + "naive/solution.cu",
 	"warpstep grade pipelined " + solutions + "pipelined/solution.cu",
