@@ -36,7 +36,7 @@ func (c *Compiler) OpenMP() bool { return c.Family == NVCC || c.openMP }
 
 // clangFlags make clang as forgiving as nvcc, and its errors easy to read back.
 var clangFlags = []string{
-	"-Wno-everything", "-fno-strict-aliasing", "-fno-strict-return", "-U_FORTIFY_SOURCE",
+	"-Wno-everything", "-fno-strict-aliasing", "-fno-strict-return", "-fno-finite-loops", "-U_FORTIFY_SOURCE",
 	"-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-ftemplate-backtrace-limit=0",
 	"-fdebug-compilation-dir=.", "-I" + cudaDir, "-imacros", definesFile, "@" + flagsFile,
 }

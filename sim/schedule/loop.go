@@ -67,13 +67,20 @@ func (l *Loop) locate(f *Function) {
 	enters := func(segment int) bool { return f.Reaches(segment, l.Start) }
 	for i := l.Start - 1; i >= max(0, l.Start-entryWithin) && found.Line == 0; i-- {
 		s := f.Segments[i]
-		if next := s.Successors(); len(next) == 2 && enters(next[0]) != enters(next[1]) && s.Exit.Source.Line < l.Source.Line {
+		next := s.Successors()
+		if len(next) == 2 && enters(next[0]) != enters(next[1]) && s.Exit.Source.Line <= l.Source.Line && !slices.ContainsFunc(next, f.onlyReturns) {
 			found = s.Exit.Source
 		}
 	}
 	if found.Line != 0 {
 		l.Source = found
 	}
+}
+
+// onlyReturns is true of where a guard such as if (row >= M) return leads.
+func (f *Function) onlyReturns(segment int) bool {
+	s := f.Segments[segment]
+	return len(s.Body) == 0 && s.Exit != nil && s.Exit.Mnemonic == "ret"
 }
 
 func (l *Loop) describe(segments []Segment) {

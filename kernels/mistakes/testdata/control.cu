@@ -143,3 +143,12 @@ KERNEL(guarded_tiles_that_never_advance) {
   }
   out[T] = sum + out[T];
 }
+
+// A loop with no effect may be dropped by a compiler, and has no line of its own in the PTX.
+KERNEL(counter_never_moves) {
+  if (T >= n) return;
+  float sum = 0;
+  for (int k = 0; k < n; k + 1)  // want limit: never ends
+    sum += in[k + T];
+  out[T] = sum;
+}
