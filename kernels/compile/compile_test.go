@@ -146,3 +146,10 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestAPastedCharacterIsNamed(t *testing.T) {
+	findings := new(unit).diagnose("k.cu:11:1: error: extended character \u00a0 is not valid in an identifier", "")
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, "U+00A0 (no-break space)") || findings[0].Fix == "" {
+		t.Errorf("got %+v", findings)
+	}
+}

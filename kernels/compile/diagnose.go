@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/runenames"
 
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -23,8 +26,9 @@ var (
 	assemblerError    = regexp.MustCompile(`^ptxas .+, line (\d+); (?:error|fatal) *: (.+)`)
 	placelessError    = regexp.MustCompile(`^(?:At end of source: error|ptxas error *|ptxas fatal *): (.+)`)
 
-	unresolved = regexp.MustCompile(`^Unresolved extern function '(.+)'`)
-	usedAt     = regexp.MustCompile(`^\s+(?:detected during )?(instantiation of .+) at line (\d+)(?: of (.+?))?\s*$`)
+	unresolved     = regexp.MustCompile(`^Unresolved extern function '(.+)'`)
+	strayCharacter = regexp.MustCompile(`^extended character (.) is not valid`)
+	usedAt         = regexp.MustCompile(`^\s+(?:detected during )?(instantiation of .+) at line (\d+)(?: of (.+?))?\s*$`)
 )
 
 // diagnose picks the errors out of what nvcc printed. text is the PTX, if nvcc
@@ -41,6 +45,10 @@ func (u *unit) diagnose(out, text string) []finding.Finding {
 				f = u.undefined(name)
 			} else if f.Message == "invalid multibyte character sequence" {
 				f.Fix = "Save the file as UTF-8. nvcc takes other encodings only in comments."
+			} else if stray := strayCharacter.FindStringSubmatch(f.Message); stray != nil {
+				r, _ := utf8.DecodeRuneInString(stray[1])
+				f.Message = fmt.Sprintf("the character %U (%s) cannot stand in code", r, strings.ToLower(runenames.Name(r)))
+				f.Fix = "It comes from pasting out of a web page or a PDF. Replace each one with its plain form."
 			}
 			findings = append(findings, excuse(f))
 		} else if m := usedAt.FindStringSubmatch(line); m != nil && len(findings) > 0 && filepath.Base(m[3]) != mainFile {

@@ -101,6 +101,7 @@ func (u *unpacking) addSource(name string, r io.Reader) error {
 	u.sourceRoom.R = r
 	// Compilers read no UTF-16, which is what Notepad calls Unicode.
 	text, err := io.ReadAll(transform.NewReader(&u.sourceRoom, unicode.BOMOverride(transform.Nop)))
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // web pages indent with these, which clang takes and nvcc does not
 	if u.files++; u.files > maxSources || u.sourceRoom.N == 0 {
 		return errSources
 	}

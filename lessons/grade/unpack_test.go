@@ -53,6 +53,7 @@ func TestUnpacking(t *testing.T) {
 		"the named one":   {map[string]string{"hw.cu": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
 		"from Notepad":    {map[string]string{"hw.cu.TXT": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
 		"a large report":  {map[string]string{"./hw.cu": "a", "report.pdf": strings.Repeat(" ", 2*maxSourceBytes)}, "hw.cu: hw.cu=a"},
+		"pasted":          {map[string]string{"x.cu": "a\u00a0b"}, "x.cu: x.cu=a b"},
 		"UTF-16":          {map[string]string{"x.cu": "\xff\xfea\x00"}, "x.cu: x.cu=a"},
 		"a shell's words": {map[string]string{"$(x)\".cu": "a"}, "_(x)_.cu: _(x)_.cu=a"},
 		"two candidates":  {map[string]string{"a.cu": "", "b.cu": ""}, "any of a.cu, b.cu might be meant"},
