@@ -107,15 +107,17 @@ func (p programCall) view(ctx context.Context, launch int) error {
 	var launches []watch.Options
 	for _, snapshot := range r.Snapshots {
 		launches = append(launches, watch.Options{
-			Target: snapshot.Target,
-			View:   watch.FirstView(snapshot.Target),
-			Open:   func(context.Context) (watch.Recorder, error) { return snapshot, nil },
-			Check:  func(context.Context) ([]finding.Finding, error) { return snapshot.Findings, nil },
+			Target:    snapshot.Target,
+			View:      watch.FirstView(snapshot.Target),
+			Open:      func(context.Context) (watch.Recorder, error) { return snapshot, nil },
+			Check:     func(context.Context) ([]finding.Finding, error) { return snapshot.Findings, nil },
+			Elsewhere: len(r.Findings) - len(snapshot.Findings),
 		})
 	}
 	switch {
 	case len(launches) > 0:
-		return shell.Run(ctx, watch.NewLaunches(launches))
+		faulty := slices.IndexFunc(r.Snapshots, func(s *program.Snapshot) bool { return len(s.Findings) > 0 })
+		return shell.Run(ctx, watch.NewLaunches(launches, max(0, faulty)))
 	case len(r.Findings) > 0:
 		return exitFor(&r.Report)
 	case launch > len(r.Launches) || len(r.Launches) == 0:

@@ -117,8 +117,11 @@ func checkFile(name string) error {
 	if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	hint, fewest := "", len(name)/3+2
 	stem := strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
+	hint, fewest := "", len(stem)/3+2
+	if filepath.Ext(name) != "" { // a file was meant, unless its name is nearly a kernel's
+		fewest = 2
+	}
 	for _, builtin := range kernels.Names() {
 		edits := levenshtein.ComputeDistance(stem, builtin)
 		if len(stem) > 2 && strings.Contains(builtin, stem) {

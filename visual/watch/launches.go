@@ -16,16 +16,16 @@ type Launches struct {
 	current int
 }
 
-// NewLaunches needs at least one launch.
-func NewLaunches(launches []Options) *Launches {
-	l := new(Launches)
+// NewLaunches opens at one of the launches.
+func NewLaunches(launches []Options, first int) *Launches {
+	l := &Launches{current: first}
 	for _, options := range launches {
 		l.screens = append(l.screens, Standalone{New(options)})
 	}
 	return l
 }
 
-// Init starts recording the first launch.
+// Init starts recording the launch on show.
 func (l *Launches) Init() tea.Cmd { return l.screens[l.current].Init() }
 
 // Keys adds tab to those of the launch on show.

@@ -44,6 +44,8 @@ type Options struct {
 	Check func(context.Context) ([]finding.Finding, error)
 	// AtFinding goes to the first of Check's findings, as soon as it is known.
 	AtFinding bool
+	// Elsewhere counts a program's findings that are not among Check's.
+	Elsewhere int
 }
 
 // Screen is the visualizer. It leaves the title bar to whoever embeds it.
@@ -137,6 +139,8 @@ func (s *Screen) checkStatus() string {
 	switch {
 	case len(s.findings) > 0:
 		return "✗ " + panel.Plural(len(s.findings), "finding") + " · "
+	case s.options.Elsewhere > 0:
+		return "✗ " + panel.Plural(s.options.Elsewhere, "finding") + " elsewhere · "
 	case s.options.Check == nil:
 		return ""
 	case !checked:
