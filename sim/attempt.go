@@ -1,0 +1,145 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+
+	"golang.org/x/sync/errgroup"
+
+	"warpstep/sim/device"
+	"warpstep/sim/memory"
+)
+
+var errBlocksMeet = errors.New("two blocks meet in memory")
+
+// unwatchedError is a write to an array that was thought to be only read.
+type unwatchedError struct{ array *array }
+
+func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + " was not foreseen" }
+
+func (l *launch) run(ctx context.Context) (*device.Result, error) {
+	defer l.releaseClaims()
+	for l.alone, l.unfollowed = l.blocks == 1, math.MaxInt; ; {
+		blocks, err := l.attempt(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		watched := l.watched
+		switch unwatched, unforeseen := errors.AsType[*unwatchedError](err); {
+		case unforeseen:
+			l.watched = append(l.watched, unwatched.array)
+		case errors.Is(err, errBlocksMeet):
+			l.alone = true
+		case err != nil:
+			return nil, err
+		case int64(l.faultedAt) == l.stoppedAt.Load():
+			l.unfollowed = l.faultedAt + 1
+		default:
+			return l.result(blocks), nil
+		}
+		for _, a := range watched {
+			a.claims.Undo()
+		}
+		l.releaseClaims()
+	}
+}
+
+func (l *launch) releaseClaims() {
+	for _, a := range l.watched {
+		if a.claims != nil {
+			a.claims.Release()
+			a.claims = nil
+		}
+	}
+}
+
+// attempt runs the blocks.
+func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
+	l.outputs, l.outputBytes, l.faultedAt = map[int][]byte{}, 0, -1
+	l.next.Store(0)
+	l.finished.Store(0)
+	l.stoppedAt.Store(math.MaxInt64)
+	for _, a := range l.watched {
+		if a.claims, err = memory.NewClaims(a.store); err != nil {
+			return nil, noRoom(a.Name, err)
+		}
+	}
+	workers := min(runtime.GOMAXPROCS(0), l.blocks)
+	if l.alone {
+		workers = 1
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	blocks := make([]*block, workers)
+	for i := range blocks {
+		group.Go(func() (err error) {
+			// Nobody else can catch a panic here, and it would leave a terminal raw.
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("the simulator has a bug: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			blocks[i] = l.newBlock(ctx)
+			return l.work(blocks[i])
+		})
+	}
+	return blocks, group.Wait()
+}
+
+func (l *launch) work(b *block) error {
+	for {
+		turn := int(l.next.Add(1) - 1)
+		if turn >= l.blocks {
+			return nil
+		}
+		index := turn
+		if l.Sample != nil {
+			index = l.Sample[turn]
+		}
+		err := b.run(index)
+		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.races.UsedUnwritten() {
+			l.fault(index)
+			return nil
+		}
+		l.finish(b, errors.Is(err, errStopped))
+		if errors.Is(err, errStopped) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if l.Progress != nil {
+			l.Progress(int(l.finished.Add(1)), l.blocks)
+		}
+	}
+}
+
+// fewBlocks are not worth starting again for.
+const fewBlocks = 16
+
+// fault ends the attempt at a block that used unwritten bytes, unless an earlier one ends it.
+func (l *launch) fault(index int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if int64(index) < l.stoppedAt.Load() {
+		l.faultedAt = index
+		l.stoppedAt.Store(int64(index))
+	}
+}
+
+func (l *launch) finish(b *block, stopped bool) {
+	if !stopped && len(b.output) == 0 {
+		return
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if stopped {
+		l.stoppedAt.Store(min(l.stoppedAt.Load(), int64(b.index)))
+	}
+	// Blocks end out of order, so those that make the limit are known only later.
+	if l.outputBytes < 4*maxOutputBytes {
+		l.outputs[b.index], l.outputBytes = b.output, l.outputBytes+len(b.output)
+	}
+}
