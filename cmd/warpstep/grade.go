@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,9 +80,12 @@ func newGradeCommand() *cobra.Command {
 }
 
 func (f *gradeFlags) grade(ctx context.Context, name string, paths []string) (err error) {
-	a, err := assignment.Open(name)
+	a, err := openAssignment(name, paths)
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(paths, class.IsSheet); i >= 0 {
+		return fmt.Errorf("%s is a sheet, not a submission: to fill it in, put --sheet before it", paths[i])
 	}
 	forClass := f.out+f.sheet != "" || f.shard != class.Shard{} || len(paths) > 1
 	info, err := os.Stat(paths[0])
@@ -112,6 +116,20 @@ func (f *gradeFlags) grade(ctx context.Context, name string, paths []string) (er
 		return err
 	}
 	return f.gradeOne(ctx, g, paths[0])
+}
+
+// openAssignment looks among the submissions for the assignment, if the first argument is none.
+func openAssignment(name string, paths []string) (*assignment.Assignment, error) {
+	a, err := assignment.Open(name)
+	if !errors.Is(err, assignment.ErrNone) {
+		return a, err
+	}
+	for _, path := range paths {
+		if _, err := assignment.Open(path); err == nil {
+			return nil, fmt.Errorf("the assignment comes first: put %s before %s", path, name)
+		}
+	}
+	return nil, fmt.Errorf("%w.\nThe assignment comes first, and then what to grade", err)
 }
 
 // newGrader confines submissions wherever it can, and must unless they are the user's own.

@@ -31,6 +31,11 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 		return err
 	}
 	defer c.Close()
+	if sheet != nil && !sheet.ListsAny(c.Submissions) {
+		return fmt.Errorf("%s lists nobody who is in %s, such as %s, so nothing was graded or written.\n"+
+			"Give this class's sheet, and its submissions as Canvas or Moodle named them",
+			f.sheet, strings.Join(paths, ", "), class.Label(c.Submissions[0].Student))
+	}
 	options.Secrets = append(options.Secrets, out)
 	g, err := newGrader(ctx, a, options, false)
 	if err != nil {

@@ -41,18 +41,31 @@ func Builtin(name string) (*Assignment, error) {
 	return read(files, name, SettingsFile)
 }
 
+// ErrNone is Open's error for a name that leads to no assignment, sound or faulty.
+var ErrNone = errors.New("is not an assignment")
+
 // Open reads a TOML file, a folder that holds one, or else a built-in assignment.
 // A folder of some other kind does not hide the built-in one of its name.
 func Open(name string) (*Assignment, error) {
 	dir, file := name, SettingsFile
-	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+	info, absent := os.Stat(name)
+	if absent == nil && !info.IsDir() {
 		dir, file = filepath.Dir(name), filepath.Base(name)
 	}
 	a, err := read(os.DirFS(dir), dir, file)
-	if a == nil && errors.Is(err, fs.ErrNotExist) && filepath.Base(name) == name && filepath.Ext(name) == "" {
-		return Builtin(name)
-	}
-	if err != nil {
+	switch {
+	case a == nil && errors.Is(err, fs.ErrNotExist):
+		why := "there is no such folder or file"
+		if absent == nil {
+			why = "the folder holds no " + SettingsFile
+		}
+		if a, err = Builtin(name); err != nil {
+			return nil, fmt.Errorf("%s %w: %s, and %w", name, ErrNone, why, err)
+		}
+		return a, nil
+	case a == nil && !strings.Contains(strings.ToLower(file), ".toml"):
+		return nil, fmt.Errorf("%s %w: name a built-in one, a .toml file, or a folder that holds %s", name, ErrNone, SettingsFile)
+	case err != nil:
 		return nil, err
 	}
 	a.Dir, err = filepath.Abs(dir)

@@ -13,6 +13,12 @@ import (
 	"warpstep/lessons/grade"
 )
 
+// ListsAny reports whether the sheet has a row for any of them. If not, it is another class's.
+func (s *Sheet) ListsAny(submissions []grade.Submission) bool {
+	index := s.index()
+	return slices.ContainsFunc(submissions, func(one grade.Submission) bool { return len(s.rowsOf(one.Student, index)) > 0 })
+}
+
 // Fill enters the grades, scaled to the sheet's own maximum, and leaves every other
 // cell alone. It gives a remark on each student or grade that it has not matched.
 func (s *Sheet) Fill(grades Grades) (remarks []string, err error) {

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,6 +25,11 @@ type Sheet struct {
 
 	separator    rune
 	marked, crlf bool // it has a byte-order mark; its lines end as Windows's do
+}
+
+// IsSheet reports whether a file is named like a spreadsheet.
+func IsSheet(path string) bool {
+	return slices.Contains([]string{".csv", ".tsv", ".xlsx", ".xls", ".ods"}, strings.ToLower(filepath.Ext(path)))
 }
 
 // ReadSheet finds the students, and the column for the grades. That is the one
