@@ -1,6 +1,7 @@
 package lessons
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -102,10 +104,10 @@ func decode[T any](f file, keys string) (settings T, err error) {
 		return settings, f.mistake(line, "there is no setting %q; the settings are %s", strings.Join(unknown.Errors[0].Key(), "."), keys)
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
+		line, column := bad.Position()
 		message := strings.TrimPrefix(bad.Error(), "toml: ")
-		if lines := strings.Split(f.text, "\n"); line <= len(lines) && strings.Contains(lines[line-1], "\u00a0") {
-			message = "TOML does not allow the no-break space that copying from a web page left here; type a plain one"
+		if lines := strings.Split(f.text, "\n"); line <= len(lines) {
+			message = cmp.Or(strayCharacter(lines[line-1], column), message)
 		}
 		return settings, f.mistake(line, "%s", forAuthors(message))
 	}
@@ -113,6 +115,25 @@ func decode[T any](f file, keys string) (settings T, err error) {
 		return settings, f.mistake(1, "%v", err)
 	}
 	return settings, nil
+}
+
+// strayCharacter names what a word processor or a web page left where the decoder
+// stopped, if anything. The decoder itself would name only its first byte.
+func strayCharacter(line string, column int) string {
+	const curly = "“”„‘’"
+	r, size := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
+	if i := strings.LastIndexAny(line, curly); i >= 0 && size <= 1 && strings.Count(line, `"`)%2 == 1 {
+		r, size = utf8.DecodeRuneInString(line[i:]) // it was meant to close the text
+	}
+	switch {
+	case strings.ContainsRune(curly, r):
+		return fmt.Sprintf(`TOML does not take the curly quote %c for a quote; type a straight one, "`, r)
+	case strings.Contains(line, "\u00a0"):
+		return "TOML does not allow the no-break space that copying from a web page left here; type a plain one"
+	case size > 1:
+		return fmt.Sprintf("TOML allows %#U only within quotes; delete it, or type a plain character", r)
+	}
+	return ""
 }
 
 // wrongType is how the decoder names our own types, which mean nothing to an author.

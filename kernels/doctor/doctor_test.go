@@ -159,3 +159,14 @@ func TestMPIIsTried(t *testing.T) {
 		expect(t, Examine(t.Context(), System{Kind: Debian}), test.want...)
 	}
 }
+
+func TestOpenMPAdvice(t *testing.T) {
+	clang, nvcc := trial{compiler: &compile.Compiler{Family: compile.Clang, Version: "17.0.6"}}, trial{compiler: &compile.Compiler{Family: compile.NVCC}}
+	on := func(kind Kind, tried trial) *Report {
+		system := System{Kind: kind}
+		return &Report{Uses: tried.uses(system), Remedies: system.remedies(cardState{}, tried)}
+	}
+	expect(t, on(Debian, clang), "OpenMP gets one thread", "$ sudo apt install libomp-17-dev")
+	expect(t, on("", clang), "install clang's OpenMP library")
+	expect(t, on(Debian, nvcc), "not OpenMP")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"warpstep/kernels/cluster"
 	"warpstep/kernels/compile"
@@ -28,7 +29,7 @@ func (s System) remedies(card cardState, t trial) []Remedy {
 	if s.Kind == Windows {
 		return []Remedy{{"On Windows, your own files, whole programs and the GPU need WSL. Install it, then use warpstep's Linux build inside it.", "wsl --install"}}
 	}
-	return slices.DeleteFunc([]Remedy{s.compilerRemedy(t), s.mpiRemedy(t), s.cardRemedy(card)}, func(r Remedy) bool { return r.Why == "" })
+	return slices.DeleteFunc([]Remedy{s.compilerRemedy(t), s.openMPRemedy(t), s.mpiRemedy(t), s.cardRemedy(card)}, func(r Remedy) bool { return r.Why == "" })
 }
 
 func (s System) compilerRemedy(t trial) Remedy {
@@ -48,6 +49,18 @@ func (s System) compilerRemedy(t trial) Remedy {
 		r.Why += " Ubuntu 22.04's own clang is too old, so first add the repository at apt.llvm.org."
 	}
 	return r
+}
+
+func (s System) openMPRemedy(t trial) Remedy {
+	if !t.lacksOpenMP() {
+		return Remedy{}
+	}
+	major, _, _ := strings.Cut(t.compiler.Version, ".")
+	apt := "sudo apt install libomp-" + major + "-dev" // each clang has its own
+	return Remedy{
+		"To run OpenMP's loops on several threads, install clang's OpenMP library. Nothing else needs it.",
+		map[Kind]string{Ubuntu: apt, Debian: apt, Fedora: "sudo dnf install libomp-devel", Arch: "sudo pacman -S openmp"}[s.Kind],
+	}
 }
 
 func (s System) mpiRemedy(t trial) Remedy {

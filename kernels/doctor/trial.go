@@ -97,11 +97,13 @@ func (t trial) uses(system System) []Check {
 	case errors.Is(t.mpiErr, cluster.ErrNoMPI):
 		mpi.Detail = "they need mpicc and mpirun"
 	}
-	if programs.OK && !t.compiler.OpenMP() {
+	if programs.OK && t.lacksOpenMP() {
 		programs.Detail += "; OpenMP gets one thread"
 	}
 	return []Check{kernels, programs, mpi}
 }
+
+func (t trial) lacksOpenMP() bool { return t.programErr == nil && !t.compiler.OpenMP() }
 
 func (t trial) use(name string, failure error) Check {
 	switch choice := os.Getenv(compile.ChoiceVariable); {

@@ -194,5 +194,12 @@ type unknownNameError struct {
 }
 
 func (e unknownNameError) Error() string {
-	return fmt.Sprintf("unknown name %q: there are %.500s", e.name, strings.Join(slices.Sorted(maps.Keys(e.names)), ", "))
+	known := strings.Join(slices.Sorted(maps.Keys(e.names)), ", ")
+	switch len(e.names) {
+	case 0:
+		return fmt.Sprintf("unknown name %q: only numbers can be used here", e.name)
+	case 1:
+		return fmt.Sprintf("unknown name %q: the only name is %.500s", e.name, known)
+	}
+	return fmt.Sprintf("unknown name %q: the names are %.500s", e.name, known)
 }

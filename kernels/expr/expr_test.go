@@ -36,3 +36,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownNameListsTheKnown(t *testing.T) {
+	for want, names := range map[string]Names{"only numbers can be used here": nil, "the only name is lane": {"lane": 0}, "the names are M, N": {"N": 1, "M": 1}} {
+		if got := (unknownNameError{"tid", names}).Error(); got != `unknown name "tid": `+want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

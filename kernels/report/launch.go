@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -49,7 +50,8 @@ func (p *runPage) launch(l *run.Launch) {
 }
 
 func (p *runPage) traffic(margin string, t run.Traffic) {
-	label := ansi.Truncate(Safe(t.Op+" "+t.Array), 18, "…")
+	// An address that lies in no array, as a host pointer does, is counted too.
+	label := ansi.Truncate(Safe(t.Op+" "+cmp.Or(t.Array, "(no array)")), 18, "…")
 	// The label takes the room that the number of requests leaves.
 	requests := finding.Count(t.Requests)
 	label += strings.Repeat(" ", max(1, 22-ansi.StringWidth(label)-len(requests)))

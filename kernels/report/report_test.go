@@ -10,6 +10,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
+	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -53,5 +54,15 @@ func TestEveryBuiltinsReportFitsTheWidth(t *testing.T) {
 				t.Errorf("%s: %q", generation.Name, ansi.Strip(line))
 			}
 		}
+	}
+}
+
+func TestTrafficOutsideEveryArrayIsLabelled(t *testing.T) {
+	stray := []run.Traffic{{Op: "load", Unit: "sectors"}}
+	launch := run.Launch{Profile: new(access.Profile), Lines: stray, Arrays: stray}
+	r := run.Refused(run.Sim, &target.Target{Sources: []target.Source{{Name: "k.cu"}}}, nil)
+	r.Launches = append(r.Launches, launch)
+	if got := text(t, r); strings.Count(got, "load (no array)") != 2 {
+		t.Error(got)
 	}
 }
