@@ -176,7 +176,8 @@ func TestMachineThatFails(t *testing.T) {
 
 func TestPredictByMouse(t *testing.T) {
 	d := inLesson(t, options(t), "coalesced").ClickOn("Predict").Press("enter").Lacks("The run gave")
-	d.ClickOn("2 or so").Shows("▶ b").Lacks("The run gave").ClickOn("2 or so").Shows("✗ Not so. The run gave 6.6")
+	d.ClickOn("2 or so").Shows("▶ b").Lacks("The run gave").ClickOn("2 or so").
+		Shows("By what factor do the sectors", "✗ Not so. You chose “2 or so”. The run gave 6.6")
 	d.ClickOn("3 Coalesced").Shows("0 of 1 predictions right").ClickOn("Naive").ClickOn("Naive").Shows("[Idea]")
 }
 

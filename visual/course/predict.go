@@ -1,6 +1,7 @@
 package course
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -141,7 +142,8 @@ func (p *predict) illustrate(c canvas.Canvas, art *figure) {
 }
 
 // verdict says what the run counted and, after a wrong guess, which choice that makes right.
-func (p *predict) verdict() canvas.Line {
+// It repeats the student's choice where the list of them is not shown.
+func (p *predict) verdict(repeat bool) canvas.Line {
 	counted := (canvas.Literal | canvas.Bold).Text(p.Prediction.Figure.Text(p.facts()))
 	nearest := p.Prediction.Nearest(p.facts())
 	if nearest < 0 {
@@ -158,15 +160,21 @@ func (p *predict) verdict() canvas.Line {
 			end = ", nearest to “" + right + "”."
 		}
 	}
-	return canvas.Line{mark, canvas.Plain.Text("The run gave "), counted, canvas.Plain.Text(end)}
+	lead := "The run gave "
+	if repeat {
+		chosen, _, _ := strings.Cut(lessons.Text(p.Prediction.Choices[p.choice].Text, p.facts()), ": ")
+		lead = "You chose “" + chosen + "”. " + lead
+	}
+	return canvas.Line{mark, canvas.Plain.Text(lead), counted, canvas.Plain.Text(end)}
 }
 
 func (p *predict) drawAnswer(c canvas.Canvas) {
 	width := min(textWidth(c.W)-gutter, measure)
-	lines := append(canvas.Wrap(width, p.verdict()...), typeset(p.Prediction.Answer.Prose, p.facts(), width)...)
+	question, answer := p.Prediction.Question.Prose, typeset(p.Prediction.Answer.Prose, p.facts(), width)
+	// A small screen has room only for the question's last paragraph, which is the one that asks.
+	lines := slices.Concat(typeset(question[max(len(question)-1, 0):], p.facts(), width), canvas.Wrap(width, p.verdict(true)...), answer)
 	if choices, _ := p.choices(width, c.H >= 40); c.W >= besideWidth || c.H >= 36 {
-		lines = paragraphs(typeset(p.Prediction.Question.Prose, p.facts(), width), choices,
-			canvas.Wrap(width, p.verdict()...), typeset(p.Prediction.Answer.Prose, p.facts(), width))
+		lines = paragraphs(typeset(question, p.facts(), width), choices, canvas.Wrap(width, p.verdict(false)...), answer)
 	}
 	text, art := divide(c, len(lines)+1, p.answer.leastRows())
 	p.illustrate(art, &p.answer)
