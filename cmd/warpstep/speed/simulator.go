@@ -50,15 +50,23 @@ func kernels() { besidePoCL("Kernels", "warpstep", 1) }
 func portable() { besidePoCL("Without assembly", "warpstep-portable", 0.1) }
 
 func besidePoCL(title, program string, share float64) {
-	pocl := timePeer(1024)
+	compilers := []string{"nvcc", "clang"}
+	// PoCL is timed before, between and after, so that a slow spell of the machine cannot flatter us.
+	pocl, runs := timePeer(1024), map[string][]measurement{}
+	for _, compiler := range compilers {
+		for _, g := range goals {
+			runs[compiler] = append(runs[compiler], timeRun(1, program, g.target+" --compiler "+compiler, "1024"))
+		}
+		pocl = min(pocl, timePeer(1024))
+	}
 	table(title, "1024³, one core", "compiler", "seconds", "to PoCL", "target", "peak MB", "limit")
 	row("PoCL's tiled kernel, unchecked", "", seconds(pocl), "", "", "", "")
-	for _, compiler := range []string{"nvcc", "clang"} {
-		for _, g := range goals {
+	for _, compiler := range compilers {
+		for i, g := range goals {
 			if compiler == "clang" {
 				g.ratio = anyKernel
 			}
-			m, target := timeRun(1, program, g.target+" --compiler "+compiler, "1024"), share*g.ratio
+			m, target := runs[compiler][i], share*g.ratio
 			row(append([]string{g.name, compiler, seconds(m.seconds), flagged(times(pocl/m.seconds), pocl/m.seconds >= target), times(target)},
 				memory(m, g.elementBytes*1024*1024)...)...)
 		}
