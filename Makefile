@@ -21,7 +21,7 @@ endif
 PACKAGES ?= ./...
 TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
-CLANG_PACKAGES ?= ./kernels/conformance ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
+CLANG_PACKAGES ?= ./kernels/conformance ./kernels/hardware ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
 
 .PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
 

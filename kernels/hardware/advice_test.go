@@ -59,7 +59,8 @@ var adviceCases = []struct {
 	},
 	{
 		name: "a stride of several rows", kernel: "register_tiled", launch: row{"size": "128x128x16", "grid": "1,1"},
-		kind: advice.Pad, line: 18, says: "i + i / 64 * 1",
+		spoil: []string{"for (int k = 0;", `_Pragma("unroll 1") for (int k = 0;`}, // or clang would load four k at once, with no conflict
+		kind:  advice.Pad, line: 18, says: "i + i / 64 * 1",
 		fix: []string{"a[128][8]", "a[1040]", "a[e / 8][e % 8]", "a[e + e / 64]", "a[r0 + i][k]", "a[(r0 + i) * 8 + k + ((r0 + i) * 8 + k) / 64]"},
 	},
 	{
