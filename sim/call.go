@@ -2,6 +2,7 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
 )
@@ -65,11 +66,7 @@ func (w *warp) enter(f *frame, lanes access.Mask) {
 		clear(f.taint.lanes)
 		f.taint.count = 0
 	}
-	if w.block.index < w.block.launch.unfollowed {
-		f.taintUndefined(lanes)
-	} else {
-		f.taintUndefined(0)
-	}
+	w.taintUndefined(f, lanes)
 	if f.stackBytes > 0 {
 		w.frame = f
 		w.clearStacks(lanes)
@@ -138,7 +135,7 @@ func (d *decoder) callByAddress(site callSite, address simd.Reg) {
 // caller has them, and the callee is told their addresses.
 func (w *warp) call(p *path, site *callSite, callee *function) {
 	b, caller := w.block, p.frame
-	f := w.newFrame(frameKey{callee, caller.depth + 1, (caller.stackTop() + stackAlign - 1) / stackAlign * stackAlign})
+	f := w.newFrame(frameKey{callee, caller.depth + 1, arith.RoundUp(caller.stackTop(), stackAlign)})
 	b.spent += int64(lanewiseCost * (1 + len(callee.inputs)))
 	switch b.checkIn(); {
 	case b.err != nil:

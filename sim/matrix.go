@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -167,7 +168,7 @@ func (d *decoder) wmma() {
 	// The chunks are numbered along the lines, and dealt to the lanes in rounds.
 	chunk := min(chunkBytes, lineBytes)
 	perLine := lineBytes / chunk
-	rounds := (lines*perLine + access.WarpSize - 1) / access.WarpSize
+	rounds := arith.Ceil(lines*perLine, access.WarpSize)
 	words := d.scratchWords(rounds * chunkWords)
 	d.moveMatrix(kind, dealOf(t, chunk, perLine), fragment, words, func() {
 		for round := range rounds {

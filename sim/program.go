@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/check"
 	"warpstep/sim/finding"
 	"warpstep/sim/lower"
@@ -130,7 +131,7 @@ func layOut(variables []*ptx.Variable, offsets map[*ptx.Variable]int) int {
 	bytes := 0
 	for _, v := range variables {
 		if v.Space == ptx.Param || v.Space == ptx.Local {
-			offsets[v] = (bytes + v.Align - 1) / v.Align * v.Align
+			offsets[v] = arith.RoundUp(bytes, v.Align)
 			bytes = offsets[v] + v.Bytes
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
 	"warpstep/sim/simd"
@@ -71,7 +72,7 @@ func (w *warp) noteWrittenWords(t *transfer, lanes access.Mask) {
 		s.written, s.erasures = s.written[:0], w.block.erasures
 	}
 	s.written = append(s.written, make([]access.Mask, max(0, end-len(s.written)))...)
-	for word := (at + stackWordBytes - 1) / stackWordBytes; word < end; word++ {
+	for word := arith.Ceil(at, stackWordBytes); word < end; word++ {
 		s.written[word] |= lanes
 	}
 }

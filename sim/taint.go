@@ -153,7 +153,10 @@ func (w *warp) use(o *op, r simd.Reg, lanes access.Mask, how check.Use) {
 }
 
 // taintUndefined starts the registers that a function may read before it sets them.
-func (f *frame) taintUndefined(lanes access.Mask) {
+func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
+	if !w.block.followsUnwritten() {
+		lanes = 0 // they still start as zeros
+	}
 	for reg, from := range f.undefined {
 		r, t := f.Regs[reg], f.tainted()
 		f.file.Fill(r, 0)
@@ -167,9 +170,11 @@ func (f *frame) taintUndefined(lanes access.Mask) {
 	}
 }
 
+func (b *block) followsUnwritten() bool { return b.index < b.launch.unfollowed }
+
 // follows reports whether a load of an array's unwritten bytes is to taint.
 func (w *warp) follows(a *access.Array) bool {
-	return w.block.index < w.block.launch.unfollowed && !w.block.races.Explains(a, w.index)
+	return w.block.followsUnwritten() && !w.block.races.Explains(a, w.index)
 }
 
 // bytePlace is a byte of shared or local memory.

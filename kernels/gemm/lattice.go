@@ -1,6 +1,10 @@
 package gemm
 
-import "math"
+import (
+	"math"
+
+	"warpstep/sim/arith"
+)
 
 // lattice makes inputs that are whole multiples of a unit, and so small that
 // the magnitudes of a sum's terms add up to no more than the accumulator holds.
@@ -40,7 +44,7 @@ func newLattice(p *Problem) *lattice {
 	l.stride = (p.Size.K-1)/(budget/2) + 1
 
 	// Half of the budget goes to the small terms, and a quarter to each wide one.
-	terms, largest := (p.Size.K-1)/l.stride+1, 7
+	terms, largest := arith.Ceil(p.Size.K, l.stride), 7
 	for largest*largest*terms > budget/2 {
 		largest -= 2
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"warpstep/sim/arith"
+
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -153,9 +155,9 @@ type Map struct {
 const mapRows, mapColumns = 16, 32
 
 func (s *survey) draw() *Map {
-	m := &Map{RowsPerMark: (s.Size.M-1)/mapRows + 1, ColumnsPerMark: (s.Size.N-1)/mapColumns + 1, Sampled: s.sampled()}
-	width := (s.Size.N-1)/m.ColumnsPerMark + 1
-	marks := slices.Repeat([]byte{byte(Right)}, width*((s.Size.M-1)/m.RowsPerMark+1))
+	m := &Map{RowsPerMark: arith.Ceil(s.Size.M, mapRows), ColumnsPerMark: arith.Ceil(s.Size.N, mapColumns), Sampled: s.sampled()}
+	width := arith.Ceil(s.Size.N, m.ColumnsPerMark)
+	marks := slices.Repeat([]byte{byte(Right)}, width*arith.Ceil(s.Size.M, m.RowsPerMark))
 	for i, state := range s.states {
 		if at := s.cell(i); state != Right {
 			marks[at.row/m.RowsPerMark*width+at.column/m.ColumnsPerMark] = byte(state)

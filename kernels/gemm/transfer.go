@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
 
@@ -48,7 +49,7 @@ func (o *Operands) Reset(ctx context.Context) error { return o.upload(ctx, o.arr
 
 func (o *Operands) upload(ctx context.Context, a array, from, to int) error {
 	size := a.Element.Bytes()
-	pieces := (a.columns-1)/pieceElements + 1 // of a row
+	pieces := arith.Ceil(a.columns, pieceElements) // of a row
 	return o.chunks(ctx, a, from, to, true, func(first int, chunk []byte) {
 		share(len(chunk)/a.rowBytes()*pieces, min(a.columns, pieceElements), func(piece int, s *scratch) {
 			row, column := piece/pieces, piece%pieces*pieceElements

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"warpstep/kernels/gemm"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -89,7 +90,7 @@ func (m *Machine) check(ctx context.Context, j job) (results, error) {
 		}
 		// Blocks run in waves, one on each core. Half of the time left is a margin.
 		cores := runtime.GOMAXPROCS(0)
-		wave := time.Since(started)/time.Duration((blocks-1)/cores+1) + 1
+		wave := time.Since(started)/time.Duration(arith.Ceil(blocks, cores)) + 1
 		fit := int(time.Until(deadline)/2/wave) * cores
 		if covered, done, blocks = latest, blocks, total; fit < total {
 			blocks = min(fit, SampledBlocks)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -67,7 +68,7 @@ func (s *study) bestPadding(array *access.Array, repeats []repeated, pitch int) 
 		return best, 0
 	}
 	for bytes := unit; bytes <= min(pitch, 2*widestBytes); bytes += unit {
-		if !s.hasRoomFor(array, (array.Bytes+pitch-1)/pitch*bytes) {
+		if !s.hasRoomFor(array, arith.Ceil(array.Bytes, pitch)*bytes) {
 			continue
 		}
 		if f := s.predict(ptx.Shared, array, padded(array, repeats, pitch, bytes), atWorst); padding == 0 || f.after < best.after {

@@ -68,8 +68,8 @@ func (i *idea) fitting(c canvas.Canvas) int {
 		rows = max(rows, picture.Rows(page.Picture), 1+len(typeset(page.Prose, i.facts(), textWidth(c.W)-gutter)))
 	}
 	most := max((c.H+1)/(rows+1), 1)
-	groups := (len(i.Idea) + most - 1) / most
-	return (len(i.Idea) + groups - 1) / groups
+	groups := arith.Ceil(len(i.Idea), most)
+	return arith.Ceil(len(i.Idea), groups)
 }
 
 func (i *idea) Draw(c canvas.Canvas) {

@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/arith"
 	"warpstep/visual/canvas"
 	"warpstep/visual/widget"
 )
@@ -53,7 +54,7 @@ func drawOverlay(c canvas.Canvas, keys []Key) {
 		detailWidth = max(detailWidth, canvas.Width(k.detail))
 	}
 	columns := (len(keys)-1)/(c.H-4) + 1
-	rows := (len(keys) + columns - 1) / columns
+	rows := arith.Ceil(len(keys), columns)
 	inside := widget.Dialog(c, columns*(labelWidth+detailWidth+2*helpGap)-helpGap, rows, "Keys")
 	for i, k := range keys {
 		row := inside.Columns(columns, helpGap)[i/rows].Row(i % rows)
