@@ -1,0 +1,170 @@
+// Package cpp splits C++ source into preprocessing tokens, so that a comment or a
+// string is never taken for code. It expands no macro and evaluates no #if: what
+// the code means is a question for the compiler.
+package cpp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/chroma/v2"
+)
+
+// Kind is a class of token.
+type Kind int
+
+// The kinds of token. A keyword is an Identifier, and a character literal is a String.
+const (
+	Identifier  = Kind(chroma.Name)
+	Number      = Kind(chroma.LiteralNumber)
+	String      = Kind(chroma.LiteralString)
+	Comment     = Kind(chroma.Comment)
+	Punctuation = Kind(chroma.Punctuation)
+)
+
+// Token is a piece of the source. Its Text has the quotes of a string and the
+// slashes of a comment. "<<" and ">>" are two tokens each, as in a template.
+type Token struct {
+	Kind   Kind
+	Text   string
+	Offset int // in bytes
+	Line   int // where it starts, from 1
+	// Directive is the line of the # whose preprocessor directive it is part of, or 0.
+	Directive int
+}
+
+// End is the offset just past the token.
+func (t Token) End() int { return t.Offset + len(t.Text) }
+
+// Tokens is a run of tokens in source order.
+type Tokens []Token
+
+// The rules are those of the standard's preprocessing tokens. Chroma's own rules for
+// C++ are for colouring: they miss raw strings, and backtrack over whole functions.
+var lexer = chroma.MustNewLexer(&chroma.Config{Name: "C++ tokens"}, func() chroma.Rules {
+	const prefix, splice = `(?:u8|[uUL])?`, `\\[ \t]*(?:\r\n?|\n)`
+	return chroma.Rules{"root": {
+		{Pattern: `(?:[\s\uFEFF]|` + splice + `)+`, Type: chroma.Whitespace},
+		{Pattern: `(?>[\p{L}_$][\w$]*)(?!["'])`, Type: chroma.Name},
+		{Pattern: `[(),;{}\[\]]`, Type: chroma.Punctuation},
+		{Pattern: `\.?\d(?:[eEpP][+-]|'\w|[\w.])*`, Type: chroma.LiteralNumber},
+		{Pattern: `//(?:` + splice + `|[^\r\n])*|/\*[\s\S]*?(?:\*/|\z)`, Type: chroma.Comment},
+		{Pattern: prefix + `R"([^\s()\\]{0,16})\([\s\S]*?(?:\)\1"|\z)`, Type: chroma.LiteralString},
+		{Pattern: prefix + `(?:"(?>` + splice + `|\\.|[^"\r\n])*"?|'(?>\\.|[^'\r\n]){1,10}')`, Type: chroma.LiteralString},
+		{Pattern: `[\p{L}_$][\w$]*`, Type: chroma.Name},
+		{Pattern: `::|->|\+\+|--|&&|\|\||\.\.\.|[-+*/%&|^<>=!]=|[\s\S]`, Type: chroma.Punctuation},
+	}}
+})
+
+// Tokenize accepts any text, with any line endings.
+func Tokenize(source string) Tokens {
+	// Chroma turns each byte that is not UTF-8 into a longer rune, which would shift the offsets.
+	valid := []byte(source)
+	for i, r := range source {
+		if r == '\uFFFD' && !strings.HasPrefix(source[i:], "\uFFFD") {
+			valid[i] = '?'
+		}
+	}
+	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, string(valid))
+	if err != nil {
+		panic(err) // only a rule that does not compile
+	}
+	var tokens Tokens
+	offset, line, directive, startsLine := 0, 1, 0, true
+	for piece := range next.Stdlib() {
+		text := source[offset:][:len(piece.Value)]
+		breaks := strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
+		if piece.Type != chroma.Whitespace {
+			if startsLine && text == "#" {
+				directive = line
+			}
+			tokens = append(tokens, Token{Kind(piece.Type), text, offset, line, directive})
+			startsLine = startsLine && piece.Type == chroma.Comment
+		} else if breaks > strings.Count(text, `\`) {
+			directive, startsLine = 0, true
+		}
+		offset, line = offset+len(text), line+breaks
+	}
+	return tokens
+}
+
+// Code leaves out comments and preprocessor directives.
+func (ts Tokens) Code() Tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return t.Kind == Comment || t.Directive != 0 })
+}
+
+// WithoutComments is Code with the directives kept, and so the bodies of macros.
+func (ts Tokens) WithoutComments() Tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return t.Kind == Comment })
+}
+
+// At reports whether the tokens from index i on have these texts. Any i will do.
+func (ts Tokens) At(i int, texts ...string) bool {
+	return i >= 0 && i+len(texts) <= len(ts) &&
+		slices.EqualFunc(ts[i:i+len(texts)], texts, func(t Token, text string) bool { return t.Text == text })
+}
+
+// Index finds the first run of tokens with these texts, or returns -1.
+func (ts Tokens) Index(texts ...string) int {
+	for i := range ts {
+		if ts.At(i, texts...) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Closing finds the token that closes the (, [, { or < at index open, or returns -1.
+func (ts Tokens) Closing(open int) int {
+	closer := map[string]string{"(": ")", "[": "]", "{": "}", "<": ">"}[ts[open].Text]
+	depth := 0
+	for i := open; i < len(ts); i++ {
+		switch text := ts[i].Text; {
+		case text == ts[open].Text:
+			depth++
+		case text == closer:
+			if depth--; depth == 0 {
+				return i
+			}
+		case closer == ">" && text == "(": // in parentheses, > compares
+			if i = ts.Closing(i); i < 0 {
+				return -1
+			}
+		}
+	}
+	return -1
+}
+
+// Split cuts a list at the commas that are outside (), [] and {}.
+func (ts Tokens) Split() []Tokens { return ts.split("(", "[", "{") }
+
+// SplitDeclarations is Split for parameters or declarators, where <> are brackets too.
+func (ts Tokens) SplitDeclarations() []Tokens { return ts.split("(", "[", "{", "<") }
+
+func (ts Tokens) split(openers ...string) []Tokens {
+	if len(ts) == 0 {
+		return nil
+	}
+	var items []Tokens
+	start := 0
+	for i := 0; i < len(ts); i++ {
+		if ts[i].Text == "," {
+			items, start = append(items, ts[start:i]), i+1
+		} else if slices.Contains(openers, ts[i].Text) {
+			i = max(i, ts.Closing(i))
+		}
+	}
+	return append(items, ts[start:])
+}
+
+// String spells the tokens on one line, with a space wherever the source has a gap.
+func (ts Tokens) String() string {
+	var text strings.Builder
+	for i, t := range ts {
+		if i > 0 && t.Offset != ts[i-1].End() {
+			text.WriteByte(' ')
+		}
+		text.WriteString(t.Text)
+	}
+	return text.String()
+}
