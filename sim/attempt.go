@@ -23,6 +23,7 @@ func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + 
 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
 	defer l.releaseClaims()
+	defer l.stopFootprints()
 	for l.alone, l.unfollowed = l.blocks == 1, math.MaxInt; ; {
 		blocks, err := l.attempt(ctx)
 		if ctx.Err() != nil {
@@ -63,6 +64,9 @@ func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
 	l.next.Store(0)
 	l.finished.Store(0)
 	l.stoppedAt.Store(math.MaxInt64)
+	if err := l.startFootprints(); err != nil {
+		return nil, err
+	}
 	for _, a := range l.watched {
 		if a.claims, err = memory.NewClaims(a.store); err != nil {
 			return nil, noRoom(a.Name, err)

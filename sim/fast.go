@@ -110,6 +110,9 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 	case !b.races.Sweep(&p.Pattern, a.claims, w.index, at, w.steps):
 		return false
 	}
+	for i := 0; a.footprint != nil && i < len(p.Runs); i++ {
+		a.record(in.Op, p.Runs[i].Moved(at))
+	}
 	if tainted {
 		w.loadTainted(p, at)
 		return true

@@ -116,7 +116,7 @@ func (l *launch) passArguments() (err error) {
 
 func (l *launch) result(blocks []*block) *device.Result {
 	last := int(l.stoppedAt.Load())
-	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes}
+	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes, Footprints: l.footprints()}
 	reports := make([]*check.Report, len(blocks))
 	for i, b := range blocks {
 		reports[i] = b.report

@@ -79,7 +79,7 @@ func newPattern(t *transfer, a *array, shape simd.Shape) *pattern {
 		Shape:     &p.mover.Shape, Parts: t.parts, Array: &a.Array, Start: a.start,
 	}
 	p.least, p.most, p.misaligned = -p.Low, a.Bytes-p.High, uint64(width-1)
-	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.claims == nil && a.store.Written == nil
+	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.claims == nil && a.footprint == nil && a.store.Written == nil
 	return p
 }
 

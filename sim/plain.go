@@ -108,7 +108,7 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 		return memory.Span{}, false
 	}
 	span := a.spanAt(e.Address, width)
-	if e.Op != access.Store {
+	if a.record(e.Op, span); e.Op != access.Store {
 		stored = nil
 	}
 	switch {

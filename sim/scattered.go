@@ -112,7 +112,7 @@ func (w *warp) countScattered(t *transfer, a *array, addresses *simd.Column, lan
 // moveAdmitted makes a lane's access. It returns false if that meets another block's.
 func (w *warp) moveAdmitted(o *op, lane int, a *array, e *check.Event) bool {
 	t, f, span := o.transfer, w.frame.file, a.spanAt(e.Address, e.Width)
-	if a.claims != nil || a.Space == ptx.Shared {
+	if a.record(e.Op, span); a.claims != nil || a.Space == ptx.Shared {
 		var value [maxWidth]byte
 		var stored []byte
 		if e.Op == access.Store {

@@ -42,6 +42,8 @@ type array struct {
 	// claims is set, during a launch, on the global arrays that it writes. The
 	// others cannot be raced on, so reading them costs nothing to check.
 	claims *memory.Claims
+	// footprint is set during a launch that asks which of its bytes are touched.
+	footprint *footprint
 }
 
 // holds reports whether there is an array, with so many bytes at the address.

@@ -88,6 +88,9 @@ type Launch struct {
 	// Trace, when set, asks for a Trace instead of a Profile. Memory is then not
 	// the launch's result.
 	Trace *Window
+	// Footprints asks the simulator which bytes the launch touches of the arrays at
+	// these addresses. Accesses to them are slower.
+	Footprints []Ptr
 
 	// These help the simulator's checks, and may be left out. SharedArrays gives
 	// the shapes of __shared__ arrays, and Sources the text of each file by its
@@ -124,6 +127,9 @@ type Result struct {
 	Profile  *access.Profile
 	Trace    *access.Trace
 	Output   []byte // from printf
+	// Footprints are those that the launch asked for, in its order, of the blocks that
+	// ran. A GPU gives none, nor does a launch that is refused.
+	Footprints []Footprint
 
 	// Elapsed is a GPU's time for an unprobed launch. The simulator leaves it 0.
 	Elapsed time.Duration
@@ -132,3 +138,10 @@ type Result struct {
 	// StaticSharedBytes is the room that the kernel's __shared__ arrays take.
 	StaticSharedBytes int
 }
+
+// Range is the bytes from offset Low up to, but not including, High.
+type Range struct{ Low, High int }
+
+// Footprint is the bytes of an array that a launch touched, for each access.Op. Its
+// ranges are in rising order, with gaps between them.
+type Footprint [access.Atomic + 1][]Range
