@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/compile/llvm"
 	"warpstep/kernels/scratch"
 )
 
@@ -48,7 +47,6 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		return result, nil, err
 	}
 	if c.Family == Clang {
-		ptx = llvm.InPTX(ptx)
 		if findings := append(u.review(ptx), c.lacksTensorMaps(u, ptx)...); len(findings) > 0 {
 			return &Result{Findings: findings}, nil, nil
 		}

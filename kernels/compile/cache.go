@@ -12,7 +12,7 @@ import (
 )
 
 // cacheFormat changes with the record's layout, or with how a compiler is called.
-const cacheFormat = 6
+const cacheFormat = 7
 
 // entry is the file that remembers the last result of a request, or "" for
 // none. A cache only saves time, so whatever goes wrong with it is a miss.

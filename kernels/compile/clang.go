@@ -49,14 +49,15 @@ var clangDeviceFlags = []string{
 	"-Xclang", "-disable-llvm-passes", "-fstrict-aliasing", "-Xclang", "-new-struct-path-tbaa",
 }
 
-var clangBackEndFlags = []string{
+// unmergedLines keep like code apart: an instruction that is merged from two lines belongs to neither.
+var unmergedLines = []string{"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-enable-tail-merge=false"}
+
+var clangBackEndFlags = append([]string{
 	"-cc1", "-triple", "nvptx64-nvidia-cuda", "-ffp-contract=fast", "-w",
 	// An array stays in registers only if every function that sees it is inlined,
 	// and every loop over it unrolled.
 	"-O3", "-mllvm", "-inline-threshold=10000", "-mllvm", "-unroll-threshold=2000",
-	// An instruction that is merged from two lines belongs to neither.
-	"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-enable-tail-merge=false",
-}
+}, unmergedLines...)
 
 // emptyFile stands in for the device code in a host object. The runtime reads the PTX instead.
 const emptyFile = "warpstep-empty"
@@ -107,28 +108,34 @@ func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, 
 	return outs[first], errs[first]
 }
 
-// runBackEnd optimizes the IR and then makes PTX of it, mending it before each step.
+// runBackEnd optimizes the IR and then makes PTX of it, mending the result of each step.
 func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (string, error) {
 	target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), irFile}
+	var stacks llvm.Stacks
 	for _, step := range []struct {
 		mend  func(string) string
 		flags []string
 	}{
 		{llvm.BeforeOptimizing, []string{"-emit-llvm", "-o", irFile}},
-		{llvm.AfterOptimizing, []string{"-S", "-disable-llvm-passes", "-o", ptxFile}},
+		{func(ir string) string { return stacks.Mark(llvm.AfterOptimizing(ir)) }, []string{"-S", "-disable-llvm-passes", "-o", ptxFile}},
 	} {
-		ir, err := ReadLimited(filepath.Join(dir, irFile), MaxPTXBytes)
-		if err == nil {
-			err = writeFiles(dir, map[string]string{irFile: step.mend(string(ir))})
-		}
-		if err != nil {
-			return "", fmt.Errorf("compiling %s: %w", u.File, err)
+		if err := u.mend(dir, irFile, step.mend); err != nil {
+			return "", err
 		}
 		if out, err := c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, step.flags, target)...); err != nil {
 			return out, err
 		}
 	}
-	return "", nil
+	return "", u.mend(dir, ptxFile, stacks.Restore)
+}
+
+// mend rewrites a file that the compiler made.
+func (u *unit) mend(dir, file string, change func(string) string) error {
+	text, err := ReadLimited(filepath.Join(dir, file), MaxPTXBytes)
+	if err != nil {
+		return fmt.Errorf("compiling %s: %w", u.File, err)
+	}
+	return writeFiles(dir, map[string]string{file: change(string(text))})
 }
 
 // ptxVersion is the newest that this clang and every CUDA 12 driver know.
@@ -147,6 +154,7 @@ func (c *Compiler) clangPasses(u *unit) [][]string {
 	device := slices.Concat(cuda, clangDeviceFlags)
 	host := append(c.threadFlags(), "-c", "-o", objectFile, "-O1", "-gline-tables-only", "-ffp-contract=off", "-fwrapv",
 		"-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks")
+	host = append(host, unmergedLines...)
 	switch u.product {
 	case cudaObject: // the version selects the calls that a launch turns into, and clang 16 knows none later
 		return [][]string{slices.Concat(cuda, host, []string{

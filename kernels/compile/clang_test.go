@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -184,4 +185,29 @@ func TestOnlyAMainWithoutATypeIsGivenOne(t *testing.T) {
 			t.Errorf("%q: want %v", source, untyped)
 		}
 	}
+}
+
+func TestInlinedCodeKeepsItsCallers(t *testing.T) {
+	eachFamily(t, func(t *testing.T, c *Compiler) {
+		t.Helper()
+		write(t, "gét.cuh", "__device__ float get(const float *p) {\n  return *p;\n}\n")
+		write(t, "pass.cuh", "#include \"gét.cuh\"\n__device__ inline float pass(const float *p) { return get(p); }\n")
+		write(t, "k.cu", "#include \"pass.cuh\"\n__global__ void k(float *p) {\n  float a = pass(p + 3);\n  float b = pass(p + 9);\n  *p = a * b;\n}\n")
+		text := wantPTX(t, c, Request{File: "k.cu"}, `"pass.cuh"`).PTX
+		module, err := ptx.Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, function := range module.Functions {
+			for _, in := range function.Body {
+				if function.Kernel && in.Mnemonic == "ld" && in.Has("global") {
+					got = append(got, fmt.Sprint(in.Source.File, in.Source.Line, " ", in.Caller.File, in.Caller.Line))
+				}
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, []string{"gét.cuh2 k.cu3", "gét.cuh2 k.cu4"}) {
+			t.Errorf("the loads are at %q in\n%s", got, text)
+		}
+	})
 }

@@ -9,9 +9,7 @@ import "regexp"
 func BeforeOptimizing(ir string) string { return widenCopies(markGridConstants(ir)) }
 
 // AfterOptimizing takes IR that is about to become PTX.
-func AfterOptimizing(ir string) string {
-	return markManaged(markCallers(placeFragments(placeLoads(ir))))
-}
+func AfterOptimizing(ir string) string { return markManaged(placeFragments(placeLoads(ir))) }
 
 // captured is the pattern's first group, or "".
 func captured(pattern *regexp.Regexp, text string) string {
