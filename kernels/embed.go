@@ -50,6 +50,12 @@ func (g Generation) Sources() []target.Source {
 	return sources
 }
 
+// Header is the text of one of the course's headers, such as "gemm.h".
+func Header(name string) (text string, found bool) {
+	data, err := files.ReadFile("include/" + name)
+	return string(data), err == nil
+}
+
 // PTXFile is where the generated PTX is kept, within this package's folder.
 func (g Generation) PTXFile() string { return "ptx/" + g.Name + ".ptx" }
 

@@ -31,12 +31,14 @@ func (b *block) checkArrivals(arrivals []arrival) {
 }
 
 // sameBarrier goes by lines, since the compiler may copy a barrier.
-func sameBarrier(a, b *op) bool { return a == b || a.Source == b.Source && a.Caller == b.Caller }
+func sameBarrier(a, b *op) bool {
+	return a == b || a.Source.SameLine(b.Source) && a.Source.Outermost() == b.Source.Outermost()
+}
 
 // apart gives the lines that tell two barriers from each other.
 func apart(a, b *op) (here, there ptx.Position) {
-	if a.Source == b.Source {
-		return a.Caller, b.Caller
+	if a.Source.SameLine(b.Source) {
+		return a.Source.Outermost(), b.Source.Outermost()
 	}
 	return a.Source, b.Source
 }
@@ -97,7 +99,7 @@ var returnWord = regexp.MustCompile(`\breturn\b`)
 // source, from the branch to the barrier. Without a source, we go by loads being
 // merged far less often than stores.
 func (b *block) wentRound(l leaver, a arrival) bool {
-	barrier := a.op.Caller
+	barrier := a.op.Source.Outermost()
 	source, known := b.launch.Sources[barrier.File]
 	if !known {
 		return l.lastAccess.loads
@@ -105,7 +107,7 @@ func (b *block) wentRound(l leaver, a arrival) bool {
 	branch := barrier
 	for _, s := range a.frame.segments[:a.segment] {
 		if s.branches && slices.Max(s.Successors()) > a.segment {
-			branch = s.Exit.Caller
+			branch = s.Exit.Source.Outermost()
 		}
 	}
 	lines := strings.Split(source, "\n")

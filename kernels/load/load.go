@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"warpstep/kernels"
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
@@ -118,7 +119,7 @@ func translate(ctx context.Context, req Request) (*target.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.PTX, t.Registers, t.Compiler = result.PTX, result.Registers, compiler.String()
+	t.PTX, t.Registers, t.Compiler = ptx.MarkProvided(result.PTX, isCourseHeader), result.Registers, compiler.String()
 	for _, f := range result.Findings {
 		if wanted.Instance != "" && f.Line == 0 { // the mistake is in the flag, not the file
 			return nil, fmt.Errorf("--kernel %s\n%s", f.Message, f.Fix)
@@ -131,6 +132,16 @@ func translate(ctx context.Context, req Request) (*target.Target, error) {
 		addSource(t, header)
 	}
 	return t, nil
+}
+
+// isCourseHeader goes by the text, since a copy that the user has changed is their own.
+func isCourseHeader(name string) bool {
+	text, ok := kernels.Header(filepath.Base(name))
+	if !ok {
+		return false
+	}
+	source, err := readSource(name, compile.MaxSourceBytes)
+	return err == nil && source.Text == text
 }
 
 func rejected(t *target.Target, findings []finding.Finding) error {
@@ -168,9 +179,11 @@ func addSources(t *target.Target, module *ptx.Module) {
 	tried := map[string]bool{}
 	for _, function := range module.Functions {
 		for i := range function.Body {
-			if name := function.Body[i].Source.File; !tried[name] {
-				tried[name] = true
-				addSource(t, name)
+			for _, frame := range function.Body[i].Source.Frames() {
+				if !tried[frame.File] {
+					tried[frame.File] = true
+					addSource(t, frame.File)
+				}
 			}
 		}
 	}

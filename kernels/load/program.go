@@ -55,7 +55,7 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 	for _, unit := range built.Units {
 		module := new(ptx.Module)
 		if unit.PTX != "" {
-			if module, err = ptx.Parse(unit.PTX); err != nil {
+			if module, err = ptx.Parse(ptx.MarkProvided(unit.PTX, isCourseHeader)); err != nil {
 				return nil, unparsed(t, err)
 			}
 		}
@@ -63,6 +63,16 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 		p.Modules = append(p.Modules, module)
 	}
 	return p, nil
+}
+
+// MarkProvided places the code of some headers at the lines that call it.
+func (p *Program) MarkProvided(provided func(file string) bool) (err error) {
+	for i, module := range p.Modules {
+		if marked := ptx.MarkProvided(module.Text, provided); marked != module.Text && err == nil {
+			p.Modules[i], err = ptx.Parse(marked)
+		}
+	}
+	return err
 }
 
 // Line is the text at a position. Its file joins the target's sources.

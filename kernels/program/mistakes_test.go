@@ -74,7 +74,7 @@ func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Devi
 				t.Fatalf("%s, with findings %+v", r.Verdict, r.Findings)
 			}
 			f := r.Findings[0]
-			if string(f.Kind) != want[2] || f.Position != (ptx.Position{File: p.Target.Name, Line: i + 1}) || !strings.Contains(fmt.Sprint(f), want[3]) {
+			if string(f.Kind) != want[2] || !f.SameLine(ptx.Position{File: p.Target.Name, Line: i + 1}) || !strings.Contains(fmt.Sprint(f), want[3]) {
 				t.Errorf("got %+v, want %s on line %d saying %q", f, want[2], i+1, want[3])
 			}
 		})

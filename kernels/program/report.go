@@ -71,7 +71,7 @@ type refusedCall struct {
 const maxFindings = 30
 
 func sameMistake(a, b finding.Finding) bool {
-	return a.Kind == b.Kind && a.Position == b.Position &&
+	return a.Kind == b.Kind && a.SameLine(b.Position) &&
 		(a.Element == nil || b.Element == nil || a.Element.Array == b.Element.Array)
 }
 

@@ -91,6 +91,14 @@ func (p *runPage) source(at ptx.Position, expected string) {
 	p.prose(span{faint, fmt.Sprintf("%6d │ ", at.Line)}, text)
 }
 
+// calls shows the rest of a position's call stack, under its line.
+func (p *runPage) calls(at ptx.Position) {
+	for _, call := range finding.Calls(at) {
+		text := fmt.Sprintf("%s  %s %s: %s", gutter, call.Text, p.place(call.Position), strings.TrimSpace(p.Target.Line(call.Position)))
+		p.line(span{faint, ansi.Truncate(Safe(text), width, "…")})
+	}
+}
+
 func (p *runPage) finding(f finding.Finding) {
 	p.line()
 	p.line(span{bad, string(f.Kind)}, span{bold, strings.TrimRight("  "+p.place(f.Position), " ")})
@@ -102,8 +110,11 @@ func (p *runPage) finding(f finding.Finding) {
 	notes := append([]finding.Note{{Position: f.Position}}, f.Related...)
 	slices.SortStableFunc(notes, func(a, b finding.Note) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	for i, note := range notes {
-		if note.Line > 0 && (i == 0 || note.Position != notes[i-1].Position) {
+		if note.Line > 0 && (i == 0 || !note.SameLine(notes[i-1].Position)) {
 			p.source(note.Position, f.File)
+		}
+		if i == 0 || note.Position != notes[i-1].Position {
+			p.calls(note.Position)
 		}
 		if note.Text != "" {
 			p.prose(span{faint, gutter + "└ "}, note.Text)

@@ -79,4 +79,9 @@ func (a *Assignment) Headers() Files {
 	return headers
 }
 
+// Provides reports whether a path, from a submission's folder, is that of a provided header.
+func (a *Assignment) Provides(file string) bool {
+	return slices.ContainsFunc(a.Provided, func(name string) bool { return slashed(name) == slashed(file) })
+}
+
 func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }

@@ -41,6 +41,9 @@ func (j *judge) buildHost(ctx context.Context, f assignment.Function) (solver, e
 		return nil, err
 	}
 	p, err := program.Build(ctx, j.compiler, compile.ProgramRequest{Files: []string{harnessFile}, Runtime: j.runtime})
+	if err == nil {
+		err = p.MarkProvided(j.Assignment.Provides)
+	}
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 		for i, found := range rejected.Findings {
 			if found.File != harnessFile {

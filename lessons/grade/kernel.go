@@ -53,7 +53,7 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 		if err != nil {
 			return nil, err
 		}
-		targets[c.Launch] = t
+		t.PTX, targets[c.Launch] = ptx.MarkProvided(t.PTX, j.Assignment.Provides), t
 	}
 	j.keepForTiming(f, targets)
 	return func(ctx context.Context, c assignment.Case, exam run.Exam) (*run.Report, bool, error) {

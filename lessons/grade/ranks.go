@@ -60,7 +60,7 @@ func (s *staged) runRanks(ctx context.Context, p *load.Program, ranks int, optio
 			all.ExitStatus = r.ExitStatus
 		}
 		for _, f := range r.Findings {
-			if !slices.ContainsFunc(all.Findings, func(seen finding.Finding) bool { return seen.Kind == f.Kind && seen.Position == f.Position }) {
+			if !slices.ContainsFunc(all.Findings, func(seen finding.Finding) bool { return seen.Kind == f.Kind && seen.SameLine(f.Position) }) {
 				f.Message = "On " + cluster.Name([]int{rank}) + ": " + f.Message
 				all.Findings = append(all.Findings, f)
 			}

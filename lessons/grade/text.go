@@ -52,7 +52,7 @@ func (g *Grade) Faults() string {
 		if c.Detail == "" {
 			continue
 		}
-		if key := fmt.Sprint(c.Findings[0].Kind, c.Findings[0].Position); !shown[key] {
+		if key := fmt.Sprint(c.Findings[0].Kind, c.Findings[0].WithoutStack()); !shown[key] {
 			if shown[key] = true; g.Status == Graded {
 				details.WriteString("\n" + report.Wrap("In the case ", c.Title()+":"))
 			}

@@ -4,7 +4,6 @@ package check
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
@@ -77,8 +76,9 @@ func floorDivide(a, b int64) int64 { return (a - (a%b+b)%b) / b }
 
 // line names a position as seen from a finding at another.
 func line(at, from ptx.Position) string {
-	if at.File != from.File && at.File != "" {
-		return fmt.Sprintf("line %d of %s", at.Line, filepath.Base(at.File))
+	name := finding.LineName(at, from.File)
+	if call := at.Outermost(); at.SameLine(from) && call != from.Outermost() {
+		name += " (called from " + finding.LineName(call, from.File) + ")"
 	}
-	return fmt.Sprintf("line %d", at.Line)
+	return name
 }

@@ -118,14 +118,14 @@ func (e *entry) repeats(earlier entry) bool {
 	case e.Kind != earlier.Kind:
 		return false
 	case e.Kind != finding.Race:
-		return e.array() == earlier.array() && e.Position == earlier.Position
+		return e.array() == earlier.array() && e.SameLine(earlier.Position)
 	case e.array() != earlier.array():
 		// The __syncthreads that one tile needs before or after a load also serves the other.
 		return e.mistake == earlier.mistake && e.scope == inWarp && earlier.scope == inBlock &&
-			(e.mistake == earlyLoad && e.Position == earlier.Position || e.mistake == earlyStore && e.other() == earlier.other())
+			(e.mistake == earlyLoad && e.SameLine(earlier.Position) || e.mistake == earlyStore && e.other().SameLine(earlier.other()))
 	}
-	sameLines := e.Position == earlier.Position && e.other() == earlier.other() ||
-		e.Position == earlier.other() && e.other() == earlier.Position
+	sameLines := e.SameLine(earlier.Position) && e.other().SameLine(earlier.other()) ||
+		e.SameLine(earlier.other()) && e.other().SameLine(earlier.Position)
 	return earlier.mistake == missingWait || sameLines && (e.mistake == earlier.mistake || earlier.mistake == twoStores)
 }
 

@@ -33,7 +33,7 @@ func (f *Function) requestsOf(in *ptx.Instruction) []Request {
 }
 
 func siteOf(in *ptx.Instruction, op access.Op, width int) *access.Site {
-	return &access.Site{Source: in.Source, Instruction: in.Name(), Op: op, Width: width}
+	return &access.Site{Source: in.Source.WithoutStack(), Instruction: in.Name(), Op: op, Width: width}
 }
 
 // operand returns a Sink where the instruction has too few.

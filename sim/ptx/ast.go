@@ -68,13 +68,6 @@ type Register struct {
 	Type Type
 }
 
-// Position is a place in the CUDA source, or in the PTX itself where that has
-// no line information. File is then empty.
-type Position struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
 // Instruction is one statement of a body.
 type Instruction struct {
 	Mnemonic  string   // "ld"
@@ -86,11 +79,7 @@ type Instruction struct {
 
 	NoUnroll bool // it follows the pragma "nounroll"
 
-	// Source is the innermost line that the author wrote: code inlined from the
-	// compiler's own headers is placed at the line that called it.
 	Source Position
-	// Caller is the line of the function itself that led there, through any inlining.
-	Caller Position
 	Line   int // in the PTX
 	Offset int // of the statement's first character, after any label
 }

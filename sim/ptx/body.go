@@ -4,12 +4,14 @@ import "strings"
 
 // body is a function being read.
 type body struct {
+	function     *Function
 	instructions []Instruction
 	registers    []Register
 	variables    []*Variable
 	labelUses    []labelUse
 	locations    []*location // of each instruction
 	location     *location   // the latest .loc
+	home         *location   // the first, which is in the function's own file
 	noUnroll     bool        // a pragma awaits the next instruction
 }
 
@@ -20,7 +22,7 @@ type labelUse struct {
 
 func (p *parser) functionBody(function *Function) {
 	function.Defined, function.BodyOffset = true, p.token.offset+1
-	p.body = new(body)
+	p.body = &body{function: function}
 	defer func() { p.body = nil }()
 	p.block()
 	for _, use := range p.scope().unresolved {

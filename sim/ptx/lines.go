@@ -1,7 +1,11 @@
 package ptx
 
 import (
+	"cmp"
+	"fmt"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,11 +16,13 @@ type lineTable struct {
 	files  map[int]file
 	latest map[point]*location // inlined_at names a point, and means its latest .loc
 	bodies []*body
+	calls  map[*Function][]call
+	stacks map[string]*Stack // by their printed form
 }
 
 type file struct {
-	name    string
-	library bool
+	name     string
+	provided bool
 }
 
 type point struct{ file, line, column int }
@@ -26,11 +32,34 @@ type location struct {
 	caller *location // where this code was inlined
 }
 
+// call is a place at which a function is named.
+type call struct {
+	from *body
+	at   *location
+}
+
 func newLineTable() lineTable {
-	return lineTable{files: map[int]file{}, latest: map[point]*location{}}
+	return lineTable{files: map[int]file{}, latest: map[point]*location{}, calls: map[*Function][]call{}, stacks: map[string]*Stack{}}
+}
+
+// providedMark ends a .file directive. It is a comment, so a driver ignores it.
+const providedMark = " // provided"
+
+var fileLine = regexp.MustCompile(`(?m)^\s*\.file\s+\d+\s+("(?:[^"\\\n]|\\.)*")[\d, \t]*$`)
+
+// MarkProvided notes in a compiler's PTX which headers the author was given. Their
+// code is then placed at the author's line that calls it.
+func MarkProvided(text string, provided func(file string) bool) string {
+	return fileLine.ReplaceAllStringFunc(text, func(directive string) string {
+		if provided(unquote(fileLine.FindStringSubmatch(directive)[1])) {
+			return directive + providedMark
+		}
+		return directive
+	})
 }
 
 func (p *parser) fileDirective() {
+	start := p.token.offset
 	index, name := p.count(), p.fileName()
 	if p.token.kind == quoted { // clang may give the folder first
 		name = path.Join(name, p.fileName())
@@ -38,11 +67,13 @@ func (p *parser) fileDirective() {
 	for p.accept(",") {
 		p.take() // time stamp and size
 	}
-	p.lines.files[index] = file{name, inLibrary(name)}
+	line, _, _ := strings.Cut(p.text[start:p.token.offset], "\n")
+	p.lines.files[index] = file{name, strings.HasSuffix(line, providedMark)}
 }
 
-func (p *parser) fileName() string {
-	text := p.expectKind(quoted, "a file's name").text
+func (p *parser) fileName() string { return unquote(p.expectKind(quoted, "a file's name").text) }
+
+func unquote(text string) string {
 	if name, err := strconv.Unquote(text); err == nil {
 		return name
 	}
@@ -70,27 +101,30 @@ func (p *parser) locDirective() {
 	p.lines.latest[at.point] = at
 	if at.line > 0 { // line 0 marks code that belongs to no line
 		p.body.location = at
+		p.body.home = cmp.Or(p.body.home, at)
 	}
 }
 
 // place sets the Source of every instruction.
 func (t *lineTable) place() {
 	for _, b := range t.bodies {
-		home, position, caller := -1, Position{}, Position{}
-		for i, at := range b.locations {
-			if home < 0 && at != nil {
-				home = at.file
-			}
-			for depth, found := 0, false; at != nil && depth < maxInlining; at, depth = at.caller, depth+1 {
-				if file := t.files[at.file]; at.line > 0 && (at.file == home || !file.library) {
-					if caller = (Position{file.name, at.line}); !found {
-						position, found = caller, true
-					}
+		for i := range b.instructions {
+			for _, operand := range b.instructions[i].Operands {
+				if f := operand.Function; f != nil {
+					t.calls[f] = append(t.calls[f], call{b, b.locations[i]})
 				}
 			}
+		}
+	}
+	for _, b := range t.bodies {
+		var position Position
+		for i, at := range b.locations {
+			if at != nil && (i == 0 || at != b.locations[i-1]) {
+				position = cmp.Or(t.position(b, at), position)
+			}
 			in := &b.instructions[i]
-			if in.Source, in.Caller = position, caller; position.File == "" {
-				in.Source.Line, in.Caller.Line = in.Line, in.Line
+			if in.Source = position; position.File == "" {
+				in.Source.Line = in.Line
 			}
 		}
 	}
@@ -98,8 +132,40 @@ func (t *lineTable) place() {
 
 const maxInlining = 64
 
-// inLibrary tells the compiler's headers from the author's, who may have a
-// folder called include as well, but keeps device code in .cuh files there.
-func inLibrary(name string) bool {
-	return strings.Contains(strings.ReplaceAll(name, `\`, "/"), "/include/") && !strings.HasPrefix(path.Ext(name), ".cu")
+// position is where a location's code belongs, or zero if that is no line of the author's.
+// The stack goes on through a real call if that is its function's only one.
+func (t *lineTable) position(b *body, at *location) Position {
+	var points []point
+	for ; at != nil && len(points) < maxInlining; at = at.caller {
+		points = append(points, at.point)
+		if calls := t.calls[b.function]; at.caller == nil && len(calls) == 1 && calls[0].from != b && calls[0].at != nil {
+			b, at = calls[0].from, &location{caller: calls[0].at}
+		}
+	}
+	var own Position
+	var stack Stack
+	for _, p := range points {
+		file, atHome := t.files[p.file], p.file == b.home.file
+		if p.line == 0 || !atHome && inLibrary(file.name, t.files[b.home.file].name) {
+			continue
+		}
+		if stack = append(stack, Position{File: file.name, Line: p.line}); atHome || !file.provided {
+			own = cmp.Or(own, stack[len(stack)-1])
+		}
+	}
+	if stack = slices.Compact(stack); own.Line > 0 && len(stack) > 1 {
+		key := fmt.Sprint(stack)
+		t.stacks[key] = cmp.Or(t.stacks[key], &stack)
+		own.Stack = t.stacks[key]
+	}
+	return own
+}
+
+// inLibrary tells a library's headers from the author's. Both may lie in a folder called
+// include, but the author's is beside their kernel or a folder above it, or holds .cuh files.
+func inLibrary(name, kernel string) bool {
+	name, kernel = strings.ReplaceAll(name, `\`, "/"), strings.ReplaceAll(kernel, `\`, "/")
+	root, _, found := strings.Cut(name, "/include/")
+	beside := strings.HasPrefix(kernel, root+"/") || path.Base(root) == ".."
+	return found && !strings.HasPrefix(path.Ext(name), ".cu") && (!beside || root == "cuda")
 }

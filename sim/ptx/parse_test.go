@@ -198,3 +198,30 @@ func TestSeededMutations(t *testing.T) {
 		survives(t, text)
 	}
 }
+
+func TestCallStacks(t *testing.T) {
+	const text = `.version 8.4
+.func once() { .loc 2 40 1
+	membar.gl; }
+.entry k() { .loc 1 9 1
+	.loc 3 5 1, function_name f, inlined_at 1 9 1
+	.loc 2 20 1, function_name g, inlined_at 3 5 1
+	.loc 4 99 1, function_name h, inlined_at 2 20 1
+	membar.gl;
+	.loc 1 10 1
+	call once; }
+.file 1 "hw/k.cu"
+.file 2 "hw/include/given.h", 1, 2
+.file 3 "hw/include/mine.h"
+.file 4 "cuda/include/atomic.hpp"
+`
+	m, err := Parse(MarkProvided(text, func(file string) bool { return file == "hw/include/given.h" }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	at := func(file string, line int) Position { return Position{File: "hw/" + file, Line: line} }
+	called, inlined := m.Functions[0].Body[0].Source, m.Functions[1].Body[0].Source
+	equal(t, "own lines", []Position{called.WithoutStack(), inlined.WithoutStack()}, []Position{at("k.cu", 10), at("include/mine.h", 5)})
+	equal(t, "called", called.Frames(), []Position{at("include/given.h", 40), at("k.cu", 10)})
+	equal(t, "inlined", inlined.Frames(), []Position{at("include/given.h", 20), at("include/mine.h", 5), at("k.cu", 9)})
+}

@@ -194,7 +194,7 @@ func (r *Ring) merge(roles []int) {
 }
 
 func (m *Moment) repeats(e *access.Event, role int) bool {
-	return m.Role == role && m.Kind == e.Kind && m.Source == e.Source && m.Barrier == e.Barrier && m.Phase == e.Phase && m.Batch == e.Batch
+	return m.Role == role && m.Kind == e.Kind && m.Source.SameLine(e.Source) && m.Barrier == e.Barrier && m.Phase == e.Phase && m.Batch == e.Batch
 }
 
 // FirstRefill is the moment at which the ring has gone round once, or 0 if it never does.
@@ -205,11 +205,9 @@ func (r *Ring) FirstRefill() int {
 // Concerns reports whether a finding names a line at which there are events.
 func (r *Ring) Concerns(f finding.Finding) bool {
 	return f.Thread != nil && slices.ContainsFunc(r.Moments, func(m Moment) bool {
-		return sameLine(m.Source, f.Position) || slices.ContainsFunc(f.Related, func(note finding.Note) bool { return sameLine(m.Source, note.Position) })
+		return m.Source.SameLine(f.Position) || slices.ContainsFunc(f.Related, func(note finding.Note) bool { return m.Source.SameLine(note.Position) })
 	})
 }
-
-func sameLine(a, b ptx.Position) bool { return a.File == b.File && a.Line == b.Line }
 
 // Find gives the moment of a finding in this block, or else its warp's last one before it.
 // That is only sure to be right if the recording reaches the finding.
@@ -218,7 +216,7 @@ func (r *Ring) Find(f finding.Finding) (moment int, reached bool) {
 	switch {
 	case len(own) == 0:
 		return 0, false
-	case next < len(own) && (next == 0 || sameLine(r.Moments[own[next]].Source, f.Position)):
+	case next < len(own) && (next == 0 || r.Moments[own[next]].Source.SameLine(f.Position)):
 		return own[next], true
 	}
 	return own[max(min(next, len(own))-1, 0)], next < len(own)

@@ -48,14 +48,21 @@ func (s *Screen) drawFindings(c canvas.Canvas) {
 func describeFinding(f finding.Finding) canvas.Line {
 	text := canvas.Line{(canvas.Bad | canvas.Bold).Textf("✗ %s", f.Kind)}
 	if f.Line > 0 {
-		text = append(text, canvas.Muted.Textf(" at line %d", f.Line))
+		text = append(text, canvas.Muted.Textf(" at line %d%s", f.Line, describeCalls(f.Position, f.File)))
 	}
 	text = append(text, canvas.Plain.Text("  "+f.Message))
 	if f.Fix != "" {
 		text = append(text, canvas.Good.Text("\nTry: "), canvas.Plain.Text(f.Fix))
 	}
 	for _, note := range f.Related {
-		text = append(text, canvas.Muted.Textf("\nline %d: %s", note.Line, note.Text))
+		text = append(text, canvas.Muted.Textf("\n%s%s: %s", finding.LineName(note.Position, f.File), describeCalls(note.Position, f.File), note.Text))
+	}
+	return text
+}
+
+func describeCalls(at ptx.Position, reading string) (text string) {
+	for _, call := range finding.Calls(at) {
+		text += ", " + call.Text + " " + finding.LineName(call.Position, reading)
 	}
 	return text
 }
