@@ -13,12 +13,18 @@ import (
 
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/isolate"
 	"warpstep/kernels/opencl"
 	"warpstep/kernels/pipeline"
 	"warpstep/kernels/run"
 	"warpstep/kernels/stream"
 	"warpstep/sim/device"
 )
+
+func TestMain(m *testing.M) {
+	isolate.Main()
+	m.Run()
+}
 
 var awkward = []gemm.Size{{M: 37, N: 67, K: 41}}
 

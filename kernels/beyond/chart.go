@@ -14,6 +14,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/host"
+	"warpstep/kernels/isolate"
 	"warpstep/kernels/opencl"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -36,16 +37,19 @@ func CPU(ctx context.Context, o Options) (*Chart, error) {
 
 // OpenCL times the OpenCL kernels. Compare adds the CPU, and the same kernels in CUDA.
 func OpenCL(ctx context.Context, o Options) (*Chart, error) {
-	c := &Chart{Results: []Point{}}
-	return c, conduct(ctx, o, &c.Setting, charter[float32]{c}.openCL, charter[float64]{c}.openCL)
+	return chartOpenCL(ctx, o, opencl.AnyDevice)
 }
 
 // OpenCLOnGPU is OpenCL, except that no other kind of device will do.
 func OpenCLOnGPU(ctx context.Context, o Options) (*Chart, error) {
-	if !opencl.HasGPU() {
-		return nil, fmt.Errorf("%w on a GPU", opencl.ErrNoOpenCL)
-	}
-	return OpenCL(ctx, o)
+	return chartOpenCL(ctx, o, opencl.OnlyGPU)
+}
+
+func chartOpenCL(ctx context.Context, o Options, kinds opencl.Kinds) (*Chart, error) {
+	c := &Chart{Results: []Point{}}
+	return c, conduct(ctx, o, &c.Setting,
+		func(ctx context.Context, s *study) error { return charter[float32]{c}.openCL(ctx, s, kinds) },
+		func(ctx context.Context, s *study) error { return charter[float64]{c}.openCL(ctx, s, kinds) })
 }
 
 type charter[T host.Real] struct{ *Chart }
@@ -112,9 +116,9 @@ func (c charter[T]) addRungs(ctx context.Context, s *study, p *host.Problem[T], 
 	return nil
 }
 
-func (c charter[T]) openCL(ctx context.Context, s *study) error {
+func (c charter[T]) openCL(ctx context.Context, s *study, kinds opencl.Kinds) error {
 	s.tell("building the OpenCL kernels")
-	d, err := opencl.Open[T]()
+	d, err := isolate.OpenCL[T](ctx, kinds)
 	if err != nil {
 		return err
 	}

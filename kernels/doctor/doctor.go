@@ -31,23 +31,24 @@ type Report struct {
 	Remedies []Remedy `json:"remedies"`
 }
 
-// Examine looks at the GPU and tries the compilers, side by side.
+// Examine looks at the GPU and tries the compilers and OpenCL, side by side.
 func Examine(ctx context.Context, system System) *Report {
 	var card cardState
-	var nvcc, clang Check
+	var nvcc, clang, openCL Check
 	var tried trial
 	var group sync.WaitGroup
 	group.Go(func() { card = examineCard(ctx) })
 	group.Go(func() { nvcc = lookFor(ctx, compile.NVCC) })
 	group.Go(func() { clang = lookFor(ctx, compile.Clang) })
 	group.Go(func() { tried = tryCompiler(ctx) })
+	group.Go(func() { openCL = tryOpenCL(ctx) })
 	group.Wait()
 
 	builtins := []Check{{"The course and built-in kernels", true, "they need nothing installed"}}
 	return &Report{
 		System:   system.Name,
 		Parts:    append(card.checks(), nvcc, clang),
-		Uses:     slices.Concat(builtins, tried.uses(system), card.uses(system)),
+		Uses:     slices.Concat(builtins, tried.uses(system), card.uses(system), []Check{openCL}),
 		Remedies: system.remedies(card, tried),
 	}
 }

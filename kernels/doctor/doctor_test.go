@@ -13,6 +13,7 @@ import (
 
 	"warpstep/kernels/cluster"
 	"warpstep/kernels/compile"
+	"warpstep/kernels/gpu"
 	"warpstep/kernels/gpu/gputest"
 	"warpstep/kernels/isolate"
 )
@@ -57,6 +58,7 @@ func onlyTools(t *testing.T, versions map[string]string) {
 		}
 	}
 	t.Setenv("PATH", dir)
+	t.Setenv("OCL_ICD_VENDORS", dir) // and OpenCL's drivers, which take seconds to try
 	t.Setenv(compile.ChoiceVariable, "")
 	compile.Folders = nil
 	t.Cleanup(func() { compile.Folders = folders })
@@ -169,4 +171,16 @@ func TestOpenMPAdvice(t *testing.T) {
 	expect(t, on(Debian, clang), "OpenMP gets one thread", "$ sudo apt install libomp-17-dev")
 	expect(t, on("", clang), "install clang's OpenMP library")
 	expect(t, on(Debian, nvcc), "not OpenMP")
+}
+
+func TestOpenCLDriverThatAborts(t *testing.T) {
+	const pocl = "/etc/OpenCL/vendors/pocl.icd"
+	if _, err := os.Stat(pocl); err != nil || !gpu.Built {
+		t.Skip("it needs PoCL, and cgo")
+	}
+	t.Setenv("OCL_ICD_VENDORS", pocl)
+	expect(t, &Report{Uses: []Check{tryOpenCL(t.Context())}}, "+OpenCL kernels: on ")
+	t.Setenv("POCL_CACHE_DIR", t.TempDir())
+	t.Setenv("PATH", t.TempDir()) // PoCL aborts when it finds no linker
+	expect(t, &Report{Uses: []Check{tryOpenCL(t.Context())}}, "-OpenCL kernels", "driver crashed", "ld")
 }

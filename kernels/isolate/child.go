@@ -4,6 +4,7 @@ package isolate
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net/rpc"
@@ -15,7 +16,7 @@ import (
 
 var mainCalled bool
 
-// Main must be the first call in a program, or a TestMain, that uses Open. In the
+// Main must be the first call in a program, or a TestMain, that uses Open or OpenCL. In the
 // child process it serves the parent and never returns.
 func Main() {
 	mainCalled = true
@@ -29,7 +30,9 @@ func Main() {
 	}()
 	window, err := mapWindow(os.NewFile(windowFD, "window"))
 	if err == nil {
-		err = rpc.RegisterName("GPU", &server{window: window})
+		err = errors.Join(rpc.RegisterName(gpuService, &server{window: window}),
+			rpc.RegisterName(openCLService[float32](), &openCLServer[float32]{window: window}),
+			rpc.RegisterName(openCLService[float64](), &openCLServer[float64]{window: window}))
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -28,7 +28,7 @@ type remote struct {
 // After that, a fault or a cancelled call, every call gives gpu.ErrLost, and the
 // caller opens another device.
 func Open(ctx context.Context, limit time.Duration) (gpu.Device, error) {
-	child, err := start(ctx)
+	child, err := start(ctx, gpuService, gpu.ErrLost)
 	if err != nil {
 		return nil, fmt.Errorf("starting a process for the GPU: %w", err)
 	}

@@ -13,8 +13,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"warpstep/kernels/gpu"
 )
 
 // process is the parent's hold on the child.
@@ -24,11 +22,13 @@ type process struct {
 	reaped chan struct{}
 	fate   string // how the child ended, once it is reaped
 
-	client *rpc.Client
-	window []byte
+	client  *rpc.Client
+	service string // whose methods are called
+	lost    error  // wrapped once the child is gone
+	window  []byte
 }
 
-func start(ctx context.Context) (_ *process, err error) {
+func start(ctx context.Context, service string, lost error) (_ *process, err error) {
 	if !mainCalled {
 		return nil, errors.New("isolate.Main was not called")
 	}
@@ -44,7 +44,7 @@ func start(ctx context.Context) (_ *process, err error) {
 	ours, theirs := os.NewFile(uintptr(sockets[0]), "socket"), os.NewFile(uintptr(sockets[1]), "socket")
 	defer theirs.Close()
 
-	p := &process{client: rpc.NewClient(ours), reaped: make(chan struct{})}
+	p := &process{client: rpc.NewClient(ours), service: service, lost: lost, reaped: make(chan struct{})}
 	p.life, p.kill = context.WithCancel(ctx)
 	if p.window, err = mapWindow(windowFile); err == nil {
 		err = p.spawn(theirs, windowFile)
@@ -94,10 +94,10 @@ func (p *process) call(ctx context.Context, method string, args, reply any) erro
 		return context.Cause(ctx)
 	}
 	if p.life.Err() != nil {
-		return gpu.ErrLost
+		return p.lost
 	}
 	defer context.AfterFunc(ctx, p.kill)()
-	err := p.client.Call("GPU."+method, args, reply)
+	err := p.client.Call(p.service+"."+method, args, reply)
 	if sent, ok := errors.AsType[rpc.ServerError](err); ok {
 		return decodeError(sent)
 	}
@@ -112,7 +112,7 @@ func (p *process) call(ctx context.Context, method string, args, reply any) erro
 	case cancelled != nil:
 		return cancelled
 	}
-	return fmt.Errorf("%w: its process ended (%s)", gpu.ErrLost, p.fate)
+	return fmt.Errorf("%w: its process ended (%s)", p.lost, p.fate)
 }
 
 // ask is for calls that only the end of the device's own context cancels.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/opencl"
 	"warpstep/sim/device"
 )
 
@@ -21,6 +22,7 @@ import (
 // calls on a socket, and bulk data passes through a window of shared memory.
 const (
 	childVariable = "WARPSTEP_GPU_PROCESS"
+	gpuService    = "GPU"
 	socketFD      = 3
 	windowFD      = 4
 	windowBytes   = 4 << 20
@@ -65,6 +67,7 @@ type (
 // the sentinel that it wraps.
 var sentinels = []error{
 	gpu.ErrNoGPU, gpu.ErrOldDriver, gpu.ErrWrongCard, gpu.ErrBadPTX, gpu.ErrNoCUBLAS, gpu.ErrLost, device.ErrOutOfMemory,
+	opencl.ErrNoOpenCL,
 }
 
 func encodeError(err error) error {

@@ -8,10 +8,7 @@ import (
 	"warpstep/kernels/host"
 )
 
-// HasGPU is false, since this build cannot reach one.
-func HasGPU() bool { return false }
-
 // Open reports that this build cannot reach OpenCL.
-func Open[T host.Real]() (Device[T], error) {
+func Open[T host.Real](Kinds) (Device[T], error) {
 	return nil, fmt.Errorf("%w: that needs a build with cgo, on Linux or macOS", ErrNoOpenCL)
 }

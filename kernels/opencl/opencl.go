@@ -21,6 +21,15 @@ var Kernels = []string{"naive", "coalesced", "tiled"}
 // ErrNoOpenCL is wrapped when there is no library, or no device that will do.
 var ErrNoOpenCL = errors.New("no OpenCL")
 
+// Kinds says which devices will do.
+type Kinds int
+
+// The choices.
+const (
+	AnyDevice Kinds = iota
+	OnlyGPU
+)
+
 // Device is the first GPU of any platform or, failing that, any other device.
 type Device[T host.Real] interface {
 	// Name is the device's and its platform's.

@@ -62,12 +62,6 @@ func find() (found, error) {
 	return found{}, fmt.Errorf("%w: the library knows of no device; %s", ErrNoOpenCL, install)
 }
 
-// HasGPU says whether Open would choose a GPU.
-func HasGPU() bool {
-	f, err := find()
-	return err == nil && f.gpu
-}
-
 // text asks for a string's length, and then for the string. A failure leaves it empty.
 func text(get func(room C.size_t, value unsafe.Pointer, bytes *C.size_t) C.cl_int) string {
 	var bytes C.size_t

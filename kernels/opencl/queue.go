@@ -32,11 +32,15 @@ type queue[T host.Real] struct {
 	buffers []C.cl_mem // A, B and C
 }
 
-// Open finds a device, and builds the kernels for it.
-func Open[T host.Real]() (Device[T], error) {
+// Open finds a device, and builds the kernels for it. A driver may abort, so callers go
+// through package isolate.
+func Open[T host.Real](kinds Kinds) (Device[T], error) {
 	f, err := find()
 	if err != nil {
 		return nil, err
+	}
+	if kinds == OnlyGPU && !f.gpu {
+		return nil, fmt.Errorf("%w on a GPU", ErrNoOpenCL)
 	}
 	if host.Element[T]() == gemm.Double && !strings.Contains(f.text(C.CL_DEVICE_EXTENSIONS), "cl_khr_fp64") {
 		return nil, fmt.Errorf("%w in FP64: %s has only FP32", ErrNoOpenCL, f.Name())
