@@ -58,7 +58,7 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		}
 	}
 	rule, err := os.ReadFile(filepath.Join(dir, inputsFile))
-	inputs = c.prerequisites(string(rule))
+	inputs = u.withOriginals(c.prerequisites(string(rule)))
 	result.Headers = u.ownHeaders(inputs)
 	return result, inputs, err
 }

@@ -27,7 +27,7 @@ type record struct {
 // entry names the request by all that decides its result, apart from what the
 // files hold. So editing a file replaces its entry, and the cache stays small.
 func (c *Compiler) entry(u *unit) entry {
-	return c.entryFor(append([]string{u.Arch.String(), fmt.Sprint(u.product), u.File, u.main, u.defines, u.searchPath()}, u.Includes...))
+	return c.entryFor(append([]string{u.Arch.String(), fmt.Sprint(u.product), u.File, u.main, u.defines, u.searchPath(), fmt.Sprint(u.Edited)}, u.Includes...))
 }
 
 func (c *Compiler) entryFor(key []string) entry {

@@ -73,6 +73,9 @@ func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, e
 	}
 	// Which headers need mending shows only when clang stumbles over them.
 	mended := overlay{}
+	for path, text := range u.Edited {
+		mended[path] = []byte(text)
+	}
 	mended.add([]string{filepath.Join(u.source.abs, filepath.Base(u.File))})
 	for {
 		if err := mended.write(dir); err != nil {

@@ -45,6 +45,9 @@ type Request struct {
 	// Instance names a template's instance to make, such as "sgemm<32>": a
 	// template that nobody uses compiles to nothing.
 	Instance string
+	// Edited is text to compile in place of File and of headers, by their full paths.
+	// A file that includes one of them must be among them.
+	Edited map[string]string
 }
 
 // Result is PTX or, when the file is at fault, findings.

@@ -14,6 +14,9 @@ var needsHopperOnly = regexp.MustCompile(`Instruction '(wgmma|setmaxnreg)[^']*' 
 // Only code that needs it is compiled for sm_90a, which no later card runs, or with
 // __device__ lambdas, which slow every compilation by half.
 func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, error) {
+	if err := u.writeCopies(dir); err != nil {
+		return "", err
+	}
 	const lambdas = "--extended-lambda"
 	flags := []string{"-w", "--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
 	out, err := c.runNVCCFor(ctx, dir, u, "", flags)

@@ -25,7 +25,9 @@ var (
 func (o overlay) add(paths []string) (added bool) {
 	for _, path := range paths {
 		text, err := ReadLimited(path, MaxSourceBytes)
-		if err != nil || o[path] != nil {
+		if o[path] != nil {
+			text = o[path]
+		} else if err != nil {
 			continue
 		}
 		mended := launchBrackets.ReplaceAll(text, []byte("<<<${1}>>>${2}"))
