@@ -69,7 +69,7 @@ func (b *block) traced() bool {
 }
 
 func (b *block) trace() *access.Trace {
-	t := &access.Trace{Events: b.events}
+	t := &access.Trace{Events: b.events, LaneBound: b.launch.program.LaneBound()}
 	for _, a := range slices.Concat(b.launch.device.arrays, b.launch.device.mapped) {
 		if a != nil && a.Space == ptx.Global {
 			t.Arrays = append(t.Arrays, a.Array)

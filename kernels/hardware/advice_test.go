@@ -2,6 +2,7 @@ package hardware
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"os"
@@ -17,12 +18,18 @@ import (
 	"warpstep/sim/ptx"
 )
 
+// frame is a kernel whose body starts on line 2.
+const frame = `__global__ void gemm(int M, int N, int K, float alpha, const float *A, const float *B, float beta, float *C) {
+	const int x = threadIdx.x, y = threadIdx.y, bx = blockIdx.x, by = blockIdx.y; %s
+}`
+
 var swapXY = []string{"threadIdx.x", "threadIdx.y", "threadIdx.y", "threadIdx.x"}
 
 // Each case spoils a kernel, then takes the advice that it gets by editing its text.
 var adviceCases = []struct {
 	name, kernel string
 	launch       row      // where it differs from the kernel's first row of counters
+	body         string   // of a kernel to take its place
 	spoil        []string // pairs of old and new text
 	kind         advice.Kind
 	line         int
@@ -73,6 +80,61 @@ var adviceCases = []struct {
 		kind: advice.Pad, line: 24, says: "declare it 136 long", fix: []string{"b[16][128]", "b[16][136]", "16], 128)", "16], 136)"},
 	},
 	{
+		name: "vectors in an array of floats", kernel: "transpose", launch: row{"size": "32x32x32", "grid": "1,1", "block": "32,1"},
+		body: `__shared__ __align__(16) float s[256];
+			for (int i = x; i < 256; i += 32) s[i] = A[i];
+			__syncthreads();
+			for (int j = 0; j < K; j++) {
+				int i = x * 8 + j % 2 * 4;
+				float4 v = *(float4 *)&s[i];
+				C[j * 32 + x] = v.x * v.y * v.z * v.w;
+				__syncthreads();
+			}`,
+		kind: advice.Pad, line: 7, says: "384 floats in all, and turn the flat index i into i + i / 8 * 4",
+		fix: []string{"s[256]", "s[384]", "s[i]", "s[i + i / 8 * 4]"},
+	},
+	{
+		name: "a row for each thread", kernel: "transpose", launch: row{"size": "128x128x128", "grid": "2,1", "block": "64,1"},
+		body: "int r = bx * 64 + x; for (int c = 0; c < N; c++) C[r * N + c] = A[r * N + c] + B[r * N + c];",
+		kind: advice.Coalesce, line: 2, says: "row of A, B and C", fix: []string{"r * N + c", "c * N + r"},
+	},
+	{
+		name: "a sum along each thread's row", kernel: "transpose", launch: row{"size": "64x64x128", "grid": "2,1", "block": "32,1"},
+		body: "float sum = 0; for (int c = 0; c < K; c++) { sum += A[(bx * 32 + x) * K + c]; } C[bx * 32 + x] = sum;",
+		kind: advice.Coalesce, line: 2, says: "stage tiles of the rows",
+		fix: []string{"sum += A[(bx * 32 + x) * K + c];", `__shared__ float tile[32][33];
+			if (c % 32 == 0) {
+				__syncthreads();
+				for (int r = 0; r < 32; r++) tile[r][x] = A[(bx * 32 + r) * K + c + x];
+				__syncthreads();
+			}
+			sum += tile[x][c % 32];`},
+	},
+	{
+		name: "a transpose with no tile", kernel: "transpose", launch: row{"size": "64x64x64", "grid": "2,2", "block": "32,32"},
+		body: "C[(bx * 32 + x) * N + by * 32 + y] = A[(by * 32 + y) * N + bx * 32 + x];",
+		kind: advice.Stage, line: 2, says: "column of C",
+		fix: []string{"C[(bx * 32 + x) * N + by * 32 + y] =", "__shared__ float tile[32][33]; tile[y][x] =",
+			"bx * 32 + x];", "bx * 32 + x]; __syncthreads(); C[(bx * 32 + y) * N + by * 32 + x] = tile[x][y];"},
+	},
+	{
+		name: "one in blocks of a single row", kernel: "transpose", launch: row{"size": "64x64x64", "grid": "2,64", "block": "32,1"},
+		body: "C[(bx * 32 + x) * N + by] = A[by * N + bx * 32 + x];",
+		kind: advice.Stage, line: 2, says: "column of C", fixedBlock: "32,32",
+		fix: []string{"C[(bx * 32 + x) * N + by] = A[by * N + bx * 32 + x];", `__shared__ float tile[32][33];
+			if (by >= 2) return;
+			tile[y][x] = A[(by * 32 + y) * N + bx * 32 + x];
+			__syncthreads();
+			C[(bx * 32 + y) * N + by * 32 + x] = tile[x][y];`},
+	},
+	{
+		name: "lanes down a column that shuffle", kernel: "transpose", launch: row{"size": "32x32x32", "grid": "1,1", "block": "32,32"},
+		body: "float v = A[x * N + y]; v += __shfl_xor_sync(~0u, v, 1); C[x * N + y] = v;",
+		kind: advice.Stage, line: 2, says: "column of A and C",
+		fix: []string{"float v = A[x * N + y];", "__shared__ float tile[32][33]; tile[y][x] = A[y * N + x]; __syncthreads(); float v = tile[x][y];",
+			"C[x * N + y] = v;", "tile[x][y] = v; __syncthreads(); C[y * N + x] = tile[y][x];"},
+	},
+	{
 		name: "a sum kept in C", kernel: "column_per_lane", launch: row{"size": "64x64x64", "grid": "2,2"},
 		spoil: []string{"sum += A", "C[row * N + col] += A", "fmaf(alpha, sum, beta * C[row * N + col])", "alpha * C[row * N + col]"},
 		kind:  advice.Accumulate, line: 7, says: "element of C",
@@ -88,7 +150,7 @@ var adviceCases = []struct {
 	},
 	{
 		name: "neighbours one by one", kernel: "register_tiled", launch: row{"size": "128x128x16", "grid": "1,1"},
-		kind: advice.Vectorize, line: 24, says: "4 neighbouring elements of C",
+		kind: advice.Vectorize, line: 24, says: "neighbouring elements of C",
 		fix: []string{
 			"j++) {\n      float *c = C + (r0 + i) * N + c0 + j;", "j += 4) { float4 *c = (float4 *)(C + (r0 + i) * N + c0 + j), v = *c;",
 			"*c = fmaf(alpha, sum[i][j], beta * *c);", `float *x = &v.x;
@@ -98,28 +160,32 @@ var adviceCases = []struct {
 	},
 }
 
-func TestTakingAdviceGivesThePromisedCount(t *testing.T) {
+func build(t *testing.T, source string) string {
+	t.Helper()
 	compiler, err := compile.Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
-	build := func(t *testing.T, source string) string {
-		t.Helper()
-		file := filepath.Join(t.TempDir(), "kernel.cu")
-		check(t, os.WriteFile(file, []byte(source), 0o600))
-		result, err := compiler.Compile(t.Context(), compile.Request{File: file})
-		check(t, err)
-		if len(result.Findings) > 0 {
-			t.Fatal(result.Findings)
-		}
-		return result.PTX
+	file := filepath.Join(t.TempDir(), "kernel.cu")
+	check(t, os.WriteFile(file, []byte(source), 0o600))
+	result, err := compiler.Compile(t.Context(), compile.Request{File: file})
+	check(t, err)
+	if len(result.Findings) > 0 {
+		t.Fatal(result.Findings)
 	}
+	return result.PTX
+}
+
+func TestTakingAdviceGivesThePromisedCount(t *testing.T) {
 	for _, c := range adviceCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			r := firstRow(t, c.kernel)
 			maps.Copy(r, c.launch)
 			source := strings.NewReplacer(c.spoil...).Replace(readFile(t, c.kernel+".cu"))
+			if c.body != "" {
+				source = fmt.Sprintf(frame, c.body)
+			}
 			spoiled := workloadOf(t, r, build(t, source))
 			all, hash := spoiled.advise(t)
 			i := slices.IndexFunc(all, func(a advice.Advice) bool { return a.Kind == c.kind && strings.Contains(a.Message, c.says) })
@@ -136,6 +202,25 @@ func TestTakingAdviceGivesThePromisedCount(t *testing.T) {
 				t.Errorf("%s\nIn fact there are %d.", all[i].Message, got)
 			}
 		})
+	}
+}
+
+// Each kernel's lanes walk down a column, but a swap would change what it computes.
+func TestNoSwapWhereLanesMatter(t *testing.T) {
+	for uses, swaps := range map[string]bool{
+		"v = 2 * v":                     true,
+		"v = __ballot_sync(~0u, v > 0)": false,
+		"__syncwarp()":                  false,
+		`int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); v += lane`:                 false,
+		`asm volatile("bar.sync %0, 128;" :: "r"(1 + y / 4))`:                            false,
+		"volatile __shared__ float s[1024]; s[y * 32 + x] = v; v += s[y * 32 + (x ^ 1)]": false,
+	} {
+		r := firstRow(t, "transpose")
+		maps.Copy(r, row{"size": "32x32x32", "grid": "1,1", "block": "32,32"})
+		all, _ := workloadOf(t, r, build(t, fmt.Sprintf(frame, "float v = A[x * N + y]; "+uses+"; C[x * N + y] = v;"))).advise(t)
+		if len(all) != 1 || (all[0].Kind == advice.Swap) != swaps {
+			t.Errorf("%s: %+v", uses, all)
+		}
 	}
 }
 

@@ -119,11 +119,6 @@ func (e *engine) observe(ctx context.Context, j job, what device.Launch) (*devic
 	return s.launch(ctx, 0, what)
 }
 
-// laneBound is the PTX whose meaning depends on which threads share a warp.
-var laneBound = []string{
-	"shfl.sync", "vote.sync", "match.a", "redux.sync", "activemask.", "elect.sync", "bar.warp", "mma.sync", "movmatrix.", "%lane", "%warpid",
-}
-
 // advise adds advice on speed to the first launch.
 func (r *running) advise(ctx context.Context) error {
 	launch := &r.report.Launches[0]
@@ -138,7 +133,6 @@ func (r *running) advise(ctx context.Context) error {
 		whole := launch.Origin.scaleProfile(launch.Profile) // so that its figures are those of the counts
 		launch.Advice = append(advice.For(advice.Run{
 			Block: launch.Block, Profile: whole, Trace: traced.Trace, SharedArrays: r.job.SharedArrays,
-			LaneBound: r.job.Mentions(r.job.plan[0].Kernel, laneBound...),
 		}), launch.Advice...)
 	}
 	return err

@@ -113,6 +113,10 @@ type Trace struct {
 	Arrays []Array
 	Warps  []WarpTrace
 	Events []Event // in an order in which they can happen
+
+	// LaneBound says that the kernel depends on which threads share a warp, as a
+	// shuffle does. Only the simulator fills it in.
+	LaneBound bool
 }
 
 // WarpTrace is one warp's accesses and barriers, in the order it ran them.

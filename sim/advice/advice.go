@@ -4,7 +4,6 @@
 package advice
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -48,6 +47,8 @@ type Kind string
 // The kinds, in the order in which to try them.
 const (
 	Swap       Kind = "swap"       // exchange two thread indexes
+	Coalesce   Kind = "coalesce"   // give neighbouring lanes neighbouring columns
+	Stage      Kind = "stage"      // transpose in a shared tile
 	Accumulate Kind = "accumulate" // sum in a register, not in global memory
 	Pad        Kind = "pad"        // lengthen a shared array's rows
 	Reuse      Kind = "reuse"      // keep a tile in shared memory
@@ -73,8 +74,6 @@ type Run struct {
 	Block   device.Dim3
 	Profile *access.Profile
 	Trace   *access.Trace // of one block, from its first step
-	// LaneBound says that the kernel depends on which threads share a warp, as a shuffle does.
-	LaneBound bool
 	// SharedArrays are those whose declarations are known.
 	SharedArrays []device.Buffer
 }
@@ -85,16 +84,17 @@ func For(run Run) []Advice {
 	for _, a := range s.accesses() {
 		s.traced.charge(a)
 	}
-	var swaps, sums, pads, reuses, vectors []Advice
+	var swaps, sums, pads, reuses, vectors, strides []Advice
 	var group sync.WaitGroup
 	group.Go(func() { swaps = s.swap() })
-	group.Go(func() { sums, pads, vectors = s.accumulate(), s.pad(), s.vectorize() })
-	reuses = s.reuse()
+	group.Go(func() { sums, pads, reuses = s.accumulate(), s.pad(), s.reuse() })
+	arrays, visits := s.strided()
+	strides, vectors = s.coalesce(arrays, visits), s.vectorize(arrays)
 	if group.Wait(); len(swaps) > 0 {
-		// Padding and vectors would be fitted to the accesses that the swap replaces.
+		// The other changes would be fitted to the accesses that the swap replaces.
 		return slices.Concat(swaps, sums, reuses)
 	}
-	return slices.Concat(sums, pads, reuses, vectors)
+	return slices.Concat(strides, sums, pads, reuses, vectors)
 }
 
 type study struct {
@@ -159,12 +159,13 @@ type forecast struct {
 	space         ptx.Space
 	before, after int64
 	line          ptx.Position // that saves the most
+	array         string       // that it saves them in, unless the change is to all
 }
 
-// predict scales each tally of an array, or of all when array is nil, as the
+// predict scales each tally of some arrays, or of all when there are none, as the
 // change scales its site in the trace. A tally whose site the trace never reached
 // is priced by unseen.
-func (s *study) predict(space ptx.Space, array *access.Array, changed bill, unseen func(access.Totals) int64) forecast {
+func (s *study) predict(space ptx.Space, arrays []*access.Array, changed bill, unseen func(access.Totals) int64) forecast {
 	f := forecast{space: space}
 	var mostSaved int64
 	for _, tally := range s.Profile.Tallies {
@@ -172,7 +173,8 @@ func (s *study) predict(space ptx.Space, array *access.Array, changed bill, unse
 			continue
 		}
 		after := tally.Cost
-		if it := (item{tally.Site.Index, space}); array == nil || tally.Array == array.Name {
+		chosen := slices.ContainsFunc(arrays, func(a *access.Array) bool { return a.Name == tally.Array })
+		if it := (item{tally.Site.Index, space}); arrays == nil || chosen {
 			if cost, ok := changed[it]; ok {
 				after = int64(math.Round(float64(tally.Cost) * cost / s.traced[it]))
 			} else {
@@ -180,7 +182,9 @@ func (s *study) predict(space ptx.Space, array *access.Array, changed bill, unse
 			}
 		}
 		if f.before, f.after = f.before+tally.Cost, f.after+after; tally.Cost-after > mostSaved {
-			mostSaved, f.line = tally.Cost-after, tally.Site.Source
+			if mostSaved, f.line = tally.Cost-after, tally.Site.Source; chosen {
+				f.array = tally.Array
+			}
 		}
 	}
 	return f
@@ -205,14 +209,26 @@ func (f forecast) String() string {
 }
 
 // advise puts a change into words, if it pays.
-func (f forecast) advise(kind Kind, array *access.Array, change string) []Advice {
+func (f forecast) advise(kind Kind, change string) []Advice {
 	if !f.pays() {
 		return nil
 	}
 	return []Advice{{
-		Kind: kind, Position: f.line, Array: cmp.Or(array, &access.Array{}).Name,
+		Kind: kind, Position: f.line, Array: f.array,
 		Message: fmt.Sprintf("%s. Then %s.", change, f), Unit: f.unit(), Before: f.before, After: f.after,
 	}}
+}
+
+// names lists arrays: "A, B and C".
+func names(arrays []*access.Array) string {
+	list := arrays[0].Name
+	for i, array := range arrays[1:] {
+		if i == len(arrays)-2 {
+			return list + " and " + array.Name
+		}
+		list += ", " + array.Name
+	}
+	return list
 }
 
 func grouped(n int64) string { return message.NewPrinter(language.English).Sprint(n) }

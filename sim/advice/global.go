@@ -41,7 +41,7 @@ func (s *study) accumulate() (advice []Advice) {
 			seen[r] = true
 		}
 		if storesAgain {
-			advice = append(advice, s.predict(ptx.Global, array, changed, unchanged).advise(Accumulate, array, fmt.Sprintf(
+			advice = append(advice, s.predict(ptx.Global, []*access.Array{array}, changed, unchanged).advise(Accumulate, fmt.Sprintf(
 				"Each thread stores to the same element of %s again and again. Keep it in a local variable, and store it once at the end", array.Name))...)
 		}
 	}
@@ -89,7 +89,7 @@ func (s *study) reuse() (advice []Advice) {
 		for _, v := range visits {
 			changed[itemOf(v.Access)] += float64(v.Cost().Actual*len(sectors)) / float64(fetched)
 		}
-		advice = append(advice, s.predict(ptx.Global, array, changed, unchanged).advise(Reuse, array, fmt.Sprintf(
+		advice = append(advice, s.predict(ptx.Global, []*access.Array{array}, changed, unchanged).advise(Reuse, fmt.Sprintf(
 			"A block reads each of its elements of %s %d times. Have its threads copy a tile to shared memory together, along rows, and read it there",
 			array.Name, reads/len(elements)))...)
 	}
@@ -97,22 +97,28 @@ func (s *study) reuse() (advice []Advice) {
 }
 
 // vectorize prices one 16-byte access wherever every lane of a warp moves all the
-// elements of 16 aligned bytes one by one.
-func (s *study) vectorize() (advice []Advice) {
+// elements of 16 aligned bytes one by one. Strided arrays gain more from coalescing.
+func (s *study) vectorize(strided []*access.Array) []Advice {
+	var arrays []*access.Array
+	changed := bill{}
 	for array, visits := range s.arrays(ptx.Global) {
-		width := narrowest(visits)
 		wastes := func(v visit) bool { return v.Cost().Actual > v.Cost().Ideal }
-		if width == widestBytes || !slices.ContainsFunc(visits, wastes) || array.Columns*array.ElementBytes%widestBytes != 0 {
+		if slices.Contains(strided, array) || !slices.ContainsFunc(visits, wastes) || array.Columns*array.ElementBytes%widestBytes != 0 {
 			continue
 		}
-		advice = append(advice, s.predict(ptx.Global, array, vectorized(visits), unchanged).advise(Vectorize, array, fmt.Sprintf(
-			"Each thread moves %d neighbouring elements of %s one by one, and each time the warp pays for the same sectors. "+
-				"Where rows are a multiple of 16 bytes, move them as one vector, such as a float4", widestBytes/width, array.Name))...)
+		if changed.chargeAsVectors(visits) {
+			arrays = append(arrays, array)
+		}
 	}
-	return advice
+	if len(arrays) == 0 {
+		return nil
+	}
+	return s.predict(ptx.Global, arrays, changed, unchanged).advise(Vectorize, fmt.Sprintf(
+		"Each thread moves neighbouring elements of %s one by one, and each time the warp pays for the same sectors. "+
+			"Where rows are a multiple of 16 bytes, move them as one vector, such as a float4", names(arrays)))
 }
 
-func vectorized(visits []visit) bill {
+func (b bill) chargeAsVectors(visits []visit) (saves bool) {
 	type vector struct {
 		warp int
 		op   access.Op
@@ -134,13 +140,13 @@ func vectorized(visits []visit) bill {
 		whole, bytes := vectorOf(v)
 		covered[whole] |= bytes
 	}
-	b := bill{}
 	for _, v := range visits {
 		cost := float64(v.Cost().Actual)
-		if whole, _ := vectorOf(v); covered[whole] == math.MaxUint16 {
+		if whole, _ := vectorOf(v); covered[whole] == math.MaxUint16 && v.Site.Width < widestBytes {
+			saves = true
 			cost *= float64(v.Site.Width) / widestBytes // the vector needs the same sectors as each part
 		}
 		b[itemOf(v.Access)] += cost
 	}
-	return b
+	return saves
 }

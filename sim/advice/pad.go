@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -24,19 +25,20 @@ func (s *study) pad() (advice []Advice) {
 	for array, visits := range s.arrays(ptx.Shared) {
 		repeats := repeatsOf(visits)
 		stride := conflictStride(repeats)
-		if stride == 0 {
+		if bytes, _ := element(array, visits); stride < bytes {
 			continue
 		}
 		best, padding := s.bestPadding(array, repeats, stride)
-		words := padInWords(array, narrowest(visits), stride, padding)
-		if declared, known := device.Declared(s.SharedArrays, array); known {
+		declared, _ := device.Declared(s.SharedArrays, array)
+		words := padInWords(array, declared.Outer, visits, stride, padding)
+		if declared.Outer != "" {
 			// A longer row is the simpler change, so it may save a little less.
 			if f, padding := s.bestPadding(array, repeats, declared.Columns*declared.ElementBytes); f.pays() && 4*(f.before-f.after) >= 3*(best.before-best.after) {
 				best, words = f, fmt.Sprintf("Lanes reach into different rows of %s, and meet in the same banks. Lengthen its rows: declare %[1]s%s[%d]",
 					array.Name, declared.Outer, declared.Columns+padding/declared.ElementBytes)
 			}
 		}
-		advice = append(advice, best.advise(Pad, array, words)...)
+		advice = append(advice, best.advise(Pad, words)...)
 	}
 	return advice
 }
@@ -71,7 +73,7 @@ func (s *study) bestPadding(array *access.Array, repeats []repeated, pitch int) 
 		if !s.hasRoomFor(array, arith.Ceil(array.Bytes, pitch)*bytes) {
 			continue
 		}
-		if f := s.predict(ptx.Shared, array, padded(array, repeats, pitch, bytes), atWorst); padding == 0 || f.after < best.after {
+		if f := s.predict(ptx.Shared, []*access.Array{array}, padded(array, repeats, pitch, bytes), atWorst); padding == 0 || f.after < best.after {
 			best, padding = f, bytes
 		}
 	}
@@ -101,7 +103,7 @@ func writtenBytes(site *access.Site) int { return cmp.Or(site.PartBytes, site.Wi
 func (s *study) paddingUnit(array *access.Array) (unit int) {
 	for _, tally := range s.Profile.Tallies {
 		if tally.Space == ptx.Shared && tally.Array == array.Name {
-			if unit = max(unit, writtenBytes(tally.Site)); fixesLanes(tally) {
+			if unit = max(unit, writtenBytes(tally.Site)); fixesLanes(tally.Site) {
 				return widestBytes
 			}
 		}
@@ -149,23 +151,37 @@ func padded(array *access.Array, repeats []repeated, pitch, padding int) bill {
 	return b
 }
 
-// narrowest is the best guess at the size of an element.
-func narrowest(visits []visit) int {
-	bytes := widestBytes
-	for _, v := range visits {
-		bytes = min(bytes, writtenBytes(v.Site))
+// element gives the unit in which the source indexes an array. Where its declaration
+// is unknown, that is a guess from the types in the PTX, so messages name the unit.
+func element(array *access.Array, visits []visit) (bytes int, name string) {
+	narrowest := slices.MinFunc(visits, func(a, b visit) int { return writtenBytes(a.Site) - writtenBytes(b.Site) }).Site
+	switch spelled := narrowest.Instruction; {
+	case array.ElementBytes > 0:
+		bytes = array.ElementBytes
+	case strings.HasSuffix(spelled, "64"):
+		bytes = 8
+	case strings.HasSuffix(spelled, "16"):
+		bytes = 2
+	default:
+		bytes = min(writtenBytes(narrowest), access.BankBytes)
 	}
-	return bytes
+	if bytes == access.BankBytes && slices.ContainsFunc(visits, func(v visit) bool { return strings.HasSuffix(v.Site.Instruction, ".f32") }) {
+		return bytes, "floats"
+	}
+	return bytes, fmt.Sprintf("elements of %d bytes", bytes)
 }
 
-// padInWords cannot assume that the stride is a row: PTX keeps no trace of an array's shape.
-func padInWords(array *access.Array, elementBytes, pitch, padding int) string {
-	units := fmt.Sprintf("elements of %d bytes", elementBytes)
-	if elementBytes == widestBytes { // vectors, of we know not what
-		units, elementBytes = "bytes", 1
+// padInWords cannot assume that the stride is a row unless the array has outer extents:
+// PTX keeps no trace of an array's shape.
+func padInWords(array *access.Array, outer string, visits []visit, pitch, padding int) string {
+	bytes, units := element(array, visits)
+	stride, extra := pitch/bytes, padding/bytes
+	longer := func(elements int) int { return elements + arith.Ceil(elements, stride)*extra }
+	why := fmt.Sprintf("Lanes reach into %s at a stride of %d %s, and meet in the same banks. Leave %d unused after every %[2]d: ", array.Name, stride, units, extra)
+	index := fmt.Sprintf("i into i + i / %d * %d", stride, extra)
+	if outer != "" && array.Columns%stride == 0 {
+		return why + fmt.Sprintf("declare %s%s[%d], and turn its last index %s", array.Name, outer, longer(array.Columns), index)
 	}
-	columns, extra := pitch/elementBytes, padding/elementBytes
-	return fmt.Sprintf("Lanes reach into %s at a stride of %d %s, and meet in the same banks. Leave %d unused after every %[2]d: "+
-		"if that is a row, declare it %[5]d long, and if not, turn the flat index i into i + i / %[2]d * %[4]d",
-		array.Name, columns, units, extra, columns+extra)
+	return why + fmt.Sprintf("if that is a row, declare it %d long. If not, make room for %d %s in all, and turn the flat index %s",
+		stride+extra, longer(array.Bytes/bytes), units, index)
 }

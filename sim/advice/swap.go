@@ -10,10 +10,11 @@ import (
 )
 
 // swap tries giving the threads their work down the block's columns instead of
-// along its rows. No address changes, only which of them share a request.
+// along its rows. No address changes, only which of them share a request. It is
+// no advice if it moves the waste to another access, as it would in a transpose.
 func (s *study) swap() []Advice {
-	unpriced := func(tally access.Tally) bool { return fixesLanes(tally) || tally.Site.Copies }
-	if s.Block.Z > 1 || s.LaneBound || slices.ContainsFunc(s.Profile.Tallies, unpriced) {
+	unpriced := func(tally access.Tally) bool { return tally.Site.Copies }
+	if s.Block.Z > 1 || s.Trace.LaneBound || slices.ContainsFunc(s.Profile.Tallies, unpriced) {
 		return nil
 	}
 	histories := s.histories()
@@ -25,17 +26,20 @@ func (s *study) swap() []Advice {
 	if width == 1 || height == 1 {
 		return nil
 	}
+	uncoalesces := false
 	swapped := func(space ptx.Space) forecast {
 		changed := bill{}
-		for _, h := range histories {
-			if h.like.Space == space {
-				h.regroup(changed, s.Block.Count(), func(thread int) int { return thread%height*width + thread/height })
+		for it, h := range histories {
+			if it.space == space {
+				after := h.regroup(s.Block.Count(), func(thread int) int { return thread%height*width + thread/height })
+				changed[it] = float64(after.Cost)
+				uncoalesces = uncoalesces || space == ptx.Global && changed[it] >= 2*max(s.traced[it], float64(after.Ideal))
 			}
 		}
 		return s.predict(space, nil, changed, atWorst)
 	}
 	global := swapped(ptx.Global)
-	if global.after > global.before {
+	if uncoalesces || global.after > global.before {
 		return nil
 	}
 	shared := swapped(ptx.Shared)
@@ -44,9 +48,9 @@ func (s *study) swap() []Advice {
 	}
 	change := s.swapInWords(width, height)
 	if !global.pays() {
-		return shared.advise(Swap, nil, change)
+		return shared.advise(Swap, change)
 	}
-	advice := global.advise(Swap, nil, change)
+	advice := global.advise(Swap, change)
 	if shared.pays() {
 		advice[0].Message = fmt.Sprintf("%s. Then %s, and %s.", change, global, shared)
 	}
@@ -54,8 +58,8 @@ func (s *study) swap() []Advice {
 }
 
 // fixesLanes reports whether the instruction itself says which lane moves what.
-func fixesLanes(tally access.Tally) bool {
-	return tally.Site.Matrix || strings.HasPrefix(tally.Site.Instruction, "wmma")
+func fixesLanes(site *access.Site) bool {
+	return site.Matrix || strings.HasPrefix(site.Instruction, "wmma")
 }
 
 func (s *study) swapInWords(width, height int) string {
@@ -105,9 +109,9 @@ func (v *cursor) next() (address uint64, ok bool) {
 	return address, ok
 }
 
-// regroup charges for the requests that are made when each thread does the work
+// regroup prices the requests that are made when each thread does the work
 // of another. A warp's lanes are taken to make their nth visits together.
-func (h *history) regroup(b bill, threads int, other func(thread int) int) {
+func (h *history) regroup(threads int, other func(thread int) int) (totals access.Totals) {
 	for first := 0; first < threads; first += access.WarpSize {
 		var lanes [access.WarpSize]cursor
 		for lane := range min(access.WarpSize, threads-first) {
@@ -123,9 +127,10 @@ func (h *history) regroup(b bill, threads int, other func(thread int) int) {
 			if a.Mask == 0 {
 				break
 			}
-			b.charge(&a)
+			totals.Count(a.Cost(), a.Mask)
 		}
 	}
+	return totals
 }
 
 // rowWidth finds the width by which a block of one dimension divides its index
