@@ -34,3 +34,10 @@ func markGridConstants(ir string) string {
 	}
 	return annotation.ReplaceAllString(ir, "")
 }
+
+// warpSize is only declared, so that no array can take it for its length: nvcc refuses that.
+var warpSize = regexp.MustCompile(`(?m)^@warpSize = external .*?(addrspace\(\d\)) \w+ i32`)
+
+func defineWarpSize(ir string) string {
+	return warpSize.ReplaceAllString(ir, "@warpSize = internal $1 constant i32 32")
+}

@@ -6,7 +6,7 @@ package llvm
 import "regexp"
 
 // BeforeOptimizing takes what clang's front end wrote, with new-style type tags.
-func BeforeOptimizing(ir string) string { return widenCopies(markGridConstants(ir)) }
+func BeforeOptimizing(ir string) string { return widenCopies(markGridConstants(defineWarpSize(ir))) }
 
 // AfterOptimizing takes IR that is about to become PTX.
 func AfterOptimizing(ir string) string { return markManaged(placeFragments(placeLoads(ir))) }

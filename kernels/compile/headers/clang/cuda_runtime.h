@@ -18,11 +18,14 @@
 #include "warpstep/warp.h"
 #endif
 
+#include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+extern "C" int printf(const char *, ...);
 
 #ifdef __CUDA__
 #include <new>  // clang adds the device's new and delete to it

@@ -18,10 +18,10 @@ WS_VARIABLE(threadIdx, tid)
 WS_VARIABLE(blockIdx, ctaid)
 WS_VARIABLE(blockDim, ntid)
 WS_VARIABLE(gridDim, nctaid)
-constexpr int warpSize = 32;
+extern const __device__ int warpSize;  // nvcc takes it for no constant; package llvm gives it its value
 
 extern "C" {
-__device__ int printf(const char *, ...);  // clang turns it into PTX's vprintf
+__device__ __attribute__((format(printf, 1, 2))) int printf(const char *, ...);  // clang turns it into PTX's vprintf
 __device__ void *malloc(size_t);
 __device__ void free(void *);
 __device__ void __assertfail(const char *test, const char *file, unsigned line, const char *function, size_t charBytes);

@@ -13,6 +13,12 @@
 #define __managed__ __device__
 #endif
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __maxnreg__(registers)
+#define __cluster_dims__(...) _Pragma("GCC error \"warpstep lacks __cluster_dims__\"")
+// So that a file's #if takes the branch that it takes under nvcc.
+#define __NVCC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 4
 #else
 #define __host__
 #define __device__

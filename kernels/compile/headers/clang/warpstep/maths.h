@@ -127,3 +127,7 @@ WS_EXTREMES(double, float, double, __builtin_fmin(x, y), __builtin_fmax(x, y))
 WS_EXTREMES(double, double, float, __builtin_fmin(x, y), __builtin_fmax(x, y))
 static WS_BOTH unsigned umin(unsigned x, unsigned y) { return min(x, y); }
 static WS_BOTH unsigned umax(unsigned x, unsigned y) { return max(x, y); }
+static WS_BOTH long long llmin(long long x, long long y) { return min(x, y); }
+static WS_BOTH long long llmax(long long x, long long y) { return max(x, y); }
+static WS_BOTH unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
+static WS_BOTH unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }

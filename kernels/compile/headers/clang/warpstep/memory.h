@@ -39,12 +39,15 @@ WS_SPACE(Local, local, local, 5)
 #define WS_INTEGER_ATOMICS(T, t, sign, bits)                                                             \
   WS_ATOMIC(atomicMin, T, t, ".min." sign bits) WS_ATOMIC(atomicMax, T, t, ".max." sign bits)            \
   WS_ATOMIC(atomicAnd, T, t, ".and.b" bits) WS_ATOMIC(atomicOr, T, t, ".or.b" bits)                      \
-  WS_ATOMIC(atomicXor, T, t, ".xor.b" bits) WS_ATOMIC(atomicExch, T, t, ".exch.b" bits)                  \
+  WS_ATOMIC(atomicXor, T, t, ".xor.b" bits)
+// CUDA has none of these for a signed long long.
+#define WS_WORD_ATOMICS(T, t, sign, bits)                                                                \
+  WS_INTEGER_ATOMICS(T, t, sign, bits) WS_ATOMIC(atomicExch, T, t, ".exch.b" bits)                       \
   WS_ATOMIC(atomicAdd, T, t, ".add.u" bits) WS_SCOPES(WS_SWAP_IN, atomicCAS, T, t, ".cas.b" bits)
-WS_INTEGER_ATOMICS(int, r, "s", "32")
-WS_INTEGER_ATOMICS(unsigned, r, "u", "32")
+WS_WORD_ATOMICS(int, r, "s", "32")
+WS_WORD_ATOMICS(unsigned, r, "u", "32")
 WS_INTEGER_ATOMICS(long long, l, "s", "64")
-WS_INTEGER_ATOMICS(unsigned long long, l, "u", "64")
+WS_WORD_ATOMICS(unsigned long long, l, "u", "64")
 WS_SCOPES(WS_SUBTRACT_IN, atomicSub, int, r, ".add.u32")
 WS_SCOPES(WS_SUBTRACT_IN, atomicSub, unsigned, r, ".add.u32")
 WS_SCOPES(WS_SWAP_IN, atomicCAS, unsigned short, h, ".cas.b16")
@@ -53,6 +56,13 @@ WS_ATOMIC(atomicDec, unsigned, r, ".dec.u32")
 WS_ATOMIC(atomicAdd, float, f, ".add.f32")
 WS_ATOMIC(atomicAdd, double, d, ".add.f64")
 WS_ATOMIC(atomicExch, float, f, ".exch.b32")
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+// On the card too, each element is atomic by itself.
+WS_DEVICE float2 atomicAdd(float2 *at, float2 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }
+WS_DEVICE float4 atomicAdd(float4 *at, float4 v) {
+  return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y), atomicAdd(&at->z, v.z), atomicAdd(&at->w, v.w)};
+}
+#endif
 
 // A value of any type moves in one instruction of its size.
 #define WS_LOAD(name, op, clobber...)                                                              \
