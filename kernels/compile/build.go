@@ -3,10 +3,12 @@ package compile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +30,9 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		return nil, nil, err
 	}
 	defer remove()
-	if err := cmp.Or(writeFiles(dir, map[string]string{mainFile: u.main, definesFile: u.defines, flagsFile: u.flags()}), writeHeaders(dir, headerDir, "standin")); err != nil {
+	u.sources = map[string]*source{}
+	u.read(u.path())
+	if err := cmp.Or(u.writeSources(dir), c.writeHeaders(dir)); err != nil {
 		return nil, nil, err
 	}
 
@@ -37,6 +41,11 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		translate = c.runClang
 	}
 	out, err := translate(ctx, dir, u)
+	said := out
+	if errors.Is(err, errTooWordy) && len(u.warnings(out)) > 0 { // warnings must fail nothing
+		u.quiet = true
+		out, err = translate(ctx, dir, u)
+	}
 	text, readErr := ReadLimited(filepath.Join(dir, ptxFile), MaxPTXBytes)
 	if err == nil && u.product <= cudaObject && readErr != nil {
 		return nil, nil, fmt.Errorf("compiling %s: %w", u.File, readErr)
@@ -46,19 +55,20 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		result, err = c.failure(u, ptx, out, err)
 		return result, nil, err
 	}
+	warnings := u.warnings(u.mended + said)
 	if c.Family == Clang {
-		if findings := append(u.review(ptx), c.lacksTensorMaps(u, ptx)...); len(findings) > 0 {
+		if findings := slices.Concat(u.refusedWarnings(warnings), u.review(ptx), c.lacksTensorMaps(u, ptx)); len(findings) > 0 {
 			return &Result{Findings: findings}, nil, nil
 		}
 	}
-	result = &Result{PTX: ptx, Registers: registers(out)}
+	result = &Result{PTX: ptx, Registers: registers(out), Warnings: warnings}
 	if u.product != ptxOnly {
 		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
 			return nil, nil, fmt.Errorf("compiling %s: %w", u.File, err)
 		}
 	}
 	rule, err := os.ReadFile(filepath.Join(dir, inputsFile))
-	inputs = u.withOriginals(c.prerequisites(string(rule)))
+	inputs = c.prerequisites(string(rule))
 	result.Headers = u.ownHeaders(inputs)
 	return result, inputs, err
 }
@@ -139,7 +149,11 @@ func (c *Compiler) prerequisites(rule string) []string {
 	var paths []string
 	_, rule, _ = strings.Cut(strings.ReplaceAll(rule, "\\\n", " "), ":")
 	for _, word := range ruleWord.FindAllString(rule, -1) {
-		paths = append(paths, escapes.Replace(word))
+		path := escapes.Replace(word)
+		if strings.Contains(path, copiesDir) {
+			path = cleanPath(path)
+		}
+		paths = append(paths, path)
 	}
 	return paths
 }

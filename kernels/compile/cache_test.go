@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -93,5 +94,50 @@ func TestFileSavedWhileCompilingIsNotCached(t *testing.T) {
 	wantPTX(t, c, req)
 	if cached(t, *c, req) {
 		t.Error("it was cached")
+	}
+}
+
+func TestCacheSeesNewHeaders(t *testing.T) {
+	c := fresh(t, Clang)
+	req := Request{File: "k.cu", Includes: []string{"first", "second"}}
+	for _, test := range []struct{ source, arrives string }{
+		{`#include "sub/outer.h"`, "sub/value.h"}, // beside the header that includes it
+		{`#include "deep/value.h"`, "first/deep/value.h"},
+		{"#if __has_include(\"extra.h\")\n#include \"extra.h\"\n#endif", "extra.h"},
+		{"#if __has_include(<tuned/extra.hpp>)\n#define VALUE 222\n#endif", "second/tuned/extra.hpp"},
+		{"#define NAME \"named.h\"\n#if __has_include(NAME)\n#define VALUE 222\n#endif", "named.h"},
+		{`#include "stdio.h"`, "stdio.h"},
+		{"#include <cerrno>", "first/errno.h"}, // which only a system header includes
+	} {
+		t.Chdir(t.TempDir())
+		write(t, "k.cu", test.source+"\n#ifndef VALUE\n#define VALUE 111\n#endif\n"+fill)
+		for _, empty := range []string{"first/deep/other.h", "second/value.h", "second/deep/value.h", "second/tuned/other.h"} {
+			write(t, empty, "")
+		}
+		write(t, "sub/outer.h", "#include \"value.h\"\n")
+		wantPTX(t, c, req, " 111;")
+		if cached(t, *c, req) == strings.Contains(test.source, "NAME") {
+			t.Errorf("%q: wrongly cached, or wrongly not", test.source)
+		}
+		if write(t, test.arrives, "#define VALUE 222\n"); cached(t, *c, req) {
+			t.Errorf("%q: %s went unseen", test.source, test.arrives)
+		}
+	}
+}
+
+func TestCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
+	dir := t.TempDir()
+	var entries []entry
+	for i := range 3 {
+		e := entry(filepath.Join(dir, digest([]byte{byte(i)})))
+		e.store(&Result{PTX: strings.Repeat("x", 10000)}, nil, time.Now())
+		if err := os.Chtimes(string(e), time.Time{}, time.Now().Add(time.Duration(i-9)*time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+		entries = append(entries, e)
+	}
+	entries[0].load()
+	if trim(dir, 25000); entries[0].load() == nil || entries[1].load() != nil || entries[2].load() == nil {
+		t.Error("the wrong entries were kept")
 	}
 }

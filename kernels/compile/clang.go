@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -64,26 +63,13 @@ const emptyFile = "warpstep-empty"
 
 // runClang leaves the unit's products in dir, and returns what clang printed.
 func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, error) {
-	err := cmp.Or(writeHeaders(dir, cudaDir, "clang"), writeFiles(dir, map[string]string{emptyFile: ""}))
-	if err == nil && !c.openMP {
-		err = writeHeaders(dir, cudaDir, "serial")
-	}
-	if err != nil {
-		return "", err
-	}
-	// Which headers need mending shows only when clang stumbles over them.
-	mended := overlay{}
-	for path, text := range u.Edited {
-		mended[path] = []byte(text)
-	}
-	mended.add([]string{filepath.Join(u.source.abs, filepath.Base(u.File))})
 	for {
-		if err := mended.write(dir); err != nil {
-			return "", err
-		}
 		out, err := c.runPasses(ctx, dir, u)
-		if err == nil || !mended.add(faultyFiles(out)) {
+		if err == nil || !u.mendSources(out) {
 			return out, err
+		}
+		if err := u.writeSources(dir); err != nil {
+			return "", err
 		}
 	}
 }
@@ -93,19 +79,28 @@ func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, e
 func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, error) {
 	passes := c.clangPasses(u)
 	passes[0] = append(passes[0], "-MMD", "-MF", inputsFile)
+	common := clangFlags
+	if !u.quiet {
+		common = slices.Concat(common, clangWarnings())
+	}
+	if u.microsoftMode {
+		common = slices.Concat(common, []string{"-fms-extensions"})
+	}
 	outs, errs := make([]string, len(passes)), make([]error, len(passes))
 	var group errgroup.Group
 	for i, flags := range passes {
 		group.Go(func() error {
-			outs[i], errs[i] = c.runIn(ctx, dir, u, slices.Concat(clangFlags, flags, []string{"-ivfsoverlay", overlayFile, mainFile})...)
+			outs[i], errs[i] = c.runIn(ctx, dir, u, slices.Concat(common, flags, []string{mainFile})...)
 			if errs[i] == nil && slices.Contains(flags, irFile) {
-				outs[i], errs[i] = c.runBackEnd(ctx, dir, u)
+				var out string
+				out, errs[i] = c.runBackEnd(ctx, dir, u)
+				outs[i] += out
 			}
 			return errs[i]
 		})
 	}
 	if group.Wait() == nil {
-		return "", nil
+		return strings.Join(outs, ""), nil
 	}
 	first := slices.IndexFunc(errs, func(err error) bool { return err != nil })
 	return outs[first], errs[first]
@@ -122,18 +117,18 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (string,
 		{llvm.BeforeOptimizing, []string{"-emit-llvm", "-o", irFile}},
 		{func(ir string) string { return stacks.Mark(llvm.AfterOptimizing(ir)) }, []string{"-S", "-disable-llvm-passes", "-o", ptxFile}},
 	} {
-		if err := u.mend(dir, irFile, step.mend); err != nil {
+		if err := u.rewrite(dir, irFile, step.mend); err != nil {
 			return "", err
 		}
 		if out, err := c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, step.flags, target)...); err != nil {
 			return out, err
 		}
 	}
-	return "", u.mend(dir, ptxFile, stacks.Restore)
+	return "", u.rewrite(dir, ptxFile, stacks.Restore)
 }
 
-// mend rewrites a file that the compiler made.
-func (u *unit) mend(dir, file string, change func(string) string) error {
+// rewrite changes a file that the compiler made.
+func (u *unit) rewrite(dir, file string, change func(string) string) error {
 	text, err := ReadLimited(filepath.Join(dir, file), MaxPTXBytes)
 	if err != nil {
 		return fmt.Errorf("compiling %s: %w", u.File, err)

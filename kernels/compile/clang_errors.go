@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -13,45 +14,53 @@ import (
 	"warpstep/sim/ptx"
 )
 
-var clangMessage = regexp.MustCompile(`(?m)^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.+)`)
+var clangMessage = regexp.MustCompile(`(?m)^(.+?):(\d+):(\d+): (?:fatal )?(error|warning|note): (.+)`)
 
 // A clangError is an error, then its notes.
 type clangError []message
 
-type message struct{ path, line, text string }
+type message struct{ path, line, column, text string }
 
 func (m message) inOurHeaders() bool { return strings.Contains(filepath.ToSlash(m.path), cudaDir) }
 
-func readClang(out string) []clangError {
-	var errs []clangError
+// offsetIn finds the byte that the message points to, in its file's text.
+func (m message) offsetIn(text string) int {
+	line, _ := strconv.Atoi(m.line)
+	column, _ := strconv.Atoi(m.column)
+	lines := strings.SplitAfterN(text, "\n", max(1, line))
+	return len(text) - len(lines[len(lines)-1]) + column - 1
+}
+
+func readClang(out string) (errs []clangError) {
+	inError := false // and not in a warning's notes
 	for _, m := range clangMessage.FindAllStringSubmatch(out, -1) {
-		if m[3] == "error" {
-			errs = append(errs, nil)
+		if m[4] != "note" {
+			if inError = m[4] == "error"; inError {
+				errs = append(errs, nil)
+			}
 		}
-		if last := len(errs) - 1; last >= 0 {
-			errs[last] = append(errs[last], message{m[1], m[2], printable(m[4])})
+		if inError {
+			errs[len(errs)-1] = append(errs[len(errs)-1], message{m[1], m[2], m[3], printable(m[5])})
 		}
 	}
 	return errs
 }
 
-func faultyFiles(out string) (paths []string) {
-	for _, e := range readClang(out) {
-		for _, m := range e {
-			if !slices.Contains(paths, m.path) {
-				paths = append(paths, m.path)
-			}
-		}
-	}
-	return paths
+// place is where the error is shown: one within our headers, at the line that led there.
+func (e clangError) place() message {
+	return e[max(0, slices.IndexFunc(e, func(m message) bool { return !m.inOurHeaders() }))]
+}
+
+func (e clangError) notes(text string) bool {
+	return slices.ContainsFunc(e[1:], func(m message) bool { return strings.Contains(m.text, text) })
 }
 
 // diagnoseClang turns errors into findings. It stops at something that we lack,
 // since later errors may well follow from that.
 func (u *unit) diagnoseClang(out string) []finding.Finding {
 	var findings []finding.Finding
-	for _, e := range readClang(out) {
-		f := u.clangFinding(e)
+	for _, r := range u.refusals(out) {
+		f := u.clangFinding(r)
 		if findings = append(findings, f); f.Kind == finding.Unsupported || len(findings) == maxFindings {
 			break
 		}
@@ -59,9 +68,8 @@ func (u *unit) diagnoseClang(out string) []finding.Finding {
 	return findings
 }
 
-func (u *unit) clangFinding(e clangError) finding.Finding {
-	// An error within our headers is shown at the line that led there.
-	at := e[max(0, slices.IndexFunc(e, func(m message) bool { return !m.inOurHeaders() }))]
+func (u *unit) clangFinding(r refusal) finding.Finding {
+	e, at := r.clangError, r.place()
 	if filepath.Base(at.path) == mainFile && u.Instance != "" {
 		return u.badInstance(e[0].text)
 	}
@@ -71,12 +79,17 @@ func (u *unit) clangFinding(e clangError) finding.Finding {
 			f.Related = append(f.Related, finding.Note{Position: u.position(note.path, note.line), Text: note.text})
 		}
 	}
+	if kernelLaunches.MatchString(f.Message) || deviceRuntime.MatchString(captured(wrongSide, f.Message)) && e.notes("call to __host__ function from") {
+		return dynamicParallelism(f.Position)
+	}
 	if what := e.lacking(); what != "" {
 		f.Kind, f.Message, f.Related = finding.Unsupported, fmt.Sprintf("warpstep's headers for clang do not have %s.", what), nil
 		f.Fix = "If it is spelled as CUDA spells it, compile with nvcc. Otherwise correct it."
 	} else if f.Message == "variable-sized object may not be initialized" {
 		f.Kind, f.Message = finding.Unsupported, "clang, unlike nvcc, cannot initialize an array whose length is a variable."
 		f.Fix = "Leave out the = {...}, and fill the array with memset or a loop."
+	} else if _, ok := r.accepted(); ok {
+		f = onlyNVCCAccepts(f)
 	} else if at.inOurHeaders() && !strings.Contains(f.Message, "static assertion") {
 		f.Kind, f.Message = finding.Unsupported, "clang cannot compile warpstep's headers here: "+f.Message
 		f.Position, f.Fix = ptx.Position{File: u.File}, "Run 'warpstep doctor'. If that passes, a macro may have the name of something in them."
@@ -84,12 +97,17 @@ func (u *unit) clangFinding(e clangError) finding.Finding {
 	return excuse(f)
 }
 
+func onlyNVCCAccepts(f finding.Finding) finding.Finding {
+	f.Kind, f.Message = finding.Unsupported, "clang refuses this, though nvcc may accept it: "+f.Message
+	f.Fix = "Compile with nvcc, or change the line as clang asks."
+	return f
+}
+
 var (
 	unknownName = regexp.MustCompile(`^(?:use of undeclared identifier|unknown type name|no template named|no (?:member|type|template) named) '(\w+)'` +
 		`(?: in (?:namespace )?'([^']+)')?.*?(?:; did you mean '(\w+)'\?)?$`)
-	wrongSide      = regexp.MustCompile(`^(?:no matching function for call to|reference to __(?:host|device)__ function) '(\w+)`)
-	kernelInKernel = regexp.MustCompile(`^reference to __global__ function '\w+.*' in __(?:global|device)__ function`)
-	unknownForm    = regexp.MustCompile(`warpstep lacks (.+)|undefined template '(cuda::.+)'`)
+	wrongSide   = regexp.MustCompile(`^(?:no matching function for call to|reference to __(?:host|device)__ function) '(\w+)`)
+	unknownForm = regexp.MustCompile(`warpstep lacks (.+)|undefined template '(cuda::.+)'`)
 
 	// The names of CUDA's that clang would know with the toolkit's headers.
 	cudaName = regexp.MustCompile(`^(?:(?:__|cu(?:da)?[A-Z]|CU[a-z_]|CUDA(?:RT)?_|nv_|omp_|make_cu|atomic[A-Z]|tex(?:[123]D|Cube)|surf[12]D|h2?tanh_).*|` +
@@ -108,15 +126,12 @@ func (e clangError) lacking() string {
 	if name := captured(wrongSide, text); mathsName.MatchString(name) {
 		return name + " on this side, host or device"
 	}
-	if kernelInKernel.MatchString(text) {
-		return "launches from a kernel"
-	}
 	m := unknownName.FindStringSubmatch(text)
 	if m == nil {
 		return captured(unknownForm, text)
 	}
 	switch name, scope, meant := m[1], m[2], m[3]; {
-	case distinctName.MatchString(meant) && levenshtein.ComputeDistance(name, meant) == 1, isOptional(name):
+	case distinctName.MatchString(meant) && levenshtein.ComputeDistance(name, meant) == 1, nvccLacksToo(name):
 		return ""
 	case cudaScope.MatchString(scope):
 		return scope + "::" + name
@@ -126,7 +141,10 @@ func (e clangError) lacking() string {
 	return ""
 }
 
-// isOptional reports a name that we have, in a header that the file did not include.
-func isOptional(name string) bool {
-	return slices.Contains([]string{"__half", "__half2", "__float2half", "__half2float", "__nv_bfloat16"}, name)
+// nvccLacksToo reports a name that needs a header which the file did not include, or that went with Volta.
+func nvccLacksToo(name string) bool {
+	return slices.Contains([]string{
+		"__half", "__half2", "__float2half", "__half2float", "__nv_bfloat16",
+		"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__any", "__all", "__ballot",
+	}, name)
 }

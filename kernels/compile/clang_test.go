@@ -35,6 +35,11 @@ func TestClangTellsOurLacksFromMistakes(t *testing.T) {
 		{"#include <cooperative_groups.h>\nusing namespace cooperative_groups;\n__global__ void k() { coalesced_threads(); }", ours, "coalesced_threads"},
 		{"#include <cooperative_groups.h>\nusing namespace cooperative_groups;\n__global__ void k() { tiled_partition<64>(this_thread_block()); }", ours, "larger than a warp"},
 		{"__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }", ours, "launches from a kernel"},
+		{"#include <sm_60_atomic_functions.h>", ours, "sm_60"},
+		{"__global__ void __cluster_dims__(2, 1, 1) k() {}", ours, "__cluster_dims__"},
+		{"__global__ void k() { __shared__ dim3 s; }", ours, "nvcc may accept"},
+		{"struct S { __device__ int f(); };\nint S::f() { return 1; }", ours, "out-of-line"},
+		{"#define UNROLL _Pragma(\"unroll\")\n__global__ void k(int *p) { UNROLL *p = 1; }", ours, "#pragma unroll"},
 
 		{`#include "mine.h"`, theirs, "mine.h"},
 		{"__global__ void k(int *p) { *p = total; }", theirs, "total"},
@@ -46,6 +51,12 @@ func TestClangTellsOurLacksFromMistakes(t *testing.T) {
 		{"__global__ void k(int *p) { *p = threadIdx.w; }", theirs, "'w'"},
 		{"__global__ void k(float3 *p) { __ldg(p); }", theirs, "no load"},
 		{"#include <mma.h>\nusing namespace nvcuda::wmma;\n__global__ void k() { fragment<accumulator, 4, 4, 4, float> f; }", theirs, "fragment"},
+		{"__global__ void k() { __shared__ int s = 0; }", theirs, "initialization"},
+		{"struct S { int f(); };\nint S::f(int) { return 1; }", theirs, "out-of-line"},
+		{"__global__ void k(int *p) { __shared__ int s[warpSize]; }", theirs, "variable"},
+		{"__global__ void k(int *p) { *p = __shfl_down(*p, 1); }", theirs, "__shfl_down"},
+		{"__global__ void k() { return 0; }", theirs, "should not return"},
+		{"__global__ void k(int *p) {\n#pragma unroll\n  sum = 1; }", theirs, "sum"},
 		{"#error \x1b[2Jstop", theirs, "stop"},
 	} {
 		t.Run(test.says, func(t *testing.T) {
@@ -173,18 +184,10 @@ void launch(int n) { dim3 blockDim{n, n}, gridDim(pow(2.f, 3) + sqrt(2) + min(1,
 	}
 }
 
-func TestOnlyAMainWithoutATypeIsGivenOne(t *testing.T) {
-	for source, untyped := range map[string]bool{
-		"#include <stdio.h>\r\nmain() {}":      true,
-		"void f() {}\n/* **/ // a\nmain () {}": true,
-		"void f() {}\nint\nmain() {}":          false,
-		"int a; /* b */ int /* c */\nmain();":  false,
-		"#define A\nint main() {}":             false,
-	} {
-		if untypedMain.MatchString(source) != untyped {
-			t.Errorf("%q: want %v", source, untyped)
-		}
-	}
+func TestMainWithoutAType(t *testing.T) {
+	c := fresh(t, Clang)
+	write(t, "k.cu", "// int\nmain() {}\n")
+	wantPTX(t, c, Request{File: "k.cu"})
 }
 
 func TestInlinedCodeKeepsItsCallers(t *testing.T) {

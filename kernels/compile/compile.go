@@ -3,7 +3,6 @@
 package compile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +45,6 @@ type Request struct {
 	// template that nobody uses compiles to nothing.
 	Instance string
 	// Edited is text to compile in place of File and of headers, by their full paths.
-	// A file that includes one of them must be among them.
 	Edited map[string]string
 }
 
@@ -57,6 +55,7 @@ type Result struct {
 	// Only nvcc can tell.
 	Registers map[string]int    `json:"registers"`
 	Findings  []finding.Finding `json:"-"`
+	Warnings  []finding.Warning `json:"warnings,omitempty"`
 	// Headers names those of the user's own that the file includes, in the order of their inclusion.
 	Headers []string `json:"headers,omitempty"`
 
@@ -102,7 +101,9 @@ func (c *Compiler) compile(ctx context.Context, u *unit) (*Result, error) {
 	started := time.Now()
 	result, inputs, err := c.build(ctx, u)
 	if err == nil && len(result.Findings) == 0 {
-		entry.store(result, u.watched(inputs), started)
+		if watched, all := u.watched(inputs); all {
+			entry.store(result, watched, started)
+		}
 	}
 	return result, err
 }
@@ -111,17 +112,6 @@ var errTooSlow = errors.New("the compiler passed its time limit")
 
 func (c *Compiler) limit(ctx context.Context, doing string) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, c.TimeLimit, fmt.Errorf("%s: %w of %v", doing, errTooSlow, c.TimeLimit))
-}
-
-func checkSource(file string) error {
-	text, err := ReadLimited(file, MaxSourceBytes)
-	if err != nil {
-		return err
-	}
-	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
-		return fmt.Errorf("%s is saved as UTF-16, which compilers cannot read: save it as UTF-8", file)
-	}
-	return nil
 }
 
 // ReadLimited reads an ordinary file. It looks before it opens, since opening a pipe may wait for ever.

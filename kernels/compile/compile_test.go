@@ -132,12 +132,10 @@ func TestRefusals(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "k.cu", fill)
 	write(t, "large.cu", strings.Repeat(" ", MaxSourceBytes+1))
-	write(t, "wide.cu", "\xff\xfe/\x00/\x00")
 	for says, req := range map[string]Request{
 		"gone.cu":              {File: "gone.cu"},
 		"not an ordinary file": {File: "."},
 		"limit of 4 MiB":       {File: "large.cu"},
-		"save it as UTF-8":     {File: "wide.cu"},
 		"NAME=VALUE":           {File: "k.cu", Defines: []string{"=3"}},
 		"may not hold":         {File: "k.cu", Includes: []string{"a" + string(os.PathListSeparator) + "b"}},
 	} {
@@ -148,8 +146,8 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAPastedCharacterIsNamed(t *testing.T) {
-	findings := new(unit).diagnose("k.cu:11:1: error: extended character \u00a0 is not valid in an identifier", "")
-	if len(findings) != 1 || !strings.Contains(findings[0].Message, "U+00A0 (no-break space)") || findings[0].Fix == "" {
+	findings := new(unit).diagnose("k.cu:11:1: error: extended character \u2013 is not valid in an identifier", "")
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, "U+2013 (en dash)") || findings[0].Fix == "" {
 		t.Errorf("got %+v", findings)
 	}
 }

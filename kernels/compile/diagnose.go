@@ -35,10 +35,16 @@ var (
 // got that far.
 func (u *unit) diagnose(out, text string) []finding.Finding {
 	var findings []finding.Finding
+	inError := false // the indented lines that follow are about the last finding, and not a warning
 	for line := range strings.SplitSeq(out, "\n") {
-		if f, ok := u.readError(line, text); ok {
-			if len(findings) == maxFindings {
-				break
+		if _, _, warns := u.readWarning(line); warns {
+			inError = false
+		} else if f, ok := u.readError(line, text); ok {
+			if kernelLaunches.MatchString(f.Message) { // the other errors may follow from it
+				return []finding.Finding{dynamicParallelism(f.Position)}
+			}
+			if inError = len(findings) < maxFindings; !inError {
+				continue
 			}
 			f.Kind, f.Message = finding.Compile, printable(f.Message)
 			if name := captured(unresolved, f.Message); name != "" {
@@ -51,7 +57,7 @@ func (u *unit) diagnose(out, text string) []finding.Finding {
 				f.Fix = "It comes from pasting out of a web page or a PDF. Replace each one with its plain form."
 			}
 			findings = append(findings, excuse(f))
-		} else if m := usedAt.FindStringSubmatch(line); m != nil && len(findings) > 0 && filepath.Base(m[3]) != mainFile {
+		} else if m := usedAt.FindStringSubmatch(line); m != nil && inError && filepath.Base(m[3]) != mainFile {
 			last := &findings[len(findings)-1]
 			at := u.position(m[3], m[2])
 			if m[3] == "" {

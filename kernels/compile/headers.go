@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"os"
@@ -23,8 +24,20 @@ const cudaDir = "warpstep/cuda/include"
 // prelude is read before each CUDA file.
 const prelude = "#include <warpstep_prelude.h>\n"
 
-// writeHeaders puts one of the folders under headers/ in a compiler's folder.
-func writeHeaders(dir, under, set string) error {
+// writeHeaders puts those of our headers that the compiler needs in its folder.
+func (c *Compiler) writeHeaders(dir string) error {
+	err := writeHeaderSet(dir, headerDir, "standin")
+	if err == nil && c.Family == Clang {
+		err = cmp.Or(writeHeaderSet(dir, cudaDir, "clang"), writeFiles(dir, map[string]string{emptyFile: ""}))
+	}
+	if err == nil && !c.OpenMP() {
+		err = writeHeaderSet(dir, cudaDir, "serial")
+	}
+	return err
+}
+
+// writeHeaderSet copies one of the folders under headers/.
+func writeHeaderSet(dir, under, set string) error {
 	files, err := fs.Sub(headers, "headers/"+set)
 	if err != nil {
 		return err

@@ -5,13 +5,15 @@ import (
 	"regexp"
 
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // What a full CUDA installation or a course's machine has, and we may not.
 var (
 	missingHeader = regexp.MustCompile(`^'?([^\s:']+?)(?:: No such file or directory|' file not found)`)
 	libraryHeader = regexp.MustCompile(`^(?:cu(?:da|blas|rand|fft|sparse|solver|dnn|tensor|pti|Complex)|nccl|npp|nv[A-Za-z]|helper_|` +
-		`cooperative_groups|(?:thrust|cub|cute|cutlass|GL|opencv2|torch|ATen|Eigen|boost)/|(?:mpi|omp|wb|cblas|mkl|[Ww]indows|conio)\.h)`)
+		`cooperative_groups|sm_\d|(?:device|driver|host|texture|surface|vector|channel|common|math)_(?:\w+_)?(?:functions|types|defines|config|descriptor)\.h|` +
+		`(?:crt|thrust|cub|cute|cutlass|GL|opencv2|torch|ATen|Eigen|boost)/|(?:mpi|omp|wb|cblas|mkl|[Ww]indows|conio)\.h)`)
 
 	missingName = regexp.MustCompile(`^(?:identifier "(\w+)" is undefined|(?:use of undeclared identifier|unknown type name) '(\w+)')`)
 	// The stand-in headers declare only part of these. Any other name that the
@@ -20,6 +22,22 @@ var (
 	// runtimeName is a function that was declared, but that nothing defines.
 	runtimeName = regexp.MustCompile(`^(?:(?:__)?cu(?:da|blas|rand|fft|sparse|solver|dnn)?|nccl|nvtx|nvml|nvrtc|omp_|MPI_)[A-Z_a-z]*?[A-Z_]`)
 )
+
+// How the compilers refuse a launch from a kernel, or a call of the runtime that only serves one.
+var (
+	kernelLaunches = regexp.MustCompile(`^kernel launch from __device__ or __global__ functions|^Unresolved extern function '(?:__)?cuda[A-Z]|` +
+		`^reference to __global__ function '.*' in __(?:global|device)__ function|^device-side kernel (?:call|launch)`)
+	deviceRuntime = regexp.MustCompile(`^cuda(?:Malloc|Free|Mem(?:cpy|set)(?:[23]D)?Async|(?:Get|PeekAt)LastError|GetError(?:Name|String)|` +
+		`Stream(?:CreateWithFlags|Destroy|WaitEvent)|Event(?:CreateWithFlags|Record|Destroy)|GetDevice(?:Count)?|DeviceGet\w+|FuncGetAttributes)$`)
+)
+
+func dynamicParallelism(at ptx.Position) finding.Finding {
+	return finding.Finding{
+		Kind: finding.Unsupported, Position: at,
+		Message: "warpstep cannot run dynamic parallelism: launches from a kernel, and a kernel's other calls of the CUDA runtime.",
+		Fix:     "To check this code here, make these launches and calls from the host.",
+	}
+}
 
 // excuse makes an error ours if it comes from a header or a name that we lack.
 func excuse(f finding.Finding) finding.Finding {

@@ -10,15 +10,15 @@ import (
 
 var needsHopperOnly = regexp.MustCompile(`Instruction '(wgmma|setmaxnreg)[^']*' not supported on \.target 'sm_90'`)
 
-// runNVCC leaves the unit's products in dir, and returns what nvcc printed last.
+// runNVCC leaves the unit's products in dir, and returns what nvcc printed.
 // Only code that needs it is compiled for sm_90a, which no later card runs, or with
 // __device__ lambdas, which slow every compilation by half.
 func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, error) {
-	if err := u.writeCopies(dir); err != nil {
-		return "", err
-	}
 	const lambdas = "--extended-lambda"
-	flags := []string{"-w", "--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
+	flags := []string{"--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
+	if u.quiet {
+		flags = append(flags, "-w")
+	}
 	out, err := c.runNVCCFor(ctx, dir, u, "", flags)
 	if err != nil && strings.Contains(out, lambdas) {
 		flags = append(flags, lambdas)
@@ -36,15 +36,17 @@ func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix s
 		return out, err
 	}
 	// Only the assembler reads inline PTX, adds up shared memory and counts registers.
-	return c.runIn(ctx, dir, u, "-cubin", "-arch="+Hopper.String()+suffix, "--resource-usage", ptxFile)
+	assembled, err := c.runIn(ctx, dir, u, "-cubin", "-arch="+Hopper.String()+suffix, "--resource-usage", ptxFile)
+	return out + assembled, err
 }
 
 var nvccLinkFlags = []string{"-cudart=none", "--no-device-link", "-Xcompiler=-fopenmp,-pthread"}
 
 // hostFlags make host code quick, yet as forgiving as nvcc's unoptimized default.
 // With "unreachable" sanitized, g++ lets a function that forgets its return come back.
+// nvcc's front end has already warned of that, and of narrowing.
 const hostFlags = "-Xcompiler=-O1,-g1,-ffp-contract=off,-fno-strict-aliasing,-fwrapv,-fopenmp,-pthread," +
-	"-fsanitize=unreachable,-fsanitize-undefined-trap-on-error"
+	"-fsanitize=unreachable,-fsanitize-undefined-trap-on-error,-Wno-return-type,-Wno-narrowing"
 
 func (u *unit) nvccFlags(suffix string) []string {
 	object := []string{"-c", "-o", objectFile, hostFlags}

@@ -24,7 +24,12 @@ func (u *unit) review(text string) (findings []finding.Finding) {
 	}
 	for _, function := range module.Functions {
 		if !function.Defined && strings.HasPrefix(function.Name, "_Z") { // those that the driver supplies are C functions
-			findings = append(findings, u.undefined(function.Name))
+			f := u.undefined(function.Name)
+			if u.hasBody(demangle.Filter(function.Name, demangle.NoParams)) {
+				f = onlyNVCCAccepts(f)
+				f.Fix = "If its definition leaves out the declaration's __device__, repeat it there."
+			}
+			findings = append(findings, f)
 		}
 		if !function.Kernel {
 			continue
@@ -39,6 +44,20 @@ func (u *unit) review(text string) (findings []finding.Finding) {
 		}
 	}
 	return findings
+}
+
+// hasBody reports whether the sources seem to define a function of this name, on either side.
+func (u *unit) hasBody(name string) bool {
+	name = name[strings.LastIndex(name, ":")+1:]
+	for _, s := range u.sources {
+		tokens := s.code()
+		for i := range tokens {
+			if tokens.At(i, name, "(") && tokens.At(tokens.Closing(i+1), ")", "{") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // firstGridConstant is the first clang whose back end has __grid_constant__.

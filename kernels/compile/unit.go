@@ -29,6 +29,13 @@ type unit struct {
 	defines string
 
 	oneOfSeveral bool // in a program
+
+	// What a build learns as it goes:
+	sources       map[string]*source // by their full paths
+	copied        bool               // the compiler reads their copies
+	mended        string             // clang's errors that were mended, worded as warnings
+	microsoftMode bool
+	quiet         bool // warnings are off
 }
 
 // product is what a unit is compiled to, and from which language.
@@ -47,7 +54,7 @@ type folder struct{ abs, given string }
 var macroName = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w ,.]*\))?$`)
 
 func newUnit(req Request, made product) (*unit, error) {
-	if err := checkSource(req.File); err != nil {
+	if _, err := ReadLimited(req.File, MaxSourceBytes); err != nil {
 		return nil, err
 	}
 	req.Arch = cmp.Or(req.Arch, Hopper)
@@ -64,7 +71,7 @@ func newUnit(req Request, made product) (*unit, error) {
 	}
 	u.source = u.folders[0]
 
-	file := filepath.ToSlash(filepath.Join(u.source.abs, filepath.Base(req.File)))
+	file := filepath.ToSlash(u.path())
 	if strings.ContainsAny(file, "\"\\\r\n") {
 		return nil, fmt.Errorf("%q: a compiler cannot take a path that holds a quote, a backslash or a line break", file)
 	}
@@ -89,10 +96,16 @@ func newUnit(req Request, made product) (*unit, error) {
 	return u, nil
 }
 
+// path is the file's, in full.
+func (u *unit) path() string { return filepath.Join(u.source.abs, filepath.Base(u.File)) }
+
 // searchPath is CPATH's value.
 func (u *unit) searchPath() string {
 	var dirs []string
 	for _, f := range u.folders[1:] {
+		if u.copied {
+			dirs = append(dirs, copyOf(f.abs))
+		}
 		dirs = append(dirs, f.abs)
 	}
 	dirs = append(dirs, filepath.SplitList(os.Getenv("CPATH"))...)
@@ -129,26 +142,6 @@ func (u *unit) ownHeaders(inputs []string) (names []string) {
 	return names
 }
 
-// watched lists the user's own inputs, and where a new file would be included in place of any input.
-func (u *unit) watched(inputs []string) []string {
-	var paths []string
-	for _, input := range inputs {
-		if isOwn(input) {
-			paths = append(paths, input)
-		}
-		for _, found := range u.folders {
-			name, ok := found.holds(input)
-			if !ok {
-				name = filepath.Base(input)
-			}
-			for _, f := range u.folders {
-				paths = append(paths, filepath.Join(f.abs, name))
-			}
-		}
-	}
-	return paths
-}
-
 // toolkitHeader matches a path as nvcc's profile builds it, from its own folder, or one of ours.
 var toolkitHeader = regexp.MustCompile(`(?:/bin/\.\./+(?:targets/[^/]+/+)?include|` + cudaDir + `)/(.+)$`)
 
@@ -158,7 +151,7 @@ func (u *unit) name(path string) string {
 	if m := toolkitHeader.FindStringSubmatch(filepath.ToSlash(path)); m != nil {
 		return "cuda/include/" + m[1]
 	}
-	if base := filepath.Base(path); base == mainFile || path == filepath.Join(u.source.abs, filepath.Base(u.File)) {
+	if base := filepath.Base(path); base == mainFile || path == u.path() {
 		return u.File
 	}
 	for _, f := range u.folders {
