@@ -201,15 +201,18 @@ func TestInlinedCodeKeepsItsCallers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		through := func(line int) string {
+			return fmt.Sprint([]ptx.Position{{File: "gét.cuh", Line: 2}, {File: "pass.cuh", Line: 2}, {File: "k.cu", Line: line}})
+		}
 		var got []string
 		for _, function := range module.Functions {
 			for _, in := range function.Body {
 				if function.Kernel && in.Mnemonic == "ld" && in.Has("global") {
-					got = append(got, fmt.Sprint(in.Source.File, in.Source.Line, " ", in.Caller.File, in.Caller.Line))
+					got = append(got, fmt.Sprint(in.Source.Frames()))
 				}
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, []string{"gét.cuh2 k.cu3", "gét.cuh2 k.cu4"}) {
+		if slices.Sort(got); !slices.Equal(got, []string{through(3), through(4)}) {
 			t.Errorf("the loads are at %q in\n%s", got, text)
 		}
 	})
