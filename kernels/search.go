@@ -30,7 +30,7 @@ func (k *tiled) otherTiles() (tiles []Tile) {
 		for warps := 2; warps <= 8; warps *= 2 {
 			for down := 1; down <= warps; down *= 2 {
 				t := Tile{BM: down * warp.M, BN: warps / down * warp.N, BK: warp.K, WM: warp.M, WN: warp.N}
-				if k.compiles(t) && !slices.Contains(k.tiles, t) {
+				if k.compiles(t) && !slices.Contains(k.tiles(), t) {
 					tiles = append(tiles, t)
 				}
 			}

@@ -2,10 +2,11 @@ package kernels
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
+	"warpstep/kernels/cpp"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
@@ -23,7 +24,7 @@ func (t Tile) name() string { return fmt.Sprintf("%dx%dx%d", t.BM, t.BN, t.BK) }
 
 // tiled is the host's side of a kernel whose file ends in TILE lines.
 type tiled struct {
-	tiles   []Tile // those in its embedded PTX
+	tiles   func() []Tile // those in its embedded PTX
 	element gemm.Element
 	// warpsPerSM is as in __launch_bounds__, and so limits the registers.
 	warpsPerSM  int
@@ -63,14 +64,19 @@ var mma = tiled{
 
 func mmaSharedBytes(t Tile) int { return 3 * 2 * t.BK * (t.BM + t.BN) }
 
-var tileLine = regexp.MustCompile(`(?m)^TILE\((\d+), (\d+), (\d+), (\d+), (\d+)\)`)
-
-func tilesOf(file string) (tiles []Tile) {
-	for _, match := range tileLine.FindAllStringSubmatch(read(file), -1) {
-		number := func(i int) int { return must(strconv.Atoi(match[i])) }
-		tiles = append(tiles, Tile{number(1), number(2), number(3), number(4), number(5)})
-	}
-	return tiles
+// tilesOf reads a file's TILE lines when they are first needed.
+func tilesOf(file string) func() []Tile {
+	return sync.OnceValue(func() (tiles []Tile) {
+		code := cpp.Tokenize(read(file)).Code()
+		for i := range code {
+			if code.At(i, "TILE", "(") {
+				args := code[i+2 : code.Closing(i+1)].Split()
+				number := func(i int) int { return must(strconv.Atoi(args[i].String())) }
+				tiles = append(tiles, Tile{number(0), number(1), number(2), number(3), number(4)})
+			}
+		}
+		return tiles
+	})
 }
 
 // resident is how many blocks an SM holds at a time, or 0 if none can be launched.
@@ -84,7 +90,7 @@ func (k *tiled) resident(t Tile, size gemm.Size, p device.Properties) int {
 
 // variants has each tile that is legal, whole and with the likeliest splits of K.
 func (k *tiled) variants(size gemm.Size, p device.Properties) []target.Variant {
-	return k.variantsOf(k.tiles, size, p)
+	return k.variantsOf(k.tiles(), size, p)
 }
 
 func (k *tiled) variantsOf(tiles []Tile, size gemm.Size, p device.Properties) []target.Variant {
@@ -106,7 +112,7 @@ func (k *tiled) variant(t tiling, size gemm.Size) target.Variant {
 		Grid: device.Dim3{X: arith.Ceil(size.N, t.BN), Y: arith.Ceil(size.M, t.BM), Z: t.splits},
 	}
 	name := t.name()
-	if !slices.Contains(k.tiles, t.Tile) { // it may share its block's tile with another
+	if !slices.Contains(k.tiles(), t.Tile) { // it may share its block's tile with another
 		name += fmt.Sprint("w", t.warps())
 	}
 	result, reduce := splitK(size, t.splits)

@@ -6,9 +6,7 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +22,7 @@ type Expr func(Names) (int, error)
 
 // Parse reads one expression.
 func Parse(text string) (Expr, error) {
-	list, err := ParseList(text)
+	list, err := ParseList(text, nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -34,14 +32,14 @@ func Parse(text string) (Expr, error) {
 	return list[0], nil
 }
 
-var tokenPattern = regexp.MustCompile(`[\w.]+|<<|>>|[<>=!]=|&&|\|\||\S`)
+var tokenPattern = regexp.MustCompile(`[\w.]+|::|<<|>>|[<>=!]=|&&|\|\||\S`)
 
-// ParseList reads expressions separated by commas.
-func ParseList(text string) ([]Expr, error) {
+// ParseList reads expressions separated by commas. The variables are as for Terms.
+func ParseList(text string, variables []string, functions Functions) ([]Expr, error) {
 	if len(text) > MaxLength {
 		return nil, fmt.Errorf("an expression may have at most %d characters", MaxLength)
 	}
-	p := parser{tokens: tokenPattern.FindAllString(text, -1)}
+	p := parser{tokens: tokenPattern.FindAllString(text, -1), variables: variables, functions: functions}
 	list := p.list()
 	if p.peek() != "" {
 		p.unexpected("an operator")
@@ -54,6 +52,11 @@ func ParseList(text string) ([]Expr, error) {
 type parser struct {
 	tokens []string
 	err    error
+
+	variables []string
+	functions Functions
+	terms     []string // that it has met
+	calls     []Call
 }
 
 func (p *parser) peek() string {
@@ -69,6 +72,12 @@ func (p *parser) take(token string) bool {
 	}
 	p.tokens = p.tokens[1:]
 	return true
+}
+
+func (p *parser) next() string {
+	token := p.peek()
+	p.take(token)
+	return token
 }
 
 func (p *parser) expect(token string) {
@@ -126,6 +135,11 @@ func (p *parser) binary(rank int) Expr {
 func (p *parser) operand() Expr {
 	token := p.peek()
 	switch {
+	case token == "(" && len(p.tokens) > 3 && p.tokens[2] == ")" && isIntegerType(p.tokens[1]): // a cast
+		p.tokens = p.tokens[3:]
+		return p.operand()
+	case p.take("::"):
+		return p.term("::" + p.next())
 	case p.take("("):
 		defer p.expect(")")
 		return p.conditional()
@@ -143,12 +157,14 @@ func (p *parser) operand() Expr {
 	switch {
 	case token[0] <= '9':
 		return p.number(token)
-	case token == "sizeof":
-		return p.sizeOf()
-	case p.take("("):
+	case functions[token] != nil && p.take("("):
 		return p.call(token)
 	}
-	return lookUp(token)
+	return p.term(token)
+}
+
+func isIntegerType(word string) bool {
+	return word == "int" || word == "unsigned" || word == "long" || word == "size_t"
 }
 
 var wordPattern = regexp.MustCompile(`^\w`)
@@ -164,42 +180,9 @@ func (p *parser) number(token string) Expr {
 func (p *parser) call(name string) Expr {
 	args := p.list()
 	p.expect(")")
-	apply, known := functions[name]
-	switch {
-	case !known:
-		p.fail("unknown function %q: there are ceil(a, b), min(a, b) and max(a, b)", name)
-	case len(args) != 2:
+	if len(args) != 2 {
 		p.fail("%s takes two arguments, as in %[1]s(N, 32)", name)
-	default:
-		return combine(apply, args[0], args[1])
+		return nil
 	}
-	return nil
-}
-
-func lookUp(name string) Expr {
-	return func(names Names) (int, error) {
-		value, known := names[name]
-		if !known {
-			return 0, unknownNameError{name, names}
-		}
-		return value, nil
-	}
-}
-
-// unknownNameError is worded only when it is shown, since most go unseen while a
-// file's macros are tried one by one.
-type unknownNameError struct {
-	name  string
-	names Names
-}
-
-func (e unknownNameError) Error() string {
-	known := strings.Join(slices.Sorted(maps.Keys(e.names)), ", ")
-	switch len(e.names) {
-	case 0:
-		return fmt.Sprintf("unknown name %q: only numbers can be used here", e.name)
-	case 1:
-		return fmt.Sprintf("unknown name %q: the only name is %.500s", e.name, known)
-	}
-	return fmt.Sprintf("unknown name %q: the names are %.500s", e.name, known)
+	return combine(functions[name], args[0], args[1])
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -18,6 +19,7 @@ func TestValuesAreThoseOfC(t *testing.T) {
 		"lane * 33": 165, "ceil(N, 32)": 4, "(N + 31) / 32": 4, "max(1, min(N, 8))": 8, "threadIdx.x % 4": 3,
 		"1 << 2 + 1": 8, "lane & 3 * 4": 4, "lane ^ 1 + 2": 6, "1 | 2 ^ 3": 1, "10 - 3 - 2": 5, "-7 / 2": -3,
 		"lane < 16 ? lane : 1 / 0": 5, "lane<-1": 0, "!lane || ~0 == -1": 1, "0x20u": 32,
+		"(int)N * sizeof(unsigned short)": 200, "sizeof(float4) + sizeof(__half)": 18, "lane < N && N > lane": 1,
 	} {
 		if got, err := evaluate(text); err != nil || got != want {
 			t.Errorf("%s: got %d, %v; want %d", text, got, err, want)
@@ -39,8 +41,16 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestUnknownNameListsTheKnown(t *testing.T) {
 	for want, names := range map[string]Names{"only numbers can be used here": nil, "the only name is lane": {"lane": 0}, "the names are M, N": {"N": 1, "M": 1}} {
-		if got := (unknownNameError{"tid", names}).Error(); got != `unknown name "tid": `+want {
+		if got := unknownName("tid", names).Error(); got != `unknown name "tid": `+want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestTermsAreWhatOnlyCppDefines(t *testing.T) {
+	terms, calls := Terms("ceil(N, a::B<C<4>>::rows) + sizeof(unsigned T) * tile(2, T), up(c.width, ::W), sides[1] < v<int> ? 1 : 2", []string{"N", "c"})
+	want := "[N a::B<C<4>>::rows sizeof(unsigned T) tile(2,T) c.width ::W sides[1] v<int>] [{up 2}]"
+	if got := fmt.Sprint(terms, calls); got != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -83,7 +83,7 @@ func (tr *trials) solves(ctx context.Context, signature gemm.Signature, size gem
 	if err := operands.Upload(ctx); err != nil {
 		return false, err
 	}
-	result, err := tr.launch(ctx, size, device.Launch{Args: operands.Args(), Budget: smallBudget})
+	result, err := tr.launch(ctx, signature, size, device.Launch{Args: operands.Args(), Budget: smallBudget})
 	if err != nil || result.Stopped {
 		return false, err
 	}
@@ -92,8 +92,8 @@ func (tr *trials) solves(ctx context.Context, signature gemm.Signature, size gem
 }
 
 // launch completes a launch from the plan, and makes it. One that has no plan counts as stopped.
-func (tr *trials) launch(ctx context.Context, size gemm.Size, l device.Launch) (*device.Result, error) {
-	plan, err := tr.Plan(size, tr.simulator.Properties())
+func (tr *trials) launch(ctx context.Context, signature gemm.Signature, size gemm.Size, l device.Launch) (*device.Result, error) {
+	plan, err := tr.launching.plan(signature)(size, tr.simulator.Properties())
 	if err != nil {
 		return &device.Result{Stopped: true}, nil //nolint:nilerr // the run will give the error, if it holds at the size that was asked for
 	}
@@ -119,7 +119,7 @@ func (tr *trials) vanishes(ctx context.Context) (_ bool, err error) {
 		tr.simulator.Fill(operands.Pointer(gemm.A), 0, len(values)*tr.Signature.Element(gemm.A).Bytes())); err != nil {
 		return false, err
 	}
-	result, err := tr.launch(ctx, size, device.Launch{Args: operands.ArgsFor(size), Budget: smallBudget, Sample: []int{0}})
+	result, err := tr.launch(ctx, tr.Signature, size, device.Launch{Args: operands.ArgsFor(size), Budget: smallBudget, Sample: []int{0}})
 	if err != nil || result.Stopped || len(result.Findings) > 0 {
 		return true, err
 	}

@@ -33,13 +33,15 @@ var errUnrunnable = errors.New("the kernel cannot be tried")
 type trials struct {
 	*target.Target
 	params
+	launching *launch
 	simulator device.Device
 	module    device.Module
 }
 
 // infer sets the target's signature, unless --args has, and any size that is compiled in.
-func infer(ctx context.Context, t *target.Target, p params, req Request, constants expr.Names) (err error) {
-	tr := &trials{Target: t, params: p, simulator: sim.New()}
+func infer(ctx context.Context, tr *trials, req Request, constants expr.Names) (err error) {
+	t, p := tr.Target, tr.params
+	tr.simulator = sim.New()
 	defer func() { err = errors.Join(err, tr.simulator.Close()) }()
 	if tr.module, err = tr.simulator.Load(t.PTX); err != nil {
 		return err
@@ -176,7 +178,7 @@ func (tr *trials) trace(ctx context.Context, signature gemm.Signature, size, roo
 			return nil, err
 		}
 	}
-	result, err := tr.launch(ctx, size, device.Launch{Args: operands.ArgsFor(size), Trace: &window})
+	result, err := tr.launch(ctx, signature, size, device.Launch{Args: operands.ArgsFor(size), Trace: &window})
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,12 @@
 package load
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"warpstep/kernels/expr"
 	"warpstep/kernels/target"
 	"warpstep/sim/ptx"
 )
@@ -17,8 +14,15 @@ import (
 // ErrNoSuchKernel is wrapped when the file has kernels, but none of the name asked for.
 var ErrNoSuchKernel = errors.New("has no kernel called")
 
-func chooseKernel(module *ptx.Module, source target.Source, wanted string) (*ptx.Function, error) {
-	kernels := slices.DeleteFunc(slices.Clone(module.Functions), func(f *ptx.Function) bool { return !f.Kernel || !f.Defined })
+// kernelsOf lists the user's own.
+func kernelsOf(module *ptx.Module) []*ptx.Function {
+	return slices.DeleteFunc(slices.Clone(module.Functions), func(f *ptx.Function) bool {
+		return !f.Kernel || !f.Defined || strings.HasPrefix(f.Name, callPrefix)
+	})
+}
+
+func chooseKernel(module *ptx.Module, source *outline, wanted string) (*ptx.Function, error) {
+	kernels := kernelsOf(module)
 	matches := kernels
 	if wanted != "" {
 		matches = matching(kernels, wanted)
@@ -73,53 +77,28 @@ func baseName(name string) string {
 	return strings.TrimSpace(name[strings.LastIndex(name, ":")+1:])
 }
 
-var (
-	templatePattern = regexp.MustCompile(`template\s*<([^{};]*?)>[\w\s]*__global__[\w\s]*?(\w+)\s*\(`)
-	lastWord        = regexp.MustCompile(`(\w+)\W*$`)
-)
-
 // unusedTemplates suggests an instance of each kernel template that has none.
-func unusedTemplates(source target.Source, kernels []*ptx.Function) []string {
+func unusedTemplates(file *outline, kernels []*ptx.Function) []string {
 	var instances []string
-	for _, match := range templatePattern.FindAllStringSubmatch(source.Code(), -1) {
-		if len(matching(kernels, match[2])) > 0 {
+	for _, d := range file.kernels {
+		// One within an #if may not be there at all.
+		if len(d.template) == 0 || len(matching(kernels, d.name)) > 0 || len(kernels) > 0 && file.places[d.open].branch != 0 {
 			continue
 		}
-		args := strings.Split(match[1], ",")
-		for i, param := range args {
+		args := make([]string, len(d.template))
+		for i, param := range d.template {
 			switch {
-			case strings.Contains(param, "typename"), strings.Contains(param, "class"):
+			case param.At(0, "typename"), param.At(0, "class"):
 				args[i] = "float"
-			case strings.Contains(param, "bool"):
+			case param.Index("bool") >= 0:
 				args[i] = "true"
 			default:
 				args[i] = "32"
 			}
 		}
-		instances = append(instances, match[2]+"<"+strings.Join(args, ", ")+">")
+		instances = append(instances, d.name+"<"+strings.Join(args, ", ")+">")
 	}
 	return instances
-}
-
-// findGeometry takes what the flags leave out from the last launch comment above
-// the kernel, or else from the first.
-func findGeometry(source target.Source, kernel *ptx.Function, flags target.Geometry) (target.Geometry, error) {
-	comments, err := target.Comments(source)
-	if err != nil {
-		return flags, err
-	}
-	var chosen target.Geometry
-	for i, comment := range comments {
-		if i == 0 || comment.Line <= firstLine(source, kernel) {
-			chosen = comment.Geometry
-		}
-	}
-	g := target.Geometry{Grid: cmp.Or(flags.Grid, chosen.Grid), Block: cmp.Or(flags.Block, chosen.Block), Shared: cmp.Or(flags.Shared, chosen.Shared)}
-	if g.Grid == "" || g.Block == "" {
-		return g, fmt.Errorf("%s does not say how to launch %s: give both --grid and --block, or add a comment such as\n  %s",
-			source.Name, target.KernelName(kernel.Name), target.ExampleComment)
-	}
-	return g, nil
 }
 
 func firstLine(source target.Source, kernel *ptx.Function) int {
@@ -131,39 +110,4 @@ func firstLine(source target.Source, kernel *ptx.Function) int {
 		}
 	}
 	return 0
-}
-
-// templateArguments pairs the arguments in an instance's name with the template's
-// parameters. Of a type, it gives the size.
-func templateArguments(sources []target.Source, instance string) expr.Names {
-	names := expr.Names{}
-	_, list, templated := strings.Cut(strings.TrimSuffix(instance, ">"), "<")
-	args := strings.Split(list, ",")
-	for i := 0; templated && i < len(sources); i++ {
-		for _, match := range templatePattern.FindAllStringSubmatch(sources[i].Code(), -1) {
-			params := strings.Split(match[1], ",")
-			if match[2] != baseName(instance) || len(params) != len(args) {
-				continue
-			}
-			for i, param := range params {
-				if value, err := strconv.Atoi(plainInstance(args[i])); err == nil {
-					names[declaredName(param)] = value
-				} else if bytes := expr.TypeBytes(strings.TrimSpace(args[i])); bytes > 0 {
-					names[expr.SizeOf(declaredName(param))] = bytes
-				}
-			}
-		}
-	}
-	return names
-}
-
-// declaredName is the "A" of "const float *A", "float A[][64]" or "int A = 32".
-func declaredName(declaration string) string {
-	if end := strings.IndexAny(declaration, "=["); end >= 0 {
-		declaration = declaration[:end]
-	}
-	if match := lastWord.FindStringSubmatch(declaration); match != nil {
-		return match[1]
-	}
-	return ""
 }

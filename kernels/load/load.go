@@ -19,6 +19,7 @@ import (
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -49,7 +50,7 @@ func (e *RejectedError) Error() string {
 
 // File loads a .ptx file, or any other as CUDA C++.
 func File(ctx context.Context, req Request) (*target.Target, error) {
-	t, err := translate(ctx, req)
+	t, d, err := translate(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -57,47 +58,67 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 	if err != nil {
 		return nil, unparsed(t, err)
 	}
-	kernel, err := chooseKernel(module, t.Sources[0], req.Kernel)
+	kernel, err := chooseKernel(module, d.files[0], req.Kernel)
 	if err != nil {
 		return nil, err
 	}
-	geometry, err := findGeometry(t.Sources[0], kernel, req.Geometry)
+	function, names := d.parameters(kernel)
+	params := readParams(kernel, function, names)
+	launch, err := d.launchOf(t, kernel, params, req)
 	if err != nil {
 		return nil, err
+	}
+	if strings.Contains(t.PTX, callPrefix) {
+		var own []string
+		for _, kernel := range kernelsOf(module) {
+			own = append(own, kernel.Name)
+		}
+		t.PTX = t.PTXOf(own...)
 	}
 	addSources(t, module)
-	constants := target.Constants(t.Sources, req.Defines, templateArguments(t.Sources, target.KernelName(kernel.Name)))
-	t.SharedArrays, t.Start = target.SharedArrays(t.Sources, constants), ptx.Position{File: t.Name, Line: firstLine(t.Sources[0], kernel)}
-	t.Plan, t.DataDependent = geometry.Plan(kernel.Name, constants), dataDependent(module, kernel)
-	if HasMain(req.Path) {
+	t.SharedArrays, t.Start = d.sharedArrays(kernel), ptx.Position{File: t.Name, Line: firstLine(t.Sources[0], kernel)}
+	t.DataDependent = dataDependent(module, kernel)
+	if d.files[0].any(definesMain) {
 		t.Notes = append(t.Notes, "The file's main was not run: the kernel was launched alone, on generated inputs.")
 	}
-	params := readParams(kernel, t.Sources)
 	if req.Args != "" {
 		t.Signature, err = params.assign(req.Args)
 	}
 	if err == nil {
-		err = infer(ctx, t, params, req, constants)
+		err = infer(ctx, &trials{Target: t, params: params, launching: launch}, req, d.constantsAt(kernel))
 	}
+	if err != nil {
+		return nil, err
+	}
+	t.Plan, t.Scope = launch.plan(t.Signature), launch.scopeUnder(t.Signature)
 	if req.Lenient && t.Signature.Multiplies() && t.Signature.Element(gemm.A) == gemm.Float && t.Mentions(kernel.Name, ".tf32") {
 		t.Signature.TF32 = true
 		t.Notes = append(t.Notes, "The kernel runs TF32 instructions, so it was judged at TF32's precision: 11 significant bits of A and B, where a float has 24.")
 	}
-	return t, err
+	return t, nil
+}
+
+// SharedArrays compiles a file for the shapes of all its __shared__ arrays.
+func SharedArrays(ctx context.Context, req Request) ([]device.Buffer, error) {
+	_, d, err := translate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return d.sharedArrays(new(ptx.Function)), nil
 }
 
 // IsPTX reports whether the path is named like a PTX file.
 func IsPTX(path string) bool { return strings.EqualFold(filepath.Ext(path), ".ptx") }
 
 // translate gives a target that has its PTX, its file and the headers of the user's own.
-func translate(ctx context.Context, req Request) (*target.Target, error) {
+func translate(ctx context.Context, req Request) (*target.Target, *declared, error) {
 	limit := int64(compile.MaxSourceBytes)
 	if IsPTX(req.Path) {
 		limit = ptx.MaxTextBytes
 	}
 	source, err := readSource(req.Path, limit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t := &target.Target{Name: req.Path, Sources: []target.Source{source}}
 	if IsPTX(req.Path) {
@@ -105,33 +126,37 @@ func translate(ctx context.Context, req Request) (*target.Target, error) {
 		if release := releasePattern.FindStringSubmatch(t.PTX); release != nil {
 			t.Compiler = "nvcc " + release[1]
 		}
-		return t, nil
+		if !strings.Contains(strings.ToLower(source.Text), "launch") { // which spares the tokenizer megabytes
+			source.Text = ""
+		}
+		return t, &declared{questionnaire: questionnaire{files: []*outline{newOutline(source, map[string]bool{})}}}, nil
 	}
 	compiler, err := compile.Find(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	wanted := compile.Request{File: req.Path, Defines: req.Defines, Includes: req.Includes, Arch: req.Arch}
 	if strings.Contains(req.Kernel, "<") {
 		wanted.Instance = req.Kernel
 	}
-	result, err := compiler.Compile(ctx, wanted)
+	d := askAbout(source, req)
+	result, err := d.compile(ctx, compiler, wanted)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.PTX, t.Registers, t.Compiler = ptx.MarkProvided(result.PTX, isCourseHeader), result.Registers, compiler.String()
 	for _, f := range result.Findings {
 		if wanted.Instance != "" && f.Line == 0 { // the mistake is in the flag, not the file
-			return nil, fmt.Errorf("--kernel %s\n%s", f.Message, f.Fix)
+			return nil, nil, fmt.Errorf("--kernel %s\n%s", f.Message, f.Fix)
 		}
 	}
 	if len(result.Findings) > 0 {
-		return nil, rejected(t, result.Findings)
+		return nil, nil, rejected(t, result.Findings)
 	}
-	for _, header := range slices.Backward(result.Headers) { // one that makes no code may still hold a constant
+	for _, header := range slices.Backward(result.Headers) {
 		addSource(t, header)
 	}
-	return t, nil
+	return t, d, nil
 }
 
 // isCourseHeader goes by the text, since a copy that the user has changed is their own.

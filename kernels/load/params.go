@@ -28,15 +28,18 @@ type slot struct {
 // params are a kernel's parameters, with its structs taken apart.
 type params struct {
 	kernel string
+	names  []string // of the parameters; empty ones where they are unknown
 	slots  []slot
 	bytes  []int
 }
 
-// readParams takes types from the mangled name. Where that says nothing, as for
-// an extern "C" kernel or a struct's fields, they follow from the instructions.
-func readParams(kernel *ptx.Function, sources []target.Source) params {
-	p := params{kernel: target.KernelName(kernel.Name)}
-	types, names := paramTypes(kernel), paramNames(kernel, sources)
+// readParams takes types from the mangled name, or else from the declared function type,
+// if there is one. Where neither tells, as for a struct's fields, they follow from the instructions.
+func readParams(kernel *ptx.Function, function demangle.AST, names []string) params {
+	if len(names) != len(kernel.Params) {
+		names = make([]string, len(kernel.Params))
+	}
+	p, types := params{kernel: target.KernelName(kernel.Name), names: names}, paramTypes(kernel, function)
 	for i, variable := range kernel.Params {
 		p.bytes = append(p.bytes, variable.Bytes)
 		s := slot{Arg: gemm.Arg{Role: gemm.Constant, Param: i, Name: names[i]}}
@@ -63,36 +66,22 @@ func readParams(kernel *ptx.Function, sources []target.Source) params {
 	return p
 }
 
-// paramTypes spells each parameter's C++ type, or "" where the name is not mangled.
-func paramTypes(kernel *ptx.Function) []string {
+// paramTypes spells each parameter's C++ type, or "" where it is unknown.
+func paramTypes(kernel *ptx.Function, declared demangle.AST) []string {
 	types := make([]string, len(kernel.Params))
 	tree, _ := demangle.ToAST(kernel.Name)
 	if typed, ok := tree.(*demangle.Typed); ok {
-		if function, ok := typed.Type.(*demangle.FunctionType); ok && len(function.Args) == len(types) {
-			for i, arg := range function.Args {
-				types[i] = demangle.ASTToString(arg)
-			}
+		declared = typed.Type
+	}
+	if function, ok := declared.(*demangle.FunctionType); ok && len(function.Args) == len(types) {
+		for i, arg := range function.Args {
+			types[i] = demangle.ASTToString(arg)
 		}
 	}
 	return types
 }
 
-// paramNames finds the names in the kernel's declaration, or gives empty ones.
-func paramNames(kernel *ptx.Function, sources []target.Source) []string {
-	declaration := regexp.MustCompile(`__global__[\w\s]*\b` + regexp.QuoteMeta(baseName(target.KernelName(kernel.Name))) + `\s*\(([^{};]*)\)\s*\{`)
-	for _, source := range sources {
-		for _, match := range declaration.FindAllStringSubmatch(source.Code(), -1) {
-			if names := strings.Split(match[1], ","); len(names) == len(kernel.Params) {
-				for i := range names {
-					names[i] = declaredName(names[i])
-				}
-				return names
-			}
-		}
-	}
-	return make([]string, len(kernel.Params))
-}
-
+// These read a type as the demangler spells it.
 var (
 	elementPattern = regexp.MustCompile(`^(?:unsigned |signed |u|__nv_|__)?(float|double|half|bfloat16|int|long|short|char|bool)\d?\b`)
 	vectorPattern  = regexp.MustCompile(`[a-z][2-4]$`)
@@ -195,13 +184,19 @@ func fields(kernel *ptx.Function, param *ptx.Variable, whole slot) []slot {
 }
 
 // guessElements gives the types of the inputs and the output. Narrow inputs go
-// with a float output, unless the kernel stores nothing as a float.
+// with a float output, unless the kernel rounds floats to their type.
 func guessElements(kernel *ptx.Function) (input, output gemm.Element) {
 	input = narrowestArithmetic(kernel)
-	storesFloat := func(in ptx.Instruction) bool {
+	stores := func(in ptx.Instruction) bool {
 		return (in.Mnemonic == "st" || in.Has("store")) && in.Space() != ptx.Shared && in.Has("f32")
 	}
-	if input.Bytes() < gemm.Float.Bytes() && slices.ContainsFunc(kernel.Body, storesFloat) {
+	// Newer clangs store every 32-bit value as .b32.
+	computes := func(in ptx.Instruction) bool { return in.Has("f32") }
+	narrows := func(in ptx.Instruction) bool {
+		return in.Mnemonic == "cvt" && in.Has("f32") && in.Has("rn") && !in.Has("s32") && !in.Has("u32")
+	}
+	has := func(is func(ptx.Instruction) bool) bool { return slices.ContainsFunc(kernel.Body, is) }
+	if input.Bytes() < gemm.Float.Bytes() && (has(stores) || has(computes) && !has(narrows)) {
 		return input, gemm.Float
 	}
 	return input, input

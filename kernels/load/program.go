@@ -2,29 +2,48 @@ package load
 
 import (
 	"context"
-	"regexp"
+	"slices"
+	"sync"
 
 	"warpstep/kernels/compile"
+	"warpstep/kernels/cpp"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
-var mainPattern = regexp.MustCompile(`\bmain\s*\([^;{}]*\)[\w\s>-]*\{`)
-
-// HasMain reports whether a file seems to define main. The linker has the last word.
-func HasMain(path string) bool {
+// anyCode reports whether the tokens of a file, or of a header of the user's, pass a test at some index.
+func anyCode(path string, test func(code cpp.Tokens, i int) bool) bool {
 	source, err := readSource(path, compile.MaxSourceBytes)
-	return err == nil && !IsPTX(path) && mainPattern.MatchString(source.Code())
+	return err == nil && !IsPTX(path) && slices.ContainsFunc(outlines(source, nil), func(o *outline) bool { return o.any(test) })
 }
 
-var mpiPattern = regexp.MustCompile(`\bMPI_Init(_thread)?\s*\(`)
+func (o *outline) any(test func(code cpp.Tokens, i int) bool) bool {
+	for i := range o.tokens {
+		if test(o.tokens, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasMain reports whether a file seems to define main. The linker has the last word.
+func HasMain(path string) bool { return anyCode(path, definesMain) }
+
+func definesMain(code cpp.Tokens, i int) bool {
+	if !code.At(i, "main", "(") {
+		return false
+	}
+	after := code.Closing(i+1) + 1
+	return after > 0 && after < len(code) && !code.At(after, ";") && !code.At(after, ")")
+}
 
 // UsesMPI reports whether a file seems to start MPI.
 func UsesMPI(path string) bool {
-	source, err := readSource(path, compile.MaxSourceBytes)
-	return err == nil && mpiPattern.MatchString(source.Code())
+	return anyCode(path, func(code cpp.Tokens, i int) bool {
+		return code.At(i, "MPI_Init", "(") || code.At(i, "MPI_Init_thread", "(")
+	})
 }
 
 // Program is a whole program, compiled.
@@ -32,6 +51,8 @@ type Program struct {
 	*compile.Program
 	Target  *target.Target // its name, sources and compiler alone
 	Modules []*ptx.Module  // of each of the Units
+
+	outlines sync.Map // of each source that has held a kernel, by its name
 }
 
 // Files compiles and links a program. One that is at fault gives a *RejectedError.
@@ -95,8 +116,29 @@ func (p *Program) ReadSourcesOf(findings []finding.Finding) {
 // have the role gemm.Array.
 func (p *Program) Arguments(kernel *ptx.Function) []gemm.Arg {
 	var args []gemm.Arg
-	for _, slot := range readParams(kernel, p.Target.Sources).slots {
+	for _, slot := range readParams(kernel, nil, p.paramNames(kernel)).slots {
 		args = append(args, slot.Arg)
 	}
 	return args
+}
+
+// paramNames reads the names in the definition that holds the kernel's lines, or else in the first that fits.
+func (p *Program) paramNames(kernel *ptx.Function) (names []string) {
+	for _, source := range p.Target.Sources {
+		line := firstLine(source, kernel)
+		if line == 0 {
+			continue
+		}
+		cached, known := p.outlines.Load(source.Name)
+		if !known {
+			cached, _ = p.outlines.LoadOrStore(source.Name, newOutline(source, map[string]bool{}))
+		}
+		file := cached.(*outline)
+		for _, d := range file.kernels {
+			if d.defines(kernel) && (names == nil || file.tokens[d.open].Line <= line) {
+				names = d.paramNames()
+			}
+		}
+	}
+	return names
 }

@@ -1,20 +1,21 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 
+	"warpstep/kernels/cpp"
 	"warpstep/kernels/expr"
 	"warpstep/kernels/gemm"
 	"warpstep/sim/device"
 )
 
 // Geometry is a launch as a comment or the flags write it. Each part holds
-// expressions in M, N, K and SMs, separated by commas, or is empty if not given.
+// expressions separated by commas, or is empty if not given.
 type Geometry struct {
 	Grid, Block, Shared string
 }
@@ -22,58 +23,93 @@ type Geometry struct {
 // ExampleComment shows a launch comment.
 const ExampleComment = "// launch: grid(ceil(N, 32), ceil(M, 32)) block(32, 32) shared(0)"
 
-var (
-	commentPattern = regexp.MustCompile(`(?i)//+[ \t]*launch[ \t]*:[ \t]*((?:grid|block|shared)[ \t]*\([^\r\n]*)`)
-	partPattern    = regexp.MustCompile(`(?i)^[\s,;]*(grid|block|shared)\s*\(`)
-)
-
-// Comment is a launch comment and its place.
+// Comment is a launch comment.
 type Comment struct {
 	Geometry
-	Line int
+	Err   error // why it cannot be read
+	Token int   // the index of its first line
 }
 
-// Comments reads the launch comments in a source file.
-func Comments(source Source) ([]Comment, error) {
-	var comments []Comment
-	// A comment that was pasted from a page may have any of Unicode's spaces.
-	text := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Zs, r) {
-			return ' '
-		}
-		return r
-	}, source.Text)
-	line, counted := 1, 0
-	for _, match := range commentPattern.FindAllStringSubmatchIndex(text, -1) {
-		line, counted = line+strings.Count(text[counted:match[0]], "\n"), match[0]
-		geometry, err := parseParts(text[match[2]:match[3]])
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w; a launch comment looks like\n  %s", source.Name, line, err, ExampleComment)
-		}
-		comments = append(comments, Comment{geometry, line})
+// Comments finds the launch comments in a file. One goes on over the following
+// lines while a parenthesis is open, or the next line starts with another part.
+func Comments(file string, tokens cpp.Tokens) (comments []Comment) {
+	type line struct {
+		text          string
+		token, number int
 	}
-	return comments, nil
+	var lines []line
+	for i, token := range tokens {
+		if token.Kind != cpp.Comment {
+			continue
+		}
+		for n, text := range strings.Split(strings.TrimSuffix(token.Text[len("//"):], "*/"), "\n") {
+			if token.Text[1] == '*' {
+				text = strings.TrimSpace(text) // stars may run down its side
+			}
+			// A comment that was pasted from a page may have any of Unicode's spaces.
+			text, _, _ = strings.Cut(strings.Join(strings.Fields(strings.TrimLeft(text, token.Text[1:2]+"!")), " "), "//")
+			lines = append(lines, line{strings.TrimSuffix(text, `\`), i, token.Line + n})
+		}
+	}
+	for i, first := range lines {
+		label, text, labelled := strings.Cut(first.text, ":")
+		if !labelled || !strings.EqualFold(strings.TrimSpace(label), "launch") {
+			continue
+		}
+		for n, next := range lines[i+1:] {
+			open := strings.Count(text, "(") > strings.Count(text, ")")
+			if next.number != first.number+n+1 || next.token > lines[i+n].token+1 || !open && !addsPart(text, next.text) || len(text) > 4*expr.MaxLength {
+				break
+			}
+			text += " " + next.text
+		}
+		if name, _ := firstPart(text); name == "" { // it is prose
+			continue
+		}
+		geometry, err := ParseGeometry(text)
+		if err != nil {
+			err = fmt.Errorf("%s:%d: %w; a launch comment looks like\n  %s", file, first.number, err, ExampleComment)
+		}
+		comments = append(comments, Comment{geometry, err, first.token})
+	}
+	return comments
 }
 
-func parseParts(text string) (Geometry, error) {
+// addsPart tells the rest of a launch from prose below it, such as "block (x, y) owns a tile".
+func addsPart(text, line string) bool {
+	name, _ := firstPart(line)
+	_, err := ParseGeometry(text + " " + line)
+	return name != "" && (err == nil || errors.Is(err, errNeverClosed))
+}
+
+// firstPart gives the name of the part that the text starts with, if any, and what follows its "(".
+func firstPart(text string) (name, rest string) {
+	name, rest, opened := strings.Cut(text, "(")
+	name = strings.ToLower(strings.Trim(name, " \t,;"))
+	if !opened || name != "grid" && name != "block" && name != "shared" {
+		return "", ""
+	}
+	return name, rest
+}
+
+var errNeverClosed = errors.New("is never closed")
+
+// ParseGeometry reads "grid(…) block(…) shared(…)", in which any part may be left out.
+func ParseGeometry(text string) (Geometry, error) {
 	var g Geometry
 	parts := map[string]*string{"grid": &g.Grid, "block": &g.Block, "shared": &g.Shared}
-	text, _, _ = strings.Cut(text, "//")
 	for strings.Trim(text, " \t,;.") != "" {
-		match := partPattern.FindStringSubmatch(text)
-		if match == nil {
+		name, rest := firstPart(text)
+		end := closingParenthesis(rest)
+		switch {
+		case name == "":
 			return g, fmt.Errorf("expected grid(…), block(…) or shared(…), not %.60q", strings.TrimSpace(text))
+		case end < 0:
+			return g, fmt.Errorf("%s( %w", name, errNeverClosed)
+		case *parts[name] != "":
+			return g, fmt.Errorf("%s(…) stands twice", name)
 		}
-		text = text[len(match[0]):]
-		end := closingParenthesis(text)
-		if end < 0 {
-			return g, fmt.Errorf("%s( is never closed", match[1])
-		}
-		part := parts[strings.ToLower(match[1])]
-		if *part != "" {
-			return g, fmt.Errorf("%s(…) stands twice", match[1])
-		}
-		*part, text = text[:end], text[end+1:]
+		*parts[name], text = rest[:end], rest[end+1:]
 	}
 	return g, nil
 }
@@ -93,21 +129,52 @@ func closingParenthesis(text string) int {
 	return -1
 }
 
-// Plan launches one kernel with this geometry. Its expressions may also use the
-// given constants.
-func (g Geometry) Plan(kernel string, constants expr.Names) Plan {
+// ProblemNames are those that every launch may use, unless its Scope gives them another meaning.
+var ProblemNames = []string{"M", "N", "K", "SMs"}
+
+// Scope is what the kernel's own names mean in its launch.
+type Scope struct {
+	Constants  expr.Names
+	Functions  expr.Functions
+	Parameters map[string]gemm.Arg
+	// Variables are the names that make a function's call depend on the size.
+	Variables []string
+}
+
+// Plan launches one kernel with this geometry. The scope may be nil.
+func (g Geometry) Plan(kernel string, scope *Scope) Plan {
+	scope = cmp.Or(scope, new(Scope))
 	return func(size gemm.Size, properties device.Properties) ([]Launch, error) {
-		names := expr.Names{}
-		maps.Copy(names, constants)
-		maps.Copy(names, expr.Names{"M": size.M, "N": size.N, "K": size.K, "SMs": properties.SMs})
-		grid, gridErr := evaluate("grid", g.Grid, 3, names)
-		block, blockErr := evaluate("block", g.Block, 3, names)
+		names := expr.Names{"M": size.M, "N": size.N, "K": size.K, "SMs": properties.SMs}
+		maps.Copy(names, scope.Constants)
+		for name, arg := range scope.Parameters {
+			if value, ok := map[gemm.Role]int{gemm.M: size.M, gemm.N: size.N, gemm.K: size.K, gemm.Constant: int(arg.Value)}[arg.Role]; ok {
+				names[name] = value
+			}
+		}
+		grid, gridErr := scope.evaluate("grid", g.Grid, 3, names)
+		block, blockErr := scope.evaluate("block", g.Block, 3, names)
 		shared, sharedErr := device.Dim3{}, error(nil)
 		if g.Shared != "" {
-			shared, sharedErr = evaluate("shared", g.Shared, 1, names)
+			shared, sharedErr = scope.evaluate("shared", g.Shared, 1, names)
 		}
 		return []Launch{{Kernel: kernel, Grid: grid, Block: block, SharedBytes: shared.X}}, errors.Join(gridErr, blockErr, sharedErr)
 	}
+}
+
+// NameOf is how a launch in this scope spells a side: its letter, unless a parameter has taken that.
+func (s *Scope) NameOf(side gemm.Role) string {
+	if s == nil {
+		return string(side)
+	}
+	if arg, taken := s.Parameters[string(side)]; taken && arg.Role != side {
+		for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
+			if s.Parameters[name].Role == side {
+				return name
+			}
+		}
+	}
+	return string(side)
 }
 
 // maxExtent is what a dim3's field can hold. Whether a device accepts the
@@ -115,9 +182,9 @@ func (g Geometry) Plan(kernel string, constants expr.Names) Plan {
 const maxExtent = 1<<32 - 1
 
 // evaluate works out up to limit expressions. Those left out are 1, as in a dim3.
-func evaluate(part, text string, limit int, names expr.Names) (device.Dim3, error) {
+func (s *Scope) evaluate(part, text string, limit int, names expr.Names) (device.Dim3, error) {
 	values := [3]int{1, 1, 1}
-	list, err := expr.ParseList(text)
+	list, err := expr.ParseList(text, s.Variables, s.Functions)
 	if err == nil && len(list) > limit {
 		err = fmt.Errorf("%d values, where at most %d can stand", len(list), limit)
 	}
@@ -134,12 +201,9 @@ func evaluate(part, text string, limit int, names expr.Names) (device.Dim3, erro
 
 // PlanFromComment is the plan that the source's first launch comment gives.
 func PlanFromComment(kernel string, source Source) (Plan, error) {
-	comments, err := Comments(source)
-	if err != nil {
-		return nil, err
-	}
+	comments := Comments(source.Name, cpp.Tokenize(source.Text))
 	if len(comments) == 0 {
 		return nil, fmt.Errorf("%s has no launch comment", source.Name)
 	}
-	return comments[0].Plan(kernel, nil), nil
+	return comments[0].Plan(kernel, nil), comments[0].Err
 }

@@ -25,6 +25,9 @@ func TestLaunchCommentAsPeopleTypeIt(t *testing.T) {
 		"#include <x>\r\n  //Launch : Block (32,32), Grid((N+31)/32, (M+31)/32, 1); shared(32 * sizeof(float)) // why\r\n",
 		"//\u00a0launch:\u00a0grid(2,\u202f4) block(32, 32) shared(128)",
 		"// launch: as below\n/// launch: grid(2, 4) block(32, 32) shared(SMs - 4)",
+		"// launch: grid(ceil(N, 32),  // columns\n//              ceil(M, 32))\n//         block(32, 32)\n// shared(128)\n// block (x, y) owns a tile",
+		"/* A kernel.\n * launch:\n *   grid(2, 4)\n *   block(32, 32) shared(128) */",
+		"auto s = R\"(\n// launch: grid(1) block(1)\n)\"; /* launch: grid(2, 4) block(32, 32) shared(128) */",
 	} {
 		if got, err := planned(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %v, %v", text, got, err)

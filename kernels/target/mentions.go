@@ -19,3 +19,19 @@ func (t *Target) HasEvents() bool {
 func mentions(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
+
+// PTXOf is the PTX without the kernels that are not named.
+func (t *Target) PTXOf(kernels ...string) string {
+	const entry = ".entry "
+	var kept []string
+	for i, text := range strings.Split(t.PTX, entry) {
+		name, _, _ := strings.Cut(text, "(")
+		if last := len(kept) - 1; i > 0 && !slices.Contains(kernels, strings.TrimSpace(name)) {
+			_, after, _ := strings.Cut(text, "\n}")
+			kept[last] = strings.TrimSuffix(kept[last], ".visible ") + after
+		} else {
+			kept = append(kept, text)
+		}
+	}
+	return strings.Join(kept, entry)
+}

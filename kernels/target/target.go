@@ -30,6 +30,7 @@ type Target struct {
 
 	Signature gemm.Signature // of every launch that has no Args of its own
 	Plan      Plan
+	Scope     *Scope // of a user's launch; nil for any other
 	// Variants, unless nil, are what Plan chooses among.
 	Variants Variants
 	// Size, unless zero, is the only size that the kernel is written for.

@@ -5,6 +5,7 @@ package assignment
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -166,12 +167,9 @@ func (c Case) Geometry() (target.Geometry, error) {
 	if c.Launch == "" {
 		return target.Geometry{}, nil
 	}
-	comments, err := target.Comments(target.Source{Name: "launch", Text: "// launch: " + c.Launch})
-	if err == nil && (len(comments) == 0 || comments[0].Grid == "" || comments[0].Block == "") {
-		err = fmt.Errorf("launch = %q needs a grid(…) and a block(…)", c.Launch)
+	geometry, err := target.ParseGeometry(c.Launch)
+	if err != nil || geometry.Grid == "" || geometry.Block == "" {
+		return geometry, errors.Join(fmt.Errorf("launch = %q needs a grid(…) and a block(…)", c.Launch), err)
 	}
-	if err != nil {
-		return target.Geometry{}, err
-	}
-	return comments[0].Geometry, nil
+	return geometry, nil
 }
