@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -96,6 +97,32 @@ func TestPackages(t *testing.T) {
 		for name, mode := range want {
 			if info, err := fs.Stat(archive, name); err != nil || info.Mode() != mode {
 				t.Errorf("%s: %s: %v, %v", platform, name, info, err)
+			}
+		}
+	}
+}
+
+// The scripts run with every absolute path moved into a folder, and with commands that only log their names.
+func TestScriptsStopOutsideTheirPlatform(t *testing.T) {
+	for script, home := range map[string]string{"gradescope/run_autograder": "autograder", "prairielearn/image/entrypoint": "grade"} {
+		for _, onPlatform := range []bool{false, true} {
+			root := t.TempDir()
+			text, err := platformFiles.ReadFile("platform/" + script)
+			moved := regexp.MustCompile(`([ =])/`).ReplaceAllString(string(text), `$1"$$ROOT"/`)
+			mocks := "for name in mkdir chmod stat cat mv warpstep; do eval \"$name() { echo $name >>'$ROOT/log'; }\"; done\n"
+			files := assignment.Files{"log": "", "script": mocks + moved}
+			if onPlatform {
+				files[home+"/results/keep"] = ""
+			}
+			if err := errors.Join(err, files.Write(root)); err != nil {
+				t.Fatal(err)
+			}
+			cmd := exec.CommandContext(t.Context(), "/bin/sh", "script")
+			cmd.Dir, cmd.Env = root, []string{"ROOT=" + root, "PATH=" + root}
+			output, err := cmd.CombinedOutput()
+			log, _ := os.ReadFile(filepath.Join(root, "log"))
+			if (err == nil) != onPlatform || bytes.Contains(log, []byte("warpstep\nmv")) != onPlatform || !onPlatform && len(log) > 0 {
+				t.Errorf("%s, on its platform %v: %v, %s, ran %q", script, onPlatform, err, output, log)
 			}
 		}
 	}
