@@ -171,6 +171,7 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 	encoder.SetIndent("", "  ")
 	switch f.format {
 	case gradescopeFormat:
+		fmt.Fprint(os.Stderr, result.HiddenFaults())
 		return encoder.Encode(result.Gradescope())
 	case prairieLearnFormat:
 		return encoder.Encode(result.PrairieLearn())

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/natefinch/atomic"
 
 	"warpstep/kernels/report"
 	"warpstep/kernels/run"
@@ -41,43 +38,39 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 	if err != nil {
 		return err
 	}
-	grades, err := runClass(ctx, g, f.shard.Of(c.Submissions), out)
+	results, err := runClass(ctx, g, c.Submissions, f.shard, out)
 	if err != nil {
 		return err
 	}
 	// Every file is written before the list, since a closed pipe ends the program.
-	closing := "Each student's feedback is in " + filepath.Join(out, class.FeedbackFolder) + ".\n"
+	closing := append(results.Remarks, "Each student's feedback is in "+filepath.Join(out, class.FeedbackFolder)+".")
 	if sheet != nil {
-		remarks, err := fillSheet(sheet, grades, filepath.Join(out, "filled-"+filepath.Base(f.sheet)))
+		path, remarks, err := sheet.Fill(results)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w.\nThe filled sheet is as it was. The grades are kept, and the same command goes on from them", err)
 		}
-		closing += remarks
+		closing = append(closing, strings.Join(append([]string{"The sheet to upload is " + path + "."}, remarks...), "\n  "))
 	}
-	if err := classWriters[f.format](stdout, grades); err != nil {
+	if err := classWriters[f.format](stdout, results.Grades); err != nil {
 		return err
 	}
-	fmt.Fprint(os.Stderr, report.Safe(closing))
+	fmt.Fprintln(os.Stderr, report.Safe(strings.Join(closing, "\n")))
 	return nil
 }
 
-func runClass(ctx context.Context, g *grade.Grader, submissions []grade.Submission, out string) (class.Grades, error) {
-	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(submissions), g.Compiler, g.Route())
+func runClass(ctx context.Context, g *grade.Grader, submissions []grade.Submission, shard class.Shard, out string) (*class.Results, error) {
+	journal, err := class.OpenJournal(out, g)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(shard.Of(submissions)), g.Compiler, g.Route())
 	progress := startProgress()
 	defer progress.stop()
-	grades, err := class.Run(ctx, g, submissions, out, func(done, total int) {
+	results, err := journal.Run(ctx, submissions, shard, func(done, total int) {
 		progress.show(run.Progress{Stage: "grading", Done: done, Total: total})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w\nFinished grades are kept, and the same command goes on from them", err)
 	}
-	return grades, nil
-}
-
-func fillSheet(sheet *class.Sheet, grades class.Grades, path string) (string, error) {
-	remarks, err := sheet.Fill(grades)
-	if err == nil {
-		err = atomic.WriteFile(path, bytes.NewReader(sheet.Bytes()))
-	}
-	return strings.Join(append([]string{"The sheet to upload is " + path + "."}, remarks...), "\n  ") + "\n", err
+	return results, nil
 }

@@ -9,7 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -39,7 +41,7 @@ func (c *Class) Close() (err error) {
 func Collect(paths []string, wanted string) (*Class, error) {
 	c, r := new(Class), roster{map[grade.Student]*handIn{}, wanted}
 	for i, path := range paths {
-		if err := c.collect(r, path, i+1, len(paths) > 1); err != nil {
+		if err := c.collect(r, path, argument{position: i + 1}, len(paths) > 1); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
 	}
@@ -50,32 +52,60 @@ func Collect(paths []string, wanted string) (*Class, error) {
 }
 
 // collect names submissions by their paths too if there are several, since each may hold a gemm.cu.
-func (c *Class) collect(r roster, path string, download int, several bool) error {
+func (c *Class) collect(r roster, path string, from argument, several bool) error {
 	prefix := ""
 	if several {
 		prefix = filepath.ToSlash(filepath.Clean(path)) + "/"
 	}
 	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if chosen, err := r.choose(path, info.IsDir(), argument{from.position, true}); chosen || err != nil {
+		return err
+	}
 	var files []grade.File
 	switch {
-	case err != nil:
-		return err
 	case info.IsDir():
 		files, err = walk(path)
 	case grade.IsZip(path):
 		files, err = c.open(path)
 	default:
 		s, err := One(path)
-		if err == nil && !r.claims(grade.OnDisk(filepath.Base(path), path), "", 0) {
-			r.add(grade.Student{ID: filepath.ToSlash(filepath.Clean(path))}, s.Files...)
-		}
+		r.add(grade.Student{ID: filepath.ToSlash(filepath.Clean(path))}, from, s.Files...).folder = s.Folder
 		return err
 	}
 	if len(files) > maxEntries {
 		return fmt.Errorf("%s holds more than the limit of %d files", path, maxEntries)
 	}
-	r.sort(files, prefix, download)
+	r.sort(files, prefix, from)
 	return err
+}
+
+// choose takes a path that is named as a download names one student's file or folder.
+func (r roster) choose(given string, isDir bool, from argument) (bool, error) {
+	name := norm.NFC.String(filepath.ToSlash(filepath.Clean(given)))
+	if isDir {
+		name += "/"
+	}
+	n, named := parseName(name)
+	_, known := r.handIns[grade.Student{ID: n.ID, Name: n.Name}]
+	switch {
+	case named && isDir:
+		files, err := walk(given)
+		r.add(n.Student, from, files...)
+		return true, err
+	case named && (n.moodle || known || !grade.IsZip(name)): // a class's zip may be called hw3_2026_10_all.zip
+		r.claim(n, grade.OnDisk(name, given), from)
+		return true, nil
+	}
+	for folder := path.Dir(name); !isDir && folder != path.Dir(folder); folder = path.Dir(folder) {
+		if student := (grade.Student{ID: folder}); r.handIns[student] != nil {
+			r.add(student, from, grade.OnDisk(name[len(folder)+1:], given))
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (c *Class) open(path string) ([]grade.File, error) {
@@ -84,7 +114,7 @@ func (c *Class) open(path string) ([]grade.File, error) {
 		return nil, fmt.Errorf("%s: %w; download it again", path, err)
 	}
 	c.archives = append(c.archives, archive)
-	return grade.Archived(&archive.Reader), nil
+	return slices.DeleteFunc(grade.Archived(&archive.Reader), func(f grade.File) bool { return clutter(f.Name) }), nil
 }
 
 // One is a single submission: a folder, a zip, or a file with the headers beside it.
@@ -101,11 +131,14 @@ func One(path string) (grade.Submission, error) {
 	case !info.Mode().IsRegular():
 		return s, fmt.Errorf("%s is not an ordinary file", path)
 	}
-	s.Files = []grade.File{grade.OnDisk(name, path)}
-	siblings, _ := os.ReadDir(filepath.Dir(path)) // the compiler names any header that is then missing
+	if s.Files = []grade.File{grade.OnDisk(name, path)}; !grade.IsCUDA(name) {
+		return s, nil
+	}
+	s.Folder = filepath.Dir(path)
+	siblings, _ := os.ReadDir(s.Folder) // the compiler names any header that is then missing
 	for _, entry := range siblings {
-		if entry.Type().IsRegular() && grade.IsHeader(entry.Name()) && grade.IsCUDA(name) {
-			s.Files = append(s.Files, grade.OnDisk(entry.Name(), filepath.Join(filepath.Dir(path), entry.Name())))
+		if entry.Type().IsRegular() && grade.IsHeader(entry.Name()) {
+			s.Files = append(s.Files, grade.OnDisk(entry.Name(), filepath.Join(s.Folder, entry.Name())))
 		}
 	}
 	return s, nil
@@ -120,9 +153,9 @@ func walk(dir string) (files []grade.File, err error) {
 			return fmt.Errorf("%s: %w", dir, err)
 		case len(files) > maxEntries:
 			return fs.SkipAll
-		case entry.IsDir() && (grade.Clutter(name) || holdsResults(path)):
+		case entry.IsDir() && (clutter(name+"/") || holdsResults(path)):
 			return fs.SkipDir
-		case entry.IsDir() || grade.Clutter(name):
+		case entry.IsDir() || clutter(name):
 		case entry.Type().IsRegular():
 			files = append(files, grade.OnDisk(norm.NFC.String(name), path))
 		default:

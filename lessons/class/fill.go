@@ -1,100 +1,292 @@
 package class
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"math"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
-	"warpstep/lessons/grade"
+	"github.com/natefinch/atomic"
 )
-
-// ListsAny reports whether the sheet has a row for any of them. If not, it is another class's.
-func (s *Sheet) ListsAny(submissions []grade.Submission) bool {
-	index := s.index()
-	return slices.ContainsFunc(submissions, func(one grade.Submission) bool { return len(s.rowsOf(one.Student, index)) > 0 })
-}
-
-// Fill enters the grades, scaled to the sheet's own maximum, and leaves every other
-// cell alone. It gives a remark on each student or grade that it has not matched.
-func (s *Sheet) Fill(grades Grades) (remarks []string, err error) {
-	if s.most == 0 {
-		remarks = append(remarks, "It gives no points possible, so the grades are not scaled.")
-	}
-	index, comma, matched := s.index(), s.hasDecimalCommas(), map[int]bool{}
-	err = grades(func(g *grade.Grade) error {
-		rows := s.rowsOf(g.Student, index)
-		if len(rows) == 0 {
-			remarks = append(remarks, Label(g.Student)+" is not in the sheet.")
-		}
-		for _, i := range rows {
-			switch {
-			case matched[i]:
-				return fmt.Errorf("two submissions are for the number %s, so the sheet was not filled in", s.studentIn(s.rows[i]))
-			case g.Status == grade.Review:
-				remarks = append(remarks, Label(g.Student)+" needs your review, so the cell is as it was.")
-			case strings.EqualFold(at(s.rows[i], s.points), excused):
-				remarks = append(remarks, Label(g.Student)+" is excused, so the cell is as it was.")
-			default:
-				s.rows[i] = append(s.rows[i], make([]string, max(0, s.points+1-len(s.rows[i])))...)
-				s.rows[i][s.points] = s.scaled(g, comma)
-			}
-			matched[i] = true
-		}
-		return nil
-	})
-	if absent := index.students - len(matched); absent > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d in the sheet handed nothing in, so their cells are as they were.", absent))
-	}
-	return slices.Compact(remarks), err
-}
 
 // excused is Canvas's mark for an assignment that does not count for a student.
 const excused = "EX"
 
-// rowIndex finds the students' rows.
-type rowIndex struct {
-	students int
-	byNumber map[string][]int
-	byGroup  map[string][]int // by each of Moodle's cells that may name a group
+// filling is the work of merging three things: an export, what has been typed in
+// the sheets that earlier runs filled, and the journal's grades.
+type filling struct {
+	*Sheet
+	ledger  *ledger
+	name    string           // of the file to write
+	filled  map[string]table // the sheets in the folder, by their files' names
+	comma   bool
+	remarks []string
+	kept    bool // some typed grade differs from warpstep's
 }
 
-// nameColumn is Moodle's. The group's lies somewhere between it and the grade's.
-const nameColumn = 1
+// Fill writes a copy of the sheet beside the journal, with the grades scaled to the sheet's
+// own maximum. It replaces no grade of an instructor's, and writes nothing if two
+// of those disagree. It gives a remark on each grade that it changes or does not enter.
+func (s *Sheet) Fill(results *Results) (path string, remarks []string, err error) {
+	dir := results.journal.dir
+	f := filling{Sheet: s, name: "filled-" + filepath.Base(s.path), filled: map[string]table{}, comma: s.hasDecimalCommas()}
+	if f.ledger, err = readLedger(filepath.Join(dir, ledgerFile)); err != nil {
+		return "", nil, err
+	}
+	if s.most == 0 {
+		f.remark("It gives no points possible, so the grades are not scaled.")
+	}
+	if err := f.readFilled(dir); err != nil {
+		return "", nil, err
+	}
+	if err := f.enter(results); err != nil {
+		return "", nil, err
+	}
+	ours := s.table()
+	if err := f.keepOtherColumns(); err != nil {
+		return "", nil, err
+	}
+	f.ledger.Filled[f.name], path = ours, filepath.Join(dir, f.name)
+	// A kill between the two only makes the new grades look typed.
+	if err := atomic.WriteFile(path, bytes.NewReader(s.Bytes())); err != nil {
+		return "", nil, err
+	}
+	return path, f.remarks, f.ledger.write(filepath.Join(dir, ledgerFile))
+}
 
-func (s *Sheet) index() rowIndex {
-	index := rowIndex{byNumber: map[string][]int{}, byGroup: map[string][]int{}}
-	for i := s.header + 1; i < len(s.rows); i++ {
-		id := s.studentIn(s.rows[i])
-		if id == "" {
+func (f *filling) remark(format string, args ...any) {
+	f.remarks = append(f.remarks, oneLine(fmt.Sprintf(format, args...)))
+}
+
+// readFilled reads the sheet that is about to be replaced, and those made from exports of other names.
+func (f *filling) readFilled(dir string) error {
+	for _, name := range append(slices.Collect(maps.Keys(f.ledger.Filled)), f.name) {
+		if name != f.name && f.ledger.Filled[name][f.heading(f.points)] == nil || f.filled[name] != nil {
 			continue
 		}
-		index.students, index.byNumber[id] = index.students+1, append(index.byNumber[id], i)
-		for column := nameColumn + 1; s.moodle && column < s.points; column++ {
-			if group := bare(at(s.rows[i], column)); group != "" {
-				index.byGroup[group] = append(index.byGroup[group], i)
+		old, err := readSheet(filepath.Join(dir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			if old.points = old.column(f.heading(f.points)); old.points < 0 {
+				err = fmt.Errorf("%s has no column %q", old.path, f.heading(f.points))
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%w. Grades typed there would be lost, so move it out of that folder", err)
+		}
+		if f.filled[name] = old.table(); name == f.name {
+			f.keepRows(old)
+		}
+	}
+	return nil
+}
+
+// keepRows adds the graded students whom the export lacks, as one of a single section does.
+func (f *filling) keepRows(old *Sheet) {
+	listed, added := f.index().byNumber, 0
+	for _, row := range old.rows[old.header+1:] {
+		if id := old.studentIn(row); id == "" || listed[id] != nil || at(row, old.points) == "" {
+			continue
+		}
+		kept := make([]string, len(f.rows[f.header]))
+		for column := range kept {
+			if column != f.points { // the grade is entered like the others
+				kept[column] = at(row, old.column(f.heading(column)))
+			}
+		}
+		f.rows, added = append(f.rows, kept), added+1
+	}
+	if added > 0 {
+		f.remark("It keeps the rows of %d with grades whom %s does not list.", added, f.path)
+	}
+}
+
+func (f *filling) enter(results *Results) error {
+	heading, histories := f.heading(f.points), f.historiesFrom(results.journal.before)
+	maps.Copy(histories, f.ledger.Grades[heading])
+	marks, err := f.byStudent(results.marks)
+	if err != nil {
+		return err
+	}
+	index, absent := f.index(), 0
+	for i, row := range f.rows {
+		id := f.studentIn(row)
+		if rows := index.byNumber[id]; rows == nil || rows[0] != i {
+			continue
+		}
+		if histories[id] == nil || len(histories[id].Values) == 0 {
+			histories[id] = &history{Values: []string{""}}
+		}
+		h := histories[id]
+		if err := f.takeTyped(h, id, at(row, f.points)); err != nil {
+			return err
+		}
+		if m, graded := marks[id]; graded {
+			f.takeMark(h, m, at(row, f.points))
+		} else {
+			absent++
+		}
+		for _, i := range index.byNumber[id] {
+			f.set(i, f.points, h.current())
+		}
+	}
+	f.ledger.Grades[heading] = histories
+	if absent > 0 {
+		f.remark("%d in the sheet handed nothing in, so their cells are as they were.", absent)
+	}
+	if f.kept {
+		f.remark("To take warpstep's grade in place of a typed one, empty its cell in %s and run this again.", f.name)
+	}
+	f.remarks = slices.Compact(f.remarks)
+	return nil
+}
+
+// byStudent finds each student's mark. One from an earlier run gives way to this run's, and goes
+// to no new row: the same folder may serve two sections that each have a Team 1.
+func (f *filling) byStudent(marks []mark) (map[string]mark, error) {
+	found := map[string]mark{}
+	rows, reasons := f.match(marks)
+	for _, earlier := range []bool{false, true} {
+		for i, m := range marks {
+			if m.earlier != earlier {
+				continue
+			}
+			name := fileName(m.Student)
+			known := f.ledger.Rows[name]
+			if reasons[i] != "" && (!earlier || known == nil) {
+				f.remark("%s %s.", Label(m.Student), reasons[i])
+			}
+			for _, row := range rows[i] {
+				id, identifier := f.studentIn(f.rows[row]), at(f.rows[row], f.id)
+				other, taken := found[id]
+				switch isNew := !slices.Contains(known, identifier); {
+				case earlier && (taken || isNew && known != nil):
+					continue
+				case taken:
+					return nil, fmt.Errorf("the submissions of %s and %s are both for the number %s", Label(other.Student), Label(m.Student), id)
+				case isNew:
+					f.ledger.Rows[name] = append(f.ledger.Rows[name], identifier)
+				}
+				found[id] = m
 			}
 		}
 	}
-	return index
+	return found, nil
 }
 
-// rowsOf gives all of a group's. Moodle names a group's files by the group's own
-// number, which may well be some other participant's too.
-func (s *Sheet) rowsOf(student grade.Student, index rowIndex) []int {
-	name, numbered := bare(student.Name), index.byNumber[student.ID]
-	if members := index.byGroup[name]; members != nil && (numbered == nil || bare(at(s.rows[numbered[0]], nameColumn)) != name) {
-		return slices.Compact(slices.Clone(members))
+// historiesFrom is for grades that the ledger has not met. Only the journal can tell which of those are ours.
+func (f *filling) historiesFrom(before []mark) map[string]*history {
+	histories := map[string]*history{}
+	rows, _ := f.match(before)
+	for i, m := range before {
+		for _, row := range rows[i] {
+			if id := f.studentIn(f.rows[row]); histories[id] == nil && !m.review && f.ledger.Rows[fileName(m.Student)] == nil {
+				histories[id] = &history{Values: []string{"", f.scaled(m)}}
+			}
+		}
 	}
-	return numbered
+	return histories
 }
 
-// bare is a name without what a file's name cannot keep of it.
-func bare(name string) string { return unfitForName.ReplaceAllString(norm.NFC.String(name), "") }
+// takeTyped finds what an instructor has done to a grade since the last run.
+func (f *filling) takeTyped(h *history, id, exported string) error {
+	heading, past, typedIn := f.heading(f.points), *h, ""
+	if h.export(exported) {
+		typedIn = f.path
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.filled)) {
+		value, listed := f.filled[name][heading][id]
+		written, known := f.ledger.Filled[name][heading][id]
+		if !listed || known && same(value, written) || !known && (value == "" || past.index(value) >= 0) {
+			continue
+		}
+		switch {
+		case typedIn != "" && value != "" && !same(value, h.current()):
+			return fmt.Errorf("the grade of number %s was changed to %q in %s, and to %q in %s: make the two agree", id, h.current(), typedIn, value, name)
+		case value != "":
+			h.set(value, true)
+			typedIn = name
+		case typedIn == "":
+			h.set("", false)
+		}
+		if known {
+			f.ledger.Filled[name][heading][id] = value
+		}
+	}
+	return nil
+}
+
+func (f *filling) takeMark(h *history, m mark, exported string) {
+	who, ours := Label(m.Student), f.scaled(m)
+	switch old := cmp.Or(exported, h.current()); {
+	case strings.EqualFold(h.current(), excused):
+		f.remark("%s is excused, so the cell is as it was.", who)
+	case m.review:
+		f.remark("%s needs your review, so the cell is as it was.", who)
+	case !h.Typed:
+		if h.set(ours, false); old != "" && !same(old, ours) {
+			f.remark("%s goes from %s to %s.", who, old, ours)
+		}
+	case !same(h.current(), ours):
+		f.remark("%s keeps the %s that was typed, where warpstep gives %s.", who, h.current(), ours)
+		f.kept = true
+	}
+}
+
+// keepOtherColumns keeps what was typed beside the grades in the sheet that is replaced.
+func (f *filling) keepOtherColumns() error {
+	for _, column := range f.inputColumns() {
+		heading, kept := f.heading(column), 0
+		for i, row := range f.rows {
+			id, exported := f.studentIn(row), at(row, column)
+			value := f.filled[f.name][heading][id]
+			written, known := f.ledger.Filled[f.name][heading][id]
+			switch {
+			case column == f.points || value == "" || same(value, written) || same(value, exported):
+			case same(exported, written):
+				f.set(i, column, value)
+				kept++
+			case known:
+				return fmt.Errorf("%q of number %s was changed to %q in %s, and to %q in %s: make the two agree", heading, id, exported, f.path, value, f.name)
+			}
+		}
+		if kept > 0 {
+			f.remark("It keeps %d of the cells that were typed under %q.", kept, heading)
+		}
+	}
+	return nil
+}
+
+// set leaves a cell's own spelling of the same number.
+func (s *Sheet) set(row, column int, value string) {
+	if !same(at(s.rows[row], column), value) {
+		s.rows[row] = append(s.rows[row], make([]string, max(0, column+1-len(s.rows[row])))...)
+		s.rows[row][column] = value
+	}
+}
+
+// table holds the input columns.
+func (s *Sheet) table() table {
+	t, index := table{}, s.index()
+	for _, column := range s.inputColumns() {
+		cells := map[string]string{}
+		for id, rows := range index.byNumber {
+			cells[id] = at(s.rows[rows[0]], column)
+		}
+		t[s.heading(column)] = cells
+	}
+	return t
+}
 
 var decimalComma = regexp.MustCompile(`^\s*\d+,\d\d?\s*$`)
 
@@ -102,13 +294,13 @@ func (s *Sheet) hasDecimalCommas() bool {
 	return slices.ContainsFunc(s.rows[s.header+1:], func(row []string) bool { return slices.ContainsFunc(row, decimalComma.MatchString) })
 }
 
-func (s *Sheet) scaled(g *grade.Grade, comma bool) string {
-	points := float64(g.Points)
-	if s.most > 0 {
-		points = math.Round(100*points*s.most/float64(max(g.MaxPoints, 1))) / 100
+func (f *filling) scaled(m mark) string {
+	points := float64(m.points)
+	if f.most > 0 {
+		points = math.Round(100*points*f.most/float64(max(m.maxPoints, 1))) / 100
 	}
 	text := strconv.FormatFloat(points, 'f', -1, 64)
-	if comma {
+	if f.comma {
 		return strings.Replace(text, ".", ",", 1)
 	}
 	return text

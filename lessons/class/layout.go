@@ -85,7 +85,7 @@ func number(cell string) float64 {
 var thousands = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}($|[.,])`)
 
 func (s *Sheet) findColumn(heading string, names []string) error {
-	if found := at(s.rows[s.header], s.points); s.moodle && heading != "" && !strings.EqualFold(found, heading) {
+	if found := s.heading(s.points); s.moodle && heading != "" && !strings.EqualFold(found, heading) {
 		return fmt.Errorf("Moodle reads grades only from the column %q, so leave --column out", found) //nolint:staticcheck // it starts with a name
 	} else if s.moodle {
 		return nil
@@ -96,7 +96,7 @@ func (s *Sheet) findColumn(heading string, names []string) error {
 	var matches []int
 	var choices []string
 	for column := range s.rows[s.header] {
-		full := at(s.rows[s.header], column)
+		full := s.heading(column)
 		if canvasSuffix.MatchString(full) {
 			choices = append(choices, strconv.Quote(full))
 		}
@@ -126,4 +126,22 @@ func (s *Sheet) findPointsPossible() error {
 		s.most = max(s.most, number(most))
 	}
 	return nil
+}
+
+func (s *Sheet) heading(column int) string { return at(s.rows[s.header], column) }
+
+// column finds a heading, or gives -1.
+func (s *Sheet) column(heading string) int {
+	return slices.IndexFunc(s.rows[s.header], func(cell string) bool { return strings.TrimSpace(cell) == heading })
+}
+
+// inputColumns are those that a platform reads back: Canvas's assignments, and Moodle's
+// grade and feedback comments, which come last.
+func (s *Sheet) inputColumns() (columns []int) {
+	for column, heading := range s.rows[s.header] {
+		if column == s.points || canvasSuffix.MatchString(heading) || s.moodle && column == len(s.rows[s.header])-1 {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }

@@ -49,10 +49,20 @@ func TestResuming(t *testing.T) {
 		t.Fatal(err)
 	}
 	right, wrong, dir := a.Files["solution.cu"], a.Files["starter.cu"], t.TempDir()
+	open := func() *Journal {
+		j, err := OpenJournal(dir, g)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return j
+	}
 	run := func(one, two string) string {
 		var table strings.Builder
-		grades, err := Run(t.Context(), g, []grade.Submission{grade.Text("one.cu", one), grade.Text("two.cu", two)}, dir, func(int, int) {})
-		if err := errors.Join(err, WriteCSV(&table, grades)); err != nil {
+		results, err := open().Run(t.Context(), []grade.Submission{grade.Text("one.cu", one), grade.Text("two.cu", two)}, Shard{}, func(int, int) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := WriteCSV(&table, results.Grades); err != nil {
 			t.Fatal(err)
 		}
 		return table.String()
@@ -60,7 +70,7 @@ func TestResuming(t *testing.T) {
 
 	// The run is stopped once a grade is finished, which is then marked so as to know it again.
 	ctx, stop := context.WithCancel(t.Context())
-	if _, err := Run(ctx, g, []grade.Submission{grade.Text("one.cu", right)}, dir, func(int, int) { stop() }); !errors.Is(err, context.Canceled) {
+	if _, err := open().Run(ctx, []grade.Submission{grade.Text("one.cu", right)}, Shard{}, func(int, int) { stop() }); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	kept := filepath.Join(dir, journalFolder, fileName(grade.Student{ID: "one.cu"})+".json")
@@ -79,16 +89,48 @@ func TestResuming(t *testing.T) {
 	if got := run(wrong, wrong); strings.Contains(got, ",36,") {
 		t.Errorf("a changed rubric keeps its grades:\n%s", got)
 	}
+	for _, name := range []string{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"} {
+		before := open().terms
+		if t.Setenv(name, os.Getenv(name)+" -DX"); open().terms == before {
+			t.Errorf("grades stand though %s has changed", name)
+		}
+	}
+	a.Name = "another"
+	if _, err := OpenJournal(dir, g); err == nil || !strings.Contains(err.Error(), "holds the grades of bug-1") {
+		t.Error(err)
+	}
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
 	sample, err := os.ReadFile("testdata/journal-v1.json")
-	j, student := journal{dir: inFolder(t, journalFolder+"/keep=")}, grade.Student{ID: "12", Name: "two"}
+	j, student := Journal{dir: inFolder(t, journalFolder+"/keep=")}, grade.Student{ID: "12", Name: "two"}
 	if err := errors.Join(err, os.WriteFile(filepath.Join(j.dir, journalFolder, "two-12_0f779051.json"), sample, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	r, err := j.read(student)
+	r, err := readRecord(j.path(student))
 	if again, _ := json.MarshalIndent(r, "", "  "); err != nil || string(again) != string(sample) {
 		t.Errorf("%v\n%s", err, again)
+	}
+}
+
+func TestOlderFilesUndoNoGrade(t *testing.T) {
+	canvas, moodle, chosen := grade.Submission{Upload: 5}, grade.Submission{Student: grade.Student{Name: "One"}}, grade.Submission{Upload: 5, Chosen: make([]grade.File, 1)}
+	for name, c := range map[string]struct {
+		r    record
+		s    grade.Submission
+		want bool
+	}{
+		"an older upload":                 {record{Upload: 6}, canvas, true},
+		"a newer one":                     {record{Upload: 4, Chosen: true}, canvas, false},
+		"the one that was reviewed":       {record{Upload: 5, Chosen: true}, canvas, true},
+		"one edited in place":             {record{Upload: 5, Replaced: []string{"d"}}, canvas, false},
+		"a reviewer's choice":             {record{Upload: 6}, chosen, false},
+		"Moodle's earlier files":          {record{Replaced: []string{"d"}}, moodle, true},
+		"Moodle's new ones":               {record{Replaced: []string{"c"}, Chosen: true}, moodle, false},
+		"a folder's, edited and put back": {record{Replaced: []string{"d"}}, grade.Submission{}, false},
+	} {
+		if c.r.supersedes(c.s, "d") != c.want {
+			t.Error(name)
+		}
 	}
 }

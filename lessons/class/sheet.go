@@ -10,7 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,12 +22,14 @@ const maxSheetBytes = 32 << 20
 
 // Sheet is a gradebook that Canvas exported, or Moodle's grading worksheet.
 type Sheet struct {
+	path   string
 	rows   [][]string
 	header int // the row of the headings
 	layout
 
 	separator    rune
 	marked, crlf bool // it has a byte-order mark; its lines end as Windows's do
+	notUTF8      bool // it is held as Latin-1, which gives back any encoding's bytes and reads most accents
 }
 
 // IsSheet reports whether a file is named like a spreadsheet.
@@ -35,6 +40,17 @@ func IsSheet(path string) bool {
 // ReadSheet finds the students, and the column for the grades. That is the one
 // with the heading or, if heading is empty, the one that goes by one of the names.
 func ReadSheet(path, heading string, names ...string) (*Sheet, error) {
+	s, err := readSheet(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.findColumn(heading, names); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func readSheet(path string) (*Sheet, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -44,12 +60,9 @@ func ReadSheet(path, heading string, names ...string) (*Sheet, error) {
 	if len(raw) > maxSheetBytes {
 		err = fmt.Errorf("it is larger than the limit of %d MiB", maxSheetBytes>>20)
 	}
-	s := new(Sheet)
+	s := &Sheet{path: path}
 	if err == nil {
 		err = s.parse(raw)
-	}
-	if err == nil {
-		err = s.findColumn(heading, names)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -59,12 +72,14 @@ func ReadSheet(path, heading string, names ...string) (*Sheet, error) {
 
 // parse takes the separator under which the sheet is a platform's.
 func (s *Sheet) parse(raw []byte) error {
-	// Without a mark the bytes pass through, whatever their encoding.
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
 		return err
 	}
 	s.marked, s.crlf = !bytes.Equal(data, raw), bytes.Contains(data, []byte("\r\n"))
+	if s.notUTF8 = !utf8.Valid(data); s.notUTF8 {
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // it maps every byte
+	}
 	if !bytes.Contains(data, []byte("\n")) { // Excel's "CSV (Macintosh)"
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
@@ -83,14 +98,18 @@ func (s *Sheet) parse(raw []byte) error {
 // But the platforms take no title above the headings, and Canvas no tabs.
 func (s *Sheet) Bytes() []byte {
 	var b bytes.Buffer
-	if s.marked {
-		b.WriteString("\ufeff")
-	}
 	writer := csv.NewWriter(&b)
 	writer.Comma, writer.UseCRLF = s.separator, s.crlf
 	if s.separator == '\t' {
 		writer.Comma = ','
 	}
 	_ = writer.WriteAll(s.rows[s.header:]) // a Buffer takes anything
-	return b.Bytes()
+	data := b.Bytes()
+	if s.notUTF8 {
+		data, _ = encoding.ReplaceUnsupported(charmap.ISO8859_1.NewEncoder()).Bytes(data) // so it cannot fail
+	}
+	if s.marked {
+		return append([]byte("\ufeff"), data...)
+	}
+	return data
 }

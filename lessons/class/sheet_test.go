@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,11 +25,11 @@ func gradesOf(all ...*grade.Grade) Grades {
 	}
 }
 
-var someGrades = gradesOf(
-	&grade.Grade{Student: grade.Student{ID: "11"}, Status: grade.Graded, Points: 45, MaxPoints: 100},
-	&grade.Grade{Student: grade.Student{ID: "12"}, Status: grade.Review, MaxPoints: 100},
-	&grade.Grade{Student: grade.Student{ID: "99"}, Status: grade.Graded, Points: 1, MaxPoints: 100},
-)
+func markOf(name, id string, points int) mark {
+	return mark{Student: grade.Student{ID: id, Name: name}, points: points, maxPoints: 100}
+}
+
+var someMarks = []mark{markOf("", "11", 45), {Student: grade.Student{ID: "12"}, review: true}, markOf("", "99", 1)}
 
 // In these sheets @ stands where the grade belongs.
 const (
@@ -46,14 +47,24 @@ Teilnehmer/in13,Three,44,,,10.00,Ja,-
 `
 )
 
-func filled(t *testing.T, text, heading string) (sheet, remarks string, err error) {
+// fill saves an export under a name, and gives the filled sheet.
+func fill(t *testing.T, j *Journal, name, text, heading string, marks ...mark) (sheet, remarks string, err error) {
 	t.Helper()
-	s, err := ReadSheet(filepath.Join(inFolder(t, "s.csv="+text), "s.csv"), heading, "hw")
+	s, err := ReadSheet(filepath.Join(inFolder(t, name+"="+text), name), heading, "hw")
 	if err != nil {
 		return "", "", err
 	}
-	list, err := s.Fill(someGrades)
-	return string(s.Bytes()), strings.Join(list, "\n"), err
+	path, list, err := s.Fill(&Results{journal: j, marks: marks})
+	if err != nil {
+		return "", "", err
+	}
+	data, err := os.ReadFile(path)
+	return string(data), strings.Join(list, "\n"), err
+}
+
+func filled(t *testing.T, text, heading string) (sheet, remarks string, err error) {
+	t.Helper()
+	return fill(t, &Journal{dir: t.TempDir()}, "s.csv", strings.Replace(text, "@", "", 1), heading, someMarks...)
 }
 
 func TestSheetsKeepTheirForm(t *testing.T) {
@@ -69,7 +80,7 @@ func TestSheetsKeepTheirForm(t *testing.T) {
 			if want := saved(strings.Replace(sheet, "@", "4.5", 1)); got != want || err != nil {
 				t.Errorf("%s: %v\n%s\nwant\n%s", name, err, got, want)
 			}
-			if remarks != "12 needs your review, so the cell is as it was.\n99 is not in the sheet.\n1 in the sheet handed nothing in, so their cells are as they were." {
+			if remarks != "99 is not in the sheet.\n12 needs your review, so the cell is as it was.\n1 in the sheet handed nothing in, so their cells are as they were." {
 				t.Errorf("%s: %s", name, remarks)
 			}
 		}
@@ -80,7 +91,7 @@ func TestSheetsFromOlderExcels(t *testing.T) {
 	if got, _, err := filled(t, strings.ReplaceAll(canvasSheet, "\n", "\r"), ""); got != strings.Replace(canvasSheet, "@", "4.5", 1) {
 		t.Error(got, err)
 	}
-	text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(canvasSheet)
+	text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Replace(canvasSheet, "@", "", 1))
 	if got, _, err := filled(t, text, ""); got != "\ufeff"+strings.Replace(canvasSheet, "@", "4.5", 1) {
 		t.Error(got, err)
 	}
@@ -98,7 +109,7 @@ func TestSheetsAreMadeFitToUpload(t *testing.T) {
 
 func TestTheExcusedStaySo(t *testing.T) {
 	sheet := strings.Replace(canvasSheet, "@", "EX", 1)
-	if got, remarks, err := filled(t, sheet, ""); got != sheet || !strings.HasPrefix(remarks, "11 is excused") {
+	if got, remarks, err := filled(t, sheet, ""); got != sheet || !strings.Contains(remarks, "11 is excused") {
 		t.Error(got, remarks, err)
 	}
 }
@@ -111,16 +122,36 @@ Participant 2,Two,Submitted,Team_A,,%s,10.00,Yes
 Participant 3,Three,Submitted,Team_A,,%[2]s,10.00,Yes
 Participant 4,Four,Submitted,,,%s,10.00,Yes
 `
-	s, err := ReadSheet(filepath.Join(inFolder(t, "s.csv="+fmt.Sprintf(sheet, "", "", "")), "s.csv"), "", "hw")
-	if err != nil {
-		t.Fatal(err)
-	}
-	of := func(name, id string, points int) *grade.Grade {
-		return &grade.Grade{Student: grade.Student{ID: id, Name: name}, Status: grade.Graded, Points: points, MaxPoints: 10}
-	}
-	remarks, err := s.Fill(gradesOf(of("Team A", "1", 7), of("Team B2", "90", 8), of("Four", "4", 9)))
-	if got := string(s.Bytes()); got != fmt.Sprintf(sheet, "8", "7", "9") || remarks != nil || err != nil {
+	got, remarks, err := fill(t, &Journal{dir: t.TempDir()}, "s.csv", fmt.Sprintf(sheet, "", "", ""), "", markOf("Team A", "1", 70), markOf("Team B2", "90", 80), markOf("Four", "4", 90))
+	if got != fmt.Sprintf(sheet, "8", "7", "9") || remarks != "" || err != nil {
 		t.Error(got, remarks, err)
+	}
+}
+
+func TestGroupsStayApart(t *testing.T) {
+	const sheet = "Identifier,Full name,Group,Grade,Maximum Grade,Comments\nParticipant 1,One,%s,%s,100,\nParticipant 2,Two,%s,%s,100,\n"
+	for _, c := range []struct{ one, two, first, second, want, remark string }{
+		{"Team 1-11", "Team 11-1", "Team 1-11", "Team 11-1", "10,20", ""},
+		{"Team 1_11", "Team 11_1", "Team 11 1", "Team 1 11", "20,10", ""},
+		{"C", "C++", "C++", "C", "20,10", ""},
+		{"R&amp;D", "Zoé's", "Ramp;D", "Zoés", "10,20", ""},
+		{"\xc9quipe 1", "\xc9quipe 2", "Équipe 1", "Équipe 2", "10,20", ""},
+		{"Team 1-11", "Team 3", "Team 1-11", "Team 11-1", "10,", "Team 11-1 (2) is not in the sheet"},
+		{"Team 1/11", "Team 11/1", "Team 111", "Team 111", ",", "may be any of several groups"},
+	} {
+		got, remarks, err := fill(t, &Journal{dir: t.TempDir()}, "s.csv", fmt.Sprintf(sheet, c.one, "", c.two, ""), "", markOf(c.first, "9", 10), markOf(c.second, "2", 20))
+		if one, two, _ := strings.Cut(c.want, ","); got != fmt.Sprintf(sheet, c.one, one, c.two, two) || !strings.Contains(remarks, c.remark) {
+			t.Errorf("%+v: %s%s, %v", c, got, remarks, err)
+		}
+	}
+
+	// Another section has a Team 1 too, which has handed nothing in.
+	j, first := &Journal{dir: t.TempDir()}, markOf("Team 1", "9", 10)
+	_, _, _ = fill(t, j, "a.csv", fmt.Sprintf(sheet, "Team 1", "", "Team 2", ""), "", first)
+	other := strings.ReplaceAll(sheet, "Participant ", "Participant 5")
+	j.before, first.earlier = []mark{first}, true
+	if got, _, err := fill(t, j, "b.csv", fmt.Sprintf(other, "Team 1", "", "Team 2", ""), "", first, markOf("Team 2", "8", 20)); got != fmt.Sprintf(other, "Team 1", "", "Team 2", "20") {
+		t.Error(got, err)
 	}
 }
 
@@ -136,7 +167,7 @@ func TestSheetsThatAreRefused(t *testing.T) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}
-	if got, _, err := filled(t, canvasSheet, "other"); !strings.Contains(got, "A,2.25,@") {
+	if got, _, err := filled(t, strings.Replace(canvasSheet, "3.00", "", 1), "other"); !strings.Contains(got, "A,2.25,,") {
 		t.Error(got, err)
 	}
 }

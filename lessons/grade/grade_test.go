@@ -186,12 +186,48 @@ func TestRegisterTilesAreNotWarpTiles(t *testing.T) {
 	expect(t, gradeOf(t, builtin(t, "warp-tiled"), builtin(t, "register-tiled").Files["solution.cu"]), "", "0/55 Shared reads do not conflict")
 }
 
-func TestHeadersInOtherFolders(t *testing.T) {
+// Each header defines a constant that the file needs.
+func TestHeadersAreFound(t *testing.T) {
 	t.Parallel()
-	s := Text("hw/src/mine.cu", "#include \"../inc/side.h\"\n#include \"include/gemm.h\"\n"+tiled(t))
-	s.Files = append(s.Files, Text("hw/inc/side.h", "").Files...)
-	if g, err := grader(t, quick(t)).Grade(t.Context(), s); err != nil || !g.Full() || g.File != "mine.cu" {
-		t.Errorf("%+v, %v", g, err)
+	a := quick(t)
+	a.Provided, a.Files["lab.h"], a.Files["lib/given.h"] = []string{"lab.h", "lib/given.h"}, "#pragma once\nconst int lab = 1;", "const int given = 1;"
+	s := Submission{Files: uploads(`hw/src/mine.cu=#include "../inc/up.h"
+#include "include/gemm.h"
+#include "include/hopper.h"
+#include "body.inc"
+#include "table.txt"
+# /* why not */ include "CASE.h"
+#include "flagged.h"
+#include <angled.h>
+#include "R&D/amp.h"
+#include "inc\windows.h"
+#include "C:\Users\me\absolute.h"
+#include "lost/flat.h"
+#include <lab.h>
+#include <given.h>
+#include <stdint.h>
+#include <climits>
+static_assert(up + own + inc + txt + letters + flagged + angled + amp + windows + absolute + flat + lab + given == 13 && INT8_MAX < INT_MAX, "");
+`+tiled(t),
+		"hw/inc/up.h=const int up = 1;", "hw/src/include/hopper.h=const int own = 1;", "hw/src/body.inc=const int inc = 1;",
+		"hw/src/table.txt=const int txt = 1;", "hw/src/Case.H=const int letters = 1;", "hw/include/flagged.h=#include \"Lab.h\"\nconst int flagged = lab;",
+		"hw/include/angled.h=const int angled = 1;", "hw/src/R&D/amp.h=const int amp = 1;", "hw/inc/windows.h=const int windows = 1;",
+		"hw/src/absolute.h=const int absolute = 1;", "hw/src/flat.h=const int flat = 1;",
+		"hw/src/lab.h=#error not the provided one", "hw/include/stdint.h=#error not the system's", "hw/src/climits=\x7fELF",
+	)}
+	if g, err := grader(t, a).Grade(t.Context(), s); err != nil || !g.Full() || g.File != "mine.cu" {
+		t.Errorf("%s, %v", g.Text(), err)
+	}
+}
+
+func TestHeadersBesideALoneFile(t *testing.T) {
+	dir := t.TempDir()
+	if err := (assignment.Files{"R&D/A.h": `#include "b.inc"`, "R&D/b.inc": "b", "include/c.h": "c", "solution.cu": "", "other/d.h": ""}).Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	got := read(Submission{Folder: dir, Files: uploads("hw.cu=#include \"r&d/a.h\"\n#include \"c.h\"\n#include \"solution.cu\"")})
+	if got != "hw.cu: R_D/A.h=#include \"b.inc\" R_D/b.inc=b hw.cu=#include \"R_D/A.h\"\n#include \"include/c.h\"\n#include \"solution.cu\" include/c.h=c" {
+		t.Error(got)
 	}
 }
 
@@ -212,12 +248,13 @@ func TestWhatCannotBeJudgedIsNoZero(t *testing.T) {
 func TestHiddenCasesStayHidden(t *testing.T) {
 	t.Parallel()
 	g := gradeOf(t, quick(t), edited(t, tiled(t), "float dot = 0;", `float dot = M == 301; if (x + y == 0) printf("M is %d", M);`, "#define T", "#include <stdio.h>\n#define T"))
-	visible := g.Gradescope()
-	visible.Tests = slices.DeleteFunc(visible.Tests, func(test gradescopeTest) bool { return test.Visibility == "hidden" })
-	if shown := encoded(t, []any{g.Text(), visible, g.PrairieLearn()}); strings.Contains(shown, "301") || !strings.Contains(shown, "tall (hidden): wrong-result") {
+	if shown := encoded(t, []any{g.Text(), g.Gradescope(), g.PrairieLearn()}); strings.Contains(shown, "301") || !strings.Contains(shown, "tall (hidden): wrong-result") {
 		t.Error(shown)
 	}
-	if !strings.Contains(encoded(t, g.Gradescope()), "301×20×136") {
+	if results := g.Gradescope(); slices.ContainsFunc(results.Tests, func(test gradescopeTest) bool { return test.Visibility != "visible" }) || results.StdoutVisibility != "hidden" {
+		t.Errorf("the total is hidden, or the instructor's part is not: %+v", results)
+	}
+	if !strings.Contains(g.HiddenFaults(), "301×20×136") {
 		t.Error("the instructor is not told either")
 	}
 }

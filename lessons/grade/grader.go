@@ -37,6 +37,7 @@ type Grader struct {
 
 	policy  confine.Policy
 	headers assignment.Files
+	tools   []string
 }
 
 // ErrUnconfined is wrapped when no route works.
@@ -48,8 +49,8 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, headers: a.Headers()}
-	g.policy = confine.Policy{Readable: toolchains(compiler), Limits: confine.Limits{
+	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, headers: a.Headers(), tools: tools(compiler)}
+	g.policy = confine.Policy{Readable: g.toolchains(), Limits: confine.Limits{
 		Time: time.Duration(a.Limits.Seconds) * time.Second, MemoryBytes: int64(a.Limits.MemoryMiB) << 20, Threads: mostThreads, FileBytes: mostFileBytes,
 	}}
 	for _, secret := range append(slices.Clone(options.Secrets), a.Dir) {
@@ -104,13 +105,15 @@ func (g *Grader) maxPoints() (points int) {
 }
 
 func (g *Grader) judge(ctx context.Context, s Submission) (v verdict, err error) {
-	files, main, err := s.read(g.Assignment.File)
+	files, main, err := g.read(s)
 	folder, main := path.Split(main)
 	if err != nil {
 		return v, err
 	}
 	for name, text := range g.headers {
-		files[folder+name] = text
+		if _, own := files[folder+name]; !own {
+			files[folder+name] = text
+		}
 	}
 	j := job{Assignment: g.Assignment, Folder: folder, File: main}
 	if g.GPU != nil {

@@ -8,10 +8,12 @@ import (
 
 // Gradescope is the contents of results.json there.
 type Gradescope struct {
-	Score        int              `json:"score"`
-	Output       string           `json:"output"`
-	OutputFormat string           `json:"output_format"`
-	Tests        []gradescopeTest `json:"tests"`
+	Score        int    `json:"score"`
+	Output       string `json:"output"`
+	OutputFormat string `json:"output_format"`
+	// StdoutVisibility is that of what the autograder prints, which includes HiddenFaults.
+	StdoutVisibility string           `json:"stdout_visibility"`
+	Tests            []gradescopeTest `json:"tests"`
 }
 
 type gradescopeTest struct {
@@ -26,27 +28,33 @@ type gradescopeTest struct {
 }
 
 // Gradescope needs a score, so a grade for review is a 0 with a failed test that says so.
+// Every test is visible, since Gradescope withholds the total from a student who cannot see them all.
 func (g *Grade) Gradescope() Gradescope {
-	results := Gradescope{Score: g.Points, Output: g.overview(), OutputFormat: "text", Tests: []gradescopeTest{}}
-	add := func(item Item, passed bool, visibility string) {
+	results := Gradescope{Score: g.Points, Output: g.overview(), OutputFormat: "text", StdoutVisibility: "hidden", Tests: []gradescopeTest{}}
+	add := func(item Item, passed bool) {
 		status := "failed"
 		if passed {
 			status = "passed"
 		}
-		results.Tests = append(results.Tests, gradescopeTest{item.Name, "text", item.Points, item.MaxPoints, status, report.Safe(item.Message), "text", visibility})
+		results.Tests = append(results.Tests, gradescopeTest{item.Name, "text", item.Points, item.MaxPoints, status, report.Safe(item.Message), "text", "visible"})
 	}
 	if g.Status == Review {
-		add(Item{Name: "NOT GRADED: needs an instructor's review", Message: g.Reason}, false, "visible")
+		add(Item{Name: "NOT GRADED: needs an instructor's review", Message: g.Reason}, false)
 	}
 	for _, item := range g.Items {
-		add(item, item.Full(), "visible")
-	}
-	for _, c := range g.Cases {
-		if c.Hidden && c.Detail != "" && g.Status == Graded {
-			add(Item{Name: "For instructors: " + c.Title(), Message: c.Detail}, false, "hidden")
-		}
+		add(item, item.Full())
 	}
 	return results
+}
+
+// HiddenFaults is what a student's feedback leaves out, for instructors.
+func (g *Grade) HiddenFaults() (text string) {
+	for _, c := range g.Cases {
+		if c.Hidden && c.Detail != "" && g.Status == Graded {
+			text += report.Wrap("In the hidden case ", c.Title()+":") + "\n" + report.Safe(c.Detail) + "\n\n"
+		}
+	}
+	return text
 }
 
 // mostOverviewBytes keeps results.json well within PrairieLearn's 1 MB.

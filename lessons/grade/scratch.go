@@ -31,16 +31,43 @@ const (
 // sourceFolder holds the submission, within the scratch folder.
 const sourceFolder = "source"
 
-// toolchains are the folders in which the compiler and its host compiler are installed.
-func toolchains(compiler *compile.Compiler) (dirs []string) {
-	for _, name := range append([]string{compiler.Path, "gcc", os.Getenv("NVCC_CCBIN")}, strings.FieldsFunc(os.Getenv("NVCC_PREPEND_FLAGS"), func(r rune) bool { return r == ' ' || r == '=' })...) {
+// nvccSettings are the variables that nvcc takes flags and its host compiler from. No
+// others that a compiler reads reach a confined one.
+func nvccSettings() []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(setting string) bool {
+		return !strings.HasPrefix(setting, "NVCC_")
+	})
+}
+
+// tools are the compiler, and what PATH or nvcc's settings may make its host compiler.
+func tools(compiler *compile.Compiler) (paths []string) {
+	for _, name := range append([]string{compiler.Path, "gcc"}, strings.Fields(strings.ReplaceAll(strings.Join(nvccSettings(), " "), "=", " "))...) {
 		if path, err := exec.LookPath(name); err == nil {
 			if path, err = filepath.EvalSymlinks(path); err == nil {
-				dirs = append(dirs, filepath.Dir(filepath.Dir(path)))
+				paths = append(paths, path)
 			}
 		}
 	}
+	return paths
+}
+
+// toolchains are the folders in which the tools are installed.
+func (g *Grader) toolchains() (dirs []string) {
+	for _, path := range g.tools {
+		dirs = append(dirs, filepath.Dir(filepath.Dir(path)))
+	}
 	return dirs
+}
+
+// Toolchain changes with whatever on this machine decides what a submission compiles to.
+func (g *Grader) Toolchain() string {
+	parts := append(nvccSettings(), g.Compiler)
+	for _, path := range g.tools {
+		if info, err := os.Stat(path); err == nil { // an upgrade keeps the path, and a cluster's nodes differ in their files' times
+			parts = append(parts, fmt.Sprint(path, " ", info.Size()))
+		}
+	}
+	return fmt.Sprintf("%q", parts)
 }
 
 // inScratch runs a process in a new folder that holds the files, and gives its output.

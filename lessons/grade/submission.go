@@ -1,6 +1,8 @@
 package grade
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -8,11 +10,13 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"warpstep/kernels/compile"
 	"warpstep/lessons/assignment"
 )
 
@@ -20,65 +24,179 @@ import (
 type Submission struct {
 	Student
 	Files []File
+	// Chosen, unless empty, is what an instructor wants graded. Files then serve only to be included.
+	Chosen []File
+	// Folder, for a file that was given by itself, is where the headers that it includes are looked for.
+	Folder string
+	// Upload is Canvas's number for the newest file, which rises with time, or 0.
+	Upload int
 }
 
 // File is one of a submission's files, wherever it is kept.
 type File struct {
 	Name string // with slashes. It is only a name, and never trusted as a path
-	Open func() (io.ReadCloser, error)
+	// Origin, unless empty, tells it from others of its Name: "hw-1.cu" or "hw.zip/hw.cu".
+	Origin string
+	Open   func() (io.ReadCloser, error)
 }
 
 // Text is a submission of one file.
 func Text(name, text string) Submission {
-	return Submission{Student{ID: name}, []File{{name, func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}}}
+	return Submission{Student: Student{ID: name}, Files: []File{inMemory(name, []byte(text))}}
+}
+
+func inMemory(name string, data []byte) File {
+	return File{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }
 
 // OnDisk is a file of this machine's.
 func OnDisk(name, path string) File {
-	return File{name, func() (io.ReadCloser, error) { return os.Open(path) }}
+	return File{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
 }
 
-var errNoFile = errors.New("nothing was handed in")
+// Limits on a submission's sources.
+const (
+	maxSources     = 200
+	maxSourceBytes = 4 * compile.MaxSourceBytes
+)
 
-// Digest changes when anything does that the submission's grade depends on.
-func (s Submission) Digest(wanted string) string {
-	files, main, err := s.read(wanted)
+var (
+	errNoFile  = errors.New("nothing was handed in")
+	errSources = fmt.Errorf("the submission passes the limit of %d source files and %d MiB", maxSources, maxSourceBytes>>20)
+)
+
+// Digest changes when anything in the submission does that its grade depends on.
+func (g *Grader) Digest(s Submission) string {
+	files, main, err := g.read(s)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%v %q %v %q", s.Student, main, err, files)))
 }
 
-// awkward is what a compiler or a file system may not take in a name.
-var awkward = regexp.MustCompile(`[^\pL\pN ._()+/-]`)
+// source is a file that the compiler may be given.
+type source struct {
+	File
+	owner owner
+	read  bool
+	text  string
+}
 
-// read gives the sources, and which of them to grade.
-func (s Submission) read(wanted string) (files assignment.Files, main string, err error) {
-	sources, err := unpack(s.Files)
+// owner is whose a source is. A provided header takes the place of a student's, and that of the course's.
+type owner int
+
+const (
+	course owner = iota
+	student
+	instructor
+)
+
+// sourceTree gathers a submission's sources in memory.
+type sourceTree struct {
+	sources []*source
+	folder  string           // the Submission's
+	files   assignment.Files // what is written for the compiler
+	reads   int
+	room    io.LimitedReader // what is left of the limit, and one more
+}
+
+// read gives the student's sources, and which of them to grade.
+func (g *Grader) read(s Submission) (assignment.Files, string, error) {
+	var spare []File
+	if len(s.Chosen) > 0 {
+		spare, _ = unpack(s.Files) // an upload that cannot be read may be why another was chosen
+		s.Files = s.Chosen
+	}
+	files, err := unpack(s.Files)
 	if err != nil {
 		return nil, "", err
 	}
-	if main, err = s.choose(slices.Sorted(maps.Keys(sources)), wanted); err != nil {
-		return nil, "", err
-	}
-	files = assignment.Files{}
-	for name, text := range sources {
-		if filepath.IsLocal(name) {
-			files[awkward.ReplaceAllString(name, "_")] = text
+	t := sourceTree{folder: s.Folder, files: assignment.Files{}, room: io.LimitedReader{N: maxSourceBytes + 1}}
+	for _, f := range files {
+		own := &source{File: f, owner: student}
+		if t.sources = append(t.sources, own); IsCUDA(f.Name) || IsHeader(f.Name) { // a macro may name any of these
+			if err := t.load(own); err != nil {
+				return nil, "", err
+			}
+			t.files[f.Name] = own.text
 		}
 	}
-	return files, awkward.ReplaceAllString(main, "_"), nil
+	main, err := t.choose(s.Files, g.Assignment.File)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, f := range spare {
+		if _, replaced := t.files[f.Name]; !replaced {
+			t.sources = append(t.sources, &source{File: f, owner: student})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.headers)) {
+		header := &source{File: File{Name: path.Join(path.Dir(main.Name), name), Origin: name}, read: true, text: g.headers[name]}
+		if g.Assignment.Provides(name) {
+			header.owner = instructor
+			delete(t.files, header.Name)
+		}
+		t.sources = append(t.sources, header)
+	}
+	if err := t.resolveIncludes(main); err != nil {
+		return nil, "", err
+	}
+	return t.files, main.Name, nil
 }
 
-func (s Submission) choose(names []string, wanted string) (string, error) {
-	names = slices.DeleteFunc(names, func(name string) bool { return !IsCUDA(name) })
-	named := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.EqualFold(path.Base(name), wanted) })
-	switch {
-	case len(named) == 1:
-		return named[0], nil
-	case len(names) == 1:
-		return names[0], nil
-	case len(s.Files) == 0:
-		return "", fmt.Errorf("%w: the assignment asks for %s", errNoFile, wanted)
-	case len(names) == 0:
-		return "", fmt.Errorf("it holds %s, but no .cu file", s.Files[0].Name)
+func (t *sourceTree) load(s *source) error {
+	if s.read {
+		return nil
 	}
-	return "", fmt.Errorf("any of %s might be meant for %s", strings.Join(names, ", "), wanted)
+	r, err := s.Open()
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Origin, err)
+	}
+	defer r.Close()
+	t.room.R = r
+	// Compilers read no UTF-16, which is what Notepad calls Unicode.
+	text, err := io.ReadAll(transform.NewReader(&t.room, unicode.BOMOverride(transform.Nop)))
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // web pages indent with these, which clang takes and nvcc does not
+	if t.reads++; t.reads > maxSources || t.room.N == 0 {
+		err = errSources
+	}
+	if s.read, s.text = true, string(text); err != nil {
+		return fmt.Errorf("%s: %w", s.Origin, err)
+	}
+	return nil
+}
+
+// choose finds the file to grade.
+func (t *sourceTree) choose(handedIn []File, wanted string) (*source, error) {
+	candidates := slices.DeleteFunc(slices.Clone(t.sources), func(s *source) bool { return !IsCUDA(s.Name) })
+	if named := slices.DeleteFunc(slices.Clone(candidates), func(s *source) bool { return !strings.EqualFold(path.Base(s.Name), wanted) }); len(named) > 0 {
+		candidates = named
+	}
+	switch {
+	case len(handedIn) == 0:
+		return nil, fmt.Errorf("%w: the assignment asks for %s", errNoFile, wanted)
+	case len(candidates) == 0:
+		return nil, fmt.Errorf("it holds %s, but no .cu file", cmp.Or(handedIn[0].Origin, handedIn[0].Name))
+	case slices.ContainsFunc(candidates, func(s *source) bool { return !strings.EqualFold(s.Name, candidates[0].Name) }):
+		return nil, ambiguous(candidates, wanted)
+	}
+	return t.only(candidates, wanted)
+}
+
+// only gives the first of some sources, if they all hold the same text.
+func (t *sourceTree) only(candidates []*source, wanted string) (*source, error) {
+	for _, s := range candidates {
+		if err := t.load(s); err != nil {
+			return nil, err
+		}
+		if s.text != candidates[0].text {
+			return nil, ambiguous(candidates, wanted)
+		}
+	}
+	return candidates[0], nil
+}
+
+func ambiguous(candidates []*source, wanted string) error {
+	var origins []string
+	for _, s := range candidates {
+		origins = append(origins, s.Origin)
+	}
+	return fmt.Errorf("any of %s might be meant for %s", strings.Join(origins, ", "), wanted)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warpstep/lessons/assignment"
 )
 
 func tarred(t *testing.T, files map[string]string) string {
@@ -56,21 +58,30 @@ func TestUnpacking(t *testing.T) {
 		"pasted":          {map[string]string{"x.cu": "a\u00a0b"}, "x.cu: x.cu=a b"},
 		"UTF-16":          {map[string]string{"x.cu": "\xff\xfea\x00"}, "x.cu: x.cu=a"},
 		"a shell's words": {map[string]string{"$(x)\".cu": "a"}, "_(x)_.cu: _(x)_.cu=a"},
-		"two candidates":  {map[string]string{"a.cu": "", "b.cu": ""}, "any of a.cu, b.cu might be meant"},
+		"two candidates":  {map[string]string{"a.cu": "", "b.cu": ""}, ".cu might be meant"},
 		"no source":       {map[string]string{"report.pdf": ""}, "no .cu file"},
 		"a bomb":          {map[string]string{"hw.cu": strings.Repeat(" ", maxSourceBytes+1)}, "passes the limit"},
 	} {
 		for _, s := range []Submission{Text("upload.zip", zipped(t, c.files)), Text("upload.tar.gz", tarred(t, c.files))} {
-			files, main, err := s.read("hw.cu")
-			parts := []string{main + ":"}
-			for _, file := range slices.Sorted(maps.Keys(files)) {
-				parts = append(parts, file+"="+files[file])
-			}
-			if got := strings.Join(parts, " "); got != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
-				t.Errorf("%s, in %s: %q, %v", name, s.ID, got, err)
+			if got := read(s); got != c.want && !strings.Contains(got, "error: ") || !strings.Contains(got, c.want) {
+				t.Errorf("%s, in %s: %q", name, s.ID, got)
 			}
 		}
 	}
+}
+
+// read lists what is written for the compiler, after the name of the file to grade.
+func read(s Submission) string {
+	g := Grader{Assignment: &assignment.Assignment{File: "hw.cu", Provided: []string{"lab.h"}}, headers: assignment.Files{"lab.h": "", "include/gemm.h": ""}}
+	files, main, err := g.read(s)
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	parts := []string{main + ":"}
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		parts = append(parts, file+"="+files[file])
+	}
+	return strings.Join(parts, " ")
 }
 
 // zeros has no end.
@@ -83,18 +94,45 @@ func (zeros) Read(p []byte) (int, error) {
 
 func TestEndlessFilesAreRefused(t *testing.T) {
 	for name, want := range map[string]error{"hw.cu": errSources, "hw.zip": errArchives} {
-		if _, err := unpack([]File{{name, func() (io.ReadCloser, error) { return io.NopCloser(zeros{}), nil }}}); !errors.Is(err, want) {
-			t.Errorf("%s: %v", name, err)
+		if got := read(Submission{Files: []File{{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(zeros{}), nil }}}}); !strings.Contains(got, want.Error()) {
+			t.Errorf("%s: %v", name, got)
 		}
 	}
 }
 
-func TestTwoFilesOfOneName(t *testing.T) {
-	s := Text("hw.cu", "loose")
-	for text, differs := range map[string]bool{"loose": false, "zipped": true} {
-		s.Files = append(s.Files[:1], Text("hw.zip", zipped(t, map[string]string{"hw.cu": text})).Files...)
-		if _, _, err := s.read("hw.cu"); (err != nil) != differs {
-			t.Errorf("%s: %v", text, err)
+// uploads makes files from "name=text", or from "name<origin=text".
+func uploads(files ...string) (all []File) {
+	for _, file := range files {
+		name, text, _ := strings.Cut(file, "=")
+		f := inMemory("", []byte(text))
+		f.Name, f.Origin, _ = strings.Cut(name, "<")
+		all = append(all, f)
+	}
+	return all
+}
+
+func TestNoSilentChoice(t *testing.T) {
+	archive := "hw.zip=" + zipped(t, map[string]string{"hw.cu": "zipped"})
+	for want, files := range map[string][]string{
+		"error: any of hw.cu, hw.zip/hw.cu might be meant for hw.cu": {"hw.cu=loose", archive},
+		"hw.cu: hw.cu=zipped": {"hw.cu=zipped", archive},
+		"error: any of hw-1.cu, hw-2.cu might be meant for hw.cu": {"hw.cu<hw-1.cu=a", "hw.cu<hw-2.cu=b"},
+		"error: any of x.h, x-1.h might be meant for x.h":         {`hw.cu=#include "x.h"`, "x.h=a", "x.h<x-1.h=b"},
+		"error: any of a/x.h, b/x.h might be meant for x.h":       {`hw.cu=#include "x.h"`, "a/x.h=a", "b/x.h=b"},
+		// Files that nothing includes may differ.
+		`hw.cu: hw.cu=// #include "x.h" old.cu=d x.h=b`:                   {`hw.cu=// #include "x.h"`, "x.h=a", "x.h<x-1.h=b", "old.cu=c", "old.cu<old-1.cu=d"},
+		"hw.cu: hw.cu=R\"(\n#include \"x.h\"\n)\" x.h=b":                  {"hw.cu=R\"(\n#include \"x.h\"\n)\"", "x.h=a", "x.h<x-1.h=b"},
+		"hw.cu: hw.cu=#include \"x.h\"\n#include \"x-8.h\" x-8.h=b x.h=a": {"hw.cu=#include \"x.h\"\n#include \"x-8.h\"", "x.h=a", "x-8.h=b", "x.h<x-8.h=b"},
+	} {
+		if got := read(Submission{Files: uploads(files...)}); got != want {
+			t.Errorf("%q, want %q", got, want)
 		}
+	}
+}
+
+func TestAChosenFileKeepsItsHeaders(t *testing.T) {
+	files := uploads("broken.zip=x", "hw.zip="+zipped(t, map[string]string{"p/hw.cu": "a", "p/b.cu": "b", "p/x.h": "x"}), "b.cu=old")
+	if got := read(Submission{Files: files, Chosen: uploads(`b.cu=#include "x.h"`)}); got != `b.cu: b.cu=#include "p/x.h" p/x.h=x` {
+		t.Error(got)
 	}
 }
