@@ -25,7 +25,12 @@ type asyncCopy struct {
 type copiesInFlight struct {
 	count    int
 	inFlight memory.Bits
+	raced    int // accesses that ran into one
 }
+
+// A kernel that never waits runs into its copies at every access, and their list never
+// shrinks. So after this many such accesses a block takes its copies for complete.
+const maxRacedCopies = 1 << 12
 
 func (d *decoder) asyncCopy() {
 	switch {
@@ -92,6 +97,9 @@ func (d *decoder) copyLength(o ptx.Operand, size uint64) simd.Reg {
 }
 
 func (w *warp) startCopy(p *check.Pattern, at int) {
+	if w.block.copies.raced >= maxRacedCopies {
+		return
+	}
 	w.copies = append(w.copies, asyncCopy{pattern: p, at: at})
 	w.block.copies.count++
 	for _, run := range p.Runs {
@@ -152,6 +160,7 @@ func (w *warp) awaitCopies(lanes access.Mask, newest int) {
 
 // reportUnwaited finds the copy that an access has run into.
 func (b *block) reportUnwaited(e *check.Event, span memory.Span) {
+	defer b.countRacedCopy()
 	for i := range b.warps {
 		for _, c := range b.warps[i].copies {
 			in := c.pattern.Parts[0].Instruction
@@ -166,4 +175,15 @@ func (b *block) reportUnwaited(e *check.Event, span memory.Span) {
 			}
 		}
 	}
+}
+
+func (b *block) countRacedCopy() {
+	if b.copies.raced++; b.copies.raced < maxRacedCopies {
+		return
+	}
+	for i := range b.warps {
+		b.warps[i].copies = b.warps[i].copies[:0]
+	}
+	b.copies.count = 0
+	clear(b.copies.inFlight)
 }

@@ -66,7 +66,7 @@ func (d *decoder) atomic() {
 		rule.swapped = d.source(d.operand(first+2), t)
 	}
 	transfer := d.newTransfer(access.Atomic, d.in.Space(), d.operand(first), t.Bytes(), olds)
-	transfer.update, transfer.parts[0].Retries = rule, which >= slices.Index(atomicNames, "min")
+	transfer.update = rule
 	d.emitTransfer(transfer, d.in.Requests)
 	if results := d.operand(0).Parts(); first == 1 && d.require(len(results) == count) {
 		for i, to := range results {

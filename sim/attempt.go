@@ -24,12 +24,11 @@ func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
 	defer l.releaseClaims()
 	defer l.stopFootprints()
-	for l.alone, l.unfollowed = l.blocks == 1, math.MaxInt; ; {
-		blocks, err := l.attempt(ctx)
+	for l.alone, l.unfollowed = l.blocks == 1 || l.order != nil, math.MaxInt; ; {
+		blocks, err := l.attempt(ctx, l.work)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		watched := l.watched
 		switch unwatched, unforeseen := errors.AsType[*unwatchedError](err); {
 		case unforeseen:
 			l.watched = append(l.watched, unwatched.array)
@@ -40,13 +39,29 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 		case int64(l.faultedAt) == l.stoppedAt.Load():
 			l.unfollowed = l.faultedAt + 1
 		default:
-			return l.result(blocks), nil
+			return l.conclude(ctx, blocks)
 		}
-		for _, a := range watched {
-			a.claims.Undo()
-		}
-		l.releaseClaims()
+		l.rollBack()
 	}
+}
+
+// conclude gives the result of an attempt that has run to its end.
+func (l *launch) conclude(ctx context.Context, blocks []*block) (result *device.Result, err error) {
+	result = l.result(blocks)
+	if checked := l.program.checked; len(result.Findings) == 0 && l.Trace == nil && l.order == nil && (checked.Waits || checked.Flags) {
+		result.Findings, err = l.checkInterleaved(ctx, blocks)
+	}
+	return result, err
+}
+
+// rollBack puts memory back as it was before the attempt.
+func (l *launch) rollBack() {
+	for _, a := range l.watched {
+		if a.claims != nil {
+			a.claims.Toggle()
+		}
+	}
+	l.releaseClaims()
 }
 
 func (l *launch) releaseClaims() {
@@ -58,8 +73,8 @@ func (l *launch) releaseClaims() {
 	}
 }
 
-// attempt runs the blocks.
-func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
+// attempt runs the blocks, by calling work on each core that it may use.
+func (l *launch) attempt(ctx context.Context, work func(*block) error) (_ []*block, err error) {
 	l.outputs, l.outputBytes, l.faultedAt = map[int][]byte{}, 0, -1
 	l.next.Store(0)
 	l.finished.Store(0)
@@ -87,22 +102,27 @@ func (l *launch) attempt(ctx context.Context) (_ []*block, err error) {
 				}
 			}()
 			blocks[i] = l.newBlock(ctx)
-			return l.work(blocks[i])
+			return work(blocks[i])
 		})
 	}
 	return blocks, group.Wait()
 }
 
 func (l *launch) work(b *block) error {
+	var order []int
+	if l.order != nil {
+		order = l.order(l.blocks)
+	}
 	for {
 		turn := int(l.next.Add(1) - 1)
 		if turn >= l.blocks {
 			return nil
 		}
 		index := turn
-		if l.Sample != nil {
-			index = l.Sample[turn]
+		if order != nil {
+			index = order[turn]
 		}
+		index = l.blockIndex(index)
 		err := b.run(index)
 		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.races.UsedUnwritten() {
 			l.fault(index)
@@ -118,6 +138,14 @@ func (l *launch) work(b *block) error {
 			l.Progress(int(l.finished.Add(1)), l.blocks)
 		}
 	}
+}
+
+// blockIndex gives the place in the grid of the nth block that is to run.
+func (l *launch) blockIndex(n int) int {
+	if l.Sample != nil {
+		return l.Sample[n]
+	}
+	return n
 }
 
 // fewBlocks are not worth starting again for.

@@ -20,16 +20,17 @@ type block struct {
 	plain  bool
 
 	// These last from one block to the next.
-	shared   *memory.Store
-	arrays   []array // the shared ones, by the number in their addresses
-	warps    []warp
-	report   *check.Report
-	races    *check.Races
-	patterns map[patternKey]*pattern
-	debts    []int // by transfer
-	lineUps  map[lineUp]int64
-	tallies  map[tallyKey]access.Totals
-	work     access.Work
+	shared    *memory.Store
+	arrays    []array // the shared ones, by the number in their addresses
+	warps     []warp
+	report    *check.Report
+	races     *check.Races
+	patterns  map[patternKey]*pattern
+	debts     []int // by transfer
+	lineUps   map[lineUp]int64
+	tallies   map[tallyKey]access.Totals
+	work      access.Work
+	mostSpent int64 // by any of its blocks
 
 	index int
 	at    device.Dim3
@@ -42,6 +43,7 @@ type block struct {
 	boxed           []chunk    // room for what a TMA copy covers
 	chunks          []int      // room for where that, or a wgmma's matrix, lies
 	pollsGlobal     bool
+	tookTicket      bool // see runTogether
 	output          []byte
 	copies          copiesInFlight
 	relayed         map[bytePlace]*check.Unwritten // bytes to which a tainted value was stored
@@ -77,7 +79,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		lineUps:  map[lineUp]int64{},
 		patterns: map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, relayed: map[bytePlace]*check.Unwritten{},
 	}
-	b.races = check.NewRaces(b.report, p.instructions, b.shared, l.alone)
+	b.races = check.NewRaces(b.report, p.checked, b.shared, l.alone)
 	b.shared.Written, b.copies.inFlight = memory.BitsApart(len(b.shared.Data)), memory.BitsApart(len(b.shared.Data))
 	if b.mbarriers = map[uint64]*mbarrier{}; p.readsAsync {
 		b.unfenced = memory.NewBits(len(b.shared.Data))
@@ -122,7 +124,7 @@ func (b *block) start(index int) {
 	for i := range b.arrivals {
 		b.arrivals[i] = b.arrivals[i][:0]
 	}
-	b.copies.count = 0
+	b.copies.count, b.copies.raced = 0, 0
 	clear(b.copies.inFlight)
 	clear(b.relayed)
 	clear(b.mbarriers)
@@ -134,33 +136,49 @@ func (b *block) start(index int) {
 	for i := range b.warps {
 		b.warps[i].start()
 	}
+	b.checkIn()
 }
 
-// run runs one block: each warp in turn, as far as it can go.
+// run runs one block to its end.
 func (b *block) run(index int) error {
-	b.start(index)
-	for b.checkIn(); b.err == nil && b.liveWarps > 0 && (b.launch.Trace == nil || !b.traced()); {
-		var stuck *warp
-		ran := false
-		for i := range b.warps {
-			switch w := &b.warps[i]; {
-			case w.waiting:
-				stuck = w
-			case w.live != 0:
-				if w.run(); w.live == 0 {
-					for number := range b.arrivals {
-						b.open(number)
-					}
-				}
-				ran = true
-			}
+	for b.start(index); b.round(); {
+	}
+	return b.err
+}
+
+// round runs each warp as far as it can go, and returns false once the block has ended.
+func (b *block) round() bool {
+	if b.err != nil || b.liveWarps == 0 || b.launch.Trace != nil && b.traced() {
+		b.races.Barrier()
+		b.mostSpent = max(b.mostSpent, b.spent)
+		return false
+	}
+	var order []int
+	if b.launch.order != nil {
+		order = b.launch.order(len(b.warps))
+	}
+	var stuck *warp
+	ran := false
+	for i := range b.warps {
+		if order != nil {
+			i = order[i]
 		}
-		if !ran {
-			b.reportStuck(stuck)
+		switch w := &b.warps[i]; {
+		case w.waiting:
+			stuck = w
+		case w.live != 0:
+			if w.run(); w.live == 0 {
+				for number := range b.arrivals {
+					b.open(number)
+				}
+			}
+			ran = true
 		}
 	}
-	b.races.Barrier()
-	return b.err
+	if !ran {
+		b.reportStuck(stuck)
+	}
+	return true
 }
 
 // noteWholeArrays spares the loads from a tile that is full any further look.

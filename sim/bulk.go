@@ -71,7 +71,9 @@ func (d *decoder) startBulkCopy() {
 	c.shared, c.global = d.located(d.operand(sharedOperand), sharedOp, tensor.ChunkBytes), d.located(d.operand(1-sharedOperand), globalOp, tensor.ChunkBytes)
 	c.shared.space, c.shared.in.Unit, c.global.space = ptx.Shared, check.TMA, ptx.Global
 	for width := 1; width <= tensor.ChunkBytes; width *= 2 {
-		c.pieces[width] = d.newInstruction(globalOp, width)
+		if c.pieces[width] = d.newInstruction(globalOp, width); c.add != nil {
+			c.pieces[width].Strength = check.Strong
+		}
 	}
 	next := 2
 	if coordinates := d.operand(1 - sharedOperand).Elements; !d.in.Has("tensor") {

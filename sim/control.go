@@ -66,14 +66,3 @@ func (d *decoder) trap() {
 	at := d.in.Source
 	d.emit(&op{leave: func(w *warp, p *path) { w.block.stop().FailedAssert(w.group(at, p.lanes), "") }})
 }
-
-func (d *decoder) fence() {
-	if d.in.Has("proxy") || d.in.Has("mbarrier_init") {
-		// Which thread stored what is not followed, so any thread's fence serves.
-		if d.in.Has("async") {
-			d.emit(&op{effect: func(w *warp, _ access.Mask) { clear(w.block.unfenced) }})
-		}
-		return
-	}
-	d.emit(&op{effect: func(w *warp, _ access.Mask) { w.block.races.Fence(w.index) }})
-}

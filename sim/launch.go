@@ -29,6 +29,7 @@ type launch struct {
 
 	watched []*array // the global arrays that it writes
 	alone   bool     // one block runs at a time
+	order   Order    // nil for index order; otherwise alone is set
 
 	// Following unwritten bytes is slow. So once a block has been faulted for them, the
 	// launch starts again, and those after it, from unfollowed on, read them as plain zeros.
@@ -50,7 +51,7 @@ func (p *program) launch(ctx context.Context, request device.Launch) (*device.Re
 	if len(refused.Findings) > 0 {
 		return refused, nil
 	}
-	l := &launch{Launch: request, program: p, device: p.module.device}
+	l := &launch{Launch: request, program: p, device: p.module.device, order: p.module.device.order}
 	if err := l.chooseBlocks(); err != nil {
 		return nil, err
 	}

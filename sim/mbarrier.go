@@ -20,7 +20,7 @@ type mbarrier struct {
 	phase    int
 	usedBy   uint32 // a bit for each warp
 
-	current, completed check.Knowledge // what has been done before the arrivals
+	current, completed check.View // what has been done before the arrivals
 }
 
 func (m *mbarrier) settle() {

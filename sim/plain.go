@@ -16,29 +16,17 @@ func (w *warp) transferByLane(o *op, lanes access.Mask) {
 	if len(t.parts) == 0 {
 		return
 	}
-	w.announce(t)
+	w.announce(t, lanes)
 	w.block.spent += costOfLanes(lanes)
-	for lane := range lanes.Lanes() {
-		if w.block.err != nil {
-			return
-		}
+	for left := lanes; left != 0 && w.block.err == nil; {
+		lane := w.block.launch.nextLane(left)
+		left &^= 1 << lane
 		a, address := w.resolve(t.space, w.frame.file.Lane(t.address, lane)+uint64(t.offset), lane)
 		e := w.event(t.parts[0].Instruction, lane, a, address)
 		e.Thread.Step = max(0, step+t.parts[0].Step)
 		w.block.pollsGlobal = w.block.pollsGlobal || t.polls && a != nil && a.Space == ptx.Global
 		w.transferLane(o, lane, a, &e)
 	}
-}
-
-// announce tells the race check of an instruction, before any of its lanes.
-func (w *warp) announce(t *transfer) {
-	if t.publishes {
-		w.block.races.Fence(w.index)
-	}
-	if t.polls {
-		w.block.races.Subscribe()
-	}
-	w.block.races.Tick(w.index, 1)
 }
 
 func (w *warp) event(in *check.Instruction, lane int, a *array, address uint64) check.Event {

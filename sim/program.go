@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -27,11 +26,11 @@ type program struct {
 
 	storedThrough []ptx.Operand // the parameters and variables that its stores seem to go through
 
-	instructions []*check.Instruction
-	transfers    int
-	fences       bool // it has a fence somewhere
-	readsAsync   bool // TMA or wgmma may read shared memory
-	unsupported  []finding.Finding
+	checked     check.Kernel
+	syncs       map[*ptx.Instruction]check.Sync // of the accesses that are not weak
+	transfers   int
+	readsAsync  bool // TMA or wgmma may read shared memory
+	unsupported []finding.Finding
 }
 
 // function is a decoded kernel or device function.
@@ -103,7 +102,6 @@ func compile(m *module, kernel *ptx.Function, keepOrder bool) (*program, error) 
 	instructions := 0
 	for _, f := range lowered.Functions {
 		instructions += len(f.Body)
-		p.fences = p.fences || slices.ContainsFunc(f.Body, func(in ptx.Instruction) bool { return in.Mnemonic == "membar" || in.Mnemonic == "fence" })
 		p.functions[f.Function] = new(function)
 	}
 	p.kernel = p.functions[kernel]
@@ -113,6 +111,7 @@ func compile(m *module, kernel *ptx.Function, keepOrder bool) (*program, error) 
 	case len(lowered.Shared) > maxSharedArrays:
 		p.refuse(ptx.Position{}, fmt.Sprintf("a kernel with more than %d shared arrays", maxSharedArrays))
 	default:
+		p.surveySynchronization(lowered.Functions)
 		for _, f := range lowered.Functions {
 			scheduled, err := schedule.Of(f, keepOrder)
 			if err != nil {

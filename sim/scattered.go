@@ -30,7 +30,7 @@ func (t *transfer) canScatter() bool {
 
 // patternless reports whether the transfer has no pattern, whatever its addresses.
 func (t *transfer) patternless(a *array) bool {
-	return a.Space == ptx.Local || t.update != nil || t.polls || t.publishes
+	return a.Space == ptx.Local || t.synchronizes
 }
 
 func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
@@ -55,14 +55,15 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	e := w.event(t.parts[0].Instruction, 0, a, 0)
 	e.Thread.Step = max(0, w.steps+t.parts[0].Step)
 	w.countScattered(t, a, &addresses, lanes)
-	w.announce(t)
+	w.announce(t, lanes)
 	b.pollsGlobal = b.pollsGlobal || t.polls && a.Space == ptx.Global
 	if a.Space == ptx.Local && w.moveOnStacks(t, &addresses, lanes) {
 		w.noteWrittenWords(t, lanes)
 		return true
 	}
-	for lane := range lanes.Lanes() {
-		if a.Space == ptx.Local {
+	for left := lanes; left != 0; {
+		lane := b.launch.nextLane(left)
+		if left &^= 1 << lane; a.Space == ptx.Local {
 			a = w.stack(lane)
 		}
 		e.Array, e.Thread.Thread, e.Address = &a.Array, w.index*access.WarpSize+lane, addresses[lane]

@@ -27,7 +27,8 @@ type Device struct {
 	arrays    []*array // by the number in their addresses; nil once freed
 	mapped    []*array // those at host addresses, in rising order
 	usedBytes int
-	plain     bool // take no fast path
+	plain     bool  // take no fast path
+	order     Order // nil for the usual one
 }
 
 // array is a piece of memory with bounds of its own.

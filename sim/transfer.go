@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"slices"
-
 	"warpstep/sim/access"
 	"warpstep/sim/check"
 	"warpstep/sim/lower"
@@ -27,10 +25,11 @@ type transfer struct {
 	length simd.Reg    // if set, each lane reads only so many bytes, and zeros after them
 	update *atomicRule // for an atomic
 
-	polls, publishes bool
-	joinable         bool
-	named            bool // its address is a variable's, and so the same in all lanes
-	temporary        bool // it loads only temporaries
+	synchronizes    bool // the race check must see each lane
+	polls, releases bool
+	joinable        bool
+	named           bool // its address is a variable's, and so the same in all lanes
+	temporary       bool // it loads only temporaries
 }
 
 // request is a hardware access that a transfer is counted as.
@@ -100,8 +99,9 @@ func (p *program) newTransferIndex() int {
 }
 
 func (d *decoder) newInstruction(kind access.Op, width int) *check.Instruction {
-	in := &check.Instruction{Index: len(d.instructions), Source: d.in.Source, Op: kind, Width: width, ElementBytes: max(1, d.in.Type().Bytes())}
-	in.Recurs, d.instructions = d.segment.InLoop || !d.function.Kernel, append(d.instructions, in)
+	in := &check.Instruction{Index: len(d.checked.Instructions), Source: d.in.Source, Op: kind, Width: width, ElementBytes: max(1, d.in.Type().Bytes())}
+	in.Sync, in.Code, in.Function = d.syncs[d.in.Instruction], d.in.Instruction, d.function.Function.Function
+	in.Recurs, d.checked.Instructions = d.segment.InLoop || !d.function.Kernel, append(d.checked.Instructions, in)
 	return in
 }
 
@@ -117,14 +117,14 @@ func (d *decoder) newTransfer(kind access.Op, space ptx.Space, address ptx.Opera
 }
 
 func (d *decoder) transferAt(kind access.Op, space ptx.Space, base simd.Reg, offset, size int, regs []simd.Reg) *transfer {
-	ordered := slices.ContainsFunc([]string{"volatile", "relaxed", "acquire", "release"}, d.in.Has)
 	in := d.newInstruction(kind, size*len(regs))
-	in.Volatile, in.Flag = ordered, ordered && (d.fences || !d.in.Has("volatile"))
+	in.Cached = kind == access.Load && in.Strength < check.Volatile && !d.in.Has("cg") && !d.in.Has("cv")
 	t := &transfer{
 		index: d.newTransferIndex(), space: space, address: base, offset: offset, size: size,
 		parts: []check.Part{{Instruction: in, Step: d.in.StepShift}},
-		polls: schedule.Polls(d.in.Instruction), publishes: d.in.Has("release") || d.in.Has("acq_rel"),
-		joinable: !ordered && kind != access.Atomic, temporary: true,
+		polls: schedule.Polls(d.in.Instruction), releases: d.checked.Flags && isRelease(d.in.Instruction),
+		synchronizes: in.Strength != check.Weak && (kind != access.Store || in.Strength == check.Strong || d.checked.Waits || d.checked.Flags),
+		joinable:     in.Strength == check.Weak, temporary: true,
 	}
 	for i, r := range regs {
 		t.moves = append(t.moves, simd.Move{Reg: r, Offset: int32(i * size)})

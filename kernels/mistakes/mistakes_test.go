@@ -77,6 +77,12 @@ func (k *kernel) run(t *testing.T, dev device.Device, ptx string, cores int) *ou
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	module, err := dev.Load(ptx)
 	must(t, err)
+	return k.launch(t, dev, module)
+}
+
+func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *outcome {
+	t.Helper()
+	var err error
 	launch := device.Launch{
 		Kernel: k.name, Grid: device.Dim3{X: k.blocks, Y: 1, Z: 1}, Block: device.Dim3{X: k.threads, Y: 1, Z: 1}, Budget: 1 << 24,
 		Sources: k.sources,
@@ -126,25 +132,31 @@ func (k *kernel) check(t *testing.T, ptx string) {
 	}
 }
 
-func TestKernels(t *testing.T) {
+func ptxOf(t *testing.T, file string) string {
+	t.Helper()
 	compiler, err := compile.Find(t.Context())
 	if errors.Is(err, compile.ErrNoCompiler) {
 		t.Skip(err)
 	}
 	must(t, err)
+	compiled, err := compiler.Compile(t.Context(), compile.Request{File: file})
+	must(t, err)
+	if len(compiled.Findings) > 0 {
+		t.Fatal(compiled.Findings)
+	}
+	return compiled.PTX
+}
+
+func TestKernels(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.cu")
 	must(t, err)
 	for _, file := range files {
-		compiled, err := compiler.Compile(t.Context(), compile.Request{File: file})
-		must(t, err)
-		if len(compiled.Findings) > 0 {
-			t.Fatal(compiled.Findings)
-		}
+		ptx := ptxOf(t, file)
 		for name, k := range kernelsIn(t, file) {
 			if right := filepath.Base(file) == "right.cu"; right != (k.want == "") {
 				t.Errorf("%s is in the wrong file, or lacks its want comment", name)
 			}
-			t.Run(name, func(t *testing.T) { k.check(t, compiled.PTX) })
+			t.Run(name, func(t *testing.T) { k.check(t, ptx) })
 		}
 	}
 }

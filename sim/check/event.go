@@ -18,15 +18,13 @@ type Instruction struct {
 	Width        int
 	ElementBytes int
 
-	Recurs   bool // it is in a loop, or in a function that is called
-	Unit     Unit
-	Volatile bool
-	// Flag marks an access that is meant to meet other threads': one of cuda::atomic,
-	// or a volatile one in a kernel that has fences.
-	Flag bool
-	// Retries marks an atomic, such as compare-and-swap or maximum, around which
-	// code rightly peeks with a plain load.
-	Retries bool
+	Recurs bool // it is in a loop, or in a function that is called
+	Unit   Unit
+	Sync
+
+	// Code and Function are where it stands, for finding the cause of a race.
+	Code     *ptx.Instruction
+	Function *ptx.Function
 }
 
 // Event is one thread's access.

@@ -4,46 +4,68 @@ import (
 	"bytes"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
 )
 
 // Races watches the accesses of one block after another.
 //
-// Two accesses race if they touch the same byte, from different threads, one of
-// them writes, and nothing orders them. That holds whichever ran first, so the
-// order in which the simulator runs warps hides no race.
+// Two accesses race if they touch the same byte, from different threads, one of them
+// writes, neither happens before the other (order.go), and they are not both meant
+// for synchronization (flag.go). That holds whichever of them the simulator ran first.
 type Races struct {
-	report       *Report
-	instructions []*Instruction // by Index
-	block        int
-	clocks       clocks
+	Kernel
+	report *Report
+	block  int
+	warps  int
+	clocks clocks
 
-	global  order
-	shadows map[*memory.Claims]*shadow // of global memory
-	shared  sharedMemory
-	raced   []racedArray
+	global    order
+	shadows   map[*memory.Claims]*shadow // of global memory
+	shared    sharedMemory
+	published publication
+	raced     []racedArray
+	evidence
 
 	// alone says that these are all the blocks, and that each is checked against those
 	// before it. Otherwise Touch refuses an access that meets another block's.
-	alone bool
+	alone   bool
+	keepAll bool // two accesses cannot stand for all the concurrent ones
+}
+
+// Kernel is what the race check knows of the code.
+type Kernel struct {
+	Instructions []*Instruction // by Index
+	// Flags says that it has a fence or a release, and a read that could observe it.
+	Flags bool
+	// Waits says that it branches on an atomic, a flag or a peek.
+	Waits bool
+	// PartialBarriers says that it can synchronize part of a block or of a warp.
+	PartialBarriers bool
 }
 
 // NewRaces prepares to watch blocks that have the given shared memory.
-func NewRaces(report *Report, instructions []*Instruction, shared *memory.Store, alone bool) *Races {
-	r := &Races{report: report, instructions: instructions, alone: alone, shadows: map[*memory.Claims]*shadow{}}
-	r.global.fences = Fences{}
-	r.shared = sharedMemory{shadow: newShadow(shared, nil), stored: memory.BitsApart(len(shared.Data)), log: memory.Apart[logged](0)}
-	r.shared.fences = r.global.fences
+func NewRaces(report *Report, kernel Kernel, shared *memory.Store, alone bool) *Races {
+	r := &Races{
+		Kernel: kernel, report: report, warps: arith.Ceil(report.block.Count(), access.WarpSize),
+		alone: alone, keepAll: kernel.Flags || kernel.PartialBarriers, shadows: map[*memory.Claims]*shadow{},
+	}
+	r.global.views = newViews(report.grid.Count())
+	r.shared = sharedMemory{order: r.global, shadow: newShadow(shared, nil), stored: memory.BitsApart(len(shared.Data)), log: memory.Apart[logged](0)}
 	return r
 }
 
+// ShareGlobalMemory checks this one's blocks against another's, which run interleaved with them on the same goroutine.
+func (r *Races) ShareGlobalMemory(with *Races) { r.shadows = with.shadows }
+
 // Start begins a block.
 func (r *Races) Start(block int) {
-	r.block, r.clocks, r.raced = block, clocks{}, r.raced[:0]
+	r.block, r.clocks, r.raced, r.published = block, clocks{}, r.raced[:0], publication{}
 	r.report.unwritten = r.report.unwritten[:0]
 	r.global.start(block)
 	r.shared.start(block)
+	r.forgetWaits()
 	r.shared.shadow.empty()
 	if !r.alone {
 		for _, s := range r.shadows {
@@ -96,99 +118,163 @@ func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value
 	p, now := s.page(at, e.Width), newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
 	unchanged := value != nil && bytes.Equal(value, s.store.Data[at:at+e.Width])
 	for i, end := p.covered(at, e.Width); i < end; i++ {
-		r.touchCell(o, p, i, e, now, unchanged)
+		c := cellAccess{r, o, p, i, e, now}
+		repeats := c.checkLastStore(unchanged)
+		// Storing a value again changes nothing for those who have read only that value.
+		disturbsReaders := e.Op != access.Load && (!repeats || p.writes[i].packed&overwritesRead != 0)
+		if len(p.strong) > 0 {
+			c.checkStrong(disturbsReaders)
+		}
+		if disturbsReaders && len(p.reads.first) > 0 {
+			c.checkSet(&p.reads, earlyStore)
+		}
+		if e.Op != access.Load && !repeats && p.writes[i].packed&repeated != 0 && !unchanged && !c.excused(access.Store, Class{Strength: min(e.Strength, Volatile)}) {
+			c.checkSet(&p.repeats, twoStores)
+		}
+		if c.record(repeats); e.Strength >= Volatile {
+			c.synchronize()
+		}
 	}
 }
 
-func (r *Races) touchCell(o *order, p *page, i int, e *Event, now stamp, unchanged bool) {
-	write := p.writes[i]
-	if r.conflicts(o, write, e) {
+// cellAccess is an access to one cell of a page.
+type cellAccess struct {
+	races *Races
+	order *order
+	page  *page
+	cell  int
+	*Event
+	now stamp
+}
+
+func (c *cellAccess) report(m mistake, earlier stamp) {
+	c.races.race(c.order, m, earlier, c.Event, c.now)
+}
+
+// excused reports whether the access may meet earlier ones of a class without being ordered after them.
+func (c *cellAccess) excused(op access.Op, class Class) bool {
+	return compatible(class, c.Class, c.Array.Space, c.page, c.cell) ||
+		op != access.Load && class.Strength >= Volatile && c.page.hasPolled(c.cell, c.order, c.now.thread())
+}
+
+// checkLastStore returns true if the access only stores the value that another thread has just stored.
+func (c *cellAccess) checkLastStore(unchanged bool) bool {
+	write := c.page.writes[c.cell]
+	switch {
+	case !c.order.concurrent(write, c.now.thread()):
+		if c.races.Flags && c.order.mayBeStale(write, c.Event) {
+			c.report(staleLoad, write)
+		}
+	case c.excused(access.Store, c.races.Instructions[write.instruction()].Class):
+	case unchanged:
+		c.report(repeatedStore, write)
+		return true
+	case c.Op != access.Load:
+		c.report(twoStores, write)
+	case !c.page.repeatedBy(c.cell, c.now):
+		c.report(earlyLoad, write)
+	}
+	return false
+}
+
+func (c *cellAccess) checkStrong(disturbsReaders bool) {
+	for s := range c.page.strong {
+		set := &c.page.strong[s]
 		switch {
-		case unchanged && r.instructions[write.instruction()].Op == access.Store:
-			r.race(o, repeatedStore, write, e, now)
-			p.noteRepeat(i, now)
-			return
-		case e.Op != access.Load:
-			r.race(o, twoStores, write, e, now)
-		case !p.repeatedBy(i, now):
-			r.race(o, earlyLoad, write, e, now)
+		case set.first[c.cell].clock == 0 || set.op == access.Load && !disturbsReaders:
+		case c.excused(set.op, set.Class):
+			if (set.Scope == BlockScope || c.Scope == BlockScope) && c.Array.Space == ptx.Global {
+				c.checkScope(set)
+			}
+		case set.op == access.Load:
+			c.checkSet(set, earlyStore)
+		case c.Op == access.Load:
+			c.checkSet(set, earlyLoad)
+		default:
+			c.checkSet(set, twoStores)
 		}
 	}
-	if e.Op == access.Load {
-		p.noteRead(i, now, o)
+}
+
+// checkScope is for accesses that are atomic only within a block.
+func (c *cellAccess) checkScope(set *accessSet) {
+	for _, earlier := range set.latest(c.cell) {
+		if earlier.block != c.now.block && c.order.concurrent(earlier, c.now.thread()) {
+			c.report(narrowScope, earlier)
+		}
+	}
+}
+
+func (c *cellAccess) checkSet(set *accessSet, m mistake) {
+	raced := false
+	for _, earlier := range set.latest(c.cell) {
+		if c.order.concurrent(earlier, c.now.thread()) {
+			c.report(m, earlier)
+			raced = true
+		}
+	}
+	if !raced && len(set.rest) > 0 {
+		if earlier := set.rest[c.cell].concurrentWith(c.order, c.now.thread()); earlier.clock != 0 {
+			c.report(m, earlier)
+		}
+	}
+}
+
+// record adds the access to the shadow.
+func (c *cellAccess) record(repeats bool) {
+	p, i, keepAll := c.page, c.cell, c.races.keepAll
+	switch {
+	case c.Op == access.Load && c.Strength == Weak:
+		p.reads.note(i, len(p.writes), c.now, c.order, keepAll)
+	case c.Op == access.Load || c.Strength == Strong:
+		// An atomic that branches on the value has seen every earlier write of the location.
+		for s := 0; c.Op == access.Atomic && c.Branches && s < len(p.strong); s++ {
+			if set := &p.strong[s]; set.op != access.Load && (set.Scope == GridScope || c.Scope == BlockScope) {
+				set.forget(i)
+			}
+		}
+		p.setFor(c.Instruction).note(i, len(p.writes), c.now, c.order, keepAll)
+	case repeats:
+		p.noteRepeat(i, c.now, c.order, keepAll)
+	default:
+		c.recordStore()
+	}
+}
+
+// recordStore lets a store stand for the earlier accesses, all of which it was checked against.
+func (c *cellAccess) recordStore() {
+	p, i, now, shared := c.page, c.cell, c.now, c.Array.Space == ptx.Shared
+	if len(p.reads.first) > 0 {
+		now = c.order.overwriting(p.reads.first[i], now, shared)
+		p.reads.forgetRest(i)
+	}
+	for s := range p.strong {
+		if set := &p.strong[s]; c.Strength == Weak || set.op == access.Load && !set.Tests && !set.Waits {
+			now = c.order.overwriting(set.first[i], now, shared)
+			set.forgetRest(i)
+		}
+	}
+	if p.writes[i].packed&repeated != 0 {
+		p.repeats.forget(i)
+	}
+	if p.writes[i] = now; c.Strength == Weak && len(p.releases) > 0 {
+		p.releases[i] = release{}
+	}
+}
+
+// synchronize treats the cell as a flag.
+func (c *cellAccess) synchronize() {
+	r, p := c.races, c.page
+	if r.noteWait(c.Event, c.now); !r.Flags {
 		return
 	}
-	first, second := p.readers(i)
-	for _, reader := range [...]stamp{first, second} {
-		if r.conflicts(o, reader, e) {
-			r.race(o, earlyStore, reader, e, now)
+	if c.Observes && len(p.releases) > 0 {
+		r.acquire(p.releases[c.cell], c.Event)
+	}
+	if c.Op != access.Load && (r.global.used || len(p.releases) > 0) {
+		if len(p.releases) == 0 {
+			p.releases = zeroed(p.releases, len(p.writes))
 		}
-	}
-	p.writes[i] = now
-}
-
-// conflicts reports whether an earlier access races with this one, given that
-// one of the two writes.
-func (r *Races) conflicts(o *order, earlier stamp, e *Event) bool {
-	if !o.concurrent(earlier, e.Thread.Thread) {
-		return false
-	}
-	a, b := r.instructions[earlier.instruction()], e.Instruction
-	meant := func(in, other *Instruction) bool {
-		// Volatile alone orders nothing. It serves to watch an atomic, or a flag in global memory.
-		watches := other.Op == access.Atomic || e.Array.Space == ptx.Global && in.Op != other.Op
-		return in.Op == access.Atomic || in.Flag || in.Volatile && watches
-	}
-	peeks := a.Retries && b.Op == access.Load || b.Retries && a.Op == access.Load
-	return !peeks && (!meant(a, b) || !meant(b, a))
-}
-
-// Barrier orders all that the block has done before all that it does next. It
-// must also be called when the block ends.
-func (r *Races) Barrier() {
-	r.settleShared()
-	r.global.barrier, r.shared.barrier = r.clocks, r.clocks
-}
-
-// SyncWarps is a barrier among the warps whose bits are set.
-func (r *Races) SyncWarps(warps access.Mask) {
-	var k Knowledge
-	for warp := range warps.Lanes() {
-		r.Publish(warp, &k)
-	}
-	for warp := range warps.Lanes() {
-		r.Learn(warp, &k)
-	}
-}
-
-// Publish adds to k what a warp has done, and all that is ordered before that.
-func (r *Races) Publish(warp int, k *Knowledge) { r.global.publish(warp, r.clocks[warp], k) }
-
-// Learn orders all that k holds before what the warp does next.
-func (r *Races) Learn(warp int, k *Knowledge) {
-	r.replay()
-	r.global.learn(warp, k)
-	r.shared.learn(warp, k)
-}
-
-// SyncLanes is a barrier among some lanes of a warp.
-func (r *Races) SyncLanes(warp int, lanes access.Mask) {
-	r.global.syncLanes(warp, lanes, r.clocks[warp])
-	r.log(warp).synced = lanes
-}
-
-// Fence publishes what the warp has done, and all that is ordered before it.
-func (r *Races) Fence(warp int) {
-	r.replay()
-	published := r.global.fences[r.global.block]
-	r.Publish(warp, &published)
-	r.global.fences[r.global.block] = published
-}
-
-// Subscribe notes that the block has looked at a flag, and so sees what fences published.
-func (r *Races) Subscribe() {
-	if !r.global.subscribed {
-		r.replay()
-		r.global.subscribed, r.shared.subscribed = true, true
+		r.release(&p.releases[c.cell], c.Event)
 	}
 }

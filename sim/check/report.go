@@ -29,9 +29,11 @@ type mistake uint8
 const (
 	plain mistake = iota
 	missingWait
+	narrowScope
 	twoStores
 	earlyLoad
 	earlyStore
+	staleLoad
 	missingFence
 	repeatedStore // advice only
 )
@@ -40,15 +42,15 @@ const (
 type instance struct {
 	kind     finding.Kind
 	mistake  mistake
-	scope    scope
+	distance distance
 	in, with *Instruction
 	array    string
 }
 
 type entry struct {
 	finding.Finding
-	mistake mistake
-	scope   scope
+	mistake  mistake
+	distance distance
 }
 
 // NewReport starts a report on a launch.
@@ -91,7 +93,7 @@ func Merge(reports []*Report, lastBlock int) (findings, advice []finding.Finding
 	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Thread.Block > lastBlock })
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.mistake, b.mistake), cmp.Compare(b.scope, a.scope), cmp.Compare(a.Thread.Block, b.Thread.Block),
+		return cmp.Or(cmp.Compare(a.mistake, b.mistake), cmp.Compare(b.distance, a.distance), cmp.Compare(a.Thread.Block, b.Thread.Block),
 			cmp.Compare(a.Thread.Step, b.Thread.Step), cmp.Compare(a.Thread.Thread, b.Thread.Thread), cmp.Compare(a.Message, b.Message))
 	})
 	var kept []entry
@@ -121,7 +123,7 @@ func (e *entry) repeats(earlier entry) bool {
 		return e.array() == earlier.array() && e.SameLine(earlier.Position)
 	case e.array() != earlier.array():
 		// The __syncthreads that one tile needs before or after a load also serves the other.
-		return e.mistake == earlier.mistake && e.scope == inWarp && earlier.scope == inBlock &&
+		return e.mistake == earlier.mistake && e.distance == inWarp && earlier.distance == inBlock &&
 			(e.mistake == earlyLoad && e.SameLine(earlier.Position) || e.mistake == earlyStore && e.other().SameLine(earlier.other()))
 	}
 	sameLines := e.SameLine(earlier.Position) && e.other().SameLine(earlier.other()) ||

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
 	"warpstep/sim/access"
 	"warpstep/sim/memory"
@@ -25,15 +27,36 @@ type page struct {
 	number int
 	held   [pageBytes / memory.WordBytes]memory.Held
 
-	shift  int // a cell covers 1<<shift bytes
-	writes []stamp
-	reads  []stamp // empty until something is read
-	// others holds a second reader where two overlap in time. Whoever writes
-	// next is not both of them, so two suffice unless it has met just those two.
-	others []stamp
+	shift  int     // a cell covers 1<<shift bytes
+	writes []stamp // the last store, unless it was strong
 	// repeaters lists, where a cell's write is marked repeated, the warps of its
 	// block that stored the value.
 	repeaters []access.Mask
+	repeats   accessSet // and all those stores
+
+	reads accessSet // the weak loads
+	// strong has a set for each other kind of access, so that none hides one of another kind.
+	strong   []accessSet
+	releases []release // empty until a flag is written
+}
+
+// accessSet remembers, for each cell of a page, accesses of one kind that do not race with
+// each other. One that happens before another is dropped: whatever races with it races with that too.
+type accessSet struct {
+	Class
+	op access.Op
+
+	// Of concurrent accesses, first and second are the two farthest apart. With only
+	// __syncthreads and __syncwarp, no thread is ordered after both but not after the rest.
+	first, second []stamp
+	rest          []overflow // kept only in kernels with finer synchronization
+}
+
+type overflow struct {
+	stamps []stamp
+	// The first settled stamps are known to precede all that a block does from now on.
+	settled int32
+	block   uint32
 }
 
 func newShadow(store *memory.Store, claims *memory.Claims) *shadow {
@@ -55,7 +78,12 @@ func (s *shadow) page(at, width int) *page {
 	}
 	p := s.pages[place-1]
 	if times := p.shift - shift; times > 0 {
-		p.writes, p.reads, p.others, p.repeaters = split(p.writes, times), split(p.reads, times), split(p.others, times), split(p.repeaters, times)
+		p.writes, p.repeaters, p.releases = split(p.writes, times), split(p.repeaters, times), split(p.releases, times)
+		p.reads.split(times)
+		p.repeats.split(times)
+		for i := range p.strong {
+			p.strong[i].split(times)
+		}
 		p.shift = shift
 	}
 	return p
@@ -68,10 +96,10 @@ func (s *shadow) addPage(number, shift int) *page {
 	p := s.pages[s.used]
 	s.used++
 	s.places[number] = int32(s.used)
-	*p = page{
-		number: number, shift: shift, writes: zeroed(p.writes, pageBytes>>shift),
-		reads: p.reads[:0], others: p.others[:0], repeaters: p.repeaters[:0],
-	}
+	p.number, p.held, p.shift, p.writes = number, [len(p.held)]memory.Held{}, shift, zeroed(p.writes, pageBytes>>shift)
+	p.repeaters, p.strong, p.releases = p.repeaters[:0], p.strong[:0], p.releases[:0]
+	p.reads.empty()
+	p.repeats.empty()
 	return p
 }
 
@@ -87,13 +115,17 @@ func (s *shadow) claim(span memory.Span, width int, op access.Op) bool {
 	return true
 }
 
+type cell interface {
+	stamp | access.Mask | overflow | release
+}
+
 // zeroed reuses the room of items.
-func zeroed[T stamp | access.Mask](items []T, count int) []T {
+func zeroed[T cell](items []T, count int) []T {
 	return append(items[:0], make([]T, count)...)
 }
 
 // split repeats each item 1<<times times.
-func split[T stamp | access.Mask](items []T, times int) []T {
+func split[T cell](items []T, times int) []T {
 	finer := append(items, make([]T, len(items)<<times-len(items))...) //nolint:gocritic // in place, from the end
 	for i := len(finer) - 1; i > 0; i-- {
 		finer[i] = finer[i>>times]
@@ -107,37 +139,129 @@ func (p *page) covered(at, width int) (first, end int) {
 	return first, first + width>>(p.shift&7)
 }
 
-// readers lists the stamps of a cell's readers; either may be nobody.
-func (p *page) readers(i int) (first, second stamp) {
-	if len(p.others) > 0 {
-		second = p.others[i]
+// setFor finds or adds the set of an instruction that is not weak.
+func (p *page) setFor(in *Instruction) *accessSet {
+	for i := range p.strong {
+		if set := &p.strong[i]; set.op == in.Op && set.Class == in.Class {
+			return set
+		}
 	}
-	if len(p.reads) > 0 {
-		first = p.reads[i]
-	}
-	return first, second
+	p.strong = slices.Grow(p.strong, 1)[:len(p.strong)+1]
+	set := &p.strong[len(p.strong)-1]
+	set.empty()
+	set.Class, set.op, set.first = in.Class, in.Op, zeroed(set.first, len(p.writes))
+	return set
 }
 
-// noteRead keeps, of the cell's readers, those that the new one does not outrank.
-func (p *page) noteRead(i int, now stamp, o *order) {
-	if len(p.reads) == 0 {
-		p.reads = zeroed(p.reads, len(p.writes))
+// hasStrong reports whether any access to a cell that is not weak is remembered.
+func (p *page) hasStrong(i int) bool {
+	for s := range p.strong {
+		if p.strong[s].first[i].clock != 0 {
+			return true
+		}
 	}
-	if !o.concurrent(p.reads[i], now.thread()) {
-		p.reads[i] = now
+	return false
+}
+
+func (s *accessSet) empty() { s.first, s.second, s.rest = s.first[:0], s.second[:0], s.rest[:0] }
+
+func (s *accessSet) split(times int) {
+	s.first, s.second, s.rest = split(s.first, times), split(s.second, times), split(s.rest, times)
+	for i := range s.rest {
+		s.rest[i].stamps = slices.Clone(s.rest[i].stamps)
+	}
+}
+
+// latest lists a cell's first and second stamps; either may be nobody.
+func (s *accessSet) latest(i int) (both [2]stamp) {
+	if len(s.first) > 0 {
+		both[0] = s.first[i]
+	}
+	if len(s.second) > 0 {
+		both[1] = s.second[i]
+	}
+	return both
+}
+
+func (s *accessSet) forget(i int) {
+	if len(s.first) > 0 {
+		s.first[i] = stamp{}
+	}
+	if len(s.second) > 0 {
+		s.second[i] = stamp{}
+	}
+	s.forgetRest(i)
+}
+
+func (s *accessSet) forgetRest(i int) {
+	if len(s.rest) > 0 {
+		s.rest[i] = overflow{stamps: s.rest[i].stamps[:0]}
+	}
+}
+
+// note adds an access to one of so many cells.
+func (s *accessSet) note(i, cells int, now stamp, o *order, keepAll bool) {
+	if len(s.first) == 0 {
+		s.first = zeroed(s.first, cells)
+	}
+	first, thread := s.first[i], now.thread()
+	if !o.concurrent(first, thread) {
+		s.first[i] = now
 		return
 	}
-	if len(p.others) == 0 {
-		p.others = zeroed(p.others, len(p.writes))
+	if len(s.second) == 0 {
+		s.second = zeroed(s.second, cells)
 	}
-	// A reader from another block can never be ordered by a barrier, so it stays.
-	if other := &p.others[i]; other.clock == 0 || other.block == now.block || p.reads[i].block != now.block {
-		*other = now
+	second, left := s.second[i], now
+	switch farther := first.distance(now) >= first.distance(second); {
+	case farther && !keepAll, !o.concurrent(second, thread):
+		s.second[i] = now
+		return
+	case !keepAll:
+		return
+	case farther:
+		s.second[i], left = now, second
 	}
+	if len(s.rest) == 0 {
+		s.rest = zeroed(s.rest, cells)
+	}
+	s.rest[i].add(left)
+}
+
+// add keeps the list within twice the number of threads, however long they spin.
+func (l *overflow) add(s stamp) {
+	const worthCompacting = 64
+	if len(l.stamps) == cap(l.stamps) && len(l.stamps) >= worthCompacting {
+		slices.SortFunc(l.stamps, func(a, b stamp) int {
+			return cmp.Or(cmp.Compare(a.block, b.block), cmp.Compare(a.thread(), b.thread()), cmp.Compare(b.clock, a.clock))
+		})
+		l.stamps = slices.CompactFunc(l.stamps, func(a, b stamp) bool { return !a.isOther(b) })
+		l.stamps, l.settled = slices.Grow(l.stamps, len(l.stamps)), 0
+	}
+	l.stamps = append(l.stamps, s)
+}
+
+// concurrentWith finds an access in the list that is not ordered before the thread's next, or returns nobody.
+func (l *overflow) concurrentWith(o *order, thread int) stamp {
+	if l.block != o.block {
+		l.block, l.settled = o.block, 0
+	}
+	for i := int(l.settled); i < len(l.stamps); i++ {
+		s, settled := l.stamps[i], o.precedesBlock(l.stamps[i])
+		if !settled && !o.unordered(s, thread) {
+			continue
+		}
+		// Either way it goes to the front, so that the next search need not come this far.
+		if l.stamps[i], l.stamps[l.settled] = l.stamps[l.settled], s; !settled {
+			return s
+		}
+		l.settled++
+	}
+	return stamp{}
 }
 
 // noteRepeat records a store of the value that another thread has just stored.
-func (p *page) noteRepeat(i int, now stamp) {
+func (p *page) noteRepeat(i int, now stamp, o *order, keepAll bool) {
 	if len(p.repeaters) == 0 {
 		p.repeaters = zeroed(p.repeaters, len(p.writes))
 	}
@@ -148,7 +272,11 @@ func (p *page) noteRepeat(i int, now stamp) {
 		p.repeaters[i] = 1 << write.warp()
 	}
 	p.repeaters[i] |= 1 << now.warp()
-	now.packed |= repeated
+	if p.repeats.latest(i)[0].clock == 0 {
+		p.repeats.note(i, len(p.writes), p.writes[i], o, keepAll)
+	}
+	p.repeats.note(i, len(p.writes), now, o, keepAll)
+	now.packed |= repeated | p.writes[i].packed&overwritesRead
 	p.writes[i] = now
 }
 

@@ -37,12 +37,11 @@ type sharedMemory struct {
 	replayed bool        // the shadow already holds part of this stretch
 }
 
-// logged is a pattern that a warp ran or, without one, a sync of its lanes.
+// logged is a pattern that a warp ran or, without one, a sync of all its lanes.
 type logged struct {
 	pattern        *Pattern
 	warp, at, step int
 	clock          uint32 // before it
-	synced         access.Mask
 }
 
 const maxLogged = 1 << 16
@@ -115,7 +114,7 @@ func (s *shadow) claimAll(p *Pattern, at int) bool {
 func (r *Races) sweep(o *order, shadow *shadow, p *Pattern, warp, at int, clock uint32) bool {
 	// If a sweep gives up halfway, Touch makes the same stamps again. That does no harm
 	// unless lanes share a cell, so those are all looked at first.
-	s := sweeper{order: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load}
+	s := sweeper{order: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load, keepAll: r.keepAll, mayBeStale: r.Flags}
 	for s.stamps = !p.Overlaps; ; s.stamps = true {
 		for n, part := range p.Parts {
 			if !s.visit(p.Shape, at+part.Offset, newStamp(r.block, warp*access.WarpSize, clock+uint32(n)+1, part.Instruction)) {
@@ -131,9 +130,10 @@ func (r *Races) sweep(o *order, shadow *shadow, p *Pattern, warp, at int, clock 
 // sweeper goes over the cells of a pattern.
 type sweeper struct {
 	*order
-	shadow        *shadow
-	width         int
-	loads, stamps bool
+	shadow              *shadow
+	width               int
+	loads, stamps       bool
+	keepAll, mayBeStale bool
 }
 
 // visit takes one instruction, whose stamp lacks only the lane.
@@ -146,19 +146,25 @@ func (s *sweeper) visit(shape *simd.Shape, at int, first stamp) bool {
 			p = s.shadow.page(at, s.width)
 		}
 		for i, end := p.covered(at, s.width); i < end; i++ {
-			switch write := &p.writes[i]; {
-			case write.isOther(now) && s.unordered(*write, now.thread()):
+			switch write, reads := &p.writes[i], p.reads.first; {
+			case write.isOther(now) && (s.mayBeStale && write.packed&overwritesRead != 0 || s.unordered(*write, now.thread())),
+				len(p.strong) > 0 && p.hasStrong(i):
 				return false
 			case s.loads && !s.stamps:
-			case s.loads && (i >= len(p.reads) || p.reads[i].isOther(now)):
-				p.noteRead(i, now, s.order)
+			case s.loads && (i >= len(reads) || reads[i].isOther(now)):
+				p.reads.note(i, len(p.writes), now, s.order, s.keepAll)
 			case s.loads:
-				p.reads[i] = now
-			case i < len(p.reads) && p.reads[i].isOther(now) && s.unordered(p.reads[i], now.thread()),
-				i < len(p.others) && s.concurrent(p.others[i], now.thread()):
+				reads[i] = now
+			case write.packed&repeated != 0:
+				return false
+			case i >= len(reads):
+				*write = now
+			case reads[i].isOther(now) && s.unordered(reads[i], now.thread()),
+				i < len(p.reads.second) && s.concurrent(p.reads.second[i], now.thread()),
+				i < len(p.reads.rest) && len(p.reads.rest[i].stamps) > 0:
 				return false
 			default:
-				*write = now
+				*write = s.overwriting(reads[i], now, s.shadow.claims == nil)
 			}
 		}
 	}
@@ -209,7 +215,7 @@ func (r *Races) replay() {
 	s := &r.shared
 	for _, entry := range s.log {
 		if entry.pattern == nil {
-			s.syncLanes(entry.warp, entry.synced, entry.clock)
+			s.synced[entry.warp] = entry.clock
 			continue
 		}
 		p := entry.pattern

@@ -102,16 +102,20 @@ func firstRun(word int, chosen uint64) (run Span, rest uint64) {
 	return Span{low, high}.Moved(word * WordBytes), chosen >> high << high
 }
 
-// Undo puts the store back as it was.
-func (c *Claims) Undo() {
+// Toggle puts the store back as it was, or, the second time, as the blocks left it.
+func (c *Claims) Toggle() {
 	for word := range c.words {
 		for chosen := c.words[word].written.Load(); chosen != 0; {
 			var run Span
+			var held [WordBytes]byte
 			run, chosen = firstRun(word, chosen)
-			copy(c.store.Data[run.Low:run.High], c.original[run.Low:])
+			now, before := c.store.Data[run.Low:run.High], c.original[run.Low:run.High]
+			copy(held[:], now)
+			copy(now, before)
+			copy(before, held[:])
 		}
 	}
-	c.store.Written = c.written
+	c.store.Written, c.written = c.written, c.store.Written
 }
 
 // Release gives back the room that the claims take.

@@ -49,7 +49,7 @@ func TestClaimsTellWhenBlocksMeet(t *testing.T) {
 				store.Mark(span)
 			}
 		}
-		claims.Undo()
+		claims.Toggle()
 		if !bytes.Equal(store.Data[:used], before) || store.Written.HasAny(memory.Span{Low: used / 2, High: used}) {
 			t.Fatalf("seed %d: the store was not put back", seed)
 		}

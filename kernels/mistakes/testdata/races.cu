@@ -108,7 +108,7 @@ KERNEL(histogram_read_too_soon) {
 
 KERNEL(last_block_without_fence) {  // blocks 4, threads 1
   out[1 + blockIdx.x] = in[blockIdx.x];
-  if (atomicAdd((int *)out, 1) == 3) out[8] = out[1] + out[2];  // want race: of block 3 reads.*No barrier joins
+  if (atomicAdd((int *)out, 1) == 3) out[8] = out[1] + out[2];  // want race: of block 3 reads.*must be followed by __threadfence
 }
 
 __device__ __noinline__ void put(float *to, float value) { *to = value; }

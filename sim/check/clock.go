@@ -1,0 +1,119 @@
+package check
+
+import "warpstep/sim/access"
+
+const maxWarps = 32
+
+// clocks has an entry for each warp, or for each lane of one. A warp's clock counts its
+// memory instructions, and its lanes share it.
+type clocks [maxWarps]uint32
+
+// vectorClock says, for every thread of a grid, up to which clock its accesses are known
+// to have happened. Nil knows of none.
+//
+// A grid has millions of threads, and a lock hands such a clock from each to the next. So
+// it is an immutable radix tree over blocks: a copy is free, and a join visits only the
+// subtrees that its two sides do not share.
+type vectorClock struct {
+	children *[fanOut]*vectorClock // nil in a leaf, which stands for one block
+	warps    *clocks               // for all of a warp's lanes
+	lanes    *[maxWarps]*clocks    // for those that are known to be further; may be nil
+}
+
+const (
+	digitBits = 3
+	fanOut    = 1 << digitBits
+)
+
+// forBlock returns the tree, of so many levels, that has one block's leaf.
+func forBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
+	for ; levels > 0; levels, block = levels-1, block>>digitBits {
+		children := new([fanOut]*vectorClock)
+		children[block%fanOut] = leaf
+		leaf = &vectorClock{children: children}
+	}
+	return leaf
+}
+
+// covers reports whether an access is known to have happened.
+func (v *vectorClock) covers(s stamp, levels int) bool {
+	for ; levels > 0 && v != nil; levels-- {
+		v = v.children[s.block>>(digitBits*(levels-1))%fanOut]
+	}
+	if v == nil {
+		return false
+	}
+	warp := s.warp()
+	return s.clock <= v.warps[warp] || v.lanes != nil && v.lanes[warp] != nil && s.clock <= v.lanes[warp][s.thread()%access.WarpSize]
+}
+
+// join returns all that either knows. If one knows it all already, it is that one.
+func join(a, b *vectorClock) *vectorClock {
+	if a == b || a == nil {
+		return b
+	} else if b == nil {
+		return a
+	}
+	joined := vectorClock{children: joinEach(a.children, b.children), warps: joinClocks(a.warps, b.warps), lanes: joinLanes(a.lanes, b.lanes)}
+	switch joined {
+	case *b:
+		return b
+	case *a:
+		return a
+	}
+	return new(joined)
+}
+
+func joinEach(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
+	return joinArrays(a, b, func() (joined [fanOut]*vectorClock) {
+		for i := range joined {
+			joined[i] = join(a[i], b[i])
+		}
+		return joined
+	})
+}
+
+func joinLanes(a, b *[maxWarps]*clocks) *[maxWarps]*clocks {
+	return joinArrays(a, b, func() (joined [maxWarps]*clocks) {
+		for i := range joined {
+			joined[i] = joinClocks(a[i], b[i])
+		}
+		return joined
+	})
+}
+
+func joinClocks(a, b *clocks) *clocks {
+	return joinArrays(a, b, func() (joined clocks) {
+		for i := range joined {
+			joined[i] = max(a[i], b[i])
+		}
+		return joined
+	})
+}
+
+// joinArrays allocates only if the result is neither of its sides.
+func joinArrays[T comparable](a, b *T, compute func() T) *T {
+	if a == b || a == nil {
+		return b
+	} else if b == nil {
+		return a
+	}
+	switch joined := compute(); joined {
+	case *b:
+		return b
+	case *a:
+		return a
+	default:
+		return new(joined)
+	}
+}
+
+// joiner remembers its last join, since the lanes of a warp mostly make the same one.
+type joiner struct{ a, b, joined *vectorClock }
+
+func (j *joiner) join(a, b *vectorClock) *vectorClock {
+	if a != j.a || b != j.b {
+		*j = joiner{a, b, join(a, b)}
+	}
+	return j.joined
+}

@@ -1,0 +1,119 @@
+package idiom
+
+import (
+	"cmp"
+	"slices"
+
+	"warpstep/sim/ptx"
+)
+
+// base is where a pointer comes from: a variable, or a parameter and an offset in it.
+type base struct {
+	*ptx.Variable
+	offset int64
+}
+
+// place is an address as a sum: of bases, of registers that are no sums themselves, and of a constant.
+type place struct {
+	bases    []base
+	terms    []ptx.Reg
+	constant int64
+	// origins has the bases and those that the terms may have come from, as a pointer
+	// that a loop advances does.
+	origins []base
+}
+
+func (f *Function) placeOf(at int) *place {
+	if f.places[at] == nil {
+		p := new(place)
+		f.add(p, addressOf(&f.Body[at]), 0)
+		p.origins = f.originsOf(addressOf(&f.Body[at]))
+		slices.Sort(p.terms)
+		slices.SortFunc(p.bases, func(a, b base) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.offset, b.offset)) })
+		f.places[at] = p
+	}
+	return f.places[at]
+}
+
+func (f *Function) add(p *place, o ptx.Operand, depth int) {
+	p.constant += o.Offset
+	switch {
+	case o.Kind == ptx.Integer:
+		p.constant += int64(o.Bits)
+	case o.Variable != nil:
+		p.bases = append(p.bases, base{Variable: o.Variable})
+	case o.Reg == ptx.NoReg:
+	case len(f.writers[o.Reg]) != 1 || depth == maxDepth:
+		p.terms = append(p.terms, o.Reg)
+	default:
+		in := &f.Body[f.writers[o.Reg][0]]
+		if from, ok := pointerParameter(in); ok {
+			p.bases = append(p.bases, from)
+		} else if !keepsPointer(in) || lastOperand(in).Kind == ptx.Special || lastOperand(in).Kind == ptx.Vector {
+			p.terms = append(p.terms, o.Reg)
+		} else {
+			for _, part := range in.Operands[1:] {
+				f.add(p, part, depth+1)
+			}
+		}
+	}
+}
+
+func keepsPointer(in *ptx.Instruction) bool {
+	return in.Mnemonic == "add" || in.Mnemonic == "mov" || in.Mnemonic == "cvta"
+}
+
+func pointerParameter(in *ptx.Instruction) (base, bool) {
+	from := addressOf(in)
+	return base{from.Variable, from.Offset}, in.Mnemonic == "ld" && in.Space() == ptx.Param && from.Variable != nil && in.Width() == 8 && in.Elements() == 1
+}
+
+func (f *Function) originsOf(o ptx.Operand) (origins []base) {
+	seen := map[ptx.Reg]bool{ptx.NoReg: true}
+	for queue := []ptx.Operand{o}; len(queue) > 0; queue = queue[1:] {
+		switch o := queue[0]; {
+		case o.Variable != nil:
+			origins = append(origins, base{Variable: o.Variable})
+		case (o.Kind == ptx.InReg || o.Kind == ptx.Address) && !seen[o.Reg]:
+			seen[o.Reg] = true
+			for _, at := range f.writers[o.Reg] {
+				in := &f.Body[at]
+				if from, ok := pointerParameter(in); ok {
+					origins = append(origins, from)
+				} else if keepsPointer(in) || in.Mnemonic == "selp" || in.Mnemonic == "cvt" {
+					queue = append(queue, in.Operands[1:]...)
+				}
+			}
+		}
+	}
+	return origins
+}
+
+func (p *place) differsByConstant(other *place) bool {
+	return slices.Equal(p.bases, other.bases) && slices.Equal(p.terms, other.terms)
+}
+
+// same reports whether two instructions evidently have one address.
+func (f *Function) same(a, b int) bool {
+	p, q := f.placeOf(a), f.placeOf(b)
+	return p.differsByConstant(q) && p.constant == q.constant
+}
+
+// distinct reports whether two instructions evidently have different addresses, taking
+// different parameters for different arrays.
+func (f *Function) distinct(a, b int) bool {
+	if x, y := f.Body[a].Space(), f.Body[b].Space(); x != y && x != ptx.Generic && y != ptx.Generic {
+		return true
+	}
+	p, q := f.placeOf(a), f.placeOf(b)
+	if p.differsByConstant(q) && !slices.ContainsFunc(p.terms, func(reg ptx.Reg) bool { return len(f.writers[reg]) > 1 }) {
+		return p.constant+int64(f.Body[a].Width()) <= q.constant || q.constant+int64(f.Body[b].Width()) <= p.constant
+	}
+	return len(p.origins) > 0 && len(q.origins) > 0 && !slices.ContainsFunc(p.origins, func(from base) bool { return slices.Contains(q.origins, from) })
+}
+
+// isScratch reports whether a store goes to shared or local memory, where its value is only being passed on.
+func (f *Function) isScratch(at int) bool {
+	scratch := func(space ptx.Space) bool { return space == ptx.Shared || space == ptx.Local }
+	return scratch(f.Body[at].Space()) || slices.ContainsFunc(f.placeOf(at).origins, func(from base) bool { return scratch(from.Space) })
+}

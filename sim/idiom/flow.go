@@ -1,0 +1,242 @@
+package idiom
+
+import (
+	"slices"
+	"strings"
+
+	"warpstep/sim/ptx"
+)
+
+// Function is a function's data and control flow. Instructions go by their index in its
+// body. It caches what it works out, and so is not for concurrent use.
+type Function struct {
+	*ptx.Function
+	index            map[*ptx.Instruction]int
+	blocks           []ptx.Block
+	blockOf          []int
+	writers, readers [][]int // by register
+	loads            []int
+	strong           []int // atomics, and loads that poll
+
+	flows   map[int]*flow
+	regions map[int][]bool
+	places  map[int]*place
+}
+
+// Of prepares to analyse a function.
+func Of(function *ptx.Function) *Function {
+	f := &Function{
+		Function: function, index: map[*ptx.Instruction]int{}, blocks: function.Blocks(), blockOf: make([]int, len(function.Body)+1),
+		writers: make([][]int, len(function.Registers)), readers: make([][]int, len(function.Registers)),
+		flows: map[int]*flow{}, regions: map[int][]bool{}, places: map[int]*place{},
+	}
+	for b, block := range f.blocks {
+		for i := block.Start; i < max(block.End, block.Start+1); i++ {
+			f.blockOf[i] = b
+		}
+	}
+	for i := range f.Body {
+		in := &f.Body[i]
+		f.index[in] = i
+		for _, reg := range in.Writes() {
+			f.writers[reg] = append(f.writers[reg], i)
+		}
+		for _, reg := range in.Reads() {
+			f.readers[reg] = append(f.readers[reg], i)
+		}
+		if in.Mnemonic == "ld" && in.Space() != ptx.Global && in.Space() != ptx.Param {
+			f.loads = append(f.loads, i)
+		}
+		if IsStrong(in) && in.Mnemonic != "st" {
+			f.strong = append(f.strong, i)
+		}
+	}
+	return f
+}
+
+// flow is the forward slice of an instruction's result: the instructions that it reaches.
+type flow struct {
+	branches []int // guarded by it
+	compares []int // compare-and-swaps that expect it
+	writes   []int // that put it in any memory
+	stores   []int // those of them that make it a result
+
+	addresses, shuffled bool
+	escapes             bool // to the caller, where it is not followed
+}
+
+func (r *flow) decidesOrEscapes() bool { return len(r.branches) > 0 || r.escapes }
+
+func (f *Function) flowFrom(source int) *flow {
+	if f.flows[source] != nil {
+		return f.flows[source]
+	}
+	r, seen := new(flow), map[int]bool{source: true}
+	for queue := []int{source}; len(queue) > 0; queue = queue[1:] {
+		for _, reg := range f.Body[queue[0]].Writes() {
+			for _, use := range f.uses(queue[0], reg) {
+				for _, next := range f.follow(r, use, reg) {
+					if !seen[next] {
+						seen[next], queue = true, append(queue, next)
+					}
+				}
+			}
+		}
+	}
+	f.flows[source] = r
+	return r
+}
+
+// follow adds a use of a register to the slice, and lists the instructions whose results then depend on it.
+func (f *Function) follow(r *flow, at int, reg ptx.Reg) []int {
+	in := &f.Body[at]
+	switch {
+	case in.Guard == reg || in.Mnemonic == "brx":
+		r.branches = append(r.branches, at)
+	case addressOf(in).Reg == reg:
+		r.addresses = true
+		return nil
+	case in.Has("cas"):
+		if len(in.Operands) > 2 && in.Operands[2].Reg == reg {
+			r.compares = append(r.compares, at)
+		}
+		return nil
+	case in.Mnemonic == "st" && in.Space() == ptx.Param:
+		if slices.Contains(f.Results, addressOf(in).Variable) {
+			r.escapes = true
+		} else { // a call's argument, which is not followed
+			r.addresses, r.stores = true, append(r.stores, at)
+		}
+		return nil
+	case in.Mnemonic == "st" && f.isScratch(at):
+		r.writes = append(r.writes, at)
+		return slices.DeleteFunc(slices.Clone(f.loads), func(load int) bool { return f.distinct(at, load) })
+	case in.Mnemonic == "st" || isAtomic(in):
+		r.writes, r.stores = append(r.writes, at), append(r.stores, at)
+		return nil
+	case slices.Contains([]string{"shfl", "vote", "match", "redux", "bar", "barrier"}, in.Mnemonic):
+		r.shuffled = true
+	}
+	return []int{at}
+}
+
+// uses lists the instructions that may read the value that one writes to a register.
+func (f *Function) uses(writer int, reg ptx.Reg) (found []int) {
+	if len(f.writers[reg]) == 1 {
+		return f.readers[reg]
+	}
+	entered := map[int]bool{}
+	for queue := []int{writer + 1}; len(queue) > 0; queue = queue[1:] {
+		block := f.blocks[f.blockOf[queue[0]]]
+		end, killed := block.End, false
+		if i := slices.IndexFunc(f.writers[reg], func(w int) bool { return queue[0] <= w && w < end && f.Body[w].Guard == ptx.NoReg }); i >= 0 {
+			end, killed = f.writers[reg][i]+1, true
+		}
+		for _, reader := range f.readers[reg] {
+			if queue[0] <= reader && reader < end {
+				found = append(found, reader)
+			}
+		}
+		for _, next := range block.Successors {
+			if !killed && !entered[next] {
+				entered[next], queue = true, append(queue, f.blocks[next].Start)
+			}
+		}
+	}
+	return found
+}
+
+// definition finds the only instruction that computes an operand, through any copies, or returns -1.
+func (f *Function) definition(o ptx.Operand) int {
+	for range maxDepth {
+		if o.Kind != ptx.InReg || o.Reg == ptx.NoReg || len(f.writers[o.Reg]) != 1 {
+			break
+		}
+		at := f.writers[o.Reg][0]
+		if in := &f.Body[at]; in.Mnemonic != "mov" || lastOperand(in).Kind != ptx.InReg {
+			return at
+		}
+		o = lastOperand(&f.Body[at])
+	}
+	return -1
+}
+
+// maxDepth bounds the chains of definitions that are followed, which malformed PTX could make circular.
+const maxDepth = 16
+
+// sources sums up the backward slice of an operand.
+type sources struct{ thread, block, memory bool }
+
+func (s sources) varies() bool { return s != sources{} }
+
+func (f *Function) sourcesOf(o ptx.Operand) (s sources) {
+	seen := map[ptx.Reg]bool{ptx.NoReg: true}
+	for queue := []ptx.Operand{o}; len(queue) > 0; queue = queue[1:] {
+		switch o := queue[0]; {
+		case o.Kind == ptx.Special:
+			s.thread = s.thread || strings.HasPrefix(o.Name, "%tid") || o.Name == "%laneid"
+			s.block = s.block || strings.HasPrefix(o.Name, "%ctaid")
+		case o.Kind != ptx.InReg && o.Kind != ptx.Address:
+			queue = append(queue, o.Elements...)
+		case !seen[o.Reg]:
+			seen[o.Reg] = true
+			for _, at := range f.writers[o.Reg] {
+				if in := &f.Body[at]; addressOf(in).Kind != ptx.Address {
+					queue = append(queue, in.Operands[1:]...)
+				} else if in.Space() != ptx.Param {
+					s.memory = true
+				} else if !f.Kernel {
+					s.thread = true
+				}
+			}
+		}
+	}
+	return s
+}
+
+// controls reports whether an instruction is control dependent on a guarded one: it lies
+// between that branch and the point where its two sides reconverge.
+func (f *Function) controls(branch, at int) bool {
+	if !f.Body[branch].Jumps() {
+		return branch == at
+	}
+	from := f.blockOf[branch]
+	if f.regions[from] == nil {
+		f.regions[from], _ = f.reachable(from, f.postDominator(from))
+	}
+	return f.regions[from][f.blockOf[at]]
+}
+
+// postDominator finds the first block that every way out of the function passes, or returns -1.
+func (f *Function) postDominator(from int) int {
+	_, path := f.reachable(from, -1)
+	for _, candidate := range path {
+		if _, around := f.reachable(from, candidate); around == nil {
+			return candidate
+		}
+	}
+	return -1
+}
+
+// reachable marks the blocks that follow one without passing another. It also gives a
+// shortest path through them out of the function, which is nil only if there is none.
+func (f *Function) reachable(from, avoid int) (marked []bool, path []int) {
+	marked = make([]bool, len(f.blocks))
+	previous := make([]int, len(f.blocks))
+	for queue := []int{from}; len(queue) > 0; queue = queue[1:] {
+		block := f.blocks[queue[0]]
+		if path == nil && (block.Start == block.End || f.Body[block.End-1].Mnemonic == "ret" || f.Body[block.End-1].Mnemonic == "exit") {
+			path = []int{}
+			for b := queue[0]; b != from; b = previous[b] {
+				path = append(path, b)
+			}
+			slices.Reverse(path)
+		}
+		for _, next := range block.Successors {
+			if next != avoid && !marked[next] {
+				marked[next], previous[next], queue = true, queue[0], append(queue, next)
+			}
+		}
+	}
+	return marked, path
+}

@@ -1,0 +1,175 @@
+// Package idiom recognizes, from a function's data flow, how it uses memory that other
+// threads update: flags that it waits for, loads that only prepare an atomic, and updates
+// that should have been atomic. The race check needs this because PTX spells a harmless
+// load and a racy one alike.
+package idiom
+
+import (
+	"slices"
+
+	"warpstep/sim/ptx"
+)
+
+// Read says what becomes of the value that a load or an atomic returns.
+type Read struct {
+	// Decides says that a branch or an address depends on it, so that what the thread
+	// does next cannot happen before the read. Branches says that it is a branch.
+	Decides, Branches bool
+	// Waits says that the thread spins on the location, or tries it as a lock.
+	Waits bool
+	// Broadcast says that it reaches other lanes through a shuffle or a vote.
+	Broadcast bool
+	// Stored says that it reaches global memory as data.
+	Stored bool
+	// Seeds says that it is the first guess of a compare-and-swap loop, and Skips that it
+	// decides whether an atomic would change anything. A stale value then only costs time.
+	Seeds, Skips bool
+}
+
+// Read analyses a load or an atomic of the function's body.
+func (f *Function) Read(in *ptx.Instruction) (r Read) {
+	at := f.index[in]
+	reached := f.flowFrom(at)
+	r.Branches, r.Broadcast = reached.decidesOrEscapes(), reached.shuffled
+	r.Decides = r.Branches || reached.addresses
+	r.Waits = reached.escapes || len(reached.branches) > 0 && (in.Has("cas") || in.Has("exch"))
+	stores := reached.stores
+	for _, other := range f.strong {
+		if f.distinct(at, other) {
+			continue
+		}
+		guarded := slices.ContainsFunc(reached.branches, func(branch int) bool { return f.controls(branch, other) })
+		seeds := slices.Contains(reached.compares, other) && f.flowFrom(other).decidesOrEscapes()
+		skips := guarded && f.isIdempotent(other)
+		r.Waits = r.Waits || guarded && f.Body[other].Name() == in.Name() && f.spins(other)
+		if r.Seeds, r.Skips = r.Seeds || seeds, r.Skips || skips; (seeds || skips) && other != at {
+			// Where the value merges with the atomic's result, it stands in for that.
+			stores = slices.DeleteFunc(slices.Clone(stores), func(store int) bool { return slices.Contains(f.flowFrom(other).stores, store) })
+		}
+	}
+	r.Stored = len(stores) > 0
+	r.Seeds, r.Skips = r.Seeds && !r.Stored, r.Skips && !r.Stored
+	return r
+}
+
+// spins reports whether a read decides when its loop ends. Compilers often copy the first read of such a loop before it.
+func (f *Function) spins(at int) bool {
+	return slices.ContainsFunc(f.flowFrom(at).branches, func(branch int) bool { return f.controls(branch, at) && f.controls(branch, branch) })
+}
+
+// MayPrepareAtomic is a quick test that rules out most plain loads as Seeds or Skips.
+func (f *Function) MayPrepareAtomic(load *ptx.Instruction) bool {
+	return slices.ContainsFunc(f.strong, func(other int) bool { return f.isIdempotent(other) && !f.distinct(f.index[load], other) })
+}
+
+// isIdempotent reports whether an atomic changes nothing once another thread has done the like.
+func (f *Function) isIdempotent(at int) bool {
+	in := &f.Body[at]
+	if in.Has("exch") {
+		return !f.sourcesOf(lastOperand(in)).varies()
+	}
+	return isAtomic(in) && slices.ContainsFunc([]string{"min", "max", "and", "or", "cas"}, in.Has)
+}
+
+// Update describes a store or an exchange whose value, or whose running at all, depends on
+// a load of the same location: a read-modify-write that is not atomic.
+type Update struct {
+	Load *ptx.Instruction // nil if there is none
+	// Atomic is CUDA's function for the same update, such as "atomicAdd", or empty.
+	Atomic string
+	// Common says that threads are evidently meant to share the location: its address is
+	// the same for a whole block, or follows the data as a histogram's does.
+	Common bool
+}
+
+// Update analyses a store or an atomic of the function's body.
+func (f *Function) Update(in *ptx.Instruction) (u Update) {
+	at, ok := f.index[in]
+	if !ok || in.Mnemonic != "st" && !in.Has("exch") {
+		return u
+	}
+	from := f.sourcesOf(addressOf(in))
+	u.Common = from.memory || !from.thread
+	for load := range f.Body {
+		if f.Body[load].Mnemonic != "ld" || !f.same(load, at) {
+			continue
+		}
+		reached := f.flowFrom(load)
+		name := f.combiner(load, at)
+		for _, branch := range reached.branches {
+			if name == "" && f.controls(branch, at) {
+				name, u.Load = f.comparison(load, branch, at), &f.Body[load]
+			}
+		}
+		if name != "" || slices.Contains(reached.writes, at) {
+			u.Load = &f.Body[load]
+		}
+		if u.Atomic = name; name != "" {
+			break
+		}
+	}
+	return u
+}
+
+var combiners = map[string]string{
+	"add": "atomicAdd", "sub": "atomicAdd", "max": "atomicMax", "min": "atomicMin", "or": "atomicOr", "and": "atomicAnd", "xor": "atomicXor",
+}
+
+// combiner names the atomic for a stored value that is one operation on the loaded one.
+func (f *Function) combiner(load, store int) string {
+	at := f.definition(lastOperand(&f.Body[store]))
+	if at < 0 {
+		return ""
+	}
+	in := &f.Body[at]
+	operand := slices.IndexFunc(in.Operands[1:], func(o ptx.Operand) bool { return f.definition(o) == load })
+	switch {
+	case operand < 0 || in.Mnemonic == "sub" && operand > 0:
+		return ""
+	case (in.Mnemonic == "fma" || in.Mnemonic == "mad") && operand == 2:
+		return combiners["add"]
+	}
+	return combiners[in.Mnemonic]
+}
+
+// comparison names the atomic for if (v > *p) *p = v, whichever way round it was compiled.
+func (f *Function) comparison(load, branch, store int) string {
+	jump := &f.Body[branch]
+	at := f.definition(ptx.Operand{Kind: ptx.InReg, Reg: jump.Guard})
+	if at < 0 || f.Body[at].Mnemonic != "setp" || len(f.Body[at].Operands) != 3 || len(f.Body[at].Modifiers[0]) < 2 {
+		return ""
+	}
+	test, value := &f.Body[at], f.definition(lastOperand(&f.Body[store]))
+	left, right, relation := f.definition(test.Operands[1]), f.definition(test.Operands[2]), test.Modifiers[0][:2]
+	greater := slices.Contains([]string{"gt", "ge", "hi", "hs"}, relation)
+	if relation == "eq" || relation == "ne" || value < 0 || [2]int{left, right} != [2]int{value, load} && [2]int{left, right} != [2]int{load, value} {
+		return ""
+	}
+	storesIfSet := branch == store || jump.Mnemonic == "bra" && f.blockOf[jump.Targets()[0]] == f.blockOf[store]
+	if greater == (left == value) == (storesIfSet != jump.GuardNegated) {
+		return combiners["max"]
+	}
+	return combiners["min"]
+}
+
+func isAtomic(in *ptx.Instruction) bool { return in.Mnemonic == "atom" || in.Mnemonic == "red" }
+
+// IsStrong reports whether an access is, in PTX's memory model, meant to meet other threads'.
+func IsStrong(in *ptx.Instruction) bool {
+	return isAtomic(in) || (in.Mnemonic == "ld" || in.Mnemonic == "st") && slices.ContainsFunc([]string{"volatile", "relaxed", "acquire", "release"}, in.Has)
+}
+
+// addressOf returns a Sink if the instruction has no address.
+func addressOf(in *ptx.Instruction) ptx.Operand {
+	if at := slices.IndexFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.Address }); at >= 0 {
+		return in.Operands[at]
+	}
+	return ptx.Operand{Reg: ptx.NoReg}
+}
+
+func lastOperand(in *ptx.Instruction) ptx.Operand {
+	if len(in.Operands) == 0 {
+		return ptx.Operand{Reg: ptx.NoReg}
+	}
+	return in.Operands[len(in.Operands)-1]
+}

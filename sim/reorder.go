@@ -1,0 +1,143 @@
+package sim
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"warpstep/sim/access"
+	"warpstep/sim/check"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+	"warpstep/sim/memory"
+)
+
+// Order gives a permutation of 0 to n-1: the order in which to run so many blocks, or
+// warps until each waits.
+type Order func(n int) []int
+
+// Reverse is the Order from last to first.
+func Reverse(n int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = n - 1 - i
+	}
+	return order
+}
+
+// NewReordered returns a simulator that runs one block at a time, in another order than
+// the usual one, and lanes from last to first. A kernel without races must not notice.
+func NewReordered(order Order) device.Device { return &Device{order: order} }
+
+// nextLane chooses which of some lanes makes its access first.
+func (l *launch) nextLane(lanes access.Mask) int {
+	if l.order != nil {
+		return access.WarpSize - 1 - bits.LeadingZeros32(uint32(lanes))
+	}
+	return lanes.First()
+}
+
+// checkInterleaved runs a launch again under other schedules, for its findings alone.
+//
+// Happens-before finds a race whichever access ran first, but with locks and flags the
+// schedule decides what is ordered. A block that zeroes a sum outside the lock looks ordered
+// if it gets the lock first, and a look-back scan never reads a partial sum if each block
+// ends before the next starts. So now blocks run together, and the last threads go first.
+func (l *launch) checkInterleaved(ctx context.Context, first []*block) ([]finding.Finding, error) {
+	mostSpent := int64(0)
+	for _, b := range first {
+		mostSpent = max(mostSpent, b.mostSpent)
+	}
+	l.Budget = min(l.Budget, 4*mostSpent+1<<23) // blocks that contend for a lock could spin for minutes
+	l.order, l.alone, l.unfollowed, l.Progress = Reverse, true, math.MaxInt-1, nil
+
+	kept := make([]*memory.Claims, len(l.watched))
+	for i, a := range l.watched {
+		kept[i], a.claims = a.claims, nil
+		kept[i].Toggle()
+	}
+	findings := l.findingsUnder(ctx, l.interleaveBackwards)
+	if len(findings) == 0 && l.blocks > 1 {
+		findings = l.findingsUnder(ctx, func(resident []*block) error { return l.runTogether(resident, 0, false) })
+	}
+	for i, a := range l.watched {
+		a.claims = kept[i]
+		kept[i].Toggle()
+	}
+	return findings, ctx.Err()
+}
+
+const residentBlocks = 8
+
+// findingsUnder runs a schedule of some resident blocks, and puts memory back.
+func (l *launch) findingsUnder(ctx context.Context, schedule func(resident []*block) error) []finding.Finding {
+	var reports []*check.Report
+	_, _ = l.attempt(ctx, func(first *block) error { // whatever ends it early, its findings so far are true
+		resident := []*block{first}
+		for len(resident) < min(l.blocks, residentBlocks) {
+			b := l.newBlock(ctx)
+			b.races.ShareGlobalMemory(first.races)
+			resident = append(resident, b)
+		}
+		for _, b := range resident {
+			reports = append(reports, b.report)
+		}
+		return schedule(resident)
+	})
+	l.rollBack()
+	findings, _ := check.Merge(reports, math.MaxInt)
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Kind == finding.Limit || f.Kind == finding.Unsupported })
+	for i := range findings {
+		findings[i].Message += " This shows only when the threads run in another order, as they may on a GPU."
+	}
+	return findings
+}
+
+// interleaveBackwards runs the first and the last blocks of the grid together, and those between one at a time.
+func (l *launch) interleaveBackwards(resident []*block) error {
+	last := l.blocks - min(len(resident), l.blocks/2)
+	for next, count := 0, 0; next < l.blocks; next += count {
+		switch count = 1; {
+		case l.blocks == len(resident):
+			count = l.blocks
+		case next == 0:
+			count = min(len(resident), last)
+		case next == last:
+			count = l.blocks - last
+		}
+		if err := l.runTogether(resident[:count], next, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runTogether starts some neighbouring blocks, and gives each a round in turn. One that has just
+// drawn a ticket from an atomic counter moves to the front, so that later tickets go first.
+func (l *launch) runTogether(resident []*block, first int, backwards bool) error {
+	running := slices.Clone(resident)
+	for i, b := range running {
+		b.start(l.blockIndex(first + i))
+	}
+	if backwards {
+		slices.Reverse(running)
+	}
+	for len(running) > 0 {
+		var next []*block
+		for _, b := range running {
+			switch b.tookTicket = false; {
+			case !b.round():
+				if b.err != nil {
+					return b.err
+				}
+			case b.tookTicket:
+				next = slices.Insert(next, 0, b)
+			default:
+				next = append(next, b)
+			}
+		}
+		running = next
+	}
+	return nil
+}
