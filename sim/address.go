@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"math"
 	"sort"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -45,14 +47,17 @@ func (d *Device) arrayNear(address uint64) *array {
 	}
 	var nearest *array
 	distance, after := uint64(device.HostGuardBytes), d.mappedAfter(address)
-	if after < len(d.mapped) && d.mapped[after].Base-address < distance {
-		nearest, distance = d.mapped[after], d.mapped[after].Base-address
+	if after < len(d.mapped) && d.mapped[after].Base-address < distance+overflowReach(d.mapped[after]) {
+		nearest, distance = d.mapped[after], min(distance, d.mapped[after].Base-address)
 	}
 	if after > 0 && address-d.mapped[after-1].Base < uint64(d.mapped[after-1].Bytes)+distance {
 		nearest = d.mapped[after-1]
 	}
 	return nearest
 }
+
+// overflowReach is how far before an array an index can point that has overflowed an int.
+func overflowReach(a *array) uint64 { return uint64(a.Bytes) * arith.Bit(a.Bytes > math.MaxInt32) }
 
 // mappedAfter is the index of the first mapped array that starts after the address.
 func (d *Device) mappedAfter(address uint64) int {
@@ -70,7 +75,7 @@ func (w *warp) resolve(space ptx.Space, address uint64, lane int) (*array, uint6
 		}
 		return nil, address
 	case inStack(space, address):
-		return w.stack(lane), uint64(uint32(address))
+		return w.localArray(address, lane)
 	}
 	return w.block.launch.device.arrayNear(address), address
 }

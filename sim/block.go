@@ -89,7 +89,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		declared, _ := device.Declared(l.SharedArrays, &a)
 		a.ElementBytes, a.Columns = declared.ElementBytes, declared.Columns
 		if isDynamic(placed) {
-			a.Bytes = l.SharedBytes
+			a.Bytes, a.Dynamic = l.SharedBytes, true
 		}
 		if p.sharedNumber(i) == i {
 			b.arrays = append(b.arrays, array{Array: a, store: b.shared, start: placed.Offset})

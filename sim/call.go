@@ -144,7 +144,7 @@ func (w *warp) call(p *path, site *callSite, callee *function) {
 		b.stop().DeepCalls(w.group(site.at, p.lanes), f.depth)
 		return
 	case b.spent > 2*b.launch.Budget: // a loop would have been named by now
-		b.stop().OverBudget(w.group(site.at, p.lanes), b.launch.Budget)
+		b.stop().OverBudget(w.group(site.at, p.lanes), b.launch.Budget, "")
 		return
 	}
 	for i, address := range callee.passed {

@@ -27,7 +27,7 @@ type decoder struct {
 
 // families decode by mnemonic. Any that is not here is arithmetic.
 var families = map[string]func(*decoder){
-	"mov": (*decoder).move, "cvta": (*decoder).convertAddress, "isspacep": (*decoder).testSpace,
+	"add": (*decoder).add, "mov": (*decoder).move, "cvta": (*decoder).convertAddress, "isspacep": (*decoder).testSpace,
 
 	"ld": (*decoder).load, "ldu": (*decoder).load, "st": (*decoder).store,
 	"atom": (*decoder).atomic, "red": (*decoder).atomic, "cp": (*decoder).asyncCopy,
@@ -65,6 +65,7 @@ func (p *program) decode(f *function, scheduled *schedule.Function) {
 		f.undefined[reg] = new(check.Unwritten)
 	}
 	d.findSums()
+	f.findLocalArrays()
 	for i := range f.segments {
 		d.segment = &f.segments[i]
 		d.segment.index = i
@@ -104,6 +105,11 @@ func (d *decoder) decodeInstruction(in *schedule.Instruction) {
 	for _, reg := range in.Reads() {
 		if from := d.undefined[reg]; from != nil && from.UsedAt.Line == 0 {
 			from.UsedAt = in.Source
+		}
+	}
+	for _, reg := range in.Writes() {
+		if from := d.undefined[reg]; from != nil && from.UsedAt.Line == 0 {
+			from.SetAt = in.Source
 		}
 	}
 }

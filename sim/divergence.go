@@ -1,11 +1,10 @@
 package sim
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"warpstep/sim/check"
+	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
 
@@ -64,6 +63,7 @@ type departure struct {
 // Returning before a barrier is allowed. Running the code after it is not.
 type leaver struct {
 	lastAccess *segment
+	by         *op // the branch that took them out of the reach of any barrier
 	group      check.Group
 }
 
@@ -74,10 +74,10 @@ func (b *block) noteExit(w *warp, p *path) {
 	if p.lastAccess == nil {
 		return
 	}
-	if i := slices.IndexFunc(b.leavers, func(l leaver) bool { return l.lastAccess == p.lastAccess }); i >= 0 {
+	if i := slices.IndexFunc(b.leavers, func(l leaver) bool { return l.lastAccess == p.lastAccess && l.by == p.branchedAt }); i >= 0 {
 		b.leavers[i].group.Count += p.lanes.Count()
 	} else {
-		b.leavers = append(b.leavers, leaver{p.lastAccess, w.group(p.lastAccess.accessAt, p.lanes)})
+		b.leavers = append(b.leavers, leaver{p.lastAccess, p.branchedAt, w.group(p.lastAccess.accessAt, p.lanes)})
 	}
 }
 
@@ -91,26 +91,20 @@ func (f *function) follows(segment, barrier int) bool {
 	return segment > barrier && f.Reaches(barrier, segment)
 }
 
-var returnWord = regexp.MustCompile(`\breturn\b`)
-
-// wentRound tells threads that skipped a barrier from threads that returned. The
-// compiler may merge the last accesses before a return with those at the end of
-// the kernel, and the PTX of the two is then alike. So we look for a return in the
-// source, from the branch to the barrier. Without a source, we go by loads being
-// merged far less often than stores.
+// wentRound tells threads that skipped a barrier from threads that returned. nvcc may
+// merge the last accesses before a return with those at the end of the kernel, and the
+// PTX of the two is then alike. So we ask whether the branch that they left by leads to
+// a return. If that is not known, we go by loads being merged far less often than stores.
 func (b *block) wentRound(l leaver, a arrival) bool {
-	barrier := a.op.Source.Outermost()
-	source, known := b.launch.Sources[barrier.File]
+	if l.by == nil || b.launch.EarlyReturns == nil {
+		return l.lastAccess.loads
+	}
+	branch, barrier := l.by.Source.Outermost(), a.op.Source.Outermost()
+	returns, known := b.launch.EarlyReturns(branch.File)
 	if !known {
 		return l.lastAccess.loads
 	}
-	branch := barrier
-	for _, s := range a.frame.segments[:a.segment] {
-		if s.branches && slices.Max(s.Successors()) > a.segment {
-			branch = s.Exit.Source.Outermost()
-		}
-	}
-	lines := strings.Split(source, "\n")
-	last := min(barrier.Line, len(lines))
-	return !slices.ContainsFunc(lines[min(max(0, branch.Line-1), last):last], returnWord.MatchString)
+	return !slices.ContainsFunc(returns, func(r device.EarlyReturn) bool {
+		return r.Condition.Has(branch.Line) && !r.Body.Has(barrier.Line)
+	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/check"
 	"warpstep/sim/schedule"
 )
 
@@ -35,7 +36,7 @@ func closeLoop(loop *schedule.Loop) func(w *warp, p *path) {
 		state := &p.frame.loops[loop.Index]
 		if state.turns++; state.turns%turnsBetweenLooks == 0 {
 			if p.resting = loop.Polls; loop.Closed && w.cycles(loop, state, p) {
-				w.block.stop().EndlessLoop(w.group(loop.Source, p.lanes))
+				w.block.stop().EndlessLoop(w.group(loop.Source, p.lanes), flawOf(loop))
 			}
 		}
 		if w.block.spent >= w.block.nextLook {
@@ -85,6 +86,26 @@ func (w *warp) look(loop *schedule.Loop, p *path) {
 	case b.pollsGlobal && widest.loop.Polls && !widest.loop.Closed && (l.Sample != nil || b.index < l.Grid.Count()-1):
 		b.stop().AwaitsOtherBlock(group)
 	default:
-		b.stop().OverBudget(group, l.Budget)
+		b.stop().OverBudget(group, l.Budget, flawOf(widest.loop))
 	}
+}
+
+func flawOf(loop *schedule.Loop) check.Flaw {
+	switch {
+	case loop.WrongWay:
+		return check.WrongWay
+	case loop.NoExit:
+		return check.NoExit
+	}
+	return ""
+}
+
+// flawedLoop finds the innermost loop around a segment that has a flaw.
+func (f *function) flawedLoop(segment int) check.Loop {
+	for _, s := range f.Segments[segment:] {
+		if l := s.Loop; l != nil && l.Start <= segment && flawOf(l) != "" {
+			return check.Loop{At: l.Source, Flaw: flawOf(l)}
+		}
+	}
+	return check.Loop{}
 }

@@ -165,6 +165,7 @@ func (d *decoder) wmma() {
 	if len(d.in.Operands) > 2 {
 		stride = d.source(d.operand(2), ptx.S32)
 	}
+	d.refuseLocal(address)
 	// The chunks are numbered along the lines, and dealt to the lanes in rounds.
 	chunk := min(chunkBytes, lineBytes)
 	perLine := lineBytes / chunk
@@ -181,6 +182,20 @@ func (d *decoder) wmma() {
 			d.moveChunks(kind, d.in.Space(), d.spread(base, layout, stride), offset, words[round*chunkWords:][:chunk/4], lanes)
 		}
 	})
+}
+
+// refuseLocal adds the op that stops a WMMA transfer whose generic address is in local memory.
+func (d *decoder) refuseLocal(address ptx.Operand) {
+	if d.in.Space() != ptx.Generic {
+		return
+	}
+	at := d.in.Source
+	base, _ := d.address(address)
+	d.emit(&op{reads: []simd.Reg{base}, effect: func(w *warp, lanes access.Mask) {
+		if inStack(ptx.Generic, w.frame.file.Lane(base, lanes.First())) {
+			w.block.stop().LocalFragment(w.group(at, lanes))
+		}
+	}})
 }
 
 func dealOf(t tensor.Transfer, chunk, perLine int) *deal {

@@ -8,6 +8,7 @@ import (
 	"warpstep/sim/check"
 	"warpstep/sim/finding"
 	"warpstep/sim/lower"
+	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
 	"warpstep/sim/schedule"
 	"warpstep/sim/simd"
@@ -38,13 +39,14 @@ type function struct {
 	*schedule.Function
 	segments []segment
 
-	slots      int
-	inputs     []input
-	addresses  map[*ptx.Variable]simd.Reg // of its parameters and results, which a caller sets
-	passed     []simd.Reg                 // the same, results first
-	locals     map[*ptx.Variable]int      // offsets in its part of the stack
-	stackBytes int
-	undefined  map[ptx.Reg]*check.Unwritten
+	slots       int
+	inputs      []input
+	addresses   map[*ptx.Variable]simd.Reg // of its parameters and results, which a caller sets
+	passed      []simd.Reg                 // the same, results first
+	locals      map[*ptx.Variable]int      // offsets in its part of the stack
+	localArrays []memory.Span              // likewise
+	stackBytes  int
+	undefined   map[ptx.Reg]*check.Unwritten
 
 	active simd.Reg // the lanes that a batch may write
 }

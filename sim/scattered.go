@@ -64,7 +64,7 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	for left := lanes; left != 0; {
 		lane := b.launch.nextLane(left)
 		if left &^= 1 << lane; a.Space == ptx.Local {
-			a = w.stack(lane)
+			a, _ = w.localArray(first+uint64(t.offset), lane)
 		}
 		e.Array, e.Thread.Thread, e.Address = &a.Array, w.index*access.WarpSize+lane, addresses[lane]
 		if !w.moveAdmitted(o, lane, a, &e) {

@@ -13,6 +13,7 @@ import (
 // stacks is the local memory of a warp's lanes, which also holds the arguments of calls.
 type stacks struct {
 	arrays [access.WarpSize]*array
+	named  map[laneArray]*array // the parts of them that addresses have named
 	// written lists, for each word, lanes that are known to have written all of it. That
 	// holds until the block's count of erasures changes.
 	written  []access.Mask
@@ -31,7 +32,7 @@ func (w *warp) stack(lane int) *array {
 
 func (w *warp) resizeStack(lane int) *array {
 	if w.stacks.arrays[lane] == nil {
-		w.stacks.arrays[lane] = &array{Array: access.Array{Name: "the thread's local arrays", Space: ptx.Local}, store: memory.NewStore(0)}
+		w.stacks.arrays[lane] = &array{Array: access.Array{Name: "the thread's local memory", Space: ptx.Local}, store: memory.NewStore(0)}
 	}
 	a := w.stacks.arrays[lane]
 	a.Bytes = w.frame.stackTop()
@@ -55,15 +56,16 @@ func inStack(space ptx.Space, address uint64) bool {
 	return space == ptx.Local || space != ptx.Global && space != ptx.Shared && address&tagMask == localTag
 }
 
-// commonOffset is where in their stacks the lanes make a transfer, if that is one place.
-func (w *warp) commonOffset(t *transfer, lanes access.Mask) (int, bool) {
+// commonOffset is where in their stacks the lanes make a transfer, and within which bounds, if that is one place.
+func (w *warp) commonOffset(t *transfer, lanes access.Mask) (at int, bounds memory.Span, common bool) {
 	f := w.frame.file
-	return int(uint32(f.Lane(t.address, lanes.First()) + uint64(t.offset))), t.named || f.Uniform(t.address, lanes)
+	at, bounds, _ = w.locateLocal(f.Lane(t.address, lanes.First()) + uint64(t.offset))
+	return at, bounds, t.named || f.Uniform(t.address, lanes)
 }
 
 // noteWrittenWords follows a transfer all of whose bytes are now written.
 func (w *warp) noteWrittenWords(t *transfer, lanes access.Mask) {
-	at, common := w.commonOffset(t, lanes)
+	at, _, common := w.commonOffset(t, lanes)
 	if !common {
 		return
 	}
@@ -84,10 +86,10 @@ func (w *warp) transferOnStacks(t *transfer, lanes access.Mask) bool {
 	if !t.joinable || !t.canScatter() || s.erasures != w.block.erasures {
 		return false
 	}
-	at, common := w.commonOffset(t, lanes)
+	at, bounds, common := w.commonOffset(t, lanes)
 	for _, part := range t.parts {
 		low, high := at+part.Offset, at+part.Offset+part.Width
-		if !common || low < 0 || low&(part.Width-1) != 0 || high > min(w.frame.stackTop(), len(s.written)*stackWordBytes) {
+		if !common || low < bounds.Low || low&(part.Width-1) != 0 || high > min(bounds.High, len(s.written)*stackWordBytes) {
 			return false
 		}
 		for word := low / stackWordBytes; word*stackWordBytes < high; word++ {

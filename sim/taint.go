@@ -222,6 +222,14 @@ func (b *block) originOf(store *memory.Store, span memory.Span, e check.Event) *
 	if b.returned.at != nil {
 		origin.Returned, origin.ReturnedAt = b.returned.threads, b.returned.at.Source
 	}
+	switch l := b.launch; {
+	case e.Array.Space == ptx.Shared && b.index > 0 && b.index == l.Grid.Count()-1:
+		start := span.Low - int(e.Address-e.Array.Base)
+		filled := store.Written.FirstMissing(memory.Span{Low: start, High: span.Low})
+		origin.SpareSlot = filled > start && !store.Written.HasAny(memory.Span{Low: filled, High: start + e.Array.Bytes})
+	case e.Array.Space == ptx.Global && !slices.ContainsFunc(l.watched, func(a *array) bool { return a.store == store }):
+		origin.Input = store.Written
+	}
 	return origin
 }
 
@@ -254,8 +262,13 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 	}
 	for _, at := range tainted {
 		r := t.moves[at/t.size].Reg
+		origin := taint.origins[r.Slot][lane]
+		if load := origin.Load; load != nil && computed {
+			origin.Computed = true
+			origin.Accumulated = origin.Accumulated || load.Array.Space == a.Space && load.Address == a.addressAt(span.Low)
+		}
 		if a.Space != ptx.Global {
-			w.block.relay(a.store, span.Low+at, taint.origins[r.Slot][lane])
+			w.block.relay(a.store, span.Low+at, origin)
 		} else if computed || len(tainted) == span.High-span.Low { // otherwise it is a struct, copied with its padding
 			w.use(o, r, 1<<lane, check.Stored)
 		}

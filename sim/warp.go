@@ -47,7 +47,7 @@ type path struct {
 	waitsAt *op  // the end of the segment, until other lanes come
 	resting bool // it has polled for a while, and runs again after the others
 
-	branchedAt *op      // where it last chose its way
+	branchedAt *op      // the last branch at which it could leave all barriers behind
 	lastAccess *segment // in the kernel's own code, since the last barrier
 }
 
@@ -173,8 +173,10 @@ func (w *warp) runSegment(p *path) {
 // leave runs the end of a segment.
 func (w *warp) leave(p *path, s *segment) {
 	taken := w.guarded(s.exit, p.lanes)
-	if s.branches {
+	if s.Departs {
 		p.branchedAt = s.exit
+	}
+	if s.branches {
 		w.block.work.Branches++
 	}
 	if taken == 0 {

@@ -24,10 +24,37 @@ func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, er
 		flags = append(flags, lambdas)
 		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
 	}
+	if err == nil && strings.Contains(out, localWMMA) {
+		return c.keepLocalWMMA(ctx, dir, u, flags)
+	}
 	if err != nil && needsHopperOnly.MatchString(out) {
 		return c.runNVCCFor(ctx, dir, u, "a", flags)
 	}
 	return out, err
+}
+
+// localWMMA is nvcc's warning that it has put a trap in the place of a WMMA transfer.
+const localWMMA = "cannot perform wmma load or store on local memory"
+
+// opaqueWMMA hides from nvcc where the matrices of WMMA transfers lie.
+const opaqueWMMA = `#include <mma.h>
+template <typename T> __device__ T *warpstep_opaque(T *p) { asm("" : "+l"(p)); return p; }
+#define load_matrix_sync(fragment, p, ...) load_matrix_sync(fragment, warpstep_opaque(p), __VA_ARGS__)
+#define store_matrix_sync(p, ...) store_matrix_sync(warpstep_opaque(p), __VA_ARGS__)
+`
+
+// keepLocalWMMA compiles again so that the transfer stays, for the simulator to find:
+// neither the trap nor the warning has the user's line.
+func (c *Compiler) keepLocalWMMA(ctx context.Context, dir string, u *unit, flags []string) (string, error) {
+	const header = "warpstep-wmma.h"
+	if err := writeFiles(dir, map[string]string{header: opaqueWMMA}); err != nil {
+		return "", err
+	}
+	out, err := c.runNVCCFor(ctx, dir, u, "", append(flags, "--pre-include", header))
+	if err != nil { // the macros do not suit this code, which leaves the trap
+		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
+	}
+	return fmt.Sprintf("%s(0): warning: %s\n%s", u.path(), localWMMA, out), err
 }
 
 func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix string, flags []string) (string, error) {

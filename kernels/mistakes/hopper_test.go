@@ -14,6 +14,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 const fullWait, emptyWait = "full[s].wait(turn / STAGES);", "empty[s].wait(turn / STAGES - 1);"
@@ -56,7 +57,8 @@ func TestRingMistakes(t *testing.T) {
 			if len(compiled.Findings) > 0 {
 				t.Fatal(compiled.Findings)
 			}
-			findings, file := goRound(t, built.Plan, compiled.PTX), target.Target{Sources: []target.Source{spoiled}}
+			marked := ptx.MarkProvided(compiled.PTX, func(file string) bool { return file != spoiled.Name })
+			findings, file := goRound(t, built.Plan, marked), target.Target{Sources: []target.Source{spoiled}}
 			if !slices.ContainsFunc(findings, func(f finding.Finding) bool {
 				return f.Kind == m.kind && strings.Contains(file.Line(f.Position), m.line) && strings.Contains(f.Message+" "+f.Fix, m.text)
 			}) {
@@ -67,7 +69,7 @@ func TestRingMistakes(t *testing.T) {
 }
 
 // goRound takes one block round its ring three times.
-func goRound(t *testing.T, plan target.Plan, ptx string) []finding.Finding {
+func goRound(t *testing.T, plan target.Plan, text string) []finding.Finding {
 	t.Helper()
 	dev, size := devicetest.Simulator(t), gemm.Size{M: 64, N: 64, K: 3 * 12 * 64}
 	operands, err := gemm.Exact(size, gemm.Course(gemm.Half), 1).Place(dev)
@@ -77,7 +79,7 @@ func goRound(t *testing.T, plan target.Plan, ptx string) []finding.Finding {
 	must(t, err)
 	bound, err := target.Bind(launches, dev, operands)
 	must(t, err)
-	module, err := dev.Load(ptx)
+	module, err := dev.Load(text)
 	must(t, err)
 	result, err := module.Launch(t.Context(), bound.Calls[0])
 	must(t, err)

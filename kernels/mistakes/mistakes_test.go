@@ -10,10 +10,12 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"warpstep/kernels/compile"
+	"warpstep/kernels/target"
 	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -21,7 +23,7 @@ import (
 
 type kernel struct {
 	name            string
-	sources         map[string]string
+	sources         []target.Source
 	blocks, threads int
 
 	want     finding.Kind // empty for a right kernel
@@ -41,7 +43,7 @@ func kernelsIn(t *testing.T, file string) map[string]*kernel {
 	kernels := map[string]*kernel{}
 	named := func(name string) *kernel {
 		if kernels[name] == nil {
-			kernels[name] = &kernel{name: name, sources: map[string]string{file: string(text)}, blocks: 1, threads: 64}
+			kernels[name] = &kernel{name: name, sources: []target.Source{{Name: file, Text: string(text)}}, blocks: 1, threads: 64}
 		}
 		return kernels[name]
 	}
@@ -85,7 +87,7 @@ func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *
 	var err error
 	launch := device.Launch{
 		Kernel: k.name, Grid: device.Dim3{X: k.blocks, Y: 1, Z: 1}, Block: device.Dim3{X: k.threads, Y: 1, Z: 1}, Budget: 1 << 24,
-		Sources: k.sources,
+		EarlyReturns: target.EarlyReturns(k.sources),
 	}
 	var arrays [3]device.Ptr
 	for i, name := range []string{"in", "out", "fresh"} {
@@ -119,7 +121,7 @@ func (k *kernel) check(t *testing.T, ptx string) {
 		t.Errorf("no finding; want %s on line %d", k.want, k.wantLine)
 	default:
 		f := got.Findings[0]
-		if f.Kind != k.want || f.Line != k.wantLine || !k.wantText.MatchString(f.Message+" "+f.Fix) {
+		if f.Kind != k.want || f.Line != k.wantLine || !k.wantText.MatchString(strings.TrimSpace(f.Message+" "+f.Fix)) {
 			t.Errorf("got %s on line %d: %s %s\nwant %q on line %d: %v", f.Kind, f.Line, f.Message, f.Fix, k.want, k.wantLine, k.wantText)
 		}
 	}
@@ -127,7 +129,10 @@ func (k *kernel) check(t *testing.T, ptx string) {
 		t.Errorf("four cores gave\n%+v\nand one\n%+v", got.Result, alone.Result)
 	}
 	// The plain path spends its budget sooner, and so stops at another step.
-	if plain := k.run(t, sim.NewPlain(), ptx, 1); k.want != finding.Limit && !reflect.DeepEqual(got, plain) {
+	if slices.ContainsFunc(got.Findings, func(f finding.Finding) bool { return f.Kind == finding.Limit }) {
+		return
+	}
+	if plain := k.run(t, sim.NewPlain(), ptx, 1); !reflect.DeepEqual(got, plain) {
 		t.Errorf("the fast path gave\n%+v\nand the plain one\n%+v", got.Result, plain.Result)
 	}
 }

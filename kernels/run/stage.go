@@ -62,10 +62,7 @@ const stepsPerMultiplyAdd = 64
 func (s *stage) call(index int, observe device.Launch) device.Launch {
 	planned := s.bound.Calls[index]
 	observe.Kernel, observe.Grid, observe.Block, observe.SharedBytes = planned.Kernel, planned.Grid, planned.Block, planned.SharedBytes
-	observe.Args, observe.SharedArrays, observe.Sources = planned.Args, s.SharedArrays, map[string]string{}
-	for _, source := range s.Sources {
-		observe.Sources[source.Name] = source.Text
-	}
+	observe.Args, observe.SharedArrays, observe.EarlyReturns = planned.Args, s.SharedArrays, target.EarlyReturns(s.Sources)
 	if s.exam != nil {
 		observe.Budget = ExamBudget(s.problem.Size, planned.Grid.Count())
 	} else if s.problem.Signature.Multiplies() { // a right kernel with few blocks is slow, not endless

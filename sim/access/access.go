@@ -101,6 +101,8 @@ type Array struct {
 
 	ElementBytes int // 0 when unknown
 	Columns      int // elements in a row; 0 when unknown or not a matrix
+
+	Dynamic bool // it is the shared memory that the launch sizes
 }
 
 // Holds reports whether the address is inside the array.

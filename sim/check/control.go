@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 
 	"warpstep/sim/finding"
@@ -46,14 +47,13 @@ func (r *Report) SkippedBarrier(waiting, skipping Group) {
 
 // StuckBarrier reports a barrier that too few threads will ever reach.
 func (r *Report) StuckBarrier(g Group) {
-	r.addFor(finding.Barrier, g, fmt.Sprintf("the barrier on %s holds %s, and the threads that it waits for never come.", line(g.At, g.At), r.name(g)),
-		"Give the barrier the number of threads that really reach it.")
+	r.addFor(finding.Barrier, g, fmt.Sprintf("the barrier on %s holds %s, and the threads that it waits for never come.", line(g.At, g.At), r.name(g)), "")
 }
 
 // MissingLanes reports a warp-wide instruction whose other lanes are elsewhere.
 func (r *Report) MissingLanes(g Group, instruction string, missing uint32) {
 	r.addFor(finding.Barrier, g, fmt.Sprintf("%s is reached by %s, but it also needs the lanes %#08x, which never get there.", instruction, r.name(g), missing),
-		"Call it outside the branch, in whole warps, or give it a mask of just the lanes that take part.")
+		"Call it in whole warps: outside the branch, and in a block that is a multiple of 32.")
 }
 
 // OutsideMask reports lanes that run a warp-wide instruction without being in its mask.
@@ -62,17 +62,38 @@ func (r *Report) OutsideMask(g Group, instruction string) {
 		"Name every calling lane in the mask: 0xffffffff for a whole warp.")
 }
 
+// Loop is a loop's line, and what its code alone shows to be wrong with it.
+type Loop struct {
+	At   ptx.Position
+	Flaw Flaw
+}
+
+// Flaw is a sentence about a loop, or "".
+type Flaw string
+
+// The flaws.
+const (
+	WrongWay Flaw = "The loop runs the wrong way: its counter moves away from its bound."
+	NoExit   Flaw = "The compiler found that the loop's condition is always true."
+)
+
+var loopFixes = map[Flaw]string{
+	WrongWay: "Step the counter towards its bound: up with <, down with > or >=.",
+	NoExit:   "Step the counter towards its bound, and give it a type that can get there: an unsigned one is never below 0.",
+}
+
 // EndlessLoop reports a loop that is certain never to end.
-func (r *Report) EndlessLoop(g Group) {
-	r.addFor(finding.Limit, g, fmt.Sprintf("the loop on %s never ends for %s: all that its condition depends on has come back to values that it had before.",
-		line(g.At, g.At), r.name(g)), "Check that the loop's step is not zero, that its counter is wide enough, and that its condition can become false.")
+func (r *Report) EndlessLoop(g Group, flaw Flaw) {
+	evidence := cmp.Or(flaw, "A step of zero does that, and so does a counter that is too narrow for its bound.")
+	r.addFor(finding.Limit, g, fmt.Sprintf("the loop on %s never ends for %s: all that its condition depends on has come back to values that it had before. %s",
+		line(g.At, g.At), r.name(g), evidence), loopFixes[flaw])
 }
 
 // OverBudget reports a loop, or a chain of calls, that has used up its block's steps.
-func (r *Report) OverBudget(g Group, budget int64) {
-	r.addFor(finding.Limit, g, fmt.Sprintf("the loop on %s was still running in %s after the %s steps that a block may take, so it probably never ends.",
-		line(g.At, g.At), r.name(g), finding.Count(budget)),
-		"Check the loop's condition and step. If it does end, spread its work over more blocks, or try a smaller size.")
+func (r *Report) OverBudget(g Group, budget int64, flaw Flaw) {
+	evidence := cmp.Or(flaw, "If it does, it is more work than one block can be checked for.")
+	r.addFor(finding.Limit, g, fmt.Sprintf("the loop on %s was still running in %s after the %s steps that a block may take, so it probably never ends. %s",
+		line(g.At, g.At), r.name(g), finding.Count(budget), evidence), loopFixes[flaw])
 }
 
 // AwaitsOtherBlock reports a loop that may be waiting for a block that has not run yet.
@@ -83,14 +104,19 @@ func (r *Report) AwaitsOtherBlock(g Group) {
 
 // DeepCalls reports a stack that has outgrown its limit.
 func (r *Report) DeepCalls(g Group, depth int) {
-	r.addFor(finding.Limit, g, fmt.Sprintf("the calls of %s overflow the stack, %d deep.", r.name(g), depth),
-		"Check that the recursion has an end, and keep large arrays out of it.")
+	r.addFor(finding.Limit, g, fmt.Sprintf("the calls of %s overflow the stack, %d deep. Either the recursion has no end, or its local arrays are too large.", r.name(g), depth), "")
 }
 
 // WildCall reports a call or jump that has nowhere to go.
 func (r *Report) WildCall(g Group) {
-	r.addFor(finding.OutOfBounds, g, "the call or switch made by "+r.name(g)+" leads to no function or case.",
-		"Take a function's address in device code: one taken on the host means nothing here.")
+	r.addFor(finding.OutOfBounds, g, "the call or switch made by "+r.name(g)+" leads to no function or case. A function's address that was taken on the host means nothing here.", "")
+}
+
+// LocalFragment reports a WMMA load or store whose matrix is in a thread's own memory.
+func (r *Report) LocalFragment(g Group) {
+	r.addFor(finding.OutOfBounds, g, fmt.Sprintf("the WMMA transfer of %s uses a local array. WMMA cannot load from or store to local memory: "+
+		"the lanes of a warp share one matrix, and each has its own copy of a local array.", r.name(g)),
+		"Keep the matrix in a __shared__ array, one for each warp, with __syncwarp() between filling it and using it.")
 }
 
 // FailedAssert reports an assert that did not hold or, with no condition, a trap.

@@ -17,6 +17,7 @@ type Instruction struct {
 	Op           access.Op
 	Width        int
 	ElementBytes int
+	Loop         Loop // the innermost flawed one around it, if any
 
 	Recurs bool // it is in a loop, or in a function that is called
 	Unit   Unit
@@ -57,12 +58,12 @@ func (e *Event) elementBytes() int64 {
 
 // element names what the access starts at: "C[130] (row 2, column 2)".
 func (e *Event) element() string {
-	index := floorDivide(e.offset(), e.elementBytes())
+	index := e.index()
 	switch columns := int64(e.Array.Columns); {
 	case columns > 0:
 		row := floorDivide(index, columns)
 		return fmt.Sprintf("%s[%d] (row %d, column %d)", e.Array.Name, index, row, index-row*columns)
-	case e.Array.Space == ptx.Local:
+	case e.Array.Space == ptx.Local && e.Array.Name != LocalArray:
 		return "an element of " + e.Array.Name
 	case e.offset() < 0:
 		return fmt.Sprintf("element %d of %s", index, e.Array.Name)

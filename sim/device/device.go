@@ -93,10 +93,9 @@ type Launch struct {
 	Footprints []Ptr
 
 	// These help the simulator's checks, and may be left out. SharedArrays gives
-	// the shapes of __shared__ arrays, and Sources the text of each file by its
-	// name in the PTX.
+	// the shapes of __shared__ arrays.
 	SharedArrays []Buffer
-	Sources      map[string]string
+	EarlyReturns EarlyReturns
 
 	// Budget is how many steps the simulator lets a block take before it calls a
 	// loop endless, or 0 for DefaultBudget. A step is about one warp instruction.
@@ -105,6 +104,18 @@ type Launch struct {
 	// Progress, when set, hears how many blocks have finished, from any goroutine.
 	Progress func(done, total int)
 }
+
+// EarlyReturns lists those of a file, given its name in the PTX. Any goroutine may call it.
+type EarlyReturns func(file string) (_ []EarlyReturn, known bool)
+
+// EarlyReturn is a branch of an if, a loop or a switch that holds a return statement.
+type EarlyReturn struct{ Condition, Body Lines }
+
+// Lines is a stretch of a source file.
+type Lines struct{ First, Last int }
+
+// Has reports whether the line is among them.
+func (l Lines) Has(line int) bool { return l.First <= line && line <= l.Last }
 
 // DefaultBudget takes the simulator a second or two.
 const DefaultBudget = 1 << 28

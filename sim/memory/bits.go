@@ -1,6 +1,9 @@
 package memory
 
-import "sync/atomic"
+import (
+	"math/bits"
+	"sync/atomic"
+)
 
 // Bits is a set of byte positions. Blocks that run at once never touch the same
 // byte, but their bytes can share a word of the set, so words change atomically.
@@ -53,6 +56,18 @@ func (b Bits) Missing(s Span) uint64 {
 // HasAny reports whether a byte of the span is in the set.
 func (b Bits) HasAny(s Span) bool {
 	return !s.words(func(word int, bits uint64) bool { return atomic.LoadUint64(&b[word])&bits == 0 })
+}
+
+// FirstMissing is the first byte of the span that is not in the set, or else the span's end.
+func (b Bits) FirstMissing(s Span) int {
+	end := s.High
+	s.words(func(word int, wanted uint64) bool {
+		if missing := wanted &^ atomic.LoadUint64(&b[word]); missing != 0 {
+			end = word*WordBytes + bits.TrailingZeros64(missing)
+		}
+		return end == s.High
+	})
+	return end
 }
 
 // Add puts the span into a set that several goroutines may share.

@@ -29,7 +29,8 @@ type point struct{ file, line, column int }
 
 type location struct {
 	point
-	caller *location // where this code was inlined
+	caller    *location // where this code was inlined
+	inherited bool      // the code belongs to no line, and this is the one before
 }
 
 // call is a place at which a function is named.
@@ -99,9 +100,10 @@ func (p *parser) locDirective() {
 		}
 	}
 	p.lines.latest[at.point] = at
-	if at.line > 0 { // line 0 marks code that belongs to no line
-		p.body.location = at
-		p.body.home = cmp.Or(p.body.home, at)
+	if b := p.body; at.line > 0 {
+		b.location, b.home = at, cmp.Or(b.home, at)
+	} else if b.location != nil {
+		b.location = &location{b.location.point, b.location.caller, true}
 	}
 }
 
@@ -127,6 +129,7 @@ func (t *lineTable) place() {
 				in.Source.Line = in.Line
 			}
 		}
+		b.placeHoistedLoads()
 	}
 }
 

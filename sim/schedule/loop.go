@@ -21,6 +21,9 @@ type Loop struct {
 	// leave those registers as they were, the loop never ends.
 	Closed  bool
 	Control []ptx.Reg
+	// NoExit says that nothing leaves the loop, and WrongWay that its only exit waits for
+	// a signed counter to reach a bound that it moves away from.
+	NoExit, WrongWay bool
 }
 
 // Polls reports whether the instruction is meant to see other threads' stores
@@ -103,9 +106,10 @@ func (l *Loop) describe(segments []Segment) {
 		}
 		leaves = leaves || slices.ContainsFunc(segment.Successors(), func(next int) bool { return next > l.End })
 	}
-	if l.Closed = true; !leaves {
+	if l.Closed, l.NoExit = true, !leaves; !leaves {
 		return
 	}
+	l.WrongWay = l.runsTheWrongWay(segments, setters)
 	control := map[ptx.Reg]bool{}
 	for ; len(deciding) > 0; deciding = deciding[1:] {
 		if reg := deciding[0]; !control[reg] {
@@ -118,4 +122,50 @@ func (l *Loop) describe(segments []Segment) {
 	}
 	l.Control = slices.Sorted(maps.Keys(control))
 	l.Closed = l.Closed && !slices.ContainsFunc(segments, func(s Segment) bool { return s.Exit != nil && s.Exit.Mnemonic == "call" })
+}
+
+// directions is the way that a comparison's first operand must move to make it false.
+var directions = map[string]int64{"lt": 1, "le": 1, "gt": -1, "ge": -1}
+
+func (l *Loop) runsTheWrongWay(segments []Segment, setters map[ptx.Reg][]Instruction) bool {
+	exits := slices.DeleteFunc(slices.Clone(segments), func(s Segment) bool {
+		returns := s.Exit != nil && s.Exit.Jumps() && len(s.Targets) == 0
+		return !returns && slices.Max(s.Successors()) <= l.End
+	})
+	if len(exits) != 1 || exits[0].Exit == nil || len(setters[exits[0].Exit.Guard]) != 1 {
+		return false
+	}
+	exit := exits[0]
+	test := setters[exit.Exit.Guard][0]
+	if test.Mnemonic != "setp" || !test.Type().Signed() || len(test.Operands) != 3 {
+		return false
+	}
+	needed := directions[test.Modifiers[0]]
+	if leavesIfTaken := exit.Next <= l.End; leavesIfTaken != exit.Exit.GuardNegated {
+		needed = -needed
+	}
+	left, leftKnown := stepOf(test.Operands[1], setters)
+	right, rightKnown := stepOf(test.Operands[2], setters)
+	return leftKnown && rightKnown && (left-right)*needed < 0
+}
+
+// stepOf is what an iteration adds to an operand, where only constants are added to it.
+func stepOf(o ptx.Operand, setters map[ptx.Reg][]Instruction) (step int64, known bool) {
+	added := map[ptx.Reg]int64{} // by the time that the walk back came to each register
+	for sum := int64(0); o.Kind == ptx.InReg && len(setters[o.Reg]) > 0; {
+		if before, again := added[o.Reg]; again {
+			return sum - before, true
+		}
+		in := setters[o.Reg][0]
+		switch added[o.Reg] = sum; {
+		case len(setters[o.Reg]) > 1:
+			return 0, false
+		case in.Mnemonic == "add" && len(in.Operands) == 3 && in.Operands[2].Kind == ptx.Integer:
+			sum += int64(in.Operands[2].Bits)
+		case in.Mnemonic != "mov" && in.Mnemonic != "cvt" || len(in.Operands) != 2:
+			return 0, false
+		}
+		o = in.Operands[1]
+	}
+	return 0, true
 }

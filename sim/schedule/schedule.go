@@ -34,6 +34,8 @@ type Segment struct {
 	Targets []int        // of a branch, as indexes of segments
 	Next    int          // for lanes that do not jump
 	InLoop  bool
+	// Departs marks a branch after which some lanes can still come to a barrier, and others cannot.
+	Departs bool
 
 	// Loop marks an empty segment that follows all of a loop. Every jump back to
 	// the loop's start goes through it, so early lanes wait there for the others.
@@ -98,6 +100,7 @@ func Of(lowered *lower.Function, keepOrder bool) (*Function, error) {
 	}
 	f.allocate()
 	f.describeLoops()
+	f.markDepartures()
 	return f, nil
 }
 
@@ -178,4 +181,28 @@ func (f *Function) Reaches(from, to int) bool {
 		}
 	}
 	return seen[to]
+}
+
+func (f *Function) markDepartures() {
+	predecessors, meetsBarrier := make([][]int, len(f.Segments)), make([]bool, len(f.Segments))
+	var queue []int
+	for i := range f.Segments {
+		s := &f.Segments[i]
+		for _, next := range s.Successors() {
+			predecessors[next] = append(predecessors[next], i)
+		}
+		if in := s.Exit; in != nil && (in.Mnemonic == "bar" || in.Mnemonic == "barrier") && !in.Has("warp") {
+			queue = append(queue, i)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if !meetsBarrier[queue[0]] {
+			meetsBarrier[queue[0]], queue = true, append(queue, predecessors[queue[0]]...)
+		}
+	}
+	for i := range f.Segments {
+		if s := &f.Segments[i]; meetsBarrier[i] && s.Exit != nil && s.Exit.Jumps() {
+			s.Departs = len(s.Targets) == 0 || slices.ContainsFunc(s.Successors(), func(next int) bool { return !meetsBarrier[next] })
+		}
+	}
 }

@@ -152,3 +152,34 @@ KERNEL(counter_never_moves) {
     sum += in[k + T];
   out[T] = sum;
 }
+
+KERNEL(the_word_return_near_a_skipped_barrier) {
+  float v = in[T];
+  if (T < 8) {  // no return here
+    if (n < 0) printf("return;");
+    __syncthreads();  // want barrier: without waiting
+  }
+  out[T] = v;
+}
+
+KERNEL(another_return_near_a_skipped_barrier) {
+  if (T >= n) return;
+  float v = in[T];
+  if (T < 8) {
+    if (v > 1) return;
+    v = [](float x) { return 2 * x; }(v);
+    __syncthreads();  // want barrier: without waiting
+  }
+  out[T] = v;
+}
+
+KERNEL(a_barrier_skipped_by_break) {
+  float sum = 0;
+  for (int i = 0; i < n; i++) {
+    if (i > T) break;
+    if (in[i] > 1) return;
+    sum += in[i];
+    __syncthreads();  // want barrier: without waiting
+  }
+  out[T] = sum;
+}

@@ -7,18 +7,18 @@ KERNEL(one_past_the_end) {
 }
 
 KERNEL(before_the_start) {
-  out[T] = in[T - 1];  // want out-of-bounds: element -1 of in, before the start
+  out[T] = in[T - 1];  // want out-of-bounds: element -1 of in, before the start of in. The index is negative.$
 }
 
 KERNEL(store_far_past_the_end) {
-  out[T * n * 100000] = 1;  // want out-of-bounds: writes element 10000000 of out
+  out[T * n * 100000] = 1;  // want out-of-bounds: writes element 10000000 of out .*elements.$
 }
 
 KERNEL(from_one_shared_array_into_the_next) {
   __shared__ float a[32], b[64];
   b[T] = 0;
   __syncthreads();
-  a[T] = in[T];  // want out-of-bounds: element 32 of a .*which has 32 elements
+  a[T] = in[T];  // want out-of-bounds: element 32 of a .*which has 32 elements.*from one constant
   __syncthreads();
   out[T] = a[T % 32] + b[T];
 }
@@ -42,7 +42,7 @@ KERNEL(null_pointer) {
 KERNEL(past_a_local_array) {
   float few[8];
   for (int i = 0; i < 8; i++) few[i] = in[i];
-  out[T] = few[T];  // want out-of-bounds: local arrays
+  out[T] = few[T];  // want out-of-bounds: element 8 of a local array .*room for 8.$
 }
 
 __constant__ float weights[8] = {1, 2};
@@ -53,7 +53,7 @@ KERNEL(past_a_constant_array) {
 
 KERNEL(padded_rows_break_vectors) {
   __shared__ __align__(16) float s[64][5];
-  *(float4 *)s[T] = ((float4 *)in)[T];  // want misaligned: s \+ 20 bytes.*16-byte alignment.*padding included
+  *(float4 *)s[T] = ((float4 *)in)[T];  // want misaligned: s \+ 20 bytes.*16-byte alignment.*padding included.*single elements.$
   __syncthreads();
   out[T] = s[63 - T][1];
 }
@@ -74,7 +74,7 @@ KERNEL(half_of_the_tile_is_loaded) {
   __shared__ float s[64];
   if (T < 32) s[T] = in[T];
   __syncthreads();
-  out[T] = s[63 - T];  // want uninitialized: element 63 of s.*stored to global memory
+  out[T] = s[63 - T];  // want uninitialized: element 63 of s.*stored to global memory.*guard and index.*leave out.$
 }
 
 KERNEL(garbage_times_zero) {
@@ -83,7 +83,7 @@ KERNEL(garbage_times_zero) {
   if (T < 40) b[T] = in[T];
   __syncthreads();
   float sum = 0;
-  for (int k = 0; k < 64; k++) sum += a[k] * b[k];  // want uninitialized: of b
+  for (int k = 0; k < 64; k++) sum += a[k] * b[k];  // want uninitialized: of b .*line \d+.$
   out[T] = sum;
 }
 
@@ -107,7 +107,7 @@ KERNEL(garbage_through_a_shuffle) {
 
 KERNEL(garbage_through_shared_memory) {
   __shared__ float s[64];
-  s[T] = fresh[T];  // want uninitialized: of fresh.*cudaMalloc does not clear
+  s[T] = fresh[T];  // want uninitialized: of fresh.*cudaMalloc does not clear.*No part of fresh
   __syncthreads();
   out[T] = s[63 - T];
 }
@@ -128,7 +128,7 @@ KERNEL(garbage_printed) {
 }
 
 KERNEL(adding_to_fresh_memory) {
-  atomicAdd(fresh, in[T]);  // want uninitialized: goes into an atomic
+  atomicAdd(fresh, in[T]);  // want uninitialized: goes into an atomic.*starting values
 }
 
 KERNEL(garbage_through_tensor_cores) {  // blocks 1, threads 32
@@ -154,14 +154,14 @@ KERNEL(shared_memory_of_the_last_block) {  // blocks 8, threads 64
 
 KERNEL(sum_starts_from_nothing) {
   float sum;
-  for (int k = 0; k < n; k++) sum += in[k];  // want uninitialized: never given a value
+  for (int k = 0; k < n; k++) sum += in[k];  // want uninitialized: never given a value.*where it is declared
   out[T] = sum;
 }
 
 KERNEL(local_array_half_set) {
   float few[64];
   for (int i = 0; i < n / 4; i++) few[i] = in[i];
-  out[T] = few[T];  // want uninitialized: local arrays
+  out[T] = few[T];  // want uninitialized: element 25 of a local array .*line \d+.$
 }
 
 KERNEL(shuffle_from_lanes_that_returned) {  // blocks 1, threads 32
@@ -169,4 +169,82 @@ KERNEL(shuffle_from_lanes_that_returned) {  // blocks 1, threads 32
   float v = in[T];
   for (int step = 16; step > 0; step /= 2) v += __shfl_down_sync(FULL, v, step);  // want uninitialized: a lane that has returned
   if (T == 0) out[0] = v;
+}
+
+KERNEL(from_one_local_array_into_the_next) {
+  int a[8] = {}, b[8] = {};
+  for (int i = 0; i < n / 11; i++) {
+    b[i % 8]++;
+    a[i]++;  // want out-of-bounds: element 8 of a local array
+  }
+  out[T] = a[T % 8] + b[T % 8];
+}
+
+KERNEL(from_one_local_array_into_the_one_before) {
+  int a[8] = {}, b[8] = {};
+  a[T % 8] = b[n % 8] = 1;
+  out[T] = a[n % 8] + b[T % 8 - 1];  // want out-of-bounds: element -1 of a local array
+}
+
+__device__ __noinline__ void fill(float *values, int count) {
+  for (int i = 0; i < count; i++) values[i] = i;  // want out-of-bounds in local_array_in_a_call: element 8 of a local array
+}
+
+KERNEL(local_array_in_a_call) {
+  float a[8], b[16];
+  fill(b, 16);
+  fill(a, n / 11);
+  out[T] = a[T % 8] + b[T % 16];
+}
+
+KERNEL(load_hoisted_to_a_barrier) {
+  __shared__ float s[64];
+  s[T] = in[T];
+  float sum = 0;
+  __syncthreads();
+  for (int k = 0; k < 32; k++)
+    sum += s[n] * s[T];  // want out-of-bounds: element 100 of s
+  out[T] = sum;
+}
+
+KERNEL(load_hoisted_to_its_loop) {
+  float sum = 0;
+  for (int k = 0; k < n; k++)
+    sum += in[k] * in[50 * n];  // want out-of-bounds: element 5000 of in
+  out[T] = sum;
+}
+
+KERNEL(unsigned_index_below_zero) {
+  out[T] = in[threadIdx.x - 1];  // want out-of-bounds: The index is -1, wrapped round because it is unsigned.*are.$
+}
+
+KERNEL(wrong_stride_gets_no_guard) {
+  out[T] = in[T * n];  // want out-of-bounds: which has 4,096 elements.$
+}
+
+KERNEL(loop_steps_down_by_two) {
+  for (int k = 0; k <= n; k -= 2)
+    out[T] += in[k];  // want out-of-bounds: element -2 of in.*(wrong way|always true).*towards its bound
+}
+
+KERNEL(loop_steps_up_to_zero) {
+  for (int k = n; k >= 0; k++)
+    out[T] += in[k];  // want out-of-bounds: element 4096 of in.*(wrong way|always true).*towards its bound
+}
+
+KERNEL(unsigned_counter_passes_zero) {
+  for (unsigned k = n; k >= 0; k--)
+    out[T] += in[k];  // want out-of-bounds: The index is -1.*always true.*never below 0
+}
+
+KERNEL(loop_runs_too_far_the_right_way) {
+  for (int k = n; k > -n; k--)
+    out[T] += in[k];  // want out-of-bounds: The index is negative.$
+}
+
+KERNEL(variable_set_on_one_path) {
+  float v;
+  for (int k = 0; k < n; k++)
+    if (in[k] > 1 + T) v = fresh[k];
+  out[T] = v * 2;  // want uninitialized: did not run line \d+, which sets it.*line \d+.$
 }

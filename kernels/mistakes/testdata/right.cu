@@ -269,3 +269,38 @@ KERNEL(short_loops_again_and_again) {
     for (int i = 0; i < n / 50; i++) sum += in[i];
   out[T] = sum;
 }
+
+KERNEL(a_merged_return_before_a_loop_of_barriers) {
+  __shared__ float s[32];
+  if (n > 0) {
+    if (T < 32 ||
+        T > n) {
+      s[T] = 0;
+    } else {
+      out[T] += 1;
+      return;
+    }
+  }
+  float sum = 0;
+  for (int i = 0; i < n; i++) {
+    s[T] = in[T + i];
+    __syncthreads();
+    sum += s[31 - T];
+    __syncthreads();
+  }
+  out[T] += sum;
+}
+
+__device__ __noinline__ float total(const float *from, const float *to) {
+  float sum = 0;
+  while (to != from) sum += *--to;
+  return sum;
+}
+
+KERNEL(pointers_into_and_just_past_local_arrays) {
+  float a[8], b[3][5], *chosen[2] = {a, b[0]};
+  for (int i = 0; i < n / 12; i++) a[i] = in[i];
+  for (int i = 0; i < n / 20 * 3; i++) chosen[n % 3][i] = in[i];
+  const float *oneBased = chosen[T % 2] - 1;
+  out[T] = total(a + 2, a + 8) + total(b[1], b[2] + 5) + oneBased[1 + T % 8];
+}
