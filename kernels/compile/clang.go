@@ -46,6 +46,8 @@ const irFile = "warpstep-main.ll"
 var clangDeviceFlags = []string{
 	"--cuda-device-only", "-S", "-emit-llvm", "-o", irFile, "-gline-directives-only", "-ffp-contract=fast", "-O3",
 	"-Xclang", "-disable-llvm-passes", "-fstrict-aliasing", "-Xclang", "-new-struct-path-tbaa",
+	// Otherwise all the code around a null pointer, or an argument that was never set, is removed.
+	"-fno-delete-null-pointer-checks", "-Xclang", "-no-enable-noundef-analysis",
 }
 
 // unmergedLines keep like code apart: an instruction that is merged from two lines belongs to neither.
@@ -56,6 +58,8 @@ var clangBackEndFlags = append([]string{
 	// An array stays in registers only if every function that sees it is inlined,
 	// and every loop over it unrolled.
 	"-O3", "-mllvm", "-inline-threshold=10000", "-mllvm", "-unroll-threshold=2000",
+	// Arithmetic stays on its side of a branch until the last step, where package llvm can keep it there.
+	"-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-spec-exec-max-speculation-cost=0",
 }, unmergedLines...)
 
 // emptyFile stands in for the device code in a host object. The runtime reads the PTX instead.
@@ -106,34 +110,39 @@ func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, 
 	return outs[first], errs[first]
 }
 
-// runBackEnd optimizes the IR and then makes PTX of it, mending the result of each step.
-func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (string, error) {
-	target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), irFile}
+// runBackEnd optimizes the IR and then makes PTX of it, mending the text between the steps.
+func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said string, err error) {
+	read := func(file string) string {
+		var text []byte
+		if err == nil {
+			if text, err = ReadLimited(filepath.Join(dir, file), MaxPTXBytes); err != nil {
+				err = fmt.Errorf("compiling %s: %w", u.File, err)
+			}
+		}
+		return string(text)
+	}
+	// step does nothing once one has failed.
+	step := func(ir, output string, flags ...string) string {
+		if err == nil {
+			err = writeFiles(dir, map[string]string{irFile: ir})
+		}
+		if err == nil {
+			target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), "-o", output, irFile}
+			said, err = c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, flags, target)...)
+		}
+		return read(output)
+	}
+	written := llvm.BeforeOptimizing(read(irFile))
+	optimized := step(written, irFile, "-emit-llvm")
+	if llvm.HasEndlessLoop(optimized) {
+		optimized = step(llvm.WrapSignedOverflow(written), irFile, "-emit-llvm")
+	}
 	var stacks llvm.Stacks
-	for _, step := range []struct {
-		mend  func(string) string
-		flags []string
-	}{
-		{llvm.BeforeOptimizing, []string{"-emit-llvm", "-o", irFile}},
-		{func(ir string) string { return stacks.Mark(llvm.AfterOptimizing(ir)) }, []string{"-S", "-disable-llvm-passes", "-o", ptxFile}},
-	} {
-		if err := u.rewrite(dir, irFile, step.mend); err != nil {
-			return "", err
-		}
-		if out, err := c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, step.flags, target)...); err != nil {
-			return out, err
-		}
-	}
-	return "", u.rewrite(dir, ptxFile, stacks.Restore)
-}
-
-// rewrite changes a file that the compiler made.
-func (u *unit) rewrite(dir, file string, change func(string) string) error {
-	text, err := ReadLimited(filepath.Join(dir, file), MaxPTXBytes)
+	ptx := step(stacks.Mark(llvm.AfterOptimizing(optimized)), ptxFile, "-S", "-disable-llvm-passes")
 	if err != nil {
-		return fmt.Errorf("compiling %s: %w", u.File, err)
+		return said, err
 	}
-	return writeFiles(dir, map[string]string{file: change(string(text))})
+	return "", writeFiles(dir, map[string]string{ptxFile: stacks.Restore(ptx)})
 }
 
 // ptxVersion is the newest that this clang and every CUDA 12 driver know.

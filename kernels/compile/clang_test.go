@@ -217,3 +217,11 @@ func TestInlinedCodeKeepsItsCallers(t *testing.T) {
 		}
 	})
 }
+
+func TestALoopThatCountsTheWrongWayKeepsItsLoad(t *testing.T) {
+	eachFamily(t, func(t *testing.T, c *Compiler) {
+		t.Helper()
+		write(t, "k.cu", "__global__ void k(float *p, int n) {\n  float sum = 0;\n  for (int i = 0; i < n; i--) sum += p[i];\n  *p = sum;\n}\n")
+		wantPTX(t, c, Request{File: "k.cu"}, "ld.global")
+	})
+}

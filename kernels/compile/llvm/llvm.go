@@ -6,10 +6,14 @@ package llvm
 import "regexp"
 
 // BeforeOptimizing takes what clang's front end wrote, with new-style type tags.
-func BeforeOptimizing(ir string) string { return widenCopies(markGridConstants(defineWarpSize(ir))) }
+func BeforeOptimizing(ir string) string {
+	return widenCopies(markGridConstants(defineWarpSize(keepSharedLoads(ir))))
+}
 
 // AfterOptimizing takes IR that is about to become PTX.
-func AfterOptimizing(ir string) string { return markManaged(placeFragments(placeLoads(ir))) }
+func AfterOptimizing(ir string) string {
+	return markManaged(pinMultiplyAdds(placeFragments(placeLoads(ir))))
+}
 
 // captured is the pattern's first group, or "".
 func captured(pattern *regexp.Regexp, text string) string {
