@@ -60,6 +60,8 @@ var clangBackEndFlags = append([]string{
 	"-O3", "-mllvm", "-inline-threshold=10000", "-mllvm", "-unroll-threshold=2000",
 	// Arithmetic stays on its side of a branch until the last step, where package llvm can keep it there.
 	"-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-spec-exec-max-speculation-cost=0",
+	// A vector's load would be split, and each part put on the line that uses it.
+	"-mllvm", "-disable-vector-combine",
 }, unmergedLines...)
 
 // emptyFile stands in for the device code in a host object. The runtime reads the PTX instead.

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -22,14 +21,6 @@ type clangError []message
 type message struct{ path, line, column, text string }
 
 func (m message) inOurHeaders() bool { return strings.Contains(filepath.ToSlash(m.path), cudaDir) }
-
-// offsetIn finds the byte that the message points to, in its file's text.
-func (m message) offsetIn(text string) int {
-	line, _ := strconv.Atoi(m.line)
-	column, _ := strconv.Atoi(m.column)
-	lines := strings.SplitAfterN(text, "\n", max(1, line))
-	return len(text) - len(lines[len(lines)-1]) + column - 1
-}
 
 func readClang(out string) (errs []clangError) {
 	inError := false // and not in a warning's notes

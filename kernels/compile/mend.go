@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"warpstep/kernels/cpp"
@@ -160,13 +161,27 @@ func (u *unit) refusals(out string) (all []refusal) {
 	for _, e := range readClang(out) {
 		r, at := refusal{clangError: e}, e.place()
 		if s := u.sources[cleanPath(at.path)]; s != nil {
-			r.tokens = s.code()
-			offset := at.offsetIn(s.text)
-			r.at, _ = slices.BinarySearchFunc(r.tokens, offset, func(t cpp.Token, offset int) int { return cmp.Compare(t.End()-1, offset) })
+			r.tokens, r.at = s.code(), s.tokenAt(at)
 		}
 		all = append(all, r)
 	}
 	return all
+}
+
+// tokenAt gives the index in code of the token that a message points to, which counts lines as #line says.
+func (s *source) tokenAt(m message) int {
+	reported, _ := strconv.Atoi(m.line)
+	column, _ := strconv.Atoi(m.column)
+	tokens, line := s.code(), reported
+	for i := 2; i < len(tokens); i++ {
+		if first, err := strconv.Atoi(tokens[i].Text); tokens.At(i-2, "#", "line") && err == nil && first <= reported {
+			line = tokens[i].Line + 1 + reported - first
+		}
+	}
+	lines := strings.SplitAfterN(s.text, "\n", max(1, line))
+	offset := len(s.text) - len(lines[len(lines)-1]) + column - 1
+	at, _ := slices.BinarySearchFunc(tokens, offset, func(t cpp.Token, offset int) int { return cmp.Compare(t.End()-1, offset) })
+	return at
 }
 
 // mendSources reports whether clang's errors led to a change that is worth another try.
