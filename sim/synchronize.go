@@ -34,7 +34,7 @@ func (p *program) surveySynchronization(functions []*lower.Function) {
 			}
 		}
 	}
-	p.checked.Flags = releases && observes
+	p.checked.Fences, p.checked.Flags = releases, releases && observes
 }
 
 func syncOf(analysis *idiom.Function, in *ptx.Instruction) (s check.Sync) {

@@ -37,8 +37,8 @@ type Races struct {
 // Kernel is what the race check knows of the code.
 type Kernel struct {
 	Instructions []*Instruction // by Index
-	// Flags says that it has a fence or a release, and a read that could observe it.
-	Flags bool
+	// Fences says that it has a fence or a release, and Flags that it also has a read that could observe one.
+	Fences, Flags bool
 	// Waits says that it branches on an atomic, a flag or a peek.
 	Waits bool
 	// PartialBarriers says that it can synchronize part of a block or of a warp.

@@ -77,10 +77,12 @@ func (v *evidence) update(in *Instruction) idiom.Update {
 type race struct {
 	mistake
 	distance
-	a, b *Event
-	wait *Instruction // see waitBetween
+	a, b   *Event
+	wait   *Instruction // see waitBetween
+	fences bool         // the kernel has some
 	// update describes the later store or, if that is no read-modify-write, the earlier.
-	update idiom.Update
+	update     idiom.Update
+	bothUpdate bool
 }
 
 // race reports that e conflicts with an earlier access.
@@ -104,9 +106,10 @@ func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
 		}
 	}
 	if r.report.isNew(instance{finding.Race, m, apart, a.Instruction, b.Instruction, e.Array.Name}) {
-		c := &race{mistake: m, distance: apart, a: new(a), b: new(b), wait: wait}
-		if c.update = r.update(b.Instruction); c.update.Load == nil && a.Op != access.Load {
-			c.update = r.update(a.Instruction)
+		c := &race{mistake: m, distance: apart, a: new(a), b: new(b), wait: wait, fences: r.Fences}
+		earlier, later := r.update(a.Instruction), r.update(b.Instruction)
+		if c.update, c.bothUpdate = later, earlier.Load != nil && later.Load != nil && a.Source == b.Source; later.Load == nil && a.Op != access.Load {
+			c.update = earlier
 		}
 		f := about(finding.Race, c.b)
 		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
@@ -165,12 +168,18 @@ func (c *race) fix() string {
 		return "Use the atomic of device scope: the one without _block, or cuda::thread_scope_device."
 	case c.mistake == staleLoad:
 		return fmt.Sprintf("Put __threadfence() after the wait, before the load on %s.", second)
-	case c.wait != nil:
+	case signalsWithPlainStore(a, b) || signalsWithPlainStore(b, a):
+		return "Once threads wait on a lock or a flag, write it only with atomics, such as atomicExch."
+	case c.wait != nil && !a.Branches && !b.Branches:
 		return c.flagFix()
 	case c.losesUpdate():
 		return c.updateFix()
+	case (c.distance == inGrid || a.Source == b.Source) && (checksBeforeAtomic(a, b) || checksBeforeAtomic(b, a)):
+		return "Another thread can update it between the load and the atomic. Use the value that the atomic returns in place of the load, or a compare-and-swap loop."
 	case c.distance == inGrid:
 		return c.gridFix()
+	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && c.mistake != twoStores:
+		return ""
 	case c.mistake == twoStores:
 		return c.twoStoresFix(barrier)
 	case a.Unit == Wgmma:
@@ -194,7 +203,7 @@ func (c *race) fix() string {
 
 // losesUpdate reports whether both accesses belong to one read-modify-write.
 func (c *race) losesUpdate() bool {
-	return c.update.Load != nil && (c.a.Code == c.update.Load || c.b.Code == c.update.Load || c.a.Op == c.b.Op && c.a.Source == c.b.Source)
+	return c.update.Load != nil && (c.a.Code == c.update.Load || c.b.Code == c.update.Load || c.bothUpdate)
 }
 
 const (
@@ -226,13 +235,19 @@ func (c *race) updateFix() string {
 	return lost + "If each thread should have its own element, " + checkIndex + " If several are meant to update one, use " + atomic + "."
 }
 
+// signalsWithPlainStore tells the release of a lock from its initialization, which comes earlier in the code.
+func signalsWithPlainStore(store, wait *Event) bool {
+	return store.Op == access.Store && wait.Waits && store.Index > wait.Index
+}
+
+func checksBeforeAtomic(load, atomic *Event) bool {
+	return load.Op == access.Load && atomic.Op == access.Atomic && load.Index < atomic.Index
+}
+
 func (c *race) flagFix() string {
 	first, second := c.lines()
 	wait := line(c.wait.Source, c.b.Source)
-	switch {
-	case max(c.a.Strength, c.b.Strength) >= Volatile && (c.a.Waits || c.b.Waits):
-		return "Once threads wait on a lock or flag, write it only with atomics. Give it its first value before any can reach it: before a barrier, or before the launch."
-	case c.distance != inGrid:
+	if c.distance != inGrid {
 		return fmt.Sprintf("A lock or flag orders only what a fence comes after. Put __threadfence_block() after %s on %s and before the write that the wait on %s is for.", c.a.noun(), first, wait)
 	}
 	return fmt.Sprintf("The flag that is read on %s does not order these. For that, %s on %s must be followed by __threadfence() and then the write of the flag, "+
@@ -240,7 +255,10 @@ func (c *race) flagFix() string {
 }
 
 func (c *race) gridFix() string {
-	const noBarrier = "No barrier joins different blocks. "
+	noBarrier := "No barrier joins different blocks. "
+	if c.fences {
+		noBarrier = "No barrier joins different blocks, and __threadfence() makes no thread wait. "
+	}
 	store := c.a
 	if store.Op != access.Store {
 		store = c.b
