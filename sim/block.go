@@ -141,9 +141,12 @@ func (b *block) start(index int) {
 
 // run runs one block to its end.
 func (b *block) run(index int) error {
-	for b.start(index); b.round(); {
+	b.start(index)
+	for {
+		if !b.round() {
+			return b.err
+		}
 	}
-	return b.err
 }
 
 // round runs each warp as far as it can go, and returns false once the block has ended.

@@ -97,8 +97,9 @@ func (l *launch) findingsUnder(ctx context.Context, schedule func(resident []*bl
 // interleaveBackwards runs the first and the last blocks of the grid together, and those between one at a time.
 func (l *launch) interleaveBackwards(resident []*block) error {
 	last := l.blocks - min(len(resident), l.blocks/2)
-	for next, count := 0, 0; next < l.blocks; next += count {
-		switch count = 1; {
+	for next := 0; next < l.blocks; {
+		count := 1
+		switch {
 		case l.blocks == len(resident):
 			count = l.blocks
 		case next == 0:
@@ -109,6 +110,7 @@ func (l *launch) interleaveBackwards(resident []*block) error {
 		if err := l.runTogether(resident[:count], next, true); err != nil {
 			return err
 		}
+		next += count
 	}
 	return nil
 }

@@ -1,0 +1,106 @@
+// Races around atomics, fences, flags and locks.
+#include "test.cuh"
+
+#define COUNT ((int *)out)
+#define BLOCK ((int)blockIdx.x)
+#define LOCK(at) while (atomicCAS(COUNT + (at), 0, 1)) {} __threadfence()
+#define UNLOCK(at) __threadfence(); atomicExch(COUNT + (at), 0)
+
+KERNEL(count_read_after_taking_a_slot) {  // blocks 4, threads 64
+  int slot = atomicAdd(COUNT, 1);
+  if (slot < 4 * n) fresh[slot] = in[GLOBAL_T];
+  __syncthreads();
+  if (GLOBAL_T == 255) COUNT[1] = *COUNT;  // want race: another order
+}
+
+KERNEL(check_then_add) {  // blocks 4, threads 1
+  if (*COUNT < n) atomicAdd(COUNT, 1);  // want race: Use the value that the atomic returns
+}
+
+KERNEL(check_then_exchange) {  // blocks 4, threads 1
+  if (BLOCK + 1 > *COUNT) atomicExch(COUNT, BLOCK + 1);  // want race: Use a compare-and-swap loop
+}
+
+KERNEL(one_compare_and_swap_is_no_loop) {  // blocks 4, threads 1
+  atomicCAS(COUNT, *COUNT, *COUNT + 1);  // want race: compare-and-swap loop
+}
+
+KERNEL(a_seed_that_is_also_a_result) {  // blocks 4, threads 1
+  int old = *COUNT;  // want race: reads element 0 of out
+  COUNT[1 + BLOCK] = old;
+  for (int seen; (seen = atomicCAS(COUNT, old, old + 1)) != old;) old = seen;
+}
+
+KERNEL(position_beside_a_skipped_maximum) {  // blocks 4, threads 1
+  if (n - BLOCK > *COUNT) {
+    atomicMax(COUNT, n - BLOCK);
+    COUNT[1] = BLOCK;  // want race: both write element 1 .*another order
+  }
+}
+
+KERNEL(volatile_total) {  // blocks 4, threads 1
+  atomicAdd(COUNT, 1);
+  __threadfence();
+  if (BLOCK == 3) COUNT[1] = *(volatile int *)COUNT;  // want race: makes no thread wait
+}
+
+KERNEL(volatile_zero) {  // blocks 4, threads 1
+  if (BLOCK == 0) *(volatile int *)COUNT = 0;
+  atomicAdd(COUNT, 1);  // want race: cudaMemset
+}
+
+KERNEL(zeroed_outside_the_lock) {  // blocks 4, threads 1
+  if (BLOCK == 0) COUNT[1] = 0;  // want race: another order
+  LOCK(0);
+  COUNT[1] += n;
+  UNLOCK(0);
+}
+
+KERNEL(two_locks_for_one_sum) {  // blocks 4, threads 1
+  LOCK(BLOCK % 2);
+  COUNT[2] += n;  // want race: does not order these
+  UNLOCK(BLOCK % 2);
+}
+
+KERNEL(a_fence_of_block_scope) {  // blocks 4, threads 1
+  LOCK(0);
+  COUNT[1] += n;  // want race: must be followed by __threadfence\(\)
+  __threadfence_block();
+  atomicExch(COUNT, 0);
+}
+
+KERNEL(a_ticket_that_is_only_stored) {  // blocks 4, threads 1
+  fresh[BLOCK] = in[BLOCK];
+  __threadfence();
+  COUNT[1 + BLOCK] = atomicAdd(COUNT, 1);
+  if (BLOCK == 3) out[8] = fresh[0];  // want race: makes no thread wait
+}
+
+KERNEL(waiting_for_another_flag) {  // blocks 4, threads 1
+  fresh[BLOCK] = in[BLOCK];
+  __threadfence();
+  atomicAdd(COUNT + 1, 1);
+  if (BLOCK == 3 && atomicAdd(COUNT, 0) == 0) out[8] = fresh[0];  // want race: does not order these
+}
+
+KERNEL(reading_whatever_the_flag_says) {  // blocks 2, threads 1
+  if (BLOCK == 0) {
+    out[1] = in[0];
+    __threadfence();
+    atomicExch(COUNT, 1);
+  } else {
+    if (atomicAdd(COUNT, 0) == 0) COUNT[2] = 1;
+    out[3] = out[1];  // want race: another order
+  }
+}
+
+KERNEL(the_same_value_after_a_read) {
+  if (T == 0) fresh[0] = out[0];
+  out[0] = 7;  // want race: overwrites element 0 of out
+}
+
+KERNEL(the_same_value_and_then_another) {  // blocks 2, threads 1
+  volatile float *to = out;
+  *to = 7;
+  if (BLOCK == 1) *to = 9;  // want race: both write
+}
