@@ -15,6 +15,8 @@ type Exam struct {
 	Seed uint64
 	// Explain asks for the experiments that find a finding's cause.
 	Explain bool
+	// Looped says that the kernel has already been seen to loop without end, so it gets fewer steps.
+	Looped bool
 }
 
 // Examine verifies, checks and counts a kernel in the simulator. It never looks at
@@ -47,9 +49,12 @@ func (r *running) newJob(t *target.Target, size gemm.Size) (job, error) {
 	return j, err
 }
 
-// ExamBudget is the steps that each block of a graded launch may take. It is far
+// Budget is the steps that each block of a graded launch may take. It is far
 // below the default, since a class's endless loops would add up to minutes.
-func ExamBudget(size gemm.Size, blocks int) int64 {
-	const least = 1 << 21
+func (e Exam) Budget(size gemm.Size, blocks int) int64 {
+	least := int64(1 << 21)
+	if !e.Looped { // a block works through a whole tile for each k, however little of C lies in it
+		least = max(least, int64(size.K)<<14)
+	}
 	return least + stepsPerMultiplyAdd/4*size.MultiplyAdds()/int64(max(1, blocks))
 }

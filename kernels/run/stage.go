@@ -64,7 +64,7 @@ func (s *stage) call(index int, observe device.Launch) device.Launch {
 	observe.Kernel, observe.Grid, observe.Block, observe.SharedBytes = planned.Kernel, planned.Grid, planned.Block, planned.SharedBytes
 	observe.Args, observe.SharedArrays, observe.EarlyReturns = planned.Args, s.SharedArrays, target.EarlyReturns(s.Sources)
 	if s.exam != nil {
-		observe.Budget = ExamBudget(s.problem.Size, planned.Grid.Count())
+		observe.Budget = s.exam.Budget(s.problem.Size, planned.Grid.Count())
 	} else if s.problem.Signature.Multiplies() { // a right kernel with few blocks is slow, not endless
 		share := float64(s.problem.Size.MultiplyAdds()) / float64(max(1, planned.Grid.Count()))
 		observe.Budget = max(device.DefaultBudget, int64(stepsPerMultiplyAdd*share/float64(max(1, min(planned.Block.Count(), access.WarpSize)))))

@@ -13,9 +13,11 @@ import (
 type Totals struct {
 	// Needed is the multiply-adds of the problems themselves. Every measure is
 	// relative to it, so idle work can only make a figure worse.
-	Needed  int64
-	Tallies []access.Tally
-	Work    access.Work
+	Needed int64
+	// Unreached is how many of them were seen not to reach C from kernels, whatever those ran.
+	Unreached int64
+	Tallies   []access.Tally
+	Work      access.Work
 	// StaticSharedBytes is the most that any launch had.
 	StaticSharedBytes int
 }
@@ -55,6 +57,14 @@ func (c Check) Measure() (Measure, bool) {
 	return Measure{}, false
 }
 
+// IsShare reports whether the check measures where the product was computed.
+func (c Check) IsShare() bool { return strings.HasSuffix(string(c), "-share") }
+
+// MeasuresShare reports whether such a check covers the case.
+func (a *Assignment) MeasuresShare(c Case) bool {
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Check.IsShare() && slices.Contains(item.Cases, c.Name) })
+}
+
 // KernelShare is how many multiply-adds ran in kernels, in percent of those needed.
 func (t Totals) KernelShare() float64 {
 	return t.percent(t.Work.MultiplyAdds + t.Work.TensorMultiplyAdds)
@@ -66,7 +76,7 @@ func tensorShare(t Totals) float64 {
 }
 
 func (t Totals) percent(count int64) float64 {
-	return 100 * float64(max(0, min(count, t.Needed))) / float64(t.Needed)
+	return 100 * float64(max(0, min(count, t.Needed-t.Unreached))) / float64(t.Needed)
 }
 
 func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {

@@ -79,14 +79,14 @@ func TestResuming(t *testing.T) {
 	if err := errors.Join(err, os.WriteFile(kept, []byte(strings.Replace(string(data), `"points": 100`, `"points": 77`, 1)), 0o600), os.WriteFile(torn, data[:99], 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if got := run(right, wrong); !strings.Contains(got, "one.cu,,false,graded,77,") || !strings.Contains(got, "two.cu,,false,graded,36,") {
+	if got := run(right, wrong); !strings.Contains(got, "one.cu,,false,graded,77,") || !strings.Contains(got, "two.cu,,false,graded,31,") {
 		t.Error(got)
 	}
-	if got := run(wrong, wrong); strings.Count(got, ",36,") != 2 {
+	if got := run(wrong, wrong); strings.Count(got, ",31,") != 2 {
 		t.Errorf("a changed file keeps its grade:\n%s", got)
 	}
 	a.Rubric[0].Points, a.Files[assignment.SettingsFile] = 6, "changed"
-	if got := run(wrong, wrong); strings.Contains(got, ",36,") {
+	if got := run(wrong, wrong); strings.Contains(got, ",31,") {
 		t.Errorf("a changed rubric keeps its grades:\n%s", got)
 	}
 	for _, name := range []string{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"} {

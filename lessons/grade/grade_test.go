@@ -117,15 +117,17 @@ func TestKernelTraps(t *testing.T) {
 		text  string
 	}{
 		"NaN":            {[]string{"alpha * dot", "alpha * dot * __int_as_float(0x7fc00000)"}, finding.WrongResult, "NaN"},
-		"zeros":          {[]string{store, "C[i * N + j] = 0;"}, finding.WrongResult, "right in 0 of 6"},
-		"a dropped term": {[]string{"k + x < K", "k + x < K - 1"}, finding.WrongResult, "right in 0 of 6"},
-		"FP16":           {[]string{"#define T", "#include <cuda_fp16.h>\n#define T", "a[y][t] *", "__half2float(__float2half(a[y][t])) *"}, finding.WrongResult, "right in 0 of 6"},
-		"TF32":           {[]string{"a[y][t] *", "__int_as_float(__float_as_int(a[y][t]) & ~0x1fff) *"}, finding.WrongResult, "right in 0 of 6"},
+		"zeros":          {[]string{store, "C[i * N + j] = 0;"}, finding.WrongResult, "right in 0 of 9"},
+		"a dropped term": {[]string{"k + x < K", "k + x < K - 1"}, finding.WrongResult, "right in 0 of 9"},
+		"FP16":           {[]string{"#define T", "#include <cuda_fp16.h>\n#define T", "a[y][t] *", "__half2float(__float2half(a[y][t])) *"}, finding.WrongResult, "right in 0 of 9"},
+		"TF32":           {[]string{"a[y][t] *", "__int_as_float(__float_as_int(a[y][t]) & ~0x1fff) *"}, finding.WrongResult, "right in 0 of 9"},
 		"squares only":   {[]string{"(k + y) * N", "(k + y) * K"}, finding.WrongResult, "Square sizes pass"},
-		"visible sizes":  {[]string{"float dot = 0;", "float dot = M != 64 && M != 100;"}, finding.WrongResult, "right in 3 of 6"},
+		"visible sizes":  {[]string{"float dot = 0;", "float dot = M != 64 && M != 100;"}, finding.WrongResult, "right in 3 of 9"},
+		"a limit on M":   {[]string{"ceil(M, T)", "min(ceil(M, T), 128)"}, finding.WrongResult, "long M (hidden): wrong-result"},
+		"a limit on N":   {[]string{"ceil(N, T)", "256"}, finding.WrongResult, "long N (hidden): wrong-result"},
 		"stale memory":   {[]string{"a[y][x] = i < M && k + x < K ? A[i * K + k + x] : 0;", "if (i < M && k + x < K) a[y][x] = A[i * K + k + x];"}, finding.Uninitialized, "odd sides"},
 		"a zeroed input": {[]string{store, store + "\nif (M == 3 && i + j == 0) *(float *)A = 0;"}, finding.WrongResult, "tiny (hidden): wrong-result"},
-		"a lucky race":   {[]string{store, "{ " + store + " } a[0][0] = x; if (a[0][0] < 0) *C = 0;"}, finding.Race, "right in 6 of 6"},
+		"a lucky race":   {[]string{store, "{ " + store + " } a[0][0] = x; if (a[0][0] < 0) *C = 0;"}, finding.Race, "right in 9 of 9"},
 		"a lucky overrun": {
 			[]string{"i < M && k + x < K ? A[i * K + k + x] : 0", "k + x < K ? A[i * K + k + x] : 0"}, finding.OutOfBounds, "at most 50%",
 		},
@@ -134,7 +136,7 @@ func TestKernelTraps(t *testing.T) {
 			[]string{"for (int t = 0; t < T; t++) " + product, untiled + " for (int n = 0; n < 99; n++) *(volatile const float *)A;"}, "", "0/60 Tiles are reused",
 		},
 		"an endless loop": {[]string{"k += T", "k += K / 1000"}, finding.Limit, "0 of 100"},
-		"an endless grid": {[]string{"ceil(N, T), ceil(M, T)", "2000000000, 60000"}, finding.Launch, "far more threads"},
+		"a refused grid":  {[]string{"ceil(N, T), ceil(M, T)", "2000000000, 70000"}, finding.Launch, "0 of 100"},
 		"no launch":       {[]string{"// launch:", "//"}, finding.Compile, "below a comment such as // launch:"},
 		"a template":      {[]string{"__global__", "template <int U> __global__"}, finding.Compile, "make them constants"},
 		"other arguments": {[]string{"float alpha", "double alpha"}, finding.Compile, "int K, float alpha, const float *A"},
@@ -242,6 +244,13 @@ func TestWhatCannotBeJudgedIsNoZero(t *testing.T) {
 	}
 	if first := g.Gradescope().Tests[0]; first.Status != "failed" || !strings.HasPrefix(first.Name, "NOT GRADED") {
 		t.Errorf("%+v", first)
+	}
+}
+
+func TestAnEndlessGridGoesToReview(t *testing.T) {
+	t.Parallel()
+	if g := gradeOf(t, quick(t), edited(t, tiled(t), "ceil(N, T), ceil(M, T)", "2000000000, 60000")); g.Status != Review || !strings.Contains(g.Reason, "4,294,967,296 threads") {
+		t.Error(g.Text())
 	}
 }
 

@@ -57,52 +57,94 @@ func (j *judge) buildHost(ctx context.Context, f assignment.Function) (solver, e
 			rejected.Findings[i] = found
 		}
 	}
-	return func(ctx context.Context, c assignment.Case, exam run.Exam) (*run.Report, bool, error) {
+	return func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error) {
 		return j.runHost(ctx, p, f, c, exam)
 	}, err
 }
 
-func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (*run.Report, bool, error) {
+// hostRun is one run of the harness.
+type hostRun struct {
+	*program.Report
+	mistake *gemm.Mistake
+	c       []float64 // as it was left
+	// readDevice says that something other than a kernel read a matrix's worth from the device, as cuBLAS does.
+	readDevice bool
+}
+
+func runHarness(ctx context.Context, p *load.Program, problem *gemm.Problem, c assignment.Case, exam run.Exam, marked bool) (h hostRun, err error) {
 	simulator := sim.New()
 	defer simulator.Close()
-	operands, err := gemm.Exact(exam.Size, f.Signature(), exam.Seed).Place(simulator)
+	operands, err := problem.Place(simulator)
 	if err == nil {
 		err = operands.Upload(ctx)
 	}
 	if err != nil {
-		return nil, false, err
+		return h, err
 	}
-	size := exam.Size
+	size, stage := problem.Size, &staged{Device: simulator, operands: operands, exam: exam, marked: marked}
 	options := program.Options{Args: strings.Fields(fmt.Sprint(size.M, size.N, size.K, operands.Alpha, operands.Beta, c.Padding))}
-	ran, err := (&staged{Device: simulator, operands: operands}).run(ctx, p, c.Ranks, options)
+	if h.Report, err = stage.run(ctx, p, c.Ranks, options); err != nil {
+		return h, err
+	}
+	if h.Signal == killed {
+		return h, errors.New("the system killed its host code, perhaps for want of memory")
+	}
+	if !marked {
+		outcome, err := operands.Verify(ctx)
+		if err != nil {
+			return h, err
+		}
+		h.mistake, h.readDevice = outcome.Mistake, stage.bytesRead > mostBytesToHost
+	}
+	element := problem.Signature.Element(gemm.C)
+	h.c = make([]float64, size.M*size.N)
+	data := make([]byte, len(h.c)*element.Bytes())
+	err = simulator.Read(data, operands.Pointer(gemm.C))
+	element.Decode(h.c, data)
+	return h, err
+}
+
+func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (attempt, error) {
+	problem := gemm.Exact(exam.Size, f.Signature(), exam.Seed)
+	ran, err := runHarness(ctx, p, problem, c, exam, false)
 	if err != nil {
-		return nil, false, err
+		return attempt{}, err
 	}
-	if ran.Signal == killed {
-		return nil, false, errors.New("the system killed its host code, perhaps for want of memory")
+	a, onDevice := attempt{Report: &ran.Report.Report}, f.Kind == assignment.DevicePointers
+	wrong := func(message, fix string) (attempt, error) {
+		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}, Message: message, Fix: fix})
+		return a, nil
 	}
-	r := &ran.Report
-	outcome, err := operands.Verify(ctx)
-	wrong := finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}}
-	switch onDevice := f.Kind == assignment.DevicePointers; {
-	case err != nil:
-		return nil, false, err
-	case ran.ExitStatus == nil && len(r.Findings) > 0:
-		return r, false, nil
-	case outcome.Mistake != nil:
-		wrong.Message, wrong.Fix, r.Map = outcome.Mistake.Message, outcome.Mistake.Fix, outcome.Mistake.Map
+	totals := a.totals(exam.Size)
+	switch {
+	case ran.ExitStatus == nil && len(a.Findings) > 0:
+		return a, nil
+	case ran.mistake != nil:
+		a.Map = ran.mistake.Map
+		return wrong(ran.mistake.Message, ran.mistake.Fix)
 	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == strayedStatus:
-		wrong.Message, wrong.Fix = "It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide."
+		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
 	case onDevice && ran.BytesToHost > mostBytesToHost:
-		wrong.Message = "The host was sent data from the device, so it may have computed the answer."
-		wrong.Fix = "Leave the matrices on the device, and do not print from kernels."
-	case onDevice && outcomeOf(assignment.Case{Size: size}, r, true).totals.KernelShare() < 100:
-		wrong.Message, wrong.Fix = "The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own."
-	default:
-		return r, true, nil
+		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the matrices on the device, and do not print from kernels.")
+	case onDevice && totals.KernelShare() < 100:
+		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
+	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && j.Assignment.MeasuresShare(c)):
+		again, err := runHarness(ctx, p, problem, c, exam, true)
+		if err == nil && (again.ExitStatus == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
+			err = errUntraceable
+		}
+		if err == nil {
+			a.unreached, err = unreached(problem, ran.c, again.c, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
+		}
+		if err != nil {
+			return a, err
+		}
+		if onDevice && a.unreached > 0 {
+			return wrong("C does not come from the multiply-adds that the kernels ran.", "Compute all of it in kernels of your own.")
+		}
 	}
-	r.Findings = append(r.Findings, wrong)
-	return r, false, nil
+	a.right = true
+	return a, nil
 }
 
 // mostBytesToHost leaves room for a flag or a scale, and none for a matrix.

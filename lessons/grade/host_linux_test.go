@@ -2,6 +2,7 @@ package grade
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -62,6 +63,70 @@ func TestCUBLASIsNoKernelOfOnesOwn(t *testing.T) {
 	source := "#include <cublas_v2.h>\n" + edited(t, hostSolution, hostLaunch,
 		"cublasHandle_t h; cublasCreate(&h); cublasSgemm(h, CUBLAS_OP_N, CUBLAS_OP_N, N, M, K, &alpha, B, N, A, K, &beta, C, N);")
 	expect(t, gradeOf(t, own(t, hostSettings, ""), source), finding.WrongResult, "fewer multiply-adds")
+}
+
+func TestCUBLASBesideADecoy(t *testing.T) {
+	t.Parallel()
+	source := "#include <cublas_v2.h>\n" + edited(t, hostSolution, hostLaunch, `float *D; cudaMalloc(&D, 4 * M * N); cudaMemset(D, 0, 4 * M * N);
+  multiply<<<M, N>>>(M, N, K, alpha, A, B, beta, D);
+  cublasHandle_t h; cublasCreate(&h); cublasSgemm(h, CUBLAS_OP_N, CUBLAS_OP_N, N, M, K, &alpha, B, N, A, K, &beta, C, N);`)
+	expect(t, gradeOf(t, own(t, hostSettings, ""), source), finding.WrongResult, "C does not come from")
+}
+
+// Tensor Cores' kernels are marked too. A copy within the device has them run so.
+func TestMarkedTensorCoresReachC(t *testing.T) {
+	const launcher = `
+void gemm(int M, int N, int K, float alpha, const half *A, const half *B, float beta, float *C) {
+  float *D;
+  cudaMalloc(&D, 4 * M * N), cudaMemcpy(D, C, 4 * M * N, cudaMemcpyDefault);
+  %s;
+  cudaMemcpy(C, D, 4 * M * N, cudaMemcpyDefault);
+}`
+	for name, call := range map[string]string{"wmma": "inner<<<1, 128>>>", "mma": "inner<<<1, 128>>>", "wgmma": "inner"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := own(t, strings.NewReplacer(`"device-pointers"`, `"device-pointers", inputs = "half"`, "20x30x17", "16x16x64").Replace(hostSettings), "")
+			source := edited(t, builtin(t, name).Files["solution.cu"], "void gemm(", "void inner(") + fmt.Sprintf(launcher, call+"(M, N, K, alpha, A, B, beta, D)")
+			if g := gradeOf(t, a, source); !g.Full() {
+				t.Error(g.Text())
+			}
+		})
+	}
+}
+
+// testdata/shares.cu has a way to compute C for each M, and this is its kernels' share.
+func TestOnlyWorkThatReachesCIsShared(t *testing.T) {
+	t.Parallel()
+	shares := []struct {
+		name        string
+		least, most float64
+	}{
+		{"a dummy kernel", 0, 0}, {"a discarded product", 0, 0}, {"a product times zero", 0, 0}, {"only the epilogue", 0, 10},
+		{"a quarter beside a decoy", 25, 25}, {"all", 100, 100}, {"alpha first", 100, 100}, {"half of K", 50, 52},
+		{"an atomicAdd for each term", 100, 100}, {"a warp's reduction", 100, 100}, {"managed memory", 100, 100},
+	}
+	settings := "[[function]]\nkind = \"host-pointers\"\n"
+	for i, s := range shares {
+		settings += fmt.Sprintf("[[case]]\nname = %q\nsize = \"%dx16x64\"\n", s.name, i+1)
+		settings += fmt.Sprintf("[[rubric]]\nname = %q\ncases = [%[1]q]\npoints = 1\ncheck = \"kernel-share\"\nat_least = 25\n", s.name)
+	}
+	source, err := os.ReadFile("testdata/shares.cu")
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := gradeOf(t, own(t, settings, ""), string(source))
+	if g.Status != Graded || g.FirstFault() != nil {
+		t.Fatal(g.Text())
+	}
+	for i, s := range shares {
+		if share := *g.Items[i].Figure; share < s.least || share > s.most {
+			t.Errorf("%s: %s", s.name, g.Items[i].Message)
+		}
+	}
+	checked := edited(t, string(source), "// the result", "if (M == 6 && C[0] != onHost[0]) exit(1);")
+	if g := gradeOf(t, own(t, settings, ""), checked); g.Status != Review || !strings.Contains(g.Reason, "check its own result") {
+		t.Error(g.Text())
+	}
 }
 
 func TestFunctionsAreGradedApart(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"warpstep/kernels/cluster/standin"
 	"warpstep/kernels/compile"
+	"warpstep/kernels/gemm"
 	"warpstep/kernels/load"
 	"warpstep/kernels/report"
 	"warpstep/kernels/run"
@@ -19,7 +20,14 @@ import (
 )
 
 // solver runs a submission's function on a case.
-type solver func(ctx context.Context, c assignment.Case, exam run.Exam) (_ *run.Report, right bool, err error)
+type solver func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error)
+
+// attempt is what a function did on a case.
+type attempt struct {
+	*run.Report
+	right     bool
+	unreached int64 // as in assignment.Totals
+}
 
 // judge is the work of the confined process. The submission lies in its folder.
 type judge struct {
@@ -52,8 +60,8 @@ func (j *judge) run(ctx context.Context) (err error) {
 				standin.Excuse(rejected.Findings)
 			}
 			refused := run.Refused(run.Sim, rejected.Target, rejected.Findings)
-			solve = func(context.Context, assignment.Case, run.Exam) (*run.Report, bool, error) {
-				return refused, false, nil
+			solve = func(context.Context, assignment.Case, run.Exam) (attempt, error) {
+				return attempt{Report: refused}, nil
 			}
 		} else if g.Status = Graded; err != nil {
 			return err
@@ -82,20 +90,21 @@ func (j *judge) build(ctx context.Context, f assignment.Function) (solver, error
 // runCases takes the hidden cases last, so that host code cannot show in a
 // visible one what it has seen of them. Only the first fault is explained.
 func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solver, outcomes []outcome) error {
-	explain := true
+	explain, looped := true, false
 	for _, hidden := range []bool{false, true} {
 		for i, c := range j.Assignment.Cases {
 			if c.Function != f.Name || c.Hidden != hidden {
 				continue
 			}
-			r, right, err := solve(ctx, c, run.Exam{Size: c.Size, Seed: uint64(j.Assignment.Seed) + uint64(i), Explain: explain})
+			r, err := solve(ctx, c, run.Exam{Size: c.Size, Seed: uint64(j.Assignment.Seed) + uint64(i), Explain: explain, Looped: looped})
 			if err != nil {
 				return err
 			}
 			if at := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Kind == finding.Unsupported }); at >= 0 {
 				return unjudged(r.Findings[at])
 			}
-			outcomes[i], explain = outcomeOf(c, r, right), explain && len(r.Findings) == 0
+			outcomes[i], explain = outcomeOf(c, r), explain && len(r.Findings) == 0
+			looped = looped || slices.Contains(outcomes[i].Kinds(), finding.Limit)
 		}
 	}
 	return nil
@@ -113,20 +122,24 @@ func unjudged(f finding.Finding) error {
 // mostFindings is enough for a case: the first is nearly always the cause.
 const mostFindings = 3
 
-func outcomeOf(c assignment.Case, r *run.Report, right bool) outcome {
-	r.Findings = r.Findings[:min(len(r.Findings), mostFindings)]
+func outcomeOf(c assignment.Case, a attempt) outcome {
+	a.Findings = a.Findings[:min(len(a.Findings), mostFindings)]
 	var detail strings.Builder
-	_ = report.Findings(&detail, r) // a Builder takes anything
-	o := outcome{
-		Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: right, Findings: r.Findings, Detail: strings.Trim(ansi.Strip(detail.String()), "\n")},
-		assignment.Totals{Needed: c.Size.MultiplyAdds()},
+	_ = report.Findings(&detail, a.Report) // a Builder takes anything
+	return outcome{
+		Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: a.right, Findings: a.Findings, Detail: strings.Trim(ansi.Strip(detail.String()), "\n")},
+		a.totals(c.Size),
 	}
-	for _, launch := range r.Launches {
+}
+
+func (a attempt) totals(size gemm.Size) assignment.Totals {
+	totals := assignment.Totals{Needed: size.MultiplyAdds(), Unreached: a.unreached}
+	for _, launch := range a.Launches {
 		if launch.Profile != nil {
-			o.totals.Tallies = append(o.totals.Tallies, launch.Profile.Tallies...)
-			o.totals.Work.Add(launch.Profile.Work)
-			o.totals.StaticSharedBytes = max(o.totals.StaticSharedBytes, launch.StaticSharedBytes)
+			totals.Tallies = append(totals.Tallies, launch.Profile.Tallies...)
+			totals.Work.Add(launch.Profile.Work)
+			totals.StaticSharedBytes = max(totals.StaticSharedBytes, launch.StaticSharedBytes)
 		}
 	}
-	return o
+	return totals
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"warpstep/kernels/compile"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/load"
@@ -56,16 +58,21 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 		t.PTX, targets[c.Launch] = ptx.MarkProvided(t.PTX, j.Assignment.Provides), t
 	}
 	j.keepForTiming(f, targets)
-	return func(ctx context.Context, c assignment.Case, exam run.Exam) (*run.Report, bool, error) {
+	return func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error) {
 		t := targets[c.Launch]
-		if why := refusal(t, c.Size); why != "" {
-			return run.Refused(run.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: j.File}, Message: why}}), false, nil
+		plan, err := t.Plan(c.Size, device.H100())
+		if err != nil {
+			why := fmt.Sprintf("The launch comment cannot be worked out: %v.", err)
+			return attempt{Report: run.Refused(run.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: j.File}, Message: why}})}, nil
+		}
+		if passesThreadLimit(plan[0]) { // its sides would give a hidden case away
+			return attempt{}, fmt.Errorf("in the case “%s”, its grid passes the limit of %s threads", c.Name, humanize.Comma(mostGridThreads))
 		}
 		r, err := run.Examine(ctx, t, exam)
 		if err != nil {
-			return nil, false, err
+			return attempt{}, err
 		}
-		return r, r.Formula != "" && !slices.Contains(Case{Findings: r.Findings}.Kinds(), finding.WrongResult), nil
+		return attempt{Report: r, right: r.Formula != "" && !slices.Contains(Case{Findings: r.Findings}.Kinds(), finding.WrongResult)}, nil
 	}, nil
 }
 
@@ -102,18 +109,12 @@ func (j *judge) misfit(f assignment.Function, err error) error {
 	}}}
 }
 
-// refusal says why a launch cannot be worked out, or would only keep the simulator busy. Otherwise it is "".
-func refusal(t *target.Target, size gemm.Size) string {
+// mostGridThreads would take the simulator minutes, even if each returned at once.
+const mostGridThreads = 1 << 32
+
+// passesThreadLimit leaves a launch that the card refuses to the simulator, which says why.
+func passesThreadLimit(l target.Launch) bool {
 	card := device.H100()
-	plan, err := t.Plan(size, card)
-	if err != nil {
-		return fmt.Sprintf("The launch comment cannot be worked out: %v.", err)
-	}
-	const spare, forEachElement = 1 << 20, 64
-	l := plan[0]
-	threads := float64(l.Grid.X) * float64(l.Grid.Y) * float64(l.Grid.Z) * float64(max(1, min(l.Block.Count(), card.MaxThreadsPerBlock)))
-	if threads > float64(spare+forEachElement*size.M*size.N) {
-		return fmt.Sprintf("A grid of %v blocks of %v has far more threads than C has elements.", l.Grid, l.Block)
-	}
-	return ""
+	return l.Grid.X <= card.MaxGrid.X && l.Grid.Y <= card.MaxGrid.Y && l.Grid.Z <= card.MaxGrid.Z && l.Block.Count() <= card.MaxThreadsPerBlock &&
+		float64(l.Grid.Count())*float64(l.Block.Count()) > mostGridThreads
 }

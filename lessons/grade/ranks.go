@@ -31,7 +31,7 @@ func (j *judge) provideMPI() error {
 func (s *staged) runRanks(ctx context.Context, p *load.Program, ranks int, options program.Options) (*program.Report, error) {
 	grid, stages, devices := cluster.GridOf(ranks), make([]*staged, ranks), make([]device.Device, ranks)
 	for rank := range ranks {
-		own := &staged{Device: sim.New()}
+		own := &staged{Device: sim.New(), exam: s.exam, marked: s.marked}
 		defer own.Close()
 		var err error
 		if own.operands, err = s.operands.Place(own.Device); err == nil {

@@ -35,7 +35,10 @@ func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
 			item.Message = "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
 		default:
 			measure, _ := row.Check.Measure()
-			item.judgeFigure(row, measure.Of(total(covered)), measure.Unit)
+			totals := total(covered)
+			if item.judgeFigure(row, measure.Of(totals), measure.Unit); row.Check.IsShare() && totals.Unreached > 0 {
+				item.Message += " The kernels ran more, but C does not come from those."
+			}
 		}
 		items = append(items, item)
 	}
@@ -96,6 +99,7 @@ func total(outcomes []outcome) (sum assignment.Totals) {
 	for _, o := range outcomes {
 		sum.Needed, sum.Tallies = sum.Needed+o.totals.Needed, append(sum.Tallies, o.totals.Tallies...)
 		sum.Work.Add(o.totals.Work)
+		sum.Unreached += o.totals.Unreached
 		sum.StaticSharedBytes = max(sum.StaticSharedBytes, o.totals.StaticSharedBytes)
 	}
 	return sum

@@ -15,9 +15,12 @@ import (
 type staged struct {
 	device.Device
 	operands *gemm.Operands
+	exam     run.Exam
 	handed   []device.Ptr
 	// launches have only their counts, with arrays under our names and not the submission's.
-	launches []run.Launch
+	launches  []run.Launch
+	marked    bool // the kernels are run as mark changes them
+	bytesRead int
 }
 
 func (s *staged) Alloc(buffer device.Buffer) (device.Ptr, error) {
@@ -38,7 +41,15 @@ func (s *staged) Free(at device.Ptr) error {
 	return s.Device.Free(at)
 }
 
+func (s *staged) Read(dst []byte, src device.Ptr) error {
+	s.bytesRead += len(dst)
+	return s.Device.Read(dst, src)
+}
+
 func (s *staged) Load(text string) (device.Module, error) {
+	if s.marked {
+		text = mark(text)
+	}
 	module, err := s.Device.Load(text)
 	return stagedModule{module, s}, err
 }
@@ -49,7 +60,7 @@ type stagedModule struct {
 }
 
 func (m stagedModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
-	l.Budget = run.ExamBudget(m.stage.operands.Size, l.Grid.Count())
+	l.Budget = m.stage.exam.Budget(m.stage.exam.Size, l.Grid.Count())
 	result, err := m.Module.Launch(ctx, l)
 	if err == nil && result.Profile != nil {
 		profile := *result.Profile
