@@ -5,6 +5,8 @@ NVCC := .tools/cuda-12.4/bin/nvcc
 LINT := .tools/golangci-lint-2.12.2/bin/golangci-lint
 GORELEASER := .tools/goreleaser-2.11.2/bin/goreleaser
 CUBLAS := .tools/cublas-12.4/targets/$(ARCH:aarch64=sbsa)-linux/include
+# Package llvm rewrites IR by its text, which each new LLVM may change.
+NEW_CLANG := .tools/clang-23/bin/clang
 OPENBLAS := .tools/openblas/lib/libopenblas.so.0
 # nvcc 12.4 refuses the g++ and the C library of newer systems, so it gets its own.
 # Its glibc 2.28 also serves the release, which must start on older systems.
@@ -22,13 +24,15 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
 CLANG_PACKAGES ?= ./kernels/conformance ./kernels/hardware ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
+NEW_CLANG_TESTS := AsWritten|InlinedCode|MistakesSurvive|OnlyNVCCAccepts|DynamicParallelism|TestWarnings
 
 .PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
 
-test: tools
+test: tools $(if $(CUDA),$(NEW_CLANG))
 	go test $(TESTFLAGS) $(PACKAGES)
 ifdef CUDA
 	WARPSTEP_COMPILER=clang go test $(TESTFLAGS) $(CLANG_PACKAGES)
+	WARPSTEP_COMPILER=$(CURDIR)/$(NEW_CLANG) go test $(TESTFLAGS) -run '$(NEW_CLANG_TESTS)' -skip /nvcc ./kernels/compile
 else
 	@echo "Tests that need nvcc 12.4 ran only if you have it. With micromamba on PATH, make installs it."
 endif
@@ -83,6 +87,9 @@ $(CUBLAS):
 
 $(GXX):
 	.ci/install conda .tools/gxx-12 gxx_impl_linux-$(ARCH:x86_64=64)=12 sysroot_linux-$(ARCH:x86_64=64)=2.28
+
+$(NEW_CLANG):
+	.ci/install conda .tools/clang-23 clangxx=23
 
 $(OPENBLAS):
 	.ci/install conda .tools/openblas openblas

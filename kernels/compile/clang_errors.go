@@ -103,7 +103,7 @@ var (
 	// The names of CUDA's that clang would know with the toolkit's headers.
 	cudaName = regexp.MustCompile(`^(?:(?:__|cu(?:da)?[A-Z]|CU[a-z_]|CUDA(?:RT)?_|nv_|omp_|make_cu|atomic[A-Z]|tex(?:[123]D|Cube)|surf[12]D|h2?tanh_).*|` +
 		`coalesced_(?:threads|group)|(?:binary|labeled)_partition|this_cluster|(?:in|ex)clusive_scan|memcpy_async|` +
-		`texture|surface|u?ll(?:min|max)|u?(?:long|longlong|double)4_(?:16|32)a)$`)
+		`texture|surface|syncthreads_(?:and|or|count)|d(?:add|sub|mul)|fdivide|double2u?(?:int|ll)|(?:float|u?int|u?ll)2double|u?(?:long|longlong|double)4_(?:16|32)a)$`)
 	cudaScope = regexp.MustCompile(`^(?:nvcuda|cooperative_groups|cuda(?:$|::|DeviceProp|FuncAttributes))`)
 	mathsName = regexp.MustCompile(`^(?:erfc?inv|erfcx|normcdf(?:inv)?|r?norm(?:[34]d)?|rcbrt|rhypot|rsqrt|(?:sin|cos|sincos)pi|[jy][01n]|` +
 		`cyl_bessel_i[01]|i?logb|scalbln|remquo|nan)f?$`)

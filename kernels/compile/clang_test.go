@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -133,7 +134,9 @@ func TestAccessesAreAsWritten(t *testing.T) {
 		t.Helper()
 		write(t, "k.cu", `#include <mma.h>
 using namespace nvcuda::wmma;
+__managed__ int calls;
 __global__ void vectors(float *p) {
+  calls++;
   __shared__ float s[256];
   reinterpret_cast<float4 *>(&s[threadIdx.x * 4])[0] = reinterpret_cast<float4 *>(p)[threadIdx.x];
   __syncthreads();
@@ -153,7 +156,12 @@ __global__ void fragments(half *p, int n) {
   for (half *at = s; at < s + n; at += 16) load_matrix_sync(a, at, 16), *p++ = a.x[0];
 }
 `)
-		text := wantPTX(t, c, Request{File: "k.cu"}, "ld.global.v4", "st.shared.v4", "ld.shared.v4", "st.global.v4", "fma.rn.f32", "m16n16k16.shared.f16").PTX
+		text := wantPTX(t, c, Request{File: "k.cu"}, "fma.rn.f32", "m16n16k16.shared.f16", ".managed").PTX
+		for _, access := range []string{"ld.global", "st.shared", "ld.shared", "st.global"} {
+			if !strings.Contains(text, access+".v4") && !strings.Contains(text, access+".v2.b64") {
+				t.Errorf("no %s of 16 bytes in\n%s", access, text)
+			}
+		}
 		if strings.Contains(text, ".local") {
 			t.Errorf("an array is in local memory:\n%s", text)
 		}
@@ -218,10 +226,19 @@ func TestInlinedCodeKeepsItsCallers(t *testing.T) {
 	})
 }
 
-func TestALoopThatCountsTheWrongWayKeepsItsLoad(t *testing.T) {
+func TestMistakesSurviveOptimizing(t *testing.T) {
 	eachFamily(t, func(t *testing.T, c *Compiler) {
 		t.Helper()
-		write(t, "k.cu", "__global__ void k(float *p, int n) {\n  float sum = 0;\n  for (int i = 0; i < n; i--) sum += p[i];\n  *p = sum;\n}\n")
-		wantPTX(t, c, Request{File: "k.cu"}, "ld.global")
+		for body, order := range map[string][]string{
+			"float sum = 0; for (int i = 0; i < n; i--) sum += p[i]; *p = sum;": {"ld.global", "st.global"},
+			"float r = p[n] * a + a; if (threadIdx.x < n) *p = r;":              {"ld.global", "bra", "st.global"},
+			"float r = p[n]; if (threadIdx.x < n) *p = r * a + a;":              {"bra", "ld.global", "st.global"},
+			"__shared__ float s[32]; *p = s[n];":                                {"ld.shared", "st.global"},
+		} {
+			write(t, "k.cu", "__global__ void k(float *p, int n, float a) { "+body+" }\n")
+			if text := wantPTX(t, c, Request{File: "k.cu"}).PTX; !regexp.MustCompile("(?s)" + strings.Join(order, ".*")).MatchString(text) {
+				t.Errorf("%s: no %q in\n%s", body, order, text)
+			}
+		}
 	})
 }

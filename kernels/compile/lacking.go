@@ -13,7 +13,7 @@ var (
 	missingHeader = regexp.MustCompile(`^'?([^\s:']+?)(?:: No such file or directory|' file not found)`)
 	libraryHeader = regexp.MustCompile(`^(?:cu(?:da|blas|rand|fft|sparse|solver|dnn|tensor|pti|Complex)|nccl|npp|nv[A-Za-z]|helper_|` +
 		`cooperative_groups|sm_\d|(?:device|driver|host|texture|surface|vector|channel|common|math)_(?:\w+_)?(?:functions|types|defines|config|descriptor)\.h|` +
-		`(?:crt|thrust|cub|cute|cutlass|GL|opencv2|torch|ATen|Eigen|boost)/|(?:mpi|omp|wb|cblas|mkl|[Ww]indows|conio)\.h)`)
+		`(?:crt|nv|thrust|cub|cute|cutlass|GL|opencv2|torch|ATen|Eigen|boost)/|(?:mpi|omp|wb|cblas|mkl|[Ww]indows|conio)\.h)`)
 
 	missingName = regexp.MustCompile(`^(?:identifier "(\w+)" is undefined|(?:use of undeclared identifier|unknown type name) '(\w+)')`)
 	// The stand-in headers declare only part of these. Any other name that the
@@ -26,7 +26,7 @@ var (
 // How the compilers refuse a launch from a kernel, or a call of the runtime that only serves one.
 var (
 	kernelLaunches = regexp.MustCompile(`^kernel launch from __device__ or __global__ functions|^Unresolved extern function '(?:__)?cuda[A-Z]|` +
-		`^reference to __global__ function '.*' in __(?:global|device)__ function|^device-side kernel (?:call|launch)`)
+		`^reference to __global__ function '.*' in __(?:global|device)__ function|^use of undeclared identifier cudaLaunchDevice`)
 	deviceRuntime = regexp.MustCompile(`^cuda(?:Malloc|Free|Mem(?:cpy|set)(?:[23]D)?Async|(?:Get|PeekAt)LastError|GetError(?:Name|String)|` +
 		`Stream(?:CreateWithFlags|Destroy|WaitEvent)|Event(?:CreateWithFlags|Record|Destroy)|GetDevice(?:Count)?|DeviceGet\w+|FuncGetAttributes)$`)
 )
