@@ -7,16 +7,19 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"warpstep/sim/device"
 	"warpstep/sim/memory"
+	"warpstep/sim/ptx"
 )
 
 var errBlocksMeet = errors.New("two blocks meet in memory")
 
-// unwatchedError is a write to an array that was thought to be only read.
+// unwatchedError is a write to an array that was thought to be only read, or one that
+// makes bytes unwritten in an array that keeps no account of them.
 type unwatchedError struct{ array *array }
 
 func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + " was not foreseen" }
@@ -24,12 +27,15 @@ func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
 	defer l.releaseClaims()
 	defer l.stopFootprints()
-	for l.alone, l.unfollowed = l.blocks == 1 || l.order != nil, math.MaxInt; ; {
+	for l.alone, l.faulted = l.blocks == 1 || l.order != nil, map[ptx.Position]int{}; ; {
 		blocks, err := l.attempt(ctx, l.work)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		switch unwatched, unforeseen := errors.AsType[*unwatchedError](err); {
+		case unforeseen && unwatched.array.claims != nil:
+			l.rollBack()
+			unwatched.array.store.KeepAccount()
 		case unforeseen:
 			l.watched = append(l.watched, unwatched.array)
 		case errors.Is(err, errBlocksMeet):
@@ -37,7 +43,9 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 		case err != nil:
 			return nil, err
 		case int64(l.faultedAt) == l.stoppedAt.Load():
-			l.unfollowed = l.faultedAt + 1
+			for _, line := range l.faultedOn {
+				l.faulted[line] = l.faultedAt
+			}
 		default:
 			return l.conclude(ctx, blocks)
 		}
@@ -124,8 +132,7 @@ func (l *launch) work(b *block) error {
 		}
 		index = l.blockIndex(index)
 		err := b.run(index)
-		if err == nil && l.unfollowed == math.MaxInt && 2*turn+fewBlocks < l.blocks && b.races.UsedUnwritten() {
-			l.fault(index)
+		if err == nil && 2*turn+fewBlocks < l.blocks && l.fault(b) {
 			return nil
 		}
 		l.finish(b, errors.Is(err, errStopped))
@@ -151,14 +158,23 @@ func (l *launch) blockIndex(n int) int {
 // fewBlocks are not worth starting again for.
 const fewBlocks = 16
 
-// fault ends the attempt at a block that used unwritten bytes, unless an earlier one ends it.
-func (l *launch) fault(index int) {
+// fault reports whether a block used unwritten bytes from a line that none was faulted for.
+// It then ends the attempt, unless an earlier block does.
+func (l *launch) fault(b *block) bool {
+	lines := slices.DeleteFunc(b.races.UsedUnwritten(), func(line ptx.Position) bool {
+		_, known := l.faulted[line]
+		return known
+	})
+	if len(lines) == 0 {
+		return false
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if int64(index) < l.stoppedAt.Load() {
-		l.faultedAt = index
-		l.stoppedAt.Store(int64(index))
+	if int64(b.index) < l.stoppedAt.Load() {
+		l.faultedAt, l.faultedOn = b.index, lines
+		l.stoppedAt.Store(int64(b.index))
 	}
+	return true
 }
 
 func (l *launch) finish(b *block, stopped bool) {

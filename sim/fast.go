@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"warpstep/sim/access"
 	"warpstep/sim/check"
 	"warpstep/sim/memory"
@@ -91,7 +93,7 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 	t, a, in := p.transfer, p.array, p.Parts[0].Instruction
 	watched := a.claims != nil || a.Space == ptx.Shared
 	written := a.store.Written == nil || a.wholeAt == b.erasures || m.writtenAt == at && m.erasures == b.erasures
-	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at) && w.follows(&a.Array)
+	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at) && w.followsAny(p)
 	switch {
 	case !p.Aligned:
 		return false
@@ -130,6 +132,10 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 		w.startCopy(&p.Pattern, at)
 	}
 	return true
+}
+
+func (w *warp) followsAny(p *pattern) bool {
+	return slices.ContainsFunc(p.Parts, func(part check.Part) bool { return w.follows(part.Instruction, p.Array) })
 }
 
 // loadTainted makes a load of which some bytes are unwritten.

@@ -31,9 +31,11 @@ type launch struct {
 	alone   bool     // one block runs at a time
 	order   Order    // nil for index order; otherwise alone is set
 
-	// Following unwritten bytes is slow. So once a block has been faulted for them, the
-	// launch starts again, and those after it, from unfollowed on, read them as plain zeros.
-	unfollowed, faultedAt int
+	// Following unwritten bytes is slow. So once a block has been faulted for those that a
+	// line reads, the launch starts again, and in later blocks that line reads plain zeros.
+	faulted   map[ptx.Position]int // the block, by the line
+	faultedAt int                  // the block that ended this attempt so, or -1
+	faultedOn []ptx.Position
 
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped

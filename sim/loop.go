@@ -100,11 +100,12 @@ func flawOf(loop *schedule.Loop) check.Flaw {
 	return ""
 }
 
-// flawedLoop finds the innermost loop around a segment that has a flaw.
+// flawedLoop finds the innermost flawed loop around a segment that is in a loop.
 func (f *function) flawedLoop(segment int) check.Loop {
-	for _, s := range f.Segments[segment:] {
-		if l := s.Loop; l != nil && l.Start <= segment && flawOf(l) != "" {
-			return check.Loop{At: l.Source, Flaw: flawOf(l)}
+	latch := slices.IndexFunc(f.Segments[segment:], func(s schedule.Segment) bool { return s.Loop != nil && s.Loop.Start <= segment })
+	for l := f.Segments[segment+latch].Loop; l != nil; l = l.Outer {
+		if flaw := flawOf(l); flaw != "" {
+			return check.Loop{At: l.Source, Flaw: flaw}
 		}
 	}
 	return check.Loop{}

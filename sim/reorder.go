@@ -50,7 +50,7 @@ func (l *launch) checkInterleaved(ctx context.Context, first []*block) ([]findin
 		mostSpent = max(mostSpent, b.mostSpent)
 	}
 	l.Budget = min(l.Budget, 4*mostSpent+1<<23) // blocks that contend for a lock could spin for minutes
-	l.order, l.alone, l.unfollowed, l.Progress = Reverse, true, math.MaxInt-1, nil
+	l.order, l.alone, l.Progress = Reverse, true, nil
 
 	kept := make([]*memory.Claims, len(l.watched))
 	for i, a := range l.watched {

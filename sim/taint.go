@@ -154,11 +154,11 @@ func (w *warp) use(o *op, r simd.Reg, lanes access.Mask, how check.Use) {
 
 // taintUndefined starts the registers that a function may read before it sets them.
 func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
-	if !w.block.followsUnwritten() {
-		lanes = 0 // they still start as zeros
-	}
 	for reg, from := range f.undefined {
-		r, t := f.Regs[reg], f.tainted()
+		r, t, lanes := f.Regs[reg], f.tainted(), lanes
+		if !w.block.followsLine(from.UsedAt) {
+			lanes = 0 // it still starts as zero
+		}
 		f.file.Fill(r, 0)
 		for i, world := range t.worlds {
 			world.Fill(r, uint64(fillers[i])*0x0101010101010101&lowBits(f.Types[reg].Bits()))
@@ -170,14 +170,21 @@ func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
 	}
 }
 
-func (b *block) followsUnwritten() bool { return b.index < b.launch.unfollowed }
-
-// follows reports whether a load of an array's unwritten bytes is to taint.
-func (w *warp) follows(a *access.Array) bool {
-	return w.block.followsUnwritten() && !w.block.races.Explains(a, w.index)
+// followsLine is false once an earlier block has been faulted for the unwritten values that a line reads.
+func (b *block) followsLine(line ptx.Position) bool {
+	if len(b.launch.faulted) == 0 {
+		return true
+	}
+	block, faulted := b.launch.faulted[line.WithoutStack()]
+	return !faulted || b.index <= block
 }
 
-// bytePlace is a byte of shared or local memory.
+// follows reports whether a load of an array's unwritten bytes is to taint.
+func (w *warp) follows(in *check.Instruction, a *access.Array) bool {
+	return w.block.followsLine(in.Source) && !w.block.races.Explains(a, w.index)
+}
+
+// bytePlace is a byte of memory.
 type bytePlace struct {
 	store *memory.Store
 	at    int
@@ -185,7 +192,7 @@ type bytePlace struct {
 
 // loadTaint follows a lane's load of a value from a span.
 func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.Span, value *[maxWidth]byte, e *check.Event) {
-	if from == nil || from.Holds(span) || !w.follows(e.Array) {
+	if from == nil || from.Holds(span) || !w.follows(e.Instruction, e.Array) {
 		for _, move := range t.moves {
 			if w.frame.taint.of(move.Reg) != 0 {
 				w.frame.taint.set(move.Reg, w.frame.taint.of(move.Reg)&^(1<<lane))
@@ -243,8 +250,9 @@ func (b *block) relayedTo(store *memory.Store, span memory.Span) *check.Unwritte
 	return nil
 }
 
-// storeTaint follows a lane's store. In global memory a tainted value is a
-// result. Elsewhere it is only being passed on, and leaves its bytes unwritten.
+// storeTaint follows a lane's store. In global memory a tainted value is a result.
+// Elsewhere it is only being passed on, and leaves its bytes unwritten. So does the
+// unwritten part of a struct or vector that is copied whole, since it may be padding.
 func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[maxWidth]byte) {
 	t, taint := o.transfer, w.frame.taint
 	var tainted []int
@@ -267,17 +275,20 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 			origin.Computed = true
 			origin.Accumulated = origin.Accumulated || load.Array.Space == a.Space && load.Address == a.addressAt(span.Low)
 		}
-		if a.Space != ptx.Global {
-			w.block.relay(a.store, span.Low+at, origin)
-		} else if computed || len(tainted) == span.High-span.Low { // otherwise it is a struct, copied with its padding
+		switch {
+		case a.Space == ptx.Global && (computed || len(tainted) == span.High-span.Low):
 			w.use(o, r, 1<<lane, check.Stored)
+		case a.store.Written == nil:
+			w.block.err = &unwatchedError{a}
+		default:
+			w.block.relay(a.store, span.Low+at, origin)
 		}
 	}
 }
 
 // relay makes a byte unwritten, and remembers where its value came from.
 func (b *block) relay(store *memory.Store, at int, origin *check.Unwritten) {
-	store.Written.Remove(memory.Span{Low: at, High: at + 1})
+	store.Written.RemoveShared(memory.Span{Low: at, High: at + 1})
 	b.relayed[bytePlace{store, at}] = origin
 	b.erasures++
 }

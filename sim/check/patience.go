@@ -62,9 +62,12 @@ func (r *Races) Explains(a *access.Array, warp int) bool {
 	return raced != nil && (raced.first.warp() != warp || raced.first.clock < r.clocks[warp])
 }
 
-// UsedUnwritten reports whether the block has used unwritten bytes that no race of its own explains.
-func (r *Races) UsedUnwritten() bool {
-	return slices.ContainsFunc(r.report.unwritten, func(name string) bool {
-		return !slices.ContainsFunc(r.raced, func(a racedArray) bool { return a.Name == name })
-	})
+// UsedUnwritten lists the lines from which the block has used unwritten values that no race of its own explains.
+func (r *Races) UsedUnwritten() (lines []ptx.Position) {
+	for _, used := range r.report.unwritten {
+		if !slices.ContainsFunc(r.raced, func(a racedArray) bool { return a.Name == used.array }) {
+			lines = append(lines, used.line)
+		}
+	}
+	return lines
 }

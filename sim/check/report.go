@@ -20,7 +20,7 @@ type Report struct {
 	seen        map[instance]bool
 	latest      instance
 	entries     []entry
-	unwritten   []string // the arrays whose unwritten bytes the running block has used; "" for variables
+	unwritten   []unwrittenSource // that the running block has used
 }
 
 // mistake tells apart findings of one kind. Those listed first explain more.

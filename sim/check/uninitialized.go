@@ -39,6 +39,11 @@ func (u *Unwritten) Line() ptx.Position {
 	return u.UsedAt.WithoutStack()
 }
 
+type unwrittenSource struct {
+	array string // "" for a variable
+	line  ptx.Position
+}
+
 // Use is a way in which a value comes to matter.
 type Use string
 
@@ -60,8 +65,8 @@ func (r *Report) Uninitialized(from *Unwritten, use Use, at ptx.Position, user f
 	if from.Load != nil {
 		key.in, key.array = from.Load.Instruction, from.Load.Array.Name
 	}
-	if !slices.Contains(r.unwritten, key.array) {
-		r.unwritten = append(r.unwritten, key.array)
+	if source := (unwrittenSource{key.array, from.Line()}); !slices.Contains(r.unwritten, source) {
+		r.unwritten = append(r.unwritten, source)
 	}
 	if !r.isNew(key) {
 		return

@@ -89,3 +89,8 @@ func (b Bits) AddAlone(s Span) {
 func (b Bits) Remove(s Span) {
 	s.words(func(word int, bits uint64) bool { b[word] &^= bits; return true })
 }
+
+// RemoveShared is Remove for a set that several goroutines may share.
+func (b Bits) RemoveShared(s Span) {
+	s.words(func(word int, bits uint64) bool { atomic.AndUint64(&b[word], ^bits); return true })
+}

@@ -91,6 +91,12 @@ func (s *Store) settle(span Span) {
 	}
 }
 
+// KeepAccount gives a store that is all written its Written, so that bytes can become unwritten again.
+func (s *Store) KeepAccount() {
+	s.Written = NewBits(len(s.Data))
+	s.Written.AddAlone(Span{High: len(s.Data)})
+}
+
 // Forget makes a span as if nothing had written it.
 func (s *Store) Forget(span Span) {
 	clear(s.Data[span.Low:span.High])

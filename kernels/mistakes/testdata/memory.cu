@@ -248,3 +248,12 @@ KERNEL(variable_set_on_one_path) {
     if (in[k] > 1 + T) v = fresh[k];
   out[T] = v * 2;  // want uninitialized: did not run line \d+, which sets it.*line \d+.$
 }
+
+KERNEL(half_a_vector_goes_through_global_memory) {
+  __shared__ float4 s[64];
+  s[T].x = s[T].y = in[T];
+  __syncthreads();
+  ((float4 *)out)[T] = s[63 - T];  // want uninitialized: of s.*stored to global memory
+  __syncthreads();
+  fresh[T] = out[4 * (63 - T) + 2] * 2;
+}

@@ -304,3 +304,14 @@ KERNEL(pointers_into_and_just_past_local_arrays) {
   const float *oneBased = chosen[T % 2] - 1;
   out[T] = total(a + 2, a + 8) + total(b[1], b[2] + 5) + oneBased[1 + T % 8];
 }
+
+KERNEL(padding_goes_through_global_memory) {  // blocks 4, threads 64
+  __shared__ Padded s[64];
+  Padded *mine = (Padded *)out + 64 * blockIdx.x;
+  s[T].value = in[T], s[T].index = T;
+  __syncthreads();
+  mine[T] = s[63 - T];
+  __syncthreads();
+  Padded again = ((Padded *)fresh)[GLOBAL_T] = mine[63 - T];
+  fresh[1024 + GLOBAL_T] = again.value + again.index;
+}
