@@ -18,6 +18,7 @@ type decoder struct {
 	*function
 	named    map[inputKey]simd.Reg
 	scratch  map[scratchKey]simd.Reg
+	forms    []affine // by register, once a shared access needs them
 	holdsSum map[ptx.Reg]bool
 
 	segment *segment

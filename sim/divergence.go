@@ -96,11 +96,11 @@ func (f *function) follows(segment, barrier int) bool {
 // PTX of the two is then alike. So we ask whether the branch that they left by leads to
 // a return. If that is not known, we go by loads being merged far less often than stores.
 func (b *block) wentRound(l leaver, a arrival) bool {
-	if l.by == nil || b.launch.EarlyReturns == nil {
+	if l.by == nil || b.launch.Facts == nil {
 		return l.lastAccess.loads
 	}
 	branch, barrier := l.by.Source.Outermost(), a.op.Source.Outermost()
-	returns, known := b.launch.EarlyReturns(branch.File)
+	returns, known := b.launch.Facts.EarlyReturns(branch.File)
 	if !known {
 		return l.lastAccess.loads
 	}

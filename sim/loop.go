@@ -14,6 +14,9 @@ import (
 // fewer, so its warp stays together.
 const turnsBetweenLooks = 256
 
+// wrongWayTurns gives a loop that can end only by overflow the time to show what else it does wrong.
+const wrongWayTurns = 16 * turnsBetweenLooks
+
 // loopState is what a frame knows of one of its loops.
 type loopState struct {
 	turns int
@@ -37,6 +40,8 @@ func closeLoop(loop *schedule.Loop) func(w *warp, p *path) {
 		if state.turns++; state.turns%turnsBetweenLooks == 0 {
 			if p.resting = loop.Polls; loop.Closed && w.cycles(loop, state, p) {
 				w.block.stop().EndlessLoop(w.group(loop.Source, p.lanes), flawOf(loop))
+			} else if loop.WrongWay && state.turns >= wrongWayTurns {
+				w.block.stop().WrongWayLoop(w.group(loop.Source, p.lanes))
 			}
 		}
 		if w.block.spent >= w.block.nextLook {

@@ -20,6 +20,7 @@ type module struct {
 type programKey struct {
 	kernel    *ptx.Function
 	keepOrder bool
+	block     device.Dim3
 }
 
 // Load implements device.Device. A fault in the text is a *ptx.Error.
@@ -79,9 +80,12 @@ func (m *module) Launch(ctx context.Context, request device.Launch) (*device.Res
 	if err != nil {
 		return nil, err
 	}
-	key := programKey{kernel, request.Trace != nil}
+	key := programKey{kernel, request.Trace != nil, request.Block}
+	if m.device.Properties().Refuse(request, 0, 0) != nil {
+		key.block = device.Dim3{} // it may be any size, and will not run
+	}
 	if m.programs[key] == nil {
-		if m.programs[key], err = compile(m, kernel, key.keepOrder); err != nil {
+		if m.programs[key], err = compile(m, key); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/check"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/lower"
 	"warpstep/sim/memory"
@@ -15,10 +16,11 @@ import (
 	"warpstep/sim/simd/code"
 )
 
-// program is a kernel, decoded. It does not depend on the launch.
+// program is a kernel, decoded. Of the launch, it depends only on the shape of a block.
 type program struct {
 	*lower.Kernel
 	module    *module
+	block     device.Dim3
 	kernel    *function
 	functions map[*ptx.Function]*function
 
@@ -94,12 +96,13 @@ type vector struct {
 // maxInstructions bounds a kernel and its functions, and so the time to decode them.
 const maxInstructions = 200_000
 
-func compile(m *module, kernel *ptx.Function, keepOrder bool) (*program, error) {
+func compile(m *module, key programKey) (*program, error) {
+	kernel := key.kernel
 	lowered, err := lower.Of(kernel)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Kernel: lowered, module: m, functions: map[*ptx.Function]*function{}, params: map[*ptx.Variable]int{}}
+	p := &program{Kernel: lowered, module: m, block: key.block, functions: map[*ptx.Function]*function{}, params: map[*ptx.Variable]int{}}
 	p.paramBytes = layOut(kernel.Params, p.params)
 	instructions := 0
 	for _, f := range lowered.Functions {
@@ -115,7 +118,7 @@ func compile(m *module, kernel *ptx.Function, keepOrder bool) (*program, error) 
 	default:
 		p.surveySynchronization(lowered.Functions)
 		for _, f := range lowered.Functions {
-			scheduled, err := schedule.Of(f, keepOrder)
+			scheduled, err := schedule.Of(f, key.keepOrder)
 			if err != nil {
 				p.refuse(f.Body[0].Source, "this function, since "+err.Error())
 				continue

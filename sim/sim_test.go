@@ -265,6 +265,15 @@ func TestUnwrittenMemoryIsFollowedToTheFirstFinding(t *testing.T) {
 	}
 }
 
+func TestAnotherUnwrittenReadIsFoundInALaterBlock(t *testing.T) {
+	result, _ := mustRun(t, `ld.shared.u32 %r2, [s]; setp.eq.u32 %p1, %r2, -1; @%p1 ret;
+		mov.u32 %r1, %ctaid.x; setp.ne.u32 %p2, %r1, 60; @%p2 ret;
+		ld.shared.u32 %r3, [s+64]; st.global.u32 [%at], %r3;`, device.Launch{Grid: row(200), Block: row(1)})
+	if f := result.Findings; len(f) != 2 || f[0].Thread.Block != 0 || f[1].Kind != finding.Uninitialized || f[1].Thread.Block != 60 {
+		t.Errorf("got %v", f)
+	}
+}
+
 // The first block's unwritten word is explained by its race, so the last block's must still be found.
 func TestARaceDoesNotEndTheSearchForUnwrittenMemory(t *testing.T) {
 	result, _ := mustRun(t, `.shared .b32 other; mov.u32 %r1, %ctaid.x; mov.u32 %r5, s; mad.lo.u32 %r6, %t, 4, %r5; xor.b32 %r7, %r6, 128;

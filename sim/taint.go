@@ -9,6 +9,7 @@ import (
 	"warpstep/sim/check"
 	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
+	"warpstep/sim/schedule"
 	"warpstep/sim/simd"
 )
 
@@ -276,7 +277,7 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 			origin.Accumulated = origin.Accumulated || load.Array.Space == a.Space && load.Address == a.addressAt(span.Low)
 		}
 		switch {
-		case a.Space == ptx.Global && (computed || len(tainted) == span.High-span.Low):
+		case a.Space == ptx.Global && (computed || len(tainted) == span.High-span.Low && !t.storesField):
 			w.use(o, r, 1<<lane, check.Stored)
 		case a.store.Written == nil:
 			w.block.err = &unwatchedError{a}
@@ -284,6 +285,14 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 			w.block.relay(a.store, span.Low+at, origin)
 		}
 	}
+}
+
+// storesField reports whether the store is one of several unlike ones that copy a struct, and so may be all padding.
+func (d *decoder) storesField() bool {
+	return slices.ContainsFunc(d.segment.Body, func(in schedule.Instruction) bool {
+		return in.Mnemonic == "st" && in.Source == d.in.Source && len(in.Operands) > 0 && in.Operands[0].Reg == d.operand(0).Reg &&
+			!slices.Equal(in.Modifiers, d.in.Modifiers)
+	})
 }
 
 // relay makes a byte unwritten, and remembers where its value came from.

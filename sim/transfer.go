@@ -29,6 +29,7 @@ type transfer struct {
 	polls, releases bool
 	joinable        bool
 	named           bool // its address is a variable's, and so the same in all lanes
+	storesField     bool
 	temporary       bool // it loads only temporaries
 }
 
@@ -116,6 +117,8 @@ func (d *decoder) newTransfer(kind access.Op, space ptx.Space, address ptx.Opera
 	}
 	t := d.transferAt(kind, space, base, offset, size, regs)
 	t.named = address.Reg == ptx.NoReg
+	t.storesField = kind == access.Store && d.storesField()
+	d.watchColumn(address, t)
 	return t
 }
 

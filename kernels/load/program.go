@@ -9,6 +9,7 @@ import (
 	"warpstep/kernels/cpp"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -51,6 +52,7 @@ type Program struct {
 	*compile.Program
 	Target  *target.Target // its name, sources and compiler alone
 	Modules []*ptx.Module  // of each of the Units
+	Facts   *target.Facts
 
 	outlines sync.Map // of each source that has held a kernel, by its name
 }
@@ -83,6 +85,13 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 		addSources(t, module)
 		p.Modules = append(p.Modules, module)
 	}
+	p.Facts = target.FactsOf(t.Sources, func() (shapes []device.Buffer) {
+		for _, file := range req.Files { // one that does not compile alone has its rows unchecked
+			more, _ := SharedArrays(ctx, Request{Path: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch})
+			shapes = append(shapes, more...)
+		}
+		return shapes
+	})
 	return p, nil
 }
 

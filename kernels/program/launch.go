@@ -134,7 +134,7 @@ const blockBudget = 1 << 32
 
 // forChecks adds what the simulator needs to judge a launch.
 func (s *session) forChecks(l device.Launch) device.Launch {
-	l.Budget, l.EarlyReturns = blockBudget, target.EarlyReturns(s.program.Target.Sources)
+	l.Budget, l.Facts = blockBudget, s.program.Facts
 	return l
 }
 

@@ -89,6 +89,11 @@ func (r *Report) EndlessLoop(g Group, flaw Flaw) {
 		line(g.At, g.At), r.name(g), evidence), loopFixes[flaw])
 }
 
+// WrongWayLoop reports a loop that could end only by overflow.
+func (r *Report) WrongWayLoop(g Group) {
+	r.addFor(finding.Limit, g, fmt.Sprintf("the loop on %s never ends for %s. %s", line(g.At, g.At), r.name(g), WrongWay), loopFixes[WrongWay])
+}
+
 // OverBudget reports a loop, or a chain of calls, that has used up its block's steps.
 func (r *Report) OverBudget(g Group, budget int64, flaw Flaw) {
 	evidence := cmp.Or(flaw, "If it does, it is more work than one block can be checked for.")

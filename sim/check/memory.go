@@ -141,6 +141,18 @@ func (r *Report) spareThreads(t finding.Thread, row, rows int64) int64 {
 	return 0
 }
 
+// OutsideRow reports an access that is inside a shared array, but not in the row of
+// its neighbours. Theirs is othersRow after its own.
+func (r *Report) OutsideRow(e Event, shape device.Buffer, othersRow int) {
+	if !r.isNew(instance{kind: finding.OutOfBounds, in: e.Instruction, array: e.Array.Name}) {
+		return
+	}
+	f, index := about(finding.OutOfBounds, &e), int(e.offset())/shape.ElementBytes
+	f.Message = fmt.Sprintf("Thread %s %s row %d, column %d of %s, while the threads beside it, with the same row index, are in row %d. So a column index is outside 0 to %d.",
+		r.who(e.Thread), e.verb(), index/shape.Columns, index%shape.Columns, e.Array.Name, index/shape.Columns+othersRow, shape.Columns-1)
+	r.add(f)
+}
+
 // Misaligned reports an access whose address is no multiple of its width.
 func (r *Report) Misaligned(e Event) {
 	if !r.isNew(instance{kind: finding.Misaligned, in: e.Instruction}) {

@@ -95,7 +95,7 @@ type Launch struct {
 	// These help the simulator's checks, and may be left out. SharedArrays gives
 	// the shapes of __shared__ arrays.
 	SharedArrays []Buffer
-	EarlyReturns EarlyReturns
+	Facts        Facts
 
 	// Budget is how many steps the simulator lets a block take before it calls a
 	// loop endless, or 0 for DefaultBudget. A step is about one warp instruction.
@@ -105,8 +105,14 @@ type Launch struct {
 	Progress func(done, total int)
 }
 
-// EarlyReturns lists those of a file, given its name in the PTX. Any goroutine may call it.
-type EarlyReturns func(file string) (_ []EarlyReturn, known bool)
+// Facts is what the checks need to know of a kernel's source, and its PTX cannot tell. Any goroutine may ask.
+type Facts interface {
+	// EarlyReturns lists those of a file, given its name in the PTX.
+	EarlyReturns(file string) (_ []EarlyReturn, known bool)
+	// SubscriptedArray gives the shape of a shared array that has rows, unless the source
+	// ever takes a pointer into it, through which any element may rightly be reached.
+	SubscriptedArray(*access.Array) (_ Buffer, ok bool)
+}
 
 // EarlyReturn is a branch of an if, a loop or a switch that holds a return statement.
 type EarlyReturn struct{ Condition, Body Lines }

@@ -158,7 +158,7 @@ func stepOf(o ptx.Operand, setters map[ptx.Reg][]Instruction) (step int64, known
 		}
 		in := setters[o.Reg][0]
 		switch added[o.Reg] = sum; {
-		case len(setters[o.Reg]) > 1:
+		case len(setters[o.Reg]) > 1 || slices.ContainsFunc(in.Types(), func(t ptx.Type) bool { return t.Bits() < 32 }): // a narrow one may rightly wrap
 			return 0, false
 		case in.Mnemonic == "add" && len(in.Operands) == 3 && in.Operands[2].Kind == ptx.Integer:
 			sum += int64(in.Operands[2].Bits)

@@ -251,6 +251,24 @@ KERNEL(a_struct_copied_with_its_padding) {
   ((Padded *)out)[T] = s[63 - T];
 }
 
+KERNEL(padding_goes_through_global_memory) {  // blocks 4, threads 64
+  __shared__ Padded s[64];
+  Padded *mine = (Padded *)out + 64 * blockIdx.x;
+  s[T].value = in[T], s[T].index = T;
+  __syncthreads();
+  mine[T] = s[63 - T];
+  __syncthreads();
+  Padded again = ((Padded *)fresh)[GLOBAL_T] = mine[63 - T];
+  fresh[1024 + GLOBAL_T] = again.value + again.index;
+}
+
+KERNEL(counters_that_end_by_wrapping) {  // blocks 1, threads 1
+  for (int round = 0; round < n; round++) {
+    for (unsigned char i = n - 1; i < n; i--) out[T] += in[i];
+    for (unsigned i = n - 1; i < n; i--) out[T] += in[i];
+  }
+}
+
 KERNEL(every_thread_stores_then_reads_the_same_value) {
   __shared__ volatile float s;
   s = in[0];
@@ -303,15 +321,4 @@ KERNEL(pointers_into_and_just_past_local_arrays) {
   for (int i = 0; i < n / 20 * 3; i++) chosen[n % 3][i] = in[i];
   const float *oneBased = chosen[T % 2] - 1;
   out[T] = total(a + 2, a + 8) + total(b[1], b[2] + 5) + oneBased[1 + T % 8];
-}
-
-KERNEL(padding_goes_through_global_memory) {  // blocks 4, threads 64
-  __shared__ Padded s[64];
-  Padded *mine = (Padded *)out + 64 * blockIdx.x;
-  s[T].value = in[T], s[T].index = T;
-  __syncthreads();
-  mine[T] = s[63 - T];
-  __syncthreads();
-  Padded again = ((Padded *)fresh)[GLOBAL_T] = mine[63 - T];
-  fresh[1024 + GLOBAL_T] = again.value + again.index;
 }

@@ -1,0 +1,126 @@
+package target
+
+import (
+	"slices"
+	"sync"
+
+	"warpstep/kernels/cpp"
+	"warpstep/sim/access"
+	"warpstep/sim/device"
+)
+
+// Facts answers the simulator's questions about the sources, whose text it never sees.
+// Few kernels raise one, so nothing is worked out before it is asked for.
+type Facts struct {
+	returns     map[string]func() []device.EarlyReturn // by file
+	tokens      []func() cpp.Tokens
+	shapes      func() []device.Buffer
+	subscripted sync.Map // whether an array always is, by its name
+}
+
+// FactsOf takes the sources, and a way to get the shapes of their __shared__ arrays.
+func FactsOf(sources []Source, shapes func() []device.Buffer) *Facts {
+	f := &Facts{returns: map[string]func() []device.EarlyReturn{}, shapes: sync.OnceValue(shapes)}
+	for _, source := range sources {
+		tokens := sync.OnceValue(func() cpp.Tokens { return cpp.Tokenize(source.Text).WithoutComments() })
+		f.tokens = append(f.tokens, tokens)
+		f.returns[source.Name] = sync.OnceValue(func() []device.EarlyReturn { return earlyReturns(tokens().Code()) })
+	}
+	return f
+}
+
+// EarlyReturns implements device.Facts.
+func (f *Facts) EarlyReturns(file string) ([]device.EarlyReturn, bool) {
+	if find := f.returns[file]; find != nil {
+		return find(), true
+	}
+	return nil, false
+}
+
+// SubscriptedArray implements device.Facts.
+func (f *Facts) SubscriptedArray(a *access.Array) (device.Buffer, bool) {
+	always, known := f.subscripted.Load(a.Name)
+	if !known {
+		always, _ = f.subscripted.LoadOrStore(a.Name, f.alwaysSubscripted(a.Name))
+	}
+	if !always.(bool) {
+		return device.Buffer{}, false
+	}
+	shape, _ := device.Declared(f.shapes(), a)
+	return shape, shape.Columns > 0
+}
+
+// alwaysSubscripted reports whether every mention of a name has as many subscripts as the
+// others, its declaration among them, and none has its address taken.
+func (f *Facts) alwaysSubscripted(name string) bool {
+	ranks := map[int]bool{}
+	for _, tokens := range f.tokens {
+		code := tokens()
+		for i := range code {
+			if !code.At(i, name) {
+				continue
+			}
+			rank := 0
+			for next := i + 1; code.At(next, "[") && code.Closing(next) > 0; next = code.Closing(next) + 1 {
+				rank++
+			}
+			if rank < 2 || code.At(i-1, "&") || code.At(i-2, "&", "(") {
+				return false
+			}
+			ranks[rank] = true
+		}
+	}
+	return len(ranks) == 1
+}
+
+func earlyReturns(code cpp.Tokens) (found []device.EarlyReturn) {
+	lines := func(ts cpp.Tokens) device.Lines { return device.Lines{First: ts[0].Line, Last: ts[len(ts)-1].Line} }
+	for i := range code {
+		condition, branches, _ := controlStatement(code, i, 0)
+		for _, body := range branches {
+			if body.Index("return") >= 0 {
+				found = append(found, device.EarlyReturn{Condition: lines(condition), Body: lines(body)})
+			}
+		}
+	}
+	return found
+}
+
+// maxNesting bounds the work on a file that is nothing but ifs.
+const maxNesting = 256
+
+// controlStatement takes apart the if, loop or switch that starts at a token, if one does.
+func controlStatement(code cpp.Tokens, start, depth int) (condition cpp.Tokens, branches []cpp.Tokens, end int) {
+	open := start + 1
+	if code.At(start, "if", "constexpr") {
+		open++
+	}
+	if !code.At(open, "(") || !slices.Contains([]string{"if", "for", "while", "switch"}, code[start].Text) || depth > maxNesting {
+		return nil, nil, start
+	}
+	first := max(open, code.Closing(open)) + 1
+	end = statementEnd(code, first, depth)
+	branches = append(branches, code[first:end])
+	if code.At(start, "if") && code.At(end, "else") {
+		otherwise := end + 1
+		end = statementEnd(code, otherwise, depth)
+		branches = append(branches, code[otherwise:end])
+	}
+	return code[start:first], branches, end
+}
+
+// statementEnd is the index after the statement that starts at a token.
+func statementEnd(code cpp.Tokens, start, depth int) int {
+	if condition, _, end := controlStatement(code, start, depth+1); condition != nil {
+		return end
+	}
+	for i := start; i < len(code); i++ {
+		if code.At(i, "{") || code.At(i, "(") {
+			i = max(i, code.Closing(i))
+		}
+		if code.At(start, "{") || code.At(i, ";") {
+			return i + 1
+		}
+	}
+	return len(code)
+}
