@@ -2,7 +2,9 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
+	"warpstep/sim/simd"
 )
 
 type tallyKey struct {
@@ -74,4 +76,66 @@ func (l *launch) profile(blocks []*block) *access.Profile {
 	}
 	p.Tallies = access.Merged(p.Tallies)
 	return p
+}
+
+// takingPart returns a guard for the lanes that a request involves, or none if
+// that is the instruction's own.
+func (d *decoder) takingPart(r lower.Request) simd.Reg {
+	if r.Lanes == access.AllLanes && r.Enable.Kind == ptx.Sink && r.When == nil {
+		return simd.Reg{}
+	}
+	var enable simd.Reg
+	if r.Enable.Kind == ptx.InReg {
+		enable = d.Regs[r.Enable.Reg]
+	}
+	reads, conditions := []simd.Reg{enable}, make([]condition, len(r.When))
+	for i, c := range r.When {
+		conditions[i] = condition{c, d.Regs[c.Counter], d.source(ptx.Operand{Kind: ptx.Integer}, ptx.U32)}
+		if c.Bound != ptx.NoReg {
+			conditions[i].bound = d.Regs[c.Bound]
+		}
+		reads = append(reads, conditions[i].counter, conditions[i].bound)
+	}
+	guard := d.temporary(forGuard, simd.Predicate, 0)
+	if d.in.Guard != ptx.NoReg { // if that stops every lane, the op below will not run
+		d.emitLanewise(guard, simd.Reg{}, simd.Reg{}, func(_, _ uint64) uint64 { return 0 }).guard = simd.Reg{}
+	}
+	d.emit(&op{reads: reads, writes: []simd.Reg{guard}, compute: func(f simd.File, lanes access.Mask) {
+		taking := lanes & r.Lanes
+		for i := range conditions {
+			taking = conditions[i].among(f, taking)
+		}
+		if enable.Kind != 0 {
+			var enables simd.Column
+			f.Read(enable, &enables)
+			for lane := range taking.Lanes() {
+				if (enables[lane] != 0) == r.Enable.Negated {
+					taking &^= 1 << lane
+				}
+			}
+		}
+		*f.Mask(guard) = taking
+	}})
+	return guard
+}
+
+type condition struct {
+	lower.Condition
+	counter, bound simd.Reg
+}
+
+// among gives the lanes for which the condition holds. Nearly always they are in one iteration.
+func (c *condition) among(f simd.File, lanes access.Mask) (holding access.Mask) {
+	together := lanes != 0 && f.Uniform(c.counter, lanes) && f.Uniform(c.bound, lanes)
+	for lane := range lanes.Lanes() {
+		if c.Holds(f.Lane(c.counter, lane), f.Lane(c.bound, lane)) {
+			holding |= 1 << lane
+		}
+		if together && holding == 0 {
+			return 0
+		} else if together {
+			return lanes
+		}
+	}
+	return holding
 }

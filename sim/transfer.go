@@ -148,7 +148,7 @@ func (d *decoder) emitTransfer(t *transfer, requests []lower.Request) *op {
 	var elsewhere []lower.Request
 	for _, r := range requests {
 		base, offset := d.address(r.Address)
-		if base == t.address && r.Lanes == access.AllLanes && r.Enable.Kind == ptx.Sink && r.When.Mask == 0 && r.Layout == nil {
+		if base == t.address && r.Lanes == access.AllLanes && r.Enable.Kind == ptx.Sink && r.When == nil && r.Layout == nil {
 			t.requests = append(t.requests, request{r.Site, offset - t.offset})
 		} else {
 			elsewhere = append(elsewhere, r)
@@ -193,39 +193,4 @@ func (d *decoder) spread(base simd.Reg, layout *lower.Layout, stride simd.Reg) s
 		layout.Spread(addresses, int(int32(f.Lane(stride, lanes.First()))))
 	}})
 	return spread
-}
-
-// takingPart returns a guard for the lanes that a request involves, or none if
-// that is the instruction's own.
-func (d *decoder) takingPart(r lower.Request) simd.Reg {
-	if r.Lanes == access.AllLanes && r.Enable.Kind == ptx.Sink && r.When.Mask == 0 {
-		return simd.Reg{}
-	}
-	var enable, counter simd.Reg
-	if r.Enable.Kind == ptx.InReg {
-		enable = d.Regs[r.Enable.Reg]
-	}
-	if r.When.Mask != 0 {
-		counter = d.Regs[r.When.Counter]
-	}
-	guard := d.temporary(forGuard, simd.Predicate, 0)
-	if d.in.Guard != ptx.NoReg { // if that stops every lane, the op below will not run
-		d.emitLanewise(guard, simd.Reg{}, simd.Reg{}, func(_, _ uint64) uint64 { return 0 }).guard = simd.Reg{}
-	}
-	d.emit(&op{reads: []simd.Reg{enable, counter}, writes: []simd.Reg{guard}, compute: func(f simd.File, lanes access.Mask) {
-		taking := lanes & r.Lanes
-		if enable.Kind != 0 || counter.Kind != 0 {
-			var enables, counts simd.Column
-			f.Read(enable, &enables)
-			f.Read(counter, &counts)
-			for lane := range taking.Lanes() {
-				disabled := enable.Kind != 0 && (enables[lane] != 0) == r.Enable.Negated
-				if disabled || uint32(counts[lane])&r.When.Mask != r.When.Value&r.When.Mask {
-					taking &^= 1 << lane
-				}
-			}
-		}
-		*f.Mask(guard) = taking
-	}})
-	return guard
 }

@@ -61,6 +61,9 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 			return &Result{Findings: findings}, nil, nil
 		}
 	}
+	if ptx, err = c.withAssembly(ctx, dir, ptx); err != nil {
+		return nil, nil, err
+	}
 	result = &Result{PTX: ptx, Registers: registers(out), Warnings: warnings}
 	if u.product != ptxOnly {
 		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {

@@ -41,7 +41,7 @@ func (c *Compiler) entryFor(key []string) entry {
 	if c.CacheDir == "" {
 		return ""
 	}
-	key = append(key, c.Path, c.Version, fmt.Sprint(c.openMP, clangFlags, clangDeviceFlags, clangBackEndFlags), headersDigest())
+	key = append(key, c.Path, c.Version, fmt.Sprint(c.openMP, clangFlags, clangDeviceFlags, clangBackEndFlags), headersDigest(), assemblerKey())
 	for _, name := range []string{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CCC_OVERRIDE_OPTIONS", "SDKROOT", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"} {
 		key = append(key, os.Getenv(name))
 	}

@@ -72,7 +72,8 @@ var adviceCases = []struct {
 	},
 	{
 		name: "a stride within a row", kernel: "register_tiled", launch: row{"size": "128x128x16", "grid": "1,1"},
-		kind: advice.Pad, line: 18, says: "i + i / 8 * 1",
+		spoil: []string{"for (int k = 0;", `_Pragma("unroll 1") for (int k = 0;`}, // or the fix would also change how far ptxas unrolls
+		kind:  advice.Pad, line: 18, says: "i + i / 8 * 1",
 		fix: []string{"b[8][128]", "b[1152]", "b[e / 128][e % 128]", "b[e + e / 8]", "b[k][c0 + j]", "b[k * 128 + c0 + j + (k * 128 + c0 + j) / 8]"},
 	},
 	{

@@ -81,9 +81,9 @@ func launchInstructions(t *testing.T, d device.Device, rows []row) *device.Resul
 	})
 }
 
-// Every row is exact, but for so many copies: those that scatter or transpose,
+// Every row is exact, but for the wavefronts of so many copies: those that scatter or transpose,
 // and one that reads only part of its 16 bytes. docs/counting.md gives the sizes.
-const inexactCopies = 37
+const inexactCopies = 36
 
 func TestInstructionsCostAsOnTheH100(t *testing.T) {
 	d, inexact := devicetest.Simulator(t), 0
@@ -99,8 +99,8 @@ func TestInstructionsCostAsOnTheH100(t *testing.T) {
 		}
 		inexact++
 		t.Logf("%v: got %d sectors and %d wavefronts", r, got[ptx.Global], got[ptx.Shared])
-		off := func(got, want int) bool { return max(got-want, want-got) > 4 }
-		if !strings.HasPrefix(r["instruction"], "cp.") || off(got[ptx.Global], sectors) || off(got[ptx.Shared], wavefronts) {
+		off := got[ptx.Shared] - wavefronts
+		if !strings.HasPrefix(r["instruction"], "cp.") || got[ptx.Global] != sectors || max(off, -off) > 4 {
 			t.Fail()
 		}
 	}

@@ -54,7 +54,11 @@ func TestTablesCoverEveryKernel(t *testing.T) {
 			_, hash := workloadOf(t, r, "").run(t, d)
 			fmt.Println("hash", r["kernel"], hash)
 		}
-		launchInstructions(t, d, readTable(t, instructionsFile).rows)
+		rows := readTable(t, instructionsFile).rows
+		launchInstructions(t, d, rows)
+		for _, r := range uncachedCopies(rows) {
+			launchInstructions(t, d, []row{r})
+		}
 	case *record != "":
 		recordTables(t)
 	}
@@ -82,14 +86,18 @@ func recordTables(t *testing.T) {
 		metrics = append(metrics, names...)
 	}
 	report := filepath.Join(t.TempDir(), "report.ncu-rep")
-	printed := ncu(t, "--clock-control", "none", "--cache-control", "none", "--metrics", strings.Join(metrics, ","),
-		"--export", report, os.Args[0], "-test.run", t.Name(), "-record", *record, "-profiled")
+	profile := func(metrics []string, choice ...string) []byte {
+		return ncu(t, append(choice, "--clock-control", "none", "--cache-control", "none", "--metrics", strings.Join(metrics, ","),
+			"--force-overwrite", "--export", report, os.Args[0], "-test.run", t.Name(), "-record", *record, "-profiled")...)
+	}
+	counters := readTable(t, countersFile)
+	wholeLaunches := strconv.Itoa(len(chosenRows(t, counters)) + 1)
+	printed := profile(metrics, "--launch-count", wholeLaunches)
 	hashes := regexp.MustCompile(`(?m)^hash \S+ (\w+)`).FindAllSubmatch(printed, -1)
 	raw := page(t, report, "raw")
 	launches := rowsOf(raw[0], raw[2:]) // under the headings are the units
 	listings := splitListings(page(t, report, "source"))
 
-	counters := readTable(t, countersFile)
 	for i, r := range chosenRows(t, counters) {
 		if r["hash"] != "-" {
 			r["hash"] = string(hashes[i][1])
@@ -103,7 +111,19 @@ func recordTables(t *testing.T) {
 		measured := listings[len(listings)-1][i]
 		r["sectors"], r["wavefronts"], r["ideal_wavefronts"] = measured[sectors], measured[wavefronts], measured[ideal]
 	}
+	loadSectors := wholeKernel["global_load_sectors"]
+	profile(loadSectors, "--launch-skip", wholeLaunches)
+	raw = page(t, report, "raw")
+	for i, r := range uncachedCopies(instructions.rows) {
+		r["sectors"], _, _ = strings.Cut(rowsOf(raw[0], raw[2:])[i][loadSectors[0]], ".")
+	}
 	instructions.save(t)
+}
+
+// uncachedCopies each need a launch of their own. For cp.async.cg, the sectors that
+// Nsight Compute works out for an instruction are not those that the card counts.
+func uncachedCopies(rows []row) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !strings.HasPrefix(r["instruction"], "cp.async.cg") })
 }
 
 func fillCounters(t *testing.T, r, launch row, listing []row) {

@@ -40,6 +40,7 @@ func TestProbedKernelsAssemble(t *testing.T) {
 		{"testdata/styles.ptx", "full_block", 1024},
 		{"testdata/styles.ptx", "all_registers", 256},
 		{"../ptx/wmma.ptx", "gemm", 256},
+		{"../hardware/testdata/unrolled_loops.ptx", "_Z4gemmiiifPKfS0_fPf", 256},
 		{"../ptx/split-fp32.ptx", "gemm_128x128", 384},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {

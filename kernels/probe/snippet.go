@@ -25,7 +25,7 @@ func (s *snippet) block() string { return "{\n" + s.text.String() + "\t}\n\t" }
 func recordRequest(function *ptx.Function, in *ptx.Instruction, request lower.Request) string {
 	s := snippet{registers: function.Registers}
 	s.add(".reg .pred %%warpstep_takes, %%warpstep_in")
-	s.add(".reg .b32 %%warpstep_word, %%warpstep_stride")
+	s.add(".reg .b32 %%warpstep_word, %%warpstep_bound, %%warpstep_stride")
 	s.add(".reg .b64 %%warpstep_at, %%warpstep_resolved")
 	s.chooseLanes(in, request)
 	s.findAddress(request)
@@ -69,10 +69,16 @@ func (s *snippet) chooseLanes(in *ptx.Instruction, request lower.Request) {
 	if request.Enable.Kind == ptx.InReg {
 		s.require(request.Enable.Reg, request.Enable.Negated)
 	}
-	if turn := request.When; turn.Mask != 0 {
-		s.lowWord("%warpstep_word", turn.Counter)
-		s.add("and.b32 %%warpstep_word, %%warpstep_word, %#x", turn.Mask)
-		s.add("setp.eq.and.u32 %%warpstep_takes, %%warpstep_word, %d, %%warpstep_takes", turn.Value)
+	for _, c := range request.When {
+		s.lowWord("%warpstep_word", c.Counter)
+		if c.Bound != ptx.NoReg {
+			s.lowWord("%warpstep_bound", c.Bound)
+			s.add("sub.u32 %%warpstep_word, %%warpstep_word, %%warpstep_bound")
+		}
+		s.add("sub.u32 %%warpstep_word, %%warpstep_word, %d", c.From)
+		s.add("setp.le.and.u32 %%warpstep_takes, %%warpstep_word, %d, %%warpstep_takes", c.Span)
+		s.add("rem.u32 %%warpstep_word, %%warpstep_word, %d", c.Every)
+		s.add("setp.eq.and.u32 %%warpstep_takes, %%warpstep_word, 0, %%warpstep_takes")
 	}
 }
 

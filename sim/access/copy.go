@@ -1,6 +1,6 @@
 package access
 
-import "math/bits"
+import "slices"
 
 // A cp.async is recorded as a load and then a store, but its data goes straight
 // from one memory to the other. What it costs depends on how the two line up.
@@ -59,18 +59,17 @@ const (
 	linePieces = LineBytes / pieceBytes
 )
 
-// uncached prices cp.async.cg for the lanes that read. With no L1 cache between
-// them, lanes share a sector only within a wavefront.
-func uncached(lanes Mask, from, to *[WarpSize]uint64) (sectors, wavefronts int) {
-	for ; lanes != 0; wavefronts++ {
-		served := companions(lanes, from, to)
-		var fetched uint8
-		for lane := range served.Lanes() {
-			fetched |= 1 << (from[lane] % LineBytes / SectorBytes)
+// uncachedSectors prices the load of cp.async.cg. With no L1 cache to land in, the
+// card fetches for each sector of shared memory, from each line that has a piece for it.
+func (a *Access) uncachedSectors() int {
+	var room [WarpSize][2]uint64
+	fetches := room[:0]
+	for lane := range a.Mask.Lanes() {
+		if fetch := [2]uint64{a.Addr[lane] / LineBytes, a.Other.Addr[lane] / SectorBytes}; !slices.Contains(fetches, fetch) {
+			fetches = append(fetches, fetch)
 		}
-		lanes, sectors = lanes&^served, sectors+bits.OnesCount8(fetched)
 	}
-	return sectors, wavefronts
+	return len(fetches)
 }
 
 // companions finds the most lanes that can share the first one's wavefront. That takes
@@ -102,6 +101,9 @@ func (a *Access) copyWavefronts(group Mask) int {
 	case a.Other.Mask != a.Mask:
 		return a.wavefronts(group)
 	}
-	_, wavefronts := uncached(group, &a.Other.Addr, &a.Addr)
+	wavefronts := 0
+	for ; group != 0; wavefronts++ {
+		group &^= companions(group, &a.Other.Addr, &a.Addr)
+	}
 	return wavefronts
 }

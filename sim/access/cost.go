@@ -60,7 +60,8 @@ func (a *Access) sectors() Cost {
 	}
 	cost := Cost{sectors, min(sectors, arith.Ceil(len(starts)*a.Site.Width, SectorBytes))}
 	if a.Site.Bypasses && a.Other != nil {
-		cost.Actual, _ = uncached(a.Mask, &a.Addr, &a.Other.Addr)
+		cost.Actual = a.uncachedSectors()
+		cost.Ideal = min(cost.Ideal, cost.Actual)
 	}
 	return cost
 }

@@ -43,11 +43,11 @@ func describe(k *Kernel, space ptx.Space) string {
 		if r.Space != space || r.Site.Op == access.Barrier {
 			continue
 		}
-		word := fmt.Sprintf("%s%d@%d", r.Site.Op, r.Site.Width, r.Address.Offset)
-		if r.When.Mask != 0 {
-			word += fmt.Sprintf("(&%d=%d)", r.When.Mask, r.When.Value)
+		word := fmt.Appendf(nil, "%s%d@%d", r.Site.Op, r.Site.Width, r.Address.Offset)
+		for _, c := range r.When {
+			word = fmt.Appendf(word, "(%d..%d/%d)", int32(c.From), int32(c.From+c.Span), c.Every)
 		}
-		words = append(words, word)
+		words = append(words, string(word))
 	}
 	return strings.Join(words, " ")
 }

@@ -40,7 +40,28 @@ func separates(in *ptx.Instruction) separation {
 			return stores
 		}
 	}
+	if HasSlowPath(in) {
+		return loadsAndStores
+	}
 	return none
+}
+
+// HasSlowPath reports whether the assembler expands an instruction into code that
+// branches to a subroutine for the hard cases.
+func HasSlowPath(in *ptx.Instruction) bool {
+	switch in.Mnemonic {
+	case "div", "rem", "rcp", "sqrt":
+		if !in.Type().Float() {
+			return in.Type().Bits() == 64 && operand(in, 2).Kind != ptx.Integer
+		}
+		return !in.Has("approx") && !in.Has("full")
+	}
+	return false
+}
+
+// IsSharedAccess reports whether an instruction is a shared load or store that may merge.
+func IsSharedAccess(in *ptx.Instruction) bool {
+	return isPlainAccess(in) && in.Space() == ptx.Shared && in.Width() > 0
 }
 
 func isPlainAccess(in *ptx.Instruction) bool {
@@ -95,16 +116,21 @@ func (f *Function) merge(listed listing, live liveness) {
 		Function: f, scope: newScope(len(listed)), live: live,
 		zeros: map[int]int{}, loads: map[window]*group{}, spans: map[*step][]span{},
 	}
-	for _, block := range listed {
-		for _, step := range block.steps {
-			m.learnAlignment(step)
-		}
+	for s := range listed.steps() {
+		m.learnAlignment(s)
 	}
 	for b, block := range listed {
 		m.enter(b, block.from)
-		m.store = nil
-		for i := range block.steps {
-			m.take(&block.steps[i], b)
+		for _, p := range block.parts {
+			if m.store = nil; p.role >= repeated {
+				m.loads = map[window]*group{}
+			}
+			for i := range p.steps {
+				m.take(&p.steps[i], b)
+			}
+		}
+		if len(block.parts) > 2 { // which of them ran last is not known
+			m.loads = map[window]*group{}
 		}
 	}
 	for _, g := range m.groups {
@@ -116,7 +142,7 @@ func (f *Function) merge(listed listing, live liveness) {
 }
 
 // learnAlignment relies on an access being aligned to its own width.
-func (m *merger) learnAlignment(s step) {
+func (m *merger) learnAlignment(s *step) {
 	if in := &m.Body[s.index]; isPlainAccess(in) && in.Width() > 0 {
 		m.zeros[s.address.base] = max(m.zeros[s.address.base], min(lowZeros(int64(in.Width())), lowZeros(s.address.offset)))
 	}
@@ -125,7 +151,7 @@ func (m *merger) learnAlignment(s step) {
 func (m *merger) take(s *step, block int) {
 	in := &m.Body[s.index]
 	w, at, regrouped := m.windowOf(s)
-	if separates(in) == loadsAndStores && len(m.loads) > 0 {
+	if separates(in) == loadsAndStores && len(m.loads) > 0 && !s.absent {
 		m.loads = map[window]*group{}
 	}
 	if separates(in) != none && (!regrouped || m.store == nil || m.store.window != w) {
@@ -134,7 +160,9 @@ func (m *merger) take(s *step, block int) {
 	if !regrouped {
 		return
 	}
-	m.spans[s] = nil
+	if m.spans[s] = nil; s.absent {
+		return
+	}
 	g := m.groupFor(w, block)
 	for i := range in.Width() / w.elementBytes {
 		if g.members[at+i] == nil && m.wants(in, i, w.elementBytes) {
@@ -205,48 +233,4 @@ func (m *merger) cover(g *group, first, count int) {
 		m.cover(g, first, count/2)
 		m.cover(g, first+count/2, count/2)
 	}
-}
-
-// rewrite replaces the requests of a block's regrouped instructions.
-func (m *merger) rewrite(block listedBlock) {
-	byTurn := map[int][][]span{}
-	for i := range block.steps {
-		if spans, ok := m.spans[&block.steps[i]]; ok {
-			index := block.steps[i].index
-			byTurn[index] = append(byTurn[index], spans)
-		}
-	}
-	for index, turns := range byTurn {
-		written, period := m.Requests[index][0], periodOf(turns)
-		m.Requests[index] = nil
-		for turn, spans := range turns[:min(period, len(turns))] {
-			for _, span := range spans {
-				request := written.moved(span)
-				if period > 1 {
-					request.When = block.loop.turn(index, turn, period)
-				}
-				m.Requests[index] = append(m.Requests[index], request)
-			}
-		}
-	}
-}
-
-// periodOf is the least power of two after which the turns repeat, or end.
-func periodOf(turns [][]span) int {
-	period := 1
-	for period < len(turns) && !slices.EqualFunc(turns[period:], turns[:len(turns)-period], slices.Equal) {
-		period *= 2
-	}
-	return period
-}
-
-func (r Request) moved(to span) Request {
-	site := *r.Site
-	if to.width > site.Width {
-		site.PartBytes = site.Width
-	}
-	site.Width = to.width
-	r.Site = &site
-	r.Address.Offset += to.shift
-	return r
 }

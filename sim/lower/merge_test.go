@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"warpstep/sim/ptx"
@@ -24,6 +25,9 @@ func writes(offsets ...int) string { return each("st.shared.u32 [%%a+%d], %%t;",
 func counted(turns, step int, body string) string {
 	return fmt.Sprintf("mov.u32 %%r1, 0; X: %s add.u32 %%a, %%a, %d; add.u32 %%r1, %%r1, 1; setp.ne.s32 %%q, %%r1, %d; @%%q bra X;", body, step, turns)
 }
+
+// busy is so many multiply-adds.
+func busy(n int) string { return strings.Repeat("fma.rn.f32 %f1, %f0, %f1, %f1;", n) }
 
 // endless does so in a loop that cannot be unrolled.
 func endless(step int, body string) string {
@@ -68,9 +72,12 @@ var merges = []struct{ name, body, want string }{
 	{"a right shift", "shl.b32 %a, %t, 8; shr.u32 %a, %a, 4;" + loads(0, 4, 8, 12), four},
 	{"a pointer in a loop", endless(16, loads(0, 4, 8, 12)), "load16@0"},
 	{"one that starts midway", "add.u32 %a, %a, 8;" + endless(16, loads(-8, -4, 0, 4)), "load8@-8 load8@0"},
-	{"an unrolled loop", counted(8, 4, loads(0)), "load16@0(&3=0)"},
-	{"one of pairs", counted(4, 8, loads(0, 4)), "load16@0(&1=0)"},
-	{"one with turns left over", counted(6, 4, loads(0)), "load16@0(&7=0) load8@0(&7=4)"},
+	{"an unrolled loop", counted(8, 4, loads(0)), "load16@0(0..4/4)"},
+	{"one of pairs", counted(4, 8, loads(0, 4)), "load16@0(0..2/2)"},
+	{"one with turns left over", counted(6, 4, loads(0)), "load16@0(0..0/6) load8@0(4..4/6)"},
+	{"one unrolled by an odd factor, after a peeled iteration", counted(16, 4, loads(0)+busy(44)), "load4@0"},
+	{"one unrolled by six", counted(24, 4, loads(0)+busy(44)), "load8@0(0..22/2)"},
+	{"a division between loads", loads(0, 4) + "div.rn.f32 %f0, %f0, %f1;" + loads(8, 12), "load8@0 load8@8"},
 	{"one kept rolled", counted(8, 4, `.pragma "nounroll";`+loads(0)), "load4@0"},
 }
 
@@ -90,6 +97,28 @@ func TestOnlySharedMemoryMerges(t *testing.T) {
 	} {
 		if got := describe(lowered(t, fmt.Sprintf(frame, body)), ptx.Generic); got != want {
 			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestARecordOverridesTheModel(t *testing.T) {
+	text := fmt.Sprintf(frame, loads(0, 4, 8, 12))
+	const first = 5 // of the loads, in the body
+	for want, region := range map[string]ptx.Region{
+		"load8@0 load8@8": {Copies: 1, Widths: map[int][]int{first: {8}, first + 4: {8}}},
+		"load16@0":        {Copies: 2, Widths: map[int][]int{first: {8}}}, // the copies differ, so it tells nothing
+		"load1@0":         {Copies: 1, Widths: map[int][]int{first: {-3}, 1000: {8}}},
+	} {
+		recorded, err := ptx.WithAssembled(text, map[string]ptx.Assembled{"k": {0: {region}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := describe(lowered(t, recorded), ptx.Shared); got != want {
+			t.Errorf("%+v: got %q, want %q", region, got, want)
+		}
+		// Inline PTX can write such a comment, but never at the end.
+		if got := describe(lowered(t, recorded+".global .u32 later;"), ptx.Shared); got != "load16@0" {
+			t.Errorf("%+v was obeyed before the end: got %q", region, got)
 		}
 	}
 }

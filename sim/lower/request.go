@@ -54,16 +54,30 @@ type Request struct {
 	// Enable, unless it is a Sink, is a register: lanes where it is zero or false
 	// (after Negated) take no part, as when cp.async only fills with zeros.
 	Enable ptx.Operand
-	// When limits the request to some turns of a loop that the assembler unrolls.
-	When Turn
+	// When limits the request to some iterations of a loop that the assembler
+	// unrolls: a lane takes part where all the conditions hold.
+	When []Condition
 }
 
-// Turn picks turns of a loop by its counter, a 32- or 64-bit register: a lane
-// takes part where Counter&Mask == Value. With a zero Mask, every lane does, and
-// Counter means nothing.
-type Turn struct {
-	Counter     ptx.Reg
-	Mask, Value uint32
+// Condition is a test of a loop's counter. It takes the low 32 bits of Counter - Bound - From,
+// which must be a multiple of Every and at most Span.
+type Condition struct {
+	Counter, Bound    ptx.Reg // Bound is NoReg for 0
+	From, Span, Every uint32
+}
+
+// Holds tests what the two registers hold.
+func (c Condition) Holds(counter, bound uint64) bool {
+	past := uint32(counter-bound) - c.From
+	return past <= c.Span && past%c.Every == 0
+}
+
+// Regs lists the registers that the condition reads.
+func (c Condition) Regs() []ptx.Reg {
+	if c.Bound == ptx.NoReg {
+		return []ptx.Reg{c.Counter}
+	}
+	return []ptx.Reg{c.Counter, c.Bound}
 }
 
 // Layout places each lane's part of a matrix in memory.

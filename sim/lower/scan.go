@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"iter"
 	"slices"
 
 	"warpstep/sim/ptx"
@@ -18,8 +19,23 @@ type listing []listedBlock
 
 type listedBlock struct {
 	from  int   // as earliestPredecessor gives it
-	loop  *loop // nil unless the block is unrolled
-	steps []step
+	loop  *loop // nil unless the block is a counted loop
+	parts []part
+}
+
+// steps yields those of every part.
+func (l listing) steps() iter.Seq[*step] {
+	return func(yield func(*step) bool) {
+		for _, block := range l {
+			for _, p := range block.parts {
+				for i := range p.steps {
+					if !yield(&p.steps[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // step is one copy of an instruction that has to do with memory.
@@ -27,6 +43,7 @@ type step struct {
 	index   int   // in the body
 	order   int   // among all the steps
 	address value // of a load or store
+	absent  bool  // from this part of its loop, by hoisting
 }
 
 // scanner works out the value of every address in a function.
@@ -91,36 +108,69 @@ func (s *scanner) pass() listing {
 }
 
 func (s *scanner) scanBlock() listedBlock {
-	block, copies := s.blocks[s.block], 1
-	listed := listedBlock{from: earliestPredecessor(s.blocks, s.block)}
+	block := s.blocks[s.block]
+	regions, isLoop := s.Assembled[block.Start], IsLoop(s.Function, s.blocks, s.block)
+	listed := listedBlock{from: earliestPredecessor(s.blocks, s.block, isLoop), parts: []part{assembledOnce(regions)}}
 	s.enter(s.block, listed.from)
-	if slices.Contains(block.Successors, s.block) {
-		if s.budget > 0 {
-			listed.loop = unrolled(s.Function, block, s.onEntry)
-		}
-		if listed.loop != nil {
-			copies = listed.loop.copies
-			s.budget -= copies * (block.End - block.Start)
-		}
-		if !listed.loop.vanishes() {
-			listed.from = -1
-			s.enter(s.block, listed.from)
-		}
-	}
 	s.written = s.written[:0]
-	for range copies {
-		for i := block.Start; i < block.End; i++ {
+	if isLoop && s.budget > 0 {
+		listed.loop = countedLoop(s.Function, block, s.onEntry)
+	}
+	if listed.loop != nil {
+		if listed.parts = listed.loop.assembledParts(regions); listed.parts == nil {
+			listed.parts = listed.loop.predictedParts(s.Body[block.Start:block.End])
+		}
+		s.scanLoop(listed.loop, listed.parts)
+		return listed
+	}
+	if isLoop {
+		listed.from = -1
+		s.enter(s.block, listed.from)
+	}
+	s.scanPart(&listed.parts[0], nil)
+	s.noteAlignments()
+	return listed
+}
+
+func (s *scanner) scanPart(p *part, invariant map[int]bool) {
+	for range p.copies {
+		for i := s.blocks[s.block].Start; i < s.blocks[s.block].End; i++ {
 			if in := &s.Body[i]; isPlainAccess(in) || separates(in) != none {
 				s.steps++
-				listed.steps = append(listed.steps, step{i, s.steps, s.address(addressOperand(in))})
+				absent := p.role == hoisted && !invariant[i] || p.role >= repeated && invariant[i]
+				p.steps = append(p.steps, step{i, s.steps, s.address(addressOperand(in)), absent})
 			}
 			s.run(&s.Body[i])
 		}
 	}
+}
+
+// scanLoop starts each part after the first with what holds however often the loop has run.
+func (s *scanner) scanLoop(l *loop, parts []part) {
+	block := s.blocks[s.block]
+	invariant := hoistedLoads(s.Function, block)
+	for i := range parts {
+		s.budget -= parts[i].copies * (block.End - block.Start)
+		s.scanPart(&parts[i], invariant)
+		if len(parts) == 1 {
+			s.noteAlignments()
+			return
+		}
+		for _, v := range l.inductions {
+			s.known[v.reg].value = s.unknown(v.alignmentIn(parts))
+		}
+		s.noteAlignments()
+		for _, reg := range s.written {
+			s.known[reg].valid = s.writers[reg] == 1
+		}
+		s.written = s.written[:0]
+	}
+}
+
+func (s *scanner) noteAlignments() {
 	for _, reg := range s.written {
 		s.zeros[reg] = min(s.zeros[reg], s.known[reg].alignment())
 	}
-	return listed
 }
 
 func (s *scanner) run(in *ptx.Instruction) {
@@ -159,7 +209,7 @@ func (s *scanner) read(reg ptx.Reg) value {
 	return known.value
 }
 
-// onEntry is like read, but notes nothing that a loop's later turns could see.
+// onEntry is like read, but notes nothing that a loop's later iterations could see.
 func (s *scanner) onEntry(reg ptx.Reg) value {
 	if known := s.known[reg]; known.valid && s.holds[known.block] {
 		return known.value

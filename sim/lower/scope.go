@@ -1,6 +1,10 @@
 package lower
 
-import "warpstep/sim/ptx"
+import (
+	"slices"
+
+	"warpstep/sim/ptx"
+)
 
 // scope follows a walk through the blocks in the order of the text, and says
 // which of those behind it were certainly run, since the last top of a loop, on
@@ -23,11 +27,15 @@ func (s *scope) enter(block, from int) {
 	s.holds[block] = true
 }
 
-// earliestPredecessor is negative at the top of a loop of several blocks, and
-// where nothing leads.
-func earliestPredecessor(blocks []ptx.Block, block int) int {
+// earliestPredecessor is negative where nothing leads, and at the top of a loop of
+// several blocks. A block of which IsLoop holds has one way back that is its own.
+func earliestPredecessor(blocks []ptx.Block, block int, isLoop bool) int {
 	predecessors := blocks[block].Predecessors // rising
-	if len(predecessors) == 0 || predecessors[0] == block || predecessors[len(predecessors)-1] > block {
+	above, _ := slices.BinarySearch(predecessors, block)
+	if isLoop {
+		predecessors = predecessors[:len(predecessors)-1]
+	}
+	if above == 0 || above < len(predecessors) {
 		return -1
 	}
 	return predecessors[0]

@@ -27,6 +27,7 @@ type Function struct {
 	Variables []*Variable // declared anywhere in the body
 	Registers []Register  // those that the body uses, indexed by Reg
 	Body      []Instruction
+	Assembled Assembled // nil unless ptxas was asked
 
 	MaxThreads      int    // from __launch_bounds__, or 0
 	RequiredThreads [3]int // from .reqntid, or zeros

@@ -49,6 +49,7 @@ func Parse(text string) (*Module, error) {
 		return nil, p.err
 	}
 	p.lines.place()
+	p.module.readAssembled()
 	return p.module, nil
 }
 

@@ -63,8 +63,8 @@ func (in *Instruction) Reads() []ptx.Reg {
 		if request.Address.Kind == ptx.Address && request.Address.Reg != ptx.NoReg {
 			regs = append(regs, request.Address.Reg)
 		}
-		if request.When.Mask != 0 {
-			regs = append(regs, request.When.Counter)
+		for _, condition := range request.When {
+			regs = append(regs, condition.Regs()...)
 		}
 	}
 	return regs

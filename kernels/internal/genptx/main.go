@@ -12,6 +12,7 @@ import (
 	"warpstep/kernels"
 	"warpstep/kernels/compile"
 	"warpstep/kernels/load"
+	"warpstep/sim/ptx"
 )
 
 func main() {
@@ -47,6 +48,7 @@ func generate(ctx context.Context, compiler *compile.Compiler, g kernels.Generat
 	if err != nil {
 		return err
 	}
-	ptx := strings.ReplaceAll(result.PTX, `"include/`, `"`+kernels.HeaderPrefix+`include/`)
-	return os.WriteFile(g.PTXFile(), []byte(g.Stamp(ptx, kernels.Compiled{Registers: result.Registers, Headers: result.Headers, SharedArrays: shared})), 0o644)
+	// The model is exact for these, and the course must not depend on which ptxas was at hand.
+	text := strings.ReplaceAll(ptx.WithoutAssembled(result.PTX), `"include/`, `"`+kernels.HeaderPrefix+`include/`)
+	return os.WriteFile(g.PTXFile(), []byte(g.Stamp(text, kernels.Compiled{Registers: result.Registers, Headers: result.Headers, SharedArrays: shared})), 0o644)
 }
