@@ -59,7 +59,7 @@ func exitFor(r *run.Report) error {
 	switch {
 	case r.Verdict == run.Fail:
 		return errFault
-	case r.Unsupported() || r.Sampled:
+	case r.Unsupported() || r.Sampled || r.Guessed:
 		return errUnjudged
 	}
 	return nil

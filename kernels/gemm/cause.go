@@ -39,19 +39,25 @@ type inquiry struct {
 	beta      float64
 }
 
-func (r region) cause() cause {
+func (r region) cause() (found cause, slip bool) {
 	if r.exact == nil {
-		return cause{}
+		return cause{}, false
 	}
 	witnesses := r.witnesses()
-	for _, test := range []func(inquiry) cause{inquiry.scaling, inquiry.layout, inquiry.terms, inquiry.tiles, inquiry.precision} {
+	for _, test := range []struct {
+		find func(inquiry) cause
+		slip bool
+	}{
+		{inquiry.scaling, false}, {inquiry.strides, true}, {inquiry.columnMajor, true}, {inquiry.transposes, false},
+		{inquiry.terms, true}, {inquiry.tiles, true}, {inquiry.precision, true},
+	} {
 		for _, beta := range r.betas() {
-			if found := test(inquiry{r.Problem, witnesses, beta}); found != (cause{}) {
-				return found
+			if found := test.find(inquiry{r.Problem, witnesses, beta}); found != (cause{}) {
+				return found, test.slip
 			}
 		}
 	}
-	return cause{}
+	return cause{}, false
 }
 
 func (q inquiry) all(holds func(witness) bool) bool {

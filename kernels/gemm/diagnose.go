@@ -20,7 +20,9 @@ func (s *survey) diagnose() *Mistake {
 	}
 	wrong, unwritten, broken := s.region(Wrong), s.region(Unwritten), s.region(NotFinite)
 	if len(wrong.indices) > 0 {
-		why, i := wrong.cause(), wrong.indices[0]
+		why, slip := wrong.cause()
+		m.Explained, m.Slip = why != cause{}, slip
+		i := wrong.indices[0]
 		example := fmt.Sprintf("C[%d][%d] is %v and should be %v.", s.cell(i).row, s.cell(i).column, s.got[i], s.want(i))
 		m.Place = wrong.subject("is", "are") + " wrong: " + example
 		tell(wrong, strings.TrimSpace(m.Place+" "+why.sentence), why.fix)
@@ -28,8 +30,9 @@ func (s *survey) diagnose() *Mistake {
 	if len(unwritten.indices) > 0 {
 		tell(unwritten, unwritten.subject("was", "were")+" never written.",
 			"Check that the grid covers all of C, and that the guard and the indices let some thread store each element.")
+		m.Unwritten = true
 		if corner, framed := unwritten.spared(); framed {
-			m.Written = &corner
+			m.Written, m.Slip = &corner, m.Slip || len(wrong.indices) == 0
 		}
 	}
 	if len(broken.indices) > 0 {

@@ -1,6 +1,7 @@
 package gemm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,11 +19,10 @@ type indexing struct {
 // indexings lists the right way first, then the wrong ones that differ from it.
 func (q inquiry) indexings(matrix Role) []indexing {
 	sides := map[Role][]Role{A: {K, M, N}, B: {N, K, M}, C: {N, M, K}}[matrix] // columns, rows, the other
-	lengths := map[Role]int{M: q.Size.M, N: q.Size.N, K: q.Size.K}
 	var list []indexing
 	for _, transposed := range []bool{false, true} {
 		for _, side := range sides {
-			way := indexing{matrix, transposed, side, lengths[side]}
+			way := indexing{matrix, transposed, side, q.Size.Side(side)}
 			if !slices.ContainsFunc(list, func(other indexing) bool { return other.transposed == transposed && other.stride == way.stride }) {
 				list = append(list, way)
 			}
@@ -53,14 +53,20 @@ func (q inquiry) fetch(x indexing, row, column int) (float64, bool) {
 	return q.At(x.matrix, index/columns, index%columns), true
 }
 
-// layout looks for matrices that are transposed, or indexed with the wrong stride.
-func (q inquiry) layout() cause {
+func (q inquiry) strides() cause     { return q.layout(0) }
+func (q inquiry) columnMajor() cause { return q.layout(len(Matrices)) }
+func (q inquiry) transposes() cause  { return cmp.Or(q.layout(1), q.layout(2)) }
+
+// layout looks for matrices that are indexed with the wrong stride, with so many of them transposed.
+func (q inquiry) layout(transposed int) cause {
 	as, bs, cs := q.indexings(A), q.indexings(B), q.indexings(C)
 	for _, c := range cs {
 		for _, b := range bs {
 			for _, a := range as {
-				if q.all(func(w witness) bool { return q.indexed(w, a, b, c) }) {
-					return describeLayout([]indexing{a, b, c}, []indexing{as[0], bs[0], cs[0]})
+				seen := []indexing{a, b, c}
+				count := len(slices.DeleteFunc(slices.Clone(seen), func(x indexing) bool { return !x.transposed }))
+				if count == transposed && q.all(func(w witness) bool { return q.indexed(w, a, b, c) }) {
+					return describeLayout(seen, []indexing{as[0], bs[0], cs[0]})
 				}
 			}
 		}

@@ -98,3 +98,6 @@ func (s *Size) UnmarshalText(text []byte) (err error) {
 	*s, err = ParseSize(string(text))
 	return err
 }
+
+// Side is the length of M, N or K, and 0 for any other role.
+func (s Size) Side(role Role) int { return map[Role]int{M: s.M, N: s.N, K: s.K}[role] }

@@ -27,6 +27,11 @@ type Mistake struct {
 	// Place is the message without its cause, for when another finding gives that.
 	Place string
 	Map   *Map // nil when it is A or B that is wrong
+	// Explained is set when a cause reproduces the wrong values. It is a Slip if
+	// no kernel would do that on purpose, as one might scale or transpose.
+	Explained, Slip bool
+	// Unwritten is set when some of C was never written.
+	Unwritten bool
 	// Written, when set, is the corner of C outside which nothing was written.
 	Written *Extent
 }

@@ -107,12 +107,18 @@ func (p params) candidates(columnMajor bool) []gemm.Signature {
 // namesakes counts the parameters that are named as their roles are.
 func (p params) namesakes(signature gemm.Signature) int {
 	count := 0
-	for i, s := range p.slots {
-		if !s.field && roleWords[strings.ToLower(s.Name)] == signature.Args[i].Role {
+	for i := range p.slots {
+		if p.isNamesake(i, signature) {
 			count++
 		}
 	}
 	return count
+}
+
+// isNamesake also takes d_A and A_d for A.
+func (p params) isNamesake(slot int, signature gemm.Signature) bool {
+	name := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(p.slots[slot].Name), "d_"), "_d")
+	return !p.slots[slot].field && roleWords[name] == signature.Args[slot].Role
 }
 
 // sideOrders lists what so many sizes may mean, given the order of the matrices.
@@ -124,7 +130,7 @@ func (p params) sideOrders(order roles, sizes []int, columnMajor bool) []roles {
 	case count <= 1:
 		return []roles{slices.Repeat(roles{n}, count)}
 	case count == 2:
-		return []roles{{k, n}, {n, k}, {n, n}}
+		return []roles{{k, n}, {n, k}}
 	case count == 3:
 		return threeSides
 	case count == 4:

@@ -46,6 +46,9 @@ func (tr *trials) findSize(ctx context.Context, candidates []gemm.Signature, req
 			break
 		}
 	}
+	if req.Args == "" {
+		tr.Doubt = tr.doubt(best == 1)
+	}
 	switch {
 	case !multiplies && req.Args == "" && !productName.MatchString(tr.kernel):
 		tr.noProduct()

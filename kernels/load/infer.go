@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"warpstep/kernels/expr"
@@ -65,6 +64,9 @@ func infer(ctx context.Context, tr *trials, req Request, constants expr.Names) (
 	if err == nil && !t.Signature.Multiplies() {
 		err = tr.findVectors(ctx)
 	}
+	if err == nil && req.Lenient && req.Size == (gemm.Size{}) && t.Signature.Multiplies() && t.Signature.Sides() > 1 && t.EqualSides[0] == "" && t.Doubt == target.Certain {
+		err = tr.findMixUp(ctx)
+	}
 	if errors.Is(err, errUnrunnable) {
 		return nil
 	}
@@ -80,14 +82,22 @@ func (tr *trials) choose(ctx context.Context, candidates []gemm.Signature, req R
 			return err
 		}
 	}
-	plain, multiplies, err := tr.nearest(ctx, candidates)
+	best, multiplies, err := tr.nearest(ctx, candidates)
 	if err != nil {
 		return err
 	}
-	if !plain {
-		if right, err := tr.tryOut(ctx, candidates, req); right || err != nil {
-			return err
-		}
+	shaped := best.score() == 1 && multiplies
+	if shaped && !best.byColumns {
+		candidates = []gemm.Signature{tr.Signature}
+	}
+	if right, err := tr.tryOut(ctx, candidates, req); right || err != nil {
+		return err
+	}
+	// On a cube, the order of the sizes does not matter.
+	if right, err := tr.solves(ctx, tr.Signature, gemm.Cube(smallSize.M)); err != nil {
+		return err
+	} else if right {
+		return tr.limitShape(ctx)
 	}
 	if !tr.courseShaped() && !productName.MatchString(tr.kernel) && tr.namesakes(candidates[0]) < 6 /* A, B, C, M, N and K */ {
 		if multiplies {
@@ -98,13 +108,12 @@ func (tr *trials) choose(ctx context.Context, candidates []gemm.Signature, req R
 			return err
 		}
 	}
-	tr.RolesInDoubt = !plain && !tr.courseShaped() && len(candidates) > 1
+	tr.Doubt = tr.doubt(shaped)
 	return nil
 }
 
-// nearest sets the candidate that block 0's footprint fits best. It is plain if
-// the fit is perfect, and row-major.
-func (tr *trials) nearest(ctx context.Context, candidates []gemm.Signature) (plain, multiplies bool, err error) {
+// nearest sets the candidate that block 0's footprint fits best, and gives its fit if that is perfect.
+func (tr *trials) nearest(ctx context.Context, candidates []gemm.Signature) (perfect fit, multiplies bool, err error) {
 	best := -1.0
 	for _, candidate := range candidates {
 		size := trialSize
@@ -113,23 +122,21 @@ func (tr *trials) nearest(ctx context.Context, candidates []gemm.Signature) (pla
 		}
 		f, err := tr.footprint(ctx, candidate, size, trialRoom, device.Window{Steps: trialSteps})
 		if err != nil {
-			return false, false, err
+			return perfect, false, err
 		}
 		fit := f.fit(size)
 		multiplies = multiplies || f.multiplies(size)
 		if fit.score() == 1 && multiplies {
 			tr.Signature = candidate
-			return !fit.byColumns, true, nil
+			return fit, true, nil
 		}
 		// An indexing mistake can fit two conventions about as well, and names then decide.
 		if score := fit.score() + fit.solid/4 + float64(tr.namesakes(candidate))/10; score > best+0.05 && !tr.courseShaped() {
 			tr.Signature, best = candidate, score
 		}
 	}
-	return false, multiplies, nil
+	return perfect, multiplies, nil
 }
-
-var productName = regexp.MustCompile(`(?i)gemm|mat(rix)?_?(mul|prod)|mul(t|tiply)?_?mat|(\b|_)mm(\b|_)`)
 
 // unconventional deals with parameters that fit no convention.
 func (tr *trials) unconventional(ctx context.Context) error {
@@ -154,7 +161,7 @@ func (tr *trials) unconventional(ctx context.Context) error {
 }
 
 func (tr *trials) noProduct() {
-	tr.Signature = tr.signature(tr.plain())
+	tr.Signature, tr.Doubt = tr.signature(tr.plain()), target.RolesInDoubt
 	tr.Notes = append(tr.Notes, "Each integer argument is N, and each array holds random values: N of them where the kernel covers just so many, and otherwise N×N. To pass other values, or to name A, B and C, use --args.")
 }
 

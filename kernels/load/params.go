@@ -27,10 +27,11 @@ type slot struct {
 
 // params are a kernel's parameters, with its structs taken apart.
 type params struct {
-	kernel string
-	names  []string // of the parameters; empty ones where they are unknown
-	slots  []slot
-	bytes  []int
+	kernel   string
+	function *ptx.Function
+	names    []string // of the parameters; empty ones where they are unknown
+	slots    []slot
+	bytes    []int
 }
 
 // readParams takes types from the mangled name, or else from the declared function type,
@@ -39,7 +40,7 @@ func readParams(kernel *ptx.Function, function demangle.AST, names []string) par
 	if len(names) != len(kernel.Params) {
 		names = make([]string, len(kernel.Params))
 	}
-	p, types := params{kernel: target.KernelName(kernel.Name), names: names}, paramTypes(kernel, function)
+	p, types := params{kernel: target.KernelName(kernel.Name), function: kernel, names: names}, paramTypes(kernel, function)
 	for i, variable := range kernel.Params {
 		p.bytes = append(p.bytes, variable.Bytes)
 		s := slot{Arg: gemm.Arg{Role: gemm.Constant, Param: i, Name: names[i]}}

@@ -11,7 +11,6 @@ import (
 
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/run"
-	"warpstep/kernels/target"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -182,7 +181,6 @@ func (p *runPage) facts() {
 	for _, note := range p.Notes {
 		p.fact("note", note)
 	}
-	p.fact("note", squareWarning(p.Report, p.Target))
 }
 
 func (p *runPage) result() string {
@@ -195,13 +193,6 @@ func (p *runPage) result() string {
 		return "right this time, but a kernel with findings cannot be relied on"
 	}
 	return "right: " + p.Verified
-}
-
-func squareWarning(r *run.Report, t *target.Target) string {
-	if r.Verdict != run.Pass || t.Builtin || !r.Size.Square() || t.Signature.Sides() < 2 {
-		return ""
-	}
-	return "A square size hides a mix-up of M, N and K. Try one with three different sides too."
 }
 
 func speed(s run.Speed) string {

@@ -83,6 +83,9 @@ func (m *Machine) benchOne(ctx context.Context, b *Benchmark, t *target.Target, 
 	if s.release(); err == nil && speed.Verified {
 		speed, err = e.measure(ctx, j, true, gpu.Schedule{})
 	}
+	if err == nil && !speed.Verified && t.Doubt != target.Certain {
+		return fmt.Errorf("%s is not right with --args %v, which is only a guess: give the roles to run, to have it judged", t.Name, t.Signature)
+	}
 	b.Results = append(b.Results, speed)
 	return err
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ func (r *running) explain(ctx context.Context) error {
 		report.Findings, report.Map = append(report.Findings, r.place(r.outcome.Mistake)), r.outcome.Mistake.Map
 	}
 	finding.Sort(report.Findings)
-	if len(report.Findings) == 0 || !r.job.Signature.Multiplies() || r.job.Signature.Sides() == 0 {
+	if len(report.Findings) == 0 {
 		return nil
 	}
 	r.progress.tell("looking for the cause", 0, 0)
@@ -38,7 +37,15 @@ func (r *running) explain(ctx context.Context) error {
 	} else if exam != nil {
 		limited = ctx
 	}
+	r.setAsideGuesses(ctx)
+	if len(report.Findings) == 0 || !r.job.Signature.Multiplies() {
+		return ctx.Err()
+	}
 	first := &report.Findings[0]
+	if r.job.Signature.Sides() == 0 { // it can run at no other size
+		r.blamePairing(limited, first)
+		return ctx.Err()
+	}
 	if r.blameLaunch(limited, first) {
 		return ctx.Err()
 	}
@@ -48,13 +55,15 @@ func (r *running) explain(ctx context.Context) error {
 			r.blameLoop(first)
 		}
 	case finding.WrongResult:
-		r.blameShape(limited, first)
+		if !r.blameShape(limited, first) {
+			r.blamePairing(limited, first)
+		}
 	default:
 	}
 	return ctx.Err()
 }
 
-// place puts a wrong result at the line that stores it, and blames a grid that is too small.
+// place puts a wrong result at the line that stores it.
 func (r *running) place(mistake *gemm.Mistake) finding.Finding {
 	f, launch := mistake.Finding, r.report.Launches[0]
 	f.Position = r.job.Start // unless a line stores it
@@ -65,44 +74,8 @@ func (r *running) place(mistake *gemm.Mistake) finding.Finding {
 	}
 	if len(r.report.Findings) > 0 {
 		f.Message, f.Fix = mistake.Place+" The findings above are the likely cause.", ""
-	} else if mistake.Written != nil {
-		if fix := enlargeGrid(launch.Grid, *mistake.Written, r.report.Size); fix != "" {
-			f.Fix = fix
-		}
 	}
 	return f
-}
-
-// enlargeGrid words the fix if what was written is a whole number of tiles for each block.
-func enlargeGrid(grid device.Dim3, written gemm.Extent, size gemm.Size) string {
-	type axis struct {
-		side            gemm.Role
-		covered, length int
-	}
-	columns, rows := axis{gemm.N, written.Columns, size.N}, axis{gemm.M, written.Rows, size.M}
-	extent := func(a axis, blocks int) string {
-		switch {
-		case a.covered == a.length:
-			return fmt.Sprint(blocks)
-		case a.covered%blocks == 0:
-			return fmt.Sprintf("ceil(%s, %d)", a.side, a.covered/blocks)
-		}
-		return ""
-	}
-	// Either side of C may lie along x. The likelier makes each block's tile squarer.
-	skew := func(x, y axis) float64 {
-		return math.Abs(math.Log(float64(x.covered*grid.Y) / float64(y.covered*grid.X)))
-	}
-	alongX, alongY := columns, rows
-	if skew(rows, columns) < skew(columns, rows) {
-		alongX, alongY = rows, columns
-	}
-	x, y := extent(alongX, grid.X), extent(alongY, grid.Y)
-	if x == "" || y == "" {
-		return ""
-	}
-	return fmt.Sprintf("The grid's %d×%d blocks cover only %d×%d of C's %d×%d elements. Round it up: grid(%s, %s).",
-		grid.X, grid.Y, written.Rows, written.Columns, size.M, size.N, x, y)
 }
 
 // blameShape says so if the kernel is right at each square size that has one of this size's sides.
@@ -141,11 +114,23 @@ func (r *running) squareJobs(side int) []job {
 }
 
 func (r *running) passes(ctx context.Context, j job) bool {
+	outcome := r.try(ctx, j)
+	return outcome != nil && outcome.Mistake == nil
+}
+
+// try gives the verdict on a job in the simulator, or nil if it did not finish or left its arrays.
+func (r *running) try(ctx context.Context, j job) *gemm.Outcome {
 	s, err := r.simulator.stage(j)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer s.release()
-	speed, err := s.verify(ctx)
-	return err == nil && speed.Verified
+	if s.Upload(ctx) != nil {
+		return nil
+	}
+	if ran, err := s.launchAll(ctx, 0, device.Launch{}); err != nil || ran.stopped() || ran.has(finding.OutOfBounds) {
+		return nil
+	}
+	outcome, _ := s.Verify(ctx)
+	return outcome
 }

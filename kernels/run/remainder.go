@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"warpstep/kernels/gemm"
+	"warpstep/kernels/target"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -63,7 +64,6 @@ func (r *running) blameRemainders(ctx context.Context, f *finding.Finding) bool 
 	}
 	pad := func(side int) int { return arith.Ceil(side, r.period()) * r.period() }
 	padded := gemm.Size{M: pad(max(size.M, least)), N: pad(max(size.N, least)), K: r.period()}
-	lengths := map[gemm.Role]int{gemm.M: size.M, gemm.N: size.N, gemm.K: size.K}
 	sides := []gemm.Role{gemm.M, gemm.N, gemm.K}
 	square := r.job.Signature.Sides() == 1
 	if square {
@@ -76,7 +76,7 @@ func (r *running) blameRemainders(ctx context.Context, f *finding.Finding) bool 
 		if square {
 			tried = gemm.Cube(length)
 		}
-		return r.lacks(ctx, tried, f.Kind)
+		return r.lacks(ctx, r.job.Target, tried, f.Kind)
 	}
 	// A finding that comes back when one padded side is the longest has another cause.
 	for _, side := range sides {
@@ -86,14 +86,14 @@ func (r *running) blameRemainders(ctx context.Context, f *finding.Finding) bool 
 	}
 	var guilty []remainder
 	for _, side := range sides {
-		length := lengths[side]
+		length := size.Side(side)
 		if side == gemm.K {
 			length = r.shrink(length)
 		}
 		if clean(side, length) {
 			continue
 		}
-		found := remainder{side: side, length: lengths[side]}
+		found := remainder{side: side, length: size.Side(side)}
 		for _, tile := range r.tiles(side != gemm.K && f.Kind != finding.Misaligned) {
 			// A fixed grid overhangs a shorter M or N too, so only K is also rounded down.
 			below := length / tile * tile
@@ -112,8 +112,8 @@ func (r *running) blameRemainders(ctx context.Context, f *finding.Finding) bool 
 }
 
 // lacks reports whether the corner blocks run at this size without a finding of the kind.
-func (r *running) lacks(ctx context.Context, size gemm.Size, kind finding.Kind) bool {
-	j, err := r.newJob(r.job.Target, size)
+func (r *running) lacks(ctx context.Context, t *target.Target, size gemm.Size, kind finding.Kind) bool {
+	j, err := r.newJob(t, size)
 	if err != nil {
 		return false
 	}

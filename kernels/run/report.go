@@ -35,6 +35,7 @@ type Report struct {
 	Checked   string            `json:"checked,omitempty"`   // which blocks the checks covered
 	Sampled   bool              `json:"sampled,omitempty"`   // only a few blocks were run
 	Unchecked bool              `json:"unchecked,omitempty"` // the checks could not run beside the GPU
+	Guessed   bool              `json:"guessed,omitempty"`   // the checks failed, perhaps only over our guess at the arguments
 	Findings  []finding.Finding `json:"findings"`
 	Map       *gemm.Map         `json:"map,omitempty"` // of a wrong result
 	Notes     []string          `json:"notes,omitempty"`

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -87,11 +88,10 @@ func (r *running) run(ctx context.Context) error {
 		return err
 	}
 	r.report.Conclude(r.outcome != nil)
-	if r.report.Verdict == Fail && r.job.RolesInDoubt {
-		r.report.Notes = append(r.report.Notes, "The arguments' roles are a guess: the kernel is right under none of the usual orders. "+
-			"If it is not --args "+r.report.Args+", give the order with that flag, with array for each pointer of a kernel that is no matrix multiply.")
+	if r.report.Verdict == Pass && !r.job.Builtin && r.report.Size.Square() {
+		r.report.Notes = append(r.report.Notes, r.squareNote())
 	}
-	if r.report.Verdict == Fail || r.report.Unsupported() {
+	if r.report.Verdict == Fail || r.report.Unsupported() || r.report.Guessed {
 		return nil
 	}
 	if e.gpu != nil && r.outcome != nil {
@@ -100,6 +100,19 @@ func (r *running) run(ctx context.Context) error {
 		}
 	}
 	return r.advise(ctx)
+}
+
+func (r *running) squareNote() string {
+	const tested = "Only a square size was tested"
+	switch {
+	case r.job.Signature.Sides() == 0:
+		return tested + ", which hides a mix-up of M, N and K. It is compiled in, so change the constants to try another."
+	case r.job.Signature.Sides() == 1:
+		return tested + ", since the kernel " + r.job.WhySquare() + "."
+	case r.job.EqualSides[0] != "":
+		return fmt.Sprintf("%s. The kernel takes two sizes, and is right only where %s equals %s.", tested, r.job.EqualSides[0], r.job.EqualSides[1])
+	}
+	return "A square size hides a mix-up of M, N and K. Try one with three different sides too."
 }
 
 func (r *running) inSimulator(ctx context.Context) error {

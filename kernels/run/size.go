@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -29,8 +30,8 @@ func (m *Machine) DefaultSize(ctx context.Context, t *target.Target) (gemm.Size,
 
 func (m *Machine) defaultSize(ctx context.Context, t *target.Target) (gemm.Size, error) {
 	size := gemm.Cube(simulatorSide)
-	if t.Size != (gemm.Size{}) {
-		return t.Size, nil
+	if own := cmp.Or(t.Size, t.DefaultSize); own != (gemm.Size{}) {
+		return own, nil
 	}
 	e, _, err := m.engineFor(ctx, t)
 	if err != nil || e.gpu == nil || !t.Signature.Multiplies() || !t.Builtin && m.fixedGrid(t) {

@@ -148,8 +148,10 @@ func (g Geometry) Plan(kernel string, scope *Scope) Plan {
 		names := expr.Names{"M": size.M, "N": size.N, "K": size.K, "SMs": properties.SMs}
 		maps.Copy(names, scope.Constants)
 		for name, arg := range scope.Parameters {
-			if value, ok := map[gemm.Role]int{gemm.M: size.M, gemm.N: size.N, gemm.K: size.K, gemm.Constant: int(arg.Value)}[arg.Role]; ok {
-				names[name] = value
+			if arg.Role == gemm.Constant {
+				names[name] = int(arg.Value)
+			} else if side := size.Side(arg.Role); side > 0 {
+				names[name] = side
 			}
 		}
 		grid, gridErr := scope.evaluate("grid", g.Grid, 3, names)

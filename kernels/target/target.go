@@ -35,16 +35,30 @@ type Target struct {
 	Variants Variants
 	// Size, unless zero, is the only size that the kernel is written for.
 	Size gemm.Size
+	// EqualSides, unless zero, are two sides for which the kernel takes one number.
+	EqualSides [2]gemm.Role
+	// DefaultSize, unless zero, shows a mistake that the usual default would hide.
+	DefaultSize gemm.Size
 	// Registers holds what ptxas gave each thread, by the kernel's name in the PTX.
 	Registers map[string]int
 	// DataDependent is set when values in memory may steer the kernel's addresses
 	// or branches. Otherwise zeros give the same accesses as any inputs.
 	DataDependent bool
-	// RolesInDoubt is set when the signature is only the best of several poor fits.
-	RolesInDoubt bool
+	// Doubt is how much of the signature is a guess.
+	Doubt Doubt
 	// Notes tell the user what was assumed about their file.
 	Notes []string
 }
+
+// Doubt says what a finding may owe to a guess about the arguments.
+type Doubt int
+
+// The doubts.
+const (
+	Certain        Doubt = iota // the roles were given, or the evidence leaves no doubt
+	ProductInDoubt              // it reads and writes what a product does, but may be meant to compute something else
+	RolesInDoubt                // its integers may not be the sides, nor its arrays of the size that it gets
+)
 
 // Accepts says why the kernel cannot be given this size, or returns nil.
 func (t *Target) Accepts(size gemm.Size) error {
@@ -52,9 +66,20 @@ func (t *Target) Accepts(size gemm.Size) error {
 		return fmt.Errorf("%s has the size %v compiled in, so it cannot run at %v", t.Name, t.Size, size)
 	}
 	if t.Signature.Multiplies() && t.Signature.Sides() == 1 && !size.Square() {
-		return fmt.Errorf("%s takes one size, so it cannot run at %v: give --size one number", t.Name, size)
+		return fmt.Errorf("%s %s, so it cannot run at %v: give --size one number", t.Name, t.WhySquare(), size)
+	}
+	if a, b := t.EqualSides[0], t.EqualSides[1]; size.Side(a) != size.Side(b) {
+		return fmt.Errorf("%s takes two sizes, and is right only where %s equals %s, so it cannot run at %v: give such a --size, or the roles with --args", t.Name, a, b, size)
 	}
 	return size.Check()
+}
+
+// WhySquare is for a kernel that is told only one side.
+func (t *Target) WhySquare() string {
+	if strings.Count(t.Signature.String(), string(gemm.N)) > 1 {
+		return "gets N for each of its sizes (--args " + t.Signature.String() + ")"
+	}
+	return "takes one size"
 }
 
 // KernelName is a kernel's name as its source spells it: "sgemm<32>" for "_Z5sgemmILi32EEvPf".
