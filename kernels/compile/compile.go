@@ -90,7 +90,27 @@ func (c *Compiler) Compile(ctx context.Context, req Request) (*Result, error) {
 	return c.compile(ctx, u)
 }
 
+// ampere brought most of what an older card lacks.
+const ampere Arch = 80
+
+// compile falls back on a later architecture for code that needs one. The card then
+// refuses the PTX, which is no mistake of the file's, and the simulator can run it.
 func (c *Compiler) compile(ctx context.Context, u *unit) (*Result, error) {
+	result, err := c.compileFor(ctx, *u, u.Arch)
+	if u.Arch >= Hopper || u.product > cudaObject || err == nil && len(result.Findings) == 0 || errors.Is(err, errTooSlow) {
+		return result, err
+	}
+	if result, err = c.compileFor(ctx, *u, Hopper); err == nil && len(result.Findings) == 0 && u.Arch < ampere {
+		if older, err := c.compileFor(ctx, *u, ampere); err == nil && len(older.Findings) == 0 {
+			return older, nil
+		}
+	}
+	return result, err
+}
+
+func (c *Compiler) compileFor(ctx context.Context, own unit, arch Arch) (*Result, error) {
+	u := &own
+	u.Arch = arch
 	entry := c.entry(u)
 	if result := entry.load(); result != nil {
 		return result, nil

@@ -6,6 +6,7 @@ package gpu
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -27,6 +28,7 @@ type module struct {
 var (
 	targetDirective  = regexp.MustCompile(`(?m)^\s*\.target\s+sm_(\d+)([af]?)`)
 	versionDirective = regexp.MustCompile(`(?m)^\s*\.version\s+(\d+\.\d+)`)
+	laterTarget      = regexp.MustCompile(`requires \.target sm_(\d+)|not supported on \.target`)
 )
 
 func (c *card) Load(text string) (device.Module, error) {
@@ -70,6 +72,13 @@ func (c *card) supports(capability int, suffix string) error {
 }
 
 func (c *card) explainLoad(err error, text, log string) error {
+	// clang does not read inline PTX, so the driver is the first to see what that needs.
+	if needs := laterTarget.FindStringSubmatch(log); needs != nil {
+		capability, _ := strconv.Atoi(cmp.Or(needs[1], "90"))
+		if err := c.supports(capability, ""); err != nil {
+			return err
+		}
+	}
 	version := versionDirective.FindStringSubmatch(text)
 	switch {
 	case version != nil && errors.Is(err, status(C.CUDA_ERROR_UNSUPPORTED_PTX_VERSION)):

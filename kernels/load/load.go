@@ -12,11 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"warpstep/kernels"
 	"warpstep/kernels/compile"
+	"warpstep/kernels/cpp"
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -192,10 +190,7 @@ func unparsed(t *target.Target, err error) error {
 
 func readSource(path string, limitBytes int64) (target.Source, error) {
 	data, err := compile.ReadLimited(path, limitBytes)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	}
-	return target.Source{Name: path, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))}, err
+	return target.Source{Name: path, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(cpp.Decode(data))}, err
 }
 
 // addSources reads the files that the PTX's lines come from. A PTX file may name

@@ -78,3 +78,34 @@ func TestALayoutThatSizesCannotTellIsAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestNoKernelFailsOnAGuess(t *testing.T) {
+	var unsized gemm.Size
+	for _, c := range []struct {
+		kernel  string
+		size    gemm.Size
+		verdict run.Verdict
+		says    string // in a note or a finding
+	}{
+		{"layer", gemm.Cube(32), run.Unknown, "give them with --args A,B,C,M,N,K"},
+		{"matmul_relu", gemm.Cube(32), run.Unknown, "--args"},
+		{"matmul_tiles", gemm.Cube(32), run.Unknown, "Say what they are with --args"},
+		{"pitched", gemm.Cube(32), run.Pass, "Only a square size was tested, since the kernel gets N for each of its sizes"},
+		{"squareResult", gemm.Size{M: 20, N: 20, K: 7}, run.Pass, ""},
+		{"squareResult", unsized, run.Pass, "right only where M equals N"},
+		{"squareB", gemm.Size{M: 7, N: 20, K: 20}, run.Pass, ""},
+		{"blur", gemm.Cube(32), run.Unknown, "Say what they are with --args"},
+		{"million", unsized, run.Unknown, "A larger --size"},
+		{"unguardedCopy", gemm.Cube(20), run.Fail, "past the end"},
+		{"guardsWithN", unsized, run.Fail, "a square size would hide its mistake"},
+		{"unguarded", gemm.Cube(20), run.Fail, "the grid overhangs C"},
+		{"subtracts", gemm.Cube(32), run.Fail, "All of C is wrong"},
+	} {
+		t.Run(c.kernel, func(t *testing.T) {
+			report := simulate(t, load(t, Request{Path: "testdata/guesses.cu", Kernel: c.kernel, Size: c.size, Lenient: true}), c.size)
+			if said := fmt.Sprint(report.Notes, report.Findings); report.Verdict != c.verdict || !strings.Contains(said, c.says) {
+				t.Errorf("got %s as %s: %s", report.Verdict, report.Args, said)
+			}
+		})
+	}
+}
