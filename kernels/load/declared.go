@@ -67,14 +67,17 @@ func (d *declared) askAboutKernel(file *outline, definition definition) *declare
 			k.constants = append(k.constants, namedQuestion{name, top.askValue(name)})
 		}
 	}
-	if k.template == nil { // it may be extern "C", and then its name does not give its types
-		types := k.paramNames()
+	// The name of an extern "C" kernel does not give its types.
+	unmangled := slices.ContainsFunc(d.files, func(o *outline) bool { return o.tokens.Index("extern", `"C"`) >= 0 })
+	if types := k.paramNames(); unmangled && k.template == nil {
 		for i, name := range types {
 			if types[i] = "decltype(" + name + ")"; name == "" {
 				types[i] = k.params[i].String()
 			}
 		}
-		k.types = top.askType("void(" + strings.Join(types, ", ") + ")")
+		if !slices.ContainsFunc(k.params, func(param cpp.Tokens) bool { return len(param) == 1 && !slices.Contains(keywords, param[0].Text) }) {
+			k.types = top.askType("void(" + strings.Join(types, ", ") + ")")
+		}
 	}
 	return k
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type outline struct {
 	places   []place    // of each token
 	comments []launchComment
 	kernels  []definition
+	// macroBodies has the last definition of each macro that takes no arguments.
+	macroBodies map[string]cpp.Tokens
 }
 
 // place is what surrounds a token.
@@ -44,6 +47,7 @@ func newOutline(source target.Source, macros map[string]bool) *outline {
 	all := cpp.Tokenize(source.Text)
 	o.tokens = all.WithoutComments()
 	o.locate()
+	o.readMacros()
 	for _, comment := range target.Comments(source.Name, all) {
 		at := all[comment.Token]
 		next, _ := slices.BinarySearchFunc(o.tokens, at.Offset, func(t cpp.Token, offset int) int { return t.Offset - offset })
@@ -123,7 +127,7 @@ func (o *outline) definitionAt(marker int) (d definition, ok bool) {
 		d.open = max(i, ts.Closing(i))
 		// Of the other parentheses, such as those of __launch_bounds__, a word follows each.
 		if next := d.open + 1; d.name == "" && d.open > i && next < len(ts) && (ts[next].Kind != cpp.Identifier || ts.At(next, "noexcept")) {
-			d.name, d.params = ts[max(0, o.beforeArguments(i-1))].Text, ts[i+1:d.open].SplitDeclarations()
+			d.name, d.params = ts[max(0, o.beforeArguments(i-1))].Text, o.expand(ts[i+1:d.open].SplitDeclarations())
 		}
 	}
 	d.start = marker
@@ -139,6 +143,18 @@ func (o *outline) definitionAt(marker int) (d definition, ok bool) {
 	}
 	d.close = o.next(d.open, d.open, "}")
 	return d, d.close >= 0
+}
+
+// expand replaces a macro that stands for some of the parameters.
+func (o *outline) expand(params []cpp.Tokens) (expanded []cpp.Tokens) {
+	for _, param := range params {
+		if len(param) == 1 && o.macroBodies[param[0].Text] != nil {
+			expanded = append(expanded, o.macroBodies[param[0].Text].SplitDeclarations()...)
+		} else {
+			expanded = append(expanded, param)
+		}
+	}
+	return expanded
 }
 
 // beforeArguments steps back from the end of "f<32>" to its name.
@@ -229,7 +245,9 @@ func declaredName(declarator cpp.Tokens) (name string, rank int) {
 func (d definition) paramNames() []string {
 	names := make([]string, len(d.params))
 	for i, param := range d.params {
-		names[i], _ = declaredName(param)
+		if len(param) > 1 { // or it is only a type
+			names[i], _ = declaredName(param)
+		}
 	}
 	return names
 }
@@ -251,9 +269,8 @@ func (o *outline) mentions(d definition, name string) bool {
 	return false
 }
 
-// macros lists the macros that may stand for a number: all that their bodies name are such macros too, or the constants.
-func (o *outline) macros(constants []string) (names []string) {
-	bodies := map[string]cpp.Tokens{}
+func (o *outline) readMacros() {
+	o.macroBodies = map[string]cpp.Tokens{}
 	for i := range o.tokens {
 		if o.tokens.At(i, "#", "define") && o.tokens[i].Directive != 0 {
 			end := i
@@ -261,15 +278,20 @@ func (o *outline) macros(constants []string) (names []string) {
 				end++
 			}
 			if end > i+3 && o.tokens[i+2].End() < o.tokens[i+3].Offset {
-				names, bodies[o.tokens[i+2].Text] = append(names, o.tokens[i+2].Text), o.tokens[i+3:end]
+				o.macroBodies[o.tokens[i+2].Text] = o.tokens[i+3 : end]
 			}
 		}
 	}
+}
+
+// macros lists the macros that may stand for a number: all that their bodies name are such macros too, or the constants.
+func (o *outline) macros(constants []string) []string {
+	names := slices.Collect(maps.Keys(o.macroBodies))
 	for count := -1; count != len(names); {
 		count = len(names)
 		known := slices.Concat(names, constants)
 		names = slices.DeleteFunc(names, func(name string) bool {
-			return slices.ContainsFunc(bodies[name], func(t cpp.Token) bool {
+			return slices.ContainsFunc(o.macroBodies[name], func(t cpp.Token) bool {
 				return t.Kind != cpp.Number && !slices.Contains(known, t.Text) && strings.Trim(t.Text, "()+-*/%<>|") != ""
 			})
 		})

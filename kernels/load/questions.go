@@ -157,11 +157,14 @@ func (q *questionnaire) edit() (edited map[string]string, lines [][2]int) {
 	return edited, lines
 }
 
+// mostRounds bounds the compilations that withdraw only some of the questions.
+const mostRounds = 3
+
 // compile never blames the file for a question. Those on a line with an error are
-// withdrawn, and where one may cause an error elsewhere, all of them are.
+// withdrawn, and where one may have caused an error elsewhere, all of them are.
 func (q *questionnaire) compile(ctx context.Context, compiler *compile.Compiler, req compile.Request) (*compile.Result, error) {
 	q.refusals = map[question]string{}
-	for len(q.insertions) > 0 {
+	for round := 1; len(q.insertions) > 0; round++ {
 		var lines [][2]int
 		req.Edited, lines = q.edit()
 		result, err := compiler.Compile(ctx, req)
@@ -169,17 +172,24 @@ func (q *questionnaire) compile(ctx context.Context, compiler *compile.Compiler,
 			return nil, err
 		}
 		if len(result.Findings) == 0 {
+			result.Warnings = slices.DeleteFunc(result.Warnings, q.causedWarning)
 			result.PTX, err = q.takeAnswers(result.PTX)
 			return result, err
 		}
-		remaining := q.withdraw(func(i int, f finding.Finding) bool {
-			return fullPath(f.File) == fullPath(q.insertions[i].file.Name) && lines[i][0] <= f.Line && f.Line <= lines[i][1]
-		}, result.Findings)
-		if len(remaining) == len(q.insertions) {
-			if len(req.Edited) == 1 && !q.files[0].definesKernelInMacro() && !strings.Contains(fmt.Sprint(result.Findings), "warpstep_") {
-				return result, nil
+		refused, elsewhere := q.blame(result.Findings, lines)
+		contained := len(req.Edited) == 1 && !q.files[0].definesKernelInMacro() && !strings.Contains(fmt.Sprint(result.Findings), "warpstep_")
+		if len(refused) == 0 && contained {
+			return result, nil
+		}
+		var remaining []insertion
+		for i, in := range q.insertions {
+			if refused[i] == "" && !elsewhere && round < mostRounds {
+				remaining = append(remaining, in)
+				continue
 			}
-			remaining = q.withdraw(func(int, finding.Finding) bool { return true }, result.Findings)
+			for _, asked := range in.questions {
+				q.refusals[asked] = cmp.Or(refused[i], result.Findings[0].Message)
+			}
 		}
 		q.insertions = remaining
 	}
@@ -187,19 +197,24 @@ func (q *questionnaire) compile(ctx context.Context, compiler *compile.Compiler,
 	return compiler.Compile(ctx, req)
 }
 
-// withdraw gives the insertions that caused none of the findings, and notes the refusal of the others.
-func (q *questionnaire) withdraw(caused func(int, finding.Finding) bool, findings []finding.Finding) (remaining []insertion) {
-	for i, in := range q.insertions {
-		at := slices.IndexFunc(findings, func(f finding.Finding) bool { return caused(i, f) })
-		if at < 0 {
-			remaining = append(remaining, in)
-			continue
+// blame gives the first error on each insertion's lines, and says whether there are others.
+func (q *questionnaire) blame(findings []finding.Finding, lines [][2]int) (refused map[int]string, elsewhere bool) {
+	refused = map[int]string{}
+	for _, f := range findings {
+		placed := false
+		for i, in := range q.insertions {
+			if fullPath(f.File) == fullPath(in.file.Name) && lines[i][0] <= f.Line && f.Line <= lines[i][1] {
+				refused[i], placed = cmp.Or(refused[i], f.Message), true
+			}
 		}
-		for _, asked := range in.questions {
-			q.refusals[asked] = findings[at].Message
-		}
+		elsewhere = elsewhere || !placed
 	}
-	return remaining
+	return refused, elsewhere
+}
+
+func (q *questionnaire) causedWarning(w finding.Warning) bool {
+	file := q.files[0]
+	return strings.Contains(strings.ToLower(w.Message), "warpstep_") || w.File == file.Name && w.Line > strings.Count(file.Text, "\n")+1
 }
 
 func (o *outline) definesKernelInMacro() bool {

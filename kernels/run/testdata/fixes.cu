@@ -1,5 +1,6 @@
 // Each kernel has one mistake. Above it stands a part of the fix that its finding must suggest, and
 // the mistake's line ends in the edit that follows that advice.
+#include <cuda_fp16.h>
 #define ROW (blockIdx.y * 16 + threadIdx.y)
 #define COL (blockIdx.x * 16 + threadIdx.x)
 #define TX threadIdx.x
