@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -67,4 +68,10 @@ func TestOldDriver(t *testing.T) {
 
 func TestSmallCard(t *testing.T) {
 	scripts(t, "testdata/small-card", gputest.Env(t, gputest.Working)...)
+}
+
+func TestCodeForALaterCard(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, _ []string) { //nolint:thelper // it is the test
+		scripts(t, "testdata/later-card", append(gputest.Env(t, gputest.Working), compile.ChoiceVariable+"="+os.Getenv(compile.ChoiceVariable))...)
+	})
 }

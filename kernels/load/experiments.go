@@ -28,6 +28,9 @@ func (tr *trials) tryOut(ctx context.Context, candidates []gemm.Signature, req R
 		return false, tr.refuseSquareByColumns(ctx, req)
 	}
 	sizes := []gemm.Size{smallSize}
+	if candidates[0].Sides() == 2 { // M is longest, in case a guard takes one of the other two for it
+		sizes[0].M, sizes[0].N = smallSize.N, smallSize.M
+	}
 	if s := req.Size; s.M != s.N && s.N != s.K && s.K != s.M && s.MultiplyAdds() <= smallMultiplyAdds {
 		sizes = append(sizes, s)
 	}

@@ -99,7 +99,7 @@ func TestNoKernelFailsOnAGuess(t *testing.T) {
 		{"unguardedCopy", gemm.Cube(20), run.Fail, "past the end"},
 		{"guardsWithN", unsized, run.Fail, "a square size would hide its mistake"},
 		{"unguarded", gemm.Cube(20), run.Fail, "the grid overhangs C"},
-		{"subtracts", gemm.Cube(32), run.Fail, "All of C is wrong"},
+		{"negates", gemm.Cube(32), run.Fail, "All of C is wrong"},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {
 			report := simulate(t, load(t, Request{Path: "testdata/guesses.cu", Kernel: c.kernel, Size: c.size, Lenient: true}), c.size)

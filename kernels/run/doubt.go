@@ -20,14 +20,8 @@ func (r *running) setAsideGuesses(ctx context.Context) {
 	}
 	strays := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return r.straysOnGuess(ctx, f) })
 	onGuess := func(f finding.Finding) bool {
-		switch f.Kind {
-		case finding.OutOfBounds, finding.Assert, finding.Limit, finding.Misaligned:
-			return strays
-		case finding.Race, finding.Uninitialized:
-			return strays && r.isArgument(f.Element)
-		default:
-			return f.Kind == finding.WrongResult
-		}
+		// A stray index may go on to race, or to read what nothing wrote.
+		return f.Kind == finding.WrongResult || strays && f.Kind != finding.Barrier && f.Kind != finding.Unsupported
 	}
 	first := slices.IndexFunc(report.Findings, onGuess)
 	if first < 0 {

@@ -18,13 +18,10 @@ __global__ void matmul_relu(const float *A, const float *B, float *C, int M, int
 }
 
 __global__ void matmul_tiles(const float *A, const float *B, float *C, int n, int tile) {
+  int row = blockIdx.y * tile + threadIdx.y, col = blockIdx.x * tile + threadIdx.x;
   float sum = 0;
-  for (int t = 0; t < n; t += tile) {
-    __shared__ float row[16][16][16];
-    for (int k = 0; k < tile; k++) row[threadIdx.y][threadIdx.x][k] = A[ROW * n + t + k];
-    for (int k = 0; k < tile; k++) sum += row[threadIdx.y][threadIdx.x][k] * B[(t + k) * n + COL];
-  }
-  C[ROW * n + COL] = sum;
+  for (int k = 0; k < n; k++) sum += A[row * n + k] * B[k * n + col];
+  C[row * n + col] = sum;
 }
 
 __global__ void pitched(const float *A, const float *B, float *C, int n, int pitch) {
@@ -53,8 +50,8 @@ __global__ void guardsWithN(const float *x, const float *y, float *z, int m, int
 
 __global__ void unguarded(const float *x, const float *y, float *z, int p, int q, int r) { z[ROW * q + COL] = dot(x, y, r, q, r); }
 
-__global__ void subtracts(const float *A, const float *B, float *C, int rows, int cols, int inner) {
-  if (ROW < rows && COL < cols) C[ROW * cols + COL] = 1 - dot(A, B, inner, cols, inner);
+__global__ void negates(const float *A, const float *B, float *C, int rows, int cols, int inner) {
+  if (ROW < rows && COL < cols) C[ROW * cols + COL] = -dot(A, B, inner, cols, inner);
 }
 
 // launch: grid(4096) block(256)

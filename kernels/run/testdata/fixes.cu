@@ -154,13 +154,6 @@ __global__ void gemm_dividesByZero(PLAIN) {
   C[ROW * N + COL] = dot(A, B, N, K) / (M / (M + 1));  // fix: / (M / (M + 1)) =>
 }
 
-// suggests: Store only to C
-__global__ void gemm_storesToA(float *A, float *B, float *C, int M, int N, int K) {
-  GUARD;
-  C[ROW * N + COL] = dot(A, B, N, K);
-  if (ROW + COL == 0) A[0] = 0;  // fix: if (ROW + COL == 0) A[0] = 0; =>
-}
-
 // suggests: Add each block's offset
 __global__ void gemm_noBlockOffset(PLAIN) {
   int row = ROW, col = threadIdx.x;  // fix: threadIdx.x => blockIdx.x * blockDim.x + threadIdx.x
@@ -238,4 +231,11 @@ __global__ void gemm_swappedGrid(PLAIN) {
 // launch: grid(K / 16, M / 16) block(16, 16)  // fix: K / 16, M / 16 => ceil(K, 16), ceil(M, 16)
 __global__ void gemm_shortGridInOwnLetters(const float *A, const float *B, float *C, int M, int N, int K) {
   if (ROW < M && COL < K) C[ROW * K + COL] = dot(A, B, K, N);
+}
+
+// suggests: Store only to C
+// launch: grid(1) block(1)
+__global__ void gemm_clearsA(float *A, float *B, float *C, int M, int N, int K) {
+  for (int i = 0; i < M * N; i++) C[i] = dot(A + i / N * K, B + i % N, N, K);
+  A[0] = 0;  // fix: A[0] = 0; =>
 }
