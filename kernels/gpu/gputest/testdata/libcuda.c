@@ -73,8 +73,8 @@ int cuModuleLoadDataEx(char **module, const char *ptx, unsigned count, int *opti
   const char *version = strstr(ptx, ".version");
   if (!version) return snprintf(values[0], (size_t)values[1], "line 1: missing .version"), INVALID_PTX;
   if (atof(version + strlen(".version")) > 8.45) return NEWER_PTX;
-  if (strstr(ptx, "cp.async"))
-    return snprintf(values[0], (size_t)values[1], "ptxas application ptx input, line 30; error   : Feature 'cp.async' requires .target sm_80 or higher"), INVALID_PTX;
+  const char *later = strstr(ptx, "cp.async") ? "cp.async" : strstr(ptx, "redux.sync") ? "redux" : NULL;
+  if (later) return snprintf(values[0], (size_t)values[1], "line 1; error: Feature '%s' requires .target sm_80 or higher", later), INVALID_PTX;
   return *module = strdup(ptx), OK;
 }
 
