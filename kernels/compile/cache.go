@@ -66,13 +66,13 @@ func (u *unit) watched(inputs []string) (paths []string, all bool) {
 		if !isOwn(input) {
 			continue
 		}
-		s := u.read(cleanPath(input))
+		s := u.read(input)
 		if s == nil || s.hasComputedHeader() {
 			return nil, false
 		}
-		paths = append(paths, input)
+		paths = append(paths, s.path)
 		for _, h := range s.headers {
-			paths = append(paths, h.candidates(input, slices.Concat(folders, systemFolders))...)
+			paths = append(paths, h.candidates(s.path, slices.Concat(folders, systemFolders))...)
 		}
 	}
 	slices.Sort(paths)

@@ -54,6 +54,7 @@ var nvccAccepts = []struct {
 	{pattern: regexp.MustCompile(`^'main' must return 'int'`), mend: respell("void", "int")},
 	{regexp.MustCompile(`type specifier`), func(r refusal) bool { return r.tokens.At(r.at, "main") }, respell("main", "int main")},
 	{regexp.MustCompile(`^initialization is not supported for __shared__ variables`), func(r refusal) bool { return r.statement().Index("=") < 0 }, nil},
+	{regexp.MustCompile(`^cannot use variable-length arrays`), func(r refusal) bool { return r.statement().Index("[", "(", "int", ")") >= 0 }, nil}, // of a const float
 	{regexp.MustCompile(`^out-of-line definition of`), func(r refusal) bool { return r.notes("member declaration nearly matches") }, nil},
 	{pattern: regexp.MustCompile(`'#pragma unroll|^invalid % escape|^cast from pointer to smaller type|^extra qualification on member|` +
 		`function '.*' cannot overload __|^reference to __host__ function '.*' in __host__ __device__ function|non-scalar arg to printf|` +

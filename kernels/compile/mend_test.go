@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -125,4 +126,32 @@ func TestDynamicParallelismIsOurLack(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNVCCsOptimizerWarnsToo(t *testing.T) {
+	c := nvcc(t)
+	write(t, "k.cu", `#include <mma.h>
+using namespace nvcuda::wmma;
+__global__ void k(float *p) {
+  float local[256] = {*p};
+  fragment<accumulator, 16, 16, 16, float> f;
+  load_matrix_sync(f, local, 16, mem_row_major);
+  store_matrix_sync(p, f, 16, mem_row_major);
+}
+`)
+	if got := wantPTX(t, c, Request{File: "k.cu"}).Warnings; len(got) != 1 || got[0].File != "k.cu" || !strings.Contains(got[0].Message, "local memory") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestCopiesFollowSymbolicLinks(t *testing.T) {
+	c := fresh(t, Clang)
+	write(t, "course/week/k.cu", "#include \"../value.h\"\n\u00a0"+fill)
+	if err := os.Symlink("course/week", "now"); err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range []string{"111", "222"} {
+		write(t, "course/value.h", "#define VALUE "+value+"\n")
+		wantPTX(t, c, Request{File: "now/k.cu"}, " "+value+";")
+	}
 }

@@ -25,7 +25,8 @@ func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, er
 		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
 	}
 	if err == nil && strings.Contains(out, localWMMA) {
-		return c.keepLocalWMMA(ctx, dir, u, flags)
+		again, err := c.keepLocalWMMA(ctx, dir, u, flags)
+		return out + again, err
 	}
 	if err != nil && needsHopperOnly.MatchString(out) {
 		return c.runNVCCFor(ctx, dir, u, "a", flags)
@@ -52,9 +53,9 @@ func (c *Compiler) keepLocalWMMA(ctx context.Context, dir string, u *unit, flags
 	}
 	out, err := c.runNVCCFor(ctx, dir, u, "", append(flags, "--pre-include", header))
 	if err != nil { // the macros do not suit this code, which leaves the trap
-		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
+		return c.runNVCCFor(ctx, dir, u, "", flags)
 	}
-	return fmt.Sprintf("%s(0): warning: %s\n%s", u.path(), localWMMA, out), err
+	return out, nil
 }
 
 func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix string, flags []string) (string, error) {

@@ -20,6 +20,7 @@ const copiesDir = "warpstep-copies"
 
 // source is one of the user's own files, as the compiler is to read it.
 type source struct {
+	path    string // as the compiler would reach it
 	text    string
 	changed bool
 	headers []headerName
@@ -56,17 +57,19 @@ func headerNames(tokens cpp.Tokens) (names []headerName) {
 	return names
 }
 
-// candidates lists where the compiler looks for the header, in order.
+// candidates lists where the compiler looks for the header, in order. They are not cleaned,
+// since a ".." after a symbolic link leads elsewhere.
 func (h headerName) candidates(includer string, folders []string) (paths []string) {
 	if filepath.IsAbs(h.name) {
 		return []string{h.name}
 	}
 	if h.quoted {
-		folders = append([]string{filepath.Dir(includer)}, folders...)
+		beside, _ := filepath.Split(includer)
+		paths = append(paths, beside+h.name)
 	}
 	for _, folder := range folders {
-		if path, err := filepath.Abs(filepath.Join(folder, h.name)); err == nil {
-			paths = append(paths, path)
+		if abs, err := filepath.Abs(folder); err == nil {
+			paths = append(paths, abs+string(filepath.Separator)+h.name)
 		}
 	}
 	return paths
@@ -82,6 +85,7 @@ type Include struct {
 func Includes(path string, tokens cpp.Tokens, folders []string) (found []Include) {
 	for _, h := range headerNames(tokens) {
 		if header, ok := h.find(path, folders); ok {
+			header, _ = filepath.Abs(header)
 			found = append(found, Include{header})
 		}
 	}
@@ -100,15 +104,16 @@ func (h headerName) find(includer string, folders []string) (string, bool) {
 // read adds a file to the unit's sources, with all that it may include. It gives nil for
 // one that cannot be read, which is for the compiler to report.
 func (u *unit) read(path string) *source {
-	if s, known := u.sources[path]; known {
+	key := cleanPath(path)
+	if s, known := u.sources[key]; known {
 		return s
 	}
 	data, err := ReadLimited(path, MaxPTXBytes)
 	if err != nil {
 		return nil
 	}
-	s := &source{text: cmp.Or(u.Edited[path], cpp.Decode(data))}
-	s.changed, u.sources[path] = s.text != strings.TrimPrefix(string(data), "\ufeff"), s
+	s := &source{path: path, text: cmp.Or(u.Edited[key], cpp.Decode(data))}
+	s.changed, u.sources[key] = s.text != strings.TrimPrefix(string(data), "\ufeff"), s
 	// A library's headers are too long to tokenize whole, and one name too many does no harm.
 	for line := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		if strings.Contains(line, "include") {
@@ -140,7 +145,7 @@ func (u *unit) writeSources(dir string) error {
 		folders = append(folders, copyOf(f.abs))
 	}
 	for path, s := range u.sources {
-		files[copyOf(path)] = `#line 1 "` + quoteEscapes.Replace(path) + "\"\n" + s.text
+		files[copyOf(path)] = `#line 1 "` + quoteEscapes.Replace(s.path) + "\"\n" + s.text
 		folders = append(folders, filepath.Dir(copyOf(path)))
 		if s.hasComputedHeader() { // which has no copy
 			files[flagsFile] += fmt.Sprintf(` -iquote "%s"`, quoteEscapes.Replace(filepath.Dir(path)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // maxWarnings is more than anyone reads.
@@ -31,8 +32,14 @@ var warningFormats = []*regexp.Regexp{
 	regexp.MustCompile(`^(?P<path>\S.*?):(?P<line>\d+)(?::\d+)?: warning: (?P<text>.+?)(?: \[(?P<id>-W[^\]]+)\])?$`),
 }
 
+// inlinedWarning is from nvcc's optimizer. It names the toolkit's line, though the user's call is the cause.
+var inlinedWarning = regexp.MustCompile(`^Warning: .*\(\d+\): Warning: (.+)`)
+
 // readWarning also gives the path by which the compiler knows the file.
 func (u *unit) readWarning(line string) (w finding.Warning, path string, ok bool) {
+	if text := captured(inlinedWarning, line); text != "" {
+		return finding.Warning{Position: ptx.Position{File: u.File}, Message: text}, u.path(), true
+	}
 	for _, format := range warningFormats {
 		if m := format.FindStringSubmatch(line); m != nil {
 			group := func(name string) string { return m[format.SubexpIndex(name)] }

@@ -154,6 +154,7 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 	for _, header := range slices.Backward(result.Headers) {
 		addSource(t, header)
 	}
+	addWarnings(t, result.Warnings)
 	return t, d, nil
 }
 

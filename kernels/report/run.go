@@ -27,6 +27,7 @@ func Run(w io.Writer, r *run.Report) error {
 	for i := range r.Launches {
 		p.launch(&r.Launches[i])
 	}
+	p.warnings()
 	for _, f := range r.Findings {
 		p.finding(f)
 	}

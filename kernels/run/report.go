@@ -37,7 +37,8 @@ type Report struct {
 	Unchecked bool              `json:"unchecked,omitempty"` // the checks could not run beside the GPU
 	Guessed   bool              `json:"guessed,omitempty"`   // the checks failed, perhaps only over our guess at the arguments
 	Findings  []finding.Finding `json:"findings"`
-	Map       *gemm.Map         `json:"map,omitempty"` // of a wrong result
+	Warnings  []finding.Warning `json:"warnings,omitempty"` // the compiler's
+	Map       *gemm.Map         `json:"map,omitempty"`      // of a wrong result
 	Notes     []string          `json:"notes,omitempty"`
 
 	Launches []Launch `json:"launches"`
@@ -60,6 +61,7 @@ func (r *Report) Unsupported() bool {
 // Conclude sorts the findings and gives the verdict. A sampled or unchecked run never passes.
 func (r *Report) Conclude(verified bool) {
 	finding.Sort(r.Findings)
+	r.Warnings = r.Target.Warnings
 	switch {
 	case r.Unsupported():
 		r.Verdict = Unknown

@@ -10,6 +10,7 @@ import (
 
 	"warpstep/kernels/gemm"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -22,6 +23,7 @@ type Target struct {
 	Sources  []Source
 	PTX      string
 	Compiler string // "nvcc 12.4"; empty when unknown
+	Warnings []finding.Warning
 
 	// Start is where the kernel begins, for a wrong result that no line stores.
 	Start ptx.Position

@@ -44,6 +44,8 @@ type Grade struct {
 	MaxPoints int    `json:"max_points"`
 	Items     []Item `json:"items"`
 	Cases     []Case `json:"cases"`
+
+	Warnings []finding.Warning `json:"warnings,omitempty"` // the compiler's, which cost no points
 }
 
 // Item is the outcome of a row of the rubric.

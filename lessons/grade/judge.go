@@ -103,11 +103,22 @@ func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solve
 			if at := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Kind == finding.Unsupported }); at >= 0 {
 				return unjudged(r.Findings[at])
 			}
+			j.keepWarnings(r.Target.Warnings)
 			outcomes[i], explain = outcomeOf(c, r), explain && len(r.Findings) == 0
 			looped = looped || slices.Contains(outcomes[i].Kinds(), finding.Limit)
 		}
 	}
 	return nil
+}
+
+// keepWarnings keeps those on the student's own lines, once.
+func (j *judge) keepWarnings(warnings []finding.Warning) {
+	g := &j.verdict.Grade
+	for _, w := range warnings {
+		if w.File != harnessFile && !j.Assignment.Provides(w.File) && !slices.Contains(g.Warnings, w) {
+			g.Warnings = append(g.Warnings, w)
+		}
+	}
 }
 
 // unjudged says what we lack, where, and what can be done about it.

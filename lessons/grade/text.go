@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"warpstep/kernels/report"
 )
 
@@ -43,9 +45,12 @@ func (g *Grade) Summary() string {
 	return fmt.Sprintf("%d of %d points", g.Points, g.MaxPoints)
 }
 
-// Faults lists the cases, and shows each kind of fault where it is first met.
+// Faults gives the compiler's warnings, lists the cases, and shows each kind of fault where it is first met.
 func (g *Grade) Faults() string {
 	var details, list strings.Builder
+	var warnings strings.Builder
+	_ = report.Warnings(&warnings, g.Warnings) // a Builder takes anything
+	details.WriteString(ansi.Strip(warnings.String()))
 	shown := map[string]bool{}
 	for _, c := range g.Cases {
 		list.WriteString(report.Wrap(Mark(len(c.Findings) == 0)+" ", c.Outcome()))

@@ -19,3 +19,4 @@ __global__ void gemm(int M, int N, int K, float alpha, const float *A,
 }
 //: grade smem-tiled FILE
 //: says 100 of 100 points
+//: says warning right_under_nvcc.cu:\d+ .*unroll
