@@ -83,13 +83,17 @@ func TestKernelsCountAsOnTheH100ByPtxas(t *testing.T) {
 	}
 	devicetest.Each(t, func(t *testing.T, d device.Device) {
 		t.Helper()
+		annotated := map[string]string{}
 		for _, r := range readTable(t, countersFile).rows {
-			if r["grid"] == "-" || r["shared_load_requests"] == "0" {
+			if r["shared_load_requests"] == "0" {
 				continue
 			}
 			t.Run(r["kernel"]+"/"+r["size"], func(t *testing.T) {
-				w := workloadOf(t, r, assembled(t, readFile(t, r["kernel"]+".ptx")))
-				w.Count = true
+				w := workloadOf(t, r, "")
+				if annotated[w.ptx] == "" {
+					annotated[w.ptx] = assembled(t, w.ptx)
+				}
+				w.ptx, w.Count = annotated[w.ptx], true
 				result, _ := w.run(t, d)
 				compareCounters(t, r, result.Profile, knownGaps)
 			})
