@@ -55,9 +55,9 @@ func TestVerdictsThatTakeATrial(t *testing.T) {
 }
 
 func TestAdviceFitsTheSource(t *testing.T) {
-	for kernel, want := range map[string]string{"transpose": "declare tile[32][33]", "downColumns": "Swap threadIdx.x", "shuffled": ""} {
+	for kernel, want := range map[string]string{"transpose": "declare tile[32][33]", "downColumns": "Swap threadIdx.x", "shuffled": "Stage the data"} {
 		advice := tryOut(t, kernel, true, gemm.Cube(32)).Launches[0].Advice
-		if len(advice) != min(len(want), 1) || want != "" && !strings.Contains(advice[0].Message, want) {
+		if len(advice) != 1 || !strings.Contains(advice[0].Message, want) {
 			t.Errorf("%s: got %+v, want %q", kernel, advice, want)
 		}
 	}

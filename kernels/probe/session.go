@@ -147,7 +147,7 @@ func (s *session) arraysSeen() ([]access.Array, error) {
 		declared, _ := device.Declared(s.launch.SharedArrays, &array)
 		array.ElementBytes, array.Columns = declared.ElementBytes, declared.Columns
 		if v.Extern || v.Bytes == 0 {
-			array.Bytes = s.launch.SharedBytes
+			array.Bytes, array.Dynamic = s.launch.SharedBytes, true
 		}
 		// Dynamic arrays share one address, and the first of them names it.
 		if bases[slot] != 0 && !slices.Contains(bases[:slot], bases[slot]) {
