@@ -64,6 +64,8 @@ func (s *Sheet) match(marks []mark) (rows [][]int, reasons []string) {
 		switch {
 		case numbered != nil && (!inGroups || isOwnRow(m)):
 			rows[i] = numbered[:1]
+		case members == nil && numbered != nil:
+			reasons[i] = "is not in the sheet: no group has that name, and the participant of that number has another"
 		case members == nil:
 			reasons[i] = "is not in the sheet"
 		case slices.ContainsFunc(members, func(p place) bool { return name(p) != name(members[0]) }):

@@ -18,8 +18,11 @@ import (
 // any letter case; and Canvas takes the folders off what is uploaded. So each
 // #include is matched with the submission's files, and rewritten to name its match.
 
-// maxIncludes is for each file. Matching takes place outside the limit on a submission's time.
-const maxIncludes = 200
+// Limits on each file, since matching takes place outside those on a submission's time and memory.
+const (
+	maxIncludes       = 200
+	maxTokenizedBytes = 256 << 10 // an #include after these is left to the compiler
+)
 
 // include is the operand of an #include.
 type include struct {
@@ -29,6 +32,7 @@ type include struct {
 }
 
 func includesIn(text string) (includes []include) {
+	text = text[:min(len(text), maxTokenizedBytes)]
 	// Tokenizing is slow, and most of a file comes after its last #include.
 	after := max(0, strings.LastIndex(text, "include"))
 	if end := strings.IndexAny(text[after:], "\r\n"); end >= 0 {

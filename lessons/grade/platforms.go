@@ -51,7 +51,7 @@ func (g *Grade) Gradescope() Gradescope {
 func (g *Grade) HiddenFaults() (text string) {
 	for _, c := range g.Cases {
 		if c.Hidden && c.Detail != "" && g.Status == Graded {
-			text += report.Wrap("In the hidden case ", c.Title()+":") + "\n" + report.Safe(c.Detail) + "\n\n"
+			text += report.Wrap("In ", c.Title()+":") + "\n" + report.Safe(c.Detail) + "\n\n"
 		}
 	}
 	return text

@@ -13,10 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"warpstep/kernels/compile"
+	"warpstep/kernels/cpp"
 	"warpstep/lessons/assignment"
 )
 
@@ -151,14 +149,15 @@ func (t *sourceTree) load(s *source) error {
 	}
 	defer r.Close()
 	t.room.R = r
-	// Compilers read no UTF-16, which is what Notepad calls Unicode.
-	text, err := io.ReadAll(transform.NewReader(&t.room, unicode.BOMOverride(transform.Nop)))
-	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // web pages indent with these, which clang takes and nvcc does not
+	data, err := io.ReadAll(&t.room)
 	if t.reads++; t.reads > maxSources || t.room.N == 0 {
 		err = errSources
 	}
-	if s.read, s.text = true, string(text); err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", s.Origin, err)
+	}
+	if s.read, s.text = true, string(data); len(data) <= maxTokenizedBytes { // the worker decodes the rest
+		s.text = cpp.Decode(data)
 	}
 	return nil
 }
