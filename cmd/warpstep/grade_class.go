@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"warpstep/kernels/report"
@@ -43,7 +44,7 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 		return err
 	}
 	// Every file is written before the list, since a closed pipe ends the program.
-	closing := append(results.Remarks, "Each student's feedback is in "+filepath.Join(out, class.FeedbackFolder)+".")
+	closing := append(slices.Clone(results.Remarks), "Each student's feedback is in "+filepath.Join(out, class.FeedbackFolder)+".")
 	if sheet != nil {
 		path, remarks, err := sheet.Fill(results)
 		if err != nil {

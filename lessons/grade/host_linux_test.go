@@ -105,11 +105,12 @@ func TestOnlyWorkThatReachesCIsShared(t *testing.T) {
 		{"a quarter beside a decoy", 25, 25}, {"all", 100, 100}, {"alpha first", 100, 100}, {"half of K", 50, 52},
 		{"an atomicAdd for each term", 100, 100}, {"a warp's reduction", 100, 100}, {"managed memory", 100, 100},
 	}
-	settings := "[[function]]\nkind = \"host-pointers\"\n"
+	var tables strings.Builder
 	for i, s := range shares {
-		settings += fmt.Sprintf("[[case]]\nname = %q\nsize = \"%dx16x64\"\n", s.name, i+1)
-		settings += fmt.Sprintf("[[rubric]]\nname = %q\ncases = [%[1]q]\npoints = 1\ncheck = \"kernel-share\"\nat_least = 25\n", s.name)
+		fmt.Fprintf(&tables, "[[case]]\nname = %q\nsize = \"%dx16x64\"\n", s.name, i+1)
+		fmt.Fprintf(&tables, "[[rubric]]\nname = %q\ncases = [%[1]q]\npoints = 1\ncheck = \"kernel-share\"\nat_least = 25\n", s.name)
 	}
+	settings := "[[function]]\nkind = \"host-pointers\"\n" + tables.String()
 	source, err := os.ReadFile("testdata/shares.cu")
 	if err != nil {
 		t.Fatal(err)
