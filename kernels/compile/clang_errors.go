@@ -81,6 +81,9 @@ func (u *unit) clangFinding(r refusal) finding.Finding {
 		f.Fix = "Leave out the = {...}, and fill the array with memset or a loop."
 	} else if _, ok := r.accepted(); ok {
 		f = onlyNVCCAccepts(f)
+	} else if r.tokens == nil && strings.HasSuffix(f.Message, "is not supported on this target") {
+		f.Kind, f.Message = finding.Unsupported, "This clang cannot compile the system's headers for a GPU: "+f.Message
+		f.Fix = "Install a newer clang, or compile with nvcc."
 	} else if at.inOurHeaders() && !strings.Contains(f.Message, "static assertion") {
 		f.Kind, f.Message = finding.Unsupported, "clang cannot compile warpstep's headers here: "+f.Message
 		f.Position, f.Fix = ptx.Position{File: u.File}, "Run 'warpstep doctor'. If that passes, a macro may have the name of something in them."

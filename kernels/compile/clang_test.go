@@ -242,3 +242,10 @@ func TestMistakesSurviveOptimizing(t *testing.T) {
 		}
 	})
 }
+
+func TestALibraryTooNewForClangIsNoMistake(t *testing.T) {
+	findings := new(unit).diagnoseClang("/usr/include/c++/16/type_traits:593:39: error: __float128 is not supported on this target\n")
+	if len(findings) != 1 || findings[0].Kind != finding.Unsupported {
+		t.Errorf("got %+v", findings)
+	}
+}
