@@ -31,7 +31,7 @@ type refusal struct {
 // statement is the tokens around the error, up to a semicolon.
 func (r refusal) statement() cpp.Tokens {
 	start, end := r.at, r.at
-	for start > 0 && !strings.Contains(";{}", r.tokens[start-1].Text) {
+	for start > 0 && !slices.Contains([]string{";", "{", "}"}, r.tokens[start-1].Text) {
 		start--
 	}
 	for end < len(r.tokens) && r.tokens[end].Text != ";" {
