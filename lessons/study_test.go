@@ -8,9 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/isolate"
 	"warpstep/lessons"
 	"warpstep/lessons/study"
 )
+
+func TestMain(m *testing.M) {
+	isolate.Main()
+	m.Run()
+}
 
 // explainedByStudy has the answers that no clock on this machine decides.
 var explainedByStudy = map[string]string{"hybrid": "as if the copies", "out-of-core": "1.5 to 2", "cluster": "2"}
