@@ -6,6 +6,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/memory"
+	"warpstep/sim/ptx"
 )
 
 // footprint is the bytes of an array's store that a launch has touched, by access.Op.
@@ -15,6 +16,7 @@ type footprint [len(device.Footprint{})]memory.SparseBits
 // startFootprints empties those that the launch asks for. An attempt that is
 // rolled back may have touched other bytes than the last one does.
 func (l *launch) startFootprints() error {
+	l.reach = map[string]int{}
 	for _, at := range l.Footprints {
 		a := l.device.arrayNear(uint64(at))
 		if a == nil {
@@ -40,6 +42,15 @@ func (l *launch) stopFootprints() {
 func (a *array) record(op access.Op, span memory.Span) {
 	if a.footprint != nil {
 		a.footprint[op].Add(span)
+	}
+}
+
+// noteReach follows an access that is out of bounds, and ends at an address.
+func (l *launch) noteReach(a *array, end uint64) {
+	if a != nil && a.Space == ptx.Global && end > a.Base {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		l.reach[a.Name] = max(l.reach[a.Name], int(end-a.Base))
 	}
 }
 

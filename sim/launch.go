@@ -43,6 +43,7 @@ type launch struct {
 	mutex       sync.Mutex
 	outputs     map[int][]byte // by block
 	outputBytes int
+	reach       map[string]int
 }
 
 func (p *program) launch(ctx context.Context, request device.Launch) (*device.Result, error) {
@@ -119,7 +120,7 @@ func (l *launch) passArguments() (err error) {
 
 func (l *launch) result(blocks []*block) *device.Result {
 	last := int(l.stoppedAt.Load())
-	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes, Footprints: l.footprints()}
+	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes, Footprints: l.footprints(), Reach: l.reach}
 	reports := make([]*check.Report, len(blocks))
 	for i, b := range blocks {
 		reports[i] = b.report

@@ -92,6 +92,7 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 	}
 	if !a.holds(e.Address, width) || a.Space == ptx.Const && e.Op != access.Load {
 		b.report.OutOfBounds(*e)
+		b.launch.noteReach(a, e.Address+uint64(width))
 		b.spent += strayCost
 		return memory.Span{}, false
 	}

@@ -81,7 +81,7 @@ func exitForProgram(r *program.Report) error {
 		return exitError(*r.ExitStatus)
 	case r.Signal == "SIGPIPE":
 		return exitError(exitClosedPipe)
-	case r.Signal != "":
+	case r.Signal != "" || r.NoKernelRan:
 		return errUnjudged
 	}
 	return exitFor(&r.Report)

@@ -60,7 +60,7 @@ func Alone(r *program.Report) *Report {
 // merge gives an error if any rank could not judge.
 func merge(built *load.Program, states []state) (*Report, error) {
 	t := built.Target
-	r := Alone(&program.Report{Report: run.Report{Target: t, Name: t.Name, Compiler: t.Compiler, Device: run.Sim}})
+	r := Alone(&program.Report{Report: run.Report{Target: t, Name: t.Name, Compiler: t.Compiler, Device: run.Sim}, NoKernelRan: true})
 	for _, s := range states {
 		if s.Final != nil && s.Final.Error != "" {
 			return nil, fmt.Errorf("rank %d: %s", s.Rank, s.Final.Error)
@@ -134,6 +134,7 @@ func (r *Report) addOwn(rank int, own *program.Report) {
 	if own.ExitStatus != nil && (r.ExitStatus == nil || *r.ExitStatus == 0) {
 		r.ExitStatus = own.ExitStatus
 	}
+	r.NoKernelRan = r.NoKernelRan && own.NoKernelRan
 	r.Signal, r.Sampled, r.BytesToHost = cmp.Or(r.Signal, own.Signal), own.Sampled, r.BytesToHost+own.BytesToHost
 }
 
@@ -162,10 +163,8 @@ func (r *Report) conclude(built *load.Program) {
 	if r.Verified = "not every rank exited with status 0"; endedWell {
 		r.Verified = "every rank exited with status 0"
 	}
-	if r.Conclude(endedWell); r.Verdict == run.Unknown && !r.Unsupported() && !r.Sampled && r.ExitStatus != nil && *r.ExitStatus != 0 {
-		r.Verdict = run.Fail
-	}
-	// Conclude has put causes first.
+	r.Judge(endedWell)
+	// That has put causes first.
 	place := func(f Finding) int {
 		return slices.IndexFunc(r.Report.Findings, func(sorted finding.Finding) bool { return sorted.Kind == f.Kind })
 	}

@@ -163,7 +163,9 @@ func (c *Compiler) clangPasses(u *unit) [][]string {
 	device := slices.Concat(cuda, clangDeviceFlags)
 	host := append(c.threadFlags(), "-c", "-o", objectFile, "-O1", "-gline-tables-only", "-ffp-contract=off", "-fwrapv",
 		"-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks")
-	host = append(host, unmergedLines...)
+	if host = append(host, unmergedLines...); u.instrumented() {
+		host = append(host, clangInstrumentation...)
+	}
 	switch u.product {
 	case cudaObject: // the version selects the calls that a launch turns into, and clang 16 knows none later
 		return [][]string{slices.Concat(cuda, host, []string{
@@ -185,7 +187,9 @@ func (c *Compiler) threadFlags() []string {
 	return []string{"-pthread"}
 }
 
-func (c *Compiler) clangLinkFlags() []string { return append(c.threadFlags(), "--driver-mode=g++") }
+func (c *Compiler) clangLinkFlags() []string {
+	return append(c.threadFlags(), "--driver-mode=g++", "-ldl")
+}
 
 // debugFile gathers the executable's DWARF on macOS, where the linker leaves it
 // in the objects. Without it, findings in host code merely lack their lines.

@@ -2,9 +2,14 @@ package compile
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/agnivade/levenshtein"
 
 	"warpstep/kernels/devicetest"
 )
@@ -68,4 +73,31 @@ func TestOurCUBLASHeaderMatchesNVIDIAs(t *testing.T) {
 	text := header(t, "standin/cublas_v2.h")
 	before, after := sameValues(t, text)
 	devicetest.Compiles(t, "c++", before+"#include <cublas_v2.h>\n"+after+sameFunctions(text), devicetest.CUBLASHeaders(t)...)
+}
+
+// clang suggests a name of ours for one that it does not know. For a real name, that must not make it a slip.
+func TestNoRealCallIsTakenForASlip(t *testing.T) {
+	apiName := regexp.MustCompile(`\bcu(?:da)?[A-Z]\w+`)
+	ours := apiName.FindAllString(header(t, "clang/warpstep/runtime.h")+header(t, "clang/warpstep/runtime_types.h")+header(t, "clang/cuda.h"), -1)
+	var nvidias []byte
+	for _, flag := range devicetest.CUDAHeaders(t) {
+		for _, name := range []string{"cuda_runtime_api.h", "cuda.h"} {
+			text, _ := os.ReadFile(filepath.Join(strings.TrimPrefix(flag, "-I"), name)) // one of the folders has it
+			nvidias = append(nvidias, text...)
+		}
+	}
+	calls := regexp.MustCompile(`CUDA(?:RT)?API (cu\w+)\(`).FindAllSubmatch(nvidias, -1)
+	if len(calls) < 500 {
+		t.Fatalf("only %d calls were found", len(calls))
+	}
+	for _, call := range calls {
+		name := string(call[1])
+		nearest := slices.MinFunc(ours, func(a, b string) int {
+			return levenshtein.ComputeDistance(name, a) - levenshtein.ComputeDistance(name, b)
+		})
+		said := clangError{{text: fmt.Sprintf("use of undeclared identifier '%s'; did you mean '%s'?", name, nearest)}}
+		if nearest != name && said.lacking() != name || !runtimeName.MatchString(name) {
+			t.Errorf("%s would be blamed on the author", name)
+		}
+	}
 }

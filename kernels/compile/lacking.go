@@ -20,7 +20,8 @@ var (
 	// compiler does not know is a slip of the author's.
 	standInName = regexp.MustCompile(`^(?:cublas[A-Z]|CUBLAS_|sdk[A-Z])`)
 	// runtimeName is a function that was declared, but that nothing defines.
-	runtimeName = regexp.MustCompile(`^(?:(?:__)?cu(?:da|blas|rand|fft|sparse|solver|dnn)?|nccl|nvtx|nvml|nvrtc|omp_|MPI_)[A-Z_a-z]*?[A-Z_]`)
+	runtimeName = regexp.MustCompile(`^(?:(?:__)?cu(?:da|blas|rand|fft|sparse|solver|dnn)?|nccl|npp|nv(?:tx|ml|rtc|jpeg|shmem|Jit|PTX)|gl(?:ut|fw|ew))[A-Z_a-z]*?[A-Z_]|` +
+		`^(?:omp|MPI|cblas|LAPACKE)_|^gl[A-Z]`)
 )
 
 // How the compilers refuse a launch from a kernel, or a call of the runtime that only serves one.

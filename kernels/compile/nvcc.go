@@ -19,7 +19,14 @@ func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, er
 	if u.quiet {
 		flags = append(flags, "-w")
 	}
+	if u.instrumented() {
+		flags = append(flags, gccInstrumentation, gccInstrumentationOptions)
+	}
 	out, err := c.runNVCCFor(ctx, dir, u, "", flags)
+	if err != nil && u.instrumented() && strings.Contains(out, "tsan-distinguish-volatile") {
+		flags = flags[:len(flags)-1]
+		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
+	}
 	if err != nil && strings.Contains(out, lambdas) {
 		flags = append(flags, lambdas)
 		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
@@ -68,7 +75,7 @@ func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix s
 	return out + assembled, err
 }
 
-var nvccLinkFlags = []string{"-cudart=none", "--no-device-link", "-Xcompiler=-fopenmp,-pthread"}
+var nvccLinkFlags = []string{"-cudart=none", "--no-device-link", "-ldl", "-Xcompiler=-fopenmp,-pthread"}
 
 // hostFlags make host code quick, yet as forgiving as nvcc's unoptimized default.
 // With "unreachable" sanitized, g++ lets a function that forgets its return come back.

@@ -105,10 +105,15 @@ func (p *Program) MarkProvided(provided func(file string) bool) (err error) {
 	return err
 }
 
-// Line is the text at a position. Its file joins the target's sources.
-func (p *Program) Line(at ptx.Position) string {
-	addSource(p.Target, at.File)
-	return p.Target.Line(at)
+// Text is that of a file, or "". The file joins the target's sources.
+func (p *Program) Text(file string) string {
+	addSource(p.Target, file)
+	for _, source := range p.Target.Sources {
+		if source.Name == file {
+			return source.Text
+		}
+	}
+	return ""
 }
 
 // ReadSourcesOf adds the files that findings point into, for a report to quote.

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
+	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -23,16 +22,13 @@ const (
 
 func wholePages(bytes uint64) uint64 { return (bytes + pageBytes - 1) / pageBytes * pageBytes }
 
-// allocated picks the pointer out of "cudaMalloc((void **)&d_A, bytes)".
-var allocated = regexp.MustCompile(`cuda(?:Malloc|HostAlloc|HostRegister)\w*\s*(?:<[^<>]*>)?\s*\(\s*(?:\([^()]*\*\s*\)|\w+_cast<[^<>]*>)?[\s(&]*((?:[\w.]|->)+)`)
-
 // newAllocation names memory as the line of the call does.
 func (s *session) newAllocation(kind memoryKind, bytes uint64) *allocation {
 	a := &allocation{kind: kind, bytes: int(bytes), made: s.here()}
 	a.name = fmt.Sprintf("memory of line %d", a.made.Line)
 	// Several on one line are named in turn.
-	for _, m := range allocated.FindAllStringSubmatch(s.program.Line(a.made), -1) {
-		if a.name = strings.Trim(m[1], "."); s.memory.named[a.name] == nil {
+	for _, args := range s.callsAt(a.made, "cudaMalloc", "cudaHostAlloc", "cudaHostRegister") {
+		if a.name = cmp.Or(pointerName(args[0]), a.name); s.memory.named[a.name] == nil {
 			break
 		}
 	}
@@ -41,17 +37,27 @@ func (s *session) newAllocation(kind memoryKind, bytes uint64) *allocation {
 }
 
 func (s *session) alloc(args []uint64) status {
-	result, bytes, kind := args[0], args[1], memoryKind(args[2])
+	result, bytes, kind, queued := args[0], args[1], memoryKind(args[2]), args[3] != 0
 	switch {
+	case queued && s.stream(args[4]) == nil:
+		return invalidHandle
 	case result == 0 || kind > pinned:
 		s.mistake(finding.API, "The allocation has nowhere to put its pointer.", "Pass the pointer's address: cudaMalloc(&p, bytes).", nil)
 		return invalidValue
 	case bytes == 0:
 		s.host.setWord(result, 0)
+		s.gaveNull = &finding.Finding{
+			Kind: finding.API, Position: s.here(), Fix: "If the size is a product of ints, it may have overflowed. " + sizeOverflows,
+			Message: "The size of the allocation is 0, so it gives a null pointer, which the program then uses.",
+		}
 		return success
+	case !queued: // CUDA lets no work from before an allocation overlap with work after it
+		s.order.floor.join(s.order.all)
 	}
-	s.order.host.join(s.order.all) // an allocation may wait for all streams
 	a := s.newAllocation(kind, bytes)
+	if pitch, rowBytes := int(args[5]), int(args[6]); pitch > rowBytes {
+		a.pitched = &pitched{pitch: pitch, rowBytes: rowBytes, rows: a.bytes / pitch}
+	}
 	err := device.ErrOutOfMemory
 	if bytes <= math.MaxInt64/2 {
 		err = s.place(a)
@@ -71,10 +77,13 @@ func (s *session) alloc(args []uint64) status {
 func (s *session) refuseAllocation(name string, bytes uint64) status {
 	f := finding.Finding{Kind: finding.API, Position: s.here(), Fix: "Check that the size does not overflow an int, or use a smaller one."}
 	f.Message = fmt.Sprintf("There is no room for the %d bytes of %s.", bytes, name)
-	if s.properties.Simulated && bytes <= uint64(device.H100().MemoryBytes-s.memory.usedBytes) {
+	if int64(bytes) < 0 {
+		f.Message, f.Fix = negativeSize("allocation", bytes)
+	} else if s.properties.Simulated && bytes <= uint64(device.H100().MemoryBytes-s.memory.usedBytes) {
 		f.Kind, f.Fix = finding.Unsupported, "Use a smaller size, or a GPU."
 		f.Message += fmt.Sprintf(" The simulator has %d GiB.", s.properties.MemoryBytes>>30)
 	}
+	s.gaveNull = &f
 	return s.refuse(outOfMemory, f)
 }
 
@@ -133,12 +142,11 @@ func (s *session) free(args []uint64) status {
 	if address == 0 {
 		return success
 	}
-	if !queued {
-		s.noteUnawaitedDownloads()
+	if queued && s.stream(args[3]) == nil {
+		return invalidHandle
 	}
-	unseen := s.memory.unseen
-	if status := s.awaitDevice(nil); status != success {
-		return status
+	if !queued && s.awaitDevice(nil) != success {
+		return s.fault
 	}
 	a := s.memory.near(address)
 	switch {
@@ -151,8 +159,8 @@ func (s *session) free(args []uint64) status {
 	case forPinned != (a.kind == pinned):
 		s.mistake(finding.API, a.name+" is freed by the wrong call.", "Use cudaFreeHost for memory from cudaMallocHost or cudaHostAlloc, and cudaFree for the rest.", a)
 	default:
-		if unseen != nil && a.kind == managed {
-			s.neverWaited(*unseen)
+		if queued {
+			s.useRegion(s.issue(s.stream(args[3]), "the free"), s.region(a.base, 0, uint64(a.bytes), 1), access.Store)
 		}
 		s.release(a)
 		return success
@@ -171,6 +179,10 @@ func (s *session) release(a *allocation) {
 	}
 	m.shared = slices.DeleteFunc(m.shared, func(other *allocation) bool { return other == a })
 	delete(m.named, a.name)
+	s.forgetUses(func(u use) bool { return u.allocation == a })
+	if a.onHost() && a.kind != registered {
+		s.closeGaps(ranges{{Low: int(a.base), High: int(a.base) + a.bytes}})
+	}
 	if a.freed, a.agreed = s.here(), nil; a.kind == registered {
 		m.forget(a)
 		return
@@ -210,7 +222,7 @@ func (s *session) unregister(args []uint64) status {
 	case a == nil || a.kind != registered || a.base != args[0]:
 		return s.refuseCall(invalidValue, why)
 	}
-	if s.noteUnawaitedDownloads(); s.awaitDevice(nil) == success {
+	if s.awaitDevice(nil) == success {
 		s.release(a)
 	}
 	return s.fault

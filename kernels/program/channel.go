@@ -32,10 +32,13 @@ const (
 	opLoadIndirect
 	opStore
 	opStoreValue
+	opFill
 	opPrint
 	opMap
 	opProtect
 	opUnmap
+	opWatch
+	opWatchClocks
 	opQuit
 )
 
@@ -92,6 +95,19 @@ func (ch *channel) view(from uint64, bytes int) []byte {
 	ch.send(opLoad, from, uint64(bytes), 0)
 	ch.confirm()
 	return ch.window[:bytes]
+}
+
+func (ch *channel) read(from uint64, bytes int) (data []byte) {
+	for len(data) < bytes && !ch.gone {
+		data = append(data, ch.view(from+uint64(len(data)), min(bytes-len(data), windowBytes))...)
+	}
+	return data
+}
+
+func (ch *channel) fill(addresses ranges, value byte) {
+	for _, r := range addresses {
+		ch.send(opFill, uint64(r.Low), uint64(r.High-r.Low), uint64(value))
+	}
 }
 
 // store writes the start of the window to the child's memory.

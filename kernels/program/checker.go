@@ -63,7 +63,7 @@ func (s *session) executeOnGPU(l launching) (simulated, measured *device.Result)
 		return simulated, nil
 	}
 	s.options.Progress(run.Progress{Stage: "running " + l.name + " on the GPU"})
-	request := s.memory.on(l.Launch, func(a *allocation) device.Ptr { return a.at })
+	request := s.memory.on(l, func(a *allocation) device.Ptr { return a.at })
 	request.Count = watched && faultOf(simulated) == success
 	measured, err := l.module.loaded.Launch(s.ctx, request)
 	if s.failed(err) {
@@ -85,7 +85,8 @@ func hangs(checked *device.Result) bool {
 
 // check simulates as many blocks as there is time for, or gives nil.
 func (s *session) check(l launching) *device.Result {
-	request := s.forChecks(s.memory.on(s.checker.forSimulator(l.Launch), func(a *allocation) device.Ptr { return a.checkedAt }))
+	l.Launch = s.checker.forSimulator(l.Launch)
+	request := s.forChecks(s.memory.on(l, func(a *allocation) device.Ptr { return a.checkedAt }))
 	tries := [][]int{nil, device.SampleBlocks(l.Grid, run.SampledBlocks), device.SampleBlocks(l.Grid, 2)}
 	if l.Grid.Count() > wholeThreads/l.Block.Count() {
 		tries = tries[1:]

@@ -1,10 +1,12 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"math/bits"
-	"slices"
 
+	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -35,23 +37,43 @@ func (s *session) usable(r region, what, verb string) bool {
 	overflow, extent := bits.Mul64(r.rows-1, r.pitch)
 	extent, carry := bits.Add64(extent, r.bytes, 0)
 	switch a := r.allocation; {
+	case r.address == 0 && s.gaveNull != nil:
+		s.add(*s.gaveNull)
 	case r.address == 0:
 		s.mistake(finding.OutOfBounds, fmt.Sprintf("The %s %s a null pointer.", what, verb), "Allocate the memory first, and check that the allocation worked.", nil)
 	case a == nil:
 		return true
 	case a.isFreed():
 		s.mistake(finding.OutOfBounds, fmt.Sprintf("The %s %s %s after it was freed.", what, verb, a.name), "Free it after its last use.", a)
+	case int64(r.bytes) < 0:
+		message, fix := negativeSize(what, r.bytes)
+		s.mistake(finding.OutOfBounds, message, fix, a)
 	case overflow+carry != 0 || !a.holds(r.address, extent):
-		from := ""
-		if r.offset() != 0 {
-			from = fmt.Sprintf(", from byte %s on", finding.Count(r.offset()))
-		}
-		s.mistake(finding.OutOfBounds, fmt.Sprintf("The %s %s %s bytes of %s%s, but %[4]s has only %[6]s.", what, verb, finding.Count(int64(extent)), a.name, from, finding.Count(a.bytes)),
-			sizesAreBytes, a)
+		s.add(s.overrun(r, fmt.Sprintf("The %s %s %s bytes", what, verb, finding.Count(int64(extent)))))
 	default:
 		return true
 	}
 	return false
+}
+
+// overrun blames the allocation if its size, and not the call's, looks like a slip.
+func (s *session) overrun(r region, does string) finding.Finding {
+	a, from := r.allocation, ""
+	if r.offset() != 0 {
+		from = fmt.Sprintf(", from byte %s on", finding.Count(r.offset()))
+	}
+	f := finding.Finding{Kind: finding.OutOfBounds, Position: s.here(), Fix: sizesAreBytes}
+	f.Message = fmt.Sprintf("%s of %s%s, but %[2]s has only %[4]s.", does, a.name, from, finding.Count(a.bytes))
+	if a.explained = true; a.made.Line > 0 && r.offset() == 0 && a.elementBytes() > 0 {
+		if p := s.findSlip(a.size(), a, int(r.bytes*r.rows)/a.elementBytes()); p.cause != "" {
+			return p.blame(a, f)
+		}
+	}
+	if sp := s.spell(size{at: f.Position}, a); sp.ofPointer != "" {
+		f.Message += " " + sp.ofPointer + " is the size of a pointer, not of an element."
+	}
+	f.Related = a.history()
+	return f
 }
 
 // fitHost records a copy that overruns the host's own array, which has room bytes
@@ -117,7 +139,8 @@ func (s *session) directed(to, from region, said direction) bool {
 func (s *session) copy(args []uint64) status {
 	bytes, rows, said, waits := args[4], args[5], direction(args[6]), args[7] != 0
 	to, from := s.region(args[0], args[1], bytes, rows), s.region(args[2], args[3], bytes, rows)
-	in := s.enqueue(args[10])
+	in := s.stream(args[10])
+	toRoom, fromRoom := to.learn(args[8], args[11], args[12]), from.learn(args[9], args[12], args[11])
 	switch {
 	case in == nil:
 		return invalidHandle
@@ -138,7 +161,7 @@ func (s *session) copy(args []uint64) status {
 	toBytes, toRows := s.fitHost(to, args[8], "writes")
 	fromBytes, fromRows := s.fitHost(from, args[9], "reads")
 	bytes, rows = min(toBytes, fromBytes), min(toRows, fromRows)
-	s.orderCopy(in, to, from, waits)
+	s.orderCopy(s.issue(in, "the copy"), to, from, waits)
 	// The host's side is up to date only after waiting. CUDA too waits to copy into ordinary memory.
 	if waits || to.allocation == nil || to.agreed != nil || from.allocation != nil && from.agreed != nil {
 		s.wait()
@@ -146,7 +169,10 @@ func (s *session) copy(args []uint64) status {
 	if s.fault != success {
 		return s.visibleFault()
 	}
-	s.noteShortCopies(to, from)
+	to.bytes, to.rows, from.bytes, from.rows = bytes, rows, bytes, rows
+	if bytes == 0 {
+		return success
+	}
 	if to.pitch == bytes && from.pitch == bytes {
 		bytes, rows = bytes*rows, 1
 	}
@@ -156,16 +182,48 @@ func (s *session) copy(args []uint64) status {
 			s.move(to.skip(row*to.pitch+done), from.skip(row*from.pitch+done), int(min(windowBytes, bytes-done)))
 		}
 	}
+	s.reviewCopy(to, from, toRoom, fromRoom)
 	return success
 }
 
-func (s *session) orderCopy(in *stream, to, from region, waits bool) {
-	s.useRegion(in, "the copy", from, false)
-	s.useRegion(in, "the copy", to, true)
-	if waits || to.allocation == nil {
-		s.order.host.join(in.after)
-	} else if to.onHost() && from.onDevice() {
-		in.download = new(to.uses[len(to.uses)-1])
+// learn takes the size of an element from the type of the region's pointer, or else the
+// other side's. It returns the room from there on, or 0 if that is not known.
+func (r region) learn(room, typeBytes, otherTypeBytes uint64) int {
+	if r.allocation != nil {
+		r.typeBytes = max(r.typeBytes, int(cmp.Or(typeBytes, otherTypeBytes)))
+		return r.allocation.bytes - r.offset()
+	}
+	if room > math.MaxInt64 {
+		return 0
+	}
+	return int(room)
+}
+
+// reviewCopy looks for signs of a wrong size, and for data that were never there.
+func (s *session) reviewCopy(to, from region, toRoom, fromRoom int) {
+	s.noteRegionLayout(to, "the copy")
+	s.noteRegionLayout(from, "the copy")
+	if to.onDevice() || to.allocation != nil && to.kind == managed {
+		to.hostRoom = fromRoom
+		s.noteFill(to, "copy", fromRoom)
+	}
+	if !to.onDevice() {
+		s.closeGaps(to.addresses())
+	}
+	if from.onDevice() && !to.onDevice() {
+		s.noteFetch(to, from, toRoom)
+		s.noteUnwritten(to, from)
+	}
+}
+
+// orderCopy follows CUDA's rules for which copies the host waits for. It always does
+// where the data end in ordinary memory or stay on the host, and never where they stay on the device.
+func (s *session) orderCopy(by operation, to, from region, waits bool) {
+	s.useRegion(by, from, access.Load)
+	s.useRegion(by, to, access.Store)
+	isHosts := func(r region) bool { return r.allocation == nil || r.kind == pinned || r.kind == registered }
+	if to.allocation == nil || isHosts(to) && isHosts(from) || waits && (!to.onDevice() || !from.onDevice()) {
+		s.hostFollows(by.after)
 	}
 }
 
@@ -208,7 +266,7 @@ func (s *session) markWritten(to region, bytes uint64) {
 
 func (s *session) fill(args []uint64) status {
 	to, value := s.region(args[0], args[1], args[3], args[4]), byte(args[2])
-	in := s.enqueue(args[5])
+	in, waits := s.stream(args[5]), args[6] != 0
 	switch {
 	case in == nil:
 		return invalidHandle
@@ -223,17 +281,20 @@ func (s *session) fill(args []uint64) status {
 		s.mistake(finding.API, "cudaMemset is given the host's memory.", "Use memset, or pass the pointer that cudaMalloc gave.", nil)
 		return invalidValue
 	}
-	if s.useRegion(in, "the memset", to, true); to.onHost() {
-		s.order.host.join(in.after)
-		s.wait()
-	}
-	to.used, to.shortWrite = true, nil
-	for row := uint64(0); row < to.rows && s.fault == success && !s.host.gone; row++ {
-		if at := to.skip(row * to.pitch); to.onHost() {
-			s.host.write(at.address, slices.Repeat([]byte{value}, int(to.bytes)))
-		} else {
-			s.failed(s.fillDevice(to.allocation, at.offset(), value, int(to.bytes)))
+	by := s.issue(in, "the memset")
+	s.useRegion(by, to, access.Store)
+	s.noteRegionLayout(to, by.by)
+	s.noteFill(to, "memset", 0)
+	if to.used = true; to.onHost() {
+		if waits {
+			s.hostFollows(by.after)
 		}
+		if s.wait() == success {
+			s.host.fill(to.addresses(), value)
+		}
+	}
+	for row := uint64(0); row < to.rows && s.fault == success && !to.onHost(); row++ {
+		s.failed(s.fillDevice(to.allocation, to.skip(row*to.pitch).offset(), value, int(to.bytes)))
 	}
 	return s.visibleFault()
 }

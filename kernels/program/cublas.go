@@ -10,6 +10,7 @@ import (
 
 	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
+	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -60,7 +61,7 @@ func (s *session) operand(name string, args []uint64, rows, columns int) (operan
 // gemm is cublasGemmEx.
 func (s *session) gemm(args []uint64) status {
 	m, n, k := int(int32(args[0])), int(int32(args[1])), int(int32(args[2]))
-	in := s.enqueue(args[18])
+	in := s.stream(args[18])
 	if in == nil {
 		return invalidHandle
 	}
@@ -78,16 +79,19 @@ func (s *session) gemm(args []uint64) status {
 		return success
 	}
 	alpha, beta := s.scalar(args[15], args[17]), s.scalar(args[16], args[17])
-	if k == 0 || alpha == 0 { // A and B are not read
+	by := s.issue(in, "cuBLAS")
+	s.startKernel(by)
+	c.prefix, c.writer = nil, &writer{name: by.by, at: by.at}
+	if s.products++; k == 0 || alpha == 0 { // A and B are not read
 		s.prepareMemory([]*allocation{c.allocation})
-		s.useRegion(in, "cuBLAS", c.region, true)
+		s.useRegion(by, c.region, access.Store)
 		s.scale(beta, c)
 		return success
 	}
 	s.prepareMemory([]*allocation{a.allocation, b.allocation, c.allocation})
-	s.useRegion(in, "cuBLAS", a.region, false)
-	s.useRegion(in, "cuBLAS", b.region, false)
-	s.useRegion(in, "cuBLAS", c.region, true)
+	s.useRegion(by, a.region, access.Load)
+	s.useRegion(by, b.region, access.Load)
+	s.useRegion(by, c.region, access.Store)
 	// As row-major matrices, Cᵀ = Bᵀ·Aᵀ.
 	if card, ok := s.device.(gpu.Device); ok && suitsGPU(a, b, c) {
 		product := gpu.GEMM{M: n, N: m, K: k, Alpha: alpha, Beta: beta, A: b.pointer(), B: a.pointer(), C: c.pointer(), Input: a.onGPU}

@@ -1,8 +1,9 @@
 package program
 
 import (
-	"maps"
+	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"warpstep/sim/finding"
@@ -40,9 +41,28 @@ func (c *clock) leave() {
 }
 
 type event struct {
-	timing bool
-	after  progress // nil until it is recorded
-	at     time.Duration
+	timing     bool
+	*recording // the latest, or nil
+}
+
+// recording is one call of cudaEventRecord.
+type recording struct {
+	operation
+	time time.Duration
+}
+
+// work is what a wait for the event waits for.
+func (e *event) work() progress {
+	if e.recording == nil {
+		return nil
+	}
+	return e.after
+}
+
+// earlyTime is a cudaEventElapsedTime that came too soon. It is a mistake unless the program asks again.
+type earlyTime struct {
+	finding.Finding
+	of *recording
 }
 
 func (s *session) createEvent(args []uint64) status {
@@ -67,32 +87,35 @@ func (s *session) destroyEvent(args []uint64) status {
 }
 
 func (s *session) recordEvent(args []uint64) status {
-	e, in := s.event(args[0]), s.enqueue(args[1])
+	e, in := s.event(args[0]), s.stream(args[1])
 	if e == nil || in == nil {
 		return invalidHandle
 	}
-	e.after, e.at = maps.Clone(in.after), s.clock.now
+	e.recording = &recording{s.issue(in, "the event"), s.clock.now}
 	return success
 }
 
 // followEvent is cudaStreamWaitEvent.
 func (s *session) followEvent(args []uint64) status {
-	e, in := s.event(args[0]), s.enqueue(args[1])
+	e, in := s.event(args[0]), s.stream(args[1])
 	if e == nil || in == nil {
 		return invalidHandle
 	}
-	in.after.join(e.after)
-	s.order.issue(in) // so that the default stream follows it too
+	in.after.join(e.work())
+	s.issue(in, "the wait") // so that the default stream follows it too
 	return success
 }
 
+// awaitEvent is cudaEventSynchronize, or cudaEventQuery if it only asks.
 func (s *session) awaitEvent(args []uint64) status {
-	e := s.event(args[0])
-	if e == nil {
+	switch e, onlyAsks := s.event(args[0]), args[1] != 0; {
+	case e == nil:
 		return invalidHandle
+	case onlyAsks:
+		return s.query(e.work())
+	default:
+		return s.await(e.work())
 	}
-	s.order.host.join(e.after)
-	return s.wait()
 }
 
 func (s *session) elapsed(args []uint64) status {
@@ -100,10 +123,26 @@ func (s *session) elapsed(args []uint64) status {
 	if start == nil || end == nil {
 		return invalidHandle
 	}
-	if start.after == nil || end.after == nil || !start.timing || !end.timing {
+	if start.recording == nil || end.recording == nil || !start.timing || !end.timing {
 		s.mistake(finding.API, "One of these events was never recorded, or does not keep time.", "Call cudaEventRecord on both, and create them without cudaEventDisableTiming.", nil)
 		return invalidHandle
 	}
-	s.host.setInt(args[0], int(math.Float32bits(float32((end.at-start.at).Seconds()*1000))))
+	// Programs count on the earlier event's having been reached, even in a stream that they do not wait for.
+	last := end.recording
+	if start.time > end.time {
+		last = start.recording
+	}
+	if !s.ready(last.after) {
+		s.earlyTimes = append(s.earlyTimes, earlyTime{finding.Finding{
+			Kind: finding.API, Position: s.here(),
+			Message: fmt.Sprintf("cudaEventElapsedTime returns cudaErrorNotReady, and gives no time: nothing has waited for the event recorded on line %d.", last.at.Line),
+			Fix:     "Call cudaEventSynchronize on that event first.",
+			Related: []finding.Note{{Position: last.at, Text: "this only puts the event in the stream's queue"}},
+		}, last})
+		return notReady
+	}
+	s.hostFollows(last.after)
+	s.earlyTimes = slices.DeleteFunc(s.earlyTimes, func(early earlyTime) bool { return early.of == last })
+	s.host.setInt(args[0], int(math.Float32bits(float32((end.time-start.time).Seconds()*1000))))
 	return success
 }

@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	"warpstep/kernels/gemm"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
 
-// explain adds what only the host's side knows to a kernel's finding.
-func (s *session) explain(l launching, f finding.Finding) finding.Finding {
+// explain adds what only the host's side knows to a kernel's finding. It returns
+// false for the effect of a mistake that has its finding already.
+func (s *session) explain(l launching, f finding.Finding, reach map[string]int) (finding.Finding, bool) {
 	f.Related = slices.Clone(f.Related)
 	launch := fmt.Sprintf("launch %d, with grid %v and block %v", l.number, l.Grid, l.Block)
 	if f.Element != nil && l.aliases.of(f.Element.Array) != f.Element.Array {
@@ -21,22 +23,57 @@ func (s *session) explain(l launching, f finding.Finding) finding.Finding {
 		f.Related = append(f.Related, finding.Note{Position: s.here(), Text: launch})
 	}
 	if f.Element != nil && f.Element.Array != "" && !s.inFreedMemory(f.Element) {
-		if a := s.memory.named[f.Element.Array]; a != nil && f.Kind == finding.OutOfBounds {
-			f.Related = append(f.Related, a.history()...)
-		} else if a != nil && f.Kind == finding.Uninitialized && a.shortWrite != nil {
-			f.Related = append(f.Related, finding.Note{Position: f.Position, Text: "the kernel reads the rest"})
-			f.Position, f.Message, f.Fix = a.shortWrite.at, a.shortWrite.describe(a)+" "+f.Message, sizesAreBytes
+		switch a := s.memory.named[f.Element.Array]; {
+		case a == nil || f.Kind != finding.OutOfBounds && f.Kind != finding.Uninitialized:
+			return f, true
+		case a.explained:
+			return f, false
+		case f.Kind == finding.OutOfBounds:
+			return s.explainOverrun(l, f, a, reach[a.name]), true
+		default:
+			return s.explainUnwritten(l, f, a), true
 		}
-		return f
 	}
 	if f.Kind != finding.OutOfBounds {
-		return f
+		return f, true
 	}
 	for _, arg := range l.args {
 		if blamed, ok := s.blameArgument(l, arg); ok {
 			blamed.Thread, blamed.Related = f.Thread, append(blamed.Related, finding.Note{Position: f.Position, Text: "the kernel uses it"})
-			return blamed
+			return blamed, true
 		}
+	}
+	return f, true
+}
+
+func (s *session) explainOverrun(l launching, f finding.Finding, a *allocation, reach int) finding.Finding {
+	if a.pitched.overrunBy(reach, a.elementBytes()) {
+		return a.pitched.blame(a, f.Kind, s.here(), l.name+" adds the pitch to a typed pointer, which counts elements", finding.Note{Position: f.Position, Text: f.Message})
+	}
+	if p := s.smallAllocation(l, a, reach); p.cause != "" {
+		return p.blame(a, f)
+	}
+	f.Related = append(f.Related, a.history()...)
+	return f
+}
+
+// explainUnwritten keeps the advice to fill the array only where nothing has tried to.
+func (s *session) explainUnwritten(l launching, f finding.Finding, a *allocation) finding.Finding {
+	offset := int(f.Element.OffsetBytes)
+	if a.prefix != nil && offset+a.elementBytes() > a.prefix.bytes {
+		if p := s.shortFill(l, a, a.bytes); p.cause != "" {
+			return p.blame(a, f)
+		}
+	}
+	if a.prefix == nil && a.writer == nil && a.pitched == nil {
+		return f
+	}
+	holes := s.unwritten(s.region(a.base, 0, uint64(a.bytes), 1))
+	if _, still := holes.meeting(device.Range{Low: offset, High: offset + 1}); !still { // the kernel has since written it
+		holes = ranges{{Low: offset, High: a.bytes}}
+	}
+	if cause, fix, related := a.whyUnwritten(holes[0]); a.prefix != nil || a.writer != nil || fix != "" {
+		f.Message, f.Fix, f.Related = f.Message+" "+cause, fix, append(f.Related, related...)
 	}
 	return f
 }
@@ -58,6 +95,8 @@ func (s *session) blameArgument(l launching, arg gemm.Arg) (finding.Finding, boo
 	address, isPointer := l.pointer(arg)
 	switch a := s.memory.near(address); {
 	case !isPointer:
+	case address == 0 && s.gaveNull != nil:
+		f = *s.gaveNull
 	case a != nil && a.isFreed():
 		f.Message = fmt.Sprintf("%s is given %s, as %s, after it was freed.", l.name, a.name, arg.Name)
 		f.Fix, f.Related = "Free it after its last use.", a.history()

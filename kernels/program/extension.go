@@ -52,13 +52,7 @@ func (c Call) Int(index int) int { return int(int64(c.Args[index])) }
 func (c Call) Position() ptx.Position { return c.s.here() }
 
 // Read fetches the program's memory, given as an address and the length after it.
-func (c Call) Read(index int) (data []byte) {
-	from, length := c.Args[index], c.Int(index+1)
-	for len(data) < length && !c.s.host.gone {
-		data = append(data, c.s.host.view(from+uint64(len(data)), min(length-len(data), windowBytes))...)
-	}
-	return data
-}
+func (c Call) Read(index int) []byte { return c.s.host.read(c.Args[index], c.Int(index+1)) }
 
 // Write stores at the address that an argument gives.
 func (c Call) Write(index int, data []byte) { c.s.host.write(c.Args[index], data) }

@@ -43,3 +43,15 @@ func TestDeviceCodeInAnotherFileIsOurLack(t *testing.T) {
 		}
 	})
 }
+
+// CUB's host code launches the kernels that it believes were compiled, by ptxVersion.
+func TestCUBOnACardOfAMinorVersion(t *testing.T) {
+	c, err := compile.NVCC.Find(t.Context())
+	if err != nil {
+		t.Skip(err)
+	}
+	r, printed := execute(t, build(t, c, compile.ProgramRequest{Files: []string{"testdata/cub.cu"}, Arch: 86}), sim.New(), Options{})
+	if printed != "860 5000\n" || r.Verdict != run.Pass {
+		t.Errorf("printed %q; findings: %+v", printed, r.Findings)
+	}
+}

@@ -13,14 +13,16 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // launching is a launch under way. Its Args are the program's own.
 type launching struct {
 	device.Launch
 	*kernel
-	number  int // from 1
-	aliases aliases
+	number   int // from 1
+	aliases  aliases
+	recorded []*allocation // those whose footprints it asks for
 }
 
 func (l launching) planned() target.Launch {
@@ -36,7 +38,7 @@ func (s *session) launch(args []uint64) status {
 	if k == nil {
 		return invalidFunction
 	}
-	in := s.enqueue(args[10])
+	in := s.stream(args[10])
 	if in == nil {
 		return invalidHandle
 	}
@@ -58,18 +60,62 @@ func (s *session) launch(args []uint64) status {
 	s.prepareMemory(s.memory.pointedTo(l.Args...))
 	l.aliases = s.memory.aliasesIn(l)
 	snapshot := s.snapshot(l)
+	l.recorded = s.toRecord(l, in)
 	simulated, measured := s.execute(l)
 	s.options.Progress(run.Progress{})
 	if s.err != nil {
 		return success
 	}
 	k.launches++
-	s.useArrays(in, l, cmp.Or(simulated, measured))
+	by := s.issue(in, l.name)
+	s.startKernel(by)
+	stored := s.review(by, l, simulated, measured)
 	l.aliases.rename(simulated)
 	l.aliases.rename(measured)
 	s.describe(l, simulated, measured)
 	s.judge(l, simulated, measured, snapshot)
+	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
+		s.checkFill(l, l.recorded[i], simulated.Footprints[i])
+	}
+	for _, a := range stored {
+		a.prefix, a.writer = nil, &writer{l.name, by.at, l.Grid, l.Block, l.wholeNumbers()}
+	}
 	return success
+}
+
+// toRecord chooses the arrays whose footprints a check has use for. Recording slows a launch.
+func (s *session) toRecord(l launching, in *stream) (arrays []*allocation) {
+	for _, a := range s.memory.all {
+		if a.at != 0 && !a.isFreed() && (s.mayRace(in, a) || l.launches == 0 && a.pitched != nil || s.doubtsFill(a)) {
+			arrays = append(arrays, a)
+		}
+	}
+	return arrays
+}
+
+// review takes in what a launch did to each array, and returns those that it stored to.
+// Its tallies must still have the allocations' own names.
+func (s *session) review(by operation, l launching, simulated, measured *device.Result) (stored []*allocation) {
+	if ran := cmp.Or(simulated, measured); ran != nil && ran.Profile != nil {
+		for _, tally := range ran.Profile.Tallies {
+			if a := s.memory.named[tally.Array]; a != nil && tally.Space == ptx.Global {
+				width := cmp.Or(tally.Site.PartBytes, tally.Site.Width)
+				if a.accessBytes = min(cmp.Or(a.accessBytes, width), width); tally.Site.Op != access.Load {
+					stored = append(stored, a)
+				}
+			}
+		}
+	}
+	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
+		a, footprint := l.recorded[i], simulated.Footprints[i]
+		for op, offsets := range footprint {
+			s.use(use{operation: by, allocation: a, op: access.Op(op), addresses: ranges(offsets).moved(int(a.base))})
+		}
+		if a.pitched != nil && countedBlocks(simulated) == l.Grid.Count() {
+			s.noteLayout(a, l.name, union(slices.Concat(footprint[:]...)))
+		}
+	}
+	return stored
 }
 
 // refusal says why CUDA would not start the launch, and with which error.
@@ -105,9 +151,8 @@ func (s *session) prepareMemory(given []*allocation) {
 			s.failed(s.share(a))
 		}
 	}
-	if s.pushShared(); len(s.memory.shared) > 0 {
-		s.memory.unseen = new(s.here())
-	}
+	s.pushShared()
+	s.memory.unseen = true
 }
 
 // execute gives what the simulator and the GPU saw. Either may be nil.
@@ -115,7 +160,7 @@ func (s *session) execute(l launching) (simulated, measured *device.Result) {
 	if !s.properties.Simulated {
 		return s.executeOnGPU(l)
 	}
-	request := s.forChecks(s.memory.on(l.Launch, func(a *allocation) device.Ptr { return a.at }))
+	request := s.forChecks(s.memory.on(l, func(a *allocation) device.Ptr { return a.at }))
 	stage := fmt.Sprintf("simulating %s (launch %d)", l.name, l.number)
 	request.Progress = func(done, total int) { s.options.Progress(run.Progress{Stage: stage, Done: done, Total: total}) }
 	s.options.Progress(run.Progress{Stage: stage})
@@ -166,7 +211,9 @@ func (s *session) judge(l launching, simulated, measured *device.Result, snapsho
 		findings = slices.Concat(findings, measured.Findings)
 	}
 	for _, f := range findings {
-		s.add(s.explain(l, f))
+		if explained, isNew := s.explain(l, f, cmp.Or(simulated, measured).Reach); isNew {
+			s.add(explained)
+		}
 	}
 	s.output = append(s.output, ran.Output...)
 	s.keep(snapshot, findings)

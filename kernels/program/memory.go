@@ -39,15 +39,20 @@ type allocation struct {
 	// brought together. It is nil unless they share the memory.
 	agreed []byte
 
-	uses   []use // the latest
-	writes int   // of all its uses
+	made, freed ptx.Position
+	used        bool // a copy or a kernel has touched it
+	columns     int  // in a snapshot, the length of its rows
+	standsIn    bool // it holds whatever a sampled launch left
 
-	made, freed           ptx.Position
-	used                  bool // a copy or a kernel has touched it
-	fetched               bool // the host has copied from it
-	shortWrite, shortRead *shortCopy
-	columns               int  // in a snapshot, the length of its rows
-	standsIn              bool // it holds whatever a sampled launch left
+	// These are evidence of why it is overrun, or not all written.
+	typeBytes, accessBytes int // see elementBytes
+	hostRoom               int // of the host's array in the last copy, or 0
+	pitched                *pitched
+	prefix                 *size // the host's last write, if that covered only the start
+	writer                 *writer
+	fetch                  *shortFetch
+	fetched                bool // the host has copied from it
+	explained              bool // a finding has named the cause
 }
 
 func (a *allocation) onHost() bool { return a.kind != deviceMemory && a.kind != variable }
@@ -57,6 +62,17 @@ func (a *allocation) isFreed() bool { return a.freed.File != "" }
 func (a *allocation) holds(address uint64, bytes uint64) bool {
 	return bytes <= uint64(a.bytes) && address-a.base <= uint64(a.bytes)-bytes
 }
+
+// element names the one at an offset, or else the byte.
+func (a *allocation) element(offset int) string {
+	if a.elementBytes() == 0 {
+		return fmt.Sprintf("byte %s of %s", finding.Count(offset), a.name)
+	}
+	return fmt.Sprintf("%s[%d]", a.name, offset/a.elementBytes())
+}
+
+// describe names some addresses by their first element.
+func (a *allocation) describe(r device.Range) string { return a.element(r.Low - int(a.base)) }
 
 // history points at the lines that made and freed it. It may be nil.
 func (a *allocation) history() (notes []finding.Note) {
@@ -77,9 +93,7 @@ type memory struct {
 	all    []*allocation
 	freed  []*allocation // oldest first
 	shared []*allocation // those that both sides may write
-	// unseen is the line of a launch that the host has not waited for since, if
-	// there is shared memory.
-	unseen *ptx.Position
+	unseen bool          // a kernel may have written to those since the host last waited
 
 	named     map[string]*allocation // the live ones
 	usedBytes int

@@ -2,6 +2,7 @@ package program
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,9 @@ import (
 	"warpstep/sim/ptx"
 )
 
-const mistakesFile, streamsFile = "testdata/mistakes.cu", "testdata/streams.cu"
+const mistakesFile = "testdata/mistakes.cu"
+
+var markedFiles = []string{mistakesFile, "testdata/streams.cu", "testdata/sizes.cu"}
 
 func mistakes(tb testing.TB, c *compile.Compiler) *load.Program {
 	tb.Helper()
@@ -37,7 +40,7 @@ var wanted = regexp.MustCompile(`// want (\S+) (\S+): (.+)`)
 func TestMistakesAreFoundAtTheirLines(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
 		t.Helper()
-		for _, file := range []string{mistakesFile, streamsFile} {
+		for _, file := range markedFiles {
 			checkMarks(t, build(t, c, compile.ProgramRequest{Files: []string{file}}), devicetest.Simulator)
 		}
 	})
@@ -45,7 +48,7 @@ func TestMistakesAreFoundAtTheirLines(t *testing.T) {
 
 func TestMistakesOnGPU(t *testing.T) {
 	arch := compile.ArchFor(isolated(t).Properties())
-	for _, file := range []string{mistakesFile, streamsFile} {
+	for _, file := range markedFiles {
 		checkMarks(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{file}, Arch: arch}), isolated, "endless")
 	}
 }
@@ -70,6 +73,13 @@ func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Devi
 		t.Run(want[1], func(t *testing.T) {
 			t.Parallel()
 			r, _ := execute(t, p, open(t), Options{Args: want[1:2]})
+			if want[2] == "pass" {
+				notes := slices.DeleteFunc(r.Notes, func(note string) bool { return strings.Contains(note, "imes") || strings.Contains(note, "cuBLAS") })
+				if r.Verdict != run.Pass || !strings.Contains(cmp.Or(strings.Join(notes, "\n"), "no note"), want[3]) {
+					t.Errorf("%s, as %s, with findings %+v and notes %q", r.Verdict, r.Verified, r.Findings, notes)
+				}
+				return
+			}
 			if len(r.Findings) != 1 || r.Verdict == run.Pass {
 				t.Fatalf("%s, with findings %+v", r.Verdict, r.Findings)
 			}
@@ -79,37 +89,6 @@ func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Devi
 			}
 		})
 	}
-}
-
-func TestStreamsThatWaitHaveNoRace(t *testing.T) {
-	p := build(t, compiler(t), compile.ProgramRequest{Files: []string{streamsFile}})
-	for _, mode := range []string{"chunks", "event", "host", "default", "unawaited"} {
-		r, _ := execute(t, p, sim.New(), Options{Args: []string{mode}})
-		if noted := strings.Contains(fmt.Sprint(r.Notes), "waited for the copy on line 46"); r.Verdict != run.Pass || noted != (mode == "unawaited") {
-			t.Errorf("%s: findings %+v, notes %q", mode, r.Findings, r.Notes)
-		}
-	}
-}
-
-func TestWhatIsOnlyNoted(t *testing.T) {
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
-		t.Helper()
-		p := mistakes(t, c)
-		for _, c := range []struct{ mode, printed, note string }{
-			{"checked", "", "twice never ran"},
-			{"no-wait", "1\n", "Nothing waited for the launch"},
-			{"chain", "", "not GPU times"},
-			{"short-read", "", "only 32 of the 128 bytes of out"},
-			{"forgetful", "3\n", ""},
-			{"exact-fit", "", ""},
-		} {
-			r, printed := execute(t, p, sim.New(), Options{Args: []string{c.mode}})
-			notes := strings.Join(r.Notes, "\n")
-			if r.Verdict != run.Pass || printed != c.printed || strings.Count(notes, c.note) != 1 {
-				t.Errorf("%s: %s, printed %q, notes %q, findings %+v", c.mode, r.Verdict, printed, notes, r.Findings)
-			}
-		}
-	})
 }
 
 // The second launch reads blocks that the sample of the first left out.

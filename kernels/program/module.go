@@ -3,6 +3,7 @@ package program
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -200,6 +201,9 @@ func (s *session) kernelInfo(args []uint64) status {
 	s.host.setInt(args[2], threads)
 	s.host.setInt(args[3], k.registers())
 	s.host.setInt(args[4], k.sharedLimit)
+	// CUB's host code tunes its launches for this, so it must be what the kernels were compiled for.
+	ptxVersion, _ := strconv.Atoi(strings.Trim(k.module.Target, "sm_a"))
+	s.host.setInt(args[5], ptxVersion)
 	return success
 }
 

@@ -53,13 +53,16 @@ func (m *memory) relocate(data []byte, home func(*allocation) device.Ptr) {
 }
 
 // on is the launch as a device must be given it.
-func (m *memory) on(l device.Launch, home func(*allocation) device.Ptr) device.Launch {
+func (m *memory) on(l launching, home func(*allocation) device.Ptr) device.Launch {
 	l.Args = slices.Clone(l.Args)
 	for i, arg := range l.Args {
 		l.Args[i] = slices.Clone(arg)
 		m.relocate(l.Args[i], home)
 	}
-	return l
+	for _, a := range l.recorded {
+		l.Footprints = append(l.Footprints, home(a))
+	}
+	return l.Launch
 }
 
 // pointer is what a kernel's argument holds, if it is a pointer.

@@ -25,7 +25,7 @@ var runtimeFiles embed.FS
 // runtimeSource is the stand-in as one file. Each part uses those before it.
 func runtimeSource() string {
 	var source strings.Builder
-	for _, part := range []string{"channel", "heap", "errors", "memory", "streams", "device", "kernels", "cublas"} {
+	for _, part := range []string{"channel", "watch", "heap", "libraries", "errors", "memory", "streams", "device", "kernels", "cublas"} {
 		text, _ := runtimeFiles.ReadFile("runtime/" + part + ".cpp") // no program would link without one
 		source.Write(text)
 	}

@@ -1,109 +1,90 @@
 package program
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
+	"warpstep/kernels/compile"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/sim/ptx"
 )
 
-// use is what one operation did to an allocation. Only a race that is certain is
-// reported, so it matters how well its bytes are known: of a kernel, only the array is.
+// use is the bytes of an allocation that an operation reads, writes or updates atomically.
+// Two uses race if they share a byte, are not both reads or both atomics, and neither
+// operation happens before the other. Where only some of a launch's blocks are
+// simulated, its bytes are a part of the true ones, so a race that is found is still certain.
 type use struct {
-	by     string // "the copy", or a kernel's name
-	at     ptx.Position
-	stream *stream
-	count  int // of the operation, within its stream
-	writes bool
-
-	low, high int  // it stays within these offsets
-	dense     bool // it touches every byte between them
+	operation
+	allocation *allocation
+	op         access.Op
+	addresses  ranges
+	reported   bool // the host has been found to race with it
 }
 
-func (u use) precedes(p progress) bool { return u.count <= p[u.stream] }
+func conflict(a, b access.Op) bool { return a != b || a == access.Store }
 
-func (u use) covers(other use) bool { return u.dense && u.low <= other.low && other.high <= u.high }
+var verbs = [...]string{access.Load: "reads", access.Store: "writes", access.Atomic: "atomically updates"}
 
-func (u use) meets(other use) bool {
-	return u.covers(other) || other.covers(u) || u.dense && other.dense && u.low < other.high && other.low < u.high
+// maxPendingUses bounds the work for each call of a program that never waits.
+const maxPendingUses = 4096
+
+// mayCreateNonBlocking reports whether a program's objects name a call that can.
+func mayCreateNonBlocking(units []*compile.Result) bool {
+	return slices.ContainsFunc(units, func(u *compile.Result) bool { return bytes.Contains(u.Object, []byte("cudaStreamCreateWith")) })
 }
 
-func (u use) verb() string {
-	if u.writes {
-		return "writes"
+// mayRace is false for device memory in the default stream, if all streams wait for that one.
+func (s *session) mayRace(in *stream, a *allocation) bool {
+	return a.onHost() || in != s.order.legacy || s.order.mayNotBlock
+}
+
+func (s *session) useRegion(by operation, r region, op access.Op) {
+	if r.allocation != nil && r.bytes > 0 && r.rows > 0 {
+		s.use(use{operation: by, allocation: r.allocation, op: op, addresses: r.addresses()})
 	}
-	return "reads"
 }
 
-// rememberedUses is how many of an allocation's are kept.
-const rememberedUses = 64
-
-// useRegion is for the operation that was last issued to the stream.
-func (s *session) useRegion(in *stream, by string, r region, writes bool) {
-	if r.allocation == nil || r.bytes == 0 || r.rows == 0 {
+func (s *session) use(now use) {
+	if len(now.addresses) == 0 || !s.mayRace(now.stream, now.allocation) {
 		return
 	}
-	u := use{by: by, at: s.here(), stream: in, count: in.after[in], writes: writes, low: r.offset(), dense: r.rows == 1 || r.pitch == r.bytes}
-	u.high = u.low + int((r.rows-1)*r.pitch+r.bytes)
-	s.use(r.allocation, u)
-}
-
-// useArrays is the same for a launch, whose tallies still have the allocations' own names.
-func (s *session) useArrays(in *stream, l launching, result *device.Result) {
-	if result == nil || result.Profile == nil || result.Profile.Sampled() {
-		s.unseenWrites = true
-	}
-	if result == nil || result.Profile == nil {
-		return
-	}
-	var arrays []*allocation
-	written := map[*allocation]bool{}
-	for _, tally := range result.Profile.Tallies {
-		if a := s.memory.named[tally.Array]; a != nil && tally.Space == ptx.Global {
-			if written[a] = written[a] || tally.Site.Op != access.Load; !slices.Contains(arrays, a) {
-				arrays = append(arrays, a)
+	for i := range s.pending {
+		if earlier := &s.pending[i]; earlier.allocation == now.allocation && conflict(earlier.op, now.op) {
+			if common, ok := earlier.addresses.overlap(now.addresses); ok && !earlier.precedes(now.stream.after) {
+				s.add(streamRace(*earlier, now, common))
 			}
 		}
 	}
-	for _, a := range arrays {
-		s.use(a, use{by: l.name, at: s.here(), stream: in, count: in.after[in], writes: written[a], high: a.bytes})
-	}
+	// Whatever races with an earlier use in the same stream races with its repeat too.
+	s.pending = slices.DeleteFunc(s.pending, func(u use) bool {
+		return u.allocation == now.allocation && u.stream == now.stream && u.op == now.op && slices.Equal(u.addresses, now.addresses)
+	})
+	s.pending = append(s.pending[max(0, len(s.pending)+1-maxPendingUses):], now)
+	s.watchChanged = s.watchChanged || now.allocation.onHost()
 }
 
-func (s *session) use(a *allocation, now use) {
-	if other := s.rival(a, now); other != nil {
-		s.add(finding.Finding{
-			Kind: finding.Race, Position: now.at,
-			Message: fmt.Sprintf("Here %s %s %s, and nothing makes it wait for %s on line %d, which %s %[3]s in another stream.",
-				now.by, now.verb(), a.name, other.by, other.at.Line, other.verb()),
-			Fix:     "Give both the same stream. Or call cudaEventRecord after the first, and cudaStreamWaitEvent before the second.",
-			Related: []finding.Note{{Position: other.at, Text: "this may still be running"}},
-		})
+func streamRace(earlier, now use, common device.Range) finding.Finding {
+	f := finding.Finding{
+		Kind: finding.Race, Position: now.at,
+		Message: fmt.Sprintf("Here %s %s %s, and nothing makes it wait for %s on line %d, which %s %[3]s in another stream. Both touch %[7]s.",
+			now.by, verbs[now.op], now.allocation.name, earlier.by, earlier.at.Line, verbs[earlier.op], now.allocation.describe(common)),
+		Fix:     "Give both the same stream. Or call cudaEventRecord after the first, and cudaStreamWaitEvent before the second.",
+		Related: []finding.Note{{Position: earlier.at, Text: "this may still be running"}},
 	}
-	if a.uses = append(a.uses[max(0, len(a.uses)+1-rememberedUses):], now); now.writes {
-		a.writes++
+	if earlier.at.SameLine(now.at) {
+		f.Fix = "If each stream should have a part of the array to itself, check the offsets and sizes. If they take turns, " +
+			"call cudaEventRecord after one, and cudaStreamWaitEvent before the next."
 	}
+	return f
 }
 
-// rival is an earlier use that races with this one, or nil.
-func (s *session) rival(a *allocation, now use) *use {
-	var writer *use
-	writers := 0
-	for i := range a.uses {
-		switch u := &a.uses[i]; {
-		case u.precedes(now.stream.after):
-		case (u.writes || now.writes) && u.meets(now):
-			return u
-		case u.writes:
-			writer, writers = u, writers+1
-		}
-	}
-	// If none of the writes ever made is waited for, it does not matter which bytes are read.
-	if !now.writes && writers == a.writes && a.kind == deviceMemory && !s.unseenWrites {
-		return writer
-	}
-	return nil
+// forgetUses drops those that can race with nothing more.
+func (s *session) forgetUses(over func(use) bool) {
+	s.pending = slices.DeleteFunc(s.pending, func(u use) bool {
+		forget := over(u)
+		s.watchChanged = s.watchChanged || forget && u.allocation.onHost()
+		return forget
+	})
 }

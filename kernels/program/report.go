@@ -11,13 +11,14 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Report is all that a run of a program found out. It passes if it has no findings
-// and the program exits with 0: only the program knows what its results should be.
+// Report is all that a run of a program found out. It passes if a kernel ran, it has no
+// findings and the program exits with 0: only the program knows what its results should be.
 type Report struct {
 	run.Report
-	Launches   []Launch `json:"launches"` // all of them, in order
-	ExitStatus *int     `json:"exit_status,omitempty"`
-	Signal     string   `json:"signal,omitempty"`
+	Launches    []Launch `json:"launches"` // all of them, in order
+	ExitStatus  *int     `json:"exit_status,omitempty"`
+	Signal      string   `json:"signal,omitempty"`
+	NoKernelRan bool     `json:"no_kernel_ran,omitempty"` // nor did cuBLAS
 
 	// BytesToHost is all that the host code got from the device: by copies, in memory
 	// that they share, and from printf.
@@ -46,17 +47,20 @@ type launchKind struct {
 
 // record is what a session has to report.
 type record struct {
-	launches    []Launch
-	firstOfKind map[launchKind]int
-	findings    []finding.Finding
-	refused     []refusedCall
-	shortReads  []*allocation
-	notes       []string
-	snapshots   []*Snapshot
-	bytesToHost int
-	keptBytes   int
+	launches       []Launch
+	firstOfKind    map[launchKind]int
+	findings       []finding.Finding
+	refused        []refusedCall
+	shortFetches   []*allocation
+	earlyTimes     []earlyTime
+	unwrittenNotes []finding.Note
+	notes          []string
+	snapshots      []*Snapshot
+	bytesToHost    int
+	keptBytes      int
 
 	checkedWhole, checkedPartly, unchecked int // launches
+	products                               int // by cuBLAS
 	stopped, skippedBlocks                 bool
 }
 
@@ -100,11 +104,6 @@ func (r *record) noticed(args []uint64) status {
 		r.refused[i].noticed = r.refused[i].noticed || r.refused[i].status == status(args[0])
 	}
 	return success
-}
-
-func (r *record) neverWaited(launch ptx.Position) {
-	r.note(fmt.Sprintf("Nothing waited for the launch on line %d before the end. Until cudaDeviceSynchronize() the host "+
-		"sees neither what a kernel prints nor what it writes to managed memory.", launch.Line))
 }
 
 func countedBlocks(result *device.Result) int {
@@ -164,14 +163,26 @@ func (s *session) conclude(end ending) *Report {
 	s.closingNotes()
 	r.Findings, r.Notes, r.Sampled = append([]finding.Finding{}, s.findings...), s.notes, s.options.Sample
 	s.program.ReadSourcesOf(r.Findings)
-	if r.Conclude(endedWell); r.Verdict == run.Unknown && !r.Unsupported() && !r.Sampled && r.ExitStatus != nil {
+	r.NoKernelRan = s.checkedWhole+s.checkedPartly+s.unchecked+s.products == 0
+	r.Judge(endedWell)
+	return r
+}
+
+// Judge gives the verdict, once all else is filled in. With no kernel nothing was checked,
+// and a status other than 0 most often comes with the program's message on its usage.
+func (r *Report) Judge(endedWell bool) {
+	r.Conclude(endedWell && !r.NoKernelRan)
+	if r.Verdict == run.Unknown && !r.Unsupported() && !r.Sampled && !r.NoKernelRan && r.ExitStatus != nil && *r.ExitStatus != 0 {
 		r.Verdict = run.Fail
 	}
-	return r
 }
 
 // closingFindings adds a refused call unless the program dealt with it.
 func (s *session) closingFindings(signal string, endedWell bool) {
+	s.judgeFetches()
+	for _, early := range s.earlyTimes {
+		s.add(early.Finding)
+	}
 	for _, c := range s.refused {
 		switch {
 		case c.Kind == finding.Launch && !c.noticed:
@@ -191,19 +202,17 @@ func (s *session) closingFindings(signal string, endedWell bool) {
 }
 
 func (s *session) closingNotes() {
-	switch {
-	case len(s.launches) == 0 || s.halted:
-		return
-	case len(s.output) > 0 && s.fault == success:
-		s.neverWaited(s.launches[len(s.launches)-1].Position)
-	case s.memory.unseen != nil && s.fault == success:
-		s.neverWaited(*s.memory.unseen)
-	}
-	s.noteUnawaitedDownloads()
-	for _, a := range s.shortReads {
-		if a.shortRead != nil {
-			s.note(a.shortRead.describe(a) + " Is that meant? " + sizesAreBytes)
+	for _, n := range s.unwrittenNotes {
+		if n.Text != "" {
+			s.note(n.Text)
 		}
+	}
+	if len(s.launches) == 0 || s.halted {
+		return
+	}
+	if len(s.output) > 0 && s.fault == success {
+		s.note(fmt.Sprintf("Nothing waited for the launch on line %d before the end. What a kernel prints appears "+
+			"only at a wait, such as cudaDeviceSynchronize().", s.launches[len(s.launches)-1].Line))
 	}
 	if s.skippedBlocks {
 		s.note("Most blocks were left out, so what the program printed is not its result.")

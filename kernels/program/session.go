@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"warpstep/kernels/cpp"
 	"warpstep/kernels/load"
 	"warpstep/kernels/run"
 	"warpstep/sim"
@@ -27,6 +28,7 @@ const (
 	unavailable          status = 46
 	invalidFunction      status = 98
 	invalidHandle        status = 400
+	notReady             status = 600
 	illegalAddress       status = 700
 	outOfResources       status = 701
 	assertFailed         status = 710
@@ -39,28 +41,33 @@ const (
 
 // session is CUDA as one run of a program sees it.
 type session struct {
-	ctx     context.Context // the run's, which a session does not outlive
-	program *load.Program
-	options Options
-	host    *channel
-	lines   *lineTable
-	sources map[string]string // the text of each file with device code
+	ctx       context.Context // the run's, which a session does not outlive
+	program   *load.Program
+	options   Options
+	host      *channel
+	lines     *lineTable
+	tokenized map[string]cpp.Tokens // by file
+	spellings map[spelledSize]spelling
 
 	device     device.Device
 	properties device.Properties
 	checker    *checker // nil unless the device is a GPU
 
-	modules []*module
-	files   map[uint64]*module     // by the handle that each registered under
-	kernels map[uint64]*kernel     // by the address of the host's stub
-	symbols map[uint64]*allocation // by the address of the host's placeholder
-	memory  memory
+	modules  []*module
+	files    map[uint64]*module     // by the handle that each registered under
+	kernels  map[uint64]*kernel     // by the address of the host's stub
+	symbols  map[uint64]*allocation // by the address of the host's placeholder
+	memory   memory
+	gaveNull *finding.Finding // on the last allocation that did, in case the pointer is used
 
 	events       map[uint64]*event
 	handlesMade  uint64
 	clock        clock
 	order        order
-	unseenWrites bool // a launch has not been counted whole
+	pending      []use       // by the operations that the host has not waited for
+	running      []operation // the last launch in each stream, likewise
+	gaps         []*gap
+	watchChanged bool // since the child was last told of pending and gaps
 
 	call call // the one being answered
 	// A kernel's fault shows only when the host next waits for the device. From
@@ -77,12 +84,9 @@ type session struct {
 func newSession(ctx context.Context, p *load.Program, on device.Device, options Options) (*session, error) {
 	s := &session{
 		ctx: ctx, program: p, options: options, lines: readLines(p), device: on, properties: on.Properties(),
+		tokenized: map[string]cpp.Tokens{}, spellings: map[spelledSize]spelling{},
 		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, events: map[uint64]*event{},
-		order: newOrder(), memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
-	}
-	s.sources = map[string]string{}
-	for _, source := range p.Target.Sources {
-		s.sources[source.Name] = source.Text
+		order: newOrder(mayCreateNonBlocking(p.Units)), memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
 	}
 	if options.Progress == nil {
 		s.options.Progress = func(run.Progress) {}
@@ -124,6 +128,8 @@ var handlers = map[string]handler{
 	"attribute":  {(*session).attribute, always},
 	"identify":   {(*session).identify, always},
 	"memoryType": {(*session).memoryType, always},
+	"touch":      {(*session).touch, always},
+	"clock":      {(*session).readClock, always},
 
 	"alloc":         {(*session).alloc, untilFault},
 	"devicePointer": {(*session).devicePointer, untilFault},
@@ -145,6 +151,9 @@ var handlers = map[string]handler{
 
 	"createStream":  {(*session).createStream, untilSeen},
 	"destroyStream": {(*session).destroyStream, untilSeen},
+	"streamFlags":   {(*session).streamFlags, untilSeen},
+	"startCallback": {(*session).startCallback, untilSeen},
+	"endCallback":   {(*session).endCallback, untilSeen},
 	"createEvent":   {(*session).createEvent, untilSeen},
 	"destroyEvent":  {(*session).destroyEvent, untilSeen},
 	"recordEvent":   {(*session).recordEvent, untilSeen},
@@ -174,6 +183,7 @@ func (s *session) serve() {
 		case h.works == always || !s.sticky:
 			answer = h.answer(s, s.call.Args[:])
 		}
+		s.sendWatchlists()
 		s.options.Extension.count()
 		s.clock.leave()
 		if s.halted || s.ctx.Err() != nil {
@@ -209,7 +219,7 @@ func (s *session) wait() status {
 
 // reset is cudaDeviceReset. After a fault, it does not bring the device back.
 func (s *session) reset([]uint64) status {
-	if s.noteUnawaitedDownloads(); s.awaitDevice(nil) != success {
+	if s.awaitDevice(nil) != success {
 		s.fault = unavailable
 		return success
 	}

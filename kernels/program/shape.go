@@ -29,7 +29,7 @@ func (p *Snapshot) guessShapes(ctx context.Context) {
 		}
 		all, first := elementsTouched(result.Trace, array)
 		elements, best := array.Bytes/array.ElementBytes, []int{math.MaxInt}
-		for _, columns := range append(p.wholeNumbers(), int(math.Sqrt(float64(elements)))) {
+		for _, columns := range append(p.launch.wholeNumbers(), int(math.Sqrt(float64(elements)))) {
 			if columns < 2 || columns >= elements || elements%columns != 0 {
 				continue
 			}
@@ -40,9 +40,9 @@ func (p *Snapshot) guessShapes(ctx context.Context) {
 	}
 }
 
-func (p *Snapshot) wholeNumbers() (numbers []int) {
-	for _, arg := range p.launch.args {
-		if word := p.launch.Args[arg.Param][arg.OffsetBytes:]; arg.Role != gemm.Array && arg.Element.Integer() && len(word) >= 4 {
+func (l launching) wholeNumbers() (numbers []int) {
+	for _, arg := range l.args {
+		if word := l.Args[arg.Param][arg.OffsetBytes:]; arg.Role != gemm.Array && arg.Element.Integer() && len(word) >= 4 {
 			numbers = append(numbers, int(int32(binary.LittleEndian.Uint32(word))))
 		}
 	}

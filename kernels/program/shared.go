@@ -43,10 +43,10 @@ func (s *session) pushShared() {
 }
 
 func (s *session) pullShared() {
-	if s.memory.unseen == nil {
+	if !s.memory.unseen {
 		return
 	}
-	s.memory.unseen = nil
+	s.memory.unseen = false
 	for _, a := range s.memory.shared {
 		for offset := 0; offset < a.bytes; offset += windowBytes {
 			now := s.host.window[:min(windowBytes, a.bytes-offset)]

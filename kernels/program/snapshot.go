@@ -134,7 +134,7 @@ func (p *Snapshot) replay(ctx context.Context, window device.Window) (*device.Re
 			return nil, err
 		}
 	}
-	request := p.memory.on(l.Launch, home)
+	request := p.memory.on(l, home)
 	request.Trace = &window
 	result, err := loaded.Launch(ctx, request)
 	if err == nil && result.Trace == nil {

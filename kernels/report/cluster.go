@@ -25,7 +25,7 @@ func Cluster(w io.Writer, r *cluster.Report) error {
 	if len(r.Ranks) > 0 {
 		p.ranks(r)
 	}
-	p.programVerdict()
+	p.programVerdict(&whole)
 	return p.flush(w)
 }
 

@@ -20,7 +20,7 @@ const mostKernels = 12
 func Program(w io.Writer, r *program.Report) error {
 	p := &runPage{Report: &r.Report}
 	p.programLaunches(r)
-	p.programVerdict()
+	p.programVerdict(r)
 	return p.flush(w)
 }
 
@@ -46,15 +46,21 @@ func (p *runPage) programLaunches(r *program.Report) {
 	}
 }
 
-func (p *runPage) programVerdict() {
+func (p *runPage) programVerdict(r *program.Report) {
 	for _, f := range p.Findings {
 		p.finding(f)
 	}
-	if p.Verdict == run.Fail && len(p.Findings) == 0 {
+	switch {
+	case len(p.Findings) == 0 && r.NoKernelRan:
+		p.line()
+		p.line(span{wary, "UNKNOWN"}, span{bold, "  no kernel ran, so none was checked"})
+		p.facts()
+		p.fact("hint", "If the program needs arguments, they go after --, as in: warpstep run "+r.Name+" -- 512")
+	case len(p.Findings) == 0 && p.Verdict == run.Fail:
 		p.line()
 		p.line(span{bad, "FAIL"}, span{bold, "  no findings, but the program says that it failed"})
 		p.facts()
-	} else {
+	default:
 		p.verdict()
 	}
 }

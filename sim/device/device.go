@@ -147,6 +147,8 @@ type Result struct {
 	// Footprints are those that the launch asked for, in its order, of the blocks that
 	// ran. A GPU gives none, nor does a launch that is refused.
 	Footprints []Footprint
+	// Reach is how many bytes each global array that was overrun would have needed, by its name.
+	Reach map[string]int
 
 	// Elapsed is a GPU's time for an unprobed launch. The simulator leaves it 0.
 	Elapsed time.Duration

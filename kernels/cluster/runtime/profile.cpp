@@ -51,6 +51,15 @@ struct Inside {
   }
 };
 
+// uses tells watch.cpp of a buffer, as MPI's own loads and stores are not instrumented.
+// Only a type without holes says which bytes those are.
+void uses(const void *at, int count, MPI_Datatype type, bool writes) {
+  MPI_Aint first, extent;
+  int bytes;
+  if (at == MPI_IN_PLACE || count <= 0 || PMPI_Type_size(type, &bytes) != MPI_SUCCESS) return;
+  if (PMPI_Type_get_extent(type, &first, &extent) == MPI_SUCCESS && first == 0 && extent == bytes) touch(at, size_t(bytes) * count, writes);
+}
+
 // fatal is MPI's own default, but leaves the ranks' reports time to be gathered.
 void fatal(MPI_Comm *, int *code, ...) {
   char text[MPI_MAX_ERROR_STRING];
@@ -105,14 +114,16 @@ int MPI_Abort(MPI_Comm, int code) {
 #define WAITS Inside in(__func__)
 #define WITH(peer) Inside in(__func__, c, peer)
 #define ALL Inside in(__func__, c)
+#define SENDS uses(out, n, t, false)
+#define FILLS uses(into, from != MPI_PROC_NULL && m > 0, u, true)  // a message may be shorter than its room
 #define OUT const void *out, int n, MPI_Datatype t
 #define IN void *into, int m, MPI_Datatype u
 #define OUTS const void *out, const int *ns, const int *from, MPI_Datatype t
 #define INS void *into, const int *ms, const int *at, MPI_Datatype u
 #define REDUCE const void *out, void *into, int n, MPI_Datatype t, MPI_Op op
-#define SEND(name) WRAP(name, (OUT, int to, int tag, MPI_Comm c), (out, n, t, to, tag, c), WITH(to); in.to(to, n, t))
+#define SEND(name) WRAP(name, (OUT, int to, int tag, MPI_Comm c), (out, n, t, to, tag, c), WITH(to); if (to != MPI_PROC_NULL) SENDS; in.to(to, n, t))
 #define ISEND(name) \
-  WRAP(name, (OUT, int to, int tag, MPI_Comm c, MPI_Request *r), (out, n, t, to, tag, c, r), WITH(to); in.to(to, n, t))
+  WRAP(name, (OUT, int to, int tag, MPI_Comm c, MPI_Request *r), (out, n, t, to, tag, c, r), WITH(to); if (to != MPI_PROC_NULL) SENDS; in.to(to, n, t))
 
 SEND(MPI_Send)
 SEND(MPI_Ssend)
@@ -120,32 +131,32 @@ SEND(MPI_Bsend)
 SEND(MPI_Rsend)
 ISEND(MPI_Isend)
 ISEND(MPI_Issend)
-WRAP(MPI_Recv, (IN, int from, int tag, MPI_Comm c, MPI_Status *s), (into, m, u, from, tag, c, s), WITH(from))
+WRAP(MPI_Recv, (IN, int from, int tag, MPI_Comm c, MPI_Status *s), (into, m, u, from, tag, c, s), WITH(from); FILLS)
 WRAP(MPI_Probe, (int from, int tag, MPI_Comm c, MPI_Status *s), (from, tag, c, s), WITH(from))
 WRAP(MPI_Sendrecv, (OUT, int to, int tag, IN, int from, int wanted, MPI_Comm c, MPI_Status *s),
-     (out, n, t, to, tag, into, m, u, from, wanted, c, s), WITH(from); in.to(to, n, t))
+     (out, n, t, to, tag, into, m, u, from, wanted, c, s), WITH(from); if (to != MPI_PROC_NULL) SENDS; FILLS; in.to(to, n, t))
 WRAP(MPI_Sendrecv_replace, (IN, int to, int tag, int from, int wanted, MPI_Comm c, MPI_Status *s),
-     (into, m, u, to, tag, from, wanted, c, s), WITH(from); in.to(to, m, u))
+     (into, m, u, to, tag, from, wanted, c, s), WITH(from); uses(into, m, u, true); in.to(to, m, u))
 WRAP(MPI_Wait, (MPI_Request *r, MPI_Status *s), (r, s), WAITS)
 WRAP(MPI_Waitall, (int n, MPI_Request *r, MPI_Status *s), (n, r, s), WAITS)
 WRAP(MPI_Waitany, (int n, MPI_Request *r, int *i, MPI_Status *s), (n, r, i, s), WAITS)
 
 WRAP(MPI_Barrier, (MPI_Comm c), (c), WAITS)
-WRAP(MPI_Bcast, (IN, int root, MPI_Comm c), (into, m, u, root, c), WITH(root); if (rankIn(c) == root) in.toAll(m, u))
+WRAP(MPI_Bcast, (IN, int root, MPI_Comm c), (into, m, u, root, c), WITH(root); uses(into, m, u, rankIn(c) != root); if (rankIn(c) == root) in.toAll(m, u))
 WRAP(MPI_Ibcast, (IN, int root, MPI_Comm c, MPI_Request *r), (into, m, u, root, c, r),
      WITH(root); if (rankIn(c) == root) in.toAll(m, u))
 WRAP(MPI_Scatter, (OUT, IN, int root, MPI_Comm c), (out, n, t, into, m, u, root, c),
      WITH(root); if (rankIn(c) == root) in.toAll(n, t))
 WRAP(MPI_Scatterv, (OUTS, IN, int root, MPI_Comm c), (out, ns, from, t, into, m, u, root, c),
      WITH(root); if (rankIn(c) == root) in.toEach(ns, t))
-WRAP(MPI_Gather, (OUT, IN, int root, MPI_Comm c), (out, n, t, into, m, u, root, c), WITH(root); in.to(root, n, t))
-WRAP(MPI_Gatherv, (OUT, INS, int root, MPI_Comm c), (out, n, t, into, ms, at, u, root, c), WITH(root); in.to(root, n, t))
-WRAP(MPI_Reduce, (REDUCE, int root, MPI_Comm c), (out, into, n, t, op, root, c), WITH(root); in.to(root, n, t))
-WRAP(MPI_Allreduce, (REDUCE, MPI_Comm c), (out, into, n, t, op, c), ALL; in.toAll(n, t))
+WRAP(MPI_Gather, (OUT, IN, int root, MPI_Comm c), (out, n, t, into, m, u, root, c), WITH(root); SENDS; in.to(root, n, t))
+WRAP(MPI_Gatherv, (OUT, INS, int root, MPI_Comm c), (out, n, t, into, ms, at, u, root, c), WITH(root); SENDS; in.to(root, n, t))
+WRAP(MPI_Reduce, (REDUCE, int root, MPI_Comm c), (out, into, n, t, op, root, c), WITH(root); SENDS; in.to(root, n, t))
+WRAP(MPI_Allreduce, (REDUCE, MPI_Comm c), (out, into, n, t, op, c), ALL; SENDS; in.toAll(n, t))
 // What is sent is counted as it is received, which holds with MPI_IN_PLACE too.
-WRAP(MPI_Allgather, (OUT, IN, MPI_Comm c), (out, n, t, into, m, u, c), ALL; in.toAll(m, u))
+WRAP(MPI_Allgather, (OUT, IN, MPI_Comm c), (out, n, t, into, m, u, c), ALL; SENDS; in.toAll(m, u))
 WRAP(MPI_Allgatherv, (OUT, INS, MPI_Comm c), (out, n, t, into, ms, at, u, c), ALL; in.toAll(ms[rankIn(c)], u))
-WRAP(MPI_Alltoall, (OUT, IN, MPI_Comm c), (out, n, t, into, m, u, c), ALL; in.toAll(m, u))
+WRAP(MPI_Alltoall, (OUT, IN, MPI_Comm c), (out, n, t, into, m, u, c), ALL; SENDS; in.toAll(m, u))
 
 WRAP(MPI_Comm_dup, (MPI_Comm c, MPI_Comm *made), (c, made), WAITS)
 WRAP(MPI_Comm_split, (MPI_Comm c, int color, int key, MPI_Comm *made), (c, color, key, made), WAITS)
@@ -153,3 +164,5 @@ WRAP(MPI_Cart_create, (MPI_Comm c, int n, const int *sides, const int *periods, 
      (c, n, sides, periods, reorder, made), WAITS)
 WRAP(MPI_Cart_sub, (MPI_Comm c, const int *kept, MPI_Comm *made), (c, kept, made), WAITS)
 WRAP(MPI_Finalize, (), (), WAITS)
+
+double MPI_Wtime() { return noteClock(), PMPI_Wtime(); }

@@ -33,7 +33,7 @@ struct Call {
   Stack stack;
 };
 
-enum Op : uint64_t { RETURN, CONFIRM, LOAD, LOAD_INDIRECT, STORE, STORE_VALUE, PRINT, MAP, PROTECT, UNMAP, QUIT };
+enum Op : uint64_t { RETURN, CONFIRM, LOAD, LOAD_INDIRECT, STORE, STORE_VALUE, FILL, PRINT, MAP, PROTECT, UNMAP, WATCH, WATCH_CLOCKS, QUIT };
 
 struct Command {
   Op op;
@@ -43,6 +43,31 @@ struct Command {
 
 pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 char *window;  // shared with warpstep, for bulk data
+
+struct Range {
+  uintptr_t low, high;
+};
+
+// A Watchlist is the addresses, in rising order, whose use warpstep wants to hear of.
+struct Watchlist {
+  Range hull;
+  size_t count;
+  Range ranges[WINDOW_BYTES / 2 / sizeof(Range)];
+
+  void set(const char *from, size_t newCount) {
+    memcpy(ranges, from, newCount * sizeof(Range));
+    count = newCount, hull = count ? Range{ranges[0].low, ranges[count - 1].high} : Range{};
+  }
+} watchlists[2];  // for loads, and for stores
+bool watchesClocks;
+
+// The stand-in's own work is not watched.
+thread_local volatile bool inStandIn;
+struct InStandIn {
+  bool before = inStandIn;
+  InStandIn() { inStandIn = true; }
+  ~InStandIn() { inStandIn = before; }
+};
 
 Stack here() {
   struct Walk {
@@ -100,10 +125,13 @@ uint64_t obey() {
       case LOAD_INDIRECT: memcpy(window + c.value, *reinterpret_cast<void **>(c.address), c.bytes); break;
       case STORE: memcpy(c.address, window + c.value, c.bytes); break;
       case STORE_VALUE: memcpy(c.address, &c.value, c.bytes); break;
+      case FILL: memset(c.address, c.value, c.bytes); break;
       case PRINT: fwrite(window, 1, c.bytes, stdout); break;
       case MAP: mapped = map(c.address, c.bytes, c.value); break;
       case PROTECT: mmap(c.address, c.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANON | MAP_FIXED, -1, 0); break;
       case UNMAP: munmap(c.address, c.bytes); break;
+      case WATCH: watchlists[c.value].set(window + c.value * WINDOW_BYTES / 2, c.bytes); break;
+      case WATCH_CLOCKS: watchesClocks = c.value; break;
       case QUIT: fflush(stdout); _exit(EXIT_FAILURE);
     }
   }
@@ -124,6 +152,7 @@ bool overflowed(uintptr_t address) {
 }
 
 void crashed(int signal, siginfo_t *info, void *context) {
+  InStandIn inside;
   bool addressed = info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR;
   Call call = {"crash", {addressed, uint64_t(info->si_addr), overflowed(uintptr_t(info->si_addr))}, here()};
 #if defined(__linux__) && defined(__x86_64__)
@@ -165,6 +194,7 @@ __attribute__((constructor(101))) void connect() {
 
 template <typename... Args>
 uint64_t askFrom(const Stack &stack, const char *name, Args... args) {
+  InStandIn inside;
   Call call = {"", {uint64_t(args)...}, stack};
   strcpy(call.name, name);
   pthread_mutex_lock(&turn);

@@ -7,6 +7,20 @@ cudaError_t answer(int *to, int value) {
   return *to = value, cudaSuccess;
 }
 
+// What a program sets here changes nothing, but it can read it back. The limits are by cudaLimit, as an H100's start.
+size_t limits[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
+unsigned deviceFlags = cudaDeviceMapHost;
+cudaFuncCache cacheConfig = cudaFuncCachePreferNone;
+
+template <typename T>
+cudaError_t get(T *to, T setting) {
+  NOT_NULL(to);
+  return *to = setting, call("nothing");
+}
+
+cudaError_t unknownLimit() { return refuse("it has no such limit", cudaErrorUnsupportedLimit); }
+cudaError_t lack(const char *what) { return call("lacking", what, strlen(what)); }
+
 int attribute(int which) {
   int value = 0;
   ask("attribute", &value, which);
@@ -24,10 +38,16 @@ cudaError_t cudaDeviceReset() { return call("reset"); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 cudaError_t cudaDriverGetVersion(int *version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int *version) { return answer(version, CUDART_VERSION); }
-cudaError_t cudaSetDeviceFlags(unsigned) { return cudaSuccess; }
-cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return call("nothing"); }
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return call("nothing"); }
+cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *) { return answer(device, 0); }
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) { return device || peer ? cudaSetDevice(1) : answer(can, 0); }
+cudaError_t cudaSetDeviceFlags(unsigned flags) { return deviceFlags = flags | cudaDeviceMapHost, cudaSuccess; }
+cudaError_t cudaGetDeviceFlags(unsigned *flags) { return get(flags, deviceFlags); }
+cudaError_t cudaDeviceSetLimit(cudaLimit which, size_t value) { return which > cudaLimitPersistingL2CacheSize ? unknownLimit() : get(&limits[which], value); }
+cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit which) { return which > cudaLimitPersistingL2CacheSize ? unknownLimit() : get(value, limits[which]); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) { return get(&cacheConfig, config); }
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *config) { return get(config, cacheConfig); }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return call("nothing"); }
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *config) { return get(config, cudaSharedMemBankSizeFourByte); }
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
 
@@ -85,7 +105,7 @@ cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned 
   bool known = strcmp(name, "cuTensorMapEncodeTiled") == 0;
   *function = known ? reinterpret_cast<void *>(cuTensorMapEncodeTiled) : nullptr;
   if (found) *found = cudaDriverEntryPointQueryResult(!known);
-  return known ? cudaSuccess : call("lacking", name, strlen(name));
+  return known ? cudaSuccess : lack(name);
 }
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned, unsigned long long flags, cudaDriverEntryPointQueryResult *found) {
   return cudaGetDriverEntryPoint(name, function, flags, found);

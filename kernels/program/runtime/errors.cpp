@@ -44,6 +44,7 @@ Error describe(int code) {
       {100, "cudaErrorNoDevice", "no CUDA-capable device is detected"},
       {101, "cudaErrorInvalidDevice", "invalid device ordinal"},
       {209, "cudaErrorNoKernelImageForDevice", "no kernel image is available for execution on the device"},
+      {215, "cudaErrorUnsupportedLimit", "limit is not supported on this architecture"},
       {400, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
       {600, "cudaErrorNotReady", "device not ready"},
       {700, "cudaErrorIllegalAddress", "an illegal memory access was encountered"},

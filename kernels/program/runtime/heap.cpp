@@ -23,6 +23,7 @@ const int forkable = pthread_atfork(lockHeap, unlockHeap, unlockHeap);
 template <typename Use>
 void withBlocks(Use use) {
   if (inTable) return;
+  InStandIn inside;
   lockHeap();
   if (!table) table = new Blocks;
   use(*table);
@@ -34,8 +35,14 @@ void *noteBlock(void *at, size_t bytes) {
   return at;
 }
 
+// To free a block counts as writing it: what it held is gone.
 void forgetBlock(void *at) {
-  if (at) withBlocks([=](Blocks &blocks) { blocks.erase(uintptr_t(at)); });
+  size_t bytes = 0;
+  if (at) withBlocks([&](Blocks &blocks) {
+    auto block = blocks.find(uintptr_t(at));
+    if (block != blocks.end()) bytes = block->second, blocks.erase(block);
+  });
+  if (!runningCallback) touch(at, bytes, true);
 }
 
 // heapRoom is the bytes from an address to the end of its block, or SIZE_MAX if it is in none.

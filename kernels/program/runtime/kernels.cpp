@@ -56,6 +56,17 @@ cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void *
   return cudaLaunchKernel(kernel, grid, block, args, sharedBytes, stream);
 }
 
+#if defined(__DRIVER_TYPES_H__) && CUDART_VERSION >= 11080  // CUB launches like this, and only NVIDIA's headers declare it
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *stub, void **args) {
+  NOT_NULL(config);
+  for (unsigned i = 0; i < config->numAttrs; i++)
+    if (config->attrs[i].id == cudaLaunchAttributeClusterDimension || config->attrs[i].id == cudaLaunchAttributeCooperative)
+      return lack("cooperative launches or clusters");
+  return cudaLaunchKernel(stub, config->gridDim, config->blockDim, args, config->dynamicSmemBytes, config->stream);
+}
+#endif
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *, cudaSharedMemConfig) { return cudaSuccess; }
 cudaError_t cudaFuncSetCacheConfig(const void *, cudaFuncCache) { return cudaSuccess; }
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute which, int value) {
   REQUIRE(which != cudaFuncAttributePreferredSharedMemoryCarveout || (value >= -1 && value <= 100), "the carveout is a percentage");
@@ -64,9 +75,9 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute which, in
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *out, const void *kernel) {
   NOT_NULL(out);
   *out = {};
-  out->binaryVersion = out->ptxVersion = 10 * attribute(cudaDevAttrComputeCapabilityMajor);  // Thrust chooses its kernels by it
+  out->binaryVersion = 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
   out->preferredShmemCarveout = cudaSharedmemCarveoutDefault;
-  return call("kernelInfo", kernel, &out->sharedSizeBytes, &out->maxThreadsPerBlock, &out->numRegs, &out->maxDynamicSharedSizeBytes);
+  return call("kernelInfo", kernel, &out->sharedSizeBytes, &out->maxThreadsPerBlock, &out->numRegs, &out->maxDynamicSharedSizeBytes, &out->ptxVersion);
 }
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t sharedBytes) {
   NOT_NULL(blocks);

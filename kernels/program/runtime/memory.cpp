@@ -11,22 +11,24 @@ struct Queue {
 };
 const Queue AT_ONCE = {nullptr, true};
 
-// A room is the most bytes that the compiler knows an array to have.
+const WsArray UNTYPED = {SIZE_MAX, 0};
+
 uint64_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t bytes, size_t rows, cudaMemcpyKind kind,
-                  Queue queue, size_t toRoom = SIZE_MAX, size_t fromRoom = SIZE_MAX) {
+                  Queue queue, WsArray toArray = UNTYPED, WsArray fromArray = UNTYPED) {
   auto least = [](size_t a, size_t b) { return a < b ? a : b; };
-  return ask("copy", to, toPitch, from, fromPitch, bytes, rows, kind, queue.waits, least(toRoom, heapRoom(to)),
-             least(fromRoom, heapRoom(from)), queue.stream);
+  return ask("copy", to, toPitch, from, fromPitch, bytes, rows, kind, queue.waits, least(toArray.room, heapRoom(to)),
+             least(fromArray.room, heapRoom(from)), queue.stream, toArray.elementBytes, fromArray.elementBytes);
 }
 
 // copySymbol goes to the variable or from it, as usual says.
-cudaError_t copySymbol(const void *symbol, const void *other, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaMemcpyKind usual, Queue queue) {
+cudaError_t copySymbol(const void *symbol, const void *other, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaMemcpyKind usual, Queue queue,
+                       WsArray array = UNTYPED) {
   void *at;
   if (cudaError_t error = call("symbol", symbol, &at, 0, offset, bytes)) return error;
   if (kind != usual && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
     return refuse("its direction has the variable on the host", cudaErrorInvalidMemcpyDirection);
-  bool inwards = usual == cudaMemcpyHostToDevice;
-  return remember(copyRows(inwards ? at : const_cast<void *>(other), bytes, inwards ? other : at, bytes, bytes, 1, kind, queue));
+  if (usual == cudaMemcpyHostToDevice) return remember(copyRows(at, bytes, other, bytes, bytes, 1, kind, queue, UNTYPED, array));
+  return remember(copyRows(const_cast<void *>(other), bytes, at, bytes, bytes, 1, kind, queue, array));
 }
 
 }  // namespace
@@ -34,7 +36,7 @@ cudaError_t copySymbol(const void *symbol, const void *other, size_t bytes, size
 extern "C" {
 
 cudaError_t cudaMalloc(void **at, size_t bytes) { return call("alloc", at, bytes, DEVICE); }
-cudaError_t cudaMallocAsync(void **at, size_t bytes, cudaStream_t) { return cudaMalloc(at, bytes); }
+cudaError_t cudaMallocAsync(void **at, size_t bytes, cudaStream_t stream) { return call("alloc", at, bytes, DEVICE, true, stream); }
 cudaError_t cudaMallocHost(void **at, size_t bytes) { return call("alloc", at, bytes, PINNED); }
 
 cudaError_t cudaMallocManaged(void **at, size_t bytes, unsigned flags) {
@@ -51,11 +53,11 @@ cudaError_t cudaMallocPitch(void **at, size_t *pitch, size_t widthBytes, size_t 
   NOT_NULL(pitch);
   size_t rowBytes = height ? (widthBytes + 511) / 512 * 512 : 0, bytes;
   REQUIRE(!__builtin_mul_overflow(rowBytes, height, &bytes), "its size overflows");
-  return *pitch = rowBytes, cudaMalloc(at, bytes);
+  return *pitch = rowBytes, call("alloc", at, bytes, DEVICE, false, 0, rowBytes, widthBytes);
 }
 
 cudaError_t cudaFree(void *at) { return call("free", at, DEVICE, false); }
-cudaError_t cudaFreeAsync(void *at, cudaStream_t) { return call("free", at, DEVICE, true); }
+cudaError_t cudaFreeAsync(void *at, cudaStream_t stream) { return call("free", at, DEVICE, true, stream); }
 cudaError_t cudaFreeHost(void *at) { return call("free", at, PINNED, false); }
 cudaError_t cudaHostRegister(void *at, size_t bytes, unsigned) { return call("register", at, bytes); }
 cudaError_t cudaHostUnregister(void *at) { return call("unregister", at); }
@@ -77,6 +79,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *out, const void *at)
   return error;
 }
 
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *at, size_t, unsigned) { return call("hint", at, 1); }
+
 #if CUDART_VERSION >= 13000
 cudaError_t cudaMemPrefetchAsync(const void *at, size_t bytes, cudaMemLocation, unsigned, cudaStream_t) { return call("hint", at, bytes); }
 cudaError_t cudaMemAdvise(const void *at, size_t bytes, cudaMemoryAdvise, cudaMemLocation) { return call("hint", at, bytes); }
@@ -94,8 +98,12 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t toPitch, const void *from, size_t
   return remember(copyRows(to, toPitch, from, fromPitch, bytes, rows, kind, {stream, false}));
 }
 
-cudaError_t warpstepCopy(void *to, size_t toRoom, const void *from, size_t fromRoom, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream, bool waits) {
-  return remember(copyRows(to, bytes, from, bytes, bytes, 1, kind, {stream, waits}, toRoom, fromRoom));
+cudaError_t warpstepCopy(void *to, WsArray toArray, const void *from, WsArray fromArray, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream, bool waits) {
+  return remember(copyRows(to, bytes, from, bytes, bytes, 1, kind, {stream, waits}, toArray, fromArray));
+}
+
+cudaError_t warpstepCopySymbol(const void *symbol, const void *other, WsArray array, size_t bytes, cudaMemcpyKind kind) {
+  return copySymbol(symbol, other, bytes, 0, kind, kind, AT_ONCE, array);
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
@@ -105,9 +113,12 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
   return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
 }
 
-cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t bytes, size_t rows) { return call("fill", to, pitch, value, bytes, rows, 0); }
-cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) { return call("fill", to, bytes, value, bytes, 1, stream); }
-cudaError_t cudaMemset(void *to, int value, size_t bytes) { return cudaMemsetAsync(to, value, bytes, nullptr); }
+cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t bytes, size_t rows) { return call("fill", to, pitch, value, bytes, rows, 0, true); }
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t bytes, size_t rows, cudaStream_t stream) {
+  return call("fill", to, pitch, value, bytes, rows, stream, false);
+}
+cudaError_t cudaMemset(void *to, int value, size_t bytes) { return cudaMemset2D(to, bytes, value, bytes, 1); }
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) { return cudaMemset2DAsync(to, bytes, value, bytes, 1, stream); }
 
 cudaError_t cudaGetSymbolAddress(void **at, const void *symbol) { return call("symbol", symbol, at, 0); }
 cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) { return call("symbol", symbol, 0, bytes); }

@@ -1,4 +1,24 @@
-// Streams and events. Their work is always done, so to ask is the same as to wait.
+// Streams and events.
+
+namespace {
+
+// "Not ready" is an answer, and no error for cudaGetLastError.
+cudaError_t query(uint64_t status) { return status == cudaErrorNotReady ? cudaErrorNotReady : remember(status); }
+
+// The stream's work is already done, so its callback runs at once.
+template <typename Function>
+cudaError_t runCallback(cudaStream_t stream, Function function) {
+  cudaError_t error = call("startCallback", stream);
+  if (error == cudaErrorInvalidResourceHandle) return error;
+  Callback callback;
+  runningCallback = &callback, __atomic_fetch_add(&callbacksRunning, 1, ORDER);
+  function(error);
+  runningCallback = nullptr, __atomic_fetch_sub(&callbacksRunning, 1, ORDER);
+  const std::vector<Range> &read = callback.touched[0], &written = callback.touched[1];
+  return call("endCallback", stream, callback.signalled, read.data(), read.size() * sizeof(Range), written.data(), written.size() * sizeof(Range));
+}
+
+}  // namespace
 
 extern "C" {
 
@@ -14,8 +34,9 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
 cudaError_t cudaStreamCreate(cudaStream_t *stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int) { return cudaStreamCreateWithFlags(stream, flags); }
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return call("destroyStream", stream); }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return call("awaitStream", stream); }
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return call("awaitStream", stream, false); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return query(ask("awaitStream", stream, true)); }
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) { return call("streamFlags", stream, flags); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) { return call("followEvent", event, stream); }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
@@ -26,14 +47,14 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned) {
   NOT_NULL(callback);
-  return callback(stream, cudaStreamSynchronize(stream), data), cudaSuccess;
+  return runCallback(stream, [=](cudaError_t error) { callback(stream, error, data); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
   NOT_NULL(function);
-  cudaError_t error = cudaStreamSynchronize(stream);
-  if (!error) function(data);
-  return error;
+  return runCallback(stream, [=](cudaError_t error) {
+    if (!error) function(data);
+  });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
@@ -45,12 +66,13 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 cudaError_t cudaEventCreate(cudaEvent_t *event) { return cudaEventCreateWithFlags(event, cudaEventDefault); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return call("destroyEvent", event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) { return call("recordEvent", event, stream); }
-cudaError_t cudaEventSynchronize(cudaEvent_t event) { return call("awaitEvent", event); }
-cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) { return cudaEventRecord(event, stream); }
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return call("awaitEvent", event, false); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return query(ask("awaitEvent", event, true)); }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
   NOT_NULL(milliseconds);
-  return call("elapsed", milliseconds, start, end);
+  return query(ask("elapsed", milliseconds, start, end));
 }
 
 }  // extern "C"

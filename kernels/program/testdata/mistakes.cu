@@ -1,5 +1,5 @@
 // The host's mistakes, one for each argument. "want NAME KIND: TEXT" marks the line
-// of the first finding, and some of its words.
+// of the first finding, and some of its words. With the kind "pass", they are a note's.
 #include <assert.h>
 #include <cuda.h>
 #include <stdio.h>
@@ -73,11 +73,10 @@ int main(int argc, char **argv) {
   if (is("fault-then-alloc")) twice<<<1, 32>>>(out, host), cudaMalloc(&in, 4);  // want fault-then-alloc out-of-bounds: host pointer
 
   // These have no findings.
-  if (is("checked")) twice<<<1, 2048>>>(out, in), cudaGetLastError();
-  if (is("exact-fit")) fetch(values.data(), in, 128), cudaMemcpy2D(new float[20], 32, in, 32, 16, 3, cudaMemcpyDeviceToHost);
-  if (is("short-read")) twice<<<1, 32>>>(out, in), cudaMemcpy(host, out, 32, cudaMemcpyDeviceToHost);
-  if (is("forgetful")) forgetful(&argc), printf("%d\n", argc);
-  if (is("no-wait")) both[0] = 1, twice<<<1, 1>>>(both, both), greet<<<1, 1>>>(), printf("%g\n", both[0]);
+  if (is("checked")) twice<<<1, 2048>>>(out, in), cudaGetLastError(), twice<<<1, 32>>>(out, in);  // want checked pass: twice never ran
+  if (is("exact-fit")) twice<<<1, 32>>>(out, in), fetch(values.data(), in, 128), cudaMemcpy2D(new float[20], 32, in, 32, 16, 3, cudaMemcpyDeviceToHost);  // want exact-fit pass: no note
+  if (is("forgetful")) return twice<<<1, 32>>>(out, in), forgetful(&argc), argc != 3;  // want forgetful pass: no note
+  if (is("no-wait")) greet<<<1, 1>>>();  // want no-wait pass: Nothing waited for the launch
   if (is("stuck")) printf("%d\n", getpid()), fflush(stdout), pause();
   if (is("chain")) {
     float *a, *b, *c;

@@ -9,13 +9,37 @@
 #else
 #define WS_ROOM(at) __builtin_object_size(at, 0)
 #endif
+struct WsArray {
+  size_t room, elementBytes;
+};
+
+// The size of an element is 0 for void, and for a type that is incomplete.
+template <class T, class = void> struct WsSize { enum { bytes = 0 }; };
+template <class T> struct WsSize<T, decltype(void(sizeof(T)))> { enum { bytes = sizeof(T) }; };
+template <class T> struct WsElement : WsSize<T> {};
+template <class T, size_t N> struct WsElement<T[N]> : WsElement<T> {};
+template <> struct WsElement<void> { enum { bytes = 0 }; };
+template <> struct WsElement<const void> { enum { bytes = 0 }; };
+
+#define WS_TO WsArray{WS_ROOM(to), WsElement<WsTo>::bytes}
+#define WS_FROM WsArray{WS_ROOM(from), WsElement<WsFrom>::bytes}
 #define WS_COPY template <class WsTo, class WsFrom> inline __attribute__((always_inline)) cudaError_t
-extern "C" cudaError_t warpstepCopy(void *, size_t, const void *, size_t, size_t, cudaMemcpyKind, cudaStream_t, bool);
+extern "C" cudaError_t warpstepCopy(void *, WsArray, const void *, WsArray, size_t, cudaMemcpyKind, cudaStream_t, bool);
+extern "C" cudaError_t warpstepCopySymbol(const void *, const void *, WsArray, size_t, cudaMemcpyKind);
 WS_COPY cudaMemcpy(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kind) {
-  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, 0, true);
+  return warpstepCopy(to, WS_TO, from, WS_FROM, bytes, kind, 0, true);
 }
 WS_COPY cudaMemcpyAsync(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0) {
-  return warpstepCopy(to, WS_ROOM(to), from, WS_ROOM(from), bytes, kind, stream, false);
+  return warpstepCopy(to, WS_TO, from, WS_FROM, bytes, kind, stream, false);
+}
+
+// So does a copy to or from a __device__ or __constant__ array.
+#define WS_COPY_ARRAY template <class WsTo, class WsFrom, size_t N> inline __attribute__((always_inline)) cudaError_t
+WS_COPY_ARRAY cudaMemcpyToSymbol(const WsTo (&symbol)[N], WsFrom *from, size_t bytes) {
+  return warpstepCopySymbol(&symbol, from, WS_FROM, bytes, cudaMemcpyHostToDevice);
+}
+WS_COPY_ARRAY cudaMemcpyFromSymbol(WsTo *to, const WsFrom (&symbol)[N], size_t bytes) {
+  return warpstepCopySymbol(&symbol, to, WS_TO, bytes, cudaMemcpyDeviceToHost);
 }
 
 // What CUDA 13 took away, and courses still use.

@@ -25,6 +25,7 @@ cudaError_t cudaHostGetDevicePointer(void **, void *host, unsigned flags);
 cudaError_t cudaMemGetInfo(size_t *unused, size_t *total);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *, const void *);
 cudaError_t cudaMemPrefetchAsync(const void *, size_t bytes, int device, cudaStream_t = 0);
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *, size_t bytes = 0, unsigned flags = cudaMemAttachSingle);
 cudaError_t cudaMemAdvise(const void *, size_t bytes, cudaMemoryAdvise, int device);
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind);
@@ -35,6 +36,7 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t toPitch, const void *from, size_t
 cudaError_t cudaMemset(void *, int value, size_t bytes);
 cudaError_t cudaMemsetAsync(void *, int value, size_t bytes, cudaStream_t = 0);
 cudaError_t cudaMemset2D(void *, size_t pitch, int value, size_t widthBytes, size_t height);
+cudaError_t cudaMemset2DAsync(void *, size_t pitch, int value, size_t widthBytes, size_t height, cudaStream_t = 0);
 
 cudaError_t cudaGetSymbolAddress(void **, const void *symbol), cudaGetSymbolSize(size_t *, const void *symbol);
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset = 0, cudaMemcpyKind = cudaMemcpyHostToDevice);
@@ -45,29 +47,31 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes
 cudaError_t cudaStreamCreate(cudaStream_t *), cudaStreamCreateWithFlags(cudaStream_t *, unsigned flags);
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *, unsigned flags, int priority);
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest);
-cudaError_t cudaStreamDestroy(cudaStream_t), cudaStreamSynchronize(cudaStream_t), cudaStreamQuery(cudaStream_t);
+cudaError_t cudaStreamDestroy(cudaStream_t), cudaStreamSynchronize(cudaStream_t), cudaStreamQuery(cudaStream_t), cudaStreamGetFlags(cudaStream_t, unsigned *);
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned flags = 0);
 cudaError_t cudaStreamAddCallback(cudaStream_t, cudaStreamCallback_t, void *data, unsigned flags);
 cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t, void *data);
 
 cudaError_t cudaEventCreate(cudaEvent_t *), cudaEventCreateWithFlags(cudaEvent_t *, unsigned flags);
-cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t = 0);
+cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t = 0), cudaEventRecordWithFlags(cudaEvent_t, cudaStream_t = 0, unsigned flags = 0);
 cudaError_t cudaEventDestroy(cudaEvent_t), cudaEventSynchronize(cudaEvent_t), cudaEventQuery(cudaEvent_t);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 cudaError_t cudaDeviceSynchronize(), cudaDeviceReset(), cudaThreadSynchronize(), cudaThreadExit();
-cudaError_t cudaGetDeviceCount(int *), cudaGetDevice(int *), cudaSetDevice(int), cudaSetDeviceFlags(unsigned);
+cudaError_t cudaGetDeviceCount(int *), cudaGetDevice(int *), cudaSetDevice(int), cudaSetDeviceFlags(unsigned), cudaGetDeviceFlags(unsigned *);
+cudaError_t cudaChooseDevice(int *, const cudaDeviceProp *), cudaDeviceCanAccessPeer(int *, int device, int peer);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *, int device);
 cudaError_t cudaDeviceGetAttribute(int *, cudaDeviceAttr, int device);
 cudaError_t cudaDriverGetVersion(int *), cudaRuntimeGetVersion(int *);
 cudaError_t cudaGetDriverEntryPoint(const char *name, void **, unsigned long long flags, cudaDriverEntryPointQueryResult * = 0);
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **, unsigned version, unsigned long long flags, cudaDriverEntryPointQueryResult * = 0);
-cudaError_t cudaDeviceSetLimit(cudaLimit, size_t);
+cudaError_t cudaDeviceSetLimit(cudaLimit, size_t), cudaDeviceGetLimit(size_t *, cudaLimit);
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *), cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *);
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache), cudaDeviceSetSharedMemConfig(cudaSharedMemConfig);
 
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute, int value);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, const void *kernel);
-cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache);
+cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache), cudaFuncSetSharedMemConfig(const void *kernel, cudaSharedMemConfig);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t sharedBytes);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *kernel, int threads, size_t sharedBytes, unsigned flags);
 
@@ -109,6 +113,7 @@ WS_TYPED cudaLaunchKernel(T *kernel, dim3 grid, dim3 block, void **args, size_t 
 WS_TYPED cudaFuncSetAttribute(T *kernel, cudaFuncAttribute which, int value) { return cudaFuncSetAttribute((const void *)kernel, which, value); }
 WS_TYPED cudaFuncGetAttributes(cudaFuncAttributes *out, T *kernel) { return cudaFuncGetAttributes(out, (const void *)kernel); }
 WS_TYPED cudaFuncSetCacheConfig(T *kernel, cudaFuncCache config) { return cudaFuncSetCacheConfig((const void *)kernel, config); }
+WS_TYPED cudaFuncSetSharedMemConfig(T *kernel, cudaSharedMemConfig config) { return cudaFuncSetSharedMemConfig((const void *)kernel, config); }
 WS_TYPED cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T *kernel, int threads, size_t sharedBytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, threads, sharedBytes);
 }
