@@ -53,11 +53,10 @@ func (s *session) findSlip(z size, a *allocation, counts ...int) slip {
 			continue
 		case needed > math.MaxInt32 && (z.bytes == int(uint32(needed)) || z.bytes == int(uint32(count))*element):
 			p.cause, p.fix = "The size has overflowed 32 bits.", sizeOverflows
-		case sp.ofPointer != "" && z.bytes != z.room && (z.bytes == pointerBytes || z.bytes == vectorBytes || z.bytes == count*pointerBytes):
+		case sp.ofVector && z.bytes == vectorBytes && z.bytes != z.room:
+			p.cause, p.spelled = sp.ofPointer+" is the size of the vector object, not of its elements.", true
+		case sp.ofPointer != "" && (z.bytes == pointerBytes || z.bytes == count*pointerBytes) && z.bytes != z.room:
 			p.cause, p.spelled = sp.ofPointer+" is the size of a pointer, not of what it points to.", true
-			if z.bytes == vectorBytes && count*pointerBytes != vectorBytes {
-				p.cause = sp.ofPointer + " is the size of the vector object, not of its elements."
-			}
 		case sp.elementBytes == element || sp.hasSizeof && sp.elementBytes == 0 || z.bytes == z.room:
 			continue
 		case z.bytes == count && !sp.hasSizeof:

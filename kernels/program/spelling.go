@@ -69,6 +69,7 @@ type spelling struct {
 	hasSizeof    bool
 	elementBytes int    // of a built-in type in a sizeof, or a factor such as 4
 	ofPointer    string // "sizeof(p)", where p is a pointer or a vector that the call is given
+	ofVector     bool
 }
 
 var builtinBytes = map[string]int{
@@ -117,9 +118,11 @@ func (s *session) readSpelling(z size, a *allocation) (sp spelling) {
 		}
 		name := operand.String()
 		sp.hasSizeof, sp.elementBytes = true, builtinBytes[operand[len(operand)-1].Text]
-		if strings.HasSuffix(name, "*") || slices.ContainsFunc(args[:index], func(arg cpp.Tokens) bool {
-			return (pointerName(arg) == name || pointerName(arg) == name+".data") && (index == 1 || arg.Index("&") < 0)
-		}) {
+		// To copy sizeof(T *) bytes, or sizeof(x) from &x, is how a pointer is put into a struct on the device.
+		given := func(name string) bool {
+			return slices.ContainsFunc(args[:index], func(arg cpp.Tokens) bool { return pointerName(arg) == name && (index == 1 || arg.Index("&") < 0) })
+		}
+		if sp.ofVector = given(name + ".data"); sp.ofVector || given(name) || index == 1 && strings.HasSuffix(name, "*") {
 			sp.ofPointer = "sizeof(" + name + ")"
 		}
 	}

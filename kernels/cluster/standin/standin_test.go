@@ -43,7 +43,7 @@ func TestAgreesWithRealMPI(t *testing.T) {
 		r, err := cluster.Run(t.Context(), cluster.Job{Request: req, Ranks: ranks, On: run.Sim}, options)
 		if errors.Is(err, cluster.ErrNoMPI) || errors.Is(err, compile.ErrNoCompiler) {
 			t.Skip(err)
-		} else if err != nil || r.Verdict != run.Pass {
+		} else if err != nil || len(r.Findings) > 0 || *r.ExitStatus != 0 {
 			t.Fatal(err, r)
 		}
 	})

@@ -45,6 +45,11 @@ struct Body {
 __global__ void weigh(Body *bodies, int n) {
   if (threadIdx.x < n) bodies[threadIdx.x].tag = 'a', bodies[threadIdx.x].mass = n - threadIdx.x;
 }
+struct Span {
+  float *data;
+  int n;
+};
+__global__ void clear(Span *span) { span->data[span->n - 1] = 0; }
 __constant__ float taps[16];
 __global__ void filter(float *out) { out[threadIdx.x] = taps[threadIdx.x]; }
 
@@ -98,6 +103,11 @@ int main(int, char **argv) {
   if (is("few-taps")) cudaMemcpyToSymbol(taps, four, 16), filter<<<1, 16>>>(d);  // want few-taps pass: no note
   if (is("update")) cudaMemcpy(d, h, bytes, UP), cudaMemcpy(d, h, bytes / 4, UP), twice<<<1, N>>>(d, n);  // want update pass: no note
   if (is("quarter")) cudaMemcpy(d, h, n, UP), twice<<<1, N>>>(d, n / 4);  // want quarter pass: no note
+  if (is("deep-copy")) {
+    Span *span, onHost = {h, n}, patch = {d, 0};
+    cudaMalloc(&span, sizeof *span), cudaMemcpy(span, &onHost, sizeof *span, UP);
+    cudaMemcpy(&span->data, &patch.data, sizeof(float *), UP), clear<<<1, 1>>>(span);  // want deep-copy pass: no note
+  }
 
   if (strncmp(argv[1], "fetch", 5) == 0) count<<<1, N>>>(d, n);
   if (is("fetch")) return cudaMemcpy(h, d, n, DOWN), h[n - 1] == 0;  // want fetch uninitialized: the host reads the rest
