@@ -237,7 +237,7 @@ func (q *questionnaire) takeAnswers(text string) (string, error) {
 	}
 	q.answers = map[question][]*ptx.Variable{}
 	for _, variable := range module.Variables {
-		if number, err := strconv.Atoi(variable.Name[strings.LastIndex(variable.Name, "_")+1:]); err == nil {
+		if number, err := strconv.Atoi(strings.TrimSuffix(variable.Name[strings.LastIndex(variable.Name, "_")+1:], "E")); err == nil { // E ends a name in a namespace
 			q.answers[question(number)] = append(q.answers[question(number)], variable)
 		}
 	}
