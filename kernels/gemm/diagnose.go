@@ -32,7 +32,7 @@ func (s *survey) diagnose() *Mistake {
 			"Check that the grid covers all of C, and that the guard and the indices let some thread store each element.")
 		m.Unwritten = true
 		if corner, framed := unwritten.spared(); framed {
-			m.Written, m.Slip = &corner, m.Slip || len(wrong.indices) == 0
+			m.Written = &corner
 		}
 	}
 	if len(broken.indices) > 0 {

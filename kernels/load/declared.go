@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -180,6 +181,13 @@ func (d *declared) constantsAt(kernel *ptx.Function) expr.Names {
 		}
 	}
 	return constants
+}
+
+func (d *declared) constantsNamedBy(kernel *ptx.Function) []string {
+	k := d.find(kernel)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(d.constantsAt(kernel))), func(name string) bool {
+		return k == nil || slices.Contains(k.paramNames(), name) || !k.file.mentions(k.definition, name)
+	})
 }
 
 // widestElementBytes is a float4's. The members of a larger struct are not its elements.

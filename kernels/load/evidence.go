@@ -18,7 +18,7 @@ var (
 	// relativeName is that of a kernel that does more than multiply, or has other operands.
 	relativeName = regexp.MustCompile(`(?i)relu|gelu|sigmoid|tanh|softmax|bias|batch|bmm|fused|scaled|score|mask|triang|sparse|_([nt]t|tn|[ab]t|abt|atb)(\b|_)`)
 	sideName     = regexp.MustCompile(`(?i)^(ld[abc]|[whmnk]_?[abc])$|row|col|width|height|inner|depth|^(size|dim|len|length)$`)
-	otherName    = regexp.MustCompile(`(?i)tile|block|batch|offset|start`)
+	otherName    = regexp.MustCompile(`(?i)tile|block|batch|offset|start|per|thread|warp`)
 	pitchName    = regexp.MustCompile(`(?i)^ld|pitch|stride`)
 )
 
@@ -40,10 +40,17 @@ func (p params) sizesAreSides() bool {
 // doubt weighs the evidence on a kernel that has given no right result. It is shaped if its footprint is a product's.
 func (tr *trials) doubt(shaped bool) target.Doubt {
 	meant := productName.MatchString(tr.kernel) || tr.named(tr.Signature)
+	sizes := tr.kinds().sizes
+	isOther := func(i int) bool { return otherName.MatchString(tr.slots[i].Name) }
+	isSide := func(name string) bool {
+		return slices.Contains(target.ProblemNames, name) || sideName.MatchString(name) && !otherName.MatchString(name)
+	}
 	switch {
 	case tr.courseShaped() && !relativeName.MatchString(tr.kernel):
 		return target.Certain
 	case relativeName.MatchString(tr.kernel), !shaped && (!meant || !tr.sizesAreSides()):
+		return target.RolesInDoubt
+	case slices.ContainsFunc(sizes, isOther), len(sizes) > 0 && len(sizes) < 3 && slices.ContainsFunc(tr.ownConstants, isSide): // some sides may be compiled in
 		return target.RolesInDoubt
 	case !meant:
 		return target.ProductInDoubt

@@ -10,6 +10,7 @@ import (
 	"warpstep/kernels/gemm"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -77,21 +78,27 @@ func (tr *trials) ambiguousLayout() error {
 		"  --args %s   if they are column-major\n  --args %s   if they are row-major", tr.kernel, strings.NewReplacer("A", "B", "B", "A").Replace(roles), roles)
 }
 
-func (tr *trials) solves(ctx context.Context, signature gemm.Signature, size gemm.Size) (_ bool, err error) {
+func (tr *trials) solves(ctx context.Context, signature gemm.Signature, size gemm.Size) (bool, error) {
+	right, _, err := tr.solve(ctx, signature, size)
+	return right, err
+}
+
+// solve also reports whether the kernel left its arrays.
+func (tr *trials) solve(ctx context.Context, signature gemm.Signature, size gemm.Size) (right, strays bool, err error) {
 	operands, err := gemm.Exact(size, signature, 0).Place(tr.simulator)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	defer func() { err = errors.Join(err, operands.Free()) }()
 	if err := operands.Upload(ctx); err != nil {
-		return false, err
+		return false, false, err
 	}
 	result, err := tr.launch(ctx, signature, size, device.Launch{Args: operands.Args(), Budget: smallBudget})
 	if err != nil || result.Stopped {
-		return false, err
+		return false, false, err
 	}
 	outcome, err := operands.Verify(ctx)
-	return err == nil && outcome.Mistake == nil, err
+	return err == nil && outcome.Mistake == nil, slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Kind == finding.OutOfBounds }), err
 }
 
 // launch completes a launch from the plan, and makes it. One that has no plan counts as stopped.

@@ -32,9 +32,10 @@ var errUnrunnable = errors.New("the kernel cannot be tried")
 type trials struct {
 	*target.Target
 	params
-	launching *launch
-	simulator device.Device
-	module    device.Module
+	launching    *launch
+	ownConstants []string // those that the kernel's body names
+	simulator    device.Device
+	module       device.Module
 }
 
 // infer sets the target's signature, unless --args has, and any size that is compiled in.
@@ -94,9 +95,9 @@ func (tr *trials) choose(ctx context.Context, candidates []gemm.Signature, req R
 		return err
 	}
 	// On a cube, the order of the sizes does not matter.
-	if right, err := tr.solves(ctx, tr.Signature, gemm.Cube(smallSize.M)); err != nil {
+	if right, strays, err := tr.solve(ctx, tr.Signature, gemm.Cube(smallSize.M)); err != nil {
 		return err
-	} else if right {
+	} else if right && !strays {
 		return tr.limitShape(ctx)
 	}
 	if !tr.courseShaped() && !productName.MatchString(tr.kernel) && tr.namesakes(candidates[0]) < 6 /* A, B, C, M, N and K */ {
@@ -162,6 +163,13 @@ func (tr *trials) unconventional(ctx context.Context) error {
 
 func (tr *trials) noProduct() {
 	tr.Signature, tr.Doubt = tr.signature(tr.plain()), target.RolesInDoubt
+	// Where N is the file's own, the grid follows it, and so must the arrays.
+	switch own := tr.launching.scope.Constants[string(n)]; {
+	case own > largestCompiledSide:
+		tr.DefaultSize = gemm.Size{M: 1, N: own, K: 1}
+	case own > smallSize.N:
+		tr.DefaultSize = gemm.Cube(own)
+	}
 	tr.Notes = append(tr.Notes, "Each integer argument is N, and each array holds random values: N of them where the kernel covers just so many, and otherwise N×N. To pass other values, or to name A, B and C, use --args.")
 }
 

@@ -83,7 +83,7 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 		t.Signature, err = params.assign(req.Args)
 	}
 	if err == nil {
-		err = infer(ctx, &trials{Target: t, params: params, launching: launch}, req, d.constantsAt(kernel))
+		err = infer(ctx, &trials{Target: t, params: params, launching: launch, ownConstants: d.constantsNamedBy(kernel)}, req, d.constantsAt(kernel))
 	}
 	if err != nil {
 		return nil, err

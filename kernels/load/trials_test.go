@@ -96,6 +96,8 @@ func TestNoKernelFailsOnAGuess(t *testing.T) {
 		{"squareB", gemm.Size{M: 7, N: 20, K: 20}, run.Pass, ""},
 		{"blur", gemm.Cube(32), run.Unknown, "Say what they are with --args"},
 		{"million", unsized, run.Unknown, "A larger --size"},
+		{"matmul_fixedWidth", gemm.Cube(32), run.Unknown, "--args"},
+		{"matmul_each", gemm.Cube(16), run.Unknown, "Say what they are with --args"},
 		{"unguardedCopy", gemm.Cube(20), run.Fail, "past the end"},
 		{"guardsWithN", unsized, run.Fail, "a square size would hide its mistake"},
 		{"unguarded", gemm.Cube(20), run.Fail, "the grid overhangs C"},
@@ -107,5 +109,12 @@ func TestNoKernelFailsOnAGuess(t *testing.T) {
 				t.Errorf("got %s as %s: %s", report.Verdict, report.Args, said)
 			}
 		})
+	}
+}
+
+func TestArraysFollowTheFilesOwnN(t *testing.T) {
+	report := simulate(t, load(t, Request{Path: "testdata/guesses.cu", Kernel: "ownLength", Lenient: true}), gemm.Size{})
+	if report.Guessed || report.Launches[0].Counters.GlobalStoreSectors != 70000/8 {
+		t.Errorf("got %v, %+v", report.Notes, report.Launches[0].Counters)
 	}
 }

@@ -39,7 +39,7 @@ type Target struct {
 	Size gemm.Size
 	// EqualSides, unless zero, are two sides for which the kernel takes one number.
 	EqualSides [2]gemm.Role
-	// DefaultSize, unless zero, shows a mistake that the usual default would hide.
+	// DefaultSize, unless zero, suits the kernel better than the usual default, which may hide its mistake.
 	DefaultSize gemm.Size
 	// Registers holds what ptxas gave each thread, by the kernel's name in the PTX.
 	Registers map[string]int

@@ -56,3 +56,23 @@ __global__ void negates(const float *A, const float *B, float *C, int rows, int 
 
 // launch: grid(4096) block(256)
 __global__ void million(float *x) { x[blockIdx.x * 256 + threadIdx.x] = 1; }
+
+// launch: grid(ceil(N, 16), ceil(M, 16)) block(16, 16)
+__global__ void matmul_fixedWidth(const float *A, const float *B, float *C, int rows) {
+  constexpr int N = 16, K = 8;
+  if (ROW < rows && COL < N) C[ROW * N + COL] = dot(A, B, K, N, K);
+}
+
+// launch: grid(ceil(n, 16), ceil(n, 16), min(count, 2)) block(16, 16)
+__global__ void matmul_each(const float *A, const float *B, float *C, int count, int n) {
+  int start = blockIdx.z * n * n;
+  if (ROW < n && COL < n) C[start + ROW * n + COL] = dot(A + start, B + start, n, n, n);
+}
+
+namespace vector {
+constexpr int N = 70000;
+// launch: grid(ceil(N, 256)) block(256)
+__global__ void ownLength(float *x) {
+  if (int i = blockIdx.x * 256 + threadIdx.x; i < N) x[i] = 1;
+}
+}
