@@ -101,7 +101,7 @@ func (p *program) newTransferIndex() int {
 
 func (d *decoder) newInstruction(kind access.Op, width int) *check.Instruction {
 	in := &check.Instruction{Index: len(d.checked.Instructions), Source: d.in.Source, Op: kind, Width: width, ElementBytes: max(1, d.in.Type().Bytes())}
-	in.Sync, in.Code, in.Function = d.syncs[d.in.Instruction], d.in.Instruction, d.function.Function.Function
+	in.Sync, in.Code, in.Function = d.syncs[d.in.Instruction], d.in.Instruction, d.Function.Function
 	in.Recurs, d.checked.Instructions = d.segment.InLoop || !d.function.Kernel, append(d.checked.Instructions, in)
 	if d.segment.InLoop {
 		in.Loop = d.flawedLoop(d.segment.index)

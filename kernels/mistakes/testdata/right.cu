@@ -322,3 +322,34 @@ KERNEL(pointers_into_and_just_past_local_arrays) {
   const float *oneBased = chosen[T % 2] - 1;
   out[T] = total(a + 2, a + 8) + total(b[1], b[2] + 5) + oneBased[1 + T % 8];
 }
+
+__device__ __noinline__ float atomic_maximum(float *at, float value) {
+  int old = __float_as_int(*at);
+  for (int assumed; value > __int_as_float(old);)
+    if (assumed = old, (old = atomicCAS((int *)at, assumed, __float_as_int(value))) == assumed) break;
+  return __int_as_float(old);
+}
+
+KERNEL(a_maximum_that_returns_the_old_value) {  // blocks 3, threads 64
+  fresh[GLOBAL_T] = atomic_maximum(out + T % 4, in[GLOBAL_T]);
+}
+
+KERNEL(a_bit_is_tested_before_it_is_set) {  // blocks 3, threads 64
+  int *words = (int *)out, node = GLOBAL_T * 7 % n, bit = 1 << node % 32;
+  if (!(words[node / 32] & bit) && !(atomicOr(&words[node / 32], bit) & bit)) fresh[atomicAdd(words + 8, 1)] = node;
+}
+
+KERNEL(a_stack_without_a_lock) {  // blocks 3, threads 64
+  int *top = (int *)out, old = *(volatile int *)top, assumed;
+  do {
+    assumed = old, top[1 + GLOBAL_T] = old;
+    __threadfence();
+  } while ((old = atomicCAS(top, assumed, 1 + GLOBAL_T)) != assumed);
+}
+
+KERNEL(the_last_block_by_a_vote) {  // blocks 20, threads 64
+  fresh[GLOBAL_T] = in[GLOBAL_T];
+  __threadfence();
+  __syncthreads();
+  if (__syncthreads_or(T == 0 && atomicAdd((int *)out, 1) == gridDim.x - 1)) out[1 + T] = fresh[T] + fresh[640 + T];
+}
