@@ -21,6 +21,9 @@ type decoder struct {
 	forms    []affine // by register, once a shared access needs them
 	holdsSum map[ptx.Reg]bool
 
+	speculative map[*ptx.Instruction]*speculativeLoad
+	gates       map[*ptx.Instruction][]gate
+
 	segment *segment
 	in      *schedule.Instruction
 	failure string
@@ -66,6 +69,7 @@ func (p *program) decode(f *function, scheduled *schedule.Function) {
 		f.undefined[reg] = new(check.Unwritten)
 	}
 	d.findSums()
+	d.findSpeculation()
 	f.findLocalArrays()
 	for i := range f.segments {
 		d.segment = &f.segments[i]
@@ -95,6 +99,7 @@ func (d *decoder) decodeInstruction(in *schedule.Instruction) {
 		family = (*decoder).arithmetic
 	}
 	d.watchSums(in)
+	d.checkSpeculation()
 	if family(d); d.failure != "" {
 		d.refuse(in.Source, d.failure)
 	}

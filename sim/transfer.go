@@ -55,7 +55,9 @@ func (d *decoder) load() {
 			regs[i], extended = d.temporary(forData, schedule.KindOf(t), i), append(extended, i)
 		}
 	}
-	d.emitTransfer(d.newTransfer(access.Load, d.in.Space(), d.operand(1), t.Bytes(), regs), d.in.Requests)
+	transfer := d.newTransfer(access.Load, d.in.Space(), d.operand(1), t.Bytes(), regs)
+	d.deferCheck(transfer)
+	d.emitTransfer(transfer, d.in.Requests)
 	for _, i := range extended {
 		d.copy(targets[i], regs[i], t)
 	}

@@ -24,14 +24,15 @@ type warp struct {
 	waiting bool // at a barrier, with all its lanes
 	yields  bool // it should let the other warps run
 
-	stacks   stacks
-	frames   map[frameKey]*frame // the latest of each kind
-	memos    []memo              // by transfer
-	copies   []asyncCopy
-	stores   [access.WarpSize]queue
-	products queue
-	stall    stall
-	overrun  overrun
+	stacks     stacks
+	frames     map[frameKey]*frame // the latest of each kind
+	memos      []memo              // by transfer
+	copies     []asyncCopy
+	stores     [access.WarpSize]queue
+	products   queue
+	stall      stall
+	overrun    overrun
+	speculated map[*speculativeLoad]speculated
 
 	steps  int // accesses and barriers so far
 	events int // likewise, of access.Event
@@ -65,6 +66,7 @@ func (w *warp) start() {
 	w.live = access.AllLanes >> (access.WarpSize - threads)
 	w.waiting, w.copies, w.overrun, w.steps = false, w.copies[:0], overrun{}, 0
 	w.stores, w.products, w.stall, w.events = [access.WarpSize]queue{}, queue{}, stall{}, 0
+	clear(w.speculated)
 	w.enter(w.root, w.live)
 	w.paths = append(w.paths[:0], w.newPath())
 	*w.paths[0] = path{frame: w.root, lanes: w.live}

@@ -44,11 +44,12 @@ type Class struct {
 // Sync is an access's part in synchronization.
 type Sync struct {
 	Class
-	Observes  bool // what the thread does next depends on the value read
-	Branches  bool // by way of a branch
-	Acquires  bool // it needs no fence after it
-	Broadcast bool // its whole warp learns the value
-	Cached    bool // a load that the L1 cache may serve
+	Observes    bool // what the thread does next depends on the value read
+	Branches    bool // by way of a branch
+	Acquires    bool // it needs no fence after it
+	Broadcast   bool // its whole warp learns the value
+	Speculative bool // a load that is checked only where its value is kept, as another instruction
+	Cached      bool // a load that the L1 cache may serve
 }
 
 // compatible reports whether two kinds of access are meant to meet in a cell.

@@ -112,7 +112,7 @@ func (r *Races) Claim(claims *memory.Claims, span memory.Span, op access.Op) boo
 }
 
 func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value []byte) {
-	if r.gaveUpOn(e.Array) {
+	if e.Speculative || r.gaveUpOn(e.Array) {
 		return
 	}
 	p, now := s.page(at, e.Width), newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)

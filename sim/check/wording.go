@@ -95,7 +95,7 @@ func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
 	a.Thread = finding.Thread{Block: int(earlier.block), Thread: earlier.thread()}
 	// Which warp the simulator ran first is an accident. The author meant first
 	// whichever access comes sooner in the code or, in a loop, after the last barrier.
-	reversed := a.Index > b.Index
+	reversed := b.precedes(a.Instruction)
 	if a.Recurs || b.Recurs {
 		reversed = earlier.clock-o.barrier[earlier.warp()] > now.clock-o.barrier[now.warp()]
 	}
@@ -116,6 +116,14 @@ func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
 		f.Related = []finding.Note{{Position: a.Source, Text: a.noun() + " that it races with"}}
 		r.report.entries = append(r.report.entries, entry{Finding: f, mistake: m, distance: apart})
 	}
+}
+
+// precedes goes by the source where it can, since compilers reorder the sides of a branch.
+func (in *Instruction) precedes(other *Instruction) bool {
+	if a, b := in.Source.Outermost(), other.Source.Outermost(); in.Function == other.Function && a.File == b.File && a.Line != b.Line {
+		return a.Line < b.Line
+	}
+	return in.Index < other.Index
 }
 
 func (c *race) lines() (first, second string) {
@@ -237,11 +245,11 @@ func (c *race) updateFix() string {
 
 // signalsWithPlainStore tells the release of a lock from its initialization, which comes earlier in the code.
 func signalsWithPlainStore(store, wait *Event) bool {
-	return store.Op == access.Store && wait.Waits && store.Index > wait.Index
+	return store.Op == access.Store && wait.Waits && wait.precedes(store.Instruction)
 }
 
 func checksBeforeAtomic(load, atomic *Event) bool {
-	return load.Op == access.Load && atomic.Op == access.Atomic && load.Index < atomic.Index
+	return load.Op == access.Load && atomic.Op == access.Atomic && load.precedes(atomic.Instruction)
 }
 
 func (c *race) flagFix() string {

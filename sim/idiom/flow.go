@@ -114,10 +114,15 @@ func (f *Function) follow(r *flow, at int, reg ptx.Reg) []int {
 	case in.Mnemonic == "st" || isAtomic(in):
 		r.writes, r.stores = append(r.writes, at), append(r.stores, at)
 		return nil
-	case slices.Contains([]string{"shfl", "vote", "match", "redux", "bar", "barrier"}, in.Mnemonic):
+	case exchanges(in):
 		r.shuffled = true
 	}
 	return []int{at}
+}
+
+// exchanges reports whether an instruction waits for other lanes, and may pass values between them.
+func exchanges(in *ptx.Instruction) bool {
+	return slices.Contains([]string{"shfl", "vote", "match", "redux", "bar", "barrier"}, in.Mnemonic)
 }
 
 // uses lists the instructions that may read the value that one writes to a register.

@@ -104,3 +104,10 @@ KERNEL(the_same_value_and_then_another) {  // blocks 2, threads 1
   *to = 7;
   if (BLOCK == 1) *to = 9;  // want race: both write
 }
+
+KERNEL(a_speculated_load_that_is_kept) {
+  __shared__ float s;
+  if (T == 0) s = in[0];
+  fresh[T] = 1;
+  out[T] = T == 40 ? s : 0;  // want race: Thread 40 of block 0 reads element 0 of s
+}

@@ -353,3 +353,15 @@ KERNEL(the_last_block_by_a_vote) {  // blocks 20, threads 64
   __syncthreads();
   if (__syncthreads_or(T == 0 && atomicAdd((int *)out, 1) == gridDim.x - 1)) out[1 + T] = fresh[T] + fresh[640 + T];
 }
+
+KERNEL(loads_that_the_compiler_speculates) {
+  __shared__ float s[64], own;
+  s[T] = in[T];
+  __syncthreads();
+  if (T < 32) s[T] += s[T + 32], __syncwarp();
+  out[T] = T < 32 ? s[0] : 0;
+  if (T == 0) own = in[1];
+  fresh[T] = 1;
+  if (T == 0 && own > 0) out[64] = 1;
+  for (int k = 0; k < n / 10; k++) in[100 + 64 * k + T] += T == 0 ? own : 0;
+}
