@@ -24,7 +24,9 @@ func (s *session) tokens(file string) cpp.Tokens {
 func (s *session) callsAt(at ptx.Position, prefixes ...string) (calls [][]cpp.Tokens) {
 	tokens := s.tokens(at.File)
 	first, _ := slices.BinarySearchFunc(tokens, at.Line, func(t cpp.Token, line int) int { return t.Line - line })
-	continues := func(i int) bool { return !strings.Contains(";{}", tokens[i].Text) && tokens[i].Directive == 0 }
+	continues := func(i int) bool {
+		return !slices.Contains([]string{";", "{", "}"}, tokens[i].Text) && tokens[i].Directive == 0
+	}
 	for first > 0 && continues(first-1) {
 		first--
 	}
