@@ -51,7 +51,7 @@ func threads(t *testing.T, req Request) string {
 
 func TestConstantsAreTheCompilers(t *testing.T) {
 	eachCompiler(t, func(t *testing.T) { //nolint:thelper // it is the test
-		for _, kernel := range strings.Fields(`conditional_2 redefined_3 enumerator_5 inNamespace_13 function_8 calledWithSize_37 local_9
+		for kernel := range strings.FieldsSeq(`conditional_2 redefined_3 enumerator_5 inNamespace_13 function_8 calledWithSize_37 local_9
 			liveComment_12 below_14 hidden_15 byMacro_16 byMacro_18 ownLetter_29 field_21 inHeader_11`) {
 			if got := threads(t, Request{Path: "testdata/constants.cu", Kernel: kernel}); !strings.HasSuffix(kernel, "_"+got) {
 				t.Errorf("%s: got %s", kernel, got)
