@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -89,7 +90,12 @@ func (m *module) Launch(ctx context.Context, request device.Launch) (*device.Res
 			return nil, err
 		}
 	}
-	return m.programs[key].launch(ctx, request)
+	result, err := m.programs[key].launch(ctx, request)
+	if err == nil && request.Facts != nil {
+		result.Findings = append(result.Findings, m.programs[key].straySubscripts(request.Facts, result.Findings)...)
+		finding.Sort(result.Findings)
+	}
+	return result, err
 }
 
 func (m *module) Close() error {

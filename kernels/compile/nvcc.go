@@ -18,6 +18,8 @@ func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, er
 	flags := []string{"--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
 	if u.quiet {
 		flags = append(flags, "-w")
+	} else {
+		flags = append(flags, "--diag-warn=175") // a subscript out of range
 	}
 	if u.instrumented() {
 		flags = append(flags, gccInstrumentation, gccInstrumentationOptions)

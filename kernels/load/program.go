@@ -85,7 +85,7 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 		addSources(t, module)
 		p.Modules = append(p.Modules, module)
 	}
-	p.Facts = target.FactsOf(t.Sources, func() (shapes []device.Buffer) {
+	p.Facts = t.Facts(func() (shapes []device.Buffer) {
 		for _, file := range req.Files { // one that does not compile alone has its rows unchecked
 			more, _ := SharedArrays(ctx, Request{Path: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch})
 			shapes = append(shapes, more...)

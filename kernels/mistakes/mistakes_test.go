@@ -87,7 +87,7 @@ func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *
 	var err error
 	launch := device.Launch{
 		Kernel: k.name, Grid: device.Dim3{X: k.blocks, Y: 1, Z: 1}, Block: device.Dim3{X: k.threads, Y: 1, Z: 1}, Budget: 1 << 24,
-		Facts: target.FactsOf(k.sources, func() []device.Buffer { return nil }),
+		Facts: (&target.Target{Sources: k.sources}).Facts(func() []device.Buffer { return nil }),
 	}
 	var arrays [3]device.Ptr
 	for i, name := range []string{"in", "out", "fresh"} {

@@ -62,7 +62,7 @@ const stepsPerMultiplyAdd = 64
 func (s *stage) call(index int, observe device.Launch) device.Launch {
 	planned := s.bound.Calls[index]
 	observe.Kernel, observe.Grid, observe.Block, observe.SharedBytes = planned.Kernel, planned.Grid, planned.Block, planned.SharedBytes
-	observe.Args, observe.SharedArrays, observe.Facts = planned.Args, s.SharedArrays, target.FactsOf(s.Sources, func() []device.Buffer { return s.SharedArrays })
+	observe.Args, observe.SharedArrays, observe.Facts = planned.Args, s.SharedArrays, s.Facts(func() []device.Buffer { return s.SharedArrays })
 	if s.exam != nil {
 		observe.Budget = s.exam.Budget(s.problem.Size, planned.Grid.Count())
 	} else if s.problem.Signature.Multiplies() { // a right kernel with few blocks is slow, not endless

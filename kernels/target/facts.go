@@ -13,17 +13,19 @@ import (
 // Few kernels raise one, so nothing is worked out before it is asked for.
 type Facts struct {
 	returns     map[string]func() []device.EarlyReturn // by file
-	tokens      []func() cpp.Tokens
+	tokens      map[string]func() cpp.Tokens           // likewise
+	strays      func() []device.StraySubscript
 	shapes      func() []device.Buffer
 	subscripted sync.Map // whether an array always is, by its name
 }
 
-// FactsOf takes the sources, and a way to get the shapes of their __shared__ arrays.
-func FactsOf(sources []Source, shapes func() []device.Buffer) *Facts {
-	f := &Facts{returns: map[string]func() []device.EarlyReturn{}, shapes: sync.OnceValue(shapes)}
-	for _, source := range sources {
+// Facts takes a way to get the shapes of the target's __shared__ arrays.
+func (t *Target) Facts(shapes func() []device.Buffer) *Facts {
+	f := &Facts{returns: map[string]func() []device.EarlyReturn{}, tokens: map[string]func() cpp.Tokens{}, shapes: sync.OnceValue(shapes)}
+	f.strays = sync.OnceValue(func() []device.StraySubscript { return f.findStraySubscripts(t.Warnings) })
+	for _, source := range t.Sources {
 		tokens := sync.OnceValue(func() cpp.Tokens { return cpp.Tokenize(source.Text).WithoutComments() })
-		f.tokens = append(f.tokens, tokens)
+		f.tokens[source.Name] = tokens
 		f.returns[source.Name] = sync.OnceValue(func() []device.EarlyReturn { return earlyReturns(tokens().Code()) })
 	}
 	return f
@@ -74,16 +76,19 @@ func (f *Facts) alwaysSubscripted(name string) bool {
 }
 
 func earlyReturns(code cpp.Tokens) (found []device.EarlyReturn) {
-	lines := func(ts cpp.Tokens) device.Lines { return device.Lines{First: ts[0].Line, Last: ts[len(ts)-1].Line} }
 	for i := range code {
 		condition, branches, _ := controlStatement(code, i, 0)
 		for _, body := range branches {
 			if body.Index("return") >= 0 {
-				found = append(found, device.EarlyReturn{Condition: lines(condition), Body: lines(body)})
+				found = append(found, device.EarlyReturn{Condition: linesOf(condition), Body: linesOf(body)})
 			}
 		}
 	}
 	return found
+}
+
+func linesOf(ts cpp.Tokens) device.Lines {
+	return device.Lines{First: ts[0].Line, Last: ts[len(ts)-1].Line}
 }
 
 // maxNesting bounds the work on a file that is nothing but ifs.

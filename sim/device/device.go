@@ -112,6 +112,15 @@ type Facts interface {
 	// SubscriptedArray gives the shape of a shared array that has rows, unless the source
 	// ever takes a pointer into it, through which any element may rightly be reached.
 	SubscriptedArray(*access.Array) (_ Buffer, ok bool)
+	StraySubscripts() []StraySubscript
+}
+
+// StraySubscript is a compiler's warning that a constant index is outside its array.
+type StraySubscript struct {
+	finding.Warning
+	Function Lines
+	// Conditions decide whether it is reached. Any that is constant may make it dead code.
+	Conditions []Lines
 }
 
 // EarlyReturn is a branch of an if, a loop or a switch that holds a return statement.
