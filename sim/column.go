@@ -146,7 +146,7 @@ func (d *decoder) watchColumn(address ptx.Operand, t *transfer) {
 		return
 	}
 	if d.forms == nil {
-		d.forms = affineForms(d.function.Function.Function)
+		d.forms = affineForms(d.Function.Function)
 	}
 	a, sides := affineOperand(address, d.forms), [3]int{d.block.X, d.block.Y, d.block.Z}
 	for axis, step := range a.thread {

@@ -233,7 +233,7 @@ func faultOf(result *device.Result) status {
 		switch {
 		case f.Kind == finding.Misaligned:
 			return misalignedAddress
-		case f.Kind == finding.OutOfBounds && f.Element == nil:
+		case f.Kind == finding.OutOfBounds && f.Element == nil && f.Thread != nil:
 			return illegalAddress
 		case f.Kind == finding.Assert && strings.Contains(f.Message, "assert"):
 			return assertFailed

@@ -222,6 +222,20 @@ static_assert(up + own + inc + txt + letters + flagged + angled + amp + windows 
 	}
 }
 
+func TestAProvidedHeaderIsNotTheStudentsOwnLine(t *testing.T) {
+	t.Parallel()
+	a := quick(t)
+	a.Provided, a.Files["lab.h"] = []string{"lab.h"}, "__device__ void put(float *p, int i) {\n  p[i] = 0;\n}"
+	g := gradeOf(t, a, `#include "lab.h"
+// launch: grid(1) block(1)
+extern "C" __global__ void gemm(int M, int N, int K, float alpha, const float *A, const float *B, float beta, float *C) {
+  put(C, M * N);
+}`)
+	if f := g.Cases[0].Findings[0]; f.Kind != finding.OutOfBounds || f.File != g.File || f.Line != 4 || !strings.Contains(g.Text(), "inside lab.h:2: p[i] = 0;") {
+		t.Error(g.Text())
+	}
+}
+
 func TestHeadersBesideALoneFile(t *testing.T) {
 	dir := t.TempDir()
 	if err := (assignment.Files{"R&D/A.h": `#include "b.inc"`, "R&D/b.inc": "b", "include/c.h": "c", "solution.cu": "", "other/d.h": ""}).Write(dir); err != nil {
