@@ -123,7 +123,8 @@ func TestErrorsAreFindings(t *testing.T) {
 func TestCompilersOwnFailureIsNoFinding(t *testing.T) {
 	c := nvcc(t)
 	write(t, "k.cu", fill)
-	if result, err := c.Compile(t.Context(), Request{File: "k.cu", Arch: 11}); err == nil || !strings.Contains(err.Error(), "sm_11") {
+	t.Setenv("NVCC_APPEND_FLAGS", "--no-such-flag")
+	if result, err := c.Compile(t.Context(), Request{File: "k.cu"}); err == nil || !strings.Contains(err.Error(), "no-such-flag") {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -76,6 +76,7 @@ func Files(ctx context.Context, compiler *compile.Compiler, req compile.ProgramR
 	}
 	p := &Program{Program: built, Target: t}
 	for _, unit := range built.Units {
+		addWarnings(t, unit.Warnings)
 		module := new(ptx.Module)
 		if unit.PTX != "" {
 			if module, err = ptx.Parse(ptx.MarkProvided(unit.PTX, isCourseHeader)); err != nil {

@@ -47,6 +47,7 @@ func (p *runPage) programLaunches(r *program.Report) {
 }
 
 func (p *runPage) programVerdict(r *program.Report) {
+	p.warnings()
 	for _, f := range p.Findings {
 		p.finding(f)
 	}
