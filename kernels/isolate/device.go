@@ -101,7 +101,7 @@ func (r *remote) Time(ctx context.Context, schedule gpu.Schedule, jobs ...gpu.Jo
 			if !ok || loaded.remote != r {
 				return nil, gpu.ErrForeignModule
 			}
-			asked.Jobs[i].Steps = append(asked.Jobs[i].Steps, step{loaded.index, call.Launch})
+			asked.Jobs[i].Steps = append(asked.Jobs[i].Steps, newStep(loaded.index, call.Launch))
 		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, schedule.Longest(time.Duration(len(jobs))*r.limit), errTooLong)
@@ -135,7 +135,7 @@ func (m *module) Launch(ctx context.Context, launch device.Launch) (*device.Resu
 	ctx, cancel := context.WithTimeoutCause(ctx, m.limit, errTooLong)
 	defer cancel()
 	result := new(device.Result)
-	switch err := m.call(ctx, "Launch", step{m.index, launch}, result); {
+	switch err := m.call(ctx, "Launch", newStep(m.index, launch), result); {
 	case errors.Is(err, errTooLong):
 		return &device.Result{Stopped: true, Findings: []finding.Finding{{
 			Kind:    finding.Limit,
@@ -173,4 +173,10 @@ func shareSites(result *device.Result) {
 			}
 		}
 	}
+}
+
+// newStep leaves out the facts about the source: only the simulator asks for them, and they cannot be encoded.
+func newStep(module int, launch device.Launch) step {
+	launch.Facts = nil
+	return step{module, launch}
 }
