@@ -4,10 +4,9 @@
 package cpp
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/alecthomas/chroma/v2"
 )
 
 // Kind is a class of token.
@@ -15,11 +14,13 @@ type Kind int
 
 // The kinds of token. A keyword is an Identifier, and a character literal is a String.
 const (
-	Identifier  = Kind(chroma.Name)
-	Number      = Kind(chroma.LiteralNumber)
-	String      = Kind(chroma.LiteralString)
-	Comment     = Kind(chroma.Comment)
-	Punctuation = Kind(chroma.Punctuation)
+	space Kind = iota
+	Comment
+	rawString // only its opening
+	String
+	Identifier
+	Number
+	Punctuation
 )
 
 // Token is a piece of the source. Its Text has the quotes of a string and the
@@ -39,47 +40,49 @@ func (t Token) End() int { return t.Offset + len(t.Text) }
 // Tokens is a run of tokens in source order.
 type Tokens []Token
 
-// The rules are those of the standard's preprocessing tokens. Chroma's own rules for
-// C++ are for colouring: they miss raw strings, and backtrack over whole functions.
-var lexer = chroma.MustNewLexer(&chroma.Config{Name: "C++ tokens"}, func() chroma.Rules {
-	const prefix, splice = `(?:u8|[uUL])?`, `\\[ \t]*(?:\r\n?|\n)`
-	return chroma.Rules{"root": {
-		{Pattern: `(?:[\s\uFEFF]|` + splice + `)+`, Type: chroma.Whitespace},
-		{Pattern: `(?>[\p{L}_$][\w$]*)(?!["'])`, Type: chroma.Name},
-		{Pattern: `[(),;{}\[\]]`, Type: chroma.Punctuation},
-		{Pattern: `\.?\d(?:[eEpP][+-]|'\w|[\w.])*`, Type: chroma.LiteralNumber},
-		{Pattern: `//(?:` + splice + `|[^\r\n])*|/\*[\s\S]*?(?:\*/|\z)`, Type: chroma.Comment},
-		{Pattern: prefix + `R"([^\s()\\]{0,16})\([\s\S]*?(?:\)\1"|\z)`, Type: chroma.LiteralString},
-		{Pattern: prefix + `(?:"(?>` + splice + `|\\.|[^"\r\n])*"?|'(?>\\.|[^'\r\n]){1,10}')`, Type: chroma.LiteralString},
-		{Pattern: `[\p{L}_$][\w$]*`, Type: chroma.Name},
-		{Pattern: `::|->|\+\+|--|&&|\|\||\.\.\.|[-+*/%&|^<>=!]=|[\s\S]`, Type: chroma.Punctuation},
-	}}
-})
+const (
+	encoding = `(?:u8|[uUL])?`
+	splice   = `\\[ \t]*(?:\r\n?|\n)`
+)
+
+// token has a group for each Kind, in order, by the standard's grammar of preprocessing tokens.
+// Chroma's lexer would not do: it skips a rule whose match takes 250 ms of wall-clock time,
+// so a busy machine would get other tokens, and other grades.
+var token = regexp.MustCompile(`^(?:(` + strings.Join([]string{
+	space:       `(?:[\s\v\p{Zs}\x{FEFF}]|` + splice + `)+`,
+	Comment:     `//(?:` + splice + `|[^\r\n])*|/\*(?s:.)*?(?:\*/|\z)`,
+	rawString:   encoding + `R"[^\s()\\]{0,16}\(`,
+	String:      encoding + `(?:"(?:` + splice + `|\\.|[^"\r\n])*"?|'(?:\\.|[^'\\\r\n]){1,10}')`,
+	Identifier:  `[\pL_$][\pL\pN\pM_$]*`,
+	Number:      `\.?\d(?:[eEpP][+-]|'\w|[\w.])*`,
+	Punctuation: `::|->|\+\+|--|&&|\|\||\.\.\.|[-+*/%&|^<>=!]=|(?s:.)`,
+}, `)|(`) + `))`)
+
+// next returns the token that source starts with.
+func next(source string) (Kind, string) {
+	groups := token.FindStringSubmatch(source)
+	kind, text := Kind(slices.IndexFunc(groups[1:], func(group string) bool { return group != "" })), groups[0]
+	if kind != rawString {
+		return kind, text
+	}
+	_, delimiter, _ := strings.Cut(text[:len(text)-1], `"`)
+	_, rest, _ := strings.Cut(source[len(text):], ")"+delimiter+`"`)
+	return String, source[:len(source)-len(rest)]
+}
 
 // Tokenize accepts any text, with any line endings.
 func Tokenize(source string) Tokens {
-	// Chroma turns each byte that is not UTF-8 into a longer rune, which would shift the offsets.
-	valid := []byte(source)
-	for i, r := range source {
-		if r == '\uFFFD' && !strings.HasPrefix(source[i:], "\uFFFD") {
-			valid[i] = '?'
-		}
-	}
-	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, string(valid))
-	if err != nil {
-		panic(err) // only a rule that does not compile
-	}
 	var tokens Tokens
 	offset, line, directive, startsLine := 0, 1, 0, true
-	for piece := range next.Stdlib() {
-		text := source[offset:][:len(piece.Value)]
+	for offset < len(source) {
+		kind, text := next(source[offset:])
 		breaks := strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
-		if piece.Type != chroma.Whitespace {
+		if kind != space {
 			if startsLine && text == "#" {
 				directive = line
 			}
-			tokens = append(tokens, Token{Kind(piece.Type), text, offset, line, directive})
-			startsLine = startsLine && piece.Type == chroma.Comment
+			tokens = append(tokens, Token{kind, text, offset, line, directive})
+			startsLine = startsLine && kind == Comment
 		} else if breaks > strings.Count(text, `\`) {
 			directive, startsLine = 0, true
 		}
