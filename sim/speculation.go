@@ -61,6 +61,7 @@ func (d *decoder) deferCheck(t *transfer) {
 		return
 	}
 	s.checked = d.newInstruction(access.Load, t.parts[0].Width)
+	s.checked.Hoisted = true
 	s.checked.Cached, t.parts[0].Speculative, t.synchronizes, t.joinable = t.parts[0].Cached, true, true, false
 	d.emit(&op{reads: []simd.Reg{t.address}, effect: func(w *warp, lanes access.Mask) {
 		a, address := w.resolve(t.space, w.frame.file.Lane(t.address, lanes.First())+uint64(t.offset), lanes.First())

@@ -19,8 +19,9 @@ type Instruction struct {
 	ElementBytes int
 	Loop         Loop // the innermost flawed one around it, if any
 
-	Recurs bool // it is in a loop, or in a function that is called
-	Unit   Unit
+	Recurs  bool // it is in a loop, or in a function that is called
+	Hoisted bool // it stands for a speculative load, in the lanes that keep its value
+	Unit    Unit
 	Sync
 
 	// Code and Function are where it stands, for finding the cause of a race.

@@ -118,9 +118,11 @@ func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
 	}
 }
 
-// precedes goes by the source where it can, since compilers reorder the sides of a branch.
+// precedes goes by the code, where the iterations of an unrolled loop keep their order.
+// Only the source tells where a speculative load stood before the compiler moved it.
 func (in *Instruction) precedes(other *Instruction) bool {
-	if a, b := in.Source.Outermost(), other.Source.Outermost(); in.Function == other.Function && a.File == b.File && a.Line != b.Line {
+	a, b := in.Source.Outermost(), other.Source.Outermost()
+	if (in.Hoisted || other.Hoisted) && in.Function == other.Function && a.File == b.File && a.Line != b.Line {
 		return a.Line < b.Line
 	}
 	return in.Index < other.Index
