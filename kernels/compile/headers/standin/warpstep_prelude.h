@@ -14,10 +14,10 @@ struct WsArray {
 };
 
 // The size of an element is 0 for void, and for a type that is incomplete.
-template <class T, class = void> struct WsSize { enum { bytes = 0 }; };
-template <class T> struct WsSize<T, decltype(void(sizeof(T)))> { enum { bytes = sizeof(T) }; };
-template <class T> struct WsElement : WsSize<T> {};
-template <class T, size_t N> struct WsElement<T[N]> : WsElement<T> {};
+template <class WsType, class = void> struct WsSize { enum { bytes = 0 }; };
+template <class WsType> struct WsSize<WsType, decltype(void(sizeof(WsType)))> { enum { bytes = sizeof(WsType) }; };
+template <class WsType> struct WsElement : WsSize<WsType> {};
+template <class WsType, size_t WsCount> struct WsElement<WsType[WsCount]> : WsElement<WsType> {};
 template <> struct WsElement<void> { enum { bytes = 0 }; };
 template <> struct WsElement<const void> { enum { bytes = 0 }; };
 
@@ -34,11 +34,11 @@ WS_COPY cudaMemcpyAsync(WsTo *to, WsFrom *from, size_t bytes, cudaMemcpyKind kin
 }
 
 // So does a copy to or from a __device__ or __constant__ array.
-#define WS_COPY_ARRAY template <class WsTo, class WsFrom, size_t N> inline __attribute__((always_inline)) cudaError_t
-WS_COPY_ARRAY cudaMemcpyToSymbol(const WsTo (&symbol)[N], WsFrom *from, size_t bytes) {
+#define WS_COPY_ARRAY template <class WsTo, class WsFrom, size_t WsCount> inline __attribute__((always_inline)) cudaError_t
+WS_COPY_ARRAY cudaMemcpyToSymbol(const WsTo (&symbol)[WsCount], WsFrom *from, size_t bytes) {
   return warpstepCopySymbol(&symbol, from, WS_FROM, bytes, cudaMemcpyHostToDevice);
 }
-WS_COPY_ARRAY cudaMemcpyFromSymbol(WsTo *to, const WsFrom (&symbol)[N], size_t bytes) {
+WS_COPY_ARRAY cudaMemcpyFromSymbol(WsTo *to, const WsFrom (&symbol)[WsCount], size_t bytes) {
   return warpstepCopySymbol(&symbol, to, WS_TO, bytes, cudaMemcpyDeviceToHost);
 }
 
