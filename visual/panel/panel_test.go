@@ -41,7 +41,7 @@ func TestExplain(t *testing.T) {
 	for want, request := range map[string]Request{
 		"32 updates queue at bank 0, so the request takes 32 wavefronts":                          atomic,
 		"source does not line up with these banks, so the request takes 32":                       copied,
-		"only pairs of lanes can share a sector, so the request moves 32 sectors":                 uncached,
+		"only pairs of lanes can share a sector, so the request moves 16 sectors":                 uncached,
 		"neighbouring elements of A, so the request moves 4 sectors and every byte is used.":      load(ptx.Global, 4, 4, 0),
 		"start inside a sector, so the request moves 5 sectors where 4 would do.":                 load(ptx.Global, 4, 4, 4),
 		"down a column of A, so the request moves 32 sectors where 4 would do":                    load(ptx.Global, 4, 1024, 0),
