@@ -104,9 +104,10 @@ func (w *warp) announce(t *transfer, lanes access.Mask) {
 	if t.releases {
 		w.block.races.Fence(w.index, lanes, t.parts[0].Scope)
 	}
-	if in := t.parts[0]; w.block.launch.order != nil && in.Op != access.Load && in.Strength != check.Weak && !in.Waits {
-		w.yields = true // so that others can act on a flag before its writer goes on
-		w.block.tookTicket = w.block.tookTicket || in.Observes && t.space != ptx.Shared
+	if in := t.parts[0]; w.block.launch.order != nil && in.Strength > check.Peek && (in.Op != access.Load || in.Branches) {
+		// Others can then act on a flag before its writer goes on, and try a lock while it is held.
+		w.yields = true
+		w.block.tookTicket = w.block.tookTicket || in.Op != access.Load && in.Observes && !in.Waits && t.space != ptx.Shared
 	}
 	w.block.races.Tick(w.index, 1)
 }

@@ -83,6 +83,7 @@ type race struct {
 	// update describes the later store or, if that is no read-modify-write, the earlier.
 	update     idiom.Update
 	bothUpdate bool
+	plainFlag  bool // one of them is a plain load that a loop waits on
 }
 
 // race reports that e conflicts with an earlier access.
@@ -110,6 +111,9 @@ func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
 		earlier, later := r.update(a.Instruction), r.update(b.Instruction)
 		if c.update, c.bothUpdate = later, earlier.Load != nil && later.Load != nil && a.Source == b.Source; later.Load == nil && a.Op != access.Load {
 			c.update = earlier
+		}
+		for _, e := range []*Event{c.a, c.b} {
+			c.plainFlag = c.plainFlag || e.Op == access.Load && e.Strength <= Peek && r.functions[e.Function].Polls(e.Code)
 		}
 		f := about(finding.Race, c.b)
 		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
@@ -145,7 +149,7 @@ func (r *Report) describe(c *race) string {
 			r.who(b.Thread), b.element(), second, other, first, a.noun())
 	case earlyStore:
 		message := fmt.Sprintf("Thread %s overwrites %s on %s while thread %s may still be reading it on %s.", r.who(b.Thread), b.element(), second, other, first)
-		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.Recurs && b.Source.Line < a.Source.Line {
+		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.Recurs && b.Source.Line < a.Source.Line && !c.isSharedVariable() {
 			message += " The next tile overwrites one that is still being read, even when the result happens to be right."
 		}
 		return message
@@ -178,6 +182,8 @@ func (c *race) fix() string {
 		return "Use the atomic of device scope: the one without _block, or cuda::thread_scope_device."
 	case c.mistake == staleLoad:
 		return fmt.Sprintf("Put __threadfence() after the wait, before the load on %s.", second)
+	case c.plainFlag:
+		return "The compiler may read a plain variable once, and the loop then never ends. Read and write the flag with atomics, and put __threadfence() before its write and after the wait."
 	case signalsWithPlainStore(a, b) || signalsWithPlainStore(b, a):
 		return "Once threads wait on a lock or a flag, write it only with atomics, such as atomicExch."
 	case c.wait != nil && !a.Branches && !b.Branches:
@@ -293,7 +299,7 @@ func (c *race) twoStoresFix(barrier string) string {
 	case a.Op != b.Op:
 		return fmt.Sprintf("Put %s between %s on %s and %s on %s.", barrier, a.noun(), first, b.noun(), second)
 	case c.isSharedVariable():
-		return sharedVariable + "."
+		return sharedVariable + "; if they share it, put " + barrier + " between stores of different values."
 	case a.Source != b.Source:
 		return "If these are meant to be separate arrays or tiles, start the second after the whole of the first. If one store should follow the other, put " + barrier + " between them."
 	case c.update.Common && a.Unit == Own:

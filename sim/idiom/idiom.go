@@ -39,8 +39,9 @@ func (f *Function) Read(in *ptx.Instruction) (r Read) {
 			continue
 		}
 		guarded := slices.ContainsFunc(reached.branches, func(branch int) bool { return f.controls(branch, other) })
-		seeds := slices.Contains(reached.compares, other) && f.flowFrom(other).decidesOrEscapes()
-		skips := guarded && f.isIdempotent(other)
+		expected := slices.Contains(reached.compares, other) // a swap that expects a stale value fails, so it must be retried
+		seeds := expected && f.flowFrom(other).decidesOrEscapes()
+		skips := guarded && f.isIdempotent(other) && (seeds || !expected)
 		r.Waits = r.Waits || guarded && f.Body[other].Name() == in.Name() && f.spins(other)
 		if r.Seeds, r.Skips = r.Seeds || seeds, r.Skips || skips; (seeds || skips) && other != at {
 			// Where the value merges with the atomic's result, it stands in for that.
@@ -55,6 +56,17 @@ func (f *Function) Read(in *ptx.Instruction) (r Read) {
 // spins reports whether a read decides when its loop ends. Compilers often copy the first read of such a loop before it.
 func (f *Function) spins(at int) bool {
 	return slices.ContainsFunc(f.flowFrom(at).branches, func(branch int) bool { return f.controls(branch, at) && f.controls(branch, branch) })
+}
+
+// Polls reports whether a load decides when a loop that does nothing else ends. The compiler may have moved it before the loop.
+func (f *Function) Polls(load *ptx.Instruction) bool {
+	idles := func(b int) bool {
+		return slices.Contains(f.blocks[b].Successors, b) && !slices.ContainsFunc(f.Body[f.blocks[b].Start:f.blocks[b].End], func(in ptx.Instruction) bool {
+			return !slices.Contains([]string{"ld", "setp", "bra", "nanosleep"}, in.Mnemonic)
+		})
+	}
+	at, ok := f.index[load]
+	return ok && slices.ContainsFunc(f.flowFrom(at).branches, func(branch int) bool { return slices.ContainsFunc(f.blocks[f.blockOf[branch]].Successors, idles) })
 }
 
 // MayPrepareAtomic is a quick test that rules out most plain loads as Seeds or Skips.
@@ -97,7 +109,8 @@ func (f *Function) Update(in *ptx.Instruction) (u Update) {
 		reached := f.flowFrom(load)
 		name := f.combiner(load, at)
 		for _, branch := range reached.branches {
-			if name == "" && f.controls(branch, at) {
+			// A loop that ends on a flag, and sets it for the next iteration, updates nothing.
+			if name == "" && f.controls(branch, at) && !f.controls(branch, branch) && !f.synchronizesBetween(load, at) {
 				name, u.Load = f.comparison(load, branch, at), &f.Body[load]
 			}
 		}

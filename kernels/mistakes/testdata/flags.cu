@@ -50,9 +50,9 @@ KERNEL(volatile_zero) {  // blocks 4, threads 1
 }
 
 KERNEL(zeroed_outside_the_lock) {  // blocks 4, threads 1
-  if (BLOCK == 0) COUNT[1] = 0;  // want race: another order
+  if (BLOCK == 0) COUNT[1] = 0;
   LOCK(0);
-  COUNT[1] += n;
+  COUNT[1] += n;  // want race: another order
   UNLOCK(0);
 }
 
@@ -110,4 +110,43 @@ KERNEL(a_speculated_load_that_is_kept) {
   if (T == 0) s = in[0];
   fresh[T] = 1;
   out[T] = T == 40 ? s : 0;  // want race: Thread 40 of block 0 reads element 0 of s
+}
+
+#define GUARDED(acquire) acquire; __threadfence(); COUNT[1] += n; UNLOCK(0)
+
+KERNEL(a_lock_with_its_values_swapped) {  // blocks 4, threads 1
+  GUARDED(while (atomicCAS(COUNT, 1, 0)) {});  // want race: another order
+}
+
+KERNEL(a_lock_that_is_tested_and_then_set) {  // blocks 4, threads 1
+  GUARDED(while (atomicAdd(COUNT, 0)) {} atomicExch(COUNT, 1));  // want race: another order
+}
+
+KERNEL(a_lock_that_is_entered_when_it_is_held) {  // blocks 4, threads 1
+  GUARDED(while (atomicCAS(COUNT, 0, 1) == 0) {});  // want race: another order
+}
+
+KERNEL(a_volatile_lock_between_warps) {
+  volatile int *lock = COUNT;
+  if (T % 32 == 0) { GUARDED(while (*lock) {} *lock = 1); }  // want race: another order
+}
+
+KERNEL(a_maximum_by_one_swap) {  // blocks 4, threads 1
+  int seen = *COUNT;  // want race: compare-and-swap loop
+  if (seen <= BLOCK) atomicCAS(COUNT, seen, BLOCK + 1);
+}
+
+KERNEL(a_queue_with_no_barrier_after_the_job) {
+  __shared__ int job;
+  while (true) {
+    if (T == 0) job = atomicAdd(COUNT, 1);  // want race: Put __syncthreads\(\) after the load
+    __syncthreads();
+    if (job >= 3) break;
+    fresh[T] = in[job];
+  }
+}
+
+KERNEL(a_plain_flag) {  // blocks 2, threads 1
+  if (BLOCK == 0) *COUNT = n;
+  else while (*COUNT == 0) {}  // want race: Read and write the flag with atomics
 }
