@@ -157,7 +157,12 @@ func (p *parser) operand() Expr {
 	switch {
 	case token[0] <= '9':
 		return p.number(token)
-	case functions[token] != nil && p.take("("):
+	case token == "ceil" || token == "ceilf":
+		p.rewriteRealQuotient()
+		token = "ceil"
+		fallthrough
+	case functions[token] != nil && p.peek() == "(":
+		p.expect("(")
 		return p.call(token)
 	}
 	return p.term(token)
@@ -175,6 +180,30 @@ func (p *parser) number(token string) Expr {
 		p.fail("%q is not a whole number below 2^%d", token, valueBits-1)
 	}
 	return constant(int(value))
+}
+
+var realPattern = regexp.MustCompile(`\( (?:float|double) \)|(?:static_cast < )?\b(?:float|double)\b(?: >)?|(\b\d+)\.0*[fF]?( |$)`)
+
+// rewriteRealQuotient turns the argument of C's ceil(N / 16.0) or ceil((float)N / T) into those of ceil(N, 16).
+func (p *parser) rewriteRealQuotient() {
+	length := p.group("(", ")")
+	argument := strings.Join(p.tokens[:length], " ")
+	dividend, divisor, _ := strings.Cut(realPattern.ReplaceAllString(argument, "$1$2"), "/")
+	if realPattern.MatchString(argument) && isProduct(dividend[1:], "*") && isProduct(strings.TrimSuffix(divisor, ")"), "") {
+		p.tokens = append(strings.Fields(dividend+","+divisor), p.tokens[length:]...)
+	}
+}
+
+// isProduct reports whether text has balanced parentheses, no division, and outside them no operator but the one allowed.
+func isProduct(text, allowed string) bool {
+	depth := 0
+	for _, token := range strings.Fields(text) {
+		depth += strings.Count(token, "(") - strings.Count(token, ")")
+		if depth < 0 || token == "/" || depth == 0 && token != allowed && (operators[token].rank > 0 || token == "?" || token == ",") {
+			return false
+		}
+	}
+	return depth == 0 && text != ""
 }
 
 func (p *parser) call(name string) Expr {

@@ -19,6 +19,7 @@ func TestValuesAreThoseOfC(t *testing.T) {
 		"lane * 33": 165, "ceil(N, 32)": 4, "(N + 31) / 32": 4, "max(1, min(N, 8))": 8, "threadIdx.x % 4": 3,
 		"1 << 2 + 1": 8, "lane & 3 * 4": 4, "lane ^ 1 + 2": 6, "1 | 2 ^ 3": 1, "10 - 3 - 2": 5, "-7 / 2": -3,
 		"lane < 16 ? lane : 1 / 0": 5, "lane<-1": 0, "!lane || ~0 == -1": 1, "0x20u": 32,
+		"ceil(N / 16.0)": 7, "(int)ceilf((float)N / 3)": 34, "ceil(2 * N / double(lane + 2))": 29, "ceil(1.f * N / static_cast<float>(8))": 13,
 		"(int)N * sizeof(unsigned short)": 200, "sizeof(float4) + sizeof(__half)": 18, "lane < N && N > lane": 1,
 	} {
 		if got, err := evaluate(text); err != nil || got != want {
@@ -31,6 +32,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "at the end", "lane +": "at the end", "(1": `expected ")"`, "1 2": `not "2"`, "1, 2": `","`, "lane $ 2": `"$"`,
 		"1.5": "not a whole number", "warp": `unknown name "warp"`, "floor(1, 2)": "unknown function", "ceil(N)": "two arguments",
+		"ceil(1 + N / 2.0)": "not a whole number", "ceil(N / 2.0 * 3)": "not a whole number", "ceil(N / 2.5)": "not a whole number", "ceil(N / 2)": "two arguments",
 		"N / 0": "division by zero", "1 << 64": "shift", "(1 << 40) * (1 << 40)": "too large", strings.Repeat("(", 2000): "at most 1000",
 	} {
 		if _, err := evaluate(text); err == nil || !strings.Contains(err.Error(), want) {
