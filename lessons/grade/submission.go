@@ -116,7 +116,7 @@ func (g *Grader) read(s Submission) (assignment.Files, string, error) {
 			t.files[f.Name] = own.text
 		}
 	}
-	main, err := t.choose(s.Files, g.Assignment.File)
+	main, err := t.choose(s.Files, g.Assignment)
 	if err != nil {
 		return nil, "", err
 	}
@@ -162,10 +162,14 @@ func (t *sourceTree) load(s *source) error {
 	return nil
 }
 
-// choose finds the file to grade.
-func (t *sourceTree) choose(handedIn []File, wanted string) (*source, error) {
+// choose finds the file to grade. Its name decides, unless that file is the unchanged starter.
+func (t *sourceTree) choose(handedIn []File, a *assignment.Assignment) (*source, error) {
+	wanted := a.File
+	isStarter := func(s *source) bool {
+		return a.Starter != "" && slices.Equal(strings.Fields(s.text), strings.Fields(a.Files[a.Starter]))
+	}
 	candidates := slices.DeleteFunc(slices.Clone(t.sources), func(s *source) bool { return !IsCUDA(s.Name) })
-	if named := slices.DeleteFunc(slices.Clone(candidates), func(s *source) bool { return !strings.EqualFold(path.Base(s.Name), wanted) }); len(named) > 0 {
+	if named := slices.DeleteFunc(slices.Clone(candidates), func(s *source) bool { return !strings.EqualFold(path.Base(s.Name), wanted) }); len(named) > 0 && !isStarter(named[0]) {
 		candidates = named
 	}
 	switch {

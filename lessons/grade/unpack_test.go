@@ -72,7 +72,7 @@ func TestUnpacking(t *testing.T) {
 
 // read lists what is written for the compiler, after the name of the file to grade.
 func read(s Submission) string {
-	g := Grader{Assignment: &assignment.Assignment{File: "hw.cu", Provided: []string{"lab.h"}}, headers: assignment.Files{"lab.h": "", "include/gemm.h": ""}}
+	g := Grader{Assignment: &assignment.Assignment{File: "hw.cu", Provided: []string{"lab.h"}, Starter: "s.cu", Files: assignment.Files{"s.cu": "to do\n"}}, headers: assignment.Files{"lab.h": "", "include/gemm.h": ""}}
 	files, main, err := g.read(s)
 	if err != nil {
 		return "error: " + err.Error()
@@ -116,6 +116,7 @@ func TestNoSilentChoice(t *testing.T) {
 	for want, files := range map[string][]string{
 		"error: any of hw.cu, hw.zip/hw.cu might be meant for hw.cu": {"hw.cu=loose", archive},
 		"hw.cu: hw.cu=zipped": {"hw.cu=zipped", archive},
+		"error: any of hw.cu, final.cu might be meant for hw.cu":  {"hw.cu=to do\r\n", "final.cu=done"},
 		"error: any of hw-1.cu, hw-2.cu might be meant for hw.cu": {"hw.cu<hw-1.cu=a", "hw.cu<hw-2.cu=b"},
 		"error: any of x.h, x-1.h might be meant for x.h":         {`hw.cu=#include "x.h"`, "x.h=a", "x.h<x-1.h=b"},
 		"error: any of a/x.h, b/x.h might be meant for x.h":       {`hw.cu=#include "x.h"`, "a/x.h=a", "b/x.h=b"},
