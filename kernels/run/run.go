@@ -112,7 +112,7 @@ func (r *running) squareNote() string {
 	case r.job.EqualSides[0] != "":
 		return fmt.Sprintf("%s. The kernel takes two sizes, and is right only where %s equals %s.", tested, r.job.EqualSides[0], r.job.EqualSides[1])
 	}
-	return "A square size hides a mix-up of M, N and K. Try one with three different sides too."
+	return "A square size hides a mix-up of M, N and K, and a multiple of the tile hides mistakes at the edges. Try a size such as 100x77x53 too."
 }
 
 func (r *running) inSimulator(ctx context.Context) error {
