@@ -23,7 +23,7 @@ endif
 PACKAGES ?= ./...
 TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
-CLANG_PACKAGES ?= ./kernels/conformance ./kernels/hardware ./kernels/load ./kernels/mistakes ./kernels/run ./lessons/author
+CLANG_PACKAGES ?= ./kernels/internal/conformance ./kernels/internal/hardware ./kernels/run/load ./kernels/internal/mistakes ./kernels/run ./lessons/grading/author
 NEW_CLANG_TESTS := AsWritten|InlinedCode|MistakesSurvive|OnlyNVCCAccepts|DynamicParallelism|TestWarnings
 
 .PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
@@ -32,7 +32,7 @@ test: tools $(if $(CUDA),$(NEW_CLANG))
 	go test $(TESTFLAGS) $(PACKAGES)
 ifdef CUDA
 	WARPSTEP_COMPILER=clang go test $(TESTFLAGS) $(CLANG_PACKAGES)
-	WARPSTEP_COMPILER=$(CURDIR)/$(NEW_CLANG) go test $(TESTFLAGS) -run '$(NEW_CLANG_TESTS)' -skip /nvcc ./kernels/compile
+	WARPSTEP_COMPILER=$(CURDIR)/$(NEW_CLANG) go test $(TESTFLAGS) -run '$(NEW_CLANG_TESTS)' -skip /nvcc ./kernels/toolchain
 else
 	@echo "Tests that need nvcc 12.4 ran only if you have it. With micromamba on PATH, make installs it."
 endif

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -17,7 +19,7 @@ func (k *Kernel) RunsOn(card device.Properties) bool { return k.Lack(card) == ni
 
 // Lack says why the kernel runs in the simulator even beside this card, or is nil.
 func (k *Kernel) Lack(card device.Properties) error {
-	g, builtin := kernels.Find(k.Name)
+	g, builtin := builtin.Find(k.Name)
 	if !builtin {
 		return nil
 	}
@@ -37,7 +39,9 @@ func (k *Kernel) Lack(card device.Properties) error {
 // since its tiles may not even fit on the real one.
 func simulated(t target.Target) *target.Target {
 	plan := t.Plan
-	t.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) { return plan(size, device.H100()) }
+	t.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) {
+		return plan(size, card.H100().Properties)
+	}
 	t.Variants = nil
 	return &t
 }

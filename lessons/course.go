@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/lessons/study"
 )
 

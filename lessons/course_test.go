@@ -30,7 +30,7 @@ func count(t *testing.T, l *lessons.Lesson) *lessons.Facts {
 	return facts
 }
 
-func builtin(t *testing.T) *lessons.Course {
+func lookUp(t *testing.T) *lessons.Course {
 	t.Helper()
 	course, err := lessons.Builtin()
 	if err != nil {
@@ -60,7 +60,7 @@ var explained = map[string]string{
 }
 
 func TestRunsBearTheLessonsOut(t *testing.T) {
-	for _, l := range builtin(t).Lessons {
+	for _, l := range lookUp(t).Lessons {
 		if l.Study != "" {
 			continue // TestStudiesBearTheirLessonsOut has those
 		}
@@ -84,7 +84,7 @@ func TestRunsBearTheLessonsOut(t *testing.T) {
 }
 
 func TestBoldTermsAreInTheGlossary(t *testing.T) {
-	course := builtin(t)
+	course := lookUp(t)
 	for _, l := range course.Lessons {
 		for _, block := range blocksOf(l) {
 			bold := ""

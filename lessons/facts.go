@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons/study"

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
 )
 
@@ -72,7 +72,7 @@ func (k *Kernel) Target(ctx context.Context, card device.Properties) (*target.Ta
 	} else if t != nil {
 		return t, nil
 	}
-	t, err := load.File(ctx, load.Request{Path: k.path, Arch: compile.ArchFor(card)})
+	t, err := load.File(ctx, load.Request{Path: k.path, Arch: toolchain.ArchFor(card)})
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +112,13 @@ func (s shelf) builtin(spelled string) (*Kernel, error) {
 	if s[spelled] != nil {
 		return s[spelled], nil
 	}
-	t, found := kernels.Lookup(spelled)
+	t, found := builtin.Lookup(spelled)
 	if !found {
-		return nil, fmt.Errorf("there is no built-in kernel %q; name a .cu or .ptx file, or one of %s", spelled, strings.Join(kernels.Names(), ", "))
+		return nil, fmt.Errorf("there is no built-in kernel %q; name a .cu or .ptx file, or one of %s", spelled, strings.Join(builtin.Names(), ", "))
 	}
 	k := newKernel(name, t.Sources[0].Text)
 	if t.Name, k.Builtin, s[spelled] = name, true, k; held {
-		k.free, _ = kernels.Lookup(name)
+		k.free, _ = builtin.Lookup(name)
 	}
 	k.exact = strings.Contains(t.PTX, ".target sm_90a")
 	k.loaded.Store(t)

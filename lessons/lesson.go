@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 )
 
 // reader turns one file into a lesson, or into the glossary if it has no lesson.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"warpstep/kernels/cpu"
-	"warpstep/kernels/hybrid"
-	"warpstep/kernels/opencl"
-	"warpstep/kernels/pipeline"
+	"warpstep/kernels/hetero/cpu"
+	"warpstep/kernels/hetero/hybrid"
+	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/hetero/pipeline"
 	"warpstep/lessons/panels"
 	"warpstep/lessons/study"
 )

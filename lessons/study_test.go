@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/isolate"
+	"warpstep/kernels/gpu/isolate"
 	"warpstep/lessons"
 	"warpstep/lessons/study"
 )
@@ -23,7 +23,7 @@ var explainedByStudy = map[string]string{"hybrid": "as if the copies", "out-of-c
 
 func TestStudiesBearTheirLessonsOut(t *testing.T) {
 	card := machine(t).Properties()
-	for _, l := range builtin(t).Lessons {
+	for _, l := range lookUp(t).Lessons {
 		if l.Study == "" {
 			continue
 		}

@@ -2,11 +2,11 @@ package sim
 
 import (
 	"warpstep/sim/access"
-	"warpstep/sim/alu"
 	"warpstep/sim/arith"
+	"warpstep/sim/internal/alu"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 )
 
 func (d *decoder) arithmetic() {

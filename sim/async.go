@@ -5,10 +5,10 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // A cp.async moves its bytes at once, which is one of the things that a GPU may

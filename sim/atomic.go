@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/alu"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/alu"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 )
 
 // atomicRule says what an atomic leaves in memory.

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warpstep/sim/device"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/memory"
 	"warpstep/sim/ptx"
 )
 

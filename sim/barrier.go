@@ -3,9 +3,9 @@ package sim
 import (
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 	"warpstep/sim/tensor"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/simd"
-	"warpstep/sim/simd/code"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/simd/code"
 )
 
 // batch is neighbouring ops with, usually, a fast way to run them together.

@@ -6,9 +6,9 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
 	"warpstep/sim/device"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
 )

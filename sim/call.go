@@ -3,8 +3,8 @@ package sim
 import (
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // frame is a function being run by a warp.

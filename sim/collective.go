@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // collective is an instruction that lanes run together, once all of those in

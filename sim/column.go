@@ -5,8 +5,8 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // PTX has only addresses, and tile[y][16] has that of tile[y + 1][0]. But where the column is

@@ -2,9 +2,9 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // A cp.async's load and store are counted apart, as any others are. What they

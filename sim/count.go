@@ -2,9 +2,9 @@ package sim
 
 import (
 	"warpstep/sim/access"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 type tallyKey struct {

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 )
 
 // decoder turns one function's instructions into ops. A fault in an instruction

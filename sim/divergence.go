@@ -3,8 +3,8 @@ package sim
 import (
 	"slices"
 
-	"warpstep/sim/check"
 	"warpstep/sim/device"
+	"warpstep/sim/internal/check"
 	"warpstep/sim/ptx"
 )
 

@@ -2,11 +2,11 @@ package sim
 
 import (
 	"warpstep/sim/access"
-	"warpstep/sim/alu"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/alu"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // What each collective computes.

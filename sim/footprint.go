@@ -5,7 +5,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/device"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/memory"
 	"warpstep/sim/ptx"
 )
 

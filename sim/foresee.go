@@ -3,8 +3,8 @@ package sim
 import (
 	"slices"
 
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // foreseeWrites watches the arrays that the kernel's code says it will write.

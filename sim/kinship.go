@@ -3,8 +3,8 @@ package sim
 import (
 	"slices"
 
-	"warpstep/sim/simd"
-	"warpstep/sim/simd/code"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/simd/code"
 )
 
 // An unrolled loop makes each address from the one before, by adding a stride that

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/internal/check"
 	"warpstep/sim/ptx"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // Both compilers put all of a function's local arrays in one variable, the depot, but

@@ -5,8 +5,8 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
-	"warpstep/sim/schedule"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/schedule"
 )
 
 // turnsBetweenLooks is how often a loop is looked at: for an end, and for whether

@@ -5,9 +5,9 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 	"warpstep/sim/tensor"
 )
 

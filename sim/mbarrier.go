@@ -5,9 +5,9 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // mbarrier is a barrier in shared memory. A phase ends when so many arrivals,

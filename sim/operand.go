@@ -3,9 +3,9 @@ package sim
 import (
 	"math"
 
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 )
 
 // Every operand becomes a register, so that ops know no other kind.

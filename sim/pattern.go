@@ -4,9 +4,9 @@ import (
 	"unique"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
-	"warpstep/sim/simd"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 )
 
 // pattern is what is known of a transfer whose addresses have a certain shape.

@@ -5,15 +5,15 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/simd/code"
 	"warpstep/sim/lower"
-	"warpstep/sim/memory"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
-	"warpstep/sim/simd/code"
 )
 
 // program is a kernel, decoded. Of the launch, it depends only on the shape of a block.

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
 )
 
 // Order gives a permutation of 0 to n-1: the order in which to run so many blocks, or
@@ -28,7 +29,7 @@ func Reverse(n int) []int {
 
 // NewReordered returns a simulator that runs one block at a time, in another order than
 // the usual one, and lanes from last to first. A kernel without races must not notice.
-func NewReordered(order Order) device.Device { return &Device{order: order} }
+func NewReordered(c card.Profile, order Order) device.Device { return &Device{card: c, order: order} }
 
 // nextLane chooses which of some lanes makes its access first.
 func (l *launch) nextLane(lanes access.Mask) int {

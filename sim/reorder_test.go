@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/sim/card"
+
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -119,9 +121,9 @@ func TestKernelsWithoutFindingsIgnoreTheOrder(t *testing.T) {
 			}
 			return result, words
 		}
-		result, usual := outcome(sim.New())
+		result, usual := outcome(sim.New(card.H100()))
 		differs := slices.ContainsFunc([]sim.Order{sim.Reverse, random.Perm, random.Perm}, func(order sim.Order) bool {
-			_, words := outcome(sim.NewReordered(order))
+			_, words := outcome(sim.NewReordered(card.H100(), order))
 			return !slices.Equal(words, usual)
 		})
 		found := len(result.Findings) > 0

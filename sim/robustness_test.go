@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/sim/card"
+
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -17,7 +19,7 @@ var everything string
 var oneWarpgroup = device.Launch{Grid: row(1), Block: row(128), Budget: 1 << 16}
 
 func TestEveryFamilyRuns(t *testing.T) {
-	result, _, err := run(t.Context(), sim.New(), everything, nil, oneWarpgroup)
+	result, _, err := run(t.Context(), sim.New(card.H100()), everything, nil, oneWarpgroup)
 	if err != nil || len(result.Findings) > 0 || string(result.Output) != "0\n" {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -26,7 +28,7 @@ func TestEveryFamilyRuns(t *testing.T) {
 // Whatever parses must run, or be refused, without a panic.
 func survives(t *testing.T, text string) {
 	t.Helper()
-	result, _, err := run(t.Context(), sim.New(), text, nil, oneWarpgroup)
+	result, _, err := run(t.Context(), sim.New(card.H100()), text, nil, oneWarpgroup)
 	if err != nil && strings.Contains(err.Error(), "the simulator has a bug") || err == nil && result.Stopped && len(result.Findings) == 0 {
 		t.Fatalf("%v\n%s", err, text)
 	}

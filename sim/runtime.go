@@ -5,11 +5,11 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"warpstep/sim/cformat"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/cformat"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // maxOutputBytes bounds what a launch prints, as a GPU's buffer does.

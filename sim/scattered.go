@@ -2,10 +2,10 @@ package sim
 
 import (
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // Some accesses have no pattern: atomics, those to a thread's own stack, and those

@@ -11,11 +11,13 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/sim/card"
+
 	"github.com/dustin/go-humanize"
 
 	"warpstep/sim/access"
 	"warpstep/sim/device"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/memory"
 	"warpstep/sim/ptx"
 )
 
@@ -24,6 +26,7 @@ const MemoryBytes = 8 << 30
 
 // Device is the simulator.
 type Device struct {
+	card      card.Profile
 	arrays    []*array // by the number in their addresses; nil once freed
 	mapped    []*array // those at host addresses, in rising order
 	usedBytes int
@@ -56,15 +59,15 @@ func (a *array) holds(address uint64, bytes int) bool {
 func (a *array) addressAt(position int) uint64 { return a.Base + uint64(position-a.start) }
 
 // New returns a simulator with empty memory.
-func New() device.Device { return &Device{} }
+func New(c card.Profile) device.Device { return &Device{card: c} }
 
 // NewPlain returns one that takes no fast path. It is many times slower, and
 // there to be compared with: the two must agree in every bit, count and finding.
-func NewPlain() device.Device { return &Device{plain: true} }
+func NewPlain(c card.Profile) device.Device { return &Device{card: c, plain: true} }
 
-// Properties are those of an H100, but for the size of the memory.
+// Properties are the card's, but for the size of the memory.
 func (d *Device) Properties() device.Properties {
-	p := device.H100()
+	p := d.card.Properties
 	p.Name, p.Simulated, p.MemoryBytes = "simulator", true, MemoryBytes
 	return p
 }

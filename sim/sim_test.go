@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/sim/card"
+
 	"warpstep/sim"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
@@ -56,7 +58,7 @@ func run(ctx context.Context, dev device.Device, text string, start []byte, laun
 
 func mustRun(t *testing.T, body string, launch device.Launch) (*device.Result, []uint32) {
 	t.Helper()
-	result, words, err := run(t.Context(), sim.New(), kernelWith(body), nil, launch)
+	result, words, err := run(t.Context(), sim.New(card.H100()), kernelWith(body), nil, launch)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +103,7 @@ func TestCancellingEndsALaunch(t *testing.T) {
 	// Block 0 ends at once, and the others never would.
 	body := `mov.u32 %r1, %ctaid.x; setp.eq.u32 %p2, %r1, 0; @%p2 ret;` + countsForever
 	launch := device.Launch{Grid: row(8), Block: row(32), Budget: 1 << 62, Progress: func(int, int) { cancel() }}
-	if _, _, err := run(ctx, sim.New(), kernelWith(body), nil, launch); !errors.Is(err, context.Canceled) {
+	if _, _, err := run(ctx, sim.New(card.H100()), kernelWith(body), nil, launch); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -170,7 +172,7 @@ func TestUnsupportedIsNamedBeforeAnyStep(t *testing.T) {
 }
 
 func TestHostStaysInsideAllocations(t *testing.T) {
-	dev := sim.New()
+	dev := sim.New(card.H100())
 	at, err := dev.Alloc(device.Buffer{Name: "x", Bytes: 16})
 	if err != nil || at%256 != 0 {
 		t.Fatalf("got %#x, %v", at, err)
@@ -190,7 +192,7 @@ func TestHostStaysInsideAllocations(t *testing.T) {
 }
 
 func TestMemoryAtHostAddresses(t *testing.T) {
-	dev := sim.New()
+	dev := sim.New(card.H100())
 	const first, second = 0x7000_0000_0000, 0x7000_0001_0000
 	for _, buffer := range []device.Buffer{{Name: "second", Bytes: 64, Address: second}, {Name: "first", Bytes: 64, Address: first}} {
 		if at, err := dev.Alloc(buffer); at != buffer.Address || err != nil {
@@ -238,7 +240,7 @@ func TestAccessesAtTheEndOfAPage(t *testing.T) {
 	if len(result.Findings) == 0 || result.Findings[0].Kind != finding.Misaligned {
 		t.Errorf("a misaligned copy: got %v", result.Findings)
 	}
-	dev := sim.New()
+	dev := sim.New(card.H100())
 	const odd = 0x7000_0000_0004
 	if _, err := dev.Alloc(device.Buffer{Name: "registered", Bytes: 1024, Address: odd}); err != nil {
 		t.Fatal(err)

@@ -2,10 +2,10 @@ package sim
 
 import (
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/idiom"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/idiom"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // A variable is always there to be read, so nvcc compiles t < 32 ? s[0] : 0 to a load by every

@@ -5,9 +5,9 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // stacks is the local memory of a warp's lanes, which also holds the arguments of calls.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/idiom"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/idiom"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 )

@@ -2,11 +2,11 @@ package sim
 
 import (
 	"warpstep/sim/access"
-	"warpstep/sim/check"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 )
 
 // transfer moves data between registers and the memory that one register

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 	"warpstep/sim/tensor"
 )
 

@@ -3,8 +3,8 @@ package sim
 import (
 	"strings"
 
-	"warpstep/sim/simd"
-	"warpstep/sim/simd/code"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/simd/code"
 )
 
 // vectorForm says that some instructions are an operation of package simd.

@@ -5,8 +5,8 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
 	"warpstep/sim/finding"
+	"warpstep/sim/internal/check"
 	"warpstep/sim/ptx"
 )
 

@@ -5,11 +5,11 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/sim/check"
-	"warpstep/sim/memory"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/schedule"
-	"warpstep/sim/simd"
 	"warpstep/sim/tensor"
 )
 

@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"os"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
-	"warpstep/lessons/author"
-	"warpstep/lessons/grade"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/author"
+	"warpstep/lessons/grading/grade"
 )
 
 func newAssignmentCommand() *cobra.Command {
@@ -37,7 +38,7 @@ func newAssignmentNewCommand() *cobra.Command {
 				err = author.New(args[0], a)
 			}
 			if err == nil {
-				fmt.Fprintf(stdout, "Edit the files in %[1]s, then run: warpstep assignment check %[1]s\n", report.Safe(args[0]))
+				fmt.Fprintf(stdout, "Edit the files in %[1]s, then run: warpstep assignment check %[1]s\n", page.Safe(args[0]))
 			}
 			return err
 		},
@@ -108,7 +109,7 @@ func newAssignmentPackageCommand() *cobra.Command {
 				if chosen == author.Students {
 					holds = "the starter and the visible cases, and no secret"
 				}
-				fmt.Fprintf(stdout, "Wrote %s. It holds %s.\n", report.Safe(out), holds)
+				fmt.Fprintf(stdout, "Wrote %s. It holds %s.\n", page.Safe(out), holds)
 			}
 			return err
 		},

@@ -9,13 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
-	"warpstep/kernels/report"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
 )
 
@@ -31,7 +33,7 @@ func newBenchCommand() *cobra.Command {
 		Example: "  warpstep bench\n  warpstep bench warp-tiled wmma --size 1024 --size 4095x4097x4093\n  warpstep bench pipelined --size standard --csv speeds.csv",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
-				names = kernels.Names()
+				names = builtin.Names()
 			}
 			if err := out.check(); err != nil {
 				return err
@@ -40,7 +42,7 @@ func newBenchCommand() *cobra.Command {
 			b, err := bench(cmd.Context(), names, sizes, progress.show)
 			progress.stop()
 			if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-				cmd.PrintErrln(report.Safe(rejected.Error()))
+				cmd.PrintErrln(page.Safe(rejected.Error()))
 				return errFault
 			}
 			if err != nil {

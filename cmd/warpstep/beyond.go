@@ -9,9 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/report"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/problem/gemm"
 )
 
 // withBeyond gives run, or bench, a subcommand for each run that goes beyond one kernel.
@@ -28,32 +27,32 @@ func withBeyond(parent *cobra.Command) *cobra.Command {
 		if compare {
 			return register
 		}
-		return func(*cobra.Command, *beyond.Options) {}
+		return func(*cobra.Command, *hetero.Options) {}
 	}
 	parent.AddCommand(
-		newBeyondCommand(beyond.CPU, report.Chart, compare, &cobra.Command{
+		newBeyondCommand(hetero.CPU, (*hetero.Chart).WriteText, compare, &cobra.Command{
 			Use: "cpu", Short: short("Time the CPU's own ladder", "beside OpenBLAS and the GPU"),
 		}, sizeFlags, threadsFlag, forPeers(onFlag)),
-		newBeyondCommand(beyond.Hybrid, report.Sharing, compare, &cobra.Command{
+		newBeyondCommand(hetero.Hybrid, (*hetero.Sharing).WriteText, compare, &cobra.Command{
 			Use: "hybrid", Short: short("Share a product between the GPU and the CPU", "and sweep the share"),
 		}, sizeFlags, threadsFlag, kernelFlag, onFlag),
-		newBeyondCommand(beyond.OutOfCore, report.Streaming, compare, &cobra.Command{
+		newBeyondCommand(hetero.OutOfCore, (*hetero.Streaming).WriteText, compare, &cobra.Command{
 			Use: "out-of-core", Aliases: []string{"out_of_core"}, Short: short("Stream a product that is larger than the GPU", "beside cuBLASXt"),
 		}, sizeFlags, budgetFlags, kernelFlag, onFlag),
-		newBeyondCommand(beyond.NBody, report.Streaming, compare, &cobra.Command{
+		newBeyondCommand(hetero.NBody, (*hetero.Streaming).WriteText, compare, &cobra.Command{
 			Use: "nbody", Aliases: []string{"n-body"}, Short: short("Stream an N-body step the same way", "beside the resident kernel"),
 		}, bodiesFlag, budgetFlags, onFlag),
-		newBeyondCommand(beyond.OpenCL, report.Chart, compare, &cobra.Command{
+		newBeyondCommand(hetero.OpenCL, (*hetero.Chart).WriteText, compare, &cobra.Command{
 			Use: "opencl", Short: short("Time the first three kernels in OpenCL", "beside CUDA and the CPU"),
 		}, sizeFlags, forPeers(threadsFlag), forPeers(onFlag)),
 	)
 	return parent
 }
 
-func newBeyondCommand[R interface{ Wrong() bool }](conduct func(context.Context, beyond.Options) (R, error), text func(io.Writer, R) error,
+func newBeyondCommand[R interface{ Wrong() bool }](conduct func(context.Context, hetero.Options) (R, error), text func(R, io.Writer) error,
 	compare bool, cmd *cobra.Command, flags ...beyondFlags,
 ) *cobra.Command {
-	options := beyond.Options{Compare: compare}
+	options := hetero.Options{Compare: compare}
 	var out output
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -63,14 +62,14 @@ func newBeyondCommand[R interface{ Wrong() bool }](conduct func(context.Context,
 		if progress.stop(); err != nil {
 			return err
 		}
-		if err = out.write(result, func(w io.Writer) error { return text(w, result) }); err == nil && result.Wrong() {
+		if err = out.write(result, func(w io.Writer) error { return text(result, w) }); err == nil && result.Wrong() {
 			return errFault
 		}
 		return err
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().Func("precision", "the elements' `TYPE`: fp32 or fp64 (default fp32)", func(text string) (err error) {
-		options.Precision, err = beyond.ParsePrecision(text)
+		options.Precision, err = hetero.ParsePrecision(text)
 		return err
 	})
 	for _, register := range flags {
@@ -81,11 +80,11 @@ func newBeyondCommand[R interface{ Wrong() bool }](conduct func(context.Context,
 }
 
 // beyondFlags registers some of the flags that these runs share.
-type beyondFlags func(*cobra.Command, *beyond.Options)
+type beyondFlags func(*cobra.Command, *hetero.Options)
 
-func onFlag(cmd *cobra.Command, o *beyond.Options) { registerOn(cmd, &o.On) }
+func onFlag(cmd *cobra.Command, o *hetero.Options) { registerOn(cmd, &o.On) }
 
-func sizeFlags(cmd *cobra.Command, o *beyond.Options) {
+func sizeFlags(cmd *cobra.Command, o *hetero.Options) {
 	cmd.Flags().Func("size", "the problem, as `MxNxK` or one number for a cube", func(text string) error {
 		size, err := gemm.ParseSize(text)
 		o.Sizes = append(o.Sizes, size)
@@ -94,19 +93,19 @@ func sizeFlags(cmd *cobra.Command, o *beyond.Options) {
 	cmd.Flags().IntVar(&o.Padding, "padding", 0, "make each leading dimension `N` elements longer than its row")
 }
 
-func threadsFlag(cmd *cobra.Command, o *beyond.Options) {
+func threadsFlag(cmd *cobra.Command, o *hetero.Options) {
 	cmd.Flags().IntVar(&o.Threads, "threads", 0, "use `N` threads on the CPU (default one for each core)")
 }
 
-func kernelFlag(cmd *cobra.Command, o *beyond.Options) {
+func kernelFlag(cmd *cobra.Command, o *hetero.Options) {
 	cmd.Flags().StringVar(&o.Kernel, "kernel", "", "the `NAME` of the GPU's built-in kernel (default the fastest)")
 }
 
-func bodiesFlag(cmd *cobra.Command, o *beyond.Options) {
+func bodiesFlag(cmd *cobra.Command, o *hetero.Options) {
 	cmd.Flags().IntVar(&o.Bodies, "bodies", 0, "move `N` bodies")
 }
 
-func budgetFlags(cmd *cobra.Command, o *beyond.Options) {
+func budgetFlags(cmd *cobra.Command, o *hetero.Options) {
 	cmd.Flags().Func("device-memory", "use at most `BYTES` on each device, such as 1GiB (default a third of the problem)", func(text string) error {
 		bytes, err := humanize.ParseBytes(text)
 		if err != nil || bytes == 0 || bytes > math.MaxInt {

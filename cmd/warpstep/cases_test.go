@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 )
 
 // A case is a CUDA file in testdata/cases that ends with what warpstep must say of it:
@@ -125,7 +125,7 @@ func eachCompiler(t *testing.T, test func(t *testing.T, env []string)) {
 	cache := t.TempDir()
 	for _, name := range []string{"nvcc", "clang"} {
 		t.Setenv("WARPSTEP_COMPILER", name)
-		_, err := compile.Find(t.Context())
+		_, err := toolchain.Find(t.Context())
 		t.Run(name, func(t *testing.T) {
 			if err != nil {
 				t.Skip(err)

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
+	"warpstep/kernels/builtin"
 	"warpstep/kernels/run"
-	"warpstep/lessons/assignment"
-	"warpstep/lessons/author"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/author"
 	"warpstep/visual/demo"
 )
 
@@ -28,9 +28,9 @@ func addCompletions(cmd *cobra.Command) {
 func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	switch cmd.Name() {
 	case "run", "view":
-		return firstThen(wordsOrFiles(kernels.Names()...), files)
+		return firstThen(wordsOrFiles(builtin.Names()...), files)
 	case "bench":
-		return wordsOrFiles(kernels.Names()...)
+		return wordsOrFiles(builtin.Names()...)
 	case "tune":
 		return words(tunableNames()...)
 	case "demo":
@@ -50,7 +50,7 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	case "on":
 		return words(run.Auto, run.GPU, run.Sim)
 	case "compiler":
-		return wordsOrFiles(string(compile.NVCC), string(compile.Clang))
+		return wordsOrFiles(string(toolchain.NVCC), string(toolchain.Clang))
 	case "precision":
 		return words("fp32", "fp64")
 	case "format":
@@ -60,7 +60,7 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	case "from", "reset":
 		return words(assignment.Names()...)
 	case "compare":
-		return wordsOrFiles(kernels.Names()...)
+		return wordsOrFiles(builtin.Names()...)
 	case "course", "include":
 		return folders
 	case "json", "csv", "sheet", "out", "program":
@@ -71,7 +71,7 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 		}
 	case "kernel":
 		if cmd.Parent() != cmd.Root() { // those of run and view are in the user's file
-			return words(kernels.Names()...)
+			return words(builtin.Names()...)
 		}
 	}
 	return nothing

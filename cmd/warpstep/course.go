@@ -8,9 +8,10 @@ import (
 	"os"
 	"sync"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/capstone"
@@ -70,7 +71,7 @@ func showCourse(ctx context.Context, content *lessons.Course, exercises course.E
 	})
 	err := shell.Run(ctx, screen)
 	if notice := screen.Close(context.WithoutCancel(ctx)); notice != nil {
-		fmt.Fprintln(os.Stderr, "warpstep:", report.Safe(notice.Error()))
+		fmt.Fprintln(os.Stderr, "warpstep:", page.Safe(notice.Error()))
 	}
 	if m, openErr := open(); openErr == nil {
 		err = errors.Join(err, m.Close())
@@ -85,7 +86,7 @@ func checkCourse(ctx context.Context, w io.Writer, content *lessons.Course, on r
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	fmt.Fprintln(w, report.Safe(content.Title))
+	fmt.Fprintln(w, page.Safe(content.Title))
 	for i, lesson := range content.Lessons {
 		facts, ran, err := checkLesson(ctx, m, lesson)
 		if err != nil {
@@ -99,7 +100,7 @@ func checkCourse(ctx context.Context, w io.Writer, content *lessons.Course, on r
 			}
 			line += fmt.Sprintf(" gives %s, so the answer is “%s”", p.Figure.Text(facts), lessons.Text(p.Choices[nearest].Text, facts))
 		}
-		fmt.Fprintln(w, report.Safe(line))
+		fmt.Fprintln(w, page.Safe(line))
 		if facts.Study != nil {
 			describeStudy(w, facts.Study)
 		}

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"io"
 
-	"warpstep/kernels/report"
+	"warpstep/kernels/run/page"
+
 	"warpstep/lessons"
 	"warpstep/lessons/capstone"
 	"warpstep/lessons/study"
-	"warpstep/visual/picture"
+	"warpstep/visual/course"
 )
 
 // checkLesson makes a lesson's runs, and names what ran.
@@ -24,13 +25,13 @@ func checkLesson(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", lesson.Name, err)
 	}
-	return facts, fmt.Sprintf("%s (%s)", lesson.Study, picture.StudyOrigin(facts.Study).Label), nil
+	return facts, fmt.Sprintf("%s (%s)", lesson.Study, course.StudyOrigin(facts.Study)), nil
 }
 
 func describeStudy(w io.Writer, r *study.Result) {
 	for _, line := range append([]string{r.Verified}, r.Notes...) {
 		if line != "" {
-			fmt.Fprintln(w, "  ", report.Safe(line))
+			fmt.Fprintln(w, "  ", page.Safe(line))
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/beyond"
+	"warpstep/kernels/hetero"
 	"warpstep/kernels/run"
 	"warpstep/visual/demo"
 	"warpstep/visual/shell"
@@ -38,7 +38,7 @@ func newDemoCommand() *cobra.Command {
 func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err error) {
 	options.Recorded = run.Recorded()
 	if on != run.Sim {
-		options.OpenCL = beyond.OpenCLOnGPU
+		options.OpenCL = hetero.OpenCLOnGPU
 	}
 	if options.Folder, err = os.Getwd(); err != nil {
 		return err

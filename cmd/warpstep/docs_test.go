@@ -18,22 +18,22 @@ import (
 
 const checkout = "../.."
 
-// page is what the tests need of a page of the manual.
-type page struct {
+// manualPage is what the tests need of a page of the manual.
+type manualPage struct {
 	path           string
 	anchors, links []string
 	commands       []string // the lines of its sh blocks
 	mentions       []string // all other code, line by line
 }
 
-func manualPages(t *testing.T) []page {
+func manualPages(t *testing.T) []manualPage {
 	t.Helper()
 	top, _ := filepath.Glob(filepath.Join(checkout, "*.md"))
 	docs, _ := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
 	if len(docs) == 0 {
 		t.Fatal("there are no pages")
 	}
-	var pages []page
+	var pages []manualPage
 	for _, path := range slices.Concat(top, docs) {
 		source, err := os.ReadFile(path)
 		if err != nil {
@@ -44,8 +44,8 @@ func manualPages(t *testing.T) []page {
 	return pages
 }
 
-func parsePage(path string, source []byte) page {
-	p := page{path: path}
+func parsePage(path string, source []byte) manualPage {
+	p := manualPage{path: path}
 	markdown := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(parser.WithAutoHeadingID()))
 	_ = ast.Walk(markdown.Parser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {

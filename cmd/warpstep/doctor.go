@@ -1,14 +1,12 @@
 package main
 
 import (
-	"io"
 	"os"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/doctor"
-	"warpstep/kernels/report"
+	"warpstep/cmd/warpstep/internal/doctor"
 	"warpstep/kernels/run"
 )
 
@@ -25,7 +23,7 @@ func newDoctorCommand() *cobra.Command {
 			if progress.stop(); cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			}
-			return out.write(found, func(w io.Writer) error { return report.Doctor(w, found) })
+			return out.write(found, found.WriteText)
 		},
 	}
 	out.register(cmd)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 )
 
 // printing has each command that prints its results and needs no GPU.
@@ -64,7 +64,7 @@ func ends(t *testing.T, want int, words string) func(status int, stderr string) 
 }
 
 func TestEveryCommandSurvivesItsSurroundings(t *testing.T) {
-	if _, err := compile.Find(t.Context()); err != nil {
+	if _, err := toolchain.Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	cache := "XDG_CACHE_HOME=" + t.TempDir()

@@ -10,15 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
-	"warpstep/lessons/class"
-	"warpstep/lessons/confine"
-	"warpstep/lessons/grade"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/class"
+	"warpstep/lessons/grading/grade"
+	"warpstep/lessons/grading/sandbox"
 )
 
 type format string
@@ -51,7 +52,7 @@ func newGradeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "grade ASSIGNMENT SUBMISSION...",
 		Short: "Grade a file, a folder of submissions, or a Canvas or Moodle zip",
-		Long: report.Wrap("", "Grade a file, a folder of submissions, or a Canvas or Moodle zip.\n\n"+
+		Long: page.Wrap("", "Grade a file, a folder of submissions, or a Canvas or Moodle zip.\n\n"+
 			"ASSIGNMENT is a folder or TOML file of your own, or one of: "+strings.Join(assignment.Names(), ", ")+"."),
 		Example: "  warpstep grade smem-tiled mine.cu\n  warpstep grade hw3 submissions.zip --sheet gradebook.csv",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -135,8 +136,8 @@ func openAssignment(name string, paths []string) (*assignment.Assignment, error)
 // newGrader confines submissions wherever it can, and must unless they are the user's own.
 func newGrader(ctx context.Context, a *assignment.Assignment, options grade.Options, own bool) (*grade.Grader, error) {
 	var err error
-	if options.Routes, err = confine.Routes(); own {
-		options.Routes = append(options.Routes, confine.Route{})
+	if options.Routes, err = sandbox.Routes(); own {
+		options.Routes = append(options.Routes, sandbox.Route{})
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w.\nGrade them on Linux, or in WSL or a container. If the file is your own, add --mine", grade.ErrUnconfined, err)
 	}

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/report"
+	"warpstep/kernels/run/page"
+
 	"warpstep/kernels/run"
-	"warpstep/lessons/assignment"
-	"warpstep/lessons/class"
-	"warpstep/lessons/grade"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/class"
+	"warpstep/lessons/grading/grade"
 )
 
 func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, options grade.Options, paths []string) (err error) {
@@ -55,7 +56,7 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 	if err := classWriters[f.format](stdout, results.Grades); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, report.Safe(strings.Join(closing, "\n")))
+	fmt.Fprintln(os.Stderr, page.Safe(strings.Join(closing, "\n")))
 	return nil
 }
 

@@ -8,14 +8,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"warpstep/kernels/compile"
-	"warpstep/lessons/confine"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/sandbox"
 )
 
 // TestGrading's scripts can make and unpack archives: "zip DIR ZIP", "unzip ZIP DIR".
 func TestGrading(t *testing.T) {
-	_, noCompiler := compile.Find(t.Context())
-	if _, err := confine.Routes(); errors.Join(noCompiler, err) != nil {
+	_, noCompiler := toolchain.Find(t.Context())
+	if _, err := sandbox.Routes(); errors.Join(noCompiler, err) != nil {
 		t.Skip(noCompiler, err)
 	}
 	testscript.Run(t, testscript.Params{

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"strings"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/report"
-	"warpstep/lessons/assignment"
 	"warpstep/lessons/exercise"
+	"warpstep/lessons/grading/assignment"
 )
 
 func newInitCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func writeExercises(folder exercise.Folder) error {
 		}
 		fmt.Fprintf(&list, "%-6s %-18s %s\n", done, a.File, a.Title)
 	}
-	_, err = fmt.Fprintf(stdout, "%s\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", &list, report.Safe(string(folder)), all[0].Name, all[0].File)
+	_, err = fmt.Fprintf(stdout, "%s\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", &list, page.Safe(string(folder)), all[0].Name, all[0].File)
 	return err
 }
 
@@ -61,10 +62,10 @@ func resetExercise(folder exercise.Folder, name string) error {
 	}
 	backup, err := folder.Reset(a)
 	if backup != "" {
-		fmt.Fprintf(stdout, "Your work is kept as %s.\n", report.Safe(backup))
+		fmt.Fprintf(stdout, "Your work is kept as %s.\n", page.Safe(backup))
 	}
 	if err == nil {
-		fmt.Fprintf(stdout, "Wrote %s afresh.\n", report.Safe(folder.Path(a)))
+		fmt.Fprintf(stdout, "Wrote %s afresh.\n", page.Safe(folder.Path(a)))
 	}
 	return err
 }

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
 	"warpstep/lessons/exercise"
+	"warpstep/lessons/grading/assignment"
 )
 
 // The keys are those of docs/course.md and docs/exercises.md. The editor pastes in a solution.
 func TestAStudentFinishesTheShortPath(t *testing.T) {
-	if _, err := compile.Find(t.Context()); err != nil {
+	if _, err := toolchain.Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	t.Parallel()

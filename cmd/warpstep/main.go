@@ -10,10 +10,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/isolate"
-	"warpstep/kernels/report"
-	"warpstep/lessons/grade"
+	"warpstep/kernels/run/page"
+
+	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/program/mpi"
+	"warpstep/lessons/grading/grade"
 )
 
 // The exit statuses.
@@ -39,7 +40,7 @@ func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
 	isolate.Main()
-	cluster.Main()
+	mpi.Main()
 	grade.Main()
 	os.Exit(execute())
 }
@@ -87,4 +88,4 @@ func exitStatus(err error) int {
 	return exitUnjudged
 }
 
-func complain(err error) { fmt.Fprintln(os.Stderr, "warpstep:", report.Safe(err.Error())) }
+func complain(err error) { fmt.Fprintln(os.Stderr, "warpstep:", page.Safe(err.Error())) }

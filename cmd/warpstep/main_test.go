@@ -10,10 +10,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"warpstep/kernels/compile"
 	"warpstep/kernels/gpu/gputest"
-	"warpstep/kernels/isolate"
-	"warpstep/lessons/grade"
+	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/grade"
 )
 
 func TestMain(m *testing.M) {
@@ -56,7 +56,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func TestBuiltins(t *testing.T) { scripts(t, "testdata/builtins") }
 
 func TestFiles(t *testing.T) {
-	if _, err := compile.Find(t.Context()); err != nil {
+	if _, err := toolchain.Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	scripts(t, "testdata/files")
@@ -72,6 +72,6 @@ func TestSmallCard(t *testing.T) {
 
 func TestCodeForALaterCard(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, _ []string) { //nolint:thelper // it is the test
-		scripts(t, "testdata/later-card", append(gputest.Env(t, gputest.Working), compile.ChoiceVariable+"="+os.Getenv(compile.ChoiceVariable))...)
+		scripts(t, "testdata/later-card", append(gputest.Env(t, gputest.Working), toolchain.ChoiceVariable+"="+os.Getenv(toolchain.ChoiceVariable))...)
 	})
 }

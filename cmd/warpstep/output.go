@@ -14,7 +14,7 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/load"
+	"warpstep/kernels/run/load"
 )
 
 // output is where a command's results go: as text to standard output, and as

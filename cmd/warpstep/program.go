@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/visual/shell"
@@ -48,7 +48,7 @@ func (f *targetFlags) program(cmd *cobra.Command, args []string) (programCall, b
 
 // isKernel reports whether the file's main turned out to be compiled out.
 func (p programCall) isKernel(err error) bool {
-	return errors.Is(err, compile.ErrNoMain) && len(p.files)+len(p.args) == 1
+	return errors.Is(err, toolchain.ErrNoMain) && len(p.files)+len(p.args) == 1
 }
 
 // programOutput leaves standard output to the JSON, if that wants it.
@@ -163,16 +163,16 @@ func (p programCall) execute(ctx context.Context, options program.Options) (r *p
 	return program.RunOn(ctx, built, m, p.on, options)
 }
 
-func (p programCall) request() compile.ProgramRequest {
-	return compile.ProgramRequest{Files: p.files, Defines: p.file.Defines, Includes: p.file.Includes}
+func (p programCall) request() toolchain.ProgramRequest {
+	return toolchain.ProgramRequest{Files: p.files, Defines: p.file.Defines, Includes: p.file.Includes}
 }
 
 func (p programCall) build(ctx context.Context, properties device.Properties) (*load.Program, error) {
-	compiler, err := compile.Find(ctx)
+	compiler, err := toolchain.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	req := p.request()
-	req.Arch = compile.ArchFor(properties)
+	req.Arch = toolchain.ArchFor(properties)
 	return program.Build(ctx, compiler, req)
 }

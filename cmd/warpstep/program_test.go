@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/kernels/compile"
 	"warpstep/kernels/run"
+	"warpstep/kernels/toolchain"
 )
 
 func TestPrograms(t *testing.T) {
-	if _, err := compile.Find(t.Context()); err != nil {
+	if _, err := toolchain.Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	scripts(t, "testdata/programs")
@@ -27,12 +27,12 @@ func TestProbeCostsWhatTheH100Counted(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := strings.Split(strings.TrimSpace(string(table)), "\n")[1:]
-	for _, family := range []compile.Family{compile.NVCC, compile.Clang} {
+	for _, family := range []toolchain.Family{toolchain.NVCC, toolchain.Clang} {
 		t.Run(string(family), func(t *testing.T) {
 			if _, err := family.Find(t.Context()); err != nil {
 				t.Skip(err)
 			}
-			t.Setenv(compile.ChoiceVariable, string(family))
+			t.Setenv(toolchain.ChoiceVariable, string(family))
 			out, err := exec.CommandContext(t.Context(), "warpstep", "run", "testdata/probe.cu", "--on", "sim", "--json", "-", "--", patterns).Output()
 			var r struct {
 				Launches []struct{ Counters map[string]int }

@@ -8,10 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"warpstep/kernels/run/page"
+
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
 )
 
@@ -122,7 +123,7 @@ func timeLeft(p run.Progress, elapsed time.Duration) time.Duration {
 }
 
 func describeProgress(p run.Progress, elapsed time.Duration) string {
-	text := report.Safe(p.Stage) + "…"
+	text := page.Safe(p.Stage) + "…"
 	if p.Total == 0 {
 		return text
 	}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/load"
 	"warpstep/kernels/program"
-	"warpstep/kernels/report"
+	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 )
 
 // rankFlags are those of an MPI program. Each is 0 if not given.
@@ -27,12 +27,12 @@ type rankFlags struct {
 
 func (f *rankFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Func("ranks", "run an MPI program on `N` ranks of this machine", func(text string) (err error) {
-		if f.ranks, err = strconv.Atoi(text); err != nil || f.ranks < 1 || f.ranks > cluster.MaxRanks {
-			return fmt.Errorf("give a number from 1 to %d", cluster.MaxRanks)
+		if f.ranks, err = strconv.Atoi(text); err != nil || f.ranks < 1 || f.ranks > mpi.MaxRanks {
+			return fmt.Errorf("give a number from 1 to %d", mpi.MaxRanks)
 		}
 		return nil
 	})
-	usage := fmt.Sprintf("end an MPI program that calls neither CUDA nor MPI for this `TIME` (default %v)", cluster.DefaultPatience)
+	usage := fmt.Sprintf("end an MPI program that calls neither CUDA nor MPI for this `TIME` (default %v)", mpi.DefaultPatience)
 	cmd.Flags().Func("patience", usage, func(text string) (err error) {
 		if f.patience, err = time.ParseDuration(text); err != nil || f.patience < time.Second {
 			return errors.New("give a second or more, with its unit: 30s, 10m or 2h")
@@ -50,30 +50,30 @@ func (f *rankFlags) run(ctx context.Context, p programCall, out *output) error {
 	if err := p.check(); err != nil {
 		return err
 	}
-	job := cluster.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Patience: f.patience}
+	job := mpi.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Patience: f.patience}
 	options := p.options(out.programOutput())
-	conclude := func(r *cluster.Report) error {
+	conclude := func(r *mpi.Report) error {
 		if err := out.writeTo(os.Stderr, r, func(w io.Writer) error { return report.Cluster(w, r) }); err != nil {
 			return err
 		}
 		return exitForProgram(&r.Report)
 	}
 	var err error
-	switch launched := cluster.Launched(); {
+	switch launched := mpi.Launched(); {
 	case launched > 1 && f.ranks > 0 && f.ranks != launched:
 		return fmt.Errorf("the launcher started %d ranks, so leave out --ranks %d", launched, f.ranks)
 	case launched > 1 || launched == 1 && f.ranks == 0:
-		if err = cluster.RunRank(ctx, job, options, conclude); errors.Is(err, cluster.ErrUnfinished) {
+		if err = mpi.RunRank(ctx, job, options, conclude); errors.Is(err, mpi.ErrUnfinished) {
 			return errFault
 		}
 	default:
-		var r *cluster.Report
-		if r, err = cluster.Run(ctx, job, options); err == nil {
+		var r *mpi.Report
+		if r, err = mpi.Run(ctx, job, options); err == nil {
 			return conclude(r)
 		}
 	}
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return conclude(cluster.Alone(&program.Report{Report: *run.Refused(run.Sim, rejected.Target, rejected.Findings)}))
+		return conclude(mpi.Alone(&program.Report{Report: *run.Refused(run.Sim, rejected.Target, rejected.Findings)}))
 	}
 	return err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 )
 
 func newRootCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func newRootCommand() *cobra.Command {
 	})
 	// It goes by way of the environment, so that every command and its children agree.
 	root.PersistentFlags().Func("compiler", "compile with `NAME`: nvcc, clang or a path (default nvcc if installed)", func(name string) error {
-		return os.Setenv(compile.ChoiceVariable, name)
+		return os.Setenv(toolchain.ChoiceVariable, name)
 	})
 	root.AddCommand(
 		newDemoCommand(),

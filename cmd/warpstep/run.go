@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/load"
-	"warpstep/kernels/report"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 )
 
 func newRunCommand() *cobra.Command {

@@ -12,12 +12,12 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
 )
 
@@ -72,7 +72,7 @@ func (f *targetFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	case isProgram:
 		return nil
 	case len(args) == 0:
-		return fmt.Errorf("%s needs a CUDA file, a .ptx file or a built-in kernel: %s", cmd.Name(), strings.Join(kernels.Names(), ", "))
+		return fmt.Errorf("%s needs a CUDA file, a .ptx file or a built-in kernel: %s", cmd.Name(), strings.Join(builtin.Names(), ", "))
 	case len(args) > 1 && cmd.ArgsLenAtDash() >= 0:
 		return errors.New("a kernel takes no arguments after --; to set its own, use --args")
 	case len(args) > 1:
@@ -94,7 +94,7 @@ func (f *targetFlags) targetFor(ctx context.Context, name string, properties dev
 	if err := checkFile(name); err != nil {
 		return nil, err
 	}
-	req.Path, req.Size, req.Arch = name, f.size, compile.ArchFor(properties)
+	req.Path, req.Size, req.Arch = name, f.size, toolchain.ArchFor(properties)
 	req.Geometry.Grid, req.Geometry.Block = commas(req.Geometry.Grid), commas(req.Geometry.Block)
 	req.Lenient = true
 	return load.File(ctx, req)
@@ -109,7 +109,7 @@ func commas(shape string) string {
 }
 
 func builtinNamed(name string) (*target.Target, bool) {
-	return kernels.Lookup(kernels.Spelling(name))
+	return builtin.Lookup(builtin.Spelling(name))
 }
 
 // checkFile explains a name that is neither a built-in kernel nor a file.
@@ -122,7 +122,7 @@ func checkFile(name string) error {
 	if filepath.Ext(name) != "" { // a file was meant, unless its name is nearly a kernel's
 		fewest = 2
 	}
-	for _, builtin := range kernels.Names() {
+	for _, builtin := range builtin.Names() {
 		edits := levenshtein.ComputeDistance(stem, builtin)
 		if len(stem) > 2 && strings.Contains(builtin, stem) {
 			edits = 1
@@ -134,5 +134,5 @@ func checkFile(name string) error {
 	if hint == "" && filepath.Ext(name) != "" {
 		return fmt.Errorf("there is no file %q", name)
 	}
-	return fmt.Errorf("there is no kernel or file %q%s\nThe built-in kernels are %s", name, hint, strings.Join(kernels.Names(), ", "))
+	return fmt.Errorf("there is no kernel or file %q%s\nThe built-in kernels are %s", name, hint, strings.Join(builtin.Names(), ", "))
 }

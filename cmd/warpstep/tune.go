@@ -14,12 +14,12 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/report"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
-	"warpstep/kernels/tuning"
+	"warpstep/kernels/run/report"
+	"warpstep/kernels/run/tuning"
+	"warpstep/kernels/toolchain"
 )
 
 // tuner is the tune command.
@@ -74,7 +74,7 @@ func newTuneCommand() *cobra.Command {
 }
 
 func tunableNames() (names []string) {
-	for _, g := range kernels.Ladder() {
+	for _, g := range builtin.Ladder() {
 		if g.Tunable() {
 			names = append(names, g.Name)
 		}
@@ -82,9 +82,9 @@ func tunableNames() (names []string) {
 	return names
 }
 
-func tunables(names []string) (chosen []kernels.Generation, err error) {
+func tunables(names []string) (chosen []builtin.Generation, err error) {
 	for _, name := range names {
-		g, _ := kernels.Find(kernels.Spelling(name))
+		g, _ := builtin.Find(builtin.Spelling(name))
 		if !g.Tunable() {
 			return nil, fmt.Errorf("%q is no built-in kernel with variants; choose among %s", name, strings.Join(tunableNames(), ", "))
 		}
@@ -94,10 +94,10 @@ func tunables(names []string) (chosen []kernels.Generation, err error) {
 }
 
 // remembered lists or forgets winners.
-func (t *tuner) remembered(chosen []kernels.Generation) error {
+func (t *tuner) remembered(chosen []builtin.Generation) error {
 	winners, err := t.store.List()
 	winners = slices.DeleteFunc(winners, func(w *tuning.Winner) bool {
-		named := slices.ContainsFunc(chosen, func(g kernels.Generation) bool { return g.Name == w.Kernel })
+		named := slices.ContainsFunc(chosen, func(g builtin.Generation) bool { return g.Name == w.Kernel })
 		return len(chosen) > 0 && !named || len(t.sizes) > 0 && !slices.Contains(t.sizes, w.Size)
 	})
 	slices.SortStableFunc(winners, func(a, b *tuning.Winner) int { return cmp.Compare(a.Card, b.Card) })
@@ -116,7 +116,7 @@ func (t *tuner) remembered(chosen []kernels.Generation) error {
 	return errors.Join(err, t.out.write(nil, func(w io.Writer) error { return report.Winners(w, title, winners) }))
 }
 
-func (t *tuner) tuneAll(ctx context.Context, chosen []kernels.Generation) (err error) {
+func (t *tuner) tuneAll(ctx context.Context, chosen []builtin.Generation) (err error) {
 	m, err := openToMeasure("tune")
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []kernels.Generation) (err e
 	return err
 }
 
-func (t *tuner) tune(ctx context.Context, m *run.Machine, g kernels.Generation, size gemm.Size, date string) (*run.Search, error) {
+func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, size gemm.Size, date string) (*run.Search, error) {
 	text := report.Tuning{W: colorprofile.NewWriter(stdout, os.Environ())}
 	if t.out.jsonPath == "-" {
 		text.W = io.Discard
@@ -173,13 +173,13 @@ func (t *tuner) tune(ctx context.Context, m *run.Machine, g kernels.Generation, 
 }
 
 // candidates also says, in a sentence or two, where they come from.
-func (t *tuner) candidates(ctx context.Context, m *run.Machine, g kernels.Generation, size gemm.Size) ([]tuning.Candidate, string) {
+func (t *tuner) candidates(ctx context.Context, m *run.Machine, g builtin.Generation, size gemm.Size) ([]tuning.Candidate, string) {
 	embedded := tuning.Embedded(g, size, m.Properties())
 	sentence := fmt.Sprintf("Legal here: %d embedded variants", len(embedded))
 	if t.embedded || len(g.OtherTiles(size, m.Properties())) == 0 {
 		return embedded, sentence + "."
 	}
-	compiler, err := compile.Find(ctx)
+	compiler, err := toolchain.Find(ctx)
 	if err != nil {
 		return embedded, sentence + ". With a CUDA compiler there would be more."
 	}

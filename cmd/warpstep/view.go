@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
-	"warpstep/kernels/report"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 	"warpstep/sim/finding"
 	"warpstep/visual/shell"
 	"warpstep/visual/watch"
@@ -86,7 +86,7 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 		return options, err
 	}
 	options.Target, options.View = t, watch.FirstView(t)
-	for _, g := range kernels.Ladder() {
+	for _, g := range builtin.Ladder() {
 		if options.Peers = append(options.Peers, g.Target()); t.Builtin && g.Name == t.Name {
 			against = cmp.Or(against, g.BuildsOn)
 			break

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"warpstep/kernels/stream"
+	"warpstep/kernels/gpu/stream"
 )
 
 // Built says whether this build has the GPU back end.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/devicetest"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -115,7 +115,7 @@ func TestCUBLASKeepsEveryBitOfFP32(t *testing.T) {
 
 func TestTime(t *testing.T) {
 	dev := devicetest.GPU(t)
-	target, size := kernels.Ladder()[0].Target(), gemm.Cube(512)
+	target, size := builtin.Ladder()[0].Target(), gemm.Cube(512)
 	operands := must(gemm.Random(size, target.Signature, 1).Place(dev))
 	check(operands.Upload(t.Context()))
 	l := must(target.Plan(size, dev.Properties()))[0]

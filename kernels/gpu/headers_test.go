@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"warpstep/kernels/devicetest"
+	"warpstep/kernels/internal/devicetest"
 	"warpstep/sim/device"
 )
 

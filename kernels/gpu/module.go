@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/probe"
+	"warpstep/kernels/gpu/probe"
 	"warpstep/sim/device"
 )
 

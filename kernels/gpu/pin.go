@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"unsafe"
 
-	"warpstep/kernels/host"
+	"warpstep/kernels/hetero/host"
 )
 
 // Pin maps its own pages, because the driver's allocator takes nine times as long:

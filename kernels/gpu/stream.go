@@ -11,7 +11,7 @@ import (
 	"time"
 	"unsafe"
 
-	"warpstep/kernels/stream"
+	"warpstep/kernels/gpu/stream"
 	"warpstep/sim/device"
 )
 

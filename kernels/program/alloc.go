@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"warpstep/sim/card"
+
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -79,7 +81,7 @@ func (s *session) refuseAllocation(name string, bytes uint64) status {
 	f.Message = fmt.Sprintf("There is no room for the %d bytes of %s.", bytes, name)
 	if int64(bytes) < 0 {
 		f.Message, f.Fix = negativeSize("allocation", bytes)
-	} else if s.properties.Simulated && bytes <= uint64(device.H100().MemoryBytes-s.memory.usedBytes) {
+	} else if s.properties.Simulated && bytes <= uint64(card.H100().MemoryBytes-s.memory.usedBytes) {
 		f.Kind, f.Fix = finding.Unsupported, "Use a smaller size, or a GPU."
 		f.Message += fmt.Sprintf(" The simulator has %d GiB.", s.properties.MemoryBytes>>30)
 	}

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
-	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"

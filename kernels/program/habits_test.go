@@ -7,17 +7,19 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/load"
+	"warpstep/sim/card"
+
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/finding"
 )
 
 func TestCoursesHabits(t *testing.T) {
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
-		r, printed := execute(t, build(t, c, compile.ProgramRequest{Files: []string{"testdata/habits.cu"}}), sim.New(), Options{})
+		r, printed := execute(t, build(t, c, toolchain.ProgramRequest{Files: []string{"testdata/habits.cu"}}), sim.New(card.H100()), Options{})
 		if want := "70 4 151 128\n2 1.5 2.5 0.5 0.25 testdata/habits.cu\n"; printed != want || r.Verdict != run.Pass {
 			t.Errorf("printed %q, want %q; findings: %+v", printed, want, r.Findings)
 		}
@@ -32,10 +34,10 @@ func TestDeviceCodeInAnotherFileIsOurLack(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		for kind, files := range map[finding.Kind][]string{finding.Compile: {caller}, finding.Unsupported: {caller, callee}} {
-			_, err := Build(t.Context(), c, compile.ProgramRequest{Files: files})
+			_, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files})
 			rejected, ok := errors.AsType[*load.RejectedError](err)
 			if !ok || rejected.Findings[0].Kind != kind || !strings.HasPrefix(rejected.Findings[0].Message, "f() is used") {
 				t.Errorf("got %+v, want a finding of kind %s", err, kind)
@@ -46,11 +48,11 @@ func TestDeviceCodeInAnotherFileIsOurLack(t *testing.T) {
 
 // CUB's host code launches the kernels that it believes were compiled, by ptxVersion.
 func TestCUBOnACardOfAMinorVersion(t *testing.T) {
-	c, err := compile.NVCC.Find(t.Context())
+	c, err := toolchain.NVCC.Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
-	r, printed := execute(t, build(t, c, compile.ProgramRequest{Files: []string{"testdata/cub.cu"}, Arch: 86}), sim.New(), Options{})
+	r, printed := execute(t, build(t, c, toolchain.ProgramRequest{Files: []string{"testdata/cub.cu"}, Arch: 86}), sim.New(card.H100()), Options{})
 	if printed != "860 5000\n" || r.Verdict != run.Pass {
 		t.Errorf("printed %q; findings: %+v", printed, r.Findings)
 	}

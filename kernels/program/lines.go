@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/load"
+	"warpstep/kernels/run/load"
 	"warpstep/sim/ptx"
 )
 

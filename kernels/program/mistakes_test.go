@@ -15,11 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/devicetest"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -30,33 +32,33 @@ const mistakesFile = "testdata/mistakes.cu"
 
 var markedFiles = []string{mistakesFile, "testdata/streams.cu", "testdata/sizes.cu"}
 
-func mistakes(tb testing.TB, c *compile.Compiler) *load.Program {
+func mistakes(tb testing.TB, c *toolchain.Compiler) *load.Program {
 	tb.Helper()
-	return build(tb, c, compile.ProgramRequest{Files: []string{mistakesFile}})
+	return build(tb, c, toolchain.ProgramRequest{Files: []string{mistakesFile}})
 }
 
 var wanted = regexp.MustCompile(`// want (\S+) (\S+): (.+)`)
 
 func TestMistakesAreFoundAtTheirLines(t *testing.T) {
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		for _, file := range markedFiles {
-			checkMarks(t, build(t, c, compile.ProgramRequest{Files: []string{file}}), devicetest.Simulator)
+			checkMarks(t, build(t, c, toolchain.ProgramRequest{Files: []string{file}}), devicetest.Simulator)
 		}
 	})
 }
 
 func TestMistakesOnGPU(t *testing.T) {
-	arch := compile.ArchFor(isolated(t).Properties())
+	arch := toolchain.ArchFor(isolated(t).Properties())
 	for _, file := range markedFiles {
-		checkMarks(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{file}, Arch: arch}), isolated, "endless")
+		checkMarks(t, build(t, compiler(t), toolchain.ProgramRequest{Files: []string{file}, Arch: arch}), isolated, "endless")
 	}
 }
 
 // The checks beside a GPU may run out of time before they can name the loop.
 func TestAnEndlessProgramOnGPU(t *testing.T) {
 	card := isolatedFor(t, time.Second)
-	p := build(t, compiler(t), compile.ProgramRequest{Files: []string{mistakesFile}, Arch: compile.ArchFor(card.Properties())})
+	p := build(t, compiler(t), toolchain.ProgramRequest{Files: []string{mistakesFile}, Arch: toolchain.ArchFor(card.Properties())})
 	if r, _ := execute(t, p, card, Options{Args: []string{"endless"}}); r.Verdict != run.Fail || len(r.Findings) != 1 || r.Findings[0].Kind != finding.Limit {
 		t.Errorf("%s, with findings %+v", r.Verdict, r.Findings)
 	}
@@ -94,8 +96,8 @@ func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Devi
 // The second launch reads blocks that the sample of the first left out.
 func TestASampleNeitherPassesNorBlames(t *testing.T) {
 	p := mistakes(t, compiler(t))
-	whole, _ := execute(t, p, sim.New(), Options{Args: []string{"chain"}})
-	r, _ := execute(t, p, sim.New(), Options{Args: []string{"chain"}, Sample: true})
+	whole, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}})
+	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Sample: true})
 	if r.Verdict != run.Unknown || len(r.Findings) > 0 {
 		t.Errorf("%s, with findings %+v", r.Verdict, r.Findings)
 	}
@@ -109,11 +111,11 @@ func TestASampleNeitherPassesNorBlames(t *testing.T) {
 
 func TestSnapshotsReplayLaunches(t *testing.T) {
 	p := mistakes(t, compiler(t))
-	r, _ := execute(t, p, sim.New(), Options{Args: []string{"chain"}, Keep: Keep{EachKernel: true}})
+	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{EachKernel: true}})
 	if len(r.Snapshots) != 2 || r.Snapshots[0].Number != 1 || r.Snapshots[1].Number != 3 {
 		t.Fatalf("kept %+v, want launches 1 and 3", r.Snapshots)
 	}
-	r, _ = execute(t, p, sim.New(), Options{Args: []string{"chain"}, Keep: Keep{Launch: 2}})
+	r, _ = execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{Launch: 2}})
 	if len(r.Snapshots) != 1 || len(r.Launches) != 2 {
 		t.Fatalf("kept %d of %d launches, want to stop at the second", len(r.Snapshots), len(r.Launches))
 	}
@@ -145,7 +147,7 @@ func TestCancellingLeavesNothing(t *testing.T) {
 		pids <- pid
 		cancel()
 	}()
-	if _, err := Run(ctx, p, sim.New(), Options{Args: []string{"stuck"}, Stdout: stdout}); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, p, sim.New(card.H100()), Options{Args: []string{"stuck"}, Stdout: stdout}); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	if process, err := os.FindProcess(<-pids); err == nil && process.Signal(syscall.Signal(0)) == nil {
@@ -172,7 +174,7 @@ func TestChanges(t *testing.T) {
 func BenchmarkLaunch(b *testing.B) {
 	p := mistakes(b, compiler(b))
 	b.ResetTimer()
-	execute(b, p, sim.New(), Options{Args: []string{"launches", strconv.Itoa(b.N)}})
+	execute(b, p, sim.New(card.H100()), Options{Args: []string{"launches", strconv.Itoa(b.N)}})
 }
 
 // BenchmarkCopy times 256 MiB going to fresh memory on the device and back.
@@ -180,6 +182,6 @@ func BenchmarkCopy(b *testing.B) {
 	p := mistakes(b, compiler(b))
 	b.SetBytes(2 * 256 << 20)
 	for b.Loop() {
-		execute(b, p, sim.New(), Options{Args: []string{"copies", "256"}})
+		execute(b, p, sim.New(card.H100()), Options{Args: []string{"copies", "256"}})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"

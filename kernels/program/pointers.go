@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

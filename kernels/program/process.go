@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"warpstep/kernels/load"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/scratch"
 )
 

@@ -11,10 +11,12 @@ import (
 	"io"
 	"strings"
 
-	"warpstep/kernels/compile"
+	"warpstep/sim/card"
+
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/load"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -34,7 +36,7 @@ func runtimeSource() string {
 
 // Build compiles files and links them to the stand-in. A program that is at fault
 // gives a *load.RejectedError. The request's own Runtime, if any, is an Extension's.
-func Build(ctx context.Context, compiler *compile.Compiler, req compile.ProgramRequest) (*load.Program, error) {
+func Build(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest) (*load.Program, error) {
 	req.Runtime = runtimeSource() + req.Runtime
 	return load.Files(ctx, compiler, req)
 }
@@ -92,7 +94,7 @@ func RunOn(ctx context.Context, p *load.Program, m *run.Machine, on run.On, opti
 		return err
 	})
 	if why := err; on == run.Auto && (errors.Is(why, gpu.ErrOldDriver) || errors.Is(why, gpu.ErrWrongCard)) { // the host code has not begun
-		simulator := sim.New()
+		simulator := sim.New(card.H100())
 		defer simulator.Close()
 		if r, err = Run(ctx, p, simulator, options); err == nil {
 			r.Notes = append(r.Notes, run.RanInSimulator(why))

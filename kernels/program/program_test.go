@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/isolate"
-	"warpstep/kernels/load"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -25,9 +27,9 @@ func TestMain(m *testing.M) {
 }
 
 // eachCompiler runs a subtest for each that is installed.
-func eachCompiler(t *testing.T, test func(*testing.T, *compile.Compiler)) {
+func eachCompiler(t *testing.T, test func(*testing.T, *toolchain.Compiler)) {
 	t.Helper()
-	for _, family := range []compile.Family{compile.NVCC, compile.Clang} {
+	for _, family := range []toolchain.Family{toolchain.NVCC, toolchain.Clang} {
 		t.Run(string(family), func(t *testing.T) {
 			c, err := family.Find(t.Context())
 			if err != nil {
@@ -38,16 +40,16 @@ func eachCompiler(t *testing.T, test func(*testing.T, *compile.Compiler)) {
 	}
 }
 
-func compiler(tb testing.TB) *compile.Compiler {
+func compiler(tb testing.TB) *toolchain.Compiler {
 	tb.Helper()
-	c, err := compile.Find(tb.Context())
+	c, err := toolchain.Find(tb.Context())
 	if err != nil {
 		tb.Skip(err)
 	}
 	return c
 }
 
-func build(tb testing.TB, c *compile.Compiler, req compile.ProgramRequest) *load.Program {
+func build(tb testing.TB, c *toolchain.Compiler, req toolchain.ProgramRequest) *load.Program {
 	tb.Helper()
 	p, err := Build(tb.Context(), c, req)
 	if err != nil {
@@ -69,7 +71,7 @@ func execute(tb testing.TB, p *load.Program, on device.Device, options Options) 
 }
 
 // checkRecorded runs a folder of testdata/programs, whose output testdata/record.sh recorded.
-func checkRecorded(t *testing.T, c *compile.Compiler, dir string, on device.Device) {
+func checkRecorded(t *testing.T, c *toolchain.Compiler, dir string, on device.Device) {
 	t.Helper()
 	read := func(name string) []byte {
 		text, _ := os.ReadFile(filepath.Join(dir, name)) // most have no args and no stdin
@@ -77,7 +79,7 @@ func checkRecorded(t *testing.T, c *compile.Compiler, dir string, on device.Devi
 	}
 	files, _ := filepath.Glob(filepath.Join(dir, "*.c*"))
 	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Ext(file) == ".cuh" })
-	p, err := Build(t.Context(), c, compile.ProgramRequest{Files: files, Arch: compile.ArchFor(on.Properties())})
+	p, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files, Arch: toolchain.ArchFor(on.Properties())})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,12 +106,12 @@ func recordedPrograms(t *testing.T) []string {
 }
 
 func TestProgramsPrintWhatTheH100Did(t *testing.T) {
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		for _, dir := range recordedPrograms(t) {
 			t.Run(filepath.Base(dir), func(t *testing.T) {
 				t.Parallel()
-				checkRecorded(t, c, dir, sim.New())
+				checkRecorded(t, c, dir, sim.New(card.H100()))
 			})
 		}
 	})
@@ -123,25 +125,25 @@ func isolated(tb testing.TB) device.Device {
 
 func isolatedFor(tb testing.TB, limit time.Duration) device.Device {
 	tb.Helper()
-	card, err := isolate.Open(tb.Context(), limit)
+	gpuDevice, err := isolate.Open(tb.Context(), limit)
 	if errors.Is(err, run.ErrNoGPU) {
 		tb.Skip(err)
 	} else if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(func() { card.Close() })
-	return card
+	tb.Cleanup(func() { gpuDevice.Close() })
+	return gpuDevice
 }
 
 func TestProgramsOnGPU(t *testing.T) {
 	for _, dir := range recordedPrograms(t) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			card := isolated(t)
-			if filepath.Base(dir) == "device-query" && card.Properties().Name != device.H100().Name {
+			gpuDevice := isolated(t)
+			if filepath.Base(dir) == "device-query" && gpuDevice.Properties().Name != card.H100().Name {
 				t.Skip("no GPU of the kind that was recorded")
 			}
-			checkRecorded(t, compiler(t), dir, card)
+			checkRecorded(t, compiler(t), dir, gpuDevice)
 		})
 	}
 }
@@ -152,16 +154,16 @@ func TestHostPrintsTheH100sHashes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 			row := strings.Split(line, "\t")
 			t.Run(row[0]+"-"+row[1], func(t *testing.T) {
 				t.Parallel()
-				p := build(t, c, compile.ProgramRequest{
-					Files: []string{"testdata/host.cu"}, Includes: []string{"../hardware/testdata"}, Defines: []string{`KERNEL="` + row[0] + `.cu"`},
+				p := build(t, c, toolchain.ProgramRequest{
+					Files: []string{"testdata/host.cu"}, Includes: []string{"../internal/hardware/testdata"}, Defines: []string{`KERNEL="` + row[0] + `.cu"`},
 				})
-				r, printed := execute(t, p, sim.New(), Options{Args: row[1:5]})
+				r, printed := execute(t, p, sim.New(card.H100()), Options{Args: row[1:5]})
 				if !strings.HasPrefix(printed, "right "+strings.TrimPrefix(row[5], "-")) || r.Verdict != run.Pass {
 					t.Errorf("printed %q, want the hash %s; findings: %+v", printed, row[5], r.Findings)
 				}

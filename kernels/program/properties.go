@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -59,7 +59,7 @@ func attributes(p device.Properties) map[uint64]int {
 func (s *session) attribute(args []uint64) status {
 	value, known := attributes(s.properties)[args[1]]
 	if !known {
-		s.mistake(finding.Unsupported, compile.Lacks(fmt.Sprint("device attribute ", args[1])), "", nil)
+		s.mistake(finding.Unsupported, toolchain.Lacks(fmt.Sprint("device attribute ", args[1])), "", nil)
 		return invalidValue
 	}
 	s.host.setInt(args[0], value)
@@ -68,7 +68,7 @@ func (s *session) attribute(args []uint64) status {
 
 // lacking is told the name of a function that the program asked the driver for.
 func (s *session) lacking(args []uint64) status {
-	s.mistake(finding.Unsupported, compile.Lacks(s.host.text(args[0], args[1])), "", nil)
+	s.mistake(finding.Unsupported, toolchain.Lacks(s.host.text(args[0], args[1])), "", nil)
 	return invalidValue
 }
 

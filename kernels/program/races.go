@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -31,8 +31,8 @@ var verbs = [...]string{access.Load: "reads", access.Store: "writes", access.Ato
 const maxPendingUses = 4096
 
 // mayCreateNonBlocking reports whether a program's objects name a call that can.
-func mayCreateNonBlocking(units []*compile.Result) bool {
-	return slices.ContainsFunc(units, func(u *compile.Result) bool { return bytes.Contains(u.Object, []byte("cudaStreamCreateWith")) })
+func mayCreateNonBlocking(units []*toolchain.Result) bool {
+	return slices.ContainsFunc(units, func(u *toolchain.Result) bool { return bytes.Contains(u.Object, []byte("cudaStreamCreateWith")) })
 }
 
 // mayRace is false for device memory in the default stream, if all streams wait for that one.

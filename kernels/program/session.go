@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"warpstep/kernels/cpp"
-	"warpstep/kernels/load"
+	"warpstep/sim/card"
+
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -92,7 +94,7 @@ func newSession(ctx context.Context, p *load.Program, on device.Device, options 
 		s.options.Progress = func(run.Progress) {}
 	}
 	if s.clock = newClock(s.properties.Simulated); !s.properties.Simulated {
-		s.checker = &checker{Device: sim.New(), tensorMaps: map[string][]byte{}}
+		s.checker = &checker{Device: sim.New(card.H100()), tensorMaps: map[string][]byte{}}
 	}
 	return s, s.loadModules()
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/access"
 	"warpstep/sim/advice"
 	"warpstep/sim/device"

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim"
@@ -106,7 +108,7 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 
 // replay traces a block in a simulator of its own.
 func (p *Snapshot) replay(ctx context.Context, window device.Window) (*device.Result, error) {
-	simulator, l := sim.New(), p.launch
+	simulator, l := sim.New(card.H100()), p.launch
 	defer simulator.Close()
 	loaded, err := simulator.Load(l.module.Text)
 	if err != nil {
@@ -155,7 +157,7 @@ func (p *Snapshot) buffer(a *allocation) device.Buffer {
 
 // Properties are the simulator's.
 func (p *Snapshot) Properties() device.Properties {
-	simulator := sim.New()
+	simulator := sim.New(card.H100())
 	defer simulator.Close()
 	return simulator.Properties()
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/cpp"
+	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim/ptx"
 )
 

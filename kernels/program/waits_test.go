@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/devicetest"
-	"warpstep/kernels/load"
+	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -20,15 +20,15 @@ const waitsFile = "testdata/waits.cu"
 var rightProgram = regexp.MustCompile(`^bool (\w+)\(\) \{  // program`)
 
 func TestEachMissingWaitIsFound(t *testing.T) {
-	eachCompiler(t, func(t *testing.T, c *compile.Compiler) {
+	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
-		removeEachWait(t, build(t, c, compile.ProgramRequest{Files: []string{waitsFile}}), devicetest.Simulator)
+		removeEachWait(t, build(t, c, toolchain.ProgramRequest{Files: []string{waitsFile}}), devicetest.Simulator)
 	})
 }
 
 func TestEachMissingWaitIsFoundOnGPU(t *testing.T) {
-	arch := compile.ArchFor(isolated(t).Properties())
-	removeEachWait(t, build(t, compiler(t), compile.ProgramRequest{Files: []string{waitsFile}, Arch: arch}), isolated)
+	arch := toolchain.ArchFor(isolated(t).Properties())
+	removeEachWait(t, build(t, compiler(t), toolchain.ProgramRequest{Files: []string{waitsFile}, Arch: arch}), isolated)
 }
 
 // removeEachWait runs each program as it is, and then without each of its waits in turn.

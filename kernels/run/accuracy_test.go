@@ -3,8 +3,8 @@ package run_test
 import (
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 )
 
@@ -16,7 +16,7 @@ func TestAccuracyIsThatOfTheType(t *testing.T) {
 	defer m.Close()
 	// A type with p bits rounds by up to 2^-p, and a long sum adds some more.
 	for name, unit := range map[string]float64{"wmma": 0x1p-11, "coalesced": 0x1p-24, "split-fp32": 0x1p-24, "bank-padded": 0x1p-53} {
-		kernel, _ := kernels.Lookup(name)
+		kernel, _ := builtin.Lookup(name)
 		got, err := m.Accuracy(t.Context(), kernel, gemm.Size{M: 16, N: 24, K: 128})
 		if err != nil || !(got.Error > unit/4 && got.Error < 8*unit) {
 			t.Errorf("%s has the error %g, want about %g: %v", name, got.Error, unit, err)

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 )
 

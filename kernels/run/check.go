@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"

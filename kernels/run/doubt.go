@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
 	"warpstep/sim/finding"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/finding"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/arith"

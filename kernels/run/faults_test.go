@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -20,7 +20,7 @@ import (
 func loadFile(t *testing.T, req load.Request) *target.Target {
 	t.Helper()
 	loaded, err := load.File(t.Context(), req)
-	if errors.Is(err, compile.ErrNoCompiler) {
+	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}
 	must(t, err)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/load"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/load"
 )
 
 func TestEachSuggestedFixGivesARightResult(t *testing.T) {

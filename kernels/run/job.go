@@ -1,7 +1,7 @@
 package run
 
 import (
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 )
 

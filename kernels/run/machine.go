@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/isolate"
+	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/tuning"
 	"warpstep/kernels/target"
-	"warpstep/kernels/tuning"
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -84,7 +86,7 @@ func OpenIsolated(ctx context.Context, on On) (*Machine, error) {
 }
 
 func open(on On, start func(*Machine) (gpu.Device, error)) (*Machine, error) {
-	m := &Machine{on: on, winners: tuning.Default(), turn: make(chan struct{}, 1), simulator: newEngine(sim.New(), nil)}
+	m := &Machine{on: on, winners: tuning.Default(), turn: make(chan struct{}, 1), simulator: newEngine(sim.New(card.H100()), nil)}
 	m.properties = m.simulator.Properties()
 	if on == Sim {
 		return m, nil

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"

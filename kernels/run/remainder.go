@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/finding"
 )

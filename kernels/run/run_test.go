@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/isolate"
-	"warpstep/kernels/load"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
@@ -54,17 +54,17 @@ func runOn(t *testing.T, m *Machine, kernel *target.Target, size gemm.Size) *Rep
 	return report
 }
 
-func builtin(name string) *target.Target {
-	kernel, _ := kernels.Lookup(name)
+func lookUp(name string) *target.Target {
+	kernel, _ := builtin.Lookup(name)
 	return kernel
 }
 
 func TestBuiltinsPass(t *testing.T) {
 	onBothDevices(t, func(t *testing.T, m *Machine) {
 		t.Helper()
-		for _, name := range kernels.Names() {
+		for _, name := range builtin.Names() {
 			for _, size := range []gemm.Size{gemm.Cube(1), {M: 100, N: 77, K: 53}} {
-				report := runOn(t, m, builtin(name), size)
+				report := runOn(t, m, lookUp(name), size)
 				if report.Verdict != Pass || report.Checked != "every block, in the simulator" {
 					t.Errorf("%s at %v: %s, checked %s: %+v", name, size, report.Verdict, report.Checked, report.Findings)
 				}
@@ -77,7 +77,7 @@ func TestBuiltinsPass(t *testing.T) {
 }
 
 func TestLinesAndArraysAddUpToTheCounters(t *testing.T) {
-	launch := runOn(t, openOn(t, Sim), builtin("naive"), gemm.Cube(64)).Launches[0]
+	launch := runOn(t, openOn(t, Sim), lookUp("naive"), gemm.Cube(64)).Launches[0]
 	for _, list := range [][]Traffic{launch.Lines, launch.Arrays} {
 		var sectors int64
 		for _, traffic := range list {
@@ -99,7 +99,7 @@ func TestLinesAndArraysAddUpToTheCounters(t *testing.T) {
 // At the default size the trace holds a whole block, so the accesses after its loop are priced too.
 func TestAdviceForetellsTheNextGeneration(t *testing.T) {
 	m := openOn(t, Sim)
-	naive, coalesced := runOn(t, m, builtin("naive"), gemm.Size{}).Launches[0], runOn(t, m, builtin("coalesced"), gemm.Size{}).Launches[0]
+	naive, coalesced := runOn(t, m, lookUp("naive"), gemm.Size{}).Launches[0], runOn(t, m, lookUp("coalesced"), gemm.Size{}).Launches[0]
 	if want := coalesced.Counters.GlobalLoadSectors + coalesced.Counters.GlobalStoreSectors; len(naive.Advice) == 0 || naive.Advice[0].After != want {
 		t.Errorf("got %+v, want a fall to %d sectors", naive.Advice, want)
 	}
@@ -108,7 +108,7 @@ func TestAdviceForetellsTheNextGeneration(t *testing.T) {
 func TestCountScalesASampleUpAndSaysSo(t *testing.T) {
 	onBothDevices(t, func(t *testing.T, m *Machine) {
 		t.Helper()
-		launch, err := m.Count(t.Context(), builtin("coalesced"), gemm.Cube(2048))
+		launch, err := m.Count(t.Context(), lookUp("coalesced"), gemm.Cube(2048))
 		must(t, err)
 		if got := launch.Counters.GlobalStoreSectors; got != 2048*2048/8 || !strings.HasPrefix(launch.Origin.String(), "estimated from ") {
 			t.Errorf("%d sectors, %v", got, launch.Origin)
@@ -119,7 +119,7 @@ func TestCountScalesASampleUpAndSaysSo(t *testing.T) {
 func TestTraceOfALargeProblem(t *testing.T) {
 	onBothDevices(t, func(t *testing.T, m *Machine) {
 		t.Helper()
-		trace, err := m.Trace(t.Context(), builtin("naive"), gemm.Cube(4096), device.Window{Block: 5, Skip: 10, Steps: 20})
+		trace, err := m.Trace(t.Context(), lookUp("naive"), gemm.Cube(4096), device.Window{Block: 5, Skip: 10, Steps: 20})
 		must(t, err)
 		warp := trace.Warps[0]
 		if len(warp.Accesses) != 20 || !warp.More || trace.ArrayAt(warp.Accesses[0].Space, warp.Accesses[0].Addr[0]).Columns != 4096 {
@@ -141,7 +141,7 @@ func TestTraceSeesTheDataThatSteeredTheRun(t *testing.T) {
 }
 
 func TestARunRepeatsExactly(t *testing.T) {
-	m, kernel, size := openOn(t, Sim), builtin("smem-tiled"), gemm.Size{M: 70, N: 33, K: 40}
+	m, kernel, size := openOn(t, Sim), lookUp("smem-tiled"), gemm.Size{M: 70, N: 33, K: 40}
 	if first, second := runOn(t, m, kernel, size), runOn(t, m, kernel, size); !reflect.DeepEqual(first, second) {
 		t.Errorf("%+v\n%+v", first, second)
 	}
@@ -151,18 +151,18 @@ func TestCancellingEndsARunAndLeavesTheMachineUsable(t *testing.T) {
 	m := openOn(t, Sim)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := m.Run(ctx, builtin("naive"), Options{Size: gemm.Cube(2048), Progress: func(p Progress) {
+	_, err := m.Run(ctx, lookUp("naive"), Options{Size: gemm.Cube(2048), Progress: func(p Progress) {
 		if p.Done > 0 {
 			cancel()
 		}
 	}})
-	if !errors.Is(err, context.Canceled) || runOn(t, m, builtin("naive"), gemm.Cube(8)).Verdict != Pass {
+	if !errors.Is(err, context.Canceled) || runOn(t, m, lookUp("naive"), gemm.Cube(8)).Verdict != Pass {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestBench(t *testing.T) {
-	targets, sizes := []*target.Target{builtin("coalesced"), builtin("wmma")}, []gemm.Size{{M: 300, N: 200, K: 100}}
+	targets, sizes := []*target.Target{lookUp("coalesced"), lookUp("wmma")}, []gemm.Size{{M: 300, N: 200, K: 100}}
 	if _, err := openOn(t, Sim).Bench(t.Context(), targets, sizes, nil); !errors.Is(err, ErrNoGPU) {
 		t.Errorf("the simulator gave %v", err)
 	}
@@ -183,7 +183,7 @@ func TestRecordedSpeedsAreVerifiedAndLabelled(t *testing.T) {
 		t.Errorf("version %d", b.Version)
 	}
 	for _, speed := range b.Results {
-		if !speed.Verified || b.Device == "" || b.Date == "" || builtin(speed.Kernel) == nil {
+		if !speed.Verified || b.Device == "" || b.Date == "" || lookUp(speed.Kernel) == nil {
 			t.Errorf("%+v, on %q, %q", speed, b.Device, b.Date)
 		}
 	}
@@ -195,7 +195,7 @@ func BenchmarkTrace(b *testing.B) {
 	for _, size := range []gemm.Size{gemm.Cube(64), gemm.Cube(4096)} {
 		b.Run(size.Flag(), func(b *testing.B) {
 			for b.Loop() {
-				_, err := m.Trace(b.Context(), builtin("smem-tiled"), size, device.Window{Steps: 64})
+				_, err := m.Trace(b.Context(), lookUp("smem-tiled"), size, device.Window{Steps: 64})
 				must(b, err)
 			}
 		})

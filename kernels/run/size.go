@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 )
 
 // BenchmarkVersion is the version of a Benchmark's JSON.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"warpstep/kernels/gemm"
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/tuning"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/tuning"
 )
 
 const (

@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/kernels"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/tuning"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/tuning"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/device"
 )
@@ -24,7 +26,7 @@ type scriptedCard struct {
 	microseconds map[string]int
 }
 
-func (c scriptedCard) Properties() device.Properties          { return device.H100() }
+func (c scriptedCard) Properties() device.Properties          { return card.H100().Properties }
 func (scriptedCard) Driver() gpu.Version                      { return gpu.Version{} }
 func (scriptedCard) CUBLAS() (gpu.Version, error)             { return gpu.Version{}, gpu.ErrNoCUBLAS }
 func (scriptedCard) Multiply(context.Context, gpu.GEMM) error { return gpu.ErrNoCUBLAS }
@@ -43,7 +45,7 @@ func (c scriptedCard) Time(_ context.Context, _ gpu.Schedule, jobs ...gpu.Job) (
 func scripted(t *testing.T, microseconds map[string]int) *Machine {
 	t.Helper()
 	m, err := open(GPU, func(m *Machine) (gpu.Device, error) {
-		card := scriptedCard{sim.New(), microseconds}
+		card := scriptedCard{sim.New(card.H100()), microseconds}
 		m.card = newEngine(card, card)
 		return card, nil
 	})
@@ -54,7 +56,7 @@ func scripted(t *testing.T, microseconds map[string]int) *Machine {
 }
 
 var (
-	pipelined, _ = kernels.Find("pipelined")
+	pipelined, _ = builtin.Find("pipelined")
 	tunedSize    = gemm.Size{M: 40, N: 36, K: 16}
 )
 
@@ -91,32 +93,32 @@ func TestAWinnerIsUsedAndNamed(t *testing.T) {
 	m := scripted(t, nil)
 	card := m.Properties().Name
 	must(t, m.winners.Save(pipelined, tuning.Winner{Card: card, Size: tunedSize, Variant: "64x256x16", Date: "2000-01-02"}))
-	r := runOn(t, m, builtin("pipelined"), tunedSize)
+	r := runOn(t, m, lookUp("pipelined"), tunedSize)
 	if r.Launches[0].Kernel != "gemm_64x256x16" || !r.Speed.Tuned || !strings.Contains(r.Notes[0], "'warpstep tune' chose on 2000-01-02") {
 		t.Errorf("%+v", r)
 	}
-	if r := runOn(t, m, builtin("pipelined").With("32x32x32"), tunedSize); r.Speed.Variant != "32x32x32" || r.Speed.Tuned {
+	if r := runOn(t, m, lookUp("pipelined").With("32x32x32"), tunedSize); r.Speed.Variant != "32x32x32" || r.Speed.Tuned {
 		t.Errorf("a variant that was asked for gave %+v", r.Speed)
 	}
 	must(t, os.WriteFile(m.winners.Path(card, "pipelined", tunedSize), []byte("{"), 0o600))
-	if r := runOn(t, m, builtin("pipelined"), tunedSize); r.Verdict != Pass || r.Speed.Tuned || !strings.Contains(r.Notes[1], "damaged") {
+	if r := runOn(t, m, lookUp("pipelined"), tunedSize); r.Verdict != Pass || r.Speed.Tuned || !strings.Contains(r.Notes[1], "damaged") {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestACompiledWinnerNeedsNoCompilerLater(t *testing.T) {
-	compiler, err := compile.Find(t.Context())
+	compiler, err := toolchain.Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
 	m := scripted(t, nil)
 	for _, name := range []string{"pipelined", "mma"} {
-		g, _ := kernels.Find(name)
+		g, _ := builtin.Find(name)
 		build, err := tuning.Build(t.Context(), *compiler, g, g.OtherTiles(tunedSize, m.Properties())[0])
 		must(t, err)
 		variant := g.TargetWith(build).Variants(tunedSize, m.Properties())[0].Name
 		must(t, m.winners.Save(g, tuning.Winner{Card: m.Properties().Name, Size: tunedSize, Variant: variant, Date: "today", Build: &build}))
-		r := runOn(t, m, builtin(name), tunedSize)
+		r := runOn(t, m, lookUp(name), tunedSize)
 		if r.Verdict != Pass || r.Speed.Variant != variant || r.Compiler != compiler.String() || r.Launches[0].Lines[0].File != name+".cu" {
 			t.Errorf("%+v", r)
 		}

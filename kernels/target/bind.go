@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"warpstep/kernels/cpp"
+	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 )

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/cpp"
-	"warpstep/kernels/expr"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/toolchain/cpp"
+	"warpstep/kernels/toolchain/expr"
 	"warpstep/sim/device"
 )
 

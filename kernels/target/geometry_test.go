@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
 
@@ -14,7 +16,7 @@ func planned(text string) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	launches, err := plan(gemm.Size{M: 100, N: 33, K: 7}, device.H100())
+	launches, err := plan(gemm.Size{M: 100, N: 33, K: 7}, card.H100().Properties)
 	return launches[0], err
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
 

@@ -3,7 +3,7 @@ package target
 import (
 	"slices"
 
-	"warpstep/kernels/cpp"
+	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
+	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/run"
 	"warpstep/kernels/scratch"
-	"warpstep/lessons/assignment"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/panels"
 )
 
@@ -33,15 +33,15 @@ func OnMPI(ctx context.Context, size gemm.Size, ranks int, on run.On) (*panels.E
 	if err := (assignment.Files{"main.cu": capstone.Files["main.cu"], capstone.File: capstone.Files["solution.cu"]}).Write(dir); err != nil {
 		return nil, err
 	}
-	job := cluster.Job{Request: compile.ProgramRequest{Files: []string{main}}, Ranks: ranks, On: on}
-	r, err := cluster.Run(ctx, job, program.Options{Args: strings.Fields(fmt.Sprint(size.M, size.N, size.K))})
+	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{main}}, Ranks: ranks, On: on}
+	r, err := mpi.Run(ctx, job, program.Options{Args: strings.Fields(fmt.Sprint(size.M, size.N, size.K))})
 	if err != nil {
 		return nil, err
 	}
 	if r.Verdict != run.Pass {
 		return nil, fmt.Errorf("the capstone's solution did not pass: %s, with %d findings", r.Verified, len(r.Findings))
 	}
-	sent := make([][]cluster.Message, ranks)
+	sent := make([][]mpi.Message, ranks)
 	for _, m := range r.Messages {
 		if m.File == solution {
 			sent[m.From] = append(sent[m.From], m)

@@ -7,17 +7,17 @@ import (
 	"slices"
 	"testing"
 
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/compile"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/isolate"
+	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/run"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons/panels"
 )
 
 func TestMain(m *testing.M) {
 	isolate.Main()
-	cluster.Main()
+	mpi.Main()
 	os.Exit(m.Run())
 }
 
@@ -28,7 +28,7 @@ func TestTheCapstoneIsRightAndSendsWhatSimulatedRanksDo(t *testing.T) {
 	for _, ranks := range []int{1, 4, 6} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
 			got, err := OnMPI(t.Context(), primes, ranks, run.Auto)
-			if errors.Is(err, cluster.ErrNoMPI) || errors.Is(err, compile.ErrNoCompiler) {
+			if errors.Is(err, mpi.ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 				t.Skip(err)
 			}
 			want, simulatedErr := panels.Simulated(t.Context(), primes, ranks)

@@ -12,10 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels"
-	"warpstep/kernels/report"
+	"warpstep/kernels/run/page"
+
+	"warpstep/kernels/builtin"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
+	"warpstep/lessons/grading/assignment"
 )
 
 // DefaultDir is where exercises go, within the current folder.
@@ -32,9 +33,9 @@ func All() ([]*assignment.Assignment, error) {
 		all = append(all, a)
 	}
 	rank := func(a *assignment.Assignment) int {
-		lesson := slices.Index(kernels.Names(), a.Lesson)
+		lesson := slices.Index(builtin.Names(), a.Lesson)
 		if lesson < 0 { // it comes after the ladder
-			lesson = len(kernels.Names())
+			lesson = len(builtin.Names())
 		}
 		if a.Name == a.Lesson {
 			return 2 * lesson
@@ -82,7 +83,7 @@ func (f Folder) Path(a *assignment.Assignment) string { return filepath.Join(str
 // Starter is an exercise's file as the student gets it: the task, then the code.
 func Starter(a *assignment.Assignment) string {
 	var task strings.Builder
-	for line := range strings.Lines(report.Wrap("   ", a.Title+". "+Prose(a.Brief))) {
+	for line := range strings.Lines(page.Wrap("   ", a.Title+". "+Prose(a.Brief))) {
 		task.WriteString("//" + line[2:])
 	}
 	return fmt.Sprintf("%s//\n// To grade it: warpstep grade %s %s\n\n%s", &task, a.Name, a.File, a.Files[a.Starter])

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/program/mpi"
 )
 
 // Exchange is a product that ranks on a grid computed in FP64, and that was right.
 type Exchange struct {
 	Size   gemm.Size
-	Grid   cluster.Grid
+	Grid   mpi.Grid
 	Origin string  // the label to show with it
 	Owned  []Block // each rank's blocks of A, B and C
 	// In each step a panel of A goes along each row of the grid, and one of B down each column.
@@ -25,7 +25,7 @@ type Exchange struct {
 type Block struct {
 	Matrix gemm.Role
 	Owner  int
-	cluster.Block
+	mpi.Block
 }
 
 // Transfer is a message that was sent.
@@ -43,22 +43,22 @@ type step struct {
 
 // newExchange has all but the Origin and the Transfers.
 func newExchange(size gemm.Size, ranks int) (*Exchange, []step, error) {
-	if ranks < 1 || ranks > cluster.MaxRanks {
-		return nil, nil, fmt.Errorf("the ranks must number from 1 to %d", cluster.MaxRanks)
+	if ranks < 1 || ranks > mpi.MaxRanks {
+		return nil, nil, fmt.Errorf("the ranks must number from 1 to %d", mpi.MaxRanks)
 	}
-	g := cluster.GridOf(ranks)
+	g := mpi.GridOf(ranks)
 	if min(size.M, size.N, size.K) < g.Rows {
 		return nil, nil, fmt.Errorf("%v is too small for each of %d ranks to own a block", size, ranks)
 	}
 	var steps []step
 	for s := (step{}); s.k < size.K; s.k += s.depth {
-		for cluster.Cut(size.K, g.Columns, s.column+1) <= s.k {
+		for mpi.Cut(size.K, g.Columns, s.column+1) <= s.k {
 			s.column++
 		}
-		for cluster.Cut(size.K, g.Rows, s.row+1) <= s.k {
+		for mpi.Cut(size.K, g.Rows, s.row+1) <= s.k {
 			s.row++
 		}
-		s.depth = min(cluster.Cut(size.K, g.Columns, s.column+1), cluster.Cut(size.K, g.Rows, s.row+1)) - s.k
+		s.depth = min(mpi.Cut(size.K, g.Columns, s.column+1), mpi.Cut(size.K, g.Rows, s.row+1)) - s.k
 		steps = append(steps, s)
 	}
 	e := &Exchange{Size: size, Grid: g, Steps: len(steps)}
@@ -82,13 +82,13 @@ func (e *Exchange) panels(s step, rank int) [2]Block {
 	row, column := e.Grid.Place(rank)
 	c := e.Grid.Block(rank, e.Size.M, e.Size.N)
 	return [2]Block{
-		{gemm.A, e.Grid.Rank(row, s.column), cluster.Block{Row: c.Row, Column: s.k, Rows: c.Rows, Columns: s.depth}},
-		{gemm.B, e.Grid.Rank(s.row, column), cluster.Block{Row: s.k, Column: c.Column, Rows: s.depth, Columns: c.Columns}},
+		{gemm.A, e.Grid.Rank(row, s.column), mpi.Block{Row: c.Row, Column: s.k, Rows: c.Rows, Columns: s.depth}},
+		{gemm.B, e.Grid.Rank(s.row, column), mpi.Block{Row: s.k, Column: c.Column, Rows: s.depth, Columns: c.Columns}},
 	}
 }
 
 // Of is the exchange in which each rank sent these messages, in this order.
-func Of(size gemm.Size, origin string, sent [][]cluster.Message) (*Exchange, error) {
+func Of(size gemm.Size, origin string, sent [][]mpi.Message) (*Exchange, error) {
 	e, steps, err := newExchange(size, len(sent))
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func Of(size gemm.Size, origin string, sent [][]cluster.Message) (*Exchange, err
 }
 
 // record says which panel each message held.
-func (e *Exchange) record(steps []step, sent [][]cluster.Message) error {
+func (e *Exchange) record(steps []step, sent [][]mpi.Message) error {
 	for number, s := range steps {
 		for matrix := range 2 {
 			for from := range sent {

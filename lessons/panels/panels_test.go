@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 )
 
 var primes = gemm.Size{M: 67, N: 101, K: 53}

@@ -3,7 +3,7 @@ package panels
 import (
 	"errors"
 
-	"warpstep/kernels/hybrid"
+	"warpstep/kernels/hetero/hybrid"
 )
 
 // devicePercent is the GPU's share of a block's columns.

@@ -7,13 +7,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"warpstep/kernels"
-	"warpstep/kernels/cluster"
-	"warpstep/kernels/cluster/standin"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/host"
-	"warpstep/kernels/hybrid"
-	"warpstep/kernels/stream"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/gpu/stream"
+	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/hetero/hybrid"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/program/mpi"
+	"warpstep/kernels/program/mpi/standin"
 )
 
 // Source is the text of the loop that each rank runs.
@@ -32,7 +32,7 @@ func Simulated(ctx context.Context, size gemm.Size, ranks int) (*Exchange, error
 	if err != nil {
 		return nil, err
 	}
-	w := &world{e, steps, problem.Product, standin.NewPost(ranks), make([][]cluster.Message, ranks)}
+	w := &world{e, steps, problem.Product, standin.NewPost(ranks), make([][]mpi.Message, ranks)}
 	err = problem.Verify(ctx, "the ranks", func() error {
 		var group errgroup.Group
 		for rank := range ranks {
@@ -51,14 +51,14 @@ type world struct {
 	steps []step
 	whole host.Product[float64]
 	post  *standin.Post
-	sent  [][]cluster.Message // by sender
+	sent  [][]mpi.Message // by sender
 }
 
 func (w *world) play(ctx context.Context, rank int) (err error) {
 	defer w.post.Leave()
 	d := stream.Simulate(ctx)
 	defer d.Close()
-	kernel, _ := kernels.Lookup("bank-padded") // the tiled kernel in FP64
+	kernel, _ := builtin.Lookup("bank-padded") // the tiled kernel in FP64
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
 	team, err := hybrid.Open[float64](d, kernel, gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}, 1)
 	if err != nil {
@@ -87,7 +87,7 @@ func (w *world) broadcast(s step, rank, which int, matrix host.Matrix[float64]) 
 	for to := range w.sent {
 		if data := host.Bytes(packed); to != rank && w.panels(s, to)[which] == panel {
 			w.post.Send(to, standin.Letter{Envelope: envelope, Data: data})
-			w.sent[rank] = append(w.sent[rank], cluster.Message{From: rank, To: to, Bytes: len(data)})
+			w.sent[rank] = append(w.sent[rank], mpi.Message{From: rank, To: to, Bytes: len(data)})
 		}
 	}
 	return host.Dense(packed, panel.Rows, panel.Columns), nil

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/pipeline"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/problem/gemm"
 )
 
 // Figures are what a lesson's text can name, by their names.
@@ -18,9 +18,9 @@ func (k Kind) Figures() Figures {
 	case CPU:
 		return cpuFigures
 	case Hybrid:
-		return paired(sharingFigures, "slow.", func(r *Result, i int) *beyond.Sharing { return r.Sharings[i] })
+		return paired(sharingFigures, "slow.", func(r *Result, i int) *hetero.Sharing { return r.Sharings[i] })
 	case OutOfCore:
-		return paired(streamingFigures, "nbody.", func(r *Result, i int) *beyond.Streaming { return r.Streamings[i] })
+		return paired(streamingFigures, "nbody.", func(r *Result, i int) *hetero.Streaming { return r.Streamings[i] })
 	case Cluster:
 		return clusterFigures
 	}
@@ -28,14 +28,14 @@ func (k Kind) Figures() Figures {
 }
 
 var cpuFigures = Figures{
-	"ijk": speed(beyond.OnCPU, "i-j-k"), "ikj": speed(beyond.OnCPU, "i-k-j"), "blocked": speed(beyond.OnCPU, "blocked"),
-	"vector": speed(beyond.OnCPU, "vector"), "threads": speed(beyond.OnCPU, "threads"),
+	"ijk": speed(hetero.OnCPU, "i-j-k"), "ikj": speed(hetero.OnCPU, "i-k-j"), "blocked": speed(hetero.OnCPU, "blocked"),
+	"vector": speed(hetero.OnCPU, "vector"), "threads": speed(hetero.OnCPU, "threads"),
 	"side":         func(r *Result) float64 { return float64(r.Size().M) },
 	"thread_count": func(r *Result) float64 { return float64(r.Chart.Threads) },
 }
 
 var openCLFigures = Figures{
-	"naive": speed(beyond.OnOpenCL, "naive"), "coalesced": speed(beyond.OnOpenCL, "coalesced"), "tiled": speed(beyond.OnOpenCL, "tiled"),
+	"naive": speed(hetero.OnOpenCL, "naive"), "coalesced": speed(hetero.OnOpenCL, "coalesced"), "tiled": speed(hetero.OnOpenCL, "tiled"),
 }
 
 // Size is that of the study's problem, or the largest of them.
@@ -60,7 +60,7 @@ func (r *Result) Largest() []Point {
 	})
 }
 
-func speed(family beyond.Family, kernel string) func(*Result) float64 {
+func speed(family hetero.Family, kernel string) func(*Result) float64 {
 	return func(r *Result) float64 {
 		for _, p := range r.Largest() {
 			if p.Family == family && p.Kernel == kernel {
@@ -81,27 +81,27 @@ func paired[Run any](figures map[string]func(Run) float64, prefix string, pick f
 	return both
 }
 
-var sharingFigures = map[string]func(*beyond.Sharing) float64{
-	"Q":               func(s *beyond.Sharing) float64 { return s.GPUGFLOPS / s.CPUGFLOPS },
-	"kernel_ms":       func(s *beyond.Sharing) float64 { return 2e-6 * float64(s.Size.MultiplyAdds()) / s.GPUGFLOPS },
-	"transfer_ms":     func(s *beyond.Sharing) float64 { return s.TransferMilliseconds },
-	"alone_ms":        func(s *beyond.Sharing) float64 { return s.GPUAlone.Milliseconds },
-	"shared_ms":       func(s *beyond.Sharing) float64 { return s.Default.Milliseconds },
-	"predicted_share": func(s *beyond.Sharing) float64 { return 100 * s.Predicted.GPUShare },
-	"best_share":      func(s *beyond.Sharing) float64 { return 100 * s.Best.GPUShare },
+var sharingFigures = map[string]func(*hetero.Sharing) float64{
+	"Q":               func(s *hetero.Sharing) float64 { return s.GPUGFLOPS / s.CPUGFLOPS },
+	"kernel_ms":       func(s *hetero.Sharing) float64 { return 2e-6 * float64(s.Size.MultiplyAdds()) / s.GPUGFLOPS },
+	"transfer_ms":     func(s *hetero.Sharing) float64 { return s.TransferMilliseconds },
+	"alone_ms":        func(s *hetero.Sharing) float64 { return s.GPUAlone.Milliseconds },
+	"shared_ms":       func(s *hetero.Sharing) float64 { return s.Default.Milliseconds },
+	"predicted_share": func(s *hetero.Sharing) float64 { return 100 * s.Predicted.GPUShare },
+	"best_share":      func(s *hetero.Sharing) float64 { return 100 * s.Best.GPUShare },
 }
 
-var streamingFigures = map[string]func(*beyond.Streaming) float64{
-	"slices":      func(s *beyond.Streaming) float64 { return float64(s.Slices) },
-	"problem_mib": func(s *beyond.Streaming) float64 { return float64(s.ProblemBytes) / (1 << 20) },
-	"device_mib":  func(s *beyond.Streaming) float64 { return float64(s.Passes[1].DeviceBytes) / (1 << 20) },
-	"one_ms":      func(s *beyond.Streaming) float64 { return s.Passes[0].Milliseconds },
-	"two_ms":      func(s *beyond.Streaming) float64 { return s.Passes[1].Milliseconds },
-	"busiest_ms":  func(s *beyond.Streaming) float64 { return Busy(s.Passes[1], pipeline.Stage(s.Bottleneck)) },
+var streamingFigures = map[string]func(*hetero.Streaming) float64{
+	"slices":      func(s *hetero.Streaming) float64 { return float64(s.Slices) },
+	"problem_mib": func(s *hetero.Streaming) float64 { return float64(s.ProblemBytes) / (1 << 20) },
+	"device_mib":  func(s *hetero.Streaming) float64 { return float64(s.Passes[1].DeviceBytes) / (1 << 20) },
+	"one_ms":      func(s *hetero.Streaming) float64 { return s.Passes[0].Milliseconds },
+	"two_ms":      func(s *hetero.Streaming) float64 { return s.Passes[1].Milliseconds },
+	"busiest_ms":  func(s *hetero.Streaming) float64 { return Busy(s.Passes[1], pipeline.Stage(s.Bottleneck)) },
 }
 
 // Busy is the milliseconds for which a stage worked.
-func Busy(pass beyond.Pass, stage pipeline.Stage) (total float64) {
+func Busy(pass hetero.Pass, stage pipeline.Stage) (total float64) {
 	for _, span := range pass.Timeline {
 		if span.Stage == string(stage) {
 			total += span.End - span.Start

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"slices"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/opencl"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/lessons/panels"
 	"warpstep/sim/device"
@@ -38,18 +38,18 @@ type Result struct {
 	// Where is what this machine's times were measured on. It is empty if there are none.
 	Where string
 	// Recording says where any other times come from. It is nil if there are none.
-	Recording *beyond.Setting
+	Recording *hetero.Setting
 
-	Chart      *beyond.Chart        // of this machine; nil without OpenCL
+	Chart      *hetero.Chart        // of this machine; nil without OpenCL
 	Points     []Point              // this machine's first
-	Sharings   [2]*beyond.Sharing   // with the fastest kernel, and with a slow one
-	Streamings [2]*beyond.Streaming // a product, and an N-body step
+	Sharings   [2]*hetero.Sharing   // with the fastest kernel, and with a slow one
+	Streamings [2]*hetero.Streaming // a product, and an N-body step
 	Exchange   *panels.Exchange
 }
 
 // Point is a speed, and where it comes from.
 type Point struct {
-	beyond.Point
+	hetero.Point
 	Recorded bool
 }
 
@@ -91,15 +91,15 @@ type conductor struct {
 	*Result
 }
 
-func (c *conductor) options() beyond.Options {
+func (c *conductor) options() hetero.Options {
 	if c.Card.Simulated {
-		return beyond.Options{On: run.Sim, Progress: c.Progress}
+		return hetero.Options{On: run.Sim, Progress: c.Progress}
 	}
-	return beyond.Options{On: run.GPU, Progress: c.Progress}
+	return hetero.Options{On: run.GPU, Progress: c.Progress}
 }
 
 // sized halves the run's default side on a laptop's card, which would take minutes.
-func (c *conductor) sized(side int) beyond.Options {
+func (c *conductor) sized(side int) hetero.Options {
 	const largeCardSMs = 64
 	o := c.options()
 	if !c.Card.Simulated && c.Card.SMs < largeCardSMs {
@@ -108,7 +108,7 @@ func (c *conductor) sized(side int) beyond.Options {
 	return o
 }
 
-func judge(s beyond.Setting, err error) error {
+func judge(s hetero.Setting, err error) error {
 	if err == nil && s.Wrong() {
 		return errors.New(s.Mistake)
 	}
@@ -121,21 +121,21 @@ var cpuSizes = []gemm.Size{gemm.Cube(64), gemm.Cube(128), gemm.Cube(256), gemm.C
 func (c *conductor) cpu(ctx context.Context) (err error) {
 	o := c.options()
 	o.Sizes, o.Compare = cpuSizes, true
-	c.Chart, err = beyond.CPU(ctx, o)
+	c.Chart, err = hetero.CPU(ctx, o)
 	if err := judge(c.Chart.Setting, err); err != nil {
 		return err
 	}
 	c.Verified, c.Where = "Each rung gave the exact product, at each size.", "CPU"
-	c.addPoints(c.Chart, false, func(beyond.Point) bool { return true })
+	c.addPoints(c.Chart, false, func(hetero.Point) bool { return true })
 	if c.Card.Simulated {
-		c.addPoints(beyond.Recorded().CPU, true, func(p beyond.Point) bool {
-			return p.Family == beyond.OnCUDA && slices.Contains(cpuSizes, p.Size)
+		c.addPoints(hetero.Recorded().CPU, true, func(p hetero.Point) bool {
+			return p.Family == hetero.OnCUDA && slices.Contains(cpuSizes, p.Size)
 		})
 	}
 	return nil
 }
 
-func (c *conductor) addPoints(chart *beyond.Chart, recorded bool, wanted func(beyond.Point) bool) {
+func (c *conductor) addPoints(chart *hetero.Chart, recorded bool, wanted func(hetero.Point) bool) {
 	for _, p := range chart.Results {
 		if wanted(p) {
 			if c.Points = append(c.Points, Point{p, recorded}); recorded {
@@ -146,12 +146,12 @@ func (c *conductor) addPoints(chart *beyond.Chart, recorded bool, wanted func(be
 }
 
 func (c *conductor) openCL(ctx context.Context) error {
-	o, all := c.options(), func(beyond.Point) bool { return true }
+	o, all := c.options(), func(hetero.Point) bool { return true }
 	o.Compare = true
-	chart, err := beyond.OpenCL(ctx, o)
+	chart, err := hetero.OpenCL(ctx, o)
 	if errors.Is(err, opencl.ErrNoOpenCL) {
 		c.Notes = []string{"There is " + err.Error() + "."}
-		c.addPoints(beyond.Recorded().OpenCL, true, all)
+		c.addPoints(hetero.Recorded().OpenCL, true, all)
 		return nil
 	}
 	if err := judge(chart.Setting, err); err != nil {
@@ -163,7 +163,7 @@ func (c *conductor) openCL(ctx context.Context) error {
 	}
 	if c.addPoints(chart, false, all); c.Card.Simulated {
 		// CUDA compares only with OpenCL on the same card.
-		c.addPoints(beyond.Recorded().OpenCL, true, func(p beyond.Point) bool { return p.Family != beyond.OnCPU })
+		c.addPoints(hetero.Recorded().OpenCL, true, func(p hetero.Point) bool { return p.Family != hetero.OnCPU })
 	}
 	return nil
 }
@@ -174,7 +174,7 @@ func (c *conductor) hybrid(ctx context.Context) error {
 	o := c.sized(4096)
 	for i, kernel := range []string{"", "coalesced"} {
 		o.Kernel, o.Compare = kernel, true
-		sharing, err := beyond.Hybrid(ctx, o)
+		sharing, err := hetero.Hybrid(ctx, o)
 		if err := judge(sharing.Setting, err); err != nil {
 			return err
 		}
@@ -182,32 +182,32 @@ func (c *conductor) hybrid(ctx context.Context) error {
 	}
 	ran := c.Sharings[0]
 	c.Verified, c.Where = "The CPU and the "+deviceOf(ran.Setting)+" shared a "+ran.Size.String()+" product.", ran.Device
-	if recorded := beyond.Recorded(); ran.Simulated {
-		c.Sharings = [2]*beyond.Sharing{recorded.Hybrid, recorded.SlowHybrid}
+	if recorded := hetero.Recorded(); ran.Simulated {
+		c.Sharings = [2]*hetero.Sharing{recorded.Hybrid, recorded.SlowHybrid}
 		c.Where, c.Recording, c.Notes = "", &recorded.Hybrid.Setting, []string{untimed}
 	}
 	return nil
 }
 
 func (c *conductor) outOfCore(ctx context.Context) error {
-	product, err := beyond.OutOfCore(ctx, c.sized(8192))
+	product, err := hetero.OutOfCore(ctx, c.sized(8192))
 	if err := judge(product.Setting, err); err != nil {
 		return err
 	}
-	bodies, err := beyond.NBody(ctx, c.options())
+	bodies, err := hetero.NBody(ctx, c.options())
 	if err := judge(bodies.Setting, err); err != nil {
 		return err
 	}
-	c.Streamings, c.Where = [2]*beyond.Streaming{product, bodies}, product.Device
+	c.Streamings, c.Where = [2]*hetero.Streaming{product, bodies}, product.Device
 	c.Verified = "The " + product.Size.String() + " product and an N-body step went through the " + deviceOf(product.Setting) + " in slices."
-	if recorded := beyond.Recorded(); product.Simulated {
-		c.Streamings = [2]*beyond.Streaming{recorded.OutOfCore, recorded.NBody}
+	if recorded := hetero.Recorded(); product.Simulated {
+		c.Streamings = [2]*hetero.Streaming{recorded.OutOfCore, recorded.NBody}
 		c.Where, c.Recording, c.Notes = "", &recorded.OutOfCore.Setting, []string{untimed}
 	}
 	return nil
 }
 
-func deviceOf(s beyond.Setting) string {
+func deviceOf(s hetero.Setting) string {
 	if s.Simulated {
 		return "simulator"
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/sim/card"
+
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -127,7 +129,7 @@ func (s *study) hasRoomFor(array *access.Array, growth int) bool {
 			return false
 		}
 	}
-	limit := device.H100().SharedBytesPerBlock
+	limit := card.H100().SharedBytesPerBlock
 	return used > limit || used+growth <= limit
 }
 

@@ -8,6 +8,10 @@ import (
 
 func TestRefuse(t *testing.T) {
 	one := Dim3{1, 1, 1}
+	limits := Properties{
+		MaxThreadsPerBlock: 1024, MaxBlock: Dim3{1024, 1024, 64}, MaxGrid: Dim3{1<<31 - 1, 65535, 65535},
+		SharedBytesPerBlock: 48 << 10, MaxSharedBytesPerBlock: 227 << 10,
+	}
 	for _, c := range []struct {
 		launch             Launch
 		static, maxThreads int
@@ -24,7 +28,7 @@ func TestRefuse(t *testing.T) {
 		{Launch{Grid: one, Block: one}, 48<<10 + 4, 0, "49,156 bytes"},
 		{Launch{Grid: one, Block: one, SharedBytes: 227 << 10}, 4, 0, "232,452 bytes"},
 	} {
-		f := H100().Refuse(c.launch, c.static, c.maxThreads)
+		f := limits.Refuse(c.launch, c.static, c.maxThreads)
 		if (f == nil) != (c.want == "") || f != nil && !strings.Contains(f.Message, c.want) {
 			t.Errorf("%v in %v: got %+v, want %q", c.launch.Block, c.launch.Grid, f, c.want)
 		}

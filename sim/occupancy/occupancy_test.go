@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/device"
+	"warpstep/sim/card"
 )
 
 func TestAgreesWithNVIDIAsCalculator(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAgreesWithNVIDIAsCalculator(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, line := range strings.Split(strings.TrimSpace(string(file)), "\n")[1:] {
-		p := device.H100()
+		p := card.H100().Properties
 		var b Block
 		var want int
 		if _, err := fmt.Sscan(line, &p.Major, &p.MaxThreadsPerSM, &p.MaxBlocksPerSM, &p.SharedBytesPerSM,
@@ -43,7 +43,7 @@ func TestNamesWhatRunsOut(t *testing.T) {
 		{Block{2048, 0, 0}, 0, []Resource{Warps}},
 		{Block{32, 0, 228 << 10}, 0, []Resource{SharedMemory}},
 	} {
-		got := Of(device.H100(), c.block)
+		got := Of(card.H100().Properties, c.block)
 		if got.Fraction() != c.fraction || !slices.Equal(got.LimitedBy, c.limitedBy) || got.RegistersKnown != (c.block.Registers > 0) {
 			t.Errorf("%+v: got %+v", c.block, got)
 		}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/x448/float16"
 
-	"warpstep/sim/alu"
+	"warpstep/sim/internal/alu"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // Product is D = A·B + C for one shape and set of types.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/sim/alu"
+	"warpstep/sim/internal/alu"
+	"warpstep/sim/internal/simd"
 	"warpstep/sim/ptx"
-	"warpstep/sim/simd"
 )
 
 // A warpgroup is four warps. In a wgmma, each takes 16 of the 64 rows.

@@ -8,10 +8,10 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // code is the kernel's source and its diff, with a tour of notes.

@@ -14,7 +14,7 @@ import (
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/lessons/study"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
 )
 

@@ -14,7 +14,7 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
 

@@ -13,13 +13,13 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
 	"warpstep/lessons/exercise"
-	"warpstep/lessons/grade"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/grade"
 	"warpstep/sim/finding"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
 	"warpstep/visual/watch"
-	"warpstep/visual/widget"
 )
 
 // Exercises are what the lessons' Exercise steps work with.

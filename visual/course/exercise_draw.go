@@ -7,10 +7,10 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/lessons/exercise"
-	"warpstep/lessons/grade"
+	"warpstep/lessons/grading/grade"
 	"warpstep/sim/finding"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 func (e *exercising) Draw(c canvas.Canvas) {

@@ -11,12 +11,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/compile"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
-	"warpstep/lessons/assignment"
 	"warpstep/lessons/exercise"
-	"warpstep/lessons/grade"
-	"warpstep/visual/screentest"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/grade"
+	"warpstep/visual/internal/screentest"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 // inExercise opens a lesson's Exercise step in an empty folder, and counts the gradings.
 func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) {
 	tb.Helper()
-	if _, err := compile.Find(tb.Context()); err != nil {
+	if _, err := toolchain.Find(tb.Context()); err != nil {
 		tb.Skip(err)
 	}
 	o, gradings := options(tb), 0

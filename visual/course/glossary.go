@@ -8,9 +8,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // glossary lists the terms of the page that it was opened from, and then the rest.

@@ -6,15 +6,17 @@ import (
 	"sync"
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/sim/card"
+
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/sim/device"
-	"warpstep/visual/screentest"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/screentest"
+	"warpstep/visual/internal/widget"
 )
 
 // simulator is shared, and remembers its answers, so that each test need not run every kernel again.
@@ -64,7 +66,7 @@ func (m *remembering) Run(ctx context.Context, t *target.Target, options run.Opt
 // inventedSpeeds keep the tests apart from the real recording. Each kernel is faster than the last, but for dynamic-tile.
 func inventedSpeeds(card string, size gemm.Size) *run.Benchmark {
 	b, tflops := &run.Benchmark{Device: card, Date: "2001-02-03"}, 1.0
-	for _, name := range kernels.Names() {
+	for _, name := range builtin.Names() {
 		speed := run.Speed{Kernel: name, Size: size, TFLOPS: tflops, CublasTFLOPS: 60, Verified: true}
 		switch name {
 		case "dynamic-tile":
@@ -90,7 +92,7 @@ type pretendGPU struct {
 }
 
 func (pretendGPU) Properties() device.Properties {
-	p := device.H100()
+	p := card.H100().Properties
 	p.Name = "NVIDIA Pretend"
 	return p
 }

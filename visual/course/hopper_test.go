@@ -7,7 +7,7 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/sim/device"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
 // otherGPU is a pretended card of another generation, with less shared memory.

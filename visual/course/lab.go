@@ -7,13 +7,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
+	"warpstep/lessons/study"
 	"warpstep/sim/device"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // lab makes the runs that figures, pictures and speeds come from, and keeps
@@ -224,3 +225,6 @@ func (l *lab) origin(lesson *lessons.Lesson) widget.Origin {
 	}
 	return widget.Origin{}
 }
+
+// StudyOrigin says briefly what a study's figures are of, as the title bar does.
+func StudyOrigin(r *study.Result) string { return picture.StudyOrigin(r).Label }

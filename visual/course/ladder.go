@@ -10,8 +10,8 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // The ladder's columns.

@@ -11,9 +11,9 @@ import (
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // step is one tab of a lesson. Its Init is called whenever it comes into sight.

@@ -8,8 +8,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // listing is a kernel's highlighted source, with the lines that it dropped from the kernel before.

@@ -12,10 +12,10 @@ import (
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 func (s *Screen) selectAt(index int) tea.Cmd {

@@ -7,10 +7,10 @@ import (
 
 	"warpstep/kernels/run"
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/picture"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 )
 
 // noise is the least gain that counts as one.

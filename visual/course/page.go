@@ -6,10 +6,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 const (

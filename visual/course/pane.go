@@ -8,9 +8,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 )
 
 // codePane shows a listing. It brings lines into view when they are marked, and then scrolls freely.

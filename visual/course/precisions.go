@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"warpstep/lessons"
-	"warpstep/visual/picture"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 )
 
 // rivals are the course's last kernel of each precision, on Tensor Cores and off them.

@@ -9,10 +9,10 @@ import (
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // predict asks a question, and hides what the run counted until the student has committed.

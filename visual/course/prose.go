@@ -6,9 +6,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // measure is the widest that text is set, to keep it readable.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // wrappedRow is a row of the pane: all of a line, or a part.

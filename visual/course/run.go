@@ -5,11 +5,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // running runs the lesson's kernels whole, on the GPU if there is one.

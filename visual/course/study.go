@@ -10,10 +10,10 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/study"
-	"warpstep/visual/canvas"
-	"warpstep/visual/picture"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/picture"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // studySteps take the place of those that need a kernel.

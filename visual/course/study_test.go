@@ -9,14 +9,14 @@ import (
 
 	"github.com/charmbracelet/x/exp/golden"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/pipeline"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/panels"
 	"warpstep/lessons/study"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
 // inventedStudy gives fixed results, which outlive a new recording. A cluster has no times, so it really runs.
@@ -27,56 +27,56 @@ func inventedStudy(ctx context.Context, kind study.Kind, o study.Options) (*stud
 	o.Progress(run.Progress{Stage: "timing " + string(kind)})
 	r := &study.Result{Verified: "A product went through the simulator, and gave the exact result.", Where: o.Card.Name}
 	if o.Card.Simulated {
-		r.Where, r.Recording = "", &beyond.Setting{Device: "NVIDIA Fake", Date: "2001-02-03"}
+		r.Where, r.Recording = "", &hetero.Setting{Device: "NVIDIA Fake", Date: "2001-02-03"}
 		r.Notes = []string{"The simulator has no clock, so the times are recorded ones."}
 	}
-	add := func(family beyond.Family, kernel string, side int, gflops float64, recorded bool) {
-		point := beyond.Point{Family: family, Kernel: kernel, Size: gemm.Cube(side), Speed: beyond.Speed{GFLOPS: gflops}}
+	add := func(family hetero.Family, kernel string, side int, gflops float64, recorded bool) {
+		point := hetero.Point{Family: family, Kernel: kernel, Size: gemm.Cube(side), Speed: hetero.Speed{GFLOPS: gflops}}
 		r.Points = append(r.Points, study.Point{Point: point, Recorded: recorded && o.Card.Simulated})
 	}
 	switch kind {
 	case study.CPU:
-		r.Where, r.Notes, r.Chart = "CPU", nil, &beyond.Chart{Setting: beyond.Setting{Threads: 8}}
+		r.Where, r.Notes, r.Chart = "CPU", nil, &hetero.Chart{Setting: hetero.Setting{Threads: 8}}
 		for i, side := range []int{64, 128, 256, 512} {
 			for rung, name := range []string{"i-j-k", "i-k-j", "blocked", "vector", "threads"} {
-				add(beyond.OnCPU, name, side, []float64{2.5 - 0.5*float64(i), 3, 3.1, 70 + 20*float64(i), float64(int(60) << i)}[rung], false)
+				add(hetero.OnCPU, name, side, []float64{2.5 - 0.5*float64(i), 3, 3.1, 70 + 20*float64(i), float64(int(60) << i)}[rung], false)
 			}
-			add(beyond.OnCUDA, "pipelined", side, float64(side*side)/16, true)
+			add(hetero.OnCUDA, "pipelined", side, float64(side*side)/16, true)
 		}
 	case study.OpenCL:
 		r.Where, r.Notes = "CPU", nil
-		add(beyond.OnCPU, "i-k-j", 256, 3, false)
-		add(beyond.OnCPU, "threads", 256, 240, false)
+		add(hetero.OnCPU, "i-k-j", 256, 3, false)
+		add(hetero.OnCPU, "threads", 256, 240, false)
 		for _, series := range []struct {
-			family   beyond.Family
+			family   hetero.Family
 			side     int
 			speeds   []float64
 			recorded bool
-		}{{beyond.OnOpenCL, 256, []float64{5, 5.1, 6}, false}, {beyond.OnOpenCL, 1024, []float64{500, 6000, 7000}, true}, {beyond.OnCUDA, 1024, []float64{500, 6100, 9000}, true}} {
+		}{{hetero.OnOpenCL, 256, []float64{5, 5.1, 6}, false}, {hetero.OnOpenCL, 1024, []float64{500, 6000, 7000}, true}, {hetero.OnCUDA, 1024, []float64{500, 6100, 9000}, true}} {
 			for i, name := range []string{"naive", "coalesced", "tiled"} {
 				add(series.family, name, series.side, series.speeds[i], series.recorded)
 			}
 		}
 	case study.Hybrid:
-		r.Sharings = [2]*beyond.Sharing{inventedSharing("pipelined", 2), inventedSharing("coalesced", 22)}
+		r.Sharings = [2]*hetero.Sharing{inventedSharing("pipelined", 2), inventedSharing("coalesced", 22)}
 	default:
-		r.Streamings = [2]*beyond.Streaming{inventedStreaming("gemm", 32, 2), inventedStreaming("nbody", 220, 0.1)}
+		r.Streamings = [2]*hetero.Streaming{inventedStreaming("gemm", 32, 2), inventedStreaming("nbody", 220, 0.1)}
 	}
 	return r, nil
 }
 
 // inventedSharing has a CPU that takes 60 ms alone, and copies that take 5.
-func inventedSharing(kernel string, kernelMs float64) *beyond.Sharing {
+func inventedSharing(kernel string, kernelMs float64) *hetero.Sharing {
 	size := gemm.Cube(4096)
 	megaflops := 2e-6 * float64(size.MultiplyAdds())
-	r := &beyond.Sharing{
+	r := &hetero.Sharing{
 		Kernel: kernel, Size: size, CPUGFLOPS: megaflops / 60, GPUGFLOPS: megaflops / kernelMs,
 		TransferMilliseconds: 5, RatioShare: 60 / (60 + kernelMs),
 	}
 	for _, percent := range []float64{0, 10, 20, 30, 40, 50, 60, 65, 70, 75, 80, 85, 88, 90, 92, 95, 100} {
 		share := percent / 100
-		model := beyond.Sides{CPUMilliseconds: 60 * (1 - share), GPUMilliseconds: min(percent, 1) + (kernelMs+4)*share}
-		split := beyond.Split{GPUShare: share, Predicted: model, Measured: model}
+		model := hetero.Sides{CPUMilliseconds: 60 * (1 - share), GPUMilliseconds: min(percent, 1) + (kernelMs+4)*share}
+		split := hetero.Split{GPUShare: share, Predicted: model, Measured: model}
 		split.Measured.CPUMilliseconds *= 1.05
 		split.Milliseconds = max(split.Measured.CPUMilliseconds, model.GPUMilliseconds)
 		if r.Sweep, r.GPUAlone = append(r.Sweep, split), split; percent == 0 || split.Milliseconds < r.Best.Milliseconds {
@@ -87,8 +87,8 @@ func inventedSharing(kernel string, kernelMs float64) *beyond.Sharing {
 }
 
 // inventedStreaming has slices that take 5 ms to compute, and four of which make a tile.
-func inventedStreaming(work string, slices int, copyMs float64) *beyond.Streaming {
-	r := &beyond.Streaming{Work: work, Size: beyond.Nest{Size: gemm.Cube(8192)}, Slices: slices, ProblemBytes: 768 << 20, Bottleneck: "compute"}
+func inventedStreaming(work string, slices int, copyMs float64) *hetero.Streaming {
+	r := &hetero.Streaming{Work: work, Size: hetero.Nest{Size: gemm.Cube(8192)}, Slices: slices, ProblemBytes: 768 << 20, Bottleneck: "compute"}
 	for i := range r.Passes {
 		pass := &r.Passes[i]
 		pass.DeviceBytes = (i + 1) * 120 << 20
@@ -104,7 +104,7 @@ func inventedStreaming(work string, slices int, copyMs float64) *beyond.Streamin
 					start = max(start, ends[slice+1-i][stage+1])
 				}
 				ready, now[stage] = start+took, start+took
-				pass.Timeline = append(pass.Timeline, beyond.Span{Stage: string(pipeline.Stages[stage]), Slice: slice, Buffer: slice % (i + 1), Start: start, End: ready})
+				pass.Timeline = append(pass.Timeline, hetero.Span{Stage: string(pipeline.Stages[stage]), Slice: slice, Buffer: slice % (i + 1), Start: start, End: ready})
 			}
 			pass.Milliseconds = max(pass.Milliseconds, ready)
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // mentioned parts the terms that a text uses from the others.

@@ -10,7 +10,7 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
 // walk goes along the path as a student would, with enter and a guess, and shows each screen to a function.

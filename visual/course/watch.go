@@ -7,10 +7,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/lessons"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
 	"warpstep/visual/watch"
-	"warpstep/visual/widget"
 )
 
 // watching is the visualizer, under the lesson's tip.

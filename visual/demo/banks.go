@@ -7,7 +7,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // banks plays with one load from a tile in shared memory. The index counts the

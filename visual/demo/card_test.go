@@ -7,15 +7,15 @@ import (
 	"strconv"
 	"testing"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/visual/demo"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
-func card(t *testing.T) demo.Machine {
+func fakeGPU(t *testing.T) demo.Machine {
 	t.Helper()
 	m, err := run.Open(run.GPU)
 	if errors.Is(err, run.ErrNoGPU) {
@@ -29,7 +29,7 @@ func card(t *testing.T) demo.Machine {
 }
 
 func TestOnACard(t *testing.T) {
-	m := card(t)
+	m := fakeGPU(t)
 	for _, topic := range demo.Topics() {
 		t.Run(topic, func(t *testing.T) {
 			d := screentest.New(t, open(t, m, topic)).Resize(200, 50).Shows("measured").Lacks("failed").Lacks("timing")

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // chart has a bar for each stop of the lit knob.

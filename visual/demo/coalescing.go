@@ -7,7 +7,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // coalescing plays with one load from global memory. Its offset moves a pointer

@@ -16,8 +16,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/run"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 	"warpstep/visual/shell"
 )
 

@@ -9,16 +9,18 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/sim/card"
+
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/pattern"
+	"warpstep/kernels/gpu/pattern"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/visual/demo"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
 // recorded stands in for the embedded benchmark, so that the views outlive a new one.
@@ -47,7 +49,7 @@ type fakeCard struct {
 }
 
 func (*fakeCard) Properties() device.Properties {
-	p := device.H100()
+	p := card.H100().Properties
 	p.Name = "Fake"
 	return p
 }
@@ -221,19 +223,19 @@ func TestPlayEndsAndLeavesNoTimer(t *testing.T) {
 }
 
 func TestLatestRequestIsTimedFirst(t *testing.T) {
-	card := &fakeCard{Machine: simulator(t)}
-	d := screentest.Held(t, open(t, card, "coalescing")).Press("right", "right").Shows("12 sectors", "GB/s · timing")
+	fakeGPU := &fakeCard{Machine: simulator(t)}
+	d := screentest.Held(t, open(t, fakeGPU, "coalescing")).Press("right", "right").Shows("12 sectors", "GB/s · timing")
 	d.Release().Shows("GB/s · measured")
-	if len(card.timed) != 34 || card.timed[0].Offsets[1] != 12 {
-		t.Errorf("timed %d patterns, the first %v; want stride 3 first, and each stride once", len(card.timed), card.timed[0].Offsets)
+	if len(fakeGPU.timed) != 34 || fakeGPU.timed[0].Offsets[1] != 12 {
+		t.Errorf("timed %d patterns, the first %v; want stride 3 first, and each stride once", len(fakeGPU.timed), fakeGPU.timed[0].Offsets)
 	}
 }
 
 func TestFailedTimingIsToldAndTriedAgain(t *testing.T) {
 	for _, topic := range demo.Topics() {
-		card := &fakeCard{Machine: simulator(t), err: errors.New("the card fell out")}
-		d := screentest.New(t, open(t, card, topic)).Shows("the card fell out")
-		card.err = nil
+		fakeGPU := &fakeCard{Machine: simulator(t), err: errors.New("the card fell out")}
+		d := screentest.New(t, open(t, fakeGPU, topic)).Shows("the card fell out")
+		fakeGPU.err = nil
 		d.Press("r").Lacks("failed")
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"warpstep/sim/access"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 // duet is both walks at one step.

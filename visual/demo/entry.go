@@ -6,8 +6,8 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/expr"
-	"warpstep/visual/canvas"
+	"warpstep/kernels/toolchain/expr"
+	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // figure is a number in large type.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // setting is something that a knob turns.

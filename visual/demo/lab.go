@@ -5,14 +5,14 @@ import (
 	"errors"
 	"maps"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/pattern"
+	"warpstep/kernels/gpu/pattern"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/widget"
 )
 
 // Machine runs the demo's kernels. Only a GPU is asked for a time.
@@ -159,8 +159,8 @@ func (s *shelf[Key, Value]) forgetFailures() {
 	maps.DeleteFunc(s.results, func(_ Key, r result[Value]) bool { return r.err != nil })
 }
 
-func builtin(name string) *target.Target {
-	t, found := kernels.Lookup(name)
+func lookUp(name string) *target.Target {
+	t, found := builtin.Lookup(name)
 	if !found {
 		panic("the demo's kernel " + name + " is not built in")
 	}

@@ -4,13 +4,13 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/expr"
-	"warpstep/kernels/pattern"
+	"warpstep/kernels/gpu/pattern"
+	"warpstep/kernels/toolchain/expr"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/panel"
 )
 
 // typeNames spells a lane's width in bytes as a CUDA type.

@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 // lockstep follows the first warp of two kernels through the same product. A step
@@ -48,7 +48,7 @@ type walk struct {
 }
 
 func recordWalk(ctx context.Context, m Machine, name string) (*walk, error) {
-	t := builtin(name)
+	t := lookUp(name)
 	trace, err := m.Trace(ctx, t, gemm.Cube(walkSide), device.Window{Steps: 2 * walkSteps})
 	if err != nil {
 		return nil, err

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/opencl"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/opencl"
 	"warpstep/kernels/run"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/widget"
 )
 
-// OpenCL times the first kernels where there is no CUDA, as beyond.OpenCLOnGPU does.
+// OpenCL times the first kernels where there is no CUDA, as hetero.OpenCLOnGPU does.
 // A CPU will not do: coalescing gains nothing there, which would undercut the lecture.
-type OpenCL func(context.Context, beyond.Options) (*beyond.Chart, error)
+type OpenCL func(context.Context, hetero.Options) (*hetero.Chart, error)
 
 // openCLSpeeds finds none while they are being timed, so that the recorded ones show meanwhile.
 func (l *lab) openCLSpeeds(names rivals) (s speeds, found bool) {
@@ -28,7 +28,7 @@ func (l *lab) openCLSpeeds(names rivals) (s speeds, found bool) {
 }
 
 func (l *lab) timeInOpenCL(ctx context.Context, _ Machine, names rivals) (s speeds, err error) {
-	chart, err := l.openCL(ctx, beyond.Options{})
+	chart, err := l.openCL(ctx, hetero.Options{})
 	if err != nil {
 		return s, err
 	}

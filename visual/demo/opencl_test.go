@@ -5,17 +5,17 @@ import (
 	"errors"
 	"testing"
 
-	"warpstep/kernels/beyond"
-	"warpstep/kernels/gemm"
-	"warpstep/kernels/opencl"
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/visual/demo"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 )
 
-func withOpenCL(t *testing.T, m demo.Machine, chart beyond.Chart, failure error) *screentest.Driver {
+func withOpenCL(t *testing.T, m demo.Machine, chart hetero.Chart, failure error) *screentest.Driver {
 	t.Helper()
 	screen, err := demo.New(demo.Options{
-		Recorded: recorded, OpenCL: func(context.Context, beyond.Options) (*beyond.Chart, error) { return &chart, failure },
+		Recorded: recorded, OpenCL: func(context.Context, hetero.Options) (*hetero.Chart, error) { return &chart, failure },
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -24,10 +24,10 @@ func withOpenCL(t *testing.T, m demo.Machine, chart beyond.Chart, failure error)
 }
 
 func TestLockstepInOpenCL(t *testing.T) {
-	m, chart := simulator(t), beyond.Chart{Setting: beyond.Setting{Verified: true}}
+	m, chart := simulator(t), hetero.Chart{Setting: hetero.Setting{Verified: true}}
 	for i, name := range opencl.Kernels {
-		speed := beyond.Speed{GFLOPS: float64(40 + 160*i)}
-		chart.Results = append(chart.Results, beyond.Point{Family: beyond.OnOpenCL, Kernel: name, Size: gemm.Cube(1024), Speed: speed})
+		speed := hetero.Speed{GFLOPS: float64(40 + 160*i)}
+		chart.Results = append(chart.Results, hetero.Point{Family: hetero.OnOpenCL, Kernel: name, Size: gemm.Cube(1024), Speed: speed})
 	}
 	d := withOpenCL(t, m, chart, nil).Shows("measured in OpenCL, on this GPU", "200 GFLOP/s 5.0×").Lacks("recorded")
 	d.Press("5").Resize(200, 50).Shows("recorded on Test card").Lacks("OpenCL")

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"warpstep/sim/access"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 	"warpstep/visual/shell"
 )
 

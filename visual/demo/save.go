@@ -10,7 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
 )
 

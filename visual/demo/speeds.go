@@ -5,22 +5,22 @@ import (
 	"errors"
 	"fmt"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // rivals are two built-in kernels, the earlier generation first.
 type rivals [2]string
 
 func timeRivals(ctx context.Context, m Machine, names rivals) (*run.Benchmark, error) {
-	size, err := m.DefaultSize(ctx, builtin(names[0]))
+	size, err := m.DefaultSize(ctx, lookUp(names[0]))
 	if err != nil {
 		return nil, err
 	}
-	return bench(ctx, m, size, builtin(names[0]), builtin(names[1]))
+	return bench(ctx, m, size, lookUp(names[0]), lookUp(names[1]))
 }
 
 // bench gives a speed for each target, or an error.

@@ -7,8 +7,8 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 )
 
 // tensorCores shows which lanes hold a multiplication's fragments, and plays with

@@ -7,16 +7,16 @@ import (
 	"image"
 	"strconv"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 )
 
 // tiling launches dynamic-tile with a tile of any size. The stops past 32 are
@@ -34,9 +34,9 @@ const (
 )
 
 func tiled(side int) *target.Target {
-	t := *builtin("dynamic-tile")
+	t := *lookUp("dynamic-tile")
 	t.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) {
-		return []target.Launch{kernels.DynamicTileLaunch(size, side)}, nil
+		return []target.Launch{builtin.DynamicTileLaunch(size, side)}, nil
 	}
 	return &t
 }
@@ -59,14 +59,14 @@ func timeTile(ctx context.Context, m Machine, side int) (float64, error) {
 
 // refuseTile names each limit that a tile breaks. A device would stop at the first.
 func refuseTile(card device.Properties, side int) (err error) {
-	planned, one := kernels.DynamicTileLaunch(gemm.Cube(countedSide), side), device.Dim3{X: 1, Y: 1, Z: 1}
+	planned, one := builtin.DynamicTileLaunch(gemm.Cube(countedSide), side), device.Dim3{X: 1, Y: 1, Z: 1}
 	for _, launch := range []device.Launch{{Grid: one, Block: planned.Block}, {Grid: one, Block: one, SharedBytes: planned.SharedBytes}} {
 		if refusal := card.Refuse(launch, 0, 0); refusal != nil {
 			err = errors.Join(err, errors.New(refusal.Message))
 		}
 	}
 	if err != nil {
-		return illegal("%v\n\nWith a thread for each element, the largest tile is %d.", err, kernels.DynamicTile(card))
+		return illegal("%v\n\nWith a thread for each element, the largest tile is %d.", err, builtin.DynamicTile(card))
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/widget"
 )
 
 // The messages by which commands reach back to the shell. They carry functions,

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // The smallest terminal that screens are laid out for.

@@ -8,10 +8,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/visual/canvas"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/screentest"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // counter is the smallest screen with keys, a click and a job.

@@ -7,9 +7,9 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 func (s *subject) name() string { return filepath.Base(s.target.Name) }

@@ -8,8 +8,8 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
-	"warpstep/visual/canvas"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
 )
 
 // Draw draws the position, the view and the explanation. It needs 80×22.

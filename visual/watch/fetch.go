@@ -11,9 +11,9 @@ import (
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/visual/ring"
+	"warpstep/visual/internal/ring"
+	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
-	"warpstep/visual/widget"
 )
 
 // need is a piece of work. A device does one thing at a time, so the screen

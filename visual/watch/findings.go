@@ -6,9 +6,9 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 // findingHere is the finding at the step on show, or nil.

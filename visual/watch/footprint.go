@@ -9,7 +9,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/panel"
 )
 
 // grid lays an array out in rows. One that is no known matrix is folded at 128

@@ -6,7 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/sim/arith"
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
 )
 

@@ -4,23 +4,25 @@ import (
 	"context"
 	"testing"
 
-	"warpstep/kernels/compile"
+	"warpstep/sim/card"
+
 	"warpstep/kernels/program"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
 
 func TestAProgramsLaunches(t *testing.T) {
-	compiler, err := compile.Find(t.Context())
+	compiler, err := toolchain.Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
-	built, err := program.Build(t.Context(), compiler, compile.ProgramRequest{Files: []string{"../../kernels/program/testdata/programs/tensor-cores/main.cu"}})
+	built, err := program.Build(t.Context(), compiler, toolchain.ProgramRequest{Files: []string{"../../kernels/program/testdata/programs/tensor-cores/main.cu"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := program.Run(t.Context(), built, sim.New(), program.Options{Keep: program.Keep{EachKernel: true}})
+	r, err := program.Run(t.Context(), built, sim.New(card.H100()), program.Options{Keep: program.Keep{EachKernel: true}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,9 +6,9 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 func (s *Screen) drawLimits(c canvas.Canvas) {

@@ -12,8 +12,8 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 )
 
 // zoom is how much of each matrix is in view.

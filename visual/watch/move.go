@@ -10,7 +10,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/panel"
 	"warpstep/visual/shell"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 // request hands a step to the panels.

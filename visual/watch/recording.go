@@ -8,7 +8,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/panel"
 )
 
 // Only a window of each warp's steps is recorded, so that any size opens as

@@ -3,7 +3,7 @@ package watch
 import (
 	"slices"
 
-	"warpstep/visual/canvas"
+	"warpstep/visual/internal/canvas"
 )
 
 // part is a panel in a stack. It gets its least rows, and of the rest a share, up to its most.

@@ -10,8 +10,8 @@ import (
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/visual/canvas"
-	"warpstep/visual/ring"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/ring"
 	"warpstep/visual/shell"
 )
 

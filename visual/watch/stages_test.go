@@ -5,12 +5,12 @@ import (
 	_ "embed"
 	"testing"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
 
@@ -24,7 +24,7 @@ var (
 // frozenRing opens one of the kernels in ring.cu, for so many turns.
 func frozenRing(tb testing.TB, name string, turns int) watch.Options {
 	tb.Helper()
-	like := builtin(tb, "wgmma:64x64")
+	like := lookUp(tb, "wgmma:64x64")
 	t := &target.Target{Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ringCompiled, Signature: like.Signature}
 	t.Plan = func(size gemm.Size, p device.Properties) ([]target.Launch, error) {
 		plan, err := like.Plan(size, p)
@@ -88,13 +88,13 @@ func TestJumpToAMissingWait(t *testing.T) {
 }
 
 func TestNarrowStagesHaveALegend(t *testing.T) {
-	drive(t, watch.Options{Target: builtin(t, "wgmma:64x64"), Size: gemm.Size{M: 64, N: 64, K: 1024}, View: watch.Stages}).Shows("12 stages", "░ copying")
+	drive(t, watch.Options{Target: lookUp(t, "wgmma:64x64"), Size: gemm.Size{M: 64, N: 64, K: 1024}, View: watch.Stages}).Shows("12 stages", "░ copying")
 }
 
 // card claims all that a GPU can record.
-type card struct{ *recorder }
+type fakeGPU struct{ *recorder }
 
-func (c card) Trace(ctx context.Context, t *target.Target, size gemm.Size, window device.Window) (*run.Trace, error) {
+func (c fakeGPU) Trace(ctx context.Context, t *target.Target, size gemm.Size, window device.Window) (*run.Trace, error) {
 	trace, err := c.recorder.Trace(ctx, t, size, window)
 	if err == nil && window.Events == 0 {
 		trace.Origin.Card = "Pretend"
@@ -105,6 +105,6 @@ func (c card) Trace(ctx context.Context, t *target.Target, size gemm.Size, windo
 func TestStagesAreSimulatedBesideAGPU(t *testing.T) {
 	options := frozenRing(t, "patient", 8)
 	_, r := open(t, options)
-	options.Open = func(context.Context) (watch.Recorder, error) { return card{r}, nil }
+	options.Open = func(context.Context) (watch.Recorder, error) { return fakeGPU{r}, nil }
 	screentest.New(t, watch.Standalone{Screen: watch.New(options)}).Shows("○ simulated").Press("v", "b").Shows("Pretend · measured")
 }

@@ -6,9 +6,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/sim/access"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 const stepsWidth = 34

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
-	"warpstep/visual/widget"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 // subject is one kernel under watch, and what has been recorded of it so far.

@@ -7,8 +7,8 @@ import (
 
 	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
-	"warpstep/visual/canvas"
-	"warpstep/visual/panel"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
 )
 
 // View is a set of panels.

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels"
-	"warpstep/kernels/gemm"
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/visual/screentest"
+	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
 
@@ -38,9 +38,9 @@ func frozen(name string) *target.Target {
 	}
 }
 
-func builtin(tb testing.TB, name string) *target.Target {
+func lookUp(tb testing.TB, name string) *target.Target {
 	tb.Helper()
-	t, ok := kernels.Lookup(name)
+	t, ok := builtin.Lookup(name)
 	if !ok {
 		tb.Fatalf("no kernel is named %s", name)
 	}
@@ -173,17 +173,17 @@ func TestJumpToFinding(t *testing.T) {
 }
 
 func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
-	for i, g := range kernels.Ladder() {
+	for i, g := range builtin.Ladder() {
 		t.Run(g.Name, func(t *testing.T) {
 			options := watch.Options{Target: g.Target(), Size: gemm.Size{M: 130, N: 77, K: 53}, View: watch.FirstView(g.Target())}
-			options.Before, _ = kernels.Lookup(g.BuildsOn)
+			options.Before, _ = builtin.Lookup(g.BuildsOn)
 			drive(t, options).Shows(" 1 of").Monkey(uint64(i), 100) //nolint:gosec // not negative
 		})
 	}
 }
 
 func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
-	for _, g := range kernels.Ladder() {
+	for _, g := range builtin.Ladder() {
 		d := drive(t, watch.Options{Target: g.Target(), Size: gemm.Size{M: 32, N: 32, K: 4}})
 		for range 16 {
 			if rows := strings.Split(d.Press("s").Text(), "\n"); strings.Contains(rows[22], "…") {
@@ -217,7 +217,7 @@ func BenchmarkKey(b *testing.B) {
 			}
 			b.Run(kernel+"/"+name, func(b *testing.B) {
 				screen, _ := open(b, watch.Options{
-					Target: builtin(b, kernel), Before: builtin(b, "naive"), Size: gemm.Cube(256), View: watch.View(view),
+					Target: lookUp(b, kernel), Before: lookUp(b, "naive"), Size: gemm.Cube(256), View: watch.View(view),
 				})
 				screentest.New(b, screen).Press(slices.Repeat([]string{"pgdown"}, 15)...) // well into the loop
 				screentest.BenchmarkKeys(b, screen, "right", "w", "left", "l")
@@ -231,7 +231,7 @@ func BenchmarkOpenStages(b *testing.B) {
 	for _, name := range []string{"wgmma", "split-fp32"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				screen, _ := open(b, watch.Options{Target: builtin(b, name), Size: gemm.Cube(4096), View: watch.Stages})
+				screen, _ := open(b, watch.Options{Target: lookUp(b, name), Size: gemm.Cube(4096), View: watch.Stages})
 				screentest.Held(b, screen).Until("event 1 of")
 			}
 		})
@@ -240,7 +240,7 @@ func BenchmarkOpenStages(b *testing.B) {
 
 // BenchmarkOpen is the time to the first picture. The target is 300 ms at any size.
 func BenchmarkOpen(b *testing.B) {
-	for _, g := range kernels.ShortPath() {
+	for _, g := range builtin.ShortPath() {
 		for _, side := range []int{64, 4096} {
 			b.Run(fmt.Sprint(g.Name, "/", side), func(b *testing.B) {
 				for b.Loop() {

@@ -22,7 +22,7 @@ type screen struct {
 	dialogue   []string
 }
 
-const solutions = "../../../../lessons/assignment/builtin/"
+const solutions = "../../../../lessons/grading/assignment/builtin/"
 
 // These take the device as a last argument.
 var (

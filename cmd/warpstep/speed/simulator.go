@@ -24,7 +24,7 @@ const anyKernel = 0.2
 
 // The first kernels are those whose counts were recorded on an H100.
 const (
-	recorded   = "../../../../kernels/hardware/testdata/"
+	recorded   = "../../../../kernels/internal/hardware/testdata/"
 	over32     = " --grid N/32,M/32 --block 32,32"
 	down32     = " --grid M/32,N/32 --block 32,32"
 	over128    = " --grid N/128,M/128 --block "

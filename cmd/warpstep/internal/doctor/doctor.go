@@ -1,0 +1,62 @@
+// Package doctor finds out what warpstep can do on this computer, and what to
+// install so that it can do more.
+package doctor
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"warpstep/kernels/toolchain"
+)
+
+// Check is one thing that was looked for or tried.
+type Check struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// Remedy is something missing that can be added.
+type Remedy struct {
+	Why     string `json:"why"`
+	Command string `json:"command,omitempty"` // empty where no one command does it
+}
+
+// Report is all that was found.
+type Report struct {
+	System   string   `json:"system"`
+	Parts    []Check  `json:"parts"`
+	Uses     []Check  `json:"uses"`
+	Remedies []Remedy `json:"remedies"`
+}
+
+// Examine looks at the GPU and tries the compilers and OpenCL, side by side.
+func Examine(ctx context.Context, system System) *Report {
+	var card cardState
+	var nvcc, clang, openCL Check
+	var tried trial
+	var group sync.WaitGroup
+	group.Go(func() { card = examineCard(ctx) })
+	group.Go(func() { nvcc = lookFor(ctx, toolchain.NVCC) })
+	group.Go(func() { clang = lookFor(ctx, toolchain.Clang) })
+	group.Go(func() { tried = tryCompiler(ctx) })
+	group.Go(func() { openCL = tryOpenCL(ctx) })
+	group.Wait()
+
+	builtins := []Check{{"The course and built-in kernels", true, "they need nothing installed"}}
+	return &Report{
+		System:   system.Name,
+		Parts:    append(card.checks(), nvcc, clang),
+		Uses:     slices.Concat(builtins, tried.uses(system), card.uses(system), []Check{openCL}),
+		Remedies: system.remedies(card, tried),
+	}
+}
+
+func lookFor(ctx context.Context, family toolchain.Family) Check {
+	c, err := family.Find(ctx)
+	if err != nil {
+		return Check{Name: string(family), Detail: err.Error()}
+	}
+	return Check{string(family), true, c.Version + ", at " + c.Path}
+}

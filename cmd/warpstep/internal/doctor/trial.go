@@ -1,0 +1,118 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"warpstep/kernels/program"
+	"warpstep/kernels/program/mpi"
+	"warpstep/kernels/run"
+	"warpstep/kernels/scratch"
+	"warpstep/kernels/toolchain"
+)
+
+// sample needs the C and C++ libraries' headers, and a linker.
+const sample = `#include <cstdio>
+__global__ void fill(float *out) { out[threadIdx.x] = expf(*out); }
+int main() { return puts(""); }
+`
+
+const mpiSample = `#include <mpi.h>
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  return MPI_Finalize();
+}
+`
+
+// trial is how the compiler that other commands would use has fared. That one is
+// installed says little: nvcc may refuse the host's compiler, or clang lack an SDK.
+type trial struct {
+	compiler                      *toolchain.Compiler // nil if there is none
+	kernelErr, programErr, mpiErr error
+}
+
+func failedTrial(c *toolchain.Compiler, err error) trial { return trial{c, err, err, err} }
+
+func tryCompiler(ctx context.Context) trial {
+	c, err := toolchain.Find(ctx)
+	if err != nil {
+		return failedTrial(nil, err)
+	}
+	c.CacheDir = ""
+	dir, remove, err := scratch.Folder()
+	if err != nil {
+		return failedTrial(c, err)
+	}
+	defer remove()
+	file, mpiFile := filepath.Join(dir, "sample.cu"), filepath.Join(dir, "ranks.cu")
+	if err := errors.Join(os.WriteFile(file, []byte(sample), 0o600), os.WriteFile(mpiFile, []byte(mpiSample), 0o600)); err != nil {
+		return failedTrial(c, err)
+	}
+	t := trial{compiler: c}
+	var group sync.WaitGroup
+	group.Go(func() { t.kernelErr = tryKernel(ctx, c, file) })
+	group.Go(func() { _, t.programErr = program.Build(ctx, c, toolchain.ProgramRequest{Files: []string{file}}) })
+	group.Go(func() { t.mpiErr = tryRanks(ctx, mpiFile) })
+	group.Wait()
+	return t
+}
+
+func tryKernel(ctx context.Context, c *toolchain.Compiler, file string) error {
+	result, err := c.Compile(ctx, toolchain.Request{File: file})
+	if err == nil && len(result.Findings) > 0 {
+		return errors.New(result.Findings[0].Message)
+	}
+	return err
+}
+
+func tryRanks(ctx context.Context, file string) error {
+	var said bytes.Buffer
+	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{file}}, Ranks: 2, On: run.Sim, Patience: 30 * time.Second}
+	r, err := mpi.Run(ctx, job, program.Options{Stderr: &said})
+	if err == nil && r.Verdict == run.Fail {
+		err = errors.New("two ranks did not finish")
+	}
+	if words := strings.Fields(said.String()); err != nil && len(words) > 0 {
+		return fmt.Errorf("%w. MPI said: %.300s", err, strings.Join(words, " "))
+	}
+	return err
+}
+
+func (t trial) uses(system System) []Check {
+	kernels, programs, ranks := t.use("Your kernels and exercises", t.kernelErr), t.use("Whole programs", t.programErr), t.use("MPI programs", t.mpiErr)
+	switch {
+	case system.Kind == Windows:
+		programs, ranks = Check{Name: programs.Name, Detail: "they need WSL"}, Check{Name: ranks.Name, Detail: "they need WSL"}
+	case !programs.OK:
+		ranks = Check{Name: ranks.Name, Detail: "they need whole programs to work"}
+	case ranks.OK:
+		ranks.Detail = "two ranks ran on this computer"
+	case errors.Is(t.mpiErr, mpi.ErrNoMPI):
+		ranks.Detail = "they need mpicc and mpirun"
+	}
+	if programs.OK && t.lacksOpenMP() {
+		programs.Detail += "; OpenMP gets one thread"
+	}
+	return []Check{kernels, programs, ranks}
+}
+
+func (t trial) lacksOpenMP() bool { return t.programErr == nil && !t.compiler.OpenMP() }
+
+func (t trial) use(name string, failure error) Check {
+	switch choice := os.Getenv(toolchain.ChoiceVariable); {
+	case t.compiler == nil && choice == "":
+		return Check{Name: name, Detail: "they need a compiler"}
+	case t.compiler == nil:
+		return Check{Name: name, Detail: "the chosen compiler, " + choice + ", cannot be used"}
+	case failure != nil:
+		return Check{Name: name, Detail: failure.Error()}
+	}
+	return Check{name, true, "with " + t.compiler.String()}
+}

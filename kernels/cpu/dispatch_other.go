@@ -1,7 +1,0 @@
-//go:build !amd64 || purego
-
-package cpu
-
-import "warpstep/kernels/host"
-
-func assembled[T host.Real]() []microKernel[T] { return nil }

@@ -1,0 +1,148 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/device"
+)
+
+// Product is C = Alpha·A·B + Beta·C. When Beta is 0, C is not read.
+type Product[T Real] struct {
+	Alpha, Beta T
+	A, B, C     Matrix[T]
+}
+
+// Size is the product's M, N and K.
+func (p Product[T]) Size() gemm.Size { return gemm.Size{M: p.C.Rows, N: p.C.Columns, K: p.A.Columns} }
+
+// Block is the product that gives a block of C.
+func (p Product[T]) Block(row, column, rows, columns int) Product[T] {
+	k := p.A.Columns
+	return Product[T]{p.Alpha, p.Beta, p.A.Block(row, 0, rows, k), p.B.Block(0, column, k, columns), p.C.Block(row, column, rows, columns)}
+}
+
+// Allocator gives aligned memory.
+type Allocator func(bytes int) ([]byte, error)
+
+// Pageable is the allocator of ordinary memory.
+func Pageable(bytes int) ([]byte, error) { return Bytes(make([]float64, (bytes+7)/8))[:bytes], nil }
+
+// ErrWrong is wrapped by the verdict on a wrong result.
+var ErrWrong = errors.New("wrong result")
+
+// Problem is a product whose result can be judged. Its padding is NaN, so
+// whatever reads past the end of a row spoils the result.
+type Problem[T Real] struct {
+	Product[T]
+	operands *gemm.Operands
+	used     bool // C may no longer be as it started
+}
+
+const seed = 1
+
+// NewProblem makes exact inputs, with so many unused elements after each row.
+func NewProblem[T Real](ctx context.Context, size gemm.Size, padding int, allocate Allocator) (*Problem[T], error) {
+	m := &memory[T]{padding: padding, allocate: allocate}
+	exact := gemm.Exact(size, gemm.Course(Element[T]()), seed)
+	operands, err := exact.Place(m)
+	if err != nil {
+		return nil, err
+	}
+	product := Product[T]{T(exact.Alpha), T(exact.Beta), m.matrices[0], m.matrices[1], m.matrices[2]}
+	return &Problem[T]{Product: product, operands: operands}, operands.Upload(ctx)
+}
+
+// Randomize changes to the inputs that timings use, in the same memory.
+func (p *Problem[T]) Randomize(ctx context.Context) error {
+	random := gemm.Random(p.Size(), p.operands.Signature, seed)
+	p.operands.Problem, p.Alpha, p.Beta, p.used = random, T(random.Alpha), T(random.Beta), true
+	return p.operands.Upload(ctx)
+}
+
+// Verify has a function compute the product once, and judges the result.
+func (p *Problem[T]) Verify(ctx context.Context, name string, multiply func() error) error {
+	if p.used {
+		if err := p.operands.Reset(ctx); err != nil {
+			return err
+		}
+	}
+	p.used = true
+	if err := multiply(); err != nil {
+		return err
+	}
+	outcome, err := p.operands.Verify(ctx)
+	if err != nil {
+		return err
+	}
+	if outcome.Mistake != nil {
+		return fmt.Errorf("%w from %s: %s", ErrWrong, name, outcome.Mistake.Message)
+	}
+	for row := range p.C.Rows {
+		if slices.ContainsFunc(p.C.padding(row), func(v T) bool { return !math.IsNaN(float64(v)) }) {
+			return fmt.Errorf("%w from %s: it wrote past the end of row %d of C", ErrWrong, name, row)
+		}
+	}
+	return nil
+}
+
+func (m Matrix[T]) padding(row int) []T { return m.Data[row*m.Stride:][m.Columns:m.Stride] }
+
+// memory is a gemm.Memory. An address is a matrix's number, above the offset that
+// an element would have without padding.
+type memory[T Real] struct {
+	padding  int
+	allocate Allocator
+	matrices []Matrix[T]
+}
+
+const offsetBits = 48
+
+func (m *memory[T]) Alloc(buffer device.Buffer) (device.Ptr, error) {
+	rows, stride := buffer.Bytes/buffer.ElementBytes/buffer.Columns, buffer.Columns+m.padding
+	data, err := m.allocate(rows * stride * buffer.ElementBytes)
+	if err != nil {
+		return 0, err
+	}
+	matrix := Matrix[T]{Values[T](data), rows, buffer.Columns, stride}
+	for row := range rows {
+		for i := range m.padding {
+			matrix.padding(row)[i] = T(math.NaN())
+		}
+	}
+	m.matrices = append(m.matrices, matrix)
+	return device.Ptr(len(m.matrices)-1) << offsetBits, nil
+}
+
+// Free leaves the memory to its allocator.
+func (*memory[T]) Free(device.Ptr) error { return nil }
+
+// Fill is spared, since NewProblem writes every element next.
+func (*memory[T]) Fill(device.Ptr, byte, int) error { return nil }
+
+func (m *memory[T]) Write(dst device.Ptr, src []byte) error {
+	m.pieces(dst, src, func(held, theirs []byte) int { return copy(held, theirs) })
+	return nil
+}
+
+func (m *memory[T]) Read(dst []byte, src device.Ptr) error {
+	m.pieces(src, dst, func(held, theirs []byte) int { return copy(theirs, held) })
+	return nil
+}
+
+// pieces pairs the data with the stretches of rows that it covers.
+func (m *memory[T]) pieces(at device.Ptr, data []byte, move func(held, theirs []byte) int) {
+	const leastShareBytes = 1 << 18
+	matrix, start := m.matrices[at>>offsetBits], int(at&(1<<offsetBits-1))
+	rowBytes := len(Bytes(matrix.Row(0)))
+	Spread(len(data), min(runtime.GOMAXPROCS(0), len(data)/leastShareBytes), func(from, to int) {
+		for from < to {
+			from += move(Bytes(matrix.Row((start + from) / rowBytes))[(start+from)%rowBytes:], data[from:to])
+		}
+	})
+}

@@ -1,0 +1,170 @@
+//go:build (linux || darwin) && cgo
+
+package opencl
+
+// #include <stdlib.h>
+// #include "api.h"
+import "C"
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unsafe"
+
+	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/arith"
+)
+
+// queue is a context, its one command queue, and the program built in it.
+type queue[T host.Real] struct {
+	found
+	side     int // of a work-group
+	context  C.cl_context
+	commands C.cl_command_queue
+	program  C.cl_program
+
+	product host.Product[T]
+	buffers []C.cl_mem // A, B and C
+}
+
+// Open finds a device, and builds the kernels for it. A driver may abort, so callers go
+// through package isolate.
+func Open[T host.Real](kinds Kinds) (Device[T], error) {
+	f, err := find()
+	if err != nil {
+		return nil, err
+	}
+	if kinds == OnlyGPU && !f.gpu {
+		return nil, fmt.Errorf("%w on a GPU", ErrNoOpenCL)
+	}
+	if host.Element[T]() == gemm.Double && !strings.Contains(f.text(C.CL_DEVICE_EXTENSIONS), "cl_khr_fp64") {
+		return nil, fmt.Errorf("%w in FP64: %s has only FP32", ErrNoOpenCL, f.Name())
+	}
+	q := &queue[T]{found: f}
+	if err := q.start(); err != nil {
+		q.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *queue[T]) start() (err error) {
+	if q.side, err = q.tile(); err != nil {
+		return err
+	}
+	var status C.cl_int
+	ids := []C.cl_device_id{q.id}
+	if q.context = C.call_clCreateContext(nil, 1, &ids[0], nil, nil, &status); status == C.CL_SUCCESS {
+		q.commands = C.call_clCreateCommandQueue(q.context, q.id, C.CL_QUEUE_PROFILING_ENABLE, &status)
+	}
+	if err := check("starting the device", status); err != nil {
+		return err
+	}
+	texts := []*C.char{C.CString(fmt.Sprintf("#define real %v\n#define TILE %d\n#line 1\n%s", host.Element[T](), q.side, Source))}
+	defer C.free(unsafe.Pointer(texts[0]))
+	if q.program = C.call_clCreateProgramWithSource(q.context, 1, &texts[0], nil, &status); status != C.CL_SUCCESS {
+		return check("loading the kernels", status)
+	}
+	if err := check("building the kernels", C.call_clBuildProgram(q.program, 1, &ids[0], nil, nil, nil)); err != nil {
+		return fmt.Errorf("%w: %s", err, text(func(room C.size_t, value unsafe.Pointer, bytes *C.size_t) C.cl_int {
+			return C.call_clGetProgramBuildInfo(q.program, q.id, C.CL_PROGRAM_BUILD_LOG, room, value, bytes)
+		}))
+	}
+	return nil
+}
+
+func (q *queue[T]) Upload(p host.Product[T]) error {
+	q.releaseBuffers()
+	q.product = p
+	for _, m := range []host.Matrix[T]{p.A, p.B, p.C} {
+		if len(m.Data) > math.MaxInt32 {
+			return fmt.Errorf("with its padding, a matrix may have at most %d elements", math.MaxInt32)
+		}
+		var status C.cl_int
+		data := host.Bytes(m.Data)
+		buffer := C.call_clCreateBuffer(q.context, C.CL_MEM_READ_WRITE|C.CL_MEM_COPY_HOST_PTR, C.size_t(len(data)), unsafe.Pointer(&data[0]), &status)
+		if err := check("making a buffer", status); err != nil {
+			return err
+		}
+		q.buffers = append(q.buffers, buffer)
+	}
+	return nil
+}
+
+func (q *queue[T]) Download() error {
+	data := host.Bytes(q.product.C.Data)
+	return check("reading C", C.call_clEnqueueReadBuffer(q.commands, q.buffers[2], C.CL_TRUE, 0, C.size_t(len(data)), unsafe.Pointer(&data[0]), 0, nil, nil))
+}
+
+func (q *queue[T]) args() [][]byte {
+	p, size := q.product, q.product.Size()
+	integer := func(n int) []byte { return binary.NativeEndian.AppendUint32(nil, uint32(n)) }
+	buffer := func(i int) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&q.buffers[i])), C.sizeof_cl_mem) }
+	return [][]byte{
+		integer(size.M), integer(size.N), integer(size.K), host.Bytes([]T{p.Alpha}), buffer(0), integer(p.A.Stride),
+		buffer(1), integer(p.B.Stride), host.Bytes([]T{p.Beta}), buffer(2), integer(p.C.Stride),
+	}
+}
+
+func (q *queue[T]) Launch(name string) (time.Duration, error) {
+	var status C.cl_int
+	cName := C.CString(name)
+	defer C.free(unsafe.Pointer(cName))
+	kernel := C.call_clCreateKernel(q.program, cName, &status)
+	if err := check("finding "+name, status); err != nil {
+		return 0, err
+	}
+	defer C.call_clReleaseKernel(kernel)
+	for i, arg := range q.args() {
+		status = cmp.Or(status, C.call_clSetKernelArg(kernel, C.cl_uint(i), C.size_t(len(arg)), unsafe.Pointer(&arg[0])))
+	}
+	// OpenCL counts work-items where CUDA counts blocks.
+	cover := func(n int) C.size_t { return C.size_t(arith.RoundUp(n, q.side)) }
+	global, local := []C.size_t{cover(q.product.C.Columns), cover(q.product.C.Rows)}, []C.size_t{cover(1), cover(1)}
+	if name == "naive" {
+		global[0], global[1] = global[1], global[0]
+	}
+	done := make([]C.cl_event, 1)
+	if status == C.CL_SUCCESS {
+		status = C.call_clEnqueueNDRangeKernel(q.commands, kernel, 2, nil, &global[0], &local[0], 0, nil, &done[0])
+	}
+	if err := check("launching "+name, status); err != nil {
+		return 0, err
+	}
+	return elapsed(done)
+}
+
+// elapsed waits for an event, reads its times and releases it.
+func elapsed(done []C.cl_event) (time.Duration, error) {
+	defer C.call_clReleaseEvent(done[0])
+	var start, end C.cl_ulong
+	status := cmp.Or(C.call_clWaitForEvents(1, &done[0]),
+		C.call_clGetEventProfilingInfo(done[0], C.CL_PROFILING_COMMAND_START, C.sizeof_cl_ulong, unsafe.Pointer(&start), nil), //nolint:gocritic // it objects to cgo's own pointer check
+		C.call_clGetEventProfilingInfo(done[0], C.CL_PROFILING_COMMAND_END, C.sizeof_cl_ulong, unsafe.Pointer(&end), nil))     //nolint:gocritic // it objects to cgo's own pointer check
+	return time.Duration(end - start), check("running a kernel", status)
+}
+
+func (q *queue[T]) releaseBuffers() {
+	for _, buffer := range q.buffers {
+		C.call_clReleaseMemObject(buffer)
+	}
+	q.buffers = nil
+}
+
+func (q *queue[T]) Close() {
+	q.releaseBuffers()
+	if q.program != nil {
+		C.call_clReleaseProgram(q.program)
+	}
+	if q.commands != nil {
+		C.call_clReleaseCommandQueue(q.commands)
+	}
+	if q.context != nil {
+		C.call_clReleaseContext(q.context)
+	}
+}

@@ -1,0 +1,75 @@
+package pipeline
+
+import (
+	"runtime"
+
+	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/target"
+	"warpstep/sim/device"
+)
+
+// GEMM is a product as Work. The old C never visits the device: the host adds
+// beta·C as it puts each tile back.
+type GEMM[T host.Real] struct {
+	host.Product[T]
+	Target *target.Target
+}
+
+// Operations implements Work.
+func (GEMM[T]) Operations() int { return 2 }
+
+// PTX implements Work.
+func (g GEMM[T]) PTX() string { return g.Target.PTX }
+
+// Bytes implements Work. The input is a block of A, and then one of B.
+func (g GEMM[T]) Bytes(s gemm.Size) (input, output int) {
+	element := host.Element[T]().Bytes()
+	return g.offsetOfB(s) + s.K*s.N*element, s.M * s.N * element
+}
+
+func (GEMM[T]) offsetOfB(s gemm.Size) int { return Align(s.M * s.K * host.Element[T]().Bytes()) }
+
+// Serialize implements Work.
+func (g GEMM[T]) Serialize(s Slice, input []byte) {
+	pack(input, g.A.Block(s.At.M, s.At.K, s.Size.M, s.Size.K))
+	pack(input[g.offsetOfB(s.Size):], g.B.Block(s.At.K, s.At.N, s.Size.K, s.Size.N))
+}
+
+func pack[T host.Real](into []byte, block host.Matrix[T]) {
+	eachRow(block, into, func(row, dense []T) { copy(dense, row) })
+}
+
+// Kernel implements Work.
+func (g GEMM[T]) Kernel(d device.Device, s Slice, input, output device.Ptr) (device.Launch, error) {
+	beta := 1.0
+	if s.First() {
+		beta = 0
+	}
+	return g.Target.Direct(d, s.Size, float64(g.Alpha), beta, input, input+device.Ptr(g.offsetOfB(s.Size)), output)
+}
+
+// Deserialize implements Work.
+func (g GEMM[T]) Deserialize(s Slice, output []byte) {
+	beta := g.Beta
+	eachRow(g.C.Block(s.At.M, s.At.N, s.Size.M, s.Size.N), output, func(row, sums []T) {
+		if beta == 0 {
+			copy(row, sums)
+			return
+		}
+		for j, sum := range sums[:len(row)] {
+			row[j] = sum + beta*row[j]
+		}
+	})
+}
+
+// eachRow pairs a block's rows with those of its dense copy. One core cannot
+// copy as fast as the link, so it takes most of them, and leaves some to the host's other stage.
+func eachRow[T host.Real](block host.Matrix[T], buffer []byte, visit func(row, dense []T)) {
+	dense := host.Dense(host.Values[T](buffer), block.Rows, block.Columns)
+	host.Spread(block.Rows, (3*runtime.GOMAXPROCS(0)+1)/4, func(from, to int) {
+		for i := from; i < to; i++ {
+			visit(block.Row(i), dense.Row(i))
+		}
+	})
+}

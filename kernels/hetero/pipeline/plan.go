@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/arith"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+)
+
+// Plan is how a loop nest is cut. The slices at its far edges are smaller.
+type Plan struct{ Size, Slice gemm.Size }
+
+// MaxSlices bounds a plan, since each slice has its events and its place in the timeline.
+const MaxSlices = 1 << 16
+
+func (p Plan) tiles() int { return arith.Ceil(p.Size.M, p.Slice.M) * arith.Ceil(p.Size.N, p.Slice.N) }
+
+func (p Plan) slicesPerTile() int { return arith.Ceil(p.Size.K, p.Slice.K) }
+
+// Slices is how many there are.
+func (p Plan) Slices() int { return p.tiles() * p.slicesPerTile() }
+
+// At is the slice with a number. They are counted as the loops run: K fastest, then N.
+func (p Plan) At(number int) Slice {
+	tile, across := number/p.slicesPerTile(), arith.Ceil(p.Size.N, p.Slice.N)
+	at := gemm.Size{M: tile / across * p.Slice.M, N: tile % across * p.Slice.N, K: number % p.slicesPerTile() * p.Slice.K}
+	return Slice{number, at, gemm.Size{
+		M: min(p.Slice.M, p.Size.M-at.M), N: min(p.Slice.N, p.Size.N-at.N), K: min(p.Slice.K, p.Size.K-at.K),
+	}}
+}
+
+func (p Plan) last(s Slice) bool { return s.At.K+s.Size.K == p.Size.K }
+
+// Traffic is the bytes that a run moves.
+func (p Plan) Traffic(w Work) (uploaded, downloaded int) {
+	for number := range p.Slices() {
+		s := p.At(number)
+		input, output := w.Bytes(s.Size)
+		if uploaded += input; p.last(s) {
+			downloaded += output
+		}
+	}
+	return uploaded, downloaded
+}
+
+// DeviceBytes is the memory that a device needs for so many buffers of each kind.
+func (p Plan) DeviceBytes(w Work, buffers int) int {
+	input, output := w.Bytes(p.Slice)
+	return buffers * (Align(input) + Align(output))
+}
+
+// pageBytes is the unit in which the driver hands out a large allocation.
+const pageBytes = 2 << 20
+
+// Choose finds the plan that is likely fastest, among those whose double buffers
+// fit the budget on each of so many devices.
+func Choose(w Work, budgetBytes, devices int, properties device.Properties) (Plan, error) {
+	room := budgetBytes
+	if room > pageBytes {
+		room -= room % pageBytes
+	}
+	size := w.Size()
+	best, least, leastBytes := Plan{}, math.Inf(1), math.MaxInt
+	columns, depths := sides(size.N), sides(size.K)
+	for _, m := range sides(size.M) {
+		for _, n := range columns {
+			for _, k := range depths {
+				p := Plan{size, gemm.Size{M: m, N: n, K: k}}
+				if p.Slices() > MaxSlices || p.tiles() < min(devices, size.M*size.N) {
+					continue
+				}
+				bytes := p.DeviceBytes(w, 2)
+				leastBytes = min(leastBytes, bytes)
+				if cost := p.cost(w, devices, properties); bytes <= room && cost < least {
+					best, least = p, cost
+				}
+			}
+		}
+	}
+	if best == (Plan{}) {
+		return best, fmt.Errorf("%s of device memory is too little: in at most %s slices, this problem needs about %s",
+			humanize.IBytes(uint64(budgetBytes)), finding.Count(MaxSlices), humanize.IBytes(uint64(leastBytes)))
+	}
+	return best, nil
+}
+
+// sides lists the ways to cut a loop into nearly equal parts. Long parts are
+// whole multiples of a block's depth or side, so that only the far edges are ragged.
+func sides(length int) []int {
+	all := []int{length}
+	for parts := 2; all[len(all)-1] > 1; parts += 1 + parts/6 {
+		side := arith.Ceil(length, parts)
+		for _, grain := range []int{16, 128} {
+			if side > 4*grain {
+				side = arith.RoundUp(side, grain)
+			}
+		}
+		if side < all[len(all)-1] {
+			all = append(all, side)
+		}
+	}
+	return all
+}
+
+// cost ranks plans, by seconds at nominal rates. It is never shown as a time.
+// Large tiles move the fewest bytes in all. Thin slices shorten the start, and
+// small tiles the drain, but each slice pays for a launch and a pass over its output.
+func (p Plan) cost(w Work, devices int, properties device.Properties) float64 {
+	const linkBytesPerSecond, launchSeconds, operationsPerClock = 25e9, 50e-6, 256
+	peak := float64(properties.SMs*operationsPerClock) * float64(properties.ClockKHz) * 1e3
+	bandwidth := float64(properties.MemoryBusBits/4) * float64(properties.MemoryClockKHz) * 1e3
+
+	input, output := w.Bytes(p.Slice)
+	up, down := float64(input)/linkBytesPerSecond, float64(output)/linkBytesPerSecond
+	results := max(p.Slice.M*p.Slice.N, properties.SMs*properties.MaxThreadsPerSM/2) // fewer leave SMs idle
+	compute := float64(results) * float64(p.Slice.K*w.Operations()) / peak
+	overhead := launchSeconds
+	if bandwidth > 0 {
+		overhead += 2 * float64(output) / bandwidth
+	}
+	tile := max(float64(p.slicesPerTile())*(max(up, compute)+overhead), down)
+	return 2*up + float64(arith.Ceil(p.tiles(), devices))*tile + 2*down
+}

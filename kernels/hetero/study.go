@@ -1,0 +1,177 @@
+package hetero
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/pbnjay/memory"
+
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/gpu"
+	"warpstep/kernels/gpu/stream"
+	"warpstep/kernels/hetero/cpu"
+	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run"
+	"warpstep/kernels/target"
+)
+
+// The limits on the options.
+const (
+	MaxPadding = 1 << 16
+	MaxThreads = 1024
+	MaxDevices = 16
+	MaxBodies  = gemm.MaxSide
+)
+
+// simulatedSize takes the simulator a moment, and divides by nothing.
+var simulatedSize = gemm.Size{M: 199, N: 331, K: 173}
+
+// study is a run in progress.
+type study struct {
+	Options
+	setting *Setting
+	devices []stream.Device
+	meter   meter
+}
+
+// conduct does the run in the chosen precision. A wrong result is no error, but a verdict.
+func conduct(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(context.Context, *study) error) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	o.On, o.Precision, o.Threads = cmp.Or(o.On, run.Auto), cmp.Or(o.Precision, FP32), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	if o.Progress == nil {
+		o.Progress = func(run.Progress) {}
+	}
+	*setting = Setting{
+		Version: Version, Date: time.Now().Format(time.DateOnly),
+		Threads: o.Threads, Vectors: cpu.Vectors(), Precision: o.Precision, Padding: o.Padding,
+	}
+	s, do := &study{Options: o, setting: setting}, fp32
+	if o.Precision == FP64 {
+		do = fp64
+	}
+	err := do(ctx, s)
+	setting.Verified = err == nil
+	if _, faulted := errors.AsType[*stream.KernelError](err); faulted || errors.Is(err, host.ErrWrong) {
+		setting.Mistake, err = err.Error(), nil
+	}
+	for _, d := range s.devices {
+		err = cmp.Or(err, d.Close())
+	}
+	return err
+}
+
+func (o Options) check() error {
+	for _, limit := range []struct {
+		name        string
+		value, most int
+	}{{"padding", o.Padding, MaxPadding}, {"threads", o.Threads, MaxThreads}, {"devices", o.Devices, MaxDevices}, {"bodies", o.Bodies, MaxBodies}} {
+		if limit.value < 0 || limit.value > limit.most {
+			return fmt.Errorf("--%s cannot be %d: it may be at most %d, and not negative", limit.name, limit.value, limit.most)
+		}
+	}
+	for _, size := range o.Sizes {
+		if err := size.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *study) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.setting.Notes, text) {
+		s.setting.Notes = append(s.setting.Notes, text)
+	}
+}
+
+// openCard is a variable so that tests can time a card that is not there.
+var openCard = gpu.OpenStreaming
+
+// openDevices opens as many GPUs or simulators as were asked for.
+func (s *study) openDevices(ctx context.Context) error {
+	simulated := s.On == run.Sim
+	for i := range max(s.Devices, 1) {
+		if !simulated {
+			card, err := openCard(i)
+			switch {
+			case err == nil:
+				s.devices = append(s.devices, card)
+				continue
+			case i > 0:
+				return fmt.Errorf("only %d of the %d GPUs could be opened: %w", i, s.Devices, err)
+			case s.On == run.GPU:
+				return err
+			case !errors.Is(err, gpu.ErrNoGPU):
+				s.note("%s", run.RanInSimulator(err))
+			}
+			simulated = true
+		}
+		s.devices = append(s.devices, metered{stream.Simulate(ctx), s})
+	}
+	s.setting.Device, s.setting.Simulated = s.devices[0].Properties().Name, simulated
+	return nil
+}
+
+// size is the one that was asked for, or else the default for the device.
+func (s *study) size(onGPU gemm.Size) (gemm.Size, error) {
+	switch {
+	case len(s.Sizes) > 1:
+		return gemm.Size{}, errors.New("this run takes one --size")
+	case len(s.Sizes) == 1:
+		return s.Sizes[0], nil
+	case s.setting.Simulated:
+		return simulatedSize, nil
+	}
+	return onGPU, nil
+}
+
+// kernel is the one that was asked for, or else the best of this type that the card runs.
+func (s *study) kernel(element gemm.Element, capability int) (*target.Target, error) {
+	name := builtin.Spelling(s.Kernel)
+	if name == "" {
+		name = "pipelined"
+		if element == gemm.Double {
+			name = "bank-padded"
+		} else if capability < 8 {
+			name = "warp-tiled"
+		}
+	}
+	var names []string
+	for _, g := range builtin.Ladder() {
+		if g.Element == element && g.Name == name {
+			return g.Target(), nil
+		} else if g.Element == element {
+			names = append(names, g.Name)
+		}
+	}
+	return nil, fmt.Errorf("%q is no built-in %s kernel; those are %s", s.Kernel, s.Precision, strings.Join(names, ", "))
+}
+
+// newProblem refuses one that the host cannot hold, since Go would not survive the attempt.
+func newProblem[T host.Real](ctx context.Context, s *study, size gemm.Size, allocate host.Allocator) (*host.Problem[T], error) {
+	elements := size.M*(size.K+s.Padding) + (size.K+size.M)*(size.N+s.Padding)
+	if bytes, total := uint64(elements*host.Element[T]().Bytes()), memory.TotalMemory(); total > 0 && bytes > total/4*3 {
+		return nil, fmt.Errorf("the matrices for %v take %s, which is over three quarters of this computer's %s: choose a smaller --size",
+			size, humanize.IBytes(bytes), humanize.IBytes(total))
+	}
+	s.tell("filling the matrices for %v", size)
+	return host.NewProblem[T](ctx, size, s.Padding, allocate)
+}
+
+func speedOf(operations float64, timing gpu.Timing) Speed {
+	median := max(timing.Median(), time.Nanosecond)
+	return Speed{milliseconds(median), operations / median.Seconds() / 1e9, timing.Spread()}
+}
+
+func operations(size gemm.Size) float64 { return 2 * float64(size.MultiplyAdds()) }
+
+func milliseconds(d time.Duration) float64 { return float64(d.Nanoseconds()) / 1e6 }

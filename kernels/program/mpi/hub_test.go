@@ -1,0 +1,63 @@
+package mpi
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestOnlyLinksWithTheTokenAreHeard(t *testing.T) {
+	h, err := listen(t.Context(), 1, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.close()
+	place, token, _ := strings.Cut(h.address, " ")
+	tell := func(token, host string) net.Conn {
+		link, err := new(net.Dialer).DialContext(t.Context(), "tcp", place)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { link.Close() })
+		news, _ := json.Marshal(state{Host: host, Final: new(final)})
+		if _, err := link.Write(append([]byte(token), news...)); err != nil {
+			t.Fatal(err)
+		}
+		return link
+	}
+	_, _ = io.ReadAll(tell(strings.ToLower(token), "stranger")) // until it is shut out
+	tell(token, "member")
+	if states := h.watch(t.Context(), 0, nil); states[0].Host != "member" {
+		t.Errorf("%+v", states)
+	}
+}
+
+func TestWhenIdleRanksHaveHung(t *testing.T) {
+	in := func(call string, bytes int) state { return state{In: &wait{Call: call, Bytes: bytes}} }
+	receiving, ended := in("MPI_Recv", 0), state{Final: new(final)}
+	for name, c := range map[string]struct {
+		states []state
+		after  time.Duration
+	}{
+		"all wait":                {[]state{receiving, receiving}, deadlockTime},
+		"for one that has ended":  {[]state{receiving, ended}, deadlockTime},
+		"for a long message":      {[]state{receiving, in("MPI_Send", 20<<20)}, deadlockTime + 20*time.Second},
+		"for one that computes":   {[]state{receiving, {}}, DefaultPatience},
+		"beside other threads":    {[]state{receiving, {In: receiving.In, Threaded: true}}, DefaultPatience},
+		"for a slow start":        {[]state{in("MPI_Init", 0), in("MPI_Init", 0)}, DefaultPatience},
+		"for one that never will": {[]state{in("MPI_Init", 0), ended}, deadlockTime},
+	} {
+		if diagnose(c.states, c.after-beatTime, DefaultPatience) != nil || diagnose(c.states, c.after, DefaultPatience) == nil {
+			t.Errorf("%s: not ended after just %v", name, c.after)
+		}
+	}
+}
+
+func TestName(t *testing.T) {
+	if one, many := Name([]int{3}), Name([]int{0, 1, 2, 4, 6, 7}); one != "rank 3" || many != "ranks 0–2, 4, 6–7" {
+		t.Error(one, many)
+	}
+}

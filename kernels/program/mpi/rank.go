@@ -1,0 +1,268 @@
+package mpi
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"warpstep/kernels/program"
+	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
+	"warpstep/sim/finding"
+)
+
+// rank is this process's part in a run.
+type rank struct {
+	ctx      context.Context // the process's, which a rank does not outlive
+	stop     context.CancelCauseFunc
+	patience time.Duration
+	activity atomic.Int64
+
+	mu    sync.Mutex // for state, and for writing to the link
+	state state
+	final final
+
+	launcher *os.File
+	link     net.Conn
+	released chan struct{} // closed once the hub has let go of the link
+	hub      *hub          // only rank 0 of another launcher's run has one
+	gathered chan []state
+}
+
+// ErrUnfinished is from a rank that did not finish with MPI, once rank 0 has said why.
+// It must exit as a failure, since a launcher may take the first status that it sees.
+var ErrUnfinished = errors.New("the rank did not finish")
+
+// RunRank plays a rank of a run that mpirun or srun started. Rank 0 hands the merged
+// report to conclude, and so does any rank that ends before it has met the others.
+// A program that does not compile gives a *load.RejectedError.
+func RunRank(ctx context.Context, job Job, options program.Options, conclude func(*Report) error) error {
+	return runRank(ctx, "", job, options, conclude)
+}
+
+// runRank joins the hub at once if it has its address, and otherwise in MPI_Init.
+func runRank(ctx context.Context, address string, job Job, options program.Options, conclude func(*Report) error) error {
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(program.ErrStopped) })()
+	r := &rank{ctx: ctx, stop: stop, patience: job.Patience, released: make(chan struct{}), gathered: make(chan []state, 1)}
+	r.state.Rank = launchedRank()
+	r.activity.Add(1)               // building is work too
+	r.state.Host, _ = os.Hostname() // it is only a label here
+	if err := r.join(address); err != nil {
+		return err
+	}
+	built, report, err := r.execute(running, job, options)
+	if r.link == nil && r.hub != nil { // it could not even reach itself
+		r.hub.close()
+		r.hub = nil
+	}
+	if r.link == nil && err != nil {
+		return err
+	}
+	r.finish(report, err, errors.Is(context.Cause(running), program.ErrStopped))
+
+	states := []state{r.state}
+	switch {
+	case r.hub != nil:
+		// The others wait for this, since a launcher ends all once one has gone.
+		defer r.hub.close()
+		// A rank that is lost may be frozen, and is left for the launcher to kill.
+		if states = <-r.gathered; !slices.ContainsFunc(states, func(s state) bool { return s.lost }) {
+			r.leaveLauncher()
+		}
+	case r.link != nil:
+		if <-r.released; r.state.failed() {
+			r.leaveLauncher()
+			return ErrUnfinished
+		}
+		return nil
+	}
+	merged, err := merge(built, states)
+	if err != nil {
+		return err
+	}
+	return conclude(merged)
+}
+
+// leaveLauncher tells MPICH's launcher, in PMI's words, what a failed rank's MPI_Finalize
+// did not. Otherwise it kills all ranks as ours ends, and may then exit with 0.
+func (r *rank) leaveLauncher() {
+	if _, isMPICHs := os.LookupEnv("MPI_LOCALRANKID"); !isMPICHs || r.launcher == nil || !r.state.failed() {
+		return
+	}
+	answered := make(chan struct{})
+	go func() { // if it has gone, nobody is left to tell
+		defer close(answered)
+		_, _ = r.launcher.WriteString("cmd=finalize\n")
+		_, _ = bufio.NewReader(r.launcher).ReadString('\n')
+	}()
+	select {
+	case <-answered:
+	case <-time.After(graceTime):
+	}
+}
+
+func (r *rank) finish(report *program.Report, err error, stopped bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.final.Report, r.final.Stopped = report, stopped; err != nil && !stopped {
+		r.final.Error = cmp.Or(r.final.Error, err.Error())
+	}
+	r.state.Final = &r.final
+	r.tell()
+}
+
+// tell needs the lock. A link that has broken is noticed by its reader.
+func (r *rank) tell() {
+	if r.link != nil {
+		r.state.Activity = r.activity.Load()
+		_ = json.NewEncoder(r.link).Encode(r.state)
+	}
+}
+
+func (r *rank) join(address string) (err error) {
+	place, token, given := strings.Cut(address, " ")
+	if !given || r.link != nil {
+		return nil
+	}
+	if r.link, err = (&net.Dialer{Timeout: linkTime}).DialContext(r.ctx, "tcp", place); err != nil {
+		return fmt.Errorf("rank %d cannot reach warpstep on rank 0, to report: %w", r.state.Rank, err)
+	}
+	_, err = r.link.Write([]byte(token))
+	go r.beat()
+	go func() {
+		defer close(r.released)
+		defer r.link.Close()
+		for orders, err := bufio.NewReader(r.link), error(nil); err == nil; r.stop(program.ErrStopped) {
+			_, err = orders.ReadByte()
+		}
+	}()
+	return err
+}
+
+// beat keeps the hub up to date until the end.
+func (r *rank) beat() {
+	for ticks, ended := time.Tick(beatTime), false; !ended; <-ticks {
+		r.mu.Lock()
+		if ended = r.state.Final != nil; !ended {
+			r.tell()
+		}
+		r.mu.Unlock()
+	}
+}
+
+// extension answers the calls of runtime/profile.cpp.
+func (r *rank) extension() program.Extension {
+	e := program.Extension{Activity: &r.activity, Calls: map[string]func(program.Call) uint64{}}
+	for name, answer := range map[string]func(program.Call) error{
+		"mpiWorld": r.world, "mpiJoin": r.joined, "mpiEnter": r.enter, "mpiLeave": r.leave,
+		"mpiSent": r.sent, "mpiError": r.refused, "mpiAbort": r.aborted,
+	} {
+		e.Calls[name] = func(c program.Call) uint64 {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if err := answer(c); err != nil {
+				r.final.Error = err.Error()
+				r.stop(program.ErrStopped)
+			}
+			return 0
+		}
+	}
+	// MPICH's launcher, and Slurm's with PMI-2, speak to MPI through a descriptor.
+	// Our copy stays open, or a crash would have the launcher end all ranks unheard.
+	if fd := setting("PMI_FD"); fd > 0 {
+		r.launcher = os.NewFile(uintptr(fd), "PMI")
+		e.Inherit = map[string]*os.File{"PMI_FD": r.launcher}
+	}
+	return e
+}
+
+func (r *rank) world(c program.Call) (err error) {
+	size, onThisHost := c.Int(1), c.Int(2)
+	if size != Launched() {
+		return fmt.Errorf("%d ranks were started, but MPI sees %d: the launcher and mpicc must be of the same MPI, which MPIRUN and MPICC can choose", Launched(), size)
+	}
+	r.state.Rank, r.state.Threaded = c.Int(0), c.Int(3) != 0
+	if r.link != nil || r.state.Rank != 0 {
+		return nil
+	}
+	if r.hub, err = listen(r.ctx, size, onThisHost == size); err != nil {
+		return err
+	}
+	go func() { r.gathered <- r.hub.watch(r.ctx, r.patience, nil) }()
+	c.Write(4, []byte(r.hub.address))
+	return nil
+}
+
+func (r *rank) joined(c program.Call) error {
+	// "Open MPI v4.1.4, package: …", or "MPICH Version:\t4.0.2\n…"
+	name, _, _ := strings.Cut(strings.ReplaceAll(string(c.Read(2)), ",", "\n"), "\n")
+	r.final.MPI = strings.Join(strings.Fields(strings.Replace(name, "Version:", "", 1)), " ")
+	return r.join(string(c.Read(0)))
+}
+
+func (r *rank) enter(c program.Call) error {
+	r.state.In = &wait{Call: string(c.Read(0)), Peer: c.Int(2), Position: c.Position()}
+	r.final.Calls++
+	return nil
+}
+
+func (r *rank) leave(program.Call) error {
+	r.final.Finalized = r.final.Finalized || r.state.In != nil && r.state.In.Call == "MPI_Finalize"
+	r.state.In = nil
+	return nil
+}
+
+func (r *rank) sent(c program.Call) error {
+	in := cmp.Or(r.state.In, new(wait)) // another thread may have left its own call
+	in.Bytes += c.Int(1)
+	r.final.add(Message{From: r.state.Rank, To: c.Int(0), Bytes: c.Int(1), Order: r.final.Calls, Call: in.Call, Position: in.Position})
+	return nil
+}
+
+func (r *rank) refused(c program.Call) error {
+	call := cmp.Or(r.state.In, &wait{Call: "An MPI call"}).Call
+	why, _, _ := strings.Cut(string(c.Read(0)), ", error stack")
+	r.final.Fatal = &finding.Finding{
+		Kind: finding.API, Position: c.Position(), Message: fmt.Sprintf("%s failed: %s.", call, why),
+		Fix: "Check its ranks, counts and types, and those of the call that matches it.",
+	}
+	return nil
+}
+
+func (r *rank) aborted(c program.Call) error {
+	r.final.Fatal = &finding.Finding{Kind: finding.Crash, Position: c.Position(), Message: fmt.Sprintf("The program called MPI_Abort with code %d.", c.Int(0))}
+	return nil
+}
+
+// execute builds the program for this rank's device, and runs it once.
+func (r *rank) execute(ctx context.Context, job Job, options program.Options) (built *load.Program, report *program.Report, err error) {
+	if err := chooseGPU(ctx); err != nil {
+		return nil, nil, err
+	}
+	m, err := run.OpenIsolated(ctx, job.On)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	job.Request.Arch = toolchain.ArchFor(m.Properties())
+	if built, err = job.build(ctx); err != nil {
+		return nil, nil, err
+	}
+	r.activity.Add(1)
+	options.Extension = r.extension()
+	report, err = program.RunOn(ctx, built, m, job.On, options)
+	return built, report, err
+}

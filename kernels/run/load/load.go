@@ -1,0 +1,228 @@
+// Package load turns a user's CUDA or PTX file into a target: it compiles the
+// file, chooses its kernel, finds its launch and works out what each argument is.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
+	"warpstep/kernels/toolchain/cpp"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
+)
+
+// Request is a file and what the flags say about it. Only Path is required.
+type Request struct {
+	Path              string
+	Kernel            string          // which kernel, or which instance of a template
+	Geometry          target.Geometry // overrides the launch comment, part by part
+	Args              string          // the roles, separated by commas
+	Size              gemm.Size       // spares the search for sizes that are compiled in
+	Defines, Includes []string
+	Arch              toolchain.Arch
+	// Lenient lets the kernel choose its own terms: column-major matrices, or TF32's precision.
+	Lenient bool
+}
+
+// RejectedError says that the file itself is at fault: it does not compile or parse.
+type RejectedError struct {
+	Target   *target.Target // its name, sources and compiler alone
+	Findings []finding.Finding
+}
+
+func (e *RejectedError) Error() string {
+	first := e.Findings[0]
+	return fmt.Sprintf("%s:%d: %s", cmp.Or(first.File, e.Target.Name), first.Line, first.Message)
+}
+
+// File loads a .ptx file, or any other as CUDA C++.
+func File(ctx context.Context, req Request) (*target.Target, error) {
+	t, d, err := translate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	module, err := ptx.Parse(t.PTX)
+	if err != nil {
+		return nil, unparsed(t, err)
+	}
+	kernel, err := chooseKernel(module, d.files[0], req.Kernel)
+	if err != nil {
+		return nil, err
+	}
+	function, names := d.parameters(kernel)
+	params := readParams(kernel, function, names)
+	launch, err := d.launchOf(t, kernel, params, req)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(t.PTX, callPrefix) {
+		var own []string
+		for _, kernel := range kernelsOf(module) {
+			own = append(own, kernel.Name)
+		}
+		t.PTX = t.PTXOf(own...)
+	}
+	addSources(t, module)
+	t.SharedArrays, t.Start = d.sharedArrays(kernel), ptx.Position{File: t.Name, Line: firstLine(t.Sources[0], kernel)}
+	t.DataDependent = dataDependent(module, kernel)
+	if d.files[0].any(definesMain) {
+		t.Notes = append(t.Notes, "The file's main was not run: the kernel was launched alone, on generated inputs.")
+	}
+	if req.Args != "" {
+		t.Signature, err = params.assign(req.Args)
+	}
+	if err == nil {
+		err = infer(ctx, &trials{Target: t, params: params, launching: launch, ownConstants: d.constantsNamedBy(kernel)}, req, d.constantsAt(kernel))
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.Plan, t.Scope = launch.plan(t.Signature), launch.scopeUnder(t.Signature)
+	if req.Lenient && t.Signature.Multiplies() && t.Signature.Element(gemm.A) == gemm.Float && t.Mentions(kernel.Name, ".tf32") {
+		t.Signature.TF32 = true
+		t.Notes = append(t.Notes, "The kernel runs TF32 instructions, so it was judged at TF32's precision: 11 significant bits of A and B, where a float has 24.")
+	}
+	return t, nil
+}
+
+// SharedArrays compiles a file for the shapes of all its __shared__ arrays.
+func SharedArrays(ctx context.Context, req Request) ([]device.Buffer, error) {
+	_, d, err := translate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return d.sharedArrays(new(ptx.Function)), nil
+}
+
+// IsPTX reports whether the path is named like a PTX file.
+func IsPTX(path string) bool { return strings.EqualFold(filepath.Ext(path), ".ptx") }
+
+// translate gives a target that has its PTX, its file and the headers of the user's own.
+func translate(ctx context.Context, req Request) (*target.Target, *declared, error) {
+	limit := int64(toolchain.MaxSourceBytes)
+	if IsPTX(req.Path) {
+		limit = ptx.MaxTextBytes
+	}
+	source, err := readSource(req.Path, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &target.Target{Name: req.Path, Sources: []target.Source{source}}
+	if IsPTX(req.Path) {
+		t.PTX = source.Text
+		if release := releasePattern.FindStringSubmatch(t.PTX); release != nil {
+			t.Compiler = "nvcc " + release[1]
+		}
+		if !strings.Contains(strings.ToLower(source.Text), "launch") { // which spares the tokenizer megabytes
+			source.Text = ""
+		}
+		return t, &declared{questionnaire: questionnaire{files: []*outline{newOutline(source, map[string]bool{})}}}, nil
+	}
+	compiler, err := toolchain.Find(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted := toolchain.Request{File: req.Path, Defines: req.Defines, Includes: req.Includes, Arch: req.Arch}
+	if strings.Contains(req.Kernel, "<") {
+		wanted.Instance = req.Kernel
+	}
+	d := askAbout(source, req)
+	result, err := d.compile(ctx, compiler, wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.PTX, t.Registers, t.Compiler = ptx.MarkProvided(result.PTX, isCourseHeader), result.Registers, compiler.String()
+	for _, f := range result.Findings {
+		if wanted.Instance != "" && f.Line == 0 { // the mistake is in the flag, not the file
+			return nil, nil, fmt.Errorf("--kernel %s\n%s", f.Message, f.Fix)
+		}
+	}
+	if len(result.Findings) > 0 {
+		return nil, nil, rejected(t, result.Findings)
+	}
+	for _, header := range slices.Backward(result.Headers) {
+		addSource(t, header)
+	}
+	addWarnings(t, result.Warnings)
+	return t, d, nil
+}
+
+// isCourseHeader goes by the text, since a copy that the user has changed is their own.
+func isCourseHeader(name string) bool {
+	text, ok := builtin.Header(filepath.Base(name))
+	if !ok {
+		return false
+	}
+	source, err := readSource(name, toolchain.MaxSourceBytes)
+	return err == nil && source.Text == text
+}
+
+func rejected(t *target.Target, findings []finding.Finding) error {
+	for _, f := range findings {
+		addSource(t, f.File)
+	}
+	return &RejectedError{t, findings}
+}
+
+var releasePattern = regexp.MustCompile(`// Cuda compilation tools, release [\d.]+, V([\d.]+)`)
+
+// unparsed blames a user's own PTX for its syntax. A compiler's is our shortcoming.
+func unparsed(t *target.Target, err error) error {
+	f := finding.Finding{Kind: finding.Unsupported, Message: err.Error()}
+	if syntax, ok := errors.AsType[*ptx.Error](err); ok {
+		f.Line, f.Message = syntax.Line, syntax.Message
+	}
+	if IsPTX(t.Name) {
+		f.Kind = finding.Compile
+	}
+	return &RejectedError{t, []finding.Finding{f}}
+}
+
+func readSource(path string, limitBytes int64) (target.Source, error) {
+	data, err := toolchain.ReadLimited(path, limitBytes)
+	return target.Source{Name: path, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(cpp.Decode(data))}, err
+}
+
+// addSources reads the files that the PTX's lines come from. A PTX file may name
+// any path, so of those only CUDA and C++ sources are read.
+func addSources(t *target.Target, module *ptx.Module) {
+	tried := map[string]bool{}
+	for _, function := range module.Functions {
+		for i := range function.Body {
+			for _, frame := range function.Body[i].Source.Frames() {
+				if !tried[frame.File] {
+					tried[frame.File] = true
+					addSource(t, frame.File)
+				}
+			}
+		}
+	}
+}
+
+var sourceExtensions = []string{".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".inl", ".ptx"}
+
+// IsSource reports whether the path is named like a CUDA, C++ or PTX file.
+func IsSource(path string) bool {
+	return slices.Contains(sourceExtensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// addSource leaves out a file that cannot be read: its lines then go by number alone.
+func addSource(t *target.Target, name string) {
+	if _, known := t.Source(ptx.Position{File: name}); known || !IsSource(name) {
+		return
+	}
+	if source, err := readSource(name, toolchain.MaxSourceBytes); err == nil {
+		t.Sources = append(t.Sources, source)
+	}
+}

@@ -1,0 +1,159 @@
+package load
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
+	"warpstep/kernels/toolchain/cpp"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
+)
+
+// anyCode reports whether the tokens of a file, or of a header of the user's, pass a test at some index.
+func anyCode(path string, test func(code cpp.Tokens, i int) bool) bool {
+	source, err := readSource(path, toolchain.MaxSourceBytes)
+	return err == nil && !IsPTX(path) && slices.ContainsFunc(outlines(source, nil), func(o *outline) bool { return o.any(test) })
+}
+
+func (o *outline) any(test func(code cpp.Tokens, i int) bool) bool {
+	for i := range o.tokens {
+		if test(o.tokens, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasMain reports whether a file seems to define main. The linker has the last word.
+func HasMain(path string) bool { return anyCode(path, definesMain) }
+
+func definesMain(code cpp.Tokens, i int) bool {
+	if !code.At(i, "main", "(") {
+		return false
+	}
+	after := code.Closing(i+1) + 1
+	return after > 0 && after < len(code) && !code.At(after, ";") && !code.At(after, ")")
+}
+
+// UsesMPI reports whether a file seems to start MPI.
+func UsesMPI(path string) bool {
+	return anyCode(path, func(code cpp.Tokens, i int) bool {
+		return code.At(i, "MPI_Init", "(") || code.At(i, "MPI_Init_thread", "(")
+	})
+}
+
+// Program is a whole program, compiled.
+type Program struct {
+	*toolchain.Program
+	Target  *target.Target // its name, sources and compiler alone
+	Modules []*ptx.Module  // of each of the Units
+	Facts   *target.Facts
+
+	outlines sync.Map // of each source that has held a kernel, by its name
+}
+
+// Files compiles and links a program. One that is at fault gives a *RejectedError.
+func Files(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest) (*Program, error) {
+	t := &target.Target{Name: req.Files[0], Compiler: compiler.String()}
+	for _, file := range req.Files {
+		source, err := readSource(file, toolchain.MaxSourceBytes)
+		if err != nil {
+			return nil, err
+		}
+		t.Sources = append(t.Sources, source)
+	}
+	built, err := compiler.Program(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if len(built.Findings) > 0 {
+		return nil, rejected(t, built.Findings)
+	}
+	p := &Program{Program: built, Target: t}
+	for _, unit := range built.Units {
+		addWarnings(t, unit.Warnings)
+		module := new(ptx.Module)
+		if unit.PTX != "" {
+			if module, err = ptx.Parse(ptx.MarkProvided(unit.PTX, isCourseHeader)); err != nil {
+				return nil, unparsed(t, err)
+			}
+		}
+		addSources(t, module)
+		p.Modules = append(p.Modules, module)
+	}
+	p.Facts = t.Facts(func() (shapes []device.Buffer) {
+		for _, file := range req.Files { // one that does not compile alone has its rows unchecked
+			more, _ := SharedArrays(ctx, Request{Path: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch})
+			shapes = append(shapes, more...)
+		}
+		return shapes
+	})
+	return p, nil
+}
+
+// MarkProvided places the code of some headers at the lines that call it.
+func (p *Program) MarkProvided(provided func(file string) bool) (err error) {
+	for i, module := range p.Modules {
+		if marked := ptx.MarkProvided(module.Text, provided); marked != module.Text && err == nil {
+			p.Modules[i], err = ptx.Parse(marked)
+		}
+	}
+	return err
+}
+
+// Text is that of a file, or "". The file joins the target's sources.
+func (p *Program) Text(file string) string {
+	addSource(p.Target, file)
+	for _, source := range p.Target.Sources {
+		if source.Name == file {
+			return source.Text
+		}
+	}
+	return ""
+}
+
+// ReadSourcesOf adds the files that findings point into, for a report to quote.
+func (p *Program) ReadSourcesOf(findings []finding.Finding) {
+	for _, f := range findings {
+		addSource(p.Target, f.File)
+		for _, note := range f.Related {
+			addSource(p.Target, note.File)
+		}
+	}
+}
+
+// Arguments lists a kernel's parameters, with its structs taken apart. Pointers
+// have the role gemm.Array.
+func (p *Program) Arguments(kernel *ptx.Function) []gemm.Arg {
+	var args []gemm.Arg
+	for _, slot := range readParams(kernel, nil, p.paramNames(kernel)).slots {
+		args = append(args, slot.Arg)
+	}
+	return args
+}
+
+// paramNames reads the names in the definition that holds the kernel's lines, or else in the first that fits.
+func (p *Program) paramNames(kernel *ptx.Function) (names []string) {
+	for _, source := range p.Target.Sources {
+		line := firstLine(source, kernel)
+		if line == 0 {
+			continue
+		}
+		cached, known := p.outlines.Load(source.Name)
+		if !known {
+			cached, _ = p.outlines.LoadOrStore(source.Name, newOutline(source, map[string]bool{}))
+		}
+		file := cached.(*outline)
+		for _, d := range file.kernels {
+			if d.defines(kernel) && (names == nil || file.tokens[d.open].Line <= line) {
+				names = d.paramNames()
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/run/page"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"warpstep/kernels/run"
+)
+
+// Bench writes a benchmark as tables, each with its chart. Where kernels ran at
+// several sizes each kernel has a table, and otherwise each size has.
+func Bench(w io.Writer, b *run.Benchmark) error {
+	var p textPage
+	p.Line(page.Bold.Of(b.Device), page.Plain.Of(" · measured "+b.Date+" · medians, on random inputs"))
+	for _, g := range groupsOf(b) {
+		p.Heading(g.title, "")
+		p.table(g)
+		p.chart(g.ratios(b.Means))
+	}
+	p.Line()
+	p.Prose(page.Span{}, "Each kernel that has a speed was first verified against the exact product. "+
+		"Spread is the range of the middle half of the times. "+
+		"Error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes.")
+	if slices.ContainsFunc(b.Results, func(s run.Speed) bool { return s.Tuned }) {
+		p.Prose(page.Span{}, "* marks a variant that warpstep tune chose on this card.")
+	}
+	for _, note := range b.Notes {
+		p.Prose(page.Span{}, note)
+	}
+	return p.Flush(w)
+}
+
+// group is the results of one kernel, or those at one size.
+type group struct {
+	title, column string
+	label         func(run.Speed) string
+	speeds        []run.Speed
+}
+
+func groupsOf(b *run.Benchmark) (groups []group) {
+	title, label, column := func(s run.Speed) string { return s.Size.String() }, func(s run.Speed) string { return s.Kernel }, "kernel"
+	if slices.ContainsFunc(b.Results, func(s run.Speed) bool { return len(b.Of(s.Kernel)) > 1 }) {
+		title, label, column = label, title, "size"
+	}
+	for _, s := range b.Results {
+		i := slices.IndexFunc(groups, func(g group) bool { return g.title == title(s) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{title: title(s), column: column, label: label})
+		}
+		groups[i].speeds = append(groups[i].speeds, s)
+	}
+	return groups
+}
+
+func (p *textPage) table(g group) {
+	const columns = "  %-16s %7s %7s %6s %7s %6s %7s %s"
+	p.Line(page.Faint.Of(fmt.Sprintf(columns, g.column, "TFLOP/s", "ms", "spread", "error", "cuBLAS", "error", "variant")))
+	for _, s := range g.speeds {
+		if !s.Verified {
+			p.Prose(page.Bad.Of(fmt.Sprintf("  %-16s WRONG  ", fit(g.label(s)))), s.Mistake)
+			continue
+		}
+		baseline, baselineError, variant := "-", "-", s.Variant
+		if s.CublasTFLOPS > 0 {
+			baseline, baselineError = page.Significant(s.CublasTFLOPS), fmt.Sprintf("%.1e", s.CublasError)
+		}
+		if s.Tuned {
+			variant += "*"
+		}
+		row := fmt.Sprintf(columns, fit(g.label(s)), page.Significant(s.TFLOPS), page.Significant(s.Milliseconds),
+			page.Percent(s.Spread), fmt.Sprintf("%.1e", s.Error), baseline, baselineError, variant)
+		p.Line(page.Plain.Of(strings.TrimRight(row, " ")))
+	}
+}
+
+// fit shortens a label to its column. The end of a path says most.
+func fit(label string) string {
+	const column = 16
+	if over := ansi.StringWidth(page.Safe(label)) - column; over > 0 {
+		return ansi.TruncateLeft(page.Safe(label), over+1, "…")
+	}
+	return label
+}
+
+// ratio is a row of a chart.
+type ratio struct {
+	label string
+	value float64
+	style page.Style
+}
+
+func (g group) ratios(means []run.Mean) (rows []ratio) {
+	for _, s := range g.speeds {
+		if s.Ratio() > 0 {
+			rows = append(rows, ratio{fit(g.label(s)), s.Ratio(), page.Plain})
+		}
+	}
+	for _, mean := range means {
+		if mean.Kernel == g.title && mean.Ratio > 0 {
+			rows = append(rows, ratio{"geometric mean", mean.Ratio, page.Bold})
+		}
+	}
+	return rows
+}
+
+// chart draws speeds as multiples of cuBLAS's.
+func (p *textPage) chart(rows []ratio) {
+	if len(rows) == 0 {
+		return
+	}
+	const cells = 50
+	longest := 1.0
+	for _, row := range rows {
+		longest = max(longest, row.value)
+	}
+	mark := int(cells / longest)
+	p.Line()
+	p.Line(page.Faint.Of(fmt.Sprintf("%*s", 27+mark+1, "cuBLAS ╷")))
+	for _, row := range rows {
+		p.Line(append([]page.Span{row.style.Of(fmt.Sprintf("  %-16s %6.2f× ", row.label, row.value))}, page.Bar(row.value*float64(mark), mark)...)...)
+	}
+}
+
+type textPage struct{ page.Page }

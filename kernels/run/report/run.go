@@ -1,0 +1,208 @@
+// Package report writes runs and benchmarks as text for a terminal.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/run/page"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
+)
+
+// Run writes a run's report. The findings and the verdict come last, where a
+// terminal leaves them in view.
+func Run(w io.Writer, r *run.Report) error {
+	p := &runPage{Report: r}
+	p.title()
+	if r.Output != "" {
+		p.Heading("Output", "from printf")
+		p.Line(page.Plain.Of(strings.TrimSuffix(r.Output, "\n")))
+	}
+	for i := range r.Launches {
+		p.launch(&r.Launches[i])
+	}
+	p.warnings()
+	for _, f := range r.Findings {
+		p.finding(f)
+	}
+	p.verdict()
+	return p.Flush(w)
+}
+
+// Findings writes a report's findings alone.
+func Findings(w io.Writer, r *run.Report) error {
+	p := &runPage{Report: r}
+	for _, f := range r.Findings {
+		p.finding(f)
+	}
+	return p.Flush(w)
+}
+
+type runPage struct {
+	page.Page
+	*run.Report
+}
+
+func (p *runPage) title() {
+	var parts []string
+	if signature := p.Target.Signature; signature.Multiplies() {
+		types := signature.Element(gemm.A).String()
+		if output := signature.Element(gemm.C).String(); output != types {
+			types += " to " + output
+		}
+		parts = append(parts, p.Size.String(), types)
+	} else if p.Size.N > 0 {
+		parts = append(parts, fmt.Sprintf("N = %d", p.Size.N))
+	}
+	if len(p.Launches) > 0 {
+		parts = append(parts, cmp.Or(p.Card, "simulator"))
+	}
+	if p.Compiler != "" {
+		parts = append(parts, p.Compiler)
+	}
+	p.Line(page.Bold.Of(p.Name), page.Plain.Of(strings.Join(append([]string{""}, parts...), " · ")))
+}
+
+// place names a position: "k.cu:12".
+func (p *runPage) place(at ptx.Position) string {
+	switch {
+	case at.Line == 0:
+		return at.File
+	case at.File == "" && !strings.HasSuffix(strings.ToLower(p.Name), ".ptx"):
+		return fmt.Sprintf("line %d of the PTX", at.Line)
+	}
+	return fmt.Sprintf("%s:%d", cmp.Or(at.File, p.Name), at.Line)
+}
+
+const gutter = "       │ "
+
+// source shows a line of code, under its file's name if that is not the expected one.
+func (p *runPage) source(at ptx.Position, expected string) {
+	if p.place(at) != p.place(ptx.Position{File: expected, Line: at.Line}) {
+		p.Line(page.Faint.Of(gutter + p.place(at)))
+	}
+	text := ansi.Truncate(strings.TrimSpace(page.Safe(p.Target.Line(at))), 2*page.Width, "…")
+	p.Prose(page.Faint.Of(fmt.Sprintf("%6d │ ", at.Line)), text)
+}
+
+// calls shows the rest of a position's call stack, under its line.
+func (p *runPage) calls(at ptx.Position) {
+	for _, call := range finding.Calls(at) {
+		text := fmt.Sprintf("%s  %s %s: %s", gutter, call.Text, p.place(call.Position), strings.TrimSpace(p.Target.Line(call.Position)))
+		p.Line(page.Faint.Of(ansi.Truncate(page.Safe(text), page.Width, "…")))
+	}
+}
+
+func (p *runPage) finding(f finding.Finding) {
+	p.Line()
+	p.Line(page.Bad.Of(string(f.Kind)), page.Bold.Of(strings.TrimRight("  "+p.place(f.Position), " ")))
+	if f.Kind == finding.Compile { // a compiler lays out its own message
+		p.Line(page.Plain.Of("  " + strings.ReplaceAll(f.Message, "\n", "\n  ")))
+	} else {
+		p.Prose(page.Plain.Of("  "), f.Message)
+	}
+	notes := append([]finding.Note{{Position: f.Position}}, f.Related...)
+	slices.SortStableFunc(notes, func(a, b finding.Note) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	for i, note := range notes {
+		if note.Line > 0 && (i == 0 || !note.SameLine(notes[i-1].Position)) {
+			p.source(note.Position, f.File)
+		}
+		if i == 0 || note.Position != notes[i-1].Position {
+			p.calls(note.Position)
+		}
+		if note.Text != "" {
+			p.Prose(page.Faint.Of(gutter+"└ "), note.Text)
+		}
+	}
+	if f.Kind == finding.WrongResult && p.Map != nil {
+		p.wrongCells(p.Map)
+	}
+	if f.Fix != "" {
+		p.Prose(page.Good.Of("  Fix: "), f.Fix)
+	}
+}
+
+func (p *runPage) wrongCells(m *gemm.Map) {
+	caption := fmt.Sprintf("C, a mark for each %d×%d elements", m.RowsPerMark, m.ColumnsPerMark)
+	if m.RowsPerMark*m.ColumnsPerMark == 1 {
+		caption = "C, a mark for each element"
+	}
+	if m.Sampled {
+		caption += ", sampled"
+	}
+	p.Line()
+	p.Line(page.Faint.Of("    " + caption))
+	for i, row := range m.Rows {
+		marks := []page.Span{page.Faint.Of(fmt.Sprintf("%8d  ", i*m.RowsPerMark))}
+		for _, mark := range row {
+			style := page.Bad
+			if gemm.State(mark) == gemm.Right {
+				style = page.Faint
+			}
+			marks = append(marks, style.Of(string(mark)))
+		}
+		p.Line(marks...)
+	}
+	p.Line(page.Faint.Of(fmt.Sprintf("    %c right   %c wrong   %c never written   %c NaN or infinite", gemm.Right, gemm.Wrong, gemm.Unwritten, gemm.NotFinite)))
+	p.Line()
+}
+
+func (p *runPage) verdict() {
+	p.Line()
+	switch {
+	case p.Verdict == run.Pass:
+		p.Line(page.Good.Of("PASS"), page.Bold.Of("  "+cmp.Or(p.Formula, "no findings")))
+	case p.Verdict == run.Fail:
+		p.Line(page.Bad.Of("FAIL"), page.Bold.Of("  "+page.Count(len(p.Findings), "finding")))
+	case p.Unsupported():
+		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  warpstep cannot run this code, which is no fault of the code's"))
+	case p.Unchecked:
+		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  the checks did not run, so races and stray accesses may be hidden"))
+	default:
+		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  no findings, and no verdict on the result"))
+	}
+	p.facts()
+}
+
+func (p *runPage) facts() {
+	p.Fact("result", p.result())
+	p.Fact("checks", p.Checked)
+	if p.Speed != nil {
+		p.Fact("speed", speed(*p.Speed)+", measured on "+p.Card)
+	}
+	if !p.Target.Builtin {
+		p.Fact("arguments", p.Args)
+	}
+	for _, note := range p.Notes {
+		p.Fact("note", note)
+	}
+}
+
+func (p *runPage) result() string {
+	switch {
+	case p.Formula == "":
+		return p.Verified
+	case slices.ContainsFunc(p.Findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }):
+		return "wrong, for " + p.Formula
+	case p.Verdict == run.Fail:
+		return "right this time, but a kernel with findings cannot be relied on"
+	}
+	return "right: " + p.Verified
+}
+
+func speed(s run.Speed) string {
+	text := fmt.Sprintf("%s TFLOP/s in %s ms", page.Significant(s.TFLOPS), page.Significant(s.Milliseconds))
+	if s.CublasTFLOPS > 0 {
+		text += fmt.Sprintf(", %.2f× cuBLAS's %s", s.TFLOPS/s.CublasTFLOPS, page.Significant(s.CublasTFLOPS))
+	}
+	return text
+}

@@ -1,0 +1,162 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warpstep/kernels/scratch"
+)
+
+// The files that a compiler writes.
+const (
+	ptxFile    = "warpstep-main.ptx"
+	objectFile = "warpstep-main.o"
+	inputsFile = "warpstep.d"
+)
+
+// build runs the compiler in a folder that is removed afterwards, with the
+// compiler's own temporary files. It also lists the files that were read.
+func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs []string, err error) {
+	dir, remove, err := scratch.Folder()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer remove()
+	u.sources = map[string]*source{}
+	u.read(u.path())
+	if err := cmp.Or(u.writeSources(dir), c.writeHeaders(dir)); err != nil {
+		return nil, nil, err
+	}
+
+	translate := c.runNVCC
+	if c.Family == Clang {
+		translate = c.runClang
+	}
+	out, err := translate(ctx, dir, u)
+	said := out
+	if errors.Is(err, errTooWordy) && len(u.warnings(out)) > 0 { // warnings must fail nothing
+		u.quiet = true
+		out, err = translate(ctx, dir, u)
+	}
+	text, readErr := ReadLimited(filepath.Join(dir, ptxFile), MaxPTXBytes)
+	if err == nil && u.product <= cudaObject && readErr != nil {
+		return nil, nil, fmt.Errorf("compiling %s: %w", u.File, readErr)
+	}
+	ptx := u.renameFiles(retarget(string(text)))
+	if err != nil {
+		result, err = c.failure(u, ptx, out, err)
+		return result, nil, err
+	}
+	warnings := u.warnings(u.mended + said)
+	if c.Family == Clang {
+		if findings := slices.Concat(u.refusedWarnings(warnings), u.review(ptx), c.lacksTensorMaps(u, ptx)); len(findings) > 0 {
+			return &Result{Findings: findings}, nil, nil
+		}
+	}
+	if ptx, err = c.withAssembly(ctx, dir, ptx); err != nil {
+		return nil, nil, err
+	}
+	result = &Result{PTX: ptx, Registers: registers(out), Warnings: warnings}
+	if u.product != ptxOnly {
+		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
+			return nil, nil, fmt.Errorf("compiling %s: %w", u.File, err)
+		}
+	}
+	rule, err := os.ReadFile(filepath.Join(dir, inputsFile))
+	inputs = c.prerequisites(string(rule))
+	result.Headers = u.ownHeaders(inputs)
+	return result, inputs, err
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			return scratch.Unusable(err)
+		}
+	}
+	return nil
+}
+
+func (c *Compiler) runIn(ctx context.Context, dir string, u *unit, args ...string) (string, error) {
+	return run(ctx, dir, []string{"TMPDIR=" + dir, "CPATH=" + u.searchPath(), "LC_ALL=C"}, c.Path, args...)
+}
+
+// failure blames the file only for an error that the compiler found in it.
+func (c *Compiler) failure(u *unit, ptx, out string, err error) (*Result, error) {
+	if err := c.notTheFiles(out, err); err != nil {
+		return nil, err
+	}
+	findings := u.diagnose(out, ptx)
+	if c.Family == Clang {
+		findings = u.diagnoseClang(out)
+	}
+	if len(findings) > 0 {
+		return &Result{Findings: findings}, nil
+	}
+	return nil, c.failed(out, err)
+}
+
+var (
+	hopperOnly   = regexp.MustCompile(`\b(wgmma\.(mma_async|fence|commit_group|wait_group)|setmaxnreg\.(inc|dec))\.`)
+	hopperTarget = regexp.MustCompile(`(?m)^\.target sm_90\b`)
+)
+
+// retarget marks PTX that needs it as being for sm_90a. clang does not read
+// inline PTX, so it cannot tell.
+func retarget(ptx string) string {
+	if !hopperOnly.MatchString(ptx) {
+		return ptx
+	}
+	return hopperTarget.ReplaceAllString(ptx, "${0}a")
+}
+
+// fileDirective has a file's number and its path, of which clang may give the folder apart.
+var fileDirective = regexp.MustCompile(`(?m)^\t\.file\t(\d+) ("(?:[^"\\]|\\.)*")(?: ("(?:[^"\\]|\\.)*"))?.*$`)
+
+// renameFiles takes this machine's paths out of the line information.
+func (u *unit) renameFiles(ptx string) string {
+	return fileDirective.ReplaceAllStringFunc(ptx, func(line string) string {
+		m := fileDirective.FindStringSubmatch(line)
+		path, err := strconv.Unquote(m[2])
+		if err != nil {
+			return line
+		}
+		if name, err := strconv.Unquote(m[3]); err == nil {
+			path = filepath.Join(path, name)
+		}
+		return fmt.Sprintf("\t.file\t%s \"%s\"", m[1], filepath.ToSlash(u.name(path)))
+	})
+}
+
+var (
+	ruleWord     = regexp.MustCompile(`(?:\\ |\S)+`)
+	spaceEscapes = strings.NewReplacer(`\ `, " ")
+	makeEscapes  = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
+)
+
+// prerequisites reads the Makefile rule that the compiler wrote, which leaves out the
+// system's headers. Ours are the only files in it without a full path.
+func (c *Compiler) prerequisites(rule string) []string {
+	escapes := makeEscapes
+	if c.Family == NVCC {
+		escapes = spaceEscapes
+	}
+	var paths []string
+	_, rule, _ = strings.Cut(strings.ReplaceAll(rule, "\\\n", " "), ":")
+	for _, word := range ruleWord.FindAllString(rule, -1) {
+		path := escapes.Replace(word)
+		if strings.Contains(path, copiesDir) {
+			path = cleanPath(path)
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}

@@ -1,0 +1,204 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"warpstep/kernels/toolchain/llvm"
+)
+
+// examineClang checks for the back end, which a clang may be built without, and
+// looks for OpenMP, which is a package apart.
+func (c *Compiler) examineClang(ctx context.Context) error {
+	targets, err := ask(ctx, c.Path, "--print-targets")
+	if err != nil {
+		return fmt.Errorf("%s --print-targets: %w", c.Path, err)
+	}
+	if !strings.Contains(targets, "nvptx64") {
+		return fmt.Errorf("%s was built without the NVPTX back end, so it cannot compile for NVIDIA's GPUs", c.Path)
+	}
+	resources, err := ask(ctx, c.Path, "--print-resource-dir")
+	_, missing := os.Stat(filepath.Join(strings.TrimSpace(resources), "include", "omp.h"))
+	c.openMP = missing == nil
+	return err
+}
+
+// OpenMP reports whether a program's parallel loops get more than one thread.
+func (c *Compiler) OpenMP() bool { return c.Family == NVCC || c.openMP }
+
+// clangFlags make clang as forgiving as nvcc, and its errors easy to read back.
+var clangFlags = []string{
+	"-Wno-everything", "-fno-strict-aliasing", "-fno-strict-return", "-fno-finite-loops", "-U_FORTIFY_SOURCE",
+	"-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-ftemplate-backtrace-limit=0",
+	"-fdebug-compilation-dir=.", "-I" + cudaDir, "-imacros", definesFile, "@" + flagsFile,
+}
+
+// irFile is device code on its way to PTX, as LLVM's IR.
+const irFile = "warpstep-main.ll"
+
+var clangDeviceFlags = []string{
+	"--cuda-device-only", "-S", "-emit-llvm", "-o", irFile, "-gline-directives-only", "-ffp-contract=fast", "-O3",
+	"-Xclang", "-disable-llvm-passes", "-fstrict-aliasing", "-Xclang", "-new-struct-path-tbaa",
+	// Otherwise all the code around a null pointer, or an argument that was never set, is removed.
+	"-fno-delete-null-pointer-checks", "-Xclang", "-no-enable-noundef-analysis",
+}
+
+// unmergedLines keep like code apart: an instruction that is merged from two lines belongs to neither.
+var unmergedLines = []string{"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-enable-tail-merge=false"}
+
+var clangBackEndFlags = append([]string{
+	"-cc1", "-triple", "nvptx64-nvidia-cuda", "-ffp-contract=fast", "-w",
+	// An array stays in registers only if every function that sees it is inlined,
+	// and every loop over it unrolled.
+	"-O3", "-mllvm", "-inline-threshold=10000", "-mllvm", "-unroll-threshold=2000",
+	// Arithmetic stays on its side of a branch until the last step, where package llvm can keep it there.
+	"-mllvm", "-instcombine-code-sinking=false", "-mllvm", "-spec-exec-max-speculation-cost=0",
+	// A vector's load would be split, and each part put on the line that uses it.
+	"-mllvm", "-disable-vector-combine",
+}, unmergedLines...)
+
+// emptyFile stands in for the device code in a host object. The runtime reads the PTX instead.
+const emptyFile = "warpstep-empty"
+
+// runClang leaves the unit's products in dir, and returns what clang printed.
+func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, error) {
+	for {
+		out, err := c.runPasses(ctx, dir, u)
+		if err == nil || !u.mendSources(out) {
+			return out, err
+		}
+		if err := u.writeSources(dir); err != nil {
+			return "", err
+		}
+	}
+}
+
+// runPasses compiles for the device and the host side by side. Most errors show
+// in both, so it returns the first failure alone.
+func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, error) {
+	passes := c.clangPasses(u)
+	passes[0] = append(passes[0], "-MMD", "-MF", inputsFile)
+	common := clangFlags
+	if !u.quiet {
+		common = slices.Concat(common, clangWarnings())
+	}
+	if u.microsoftMode {
+		common = slices.Concat(common, []string{"-fms-extensions"})
+	}
+	outs, errs := make([]string, len(passes)), make([]error, len(passes))
+	var group errgroup.Group
+	for i, flags := range passes {
+		group.Go(func() error {
+			outs[i], errs[i] = c.runIn(ctx, dir, u, slices.Concat(common, flags, []string{mainFile})...)
+			if errs[i] == nil && slices.Contains(flags, irFile) {
+				var out string
+				out, errs[i] = c.runBackEnd(ctx, dir, u)
+				outs[i] += out
+			}
+			return errs[i]
+		})
+	}
+	if group.Wait() == nil {
+		return strings.Join(outs, ""), nil
+	}
+	first := slices.IndexFunc(errs, func(err error) bool { return err != nil })
+	return outs[first], errs[first]
+}
+
+// runBackEnd optimizes the IR and then makes PTX of it, mending the text between the steps.
+func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said string, err error) {
+	read := func(file string) string {
+		var text []byte
+		if err == nil {
+			if text, err = ReadLimited(filepath.Join(dir, file), MaxPTXBytes); err != nil {
+				err = fmt.Errorf("compiling %s: %w", u.File, err)
+			}
+		}
+		return string(text)
+	}
+	// step does nothing once one has failed.
+	step := func(ir, output string, flags ...string) string {
+		if err == nil {
+			err = writeFiles(dir, map[string]string{irFile: ir})
+		}
+		if err == nil {
+			target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), "-o", output, irFile}
+			said, err = c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, flags, target)...)
+		}
+		return read(output)
+	}
+	written := llvm.BeforeOptimizing(read(irFile))
+	optimized := step(written, irFile, "-emit-llvm")
+	if llvm.HasEndlessLoop(optimized) {
+		optimized = step(llvm.WrapSignedOverflow(written), irFile, "-emit-llvm")
+	}
+	var stacks llvm.Stacks
+	ptx := step(stacks.Mark(llvm.AfterOptimizing(optimized)), ptxFile, "-S", "-disable-llvm-passes")
+	if err != nil {
+		return said, err
+	}
+	return "", writeFiles(dir, map[string]string{ptxFile: stacks.Restore(ptx)})
+}
+
+// ptxVersion is the newest that this clang and every CUDA 12 driver know.
+func (c *Compiler) ptxVersion() string {
+	if c.major == oldestMajor[Clang] {
+		return "+ptx78"
+	}
+	return "+ptx80"
+}
+
+func (c *Compiler) clangPasses(u *unit) [][]string {
+	cuda := []string{
+		"-x", "cuda", "-std=gnu++17", "-D__CUDACC__", "-nocudainc", "-nocudalib", "--cuda-path=" + cudaDir,
+		"--cuda-gpu-arch=" + u.Arch.String(), "--cuda-feature=" + c.ptxVersion(),
+	}
+	device := slices.Concat(cuda, clangDeviceFlags)
+	host := append(c.threadFlags(), "-c", "-o", objectFile, "-O1", "-gline-tables-only", "-ffp-contract=off", "-fwrapv",
+		"-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks")
+	if host = append(host, unmergedLines...); u.instrumented() {
+		host = append(host, clangInstrumentation...)
+	}
+	switch u.product {
+	case cudaObject: // the version selects the calls that a launch turns into, and clang 16 knows none later
+		return [][]string{slices.Concat(cuda, host, []string{
+			"--cuda-host-only", "-Xclang", "-target-sdk-version=11.8", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", emptyFile,
+		}), device}
+	case cppObject:
+		return [][]string{append(host, "-x", "c++", "-std=gnu++17")}
+	case cObject:
+		return [][]string{append(host, "-x", "c", "-std=gnu17")}
+	default:
+		return [][]string{device}
+	}
+}
+
+func (c *Compiler) threadFlags() []string {
+	if c.openMP {
+		return []string{"-pthread", "-fopenmp"}
+	}
+	return []string{"-pthread"}
+}
+
+func (c *Compiler) clangLinkFlags() []string {
+	return append(c.threadFlags(), "--driver-mode=g++", "-ldl")
+}
+
+// debugFile gathers the executable's DWARF on macOS, where the linker leaves it
+// in the objects. Without it, findings in host code merely lack their lines.
+func (c *Compiler) debugFile(ctx context.Context, dir string) []byte {
+	if runtime.GOOS != "darwin" {
+		return nil
+	}
+	path := filepath.Join(dir, executableFile)
+	_, _ = run(ctx, dir, nil, "dsymutil", "--flat", path)
+	dwarf, _ := os.ReadFile(path + ".dwarf")
+	return dwarf
+}

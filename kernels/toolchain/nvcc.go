@@ -1,0 +1,110 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var needsHopperOnly = regexp.MustCompile(`Instruction '(wgmma|setmaxnreg)[^']*' not supported on \.target 'sm_90'`)
+
+// runNVCC leaves the unit's products in dir, and returns what nvcc printed.
+// Only code that needs it is compiled for sm_90a, which no later card runs, or with
+// __device__ lambdas, which slow every compilation by half.
+func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, error) {
+	const lambdas = "--extended-lambda"
+	flags := []string{"--expt-relaxed-constexpr", "-Xcompiler=-imacros," + definesFile + ",@" + flagsFile, "-MMD", "-MF", inputsFile, mainFile}
+	if u.quiet {
+		flags = append(flags, "-w")
+	} else {
+		flags = append(flags, "--diag-warn=175") // a subscript out of range
+	}
+	if u.instrumented() {
+		flags = append(flags, gccInstrumentation, gccInstrumentationOptions)
+	}
+	out, err := c.runNVCCFor(ctx, dir, u, "", flags)
+	if err != nil && u.instrumented() && strings.Contains(out, "tsan-distinguish-volatile") {
+		flags = flags[:len(flags)-1]
+		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
+	}
+	if err != nil && strings.Contains(out, lambdas) {
+		flags = append(flags, lambdas)
+		out, err = c.runNVCCFor(ctx, dir, u, "", flags)
+	}
+	if err == nil && strings.Contains(out, localWMMA) {
+		again, err := c.keepLocalWMMA(ctx, dir, u, flags)
+		return out + again, err
+	}
+	if err != nil && needsHopperOnly.MatchString(out) {
+		return c.runNVCCFor(ctx, dir, u, "a", flags)
+	}
+	return out, err
+}
+
+// localWMMA is nvcc's warning that it has put a trap in the place of a WMMA transfer.
+const localWMMA = "cannot perform wmma load or store on local memory"
+
+// opaqueWMMA hides from nvcc where the matrices of WMMA transfers lie.
+const opaqueWMMA = `#include <mma.h>
+template <typename T> __device__ T *warpstep_opaque(T *p) { asm("" : "+l"(p)); return p; }
+#define load_matrix_sync(fragment, p, ...) load_matrix_sync(fragment, warpstep_opaque(p), __VA_ARGS__)
+#define store_matrix_sync(p, ...) store_matrix_sync(warpstep_opaque(p), __VA_ARGS__)
+`
+
+// keepLocalWMMA compiles again so that the transfer stays, for the simulator to find:
+// neither the trap nor the warning has the user's line.
+func (c *Compiler) keepLocalWMMA(ctx context.Context, dir string, u *unit, flags []string) (string, error) {
+	const header = "warpstep-wmma.h"
+	if err := writeFiles(dir, map[string]string{header: opaqueWMMA}); err != nil {
+		return "", err
+	}
+	out, err := c.runNVCCFor(ctx, dir, u, "", append(flags, "--pre-include", header))
+	if err != nil { // the macros do not suit this code, which leaves the trap
+		return c.runNVCCFor(ctx, dir, u, "", flags)
+	}
+	return out, nil
+}
+
+func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix string, flags []string) (string, error) {
+	out, err := c.runIn(ctx, dir, u, append(u.nvccFlags(suffix), flags...)...)
+	if err != nil || u.product > cudaObject {
+		return out, err
+	}
+	// Only the assembler reads inline PTX, adds up shared memory and counts registers.
+	assembled, err := c.runIn(ctx, dir, u, "-cubin", "-arch="+Hopper.String()+suffix, "--resource-usage", ptxFile)
+	return out + assembled, err
+}
+
+var nvccLinkFlags = []string{"-cudart=none", "--no-device-link", "-ldl", "-Xcompiler=-fopenmp,-pthread"}
+
+// hostFlags make host code quick, yet as forgiving as nvcc's unoptimized default.
+// With "unreachable" sanitized, g++ lets a function that forgets its return come back.
+// nvcc's front end has already warned of that, and of narrowing.
+const hostFlags = "-Xcompiler=-O1,-g1,-ffp-contract=off,-fno-strict-aliasing,-fwrapv,-fopenmp,-pthread," +
+	"-fsanitize=unreachable,-fsanitize-undefined-trap-on-error,-Wno-return-type,-Wno-narrowing"
+
+func (u *unit) nvccFlags(suffix string) []string {
+	object := []string{"-c", "-o", objectFile, hostFlags}
+	switch u.product {
+	case cudaObject: // the PTX is among the files that are kept
+		return append(object, "--keep", "-lineinfo", fmt.Sprintf("-gencode=arch=compute_%d%s,code=compute_%[1]d%[2]s", int(u.Arch), suffix))
+	case cppObject:
+		return append(object, "-x=c++")
+	case cObject:
+		return append(object, "-x=c")
+	default:
+		return []string{"-ptx", "-o", ptxFile, "-lineinfo", "-arch=" + u.Arch.String() + suffix}
+	}
+}
+
+var resourceUsage = regexp.MustCompile(`(?s)Compiling entry function '([^']+)'.*?Used (\d+) registers`)
+
+func registers(report string) map[string]int {
+	counts := map[string]int{}
+	for _, m := range resourceUsage.FindAllStringSubmatch(report, -1) {
+		counts[m[1]], _ = strconv.Atoi(m[2])
+	}
+	return counts
+}

@@ -1,0 +1,206 @@
+package assignment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/lessons"
+)
+
+// Limits on an assignment itself.
+const (
+	maxEntries = 200 // cases, and rubric items
+	maxPadding = 1000
+	maxRanks   = 16
+	maxPoints  = 1_000_000
+)
+
+// largestCase is about a minute's work for the simulator.
+var largestCase = gemm.Cube(2048)
+
+var (
+	plainName  = regexp.MustCompile(`^\w[\w.-]*$`)
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+)
+
+// complete fills in the defaults, and says what is wrong with the settings.
+func (a *Assignment) complete() error {
+	a.Title, a.File = cmp.Or(a.Title, a.Name), cmp.Or(a.File, a.Name+".cu")
+	l := &a.Limits
+	l.Seconds, l.MemoryMiB, l.Percent = cmp.Or(l.Seconds, 30), cmp.Or(l.MemoryMiB, 600), cmp.Or(l.Percent, 50)
+	switch {
+	case a.Version > Version:
+		return fmt.Errorf("it has version %d of the format, and needs a newer warpstep", a.Version)
+	case a.Version != Version:
+		return fmt.Errorf("it must start with: version = %d", Version)
+	case !plainName.MatchString(a.Name) || !plainName.MatchString(a.File):
+		return errors.New(`it needs a name, and its name and file may hold only letters, digits, "-", "_" and "."`)
+	case l.Seconds < 1 || l.Seconds > 3600 || l.MemoryMiB < 1 || l.MemoryMiB > 1<<20 || l.Percent < 1 || l.Percent > 100:
+		return errors.New("in [limits], seconds must be from 1 to 3600, memory_mib from 1 to 1048576, and percent_with_findings from 1 to 100")
+	case len(a.Cases) == 0 || len(a.Rubric) == 0 || max(len(a.Functions), len(a.Cases), len(a.Rubric)) > maxEntries:
+		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
+	}
+	if len(a.Functions) == 0 {
+		a.Functions = []Function{{}}
+	}
+	var functions, cases, items []string
+	if err := completeEach("function", a.Functions, &functions, (*Function).complete); err != nil {
+		return err
+	}
+	if err := completeEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.complete(a, functions, len(cases)+1) }); err != nil {
+		return err
+	}
+	return completeEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.complete(a, cases, items) })
+}
+
+// completeEach completes the tables of one kind, and collects their names.
+func completeEach[T any](kind string, tables []T, names *[]string, complete func(*T) (string, error)) error {
+	for i := range tables {
+		name, err := complete(&tables[i])
+		if err == nil && slices.Contains(*names, name) {
+			err = fmt.Errorf("an earlier one is called %q too", name)
+		}
+		if err != nil {
+			return fmt.Errorf("[[%s]] number %d: %w", kind, i+1, err)
+		}
+		*names = append(*names, name)
+	}
+	return nil
+}
+
+var paramNames = []string{"M", "N", "K", "A", "B", "C", "alpha", "beta", "lda", "ldb", "ldc"}
+
+func (f *Function) complete() (_ string, err error) {
+	f.Name, f.Args = cmp.Or(f.Name, "gemm"), cmp.Or(f.Args, gemm.Course(gemm.Float).String())
+	if f.Kind, err = lessons.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks}, string(cmp.Or(f.Kind, Kernel))); err != nil {
+		return "", err
+	}
+	if f.Inputs, err = lessons.Choose("type of inputs", slices.Sorted(maps.Keys(elements)), cmp.Or(f.Inputs, "float")); err != nil {
+		return "", err
+	}
+	params := f.params()
+	for i, name := range params {
+		if params[i], err = lessons.Choose("argument", paramNames, name); err != nil {
+			return "", err
+		}
+		if slices.Contains(params[:i], params[i]) {
+			return "", fmt.Errorf("args names %s twice", params[i])
+		}
+	}
+	f.Args = strings.Join(params, ",")
+	switch s := f.Signature(); {
+	case !identifier.MatchString(f.Name):
+		err = fmt.Errorf("%q is not the name of a C function", f.Name)
+	case !s.Multiplies() || s.Sides() != 3 && (s.Sides() != 1 || !s.Has(gemm.N)):
+		err = errors.New("args needs A, B and C, and either M, N and K, or N alone")
+	}
+	return f.Name, err
+}
+
+func (f Function) takesPadding() bool {
+	others := slices.DeleteFunc(f.params(), func(name string) bool { return leading[name] != "" })
+	return (f.Kind == HostPointers || f.Kind == Ranks) && len(f.params())-len(others) == len(leading)
+}
+
+func (c *Case) complete(a *Assignment, functions []string, number int) (_ string, err error) {
+	if c.Function == "" && len(functions) == 1 {
+		c.Function = functions[0]
+	}
+	if c.Function, err = lessons.Choose("function", functions, c.Function); err != nil {
+		return "", err
+	}
+	if c.Hidden {
+		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", number))
+	}
+	c.Name = cmp.Or(c.Name, c.Size.Flag())
+	switch f := a.Function(c.Function); {
+	case c.Size == (gemm.Size{}):
+		err = errors.New(`it needs a size, such as: size = "100x77x53"`)
+	case c.Size.MultiplyAdds() > largestCase.MultiplyAdds():
+		err = fmt.Errorf("%v is more work than the limit of %v", c.Size, largestCase)
+	case f.Signature().Sides() == 1 && !c.Size.Square():
+		err = fmt.Errorf("%s takes N alone, so its cases must be cubes", f.Name)
+	case f.Kind != Kernel && c.Launch != "":
+		err = fmt.Errorf("%s is a host function, which does its own launching", f.Name)
+	case (f.Kind == Ranks) != (c.Ranks != 0) || c.Ranks < 0 || c.Ranks > maxRanks:
+		err = fmt.Errorf("a case of a function of the kind %q needs ranks, from 1 to %d, and no other takes them", Ranks, maxRanks)
+	case c.Padding < 0 || c.Padding > maxPadding || c.Padding > 0 && !f.takesPadding():
+		err = fmt.Errorf("padding goes up to %d, and is for a function with host pointers, lda, ldb and ldc", maxPadding)
+	default:
+		_, err = c.Geometry()
+	}
+	return c.Name, err
+}
+
+func (item *Item) complete(a *Assignment, cases, earlier []string) (err error) {
+	checks := []Check{Correct, Clean, Speed}
+	for _, m := range Measures {
+		checks = append(checks, m.Name)
+	}
+	if item.Check, err = lessons.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
+		return err
+	}
+	if item.Needs != "" {
+		if item.Needs, err = lessons.Choose("earlier item", earlier, item.Needs); err != nil {
+			return err
+		}
+	}
+	if item.Check != Speed && slices.ContainsFunc(a.Rubric[:len(earlier)], func(other Item) bool { return other.Name == item.Needs && other.Check == Speed }) {
+		return errors.New("only a speed item can need another, since the rest are graded without a GPU too")
+	}
+	if len(item.Cases) == 0 {
+		item.Cases = slices.Clone(cases)
+	}
+	for i, name := range item.Cases {
+		if item.Cases[i], err = lessons.Choose("case", cases, name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case item.Name == "":
+		return errors.New("it needs a name")
+	case item.Points < 1 || item.Points > maxPoints:
+		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
+	case (item.Check == Speed) != (item.Size != gemm.Size{}):
+		return errors.New("a speed item needs a size, and no other takes one")
+	case item.Check == Speed && a.Function(a.Cases[slices.Index(cases, item.Cases[0])].Function).Kind != Kernel:
+		return errors.New("only a kernel can be timed")
+	}
+	return item.checkBounds()
+}
+
+func (item *Item) checkBounds() error {
+	bound := cmp.Or(item.AtMost, item.AtLeast)
+	switch {
+	case item.Check == Correct || item.Check == Clean:
+		if cmp.Or(bound, item.HalfAt) != nil {
+			return fmt.Errorf("%q takes no at_most, at_least or half_at", item.Check)
+		}
+	case bound == nil || item.AtMost != nil && item.AtLeast != nil || math.IsNaN(*bound) || math.IsInf(*bound, 0):
+		return errors.New("it needs either at_most or at_least, as a number")
+	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.Earns(*item.HalfAt) == item.Points):
+		return errors.New("half_at must be easier to meet than the bound for full points")
+	}
+	return nil
+}
+
+// Earns is the points for a figure. NaN earns none.
+func (item *Item) Earns(figure float64) int {
+	meets := func(bound *float64) bool {
+		return bound != nil && (item.AtMost != nil && figure <= *bound || item.AtLeast != nil && figure >= *bound)
+	}
+	switch {
+	case meets(cmp.Or(item.AtMost, item.AtLeast)):
+		return item.Points
+	case meets(item.HalfAt):
+		return item.Points / 2
+	}
+	return 0
+}

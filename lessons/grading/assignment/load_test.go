@@ -1,0 +1,105 @@
+package assignment
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
+
+	"warpstep/kernels/builtin"
+)
+
+const least = `version = 1
+name = "hw"
+[[case]]
+size = "10x20x30"
+[[rubric]]
+name = "Few sectors"
+points = 9
+check = "global-sectors"
+at_most = 300
+`
+
+func open(t *testing.T, text string) (*Assignment, error) {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, SettingsFile), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Open(dir)
+}
+
+func TestDefaults(t *testing.T) {
+	a, err := open(t, "\ufeff"+strings.NewReplacer("\n", "\r\n", "global-sectors", "Global_Sectors").Replace(least)+"half_at = 600.5")
+	if err != nil {
+		t.Fatal(err)
+	}
+	item := a.Rubric[0]
+	if a.File != "hw.cu" || a.Limits.Percent != 50 || item.Check != "global-sectors" || item.Cases[0] != "10x20x30" {
+		t.Errorf("%+v", a)
+	}
+	if got := a.Functions[0].Prototype(); got != "__global__ void gemm(int M, int N, int K, float alpha, const float *A, const float *B, float beta, float *C)" {
+		t.Error(got)
+	}
+	if got := []int{item.Earns(300), item.Earns(301), item.Earns(601), item.Earns(math.NaN())}; !slices.Equal(got, []int{9, 4, 0, 0}) {
+		t.Error(got)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	for _, c := range [][3]string{
+		{least, "", "must start with: version = 1"},
+		{"version = 1", "version = 2", "needs a newer warpstep"},
+		{`"hw"`, `"../hw"`, "may hold only letters"},
+		{"points", "pionts", `assignment.toml:7: there is no setting "rubric.pionts"`},
+		{"points = 9", "points = 4.5", "assignment.toml:7:"},
+		{"10x20x30", "10x20", "is not a size"},
+		{"10x20x30", "9000", "more work than the limit"},
+		{"global-sectors", "sectors", "choose from correct, clean"},
+		{"at_most = 300", "", "[[rubric]] number 1: it needs either"},
+		{"at_most = 300", "at_most = nan", "it needs either"},
+		{"at_most = 300", "at_most = 300\nhalf_at = 200", "half_at must be easier"},
+		{"at_most = 300", "at_most = 300\ncases = [\"big\"]", `there is no case "big"`},
+		{"at_most = 300", "at_most = 300\nneeds = \"Few sectors\"", "no earlier item"},
+		{"[[rubric]]", "[[rubric]]\nname = \"fast\"\npoints = 1\ncheck = \"speed\"\nsize = 9\nat_least = 1\n[[rubric]]\nneeds = \"fast\"", "only a speed item can need"},
+		{"[[rubric]]", "[[case]]\nsize = \"10x20x30\"\n[[rubric]]", "an earlier one is called"},
+		{"[[rubric]]", "launch = \"grid(1)\"\n[[rubric]]", "needs a grid(…) and a block(…)"},
+		{"[[case]]", "[[function]]\nargs = \"A,B,C,N\"\n[[case]]", "must be cubes"},
+		{"[[case]]", "[[function]]\nargs = \"A,B,M,N,K\"\n[[case]]", "args needs A, B and C"},
+		{"[[case]]", "starter = \"../s.cu\"\n[[case]]", "is outside"},
+		{"[[case]]", "solutions = [\"s.cu\"]\n[[case]]", "s.cu: file does not exist"},
+	} {
+		if _, err := open(t, strings.Replace(least, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q: %v, want %q", c[1], err, c[2])
+		}
+	}
+}
+
+func TestEveryKernelLessonHasOne(t *testing.T) {
+	for _, name := range builtin.Names() {
+		if _, err := Open(name); err != nil && name != "bank-padded" { // it is the answer to bank-conflicts
+			t.Error(err)
+		}
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	a, err := Open("testdata/v1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := toml.Marshal(a)
+	var got, want map[string]any
+	if err := errors.Join(err, toml.Unmarshal(again, &got), toml.Unmarshal([]byte(a.Files[SettingsFile]), &want)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,105 @@
+package assignment
+
+import (
+	"slices"
+	"strings"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/access"
+	"warpstep/sim/ptx"
+)
+
+// Totals are all that a function executed on some cases.
+type Totals struct {
+	// Needed is the multiply-adds of the problems themselves. Every measure is
+	// relative to it, so idle work can only make a figure worse.
+	Needed int64
+	// Unreached is how many of them were seen not to reach C from kernels, whatever those ran.
+	Unreached int64
+	Tallies   []access.Tally
+	Work      access.Work
+	// StaticSharedBytes is the most that any launch had.
+	StaticSharedBytes int
+}
+
+// Measure is a figure that a rubric can set a bound on.
+type Measure struct {
+	Name Check
+	Unit string // follows the figure in a sentence
+	Of   func(Totals) float64
+}
+
+const perThousand = " for each 1,000 multiply-adds"
+
+// Measures lists them all.
+var Measures = []Measure{
+	{"global-sectors", "global sectors" + perThousand, sum(cost, global)},
+	{"global-requests", "global requests" + perThousand, sum(requests, global)},
+	{"input-sectors", "sectors of A and B that threads load or copy" + perThousand, sum(cost, global, input)},
+	{"blocking-sectors", "sectors of A and B that threads wait for" + perThousand, sum(cost, global, input, blocking)},
+	{"narrow-sectors", "sectors of A and B loaded under 16 bytes at a time" + perThousand, sum(cost, global, input, narrow)},
+	{"shared-load-bytes", "bytes that lanes load from shared memory" + perThousand, sum(bytes, shared, load)},
+	{"narrow-shared-bytes", "bytes loaded from shared memory under 16 at a time" + perThousand, sum(bytes, shared, load, narrow)},
+	{"shared-wavefronts", "shared wavefronts" + perThousand, sum(cost, shared)},
+	{"excess-wavefronts", "wavefronts lost to bank conflicts" + perThousand, sum(excess, shared)},
+	{"excess-load-wavefronts", "wavefronts that loads lose to bank conflicts" + perThousand, sum(excess, shared, load)},
+	{"wmma-requests", "requests made by wmma calls" + perThousand, sum(requests, wmma)},
+	{"static-shared-bytes", "bytes of static shared memory", func(t Totals) float64 { return float64(t.StaticSharedBytes) }},
+	{"tensor-share", "percent of the multiply-adds on Tensor Cores", tensorShare},
+	{"kernel-share", "percent of the multiply-adds in kernels", Totals.KernelShare},
+}
+
+// Measure is the measure that the check names, if it is one.
+func (c Check) Measure() (Measure, bool) {
+	if i := slices.IndexFunc(Measures, func(m Measure) bool { return m.Name == c }); i >= 0 {
+		return Measures[i], true
+	}
+	return Measure{}, false
+}
+
+// IsShare reports whether the check measures where the product was computed.
+func (c Check) IsShare() bool { return strings.HasSuffix(string(c), "-share") }
+
+// MeasuresShare reports whether such a check covers the case.
+func (a *Assignment) MeasuresShare(c Case) bool {
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Check.IsShare() && slices.Contains(item.Cases, c.Name) })
+}
+
+// KernelShare is how many multiply-adds ran in kernels, in percent of those needed.
+func (t Totals) KernelShare() float64 {
+	return t.percent(t.Work.MultiplyAdds + t.Work.TensorMultiplyAdds)
+}
+
+// tensorShare counts no product that CUDA cores could have done over again.
+func tensorShare(t Totals) float64 {
+	return t.percent(min(t.Work.TensorMultiplyAdds, t.Needed-t.Work.MultiplyAdds))
+}
+
+func (t Totals) percent(count int64) float64 {
+	return 100 * float64(max(0, min(count, t.Needed-t.Unreached))) / float64(t.Needed)
+}
+
+func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {
+	return func(t Totals) float64 {
+		var total int64
+		for _, tally := range t.Tallies {
+			if !slices.ContainsFunc(filters, func(wanted func(access.Tally) bool) bool { return !wanted(tally) }) {
+				total += count(tally)
+			}
+		}
+		return 1000 * float64(total) / float64(t.Needed)
+	}
+}
+
+func cost(t access.Tally) int64     { return t.Cost }
+func requests(t access.Tally) int64 { return t.Requests }
+func bytes(t access.Tally) int64    { return t.Lanes * int64(t.Site.Width) }
+func excess(t access.Tally) int64   { return t.Cost - t.Ideal }
+
+func global(t access.Tally) bool   { return t.Space == ptx.Global }
+func shared(t access.Tally) bool   { return t.Space == ptx.Shared }
+func load(t access.Tally) bool     { return t.Site.Op == access.Load }
+func input(t access.Tally) bool    { return load(t) && t.Array != string(gemm.C) }
+func narrow(t access.Tally) bool   { return t.Site.Width < 16 }
+func blocking(t access.Tally) bool { return !strings.HasPrefix(t.Site.Instruction, "cp.async") }
+func wmma(t access.Tally) bool     { return strings.HasPrefix(t.Site.Instruction, "wmma") }

@@ -1,0 +1,65 @@
+// Package author is an instructor's tools for an assignment: starting one,
+// proving that it grades as meant, and packaging it for a platform.
+package author
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warpstep/kernels/builtin"
+	"warpstep/lessons/grading/assignment"
+)
+
+// New writes a copy of an assignment, with a secret seed, into a folder that it
+// makes and that only its owner can read.
+func New(dir string, from *assignment.Assignment) error {
+	files := from.OwnFiles()
+	settings := files[assignment.SettingsFile]
+	// The built-in kernels that it names become files to edit.
+	settings = fileSettings.ReplaceAllStringFunc(settings, func(line string) string {
+		for name, text := range from.Files {
+			if quoted := strconv.Quote(name); slices.Contains(builtin.Names(), name) && strings.Contains(line, quoted) {
+				files[name+".cu"], line = text, strings.ReplaceAll(line, quoted, strconv.Quote(name+".cu"))
+			}
+		}
+		return line
+	})
+	name := strings.Trim(unfitForName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
+	files[assignment.SettingsFile] = fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n%s", assignment.Version,
+		cmp.Or(name, from.Name), rand.Uint32(), replaced.ReplaceAllString(settings, ""))
+	return writeWhole(filepath.Clean(dir), files)
+}
+
+// writeWhole fills a hidden folder and renames it, so that half of one is never in the way.
+func writeWhole(dir string, files assignment.Files) error {
+	if _, err := os.Lstat(dir); err == nil {
+		return fmt.Errorf("%s: %w; name a new folder", dir, fs.ErrExist)
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	partial, err := os.MkdirTemp(filepath.Dir(dir), ".warpstep-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(partial)
+	if err := files.Write(partial); err != nil {
+		return fmt.Errorf("%s was not made: %w", dir, err)
+	}
+	return os.Rename(partial, dir)
+}
+
+var (
+	unfitForName = regexp.MustCompile(`[^\w.-]+`)
+	fileSettings = regexp.MustCompile(`(?m)^(starter|solutions|wrong) = .*$`)
+	// replaced are the settings that open a built-in assignment.
+	replaced = regexp.MustCompile(`\A(?:(?:version|name|lesson) = .*\n)*`)
+)

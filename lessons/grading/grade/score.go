@@ -1,0 +1,145 @@
+package grade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/finding"
+)
+
+// outcome is a case, and what was executed for it.
+type outcome struct {
+	Case
+	totals assignment.Totals
+}
+
+// score applies all of the rubric but its speed items, which are left unmeasured.
+func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
+	for _, row := range a.Rubric {
+		covered := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return !slices.Contains(row.Cases, o.Name) })
+		item := Item{Name: row.Name, MaxPoints: row.Points}
+		switch right := count(covered, func(o outcome) bool { return o.Right }); {
+		case row.Check == assignment.Speed:
+			item.MaxPoints, item.Message = 0, "Not measured, and not counted: it needs a GPU."
+		case lacks(row, items) != "":
+			item.Message = lacks(row, items)
+		case row.Check == assignment.Correct:
+			item.Points, item.Message = row.Points*right/len(covered), fmt.Sprintf("The result is right in %d of %d cases.", right, len(covered))
+		case row.Check == assignment.Clean:
+			item.judgeFindings(covered, right)
+		case right < len(covered):
+			item.Message = "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
+		default:
+			measure, _ := row.Check.Measure()
+			totals := total(covered)
+			if item.judgeFigure(row, measure.Of(totals), measure.Unit); row.Check.IsShare() && totals.Unreached > 0 {
+				item.Message += " The kernels ran more, but C does not come from those."
+			}
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// judgeFindings leaves wrong results to another item. Doing nothing is not clean.
+func (item *Item) judgeFindings(outcomes []outcome, right int) {
+	var kinds []string
+	for _, o := range outcomes {
+		for _, kind := range o.Kinds() {
+			if kind != finding.WrongResult && !slices.Contains(kinds, string(kind)) {
+				kinds = append(kinds, string(kind))
+			}
+		}
+	}
+	switch {
+	case len(kinds) > 0:
+		item.Message = "The checks found: " + strings.Join(kinds, ", ") + "."
+	case right == 0:
+		item.Message = "Not judged: it needs a right result in some case."
+	default:
+		item.Points, item.Message = item.MaxPoints, "No races, stray accesses or other findings."
+	}
+}
+
+func (item *Item) judgeFigure(row assignment.Item, figure float64, unit string) {
+	item.Figure, item.Points, item.MaxPoints = &figure, row.Earns(figure), row.Points
+	side := "most"
+	if row.AtLeast != nil {
+		side = "least"
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(figure, 'g', 4, 64), 64)
+	item.Message = fmt.Sprintf("%v %s; at %s %v for full points.", rounded, unit, side, *cmp.Or(row.AtMost, row.AtLeast))
+	if !item.Full() {
+		item.Message = strings.TrimSpace(item.Message + " " + row.Advice)
+	}
+}
+
+// lacks says why a row cannot be judged yet, or gives "".
+func lacks(row assignment.Item, items []Item) string {
+	if slices.ContainsFunc(items, func(item Item) bool { return item.Name == row.Needs && !item.Full() }) {
+		return fmt.Sprintf("Not judged: it needs full points for “%s”.", row.Needs)
+	}
+	return ""
+}
+
+func count(outcomes []outcome, counts func(outcome) bool) (n int) {
+	for _, o := range outcomes {
+		if counts(o) {
+			n++
+		}
+	}
+	return n
+}
+
+func total(outcomes []outcome) (sum assignment.Totals) {
+	for _, o := range outcomes {
+		sum.Needed, sum.Tallies = sum.Needed+o.totals.Needed, append(sum.Tallies, o.totals.Tallies...)
+		sum.Work.Add(o.totals.Work)
+		sum.Unreached += o.totals.Unreached
+		sum.StaticSharedBytes = max(sum.StaticSharedBytes, o.totals.StaticSharedBytes)
+	}
+	return sum
+}
+
+// addUp sets the points. Each function with a finding is held to its limit, over
+// the rows that concern it alone; the rows that span functions form one more group.
+func (g *Grade) addUp(a *assignment.Assignment) {
+	type group struct {
+		points, most int
+		faulty       bool
+	}
+	groups := map[string]group{}
+	for i, row := range a.Rubric {
+		functions := map[string]bool{}
+		name, faulty := "", false
+		for _, c := range a.Cases {
+			if slices.Contains(row.Cases, c.Name) {
+				name, functions[c.Function] = c.Function, true
+			}
+		}
+		for n, c := range a.Cases {
+			faulty = faulty || functions[c.Function] && len(g.Cases[n].Findings) > 0
+		}
+		if len(functions) > 1 {
+			name = ""
+		}
+		sum := groups[name]
+		groups[name] = group{sum.points + g.Items[i].Points, sum.most + g.Items[i].MaxPoints, sum.faulty || faulty}
+	}
+	excess := 0
+	for _, sum := range groups {
+		if g.Points, g.MaxPoints = g.Points+sum.points, g.MaxPoints+sum.most; sum.faulty {
+			excess += max(0, sum.points-sum.most*a.Limits.Percent/100)
+		}
+	}
+	if g.Points -= excess; excess > 0 {
+		g.Items = append(g.Items, Item{
+			Name: "Limit for findings", Points: -excess,
+			Message: fmt.Sprintf("Code with a finding earns at most %d%% of its points.", a.Limits.Percent),
+		})
+	}
+}

@@ -1,0 +1,309 @@
+package check
+
+import (
+	"fmt"
+
+	"warpstep/sim/access"
+	"warpstep/sim/finding"
+	"warpstep/sim/internal/idiom"
+	"warpstep/sim/ptx"
+)
+
+// evidence is what tells one cause of a race from another.
+type evidence struct {
+	// wait is the running block's latest read of a flag that decided a branch. For each
+	// thread, threads has its latest spin or lock, and the clock of its latest write to a flag.
+	wait    *Instruction
+	threads []flagUse
+
+	functions map[*ptx.Function]*idiom.Function
+	updates   map[*Instruction]idiom.Update
+}
+
+type flagUse struct {
+	wait      *Instruction
+	signalled uint32
+}
+
+func (v *evidence) forgetWaits() {
+	v.wait = nil
+	clear(v.threads)
+}
+
+func (r *Races) noteWait(e *Event, now stamp) {
+	if !r.Waits {
+		return
+	}
+	if r.replay(); r.threads == nil { // a deferred access must be judged by the evidence of its time
+		r.threads = make([]flagUse, r.warps*access.WarpSize)
+	}
+	use := &r.threads[now.thread()]
+	if e.Branches {
+		r.wait = e.Instruction
+	}
+	if e.Waits {
+		use.wait = e.Instruction
+	}
+	if e.Op != access.Load {
+		use.signalled = now.clock
+	}
+}
+
+// waitBetween returns the wait that was probably meant to order two accesses, or nil.
+func (v *evidence) waitBetween(earlier, now stamp) *Instruction {
+	switch {
+	case earlier.block != now.block:
+		return v.wait
+	case v.threads != nil && v.threads[earlier.thread()].signalled > earlier.clock:
+		return v.threads[now.thread()].wait
+	}
+	return nil
+}
+
+func (v *evidence) update(in *Instruction) idiom.Update {
+	if v.updates == nil {
+		v.functions, v.updates = map[*ptx.Function]*idiom.Function{}, map[*Instruction]idiom.Update{}
+	}
+	if v.functions[in.Function] == nil {
+		v.functions[in.Function] = idiom.Of(in.Function)
+	}
+	if _, ok := v.updates[in]; !ok {
+		v.updates[in] = v.functions[in.Function].Update(in.Code)
+	}
+	return v.updates[in]
+}
+
+// race is a conflict in which a was meant to come before b.
+type race struct {
+	mistake
+	distance
+	a, b   *Event
+	wait   *Instruction // see waitBetween
+	fences bool         // the kernel has some
+	// update describes the later store or, if that is no read-modify-write, the earlier.
+	update     idiom.Update
+	bothUpdate bool
+	plainFlag  bool // one of them is a plain load that a loop waits on
+}
+
+// race reports that e conflicts with an earlier access.
+func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
+	if m != repeatedStore {
+		r.countRace(e.Array, now)
+	}
+	a, b, apart := *e, *e, earlier.distance(now)
+	a.Instruction = r.Instructions[earlier.instruction()]
+	a.Thread = finding.Thread{Block: int(earlier.block), Thread: earlier.thread()}
+	// Which warp the simulator ran first is an accident. The author meant first
+	// whichever access comes sooner in the code or, in a loop, after the last barrier.
+	reversed := b.precedes(a.Instruction)
+	if a.Recurs || b.Recurs {
+		reversed = earlier.clock-o.barrier[earlier.warp()] > now.clock-o.barrier[now.warp()]
+	}
+	wait := r.waitBetween(earlier, now)
+	if reversed && apart == inBlock && wait == nil && m != repeatedStore && max(a.Unit, b.Unit) < TMA {
+		if a, b = b, a; m != twoStores {
+			m = earlyLoad + earlyStore - m
+		}
+	}
+	if r.report.isNew(instance{finding.Race, m, apart, a.Instruction, b.Instruction, e.Array.Name}) {
+		c := &race{mistake: m, distance: apart, a: new(a), b: new(b), wait: wait, fences: r.Fences}
+		earlier, later := r.update(a.Instruction), r.update(b.Instruction)
+		if c.update, c.bothUpdate = later, earlier.Load != nil && later.Load != nil && a.Source == b.Source; later.Load == nil && a.Op != access.Load {
+			c.update = earlier
+		}
+		for _, e := range []*Event{c.a, c.b} {
+			c.plainFlag = c.plainFlag || e.Op == access.Load && e.Strength <= Peek && r.functions[e.Function].Polls(e.Code)
+		}
+		f := about(finding.Race, c.b)
+		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
+		f.Related = []finding.Note{{Position: a.Source, Text: a.noun() + " that it races with"}}
+		r.report.entries = append(r.report.entries, entry{Finding: f, mistake: m, distance: apart})
+	}
+}
+
+// precedes goes by the code, where the iterations of an unrolled loop keep their order.
+// Only the source tells where a speculative load stood before the compiler moved it.
+func (in *Instruction) precedes(other *Instruction) bool {
+	a, b := in.Source.Outermost(), other.Source.Outermost()
+	if (in.Hoisted || other.Hoisted) && in.Function == other.Function && a.File == b.File && a.Line != b.Line {
+		return a.Line < b.Line
+	}
+	return in.Index < other.Index
+}
+
+func (c *race) lines() (first, second string) {
+	return line(c.a.Source, c.b.Source), line(c.b.Source, c.b.Source)
+}
+
+func (r *Report) describe(c *race) string {
+	a, b := c.a, c.b
+	first, second := c.lines()
+	other := r.block.Name(a.Thread.Thread)
+	if c.distance == inGrid {
+		other = r.who(a.Thread)
+	}
+	switch c.mistake {
+	case earlyLoad:
+		return fmt.Sprintf("Thread %s reads %s on %s, and thread %s writes it on %s, with no barrier between %s and the load. The load can come too early and get the old value.",
+			r.who(b.Thread), b.element(), second, other, first, a.noun())
+	case earlyStore:
+		message := fmt.Sprintf("Thread %s overwrites %s on %s while thread %s may still be reading it on %s.", r.who(b.Thread), b.element(), second, other, first)
+		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.Recurs && b.Source.Line < a.Source.Line && !c.isSharedVariable() {
+			message += " The next tile overwrites one that is still being read, even when the result happens to be right."
+		}
+		return message
+	case staleLoad:
+		return fmt.Sprintf("Thread %s reads %s on %s after waiting for thread %s, which writes it on %s, but with no fence after the wait. The load can get an older value that is still in its SM's L1 cache.",
+			r.who(b.Thread), b.element(), second, other, first)
+	case repeatedStore:
+		return fmt.Sprintf("Thread %s stores the value that thread %s has already put in %s. That is harmless, but one thread would do.",
+			r.who(b.Thread), other, b.element())
+	}
+	if first != second {
+		second += " and " + first
+	}
+	if c.mistake == narrowScope {
+		return fmt.Sprintf("Thread %s and thread %s both use %s, on %s, with an atomic whose scope is one block. It is not atomic for the threads of other blocks.",
+			r.who(b.Thread), other, b.element(), second)
+	}
+	return fmt.Sprintf("Thread %s and thread %s both write %s, on %s, and either may come last.", r.who(b.Thread), other, b.element(), second)
+}
+
+// fix is empty where the evidence does not tell which change is right.
+func (c *race) fix() string {
+	a, b := c.a, c.b
+	first, second := c.lines()
+	barrier := [...]string{inWarp: "__syncwarp()", inBlock: "__syncthreads()", inGrid: ""}[c.distance]
+	switch {
+	case c.mistake == repeatedStore:
+		return ""
+	case c.mistake == narrowScope:
+		return "Use the atomic of device scope: the one without _block, or cuda::thread_scope_device."
+	case c.mistake == staleLoad:
+		return fmt.Sprintf("Put __threadfence() after the wait, before the load on %s.", second)
+	case c.plainFlag:
+		return "The compiler may read a plain variable once, and the loop then never ends. Read and write the flag with atomics, and put __threadfence() before its write and after the wait."
+	case signalsWithPlainStore(a, b) || signalsWithPlainStore(b, a):
+		return "Once threads wait on a lock or a flag, write it only with atomics, such as atomicExch."
+	case c.wait != nil && !a.Branches && !b.Branches:
+		return c.flagFix()
+	case c.losesUpdate():
+		return c.updateFix()
+	case (c.distance == inGrid || a.Source == b.Source) && (checksBeforeAtomic(a, b) || checksBeforeAtomic(b, a)):
+		return "Another thread can update it between the load and the atomic. Use the value that the atomic returns in place of the load, or a compare-and-swap loop."
+	case c.distance == inGrid:
+		return c.gridFix()
+	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && c.mistake != twoStores:
+		return ""
+	case c.mistake == twoStores:
+		return c.twoStoresFix(barrier)
+	case a.Unit == Wgmma:
+		return a.waitFix() + " The copying warp must then wait for that hand-back, on an mbarrier."
+	case a.Unit == TMA:
+		return a.waitFix()
+	case b.Unit == TMA && b.Op == access.Store:
+		return "Before copying into a stage, wait on an mbarrier at which its readers arrive once they have finished."
+	case a.Source == b.Source:
+		return fmt.Sprintf("Read into a variable, call %s, and only then write; and call it again before the next read.", barrier)
+	}
+	fix := fmt.Sprintf("Put %s after %s on %s and before the load on %s.", barrier, a.noun(), first, second)
+	if c.mistake == earlyStore {
+		fix = fmt.Sprintf("Put %s after the load on %s, so that every thread has finished reading before %s on %s.", barrier, first, b.noun(), second)
+	}
+	if c.distance == inWarp {
+		fix += " The lanes of a warp do not always run in step."
+	}
+	return fix
+}
+
+// losesUpdate reports whether both accesses belong to one read-modify-write.
+func (c *race) losesUpdate() bool {
+	return c.update.Load != nil && (c.a.Code == c.update.Load || c.b.Code == c.update.Load || c.bothUpdate)
+}
+
+const (
+	checkIndex     = "check that the index uses blockIdx, threadIdx and the launch's real block size."
+	sharedVariable = "All threads of a block have the same __shared__ variable. If each needs its own, drop __shared__"
+)
+
+func (c *race) isSharedVariable() bool {
+	return c.b.Array.Space == ptx.Shared && c.b.Array.Bytes == c.b.Width
+}
+
+func (c *race) updateFix() string {
+	atomic := c.update.Atomic
+	switch atomic {
+	case "":
+		atomic = "a compare-and-swap loop, which repeats atomicCAS until no other thread has come between"
+	case "atomicMax", "atomicMin":
+		atomic += " (for floating point, a compare-and-swap loop with atomicCAS)"
+	}
+	const lost = "Another thread can write between the load and the store, and its update is then lost. "
+	switch {
+	case c.isSharedVariable() && c.update.Atomic == "atomicAdd":
+		return sharedVariable + "; if they should add to it, use atomicAdd."
+	case c.update.Common:
+		return lost + "Use " + atomic + "."
+	case c.update.Atomic == "":
+		return "Give each element to one thread: " + checkIndex
+	}
+	return lost + "If each thread should have its own element, " + checkIndex + " If several are meant to update one, use " + atomic + "."
+}
+
+// signalsWithPlainStore tells the release of a lock from its initialization, which comes earlier in the code.
+func signalsWithPlainStore(store, wait *Event) bool {
+	return store.Op == access.Store && wait.Waits && wait.precedes(store.Instruction)
+}
+
+func checksBeforeAtomic(load, atomic *Event) bool {
+	return load.Op == access.Load && atomic.Op == access.Atomic && load.precedes(atomic.Instruction)
+}
+
+func (c *race) flagFix() string {
+	first, second := c.lines()
+	wait := line(c.wait.Source, c.b.Source)
+	if c.distance != inGrid {
+		return fmt.Sprintf("A lock or flag orders only what a fence comes after. Put __threadfence_block() after %s on %s and before the write that the wait on %s is for.", c.a.noun(), first, wait)
+	}
+	return fmt.Sprintf("The flag that is read on %s does not order these. For that, %s on %s must be followed by __threadfence() and then the write of the flag, "+
+		"with __syncthreads() before that write if another thread makes it; and %s on %s must come only once the flag shows it.", wait, c.a.noun(), first, c.b.noun(), second)
+}
+
+func (c *race) gridFix() string {
+	noBarrier := "No barrier joins different blocks. "
+	if c.fences {
+		noBarrier = "No barrier joins different blocks, and __threadfence() makes no thread wait. "
+	}
+	store := c.a
+	if store.Op != access.Store {
+		store = c.b
+	}
+	switch atomic := c.a.Op == access.Atomic || c.b.Op == access.Atomic; {
+	case atomic && store.Op == access.Store:
+		return noBarrier + fmt.Sprintf("Do what the store on %s does outside this kernel: a first value belongs in cudaMemset or an earlier launch.", line(store.Source, c.b.Source))
+	case atomic:
+		return noBarrier + "Read the result of the atomics in a later launch, or on the host."
+	case c.mistake != twoStores:
+		return noBarrier + "Write to a separate array, or do the second step in another launch."
+	case c.a.Source == c.b.Source:
+		return c.twoStoresFix("")
+	}
+	return "Give each element to one block, or do the second step in another launch."
+}
+
+func (c *race) twoStoresFix(barrier string) string {
+	a, b := c.a, c.b
+	first, second := c.lines()
+	switch {
+	case a.Op != b.Op:
+		return fmt.Sprintf("Put %s between %s on %s and %s on %s.", barrier, a.noun(), first, b.noun(), second)
+	case c.isSharedVariable():
+		return sharedVariable + "; if they share it, put " + barrier + " between stores of different values."
+	case a.Source != b.Source:
+		return "If these are meant to be separate arrays or tiles, start the second after the whole of the first. If one store should follow the other, put " + barrier + " between them."
+	case c.update.Common && a.Unit == Own:
+		return ""
+	}
+	return "Give each element to one thread: " + checkIndex
+}

@@ -1,0 +1,114 @@
+// Package memory holds the simulator's bytes, remembers which have been written,
+// and summarizes the bytes that a warp's access covers.
+package memory
+
+import (
+	"runtime"
+
+	"warpstep/sim/internal/simd"
+)
+
+// Store is a stretch of memory. Bytes that nothing has written read as zero.
+type Store struct {
+	Data    []byte // followed by simd.Slack
+	Written Bits   // nil when all is
+
+	dense     bool            // the host has written most of it
+	forgotten runtime.Cleanup // releases a reserved store that nobody else did
+}
+
+// NewStore returns memory that nothing has written.
+func NewStore(bytes int) *Store {
+	return &Store{Data: make([]byte, bytes+simd.Slack)[:bytes], Written: NewBits(bytes)}
+}
+
+// Reserve is NewStore for an array that may be large: its untouched part costs
+// nothing. Release must follow.
+func Reserve(bytes int) (*Store, error) {
+	data, err := reserve[byte](bytes + simd.Slack)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{Data: data[:bytes], Written: NewBits(bytes)}
+	s.forgotten = runtime.AddCleanup(s, release, data)
+	return s, nil
+}
+
+// Release gives back the room that Reserve took.
+func (s *Store) Release() {
+	s.forgotten.Stop()
+	release(s.Data)
+	s.Data = nil
+}
+
+// Holds reports whether all of the span has been written.
+func (s *Store) Holds(span Span) bool { return s.Written == nil || s.Written.HasAll(span) }
+
+// Mark notes that the span has been written.
+func (s *Store) Mark(span Span) {
+	if s.Written != nil {
+		s.Written.Add(span)
+	}
+}
+
+// Fill sets each byte of a span. It is not for use while a kernel runs.
+func (s *Store) Fill(span Span, value byte) {
+	if value != 0 || s.Written == nil || s.Written.HasAny(span) {
+		data := s.Data[span.Low:span.High]
+		for i := range data {
+			data[i] = value
+		}
+	}
+	s.settle(span)
+}
+
+// Reach gives the host a span to work on in place, without marking it as written.
+func (s *Store) Reach(span Span) []byte {
+	if !s.dense && 2*(span.High-span.Low) > len(s.Data) {
+		s.dense = true
+		expectAll(s.Data)
+	}
+	return s.Data[span.Low:span.High]
+}
+
+// Read copies bytes out.
+func (s *Store) Read(at int, data []byte) {
+	copy(data, s.Data[at:])
+	runtime.KeepAlive(s)
+}
+
+// Write copies bytes in. It is not for use while a kernel runs.
+func (s *Store) Write(at int, data []byte) {
+	copy(s.Reach(Span{at, at + len(data)}), data)
+	s.settle(Span{at, at + len(data)})
+}
+
+func (s *Store) settle(span Span) {
+	if span == (Span{0, len(s.Data)}) {
+		s.Written = nil
+	} else if s.Written != nil {
+		s.Written.AddAlone(span)
+	}
+}
+
+// KeepAccount gives a store that is all written its Written, so that bytes can become unwritten again.
+func (s *Store) KeepAccount() {
+	s.Written = NewBits(len(s.Data))
+	s.Written.AddAlone(Span{High: len(s.Data)})
+}
+
+// Forget makes a span as if nothing had written it.
+func (s *Store) Forget(span Span) {
+	clear(s.Data[span.Low:span.High])
+	s.Written.Remove(span)
+}
+
+// Grow makes room for at least so many bytes.
+func (s *Store) Grow(bytes int) {
+	if bytes > len(s.Data) {
+		larger := NewStore(max(bytes, 2*len(s.Data)))
+		copy(larger.Data, s.Data)
+		copy(larger.Written, s.Written)
+		*s = *larger
+	}
+}

@@ -1,0 +1,208 @@
+// Package schedule arranges a PTX function for a warp to run: it orders the code
+// so that divergent lanes meet again, gathers loads that share an address, and
+// packs the virtual registers into few slots.
+package schedule
+
+import (
+	"slices"
+
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/lower"
+	"warpstep/sim/ptx"
+)
+
+// Function is arranged code. A warp whose lanes have parted runs those at the
+// earliest segment first, which rejoins them as soon as their paths meet.
+type Function struct {
+	*ptx.Function
+	Segments []Segment
+	Loops    int
+
+	Types []ptx.Type // of each register, with those that scheduling added
+	Regs  []simd.Reg // likewise
+	// Slots is how many the registers take. Those from FirstTemporary on hold a
+	// value only within a segment, so writing an inactive lane does no harm.
+	Slots, FirstTemporary int
+	// Undefined lists the registers that some path reads before it writes them.
+	Undefined []ptx.Reg
+}
+
+// Segment is code that its lanes run without parting or waiting.
+type Segment struct {
+	Body    []Instruction
+	Exit    *Instruction // a jump, a call or a wait for other lanes; or nil
+	Targets []int        // of a branch, as indexes of segments
+	Next    int          // for lanes that do not jump
+	InLoop  bool
+	// Departs marks a branch after which some lanes can still come to a barrier, and others cannot.
+	Departs bool
+
+	// Loop marks an empty segment that follows all of a loop. Every jump back to
+	// the loop's start goes through it, so early lanes wait there for the others.
+	Loop *Loop
+}
+
+// Instruction is a PTX instruction in its new place.
+type Instruction struct {
+	*ptx.Instruction
+	Requests []lower.Request
+
+	Added        bool // it is not in the PTX
+	MultiplyAdds int  // for each lane
+	// StepShift is how many requests later the instruction stood in the PTX.
+	StepShift int
+}
+
+// Reads lists the registers that the instruction and its requests use.
+func (in *Instruction) Reads() []ptx.Reg {
+	regs := in.Instruction.Reads()
+	if in.Mnemonic == "wgmma" { // it adds to its destination
+		regs = append(regs, in.Writes()...)
+	}
+	for _, request := range in.Requests {
+		if request.Address.Kind == ptx.Address && request.Address.Reg != ptx.NoReg {
+			regs = append(regs, request.Address.Reg)
+		}
+		for _, condition := range request.When {
+			regs = append(regs, condition.Regs()...)
+		}
+	}
+	return regs
+}
+
+// waits reports whether lanes may have to stop at the instruction while others run.
+func waits(in *ptx.Instruction) bool {
+	switch in.Mnemonic {
+	case "bar", "barrier", "call", "shfl", "vote", "match", "redux", "elect":
+		return true
+	case "wgmma":
+		return in.Has("wait_group")
+	}
+	return false
+}
+
+// Of arranges a function. With keepOrder, accesses stay in the order of the PTX.
+func Of(lowered *lower.Function, keepOrder bool) (*Function, error) {
+	f := &Function{Function: lowered.Function}
+	for _, register := range f.Registers {
+		f.Types = append(f.Types, register.Type)
+	}
+	blocks := f.Blocks()
+	order, err := orderBlocks(blocks)
+	if err != nil {
+		return nil, err
+	}
+	f.cut(blocks, order, f.rewrite(lowered))
+	if !keepOrder {
+		for i := range f.Segments {
+			f.Segments[i].gatherLoads()
+		}
+	}
+	f.allocate()
+	f.describeLoops()
+	f.markDepartures()
+	return f, nil
+}
+
+// cut makes the segments. code holds what each instruction of the body became.
+func (f *Function) cut(blocks []ptx.Block, order []place, code [][]Instruction) {
+	// These give a segment by the index in the body at which its block starts.
+	starts, latches := map[int]int{}, map[int]int{}
+	var lasts []int // each block's last segment, in order
+	for _, at := range order {
+		block := blocks[at.block]
+		if at.latch {
+			latches[block.Start] = len(f.Segments)
+			f.Segments = append(f.Segments, Segment{Next: starts[block.Start], Loop: new(Loop)})
+			continue
+		}
+		starts[block.Start] = len(f.Segments)
+		f.cutBlock(slices.Concat(code[block.Start:block.End]...))
+		last := &f.Segments[len(f.Segments)-1]
+		if last.Next = block.End; block.Start == block.End {
+			last.Exit = &Instruction{Instruction: &ptx.Instruction{Mnemonic: "ret", Guard: ptx.NoReg}, Added: true}
+		}
+		lasts = append(lasts, len(f.Segments)-1)
+	}
+	for _, i := range lasts {
+		link := func(start int) int {
+			if starts[start] <= i {
+				return latches[start]
+			}
+			return starts[start]
+		}
+		segment := &f.Segments[i]
+		if segment.Next = link(segment.Next); segment.Exit != nil {
+			for _, target := range segment.Exit.Targets() {
+				segment.Targets = append(segment.Targets, link(target))
+			}
+		}
+	}
+}
+
+func (f *Function) cutBlock(code []Instruction) {
+	for {
+		segment := Segment{Body: code, Next: len(f.Segments) + 1}
+		end := slices.IndexFunc(code, func(in Instruction) bool { return in.Jumps() || waits(in.Instruction) })
+		if end >= 0 {
+			segment.Body, segment.Exit = code[:end], &code[end]
+		}
+		f.Segments = append(f.Segments, segment)
+		if code = code[end+1:]; end < 0 || len(code) == 0 {
+			return
+		}
+	}
+}
+
+// Successors lists the segments that may run next.
+func (s *Segment) Successors() []int {
+	if s.Exit != nil && s.Exit.Jumps() && s.Exit.Guard == ptx.NoReg {
+		return s.Targets
+	}
+	return append(slices.Clip(s.Targets), s.Next)
+}
+
+// Instructions lists the body and then the exit.
+func (s *Segment) Instructions() []Instruction {
+	if s.Exit == nil {
+		return s.Body
+	}
+	return append(slices.Clip(s.Body), *s.Exit)
+}
+
+// Reaches reports whether lanes at one segment can come to another.
+func (f *Function) Reaches(from, to int) bool {
+	seen := make([]bool, len(f.Segments))
+	for queue := []int{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {
+		for _, next := range f.Segments[queue[0]].Successors() {
+			if !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return seen[to]
+}
+
+func (f *Function) markDepartures() {
+	predecessors, meetsBarrier := make([][]int, len(f.Segments)), make([]bool, len(f.Segments))
+	var queue []int
+	for i := range f.Segments {
+		s := &f.Segments[i]
+		for _, next := range s.Successors() {
+			predecessors[next] = append(predecessors[next], i)
+		}
+		if in := s.Exit; in != nil && (in.Mnemonic == "bar" || in.Mnemonic == "barrier") && !in.Has("warp") {
+			queue = append(queue, i)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if !meetsBarrier[queue[0]] {
+			meetsBarrier[queue[0]], queue = true, append(queue, predecessors[queue[0]]...)
+		}
+	}
+	for i := range f.Segments {
+		if s := &f.Segments[i]; meetsBarrier[i] && s.Exit != nil && s.Exit.Jumps() {
+			s.Departs = len(s.Targets) == 0 || slices.ContainsFunc(s.Successors(), func(next int) bool { return !meetsBarrier[next] })
+		}
+	}
+}

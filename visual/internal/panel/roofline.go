@@ -1,0 +1,160 @@
+package panel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"warpstep/sim/device"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/widget"
+)
+
+// Roofs are the most that a card can compute and move.
+type Roofs struct {
+	TFLOPS, TensorTFLOPS float64 // FP32, and FP16 on Tensor Cores
+	TBPerSecond          float64
+}
+
+// RoofsOf estimates the roofs from a card's clocks and generation.
+func RoofsOf(p device.Properties) Roofs {
+	cores, tensor := 128.0, 512.0 // multiply-adds of an SM in a clock
+	switch {
+	case p.Major < 8:
+		cores = 64
+	case p.Major == 8 && p.Minor == 0:
+		cores, tensor = 64, 1024
+	case p.Major == 9:
+		tensor = 2048
+	case p.Major == 10:
+		tensor = 4096
+	}
+	perCore := 2 * float64(p.SMs) * float64(p.ClockKHz) / 1e9
+	return Roofs{cores * perCore, tensor * perCore, 2 * float64(p.MemoryClockKHz) * float64(p.MemoryBusBits) / 8 / 1e9}
+}
+
+// Point is a kernel on the roofline.
+type Point struct {
+	Name      string
+	Intensity float64 // operations for each byte of the global sectors that it requests
+	TFLOPS    float64 // 0 when nothing was timed: it is then drawn on its roof
+	Tensor    bool
+	Current   bool
+}
+
+// Roofline plots speed against arithmetic intensity, both on logarithmic axes.
+type Roofline struct {
+	Roofs   Roofs
+	Points  []Point // short of room, the last ones are left out
+	Timing  string  // where the points' speeds come from: "measured: …", "recorded: …"
+	Pending bool    // more points or speeds are on their way
+}
+
+const (
+	leastIntensity, mostIntensity = 0.03, 1000
+	leastTFLOPS                   = 0.1
+)
+
+func (r Roofline) at(intensity, tflops float64) widget.Spot {
+	return widget.Spot{
+		X: widget.LogShare(intensity, leastIntensity, mostIntensity), Y: widget.LogShare(tflops, leastTFLOPS, 2*r.Roofs.TensorTFLOPS),
+	}
+}
+
+// Draw needs at least 8 rows. A few points are named where they stand. More would
+// crowd each other, so they get letters and a table.
+func (r Roofline) Draw(c canvas.Canvas) {
+	const labelWidth, mostNamed, tableWidth, leastPlotWidth = 4, 4, 23, 40
+	note := canvas.Muted.Text("TFLOP/s against operations a byte")
+	if r.Pending {
+		note = canvas.Accent.Text("measuring…")
+	}
+	body := widget.Section(c, "Roofline", note)
+	if body.H < 5 || body.W < 30 || r.Roofs.TBPerSecond <= 0 || r.Roofs.TFLOPS <= 0 {
+		return
+	}
+	var table canvas.Canvas
+	if len(r.Points) > mostNamed && body.W > leastPlotWidth+tableWidth {
+		body, table = body.SplitLeft(body.W-tableWidth-2, 2)
+	}
+	g := widget.NewGraph(body.Sub(0, 0, body.W, body.H-1), labelWidth)
+	r.drawRoofs(g)
+	var keys []canvas.Line
+	if r.Timing != "" {
+		keys = append(keys, Key(canvas.Muted, "speeds", r.Timing))
+	}
+	if table.W > 0 {
+		r.drawLettered(g, table)
+	} else if r.drawNamed(g); slices.ContainsFunc(r.Points, func(p Point) bool { return p.TFLOPS == 0 }) {
+		keys = append(keys, Key(canvas.Plain, "○", "not timed"))
+	}
+	g.Label(r.at(mostIntensity, r.Roofs.TFLOPS), canvas.Accent.Textf("FP32 %.0f", r.Roofs.TFLOPS))
+	g.Label(r.at(r.Roofs.TensorTFLOPS/r.Roofs.TBPerSecond/2, r.Roofs.TensorTFLOPS), canvas.Accent.Textf("Tensor Cores %.0f", r.Roofs.TensorTFLOPS))
+	g.Label(r.at(0.5, r.Roofs.TBPerSecond/3), canvas.Accent.Textf("memory %.1f TB/s", r.Roofs.TBPerSecond))
+	DrawKeys(body, append(keys, Key(canvas.Accent, "⠤", "roofs, estimated"))...)
+}
+
+func (r Roofline) drawRoofs(g widget.Graph) {
+	for tflops := 1.0; tflops < 2*r.Roofs.TensorTFLOPS; tflops *= 10 {
+		g.LabelY(r.at(1, tflops).Y, fmt.Sprint(tflops))
+	}
+	for _, intensity := range []float64{0.1, 1, 10, 100} {
+		g.LabelX(r.at(intensity, 1).X, fmt.Sprint(intensity))
+	}
+	slope := func(tflops float64) widget.Spot { return r.at(tflops/r.Roofs.TBPerSecond, tflops) }
+	g.Line(canvas.Accent, slope(max(leastTFLOPS, leastIntensity*r.Roofs.TBPerSecond)), slope(r.Roofs.TensorTFLOPS))
+	for _, peak := range []float64{r.Roofs.TFLOPS, r.Roofs.TensorTFLOPS} {
+		g.Line(canvas.Accent, slope(peak), r.at(mostIntensity, peak))
+	}
+}
+
+func (r Roofline) drawNamed(g widget.Graph) {
+	for _, point := range r.Points {
+		glyph := "●"
+		if point.TFLOPS == 0 {
+			glyph = "○"
+		}
+		g.MarkApart(point.style(), glyph, r.place(point))
+	}
+	for _, point := range r.Points {
+		name := point.Name
+		if point.Current && point.TFLOPS > 0 {
+			name += fmt.Sprintf(" %.3g", point.TFLOPS)
+		}
+		g.Label(r.place(point), point.style().Text(name))
+	}
+}
+
+// drawLettered lists the points from the top down, as they stand.
+func (r Roofline) drawLettered(g widget.Graph, table canvas.Canvas) {
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	points := slices.Clone(r.Points[:min(len(r.Points), table.H, len(letters))])
+	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(r.place(b).Y, r.place(a).Y) })
+	pitch := min(table.H/len(points), 2)
+	for i, point := range points {
+		letter, speed, row := (canvas.Warn | canvas.Bold).Text(letters[i:i+1]), " untimed", table.Row(i*pitch)
+		if point.Current {
+			letter.Style = point.style() | canvas.Reverse
+		}
+		if point.TFLOPS > 0 {
+			speed = fmt.Sprintf(" %.1f", point.TFLOPS)
+		}
+		g.MarkApart(letter.Style, letter.Text, r.place(point))
+		row.Sub(0, 0, row.Right(0, point.style().Text(speed)), 1).Fit(0, 0, letter, point.style().Text(" "+point.Name))
+	}
+}
+
+func (r Roofline) place(point Point) widget.Spot {
+	peak := r.Roofs.TFLOPS
+	if point.Tensor {
+		peak = r.Roofs.TensorTFLOPS
+	}
+	return r.at(point.Intensity, cmp.Or(point.TFLOPS, min(peak, point.Intensity*r.Roofs.TBPerSecond)))
+}
+
+func (p Point) style() canvas.Style {
+	if p.Current {
+		return canvas.Good | canvas.Bold
+	}
+	return canvas.Plain
+}

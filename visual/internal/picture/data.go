@@ -1,0 +1,197 @@
+package picture
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"slices"
+
+	"warpstep/sim/card"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run"
+	"warpstep/lessons"
+	"warpstep/sim/access"
+	"warpstep/sim/arith"
+	"warpstep/sim/device"
+	"warpstep/sim/ptx"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/ring"
+)
+
+// Data is all that a lesson's pictures are drawn from.
+type Data struct {
+	*lessons.Facts
+	// Roofline is the course's kernels. Counting them is slow, so it comes later.
+	Roofline *panel.Roofline
+	// Precisions come later too.
+	Precisions Precisions
+
+	recordings []*recording // as Facts.Each lists the kernels
+}
+
+func (d *Data) now() *recording { return d.recordings[len(d.recordings)-1] }
+
+// recording is the start of a kernel's first block, and who stores its results.
+type recording struct {
+	*run.Trace
+	name    string
+	counts  *run.Launch
+	columns [][]int        // as panel.Align gives them
+	product *panel.Product // nil without Tensor Cores
+	ring    *ring.Ring     // nil without events
+
+	tile   image.Rectangle // of C
+	owners []int           // each element's thread, row by row, or nobody
+}
+
+const (
+	recordedSteps  = 384
+	recordedEvents = 1 << 12
+	pastTheEnd     = 1 << 30
+	nobody         = -1
+	// mostOwned is the largest tile whose owners are looked up.
+	mostOwned = 1 << 17
+)
+
+// Record counts a lesson's kernels, and traces a block of each.
+func Record(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson) (*Data, error) {
+	facts, err := lesson.Count(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	if facts.Card.Simulated { // it allocates less than the card that it stands for
+		facts.Card.MemoryBytes = card.H100().MemoryBytes
+	}
+	data := &Data{Facts: facts}
+	for _, e := range facts.Each() {
+		r, err := record(ctx, m, e, facts.Size)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
+		}
+		data.recordings = append(data.recordings, r)
+	}
+	return data, nil
+}
+
+func record(ctx context.Context, m lessons.Machine, e *lessons.Evidence, size gemm.Size) (*recording, error) {
+	start, err := m.Trace(ctx, e.Target, size, device.Window{Steps: recordedSteps})
+	if err != nil {
+		return nil, err
+	}
+	// A window past the end records nothing, but tells where the end is.
+	end, err := m.Trace(ctx, e.Target, size, device.Window{Skip: pastTheEnd, Steps: 1})
+	if err != nil {
+		return nil, err
+	}
+	end, err = m.Trace(ctx, e.Target, size, device.Window{Skip: max(end.Warps[0].Ran-recordedSteps, 0), Steps: recordedSteps})
+	if err != nil {
+		return nil, err
+	}
+	r := &recording{Trace: start, name: e.Target.Name, counts: e.Counts, columns: panel.Align(start.Warps)}
+	r.findOwners(end.Trace)
+	if r.product = panel.ProductOf(e.Target.PTX, start.Launch.Kernel); e.Target.HasEvents() {
+		events, err := m.Trace(ctx, e.Target, size, device.Window{Steps: 1, Events: recordedEvents})
+		if err != nil {
+			return nil, err
+		}
+		r.ring = ring.New(events.Trace)
+	}
+	return r, nil
+}
+
+func (r *recording) findOwners(end *access.Trace) {
+	stored := map[image.Rectangle]int{}
+	for warp, steps := range end.Warps {
+		for i := range steps.Accesses {
+			if q := requestOf(end, &steps.Accesses[i]); is(q, access.Store, ptx.Global) && q.Name() == "C" {
+				for lane := range q.Mask.Lanes() {
+					stored[elements(q, lane)] = warp*access.WarpSize + lane
+					r.tile = r.tile.Union(elements(q, lane))
+				}
+			}
+		}
+	}
+	if r.tile.Dx()*r.tile.Dy() > mostOwned {
+		r.tile = image.Rectangle{}
+		return
+	}
+	r.owners = slices.Repeat([]int{nobody}, r.tile.Dx()*r.tile.Dy())
+	for area, thread := range stored {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			r.owners[r.index(x, area.Min.Y)] = thread
+		}
+	}
+}
+
+func (r *recording) index(x, y int) int { return (y-r.tile.Min.Y)*r.tile.Dx() + x - r.tile.Min.X }
+
+// owned calls a function for each element of the block's tile that some threads store.
+func (r *recording) owned(firstThread, threads int, visit func(x, y int)) {
+	for i, thread := range r.owners {
+		if firstThread <= thread && thread < firstThread+threads {
+			visit(r.tile.Min.X+i%r.tile.Dx(), r.tile.Min.Y+i/r.tile.Dx())
+		}
+	}
+}
+
+func requestOf(trace *access.Trace, a *access.Access) panel.Request {
+	return panel.Request{Access: a, Array: panel.ArrayOf(trace, a), Lane: panel.NoLane}
+}
+
+func is(q panel.Request, op access.Op, space ptx.Space) bool {
+	return q.Array != nil && q.Site.Op == op && q.Space == space
+}
+
+// elements is what a lane touches of a matrix. It is empty for any other array.
+func elements(q panel.Request, lane int) image.Rectangle {
+	a := q.Array
+	if a.Columns == 0 || a.ElementBytes == 0 || !a.Holds(q.Space, q.Addr[lane]) {
+		return image.Rectangle{}
+	}
+	index := int(q.Addr[lane]-a.Base) / a.ElementBytes
+	x, y := index%a.Columns, index/a.Columns
+	return image.Rect(x, y, x+arith.Ceil(q.Site.Width, a.ElementBytes), y+1)
+}
+
+// bounds surrounds what the requests touch of one matrix.
+func bounds(requests []panel.Request, matrix string) (all image.Rectangle) {
+	for _, q := range requests {
+		for lane := range q.Mask.Lanes() {
+			if q.Name() == matrix {
+				all = all.Union(elements(q, lane))
+			}
+		}
+	}
+	return all
+}
+
+// phases lists a warp's loads from a memory, between each two barriers.
+func (r *recording) phases(warp int, space ptx.Space) [][]panel.Request {
+	phases := [][]panel.Request{nil}
+	for i := range r.Warps[warp].Accesses {
+		switch q := requestOf(r.Trace.Trace, &r.Warps[warp].Accesses[i]); {
+		case q.Site.Op == access.Barrier:
+			phases = append(phases, nil)
+		case is(q, access.Load, space):
+			phases[len(phases)-1] = append(phases[len(phases)-1], q)
+		}
+	}
+	return phases
+}
+
+// loads lists the first warp's loads of an array, or of all in the memory if none is named.
+func (r *recording) loads(space ptx.Space, array string) []panel.Request {
+	return slices.DeleteFunc(slices.Concat(r.phases(0, space)...), func(q panel.Request) bool { return array != "" && q.Name() != array })
+}
+
+// loadedBytes is what all lanes of the launch load of the inputs from a memory.
+func (r *recording) loadedBytes(space ptx.Space) (bytes float64) {
+	profile := r.counts.Profile
+	for _, tally := range profile.Tallies {
+		if tally.Space == space && tally.Site.Op == access.Load && tally.Array != "C" && tally.Array != "Cs" {
+			bytes += float64(tally.Lanes) * float64(tally.Site.Width)
+		}
+	}
+	return bytes * float64(profile.Blocks) / float64(profile.CountedBlocks)
+}

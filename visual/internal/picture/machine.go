@@ -1,0 +1,182 @@
+package picture
+
+import (
+	"math"
+
+	"warpstep/sim/card"
+
+	"warpstep/sim/access"
+	"warpstep/sim/arith"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
+)
+
+const (
+	schedulers    = 4 // in an SM, on every card that CUDA 12 runs our kernels on
+	registerBytes = 4
+)
+
+func (s scene) cardName() string {
+	if s.Card.Simulated {
+		return "The simulated " + widget.ShortCard(card.H100().Name)
+	}
+	return widget.ShortCard(s.Card.Name)
+}
+
+// framed draws a titled box, and returns its inside.
+func framed(c canvas.Canvas, ink canvas.Style, title string) canvas.Canvas {
+	widget.Box(c, ink)
+	put(c.Inset(1, 0), 0, 0, canvas.Bold.Text(" "+title+" "))
+	return c.Inset(2, 1)
+}
+
+func (s scene) drawCard(c canvas.Canvas) {
+	c = caption(c.Sub(0, 0, c.W, 28), canvas.Muted.Textf("GPU › GPCs (not reported by the driver) › %d TPCs › %d SMs", s.Card.SMs/2, s.Card.SMs))
+	chip, sm := c.SplitLeft(max(c.W/2-6, 31), 1)
+	chip = framed(chip, canvas.Muted, s.cardName())
+	thick := 1 + chip.H/16
+	chip, memory := chip.SplitBottom(2*thick, 0)
+	slab(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+size(s.Card.L2Bytes))
+	slab(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.Card.MemoryBytes))
+	s.drawSMs(chip)
+	s.drawSM(framed(sm, canvas.Accent, "One SM"))
+}
+
+// drawSMs draws each TPC as a pair, as large as the room allows. The first SM is the one that is opened up.
+func (s scene) drawSMs(c canvas.Canvas) {
+	width, pitch, pairs := 1, 1, arith.Ceil(s.Card.SMs, 2)
+	for _, larger := range [][2]int{{2, 1}, {2, 2}} {
+		if (c.W+1)/(2*larger[0]+1)*(c.H/larger[1]) >= pairs {
+			width, pitch = larger[0], larger[1]
+		}
+	}
+	across := max((c.W+1)/(2*width+1), 1)
+	for sm := range s.Card.SMs {
+		ink := canvas.Muted
+		if sm == 0 {
+			ink = canvas.Accent | canvas.Reverse
+		}
+		cell := c.Sub(sm/2%across*(2*width+1)+sm%2*width, sm/2/across*pitch, width, 1)
+		if cell.Fill(ink, "■"); width == 2 {
+			put(cell, 0, 0, (ink.On(canvas.Muted + canvas.Style(sm%2))).Text("SM"))
+		}
+	}
+}
+
+func (s scene) drawSM(c canvas.Canvas) {
+	p, thick := s.Card, 1+c.H/16
+	cores := int(math.Round(panel.RoofsOf(p).TFLOPS * 1e9 / (2 * float64(p.SMs*max(p.ClockKHz, 1)))))
+	c, memory := c.SplitBottom(2*thick, 0)
+	slab(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
+	slab(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
+	c, key := c.SplitBottom(1, 0)
+	middle(key, canvas.Good.Text("●"), canvas.Muted.Textf(" %d CUDA cores, %d Tensor Cores", cores, schedulers))
+	for _, part := range c.Columns(schedulers, 1) {
+		top, rest := part.SplitTop(thick, thick-1)
+		slab(top, canvas.Accent, "scheduler")
+		rest, tensor := rest.SplitBottom(max(rest.H/3, 1), thick-1)
+		slab(tensor, canvas.Warn, "Tensor")
+		const across = 8
+		down, pitch := arith.Ceil(cores/schedulers, across), max(rest.W/across+rest.W%across/(across-1), 1)
+		rest = rest.From((rest.W-(across-1)*pitch-1)/2, max(rest.H-down, 0)/2)
+		for core := range cores / schedulers {
+			rest.Set(core%across*pitch, core/across, canvas.Good, "●")
+		}
+	}
+}
+
+func (s scene) drawThreads(c canvas.Canvas) {
+	shapes := []device.Dim3{{X: 16, Y: 8, Z: 1}, {X: 8, Y: 8, Z: 1}, {X: 12, Y: 6, Z: 1}}
+	if c.W >= 112 {
+		shapes = append(shapes, device.Dim3{X: 32, Y: 8, Z: 1})
+	}
+	block, chosen := shapes[s.position(len(shapes))], device.Dim3{X: 5, Y: 3}
+	index := block.Index(chosen)
+	body := widget.Section(c, "Each thread's lane, in a block of "+block.String(),
+		canvas.Muted.Textf("%d threads in %s", block.Count(), panel.Plural(arith.Ceil(block.Count(), access.WarpSize), "warp")))
+	pitch, tall := min((body.W-16)/block.X, 6), min(max((body.H-3)/block.Y, 1), 2)
+	for x := range block.X {
+		put(body, 4+x*pitch, 0, canvas.Muted.Textf("%*d", pitch-1, x))
+	}
+	put(body, 0, 0, canvas.Muted.Text("y\\x"))
+	for thread := range block.Count() {
+		at, warp := block.At(thread), thread/access.WarpSize
+		ink := [...]canvas.Style{canvas.MatrixA, canvas.MatrixB, canvas.MatrixC, canvas.Good}[warp%4]
+		style, y := ink.On(ink), 1+at.Y*tall
+		if thread == index {
+			style = canvas.Lane | canvas.Bold | canvas.Reverse
+		}
+		body.Sub(4+at.X*pitch, y, pitch, tall).Fill(style, " ")
+		put(body, 4+at.X*pitch, y, style.Textf("%*d", pitch-1, thread%access.WarpSize))
+		put(body, 0, y, canvas.Muted.Textf("%d", at.Y))
+		if thread%access.WarpSize == 0 {
+			put(body, 5+block.X*pitch, y, (ink|canvas.Bold).Textf("◀ warp %d", warp))
+		}
+	}
+	put(body, 0, min(2+block.Y*tall, body.H-1), canvas.Lane.Textf("Thread x=%d, y=%d", chosen.X, chosen.Y),
+		canvas.Plain.Textf(" is no. %d·%d + %d = %d: warp %d / 32 = %d, lane %d %% 32 = %d.",
+			chosen.Y, block.X, chosen.X, index, index, index/access.WarpSize, index, index%access.WarpSize))
+}
+
+func (s scene) drawMemories(c canvas.Canvas) {
+	levels := []struct {
+		name, users string
+		ink         canvas.Style
+		bytes       int
+	}{
+		{"registers", "on each SM; a thread's own, and the fastest", canvas.MatrixC, s.Card.RegistersPerSM * registerBytes},
+		{"shared memory", "on each SM; a block's, filled by your code", canvas.MatrixA, s.Card.SharedBytesPerSM},
+		{"L2 cache", "one for the card; keeps recent global data by itself", canvas.Muted, s.Card.L2Bytes},
+		{"global memory", "one for the card; everyone's, and the slowest", canvas.MatrixB, s.Card.MemoryBytes},
+	}
+	body := widget.Section(c, s.cardName()+"'s memories", canvas.Muted.Text("widths on a logarithmic scale"))
+	pitch := min(body.H/len(levels), 6)
+	for i, level := range levels {
+		const smallest = 1 << 10
+		width := int(float64(body.W) * math.Log(float64(level.bytes)/smallest) / math.Log(float64(s.Card.MemoryBytes)/smallest))
+		band := body.Sub(0, i*pitch, body.W, max(pitch-1, 2))
+		put(band, 0, 0, (level.ink | canvas.Bold).Text(level.name), canvas.Muted.Text("  "+level.users))
+		slab(band.Sub(0, 1, width, band.H), level.ink, size(level.bytes))
+	}
+}
+
+// drawLaunch is a diagram: its lengths are in hundredths of the width, and stand for no times.
+func (s scene) drawLaunch(c canvas.Canvas) {
+	const labelWidth = 11
+	body := widget.Section(c, "One launch", canvas.Muted.Text("a diagram of order, not to scale"))
+	thick := min(max((body.H-9)/3, 1), 3)
+	span := func(y, height, from, to int) canvas.Canvas {
+		width := body.W - labelWidth
+		return body.Sub(labelWidth+from*width/100, y, to*width/100-from*width/100-1, height)
+	}
+	host, gpu := 1, 2+thick
+	put(body, 0, host+(thick-1)/2, canvas.Bold.Text("host"))
+	slab(span(host, thick, 0, 20), canvas.MatrixB, "copy A, B")
+	slab(span(host, thick, 20, 33), canvas.Accent, "launch")
+	middle(span(host, thick, 33, 82), canvas.Muted.Text("free, until it waits for C"))
+	slab(span(host, thick, 82, 100), canvas.MatrixB, "copy C")
+	put(body, 0, gpu+(thick-1)/2, canvas.Bold.Text("GPU"))
+	slab(span(gpu, thick, 0, 20), canvas.MatrixB, "receive")
+	slab(span(gpu, thick, 30, 82), canvas.Good, "the kernel runs")
+	slab(span(gpu, thick, 82, 100), canvas.MatrixB, "send")
+	for i, timer := range []struct {
+		name, measures string
+		ink            canvas.Style
+		from, to       int
+	}{
+		{"host timer", "wrong", canvas.Bad, 20, 33},
+		{"events", "the kernel's time", canvas.Good, 30, 82},
+		{"whole job", "with transfers", canvas.MatrixB, 0, 100},
+	} {
+		y := gpu + thick + 1 + 2*i
+		put(body, 0, y, canvas.Muted.Text(timer.name))
+		line := span(y, 1, timer.from, timer.to)
+		line.Fill(timer.ink, "─")
+		line.Set(0, 0, timer.ink, "├")
+		line.Set(line.W-1, 0, timer.ink, "┤")
+		middle(line, timer.ink.Text(timer.measures))
+	}
+}

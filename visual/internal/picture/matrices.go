@@ -1,0 +1,223 @@
+package picture
+
+import (
+	"fmt"
+	"image"
+	"slices"
+
+	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/access"
+	"warpstep/sim/arith"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
+	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
+)
+
+// drawMatrices draws A, B and C side by side, with their layers in that order.
+func (s scene) drawMatrices(c canvas.Canvas, focus image.Rectangle, layers [3][]panel.Layer) {
+	for i, column := range c.Columns(len(gemm.Matrices), 2) {
+		rows, columns := s.Size.Shape(gemm.Matrices[i])
+		panel.Matrix{
+			Title: string(gemm.Matrices[i]), Note: canvas.Line{canvas.Muted.Textf("%d×%d", rows, columns)},
+			Ink: canvas.MatrixA + canvas.Style(i), Rows: rows, Columns: columns, Layers: layers[i], Focus: focus,
+		}.Draw(column)
+	}
+}
+
+func layer(mark panel.Mark, areas ...image.Rectangle) panel.Layer {
+	return panel.Layer{Mark: mark, Areas: areas}
+}
+
+// warpTile surrounds the elements of C that a warp stores.
+func (r *recording) warpTile(warp int) (tile image.Rectangle) {
+	r.owned(warp*access.WarpSize, access.WarpSize, func(x, y int) { tile = tile.Union(image.Rect(x, y, x+1, y+1)) })
+	return tile
+}
+
+func (s scene) drawLanes(c canvas.Canvas) {
+	r := s.now()
+	a, b := r.loads(ptx.Global, "A"), r.loads(ptx.Global, "B")
+	steps := min(len(a), len(b), access.WarpSize)
+	if steps == 0 {
+		absent(c, r, "does not start by loading A and B")
+		return
+	}
+	k, layers := s.position(steps), [3][]panel.Layer{2: {layer(panel.Touched, r.warpTile(0))}}
+	spell := [2]string{}
+	for i, loads := range [][]panel.Request{a, b} {
+		now := bounds(loads[k:k+1], loads[k].Name())
+		layers[i] = []panel.Layer{layer(panel.BlockTile, bounds(loads[:k], loads[k].Name())), layer(panel.Touched, now)}
+		spell[i] = fmt.Sprintf("%s[%s][%s]", loads[k].Name(), interval(now.Min.Y, now.Max.Y), interval(now.Min.X, now.Max.X))
+	}
+	c = caption(c, canvas.Plain.Textf("At step %d, warp 0's 32 lanes read ", k), canvas.MatrixA.Text(spell[0]),
+		canvas.Plain.Text(" and "), canvas.MatrixB.Text(spell[1]), canvas.Plain.Text("."))
+	s.drawMatrices(c, r.tile, layers)
+}
+
+func interval(from, to int) string {
+	if to-from == 1 {
+		return fmt.Sprint(from)
+	}
+	return fmt.Sprintf("%d–%d", from, to-1)
+}
+
+func (s scene) drawTiles(c canvas.Canvas) {
+	r := s.now()
+	var tiles [][2]image.Rectangle // of A and B, in each phase
+	// The first and last warps fetch a tile's opposite corners.
+	for _, warp := range []int{0, len(r.Warps) - 1} {
+		for i, loads := range r.phases(warp, ptx.Global) {
+			if i == len(tiles) {
+				tiles = append(tiles, [2]image.Rectangle{})
+			}
+			tiles[i] = [2]image.Rectangle{tiles[i][0].Union(bounds(loads, "A")), tiles[i][1].Union(bounds(loads, "B"))}
+		}
+	}
+	if tiles = slices.DeleteFunc(tiles, func(t [2]image.Rectangle) bool { return t[0].Empty() || t[1].Empty() }); len(tiles) == 0 {
+		absent(c, r, "does not start by loading A and B")
+		return
+	}
+	turn, layers := s.position(len(tiles)), [3][]panel.Layer{2: {layer(panel.Touched, r.tile)}}
+	for i := range 2 {
+		layers[i] = []panel.Layer{layer(panel.BlockTile, tiles[0][i].Union(tiles[len(tiles)-1][i])), layer(panel.Touched, tiles[turn][i])}
+	}
+	c = caption(c, canvas.Plain.Textf("Pair %d: the first block has k = %s of A and B in shared memory.",
+		turn+1, interval(tiles[turn][0].Min.X, tiles[turn][0].Max.X)))
+	s.drawMatrices(c, image.Rectangle{}, layers)
+}
+
+// drawGrid covers awkward sizes of C with the kernel's own tile.
+func (s scene) drawGrid(c canvas.Canvas) {
+	r := s.now()
+	tile := r.tile.Size()
+	if r.tile.Empty() {
+		absent(c, r, "stores no tile of C")
+		return
+	}
+	sizes := []image.Point{{tile.X*3 + tile.X/4, tile.Y*2 + tile.Y*2/5}, {tile.X * 3, tile.Y * 2}, {tile.X*2 + 1, tile.Y + 1}}
+	matrix := sizes[s.position(len(sizes))]
+	grid := image.Pt(arith.Ceil(matrix.X, tile.X), arith.Ceil(matrix.Y, tile.Y))
+	covered, used := grid.X*grid.Y*tile.X*tile.Y, matrix.X*matrix.Y
+	body := widget.Section(c, fmt.Sprintf("C of %d×%d, under %d×%d blocks", matrix.Y, matrix.X, grid.Y, grid.X))
+	tall := (body.H + 1) / 3
+	wide := min(2*tall+2, (body.W-26)/4)
+	for y := range grid.Y * tall {
+		for x := range grid.X * wide {
+			// The last row and column of each block's cells are the gap to the next.
+			switch element := image.Pt(x/wide*tile.X+x%wide*tile.X/max(wide-2, 1), y/tall*tile.Y+y%tall*tile.Y/max(tall-1, 1)); {
+			case x%wide >= wide-2 || y%tall == tall-1:
+			case element.In(image.Rectangle{Max: matrix}):
+				body.Set(x, y, canvas.MatrixC, "█")
+			default:
+				body.Set(x, y, canvas.Warn, "░")
+			}
+		}
+	}
+	key := body.From(4*wide+1, 1)
+	widget.Lines(key, canvas.Wrap(key.W,
+		canvas.MatrixC.Text("█ "), canvas.Bold.Text(finding.Count(used)), canvas.Plain.Text(" elements of C\n\n"),
+		canvas.Warn.Text("░ "), canvas.Bold.Text(finding.Count(covered-used)), canvas.Plain.Text(" past an edge, where the guard stops the thread")))
+}
+
+// drawReuse has a dot for each time that an element of the inputs is read.
+func (s scene) drawReuse(c canvas.Canvas) {
+	const labelWidth = 20
+	inputBytes := float64(s.Size.K * (s.Size.M + s.Size.N) * s.Now.Target.Signature.Element(gemm.A).Bytes())
+	for i, band := range rows(c, len(s.recordings)) {
+		r := s.recordings[i]
+		body := widget.Section(band, r.name, canvas.Muted.Text("a dot for each read of one element of A or B"))
+		for _, space := range []ptx.Space{ptx.Global, ptx.Shared} {
+			reads, ink := int(r.loadedBytes(space)/inputBytes+0.5), map[ptx.Space]canvas.Style{ptx.Global: canvas.MatrixB, ptx.Shared: canvas.MatrixA}[space]
+			put(body, 0, 0, canvas.Muted.Textf("from %s ", space), (ink|canvas.Bold).Textf("%6s×", finding.Count(reads)))
+			dots, pitch := body.From(labelWidth, 0), 1
+			if dots.W/2*(band.H-2) >= reads {
+				pitch = 2
+			}
+			across := max(dots.W/pitch, 1)
+			for dot := range min(reads, across*dots.H) {
+				dots.Set(dot%across*pitch, dot/across, ink, "●")
+			}
+			body = body.From(0, max(arith.Ceil(reads, across), 1))
+		}
+	}
+}
+
+// toy is a matrix small enough to draw with every address.
+type toy struct {
+	rows, columns int
+	address       func(row, column int) int
+	lit           func(row, column int) bool
+}
+
+// each visits the elements, with their style.
+func (t toy) each(visit func(row, column int, style canvas.Style)) {
+	for row := range t.rows {
+		for column := range t.columns {
+			style := canvas.Muted.On(canvas.Muted)
+			if t.lit(row, column) {
+				style = canvas.MatrixA | canvas.Bold | canvas.Reverse
+			}
+			visit(row, column, style)
+		}
+	}
+}
+
+// drawTable draws the matrix with each element's address, in cells of some rows.
+func (t toy) drawTable(c canvas.Canvas, tall int) {
+	wide := 2 + 2*tall
+	t.each(func(row, column int, style canvas.Style) {
+		cell := c.Sub(column*wide, row*tall, wide, tall)
+		cell.Fill(style, " ")
+		middle(cell, style.Textf("%2d", t.address(row, column)))
+	})
+}
+
+// drawMemory draws the same elements in the order of their addresses.
+func (t toy) drawMemory(c canvas.Canvas) {
+	wide := c.W / (t.rows * t.columns)
+	t.each(func(row, column int, style canvas.Style) {
+		cell := c.Sub(t.address(row, column)*wide, 0, wide, c.H)
+		cell.Fill(style, " ")
+		middle(cell, style.Textf("%2d", t.address(row, column)))
+	})
+}
+
+func (s scene) drawLayout(c canvas.Canvas) {
+	const height, width = 4, 6
+	at := s.position(2 * height)
+	t := toy{height, width, func(row, column int) int { return row*width + column }, func(_, column int) bool { return column == at/2 }}
+	words := fmt.Sprintf("Column %d is A[row * %d + %d].\nIts elements lie %d apart: the leading dimension.", at/2, width, at/2, width)
+	if at%2 == 1 {
+		t.lit = func(row, _ int) bool { return row == at/2 }
+		words = fmt.Sprintf("Row %d is A[%d * %d + k].\nIts elements lie side by side.", at/2, at/2, width)
+	}
+	tall := min(max((c.H-5)/(height+1), 1), 3)
+	body := widget.Section(c, "A matrix of 4×6, as you think of it", canvas.Muted.Text("each element's index"))
+	t.drawTable(body.From(0, 1), tall)
+	beside := body.From(width*(2+2*tall)+3, 1)
+	widget.Lines(beside, canvas.Wrap(beside.W, canvas.Plain.Text(words)))
+	body = widget.Section(body.From(0, 2+height*tall), "As it lies in memory")
+	t.drawMemory(body.Sub(0, 1, body.W, tall))
+}
+
+func (s scene) drawTranspose(c canvas.Canvas) {
+	const height, width = 4, 6
+	k := s.position(width)
+	layouts := []struct {
+		title, note string
+		address     func(row, column int) int
+	}{
+		{"As[row][k]", "four separate floats", func(row, column int) int { return row*width + column }},
+		{"As[k][row], transposed", "one vector", func(row, column int) int { return column*height + row }},
+	}
+	for i, band := range rows(c, len(layouts)) {
+		t := toy{height, width, layouts[i].address, func(_, column int) bool { return column == k }}
+		body := widget.Section(band, layouts[i].title, canvas.Muted.Textf("a thread's rows at k = %d are ", k), canvas.Bold.Text(layouts[i].note))
+		tall := min(max((body.H-1)/(height+1), 1), 2)
+		t.drawTable(body, tall)
+		put(body, width*(2+2*tall)+2, height*tall-1, canvas.Muted.Text("a small tile with its indices; below, in memory"))
+		t.drawMemory(body.Sub(0, min(height*tall+1, body.H-1), body.W, tall))
+	}
+}
