@@ -23,7 +23,7 @@ func (k *Kernel) Lack(card device.Properties) error {
 	if !builtin {
 		return nil
 	}
-	own := 10*card.Major + card.Minor
+	own := card.Capability()
 	fits, others := own >= g.Arch, "or later"
 	if k.exact { // later cards have other instructions in their place
 		fits, others = own == g.Arch, "exactly"

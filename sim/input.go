@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/internal/schedule"
@@ -98,9 +96,9 @@ var shapes = map[string]func(w *warp, lane int) device.Dim3{
 var specials = map[string]func(w *warp, lane int) int{
 	"%laneid":            func(_ *warp, lane int) int { return lane },
 	"%warpid":            func(w *warp, _ int) int { return w.index },
-	"%nwarpid":           func(*warp, int) int { return card.H100().MaxThreadsPerSM / access.WarpSize },
-	"%smid":              func(w *warp, _ int) int { return w.block.index % card.H100().SMs },
-	"%nsmid":             func(*warp, int) int { return card.H100().SMs },
+	"%nwarpid":           func(w *warp, _ int) int { return w.block.launch.device.card.MaxThreadsPerSM / access.WarpSize },
+	"%smid":              func(w *warp, _ int) int { return w.block.index % w.block.launch.device.card.SMs },
+	"%nsmid":             func(w *warp, _ int) int { return w.block.launch.device.card.SMs },
 	"%dynamic_smem_size": func(w *warp, _ int) int { return w.block.launch.SharedBytes },
 	"%total_smem_size":   func(w *warp, _ int) int { return len(w.block.shared.Data) },
 	"%lanemask_eq":       func(_ *warp, lane int) int { return 1 << lane },

@@ -11,11 +11,10 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/sim/card"
-
 	"github.com/dustin/go-humanize"
 
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/internal/memory"
 	"warpstep/sim/ptx"

@@ -56,7 +56,7 @@ func (c *card) Load(text string) (device.Module, error) {
 // cards, for sm_100f on later ones of its family, and for sm_90a on no other.
 func (c *card) supports(capability int, suffix string) error {
 	p := c.properties
-	own := p.Major*10 + p.Minor
+	own := p.Capability()
 	fits, others := own >= capability, " or later"
 	switch suffix {
 	case "a":

@@ -91,7 +91,7 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 	l := &s.launches[len(s.launches)-1]
 	if l.Profile != nil && len(findings) == 0 && l.SameAs == 0 {
 		if traced, err := snapshot.replay(s.ctx, advice.Window(l.Block, l.Profile)); err == nil {
-			l.Advice = append(advice.For(advice.Run{Block: l.Block, Profile: l.Profile, Trace: traced.Trace}), l.Advice...)
+			l.Advice = append(advice.For(card.H100().Properties, advice.Run{Block: l.Block, Profile: l.Profile, Trace: traced.Trace}), l.Advice...)
 		}
 	}
 	if snapshot.kept {

@@ -131,7 +131,7 @@ func (r *running) advise(ctx context.Context) error {
 	}
 	if err == nil && traced.Trace != nil {
 		whole := launch.Origin.scaleProfile(launch.Profile) // so that its figures are those of the counts
-		launch.Advice = append(advice.For(advice.Run{
+		launch.Advice = append(advice.For(r.simulator.Properties(), advice.Run{
 			Block: launch.Block, Profile: whole, Trace: traced.Trace, SharedArrays: r.job.SharedArrays,
 		}), launch.Advice...)
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -27,11 +28,11 @@ type Arch int
 
 // Hopper is the H100's, which the simulator follows. It has cp.async, ldmatrix,
 // mma.sync and bfloat16.
-const Hopper Arch = 90
+const Hopper Arch = card.Hopper
 
 // ArchFor is the newest target that the device runs and every nvcc 12 knows.
 // A newer card's driver translates it.
-func ArchFor(p device.Properties) Arch { return min(Arch(p.Major*10+p.Minor), Hopper) }
+func ArchFor(p device.Properties) Arch { return min(Arch(p.Capability()), Hopper) }
 
 func (a Arch) String() string { return fmt.Sprintf("sm_%d", int(a)) }
 

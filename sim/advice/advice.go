@@ -79,8 +79,8 @@ type Run struct {
 }
 
 // For lists the changes worth making. Each is priced against the kernel as it is.
-func For(run Run) []Advice {
-	s := study{Run: run, traced: bill{}}
+func For(card device.Properties, run Run) []Advice {
+	s := study{Run: run, card: card, traced: bill{}}
 	for _, a := range s.accesses() {
 		s.traced.charge(a)
 	}
@@ -99,6 +99,7 @@ func For(run Run) []Advice {
 
 type study struct {
 	Run
+	card   device.Properties
 	traced bill
 }
 

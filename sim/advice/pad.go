@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -129,7 +127,7 @@ func (s *study) hasRoomFor(array *access.Array, growth int) bool {
 			return false
 		}
 	}
-	limit := card.H100().SharedBytesPerBlock
+	limit := s.card.SharedBytesPerBlock
 	return used > limit || used+growth <= limit
 }
 

@@ -1,15 +1,56 @@
-// Package card holds what is known of each GPU that the simulator can stand for.
-// Code that depends on a card is given its Profile.
+// Package card is the one home of each GPU's limits, rates and instructions.
+// Code that depends on a card is given its Profile, or the Properties within it.
+//
+// To add a card, add its Properties to cards. Only the first card of a new
+// architecture also needs a row in architectures.
 package card
 
-import "warpstep/sim/device"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"warpstep/sim/device"
+)
 
 // Profile is one card.
-type Profile struct{ device.Properties }
+type Profile struct {
+	device.Properties // what its driver reports
+	Architecture      // what follows from its compute capability
+}
 
-// H100 is the card that is simulated unless another is chosen. The counts were recorded on one.
-func H100() Profile {
-	return Profile{device.Properties{
+// Architecture is what an SM has and the driver does not report.
+type Architecture struct {
+	FP32Cores  int // FP32 multiply-adds in a clock
+	TensorFMAs int // FP16 multiply-adds in a clock, on all its Tensor Cores
+
+	// Partitions each have a warp scheduler, a Tensor Core and a share of the registers.
+	Partitions   int
+	RegisterUnit int // a warp's registers are allocated in multiples of this
+	SharedUnit   int // a block's shared memory is allocated in multiples of so many bytes
+}
+
+// Hopper is the compute capability, without its point, whose instructions the
+// simulator implements.
+const Hopper = 90
+
+// architectures are in rising order. Each holds from its compute capability up to the next.
+var architectures = []struct {
+	capability int
+	Architecture
+}{
+	{0, Architecture{FP32Cores: 64, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 256}},        // Volta, Turing
+	{80, Architecture{FP32Cores: 64, TensorFMAs: 1024, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // A100
+	{86, Architecture{FP32Cores: 128, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // other Ampere, Ada
+	{Hopper, Architecture{FP32Cores: 128, TensorFMAs: 2048, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}}, // H100, H200
+	{100, Architecture{FP32Cores: 128, TensorFMAs: 4096, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},    // B200
+	{110, Architecture{FP32Cores: 128, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},     // other Blackwell
+}
+
+// cards are those that the simulator can stand for.
+var cards = map[string]device.Properties{
+	"h100": {
 		Name: "NVIDIA H100 80GB HBM3", Major: 9, Minor: 0,
 		SMs: 132, MemoryBytes: 80 << 30, L2Bytes: 50 << 20,
 		ClockKHz: 1_980_000, MemoryClockKHz: 2_619_000, MemoryBusBits: 5120,
@@ -18,5 +59,53 @@ func H100() Profile {
 		RegistersPerSM:   65536,
 		SharedBytesPerSM: 228 << 10, SharedBytesPerBlock: 48 << 10,
 		MaxSharedBytesPerBlock: 227 << 10, ReservedSharedBytes: 1 << 10,
-	}}
+	},
+	"h200": { // The bus width is inferred, from the memory clock and the datasheet's 4.8 TB/s.
+		Name: "NVIDIA H200", Major: 9, Minor: 0,
+		SMs: 132, MemoryBytes: 143_771 << 20, L2Bytes: 60 << 20,
+		ClockKHz: 1_980_000, MemoryClockKHz: 3_201_000, MemoryBusBits: 6016,
+		MaxThreadsPerBlock: 1024, MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32,
+		MaxBlock: device.Dim3{X: 1024, Y: 1024, Z: 64}, MaxGrid: device.Dim3{X: 1<<31 - 1, Y: 65535, Z: 65535},
+		RegistersPerSM:   65536,
+		SharedBytesPerSM: 228 << 10, SharedBytesPerBlock: 48 << 10,
+		MaxSharedBytesPerBlock: 227 << 10, ReservedSharedBytes: 1 << 10,
+	},
+}
+
+// H100 is the card that is simulated unless another is chosen. The counts were recorded on one.
+func H100() Profile { return For(cards["h100"]) }
+
+// Named finds a card by its short name, such as "h200".
+func Named(name string) (Profile, error) {
+	p, ok := cards[strings.ToLower(name)]
+	if !ok {
+		return Profile{}, fmt.Errorf("there is no card %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(cards)), ", "))
+	}
+	return For(p), nil
+}
+
+// For is the profile of any device, real or simulated, that reports these properties.
+func For(p device.Properties) Profile {
+	profile := Profile{Properties: p}
+	for _, a := range architectures {
+		if a.capability <= p.Capability() {
+			profile.Architecture = a.Architecture
+		}
+	}
+	return profile
+}
+
+// PeakFLOPS is the most FP32 operations in a second. A multiply-add is two.
+func (p Profile) PeakFLOPS() float64 { return p.perSecond(2 * p.FP32Cores) }
+
+// PeakTensorFLOPS is the most FP16 operations in a second, on Tensor Cores.
+func (p Profile) PeakTensorFLOPS() float64 { return p.perSecond(2 * p.TensorFMAs) }
+
+func (p Profile) perSecond(perSMClock int) float64 {
+	return float64(p.SMs*perSMClock) * float64(p.ClockKHz) * 1e3
+}
+
+// PeakBandwidth is the most bytes to or from DRAM in a second. The bus transfers twice in a clock.
+func (p Profile) PeakBandwidth() float64 {
+	return 2 * float64(p.MemoryClockKHz) * 1e3 * float64(p.MemoryBusBits) / 8
 }

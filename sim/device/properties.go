@@ -25,3 +25,6 @@ type Properties struct {
 	MaxSharedBytesPerBlock int // after asking
 	ReservedSharedBytes    int // taken from the SM for each block, by the driver
 }
+
+// Capability is the compute capability without its point: 75 for sm_75.
+func (p Properties) Capability() int { return 10*p.Major + p.Minor }

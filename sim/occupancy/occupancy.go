@@ -5,6 +5,7 @@ package occupancy
 import (
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 
@@ -17,12 +18,6 @@ const (
 	Registers    Resource = "registers"
 	SharedMemory Resource = "shared memory"
 	Blocks       Resource = "blocks"
-)
-
-// Registers are handed out a warp at a time, from one of the SM's partitions.
-const (
-	partitions   = 4
-	registerUnit = 256
 )
 
 // Block is what one block of a launch needs.
@@ -58,7 +53,8 @@ func (o Occupancy) Fraction() float64 { return float64(o.Warps) / float64(max(o.
 
 // Of fits blocks onto one of the device's SMs. None fit of a block that the
 // device cannot launch.
-func Of(p device.Properties, b Block) Occupancy {
+func Of(properties device.Properties, b Block) Occupancy {
+	p := card.For(properties)
 	warps := max(1, arith.Ceil(b.Threads, access.WarpSize))
 	o := Occupancy{Blocks: p.MaxBlocksPerSM, MaxWarps: p.MaxThreadsPerSM / access.WarpSize, RegistersKnown: b.Registers > 0}
 
@@ -68,11 +64,11 @@ func Of(p device.Properties, b Block) Occupancy {
 	}
 	o.Limits = []Limit{slots}
 	if o.RegistersKnown {
-		perWarp := arith.RoundUp(b.Registers*access.WarpSize, registerUnit)
-		warpsThatFit := p.RegistersPerSM / partitions / perWarp * partitions
+		perWarp := arith.RoundUp(b.Registers*access.WarpSize, p.RegisterUnit)
+		warpsThatFit := p.RegistersPerSM / p.Partitions / perWarp * p.Partitions // all of a warp's are in one partition
 		o.Limits = append(o.Limits, Limit{Registers, perWarp * warps, p.RegistersPerSM, warpsThatFit / warps})
 	}
-	if bytes := sharedBytesAllocated(p, b); bytes > 0 {
+	if bytes := arith.RoundUp(b.SharedBytes+p.ReservedSharedBytes, p.SharedUnit); bytes > 0 {
 		o.Limits = append(o.Limits, Limit{SharedMemory, bytes, p.SharedBytesPerSM, p.SharedBytesPerSM / bytes})
 	}
 	o.Limits = append(o.Limits, Limit{Blocks, 1, p.MaxBlocksPerSM, p.MaxBlocksPerSM})
@@ -87,12 +83,4 @@ func Of(p device.Properties, b Block) Occupancy {
 		}
 	}
 	return o
-}
-
-func sharedBytesAllocated(p device.Properties, b Block) int {
-	unit := 128
-	if p.Major < 8 {
-		unit = 256
-	}
-	return arith.RoundUp(b.SharedBytes+p.ReservedSharedBytes, unit)
 }

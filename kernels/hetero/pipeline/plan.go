@@ -8,6 +8,7 @@ import (
 
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -113,7 +114,7 @@ func sides(length int) []int {
 func (p Plan) cost(w Work, devices int, properties device.Properties) float64 {
 	const linkBytesPerSecond, launchSeconds, operationsPerClock = 25e9, 50e-6, 256
 	peak := float64(properties.SMs*operationsPerClock) * float64(properties.ClockKHz) * 1e3
-	bandwidth := float64(properties.MemoryBusBits/4) * float64(properties.MemoryClockKHz) * 1e3
+	bandwidth := card.For(properties).PeakBandwidth()
 
 	input, output := w.Bytes(p.Slice)
 	up, down := float64(input)/linkBytesPerSecond, float64(output)/linkBytesPerSecond

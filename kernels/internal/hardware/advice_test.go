@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/access"
 	"warpstep/sim/advice"
+	"warpstep/sim/card"
 	"warpstep/sim/ptx"
 )
 
@@ -245,7 +246,7 @@ func (w workload) advise(t *testing.T) (all []advice.Advice, hash string) {
 	counted, hash := w.run(t, devicetest.Simulator(t))
 	w.Trace = new(advice.Window(w.Block, counted.Profile))
 	traced, _ := w.run(t, devicetest.Simulator(t))
-	return advice.For(advice.Run{Block: w.Block, Profile: counted.Profile, Trace: traced.Trace}), hash
+	return advice.For(card.H100().Properties, advice.Run{Block: w.Block, Profile: counted.Profile, Trace: traced.Trace}), hash
 }
 
 func total(p *access.Profile, unit string) (sum int64) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/widget"
@@ -18,19 +19,8 @@ type Roofs struct {
 
 // RoofsOf estimates the roofs from a card's clocks and generation.
 func RoofsOf(p device.Properties) Roofs {
-	cores, tensor := 128.0, 512.0 // multiply-adds of an SM in a clock
-	switch {
-	case p.Major < 8:
-		cores = 64
-	case p.Major == 8 && p.Minor == 0:
-		cores, tensor = 64, 1024
-	case p.Major == 9:
-		tensor = 2048
-	case p.Major == 10:
-		tensor = 4096
-	}
-	perCore := 2 * float64(p.SMs) * float64(p.ClockKHz) / 1e9
-	return Roofs{cores * perCore, tensor * perCore, 2 * float64(p.MemoryClockKHz) * float64(p.MemoryBusBits) / 8 / 1e9}
+	c := card.For(p)
+	return Roofs{c.PeakFLOPS() / 1e12, c.PeakTensorFLOPS() / 1e12, c.PeakBandwidth() / 1e12}
 }
 
 // Point is a kernel on the roofline.

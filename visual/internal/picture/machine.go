@@ -68,7 +68,7 @@ func (s scene) drawSMs(c canvas.Canvas) {
 
 func (s scene) drawSM(c canvas.Canvas) {
 	p, thick := s.Card, 1+c.H/16
-	cores := int(math.Round(panel.RoofsOf(p).TFLOPS * 1e9 / (2 * float64(p.SMs*max(p.ClockKHz, 1)))))
+	cores := card.For(p).FP32Cores
 	c, memory := c.SplitBottom(2*thick, 0)
 	slab(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
 	slab(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
