@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"unsafe"
 
-	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/internal/parallel"
 )
 
 // Pin maps its own pages, because the driver's allocator takes nine times as long:
@@ -32,7 +32,7 @@ func (d *streaming) Pin(bytes int) ([]byte, error) {
 
 func (d *streaming) register(pages []byte) error {
 	_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
-	host.Spread(len(pages), runtime.GOMAXPROCS(0), func(from, to int) {
+	parallel.For(len(pages), runtime.GOMAXPROCS(0), func(from, to int) {
 		for ; from < to; from += os.Getpagesize() {
 			pages[from] = 0
 		}

@@ -10,7 +10,6 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/cpu/openblas"
 	"warpstep/kernels/hetero/host"
@@ -118,7 +117,7 @@ func (c charter[T]) addRungs(ctx context.Context, s *study, p *host.Problem[T], 
 
 func (c charter[T]) openCL(ctx context.Context, s *study, kinds opencl.Kinds) error {
 	s.tell("building the OpenCL kernels")
-	d, err := isolate.OpenCL[T](ctx, kinds)
+	d, err := opencl.Open[T](ctx, kinds)
 	if err != nil {
 		return err
 	}

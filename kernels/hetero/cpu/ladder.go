@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/internal/parallel"
 	"warpstep/sim/arith"
 )
 
@@ -64,7 +65,7 @@ func Threads[T host.Real](p host.Product[T], threads int) {
 	tasks := across * arith.Ceil(p.C.Rows, rows)
 	var taken atomic.Int64
 	take := func() int { return int(taken.Add(1)) - 1 }
-	host.Spread(tasks, threads, func(_, _ int) {
+	parallel.For(tasks, threads, func(_, _ int) {
 		for task := take(); task < tasks; task = take() {
 			Vector(p.Block(task/across*rows, task%across*columns, rows, columns))
 		}

@@ -3,7 +3,6 @@
 package host
 
 import (
-	"sync"
 	"unsafe"
 
 	"warpstep/kernels/problem/gemm"
@@ -47,15 +46,4 @@ func (m Matrix[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Columns] }
 // Block is the part with the given corner and sides, cut off at the edges. It shares the memory.
 func (m Matrix[T]) Block(row, column, rows, columns int) Matrix[T] {
 	return Matrix[T]{m.Data[row*m.Stride+column:], min(rows, m.Rows-row), min(columns, m.Columns-column), m.Stride}
-}
-
-// Spread shares the indexes below n among goroutines, a stretch to each, and waits for them.
-func Spread(n, workers int, do func(from, to int)) {
-	workers = max(1, min(workers, n))
-	var group sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		group.Go(func() { do(n*worker/workers, n*(worker+1)/workers) })
-	}
-	do(0, n/workers)
-	group.Wait()
 }

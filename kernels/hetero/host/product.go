@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"warpstep/kernels/internal/parallel"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
@@ -140,7 +141,7 @@ func (m *memory[T]) pieces(at device.Ptr, data []byte, move func(held, theirs []
 	const leastShareBytes = 1 << 18
 	matrix, start := m.matrices[at>>offsetBits], int(at&(1<<offsetBits-1))
 	rowBytes := len(Bytes(matrix.Row(0)))
-	Spread(len(data), min(runtime.GOMAXPROCS(0), len(data)/leastShareBytes), func(from, to int) {
+	parallel.For(len(data), min(runtime.GOMAXPROCS(0), len(data)/leastShareBytes), func(from, to int) {
 		for from < to {
 			from += move(Bytes(matrix.Row((start + from) / rowBytes))[(start+from)%rowBytes:], data[from:to])
 		}

@@ -13,6 +13,7 @@ import (
 
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/internal/parallel"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -127,7 +128,7 @@ func (s *Step[T]) Verify(step func() error) (compared int, worst float64, err er
 	bodies := len(s.Now)
 	misses := make([]float64, min(bodies, mostPulls/bodies))
 	body := func(i int) int { return i * (bodies - 1) / max(1, len(misses)-1) }
-	host.Spread(len(misses), runtime.GOMAXPROCS(0), func(from, to int) {
+	parallel.For(len(misses), runtime.GOMAXPROCS(0), func(from, to int) {
 		for i := from; i < to; i++ {
 			misses[i] = s.miss(body(i))
 		}

@@ -32,9 +32,8 @@ type queue[T host.Real] struct {
 	buffers []C.cl_mem // A, B and C
 }
 
-// Open finds a device, and builds the kernels for it. A driver may abort, so callers go
-// through package isolate.
-func Open[T host.Real](kinds Kinds) (Device[T], error) {
+// openQueue is Open in this process.
+func openQueue[T host.Real](kinds Kinds) (Device[T], error) {
 	f, err := find()
 	if err != nil {
 		return nil, err

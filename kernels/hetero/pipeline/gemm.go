@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/internal/parallel"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -67,7 +68,7 @@ func (g GEMM[T]) Deserialize(s Slice, output []byte) {
 // copy as fast as the link, so it takes most of them, and leaves some to the host's other stage.
 func eachRow[T host.Real](block host.Matrix[T], buffer []byte, visit func(row, dense []T)) {
 	dense := host.Dense(host.Values[T](buffer), block.Rows, block.Columns)
-	host.Spread(block.Rows, (3*runtime.GOMAXPROCS(0)+1)/4, func(from, to int) {
+	parallel.For(block.Rows, (3*runtime.GOMAXPROCS(0)+1)/4, func(from, to int) {
 		for i := from; i < to; i++ {
 			visit(block.Row(i), dense.Row(i))
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/opencl"
 )
@@ -15,7 +14,7 @@ func tryOpenCL(ctx context.Context) Check {
 	const name = "OpenCL kernels"
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the driver did not answer within a minute"))
 	defer cancel()
-	device, err := isolate.OpenCL[float32](ctx, opencl.AnyDevice)
+	device, err := opencl.Open[float32](ctx, opencl.AnyDevice)
 	if err != nil {
 		return Check{Name: name, Detail: err.Error()}
 	}
