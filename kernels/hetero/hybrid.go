@@ -48,7 +48,7 @@ func (h *sharer[T]) conduct(ctx context.Context, s *study) (err error) {
 	if h.Size, err = s.size(gemm.Cube(4096)); err != nil {
 		return err
 	}
-	if h.team, err = hybrid.Open[T](d, t, h.Size, s.Threads); err != nil {
+	if h.team, err = hybrid.Open(d, t, host.Shape[T](h.Size), s.Threads); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, h.team.Close()) }()

@@ -43,8 +43,8 @@ func (r streamer[T]) gemm(ctx context.Context, s *study) error {
 		return err
 	}
 	// A plan needs only the shapes, so a hopeless budget is refused before any matrix is filled.
-	work := &pipeline.GEMM[T]{Target: t}
-	work.A.Columns, work.C.Rows, work.C.Columns, r.Kernel = size.K, size.M, size.N, t.Name
+	work := &pipeline.GEMM[T]{Product: host.Shape[T](size), Target: t}
+	r.Kernel = t.Name
 	plan, err := r.plan(s, work)
 	if err != nil {
 		return err
@@ -96,11 +96,11 @@ func (r *Streaming) plan(s *study, w pipeline.Work) (pipeline.Plan, error) {
 	const leastBudget = 16 << 10
 	properties := s.devices[0].Properties()
 	input, output := w.Bytes(w.Size())
-	r.Size, r.Devices, r.ProblemBytes = Nest{w.Size()}, len(s.devices), input+output
+	r.Size, r.Devices, r.ProblemBytes = Nest{gemm.Size(w.Size())}, len(s.devices), input+output
 	r.BudgetBytes = cmp.Or(s.DeviceBytes, min(max(r.ProblemBytes/3, leastBudget), properties.MemoryBytes/2))
 	plan, err := pipeline.Choose(w, min(r.BudgetBytes, properties.MemoryBytes/10*9), r.Devices, properties)
 	if err == nil {
-		r.Slice, r.Slices = Nest{plan.Slice}, plan.Slices()
+		r.Slice, r.Slices = Nest{gemm.Size(plan.Slice)}, plan.Slices()
 		r.UploadedBytes, r.DownloadedBytes = plan.Traffic(w)
 	}
 	return plan, err
@@ -166,5 +166,5 @@ func (r *Streaming) timePass(ctx context.Context, w pipeline.Work, p *pipeline.P
 }
 
 func operationsOf(w pipeline.Work) float64 {
-	return float64(w.Size().MultiplyAdds()) * float64(w.Operations())
+	return float64(w.Size().Iterations()) * float64(w.Operations())
 }

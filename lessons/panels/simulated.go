@@ -60,7 +60,7 @@ func (w *world) play(ctx context.Context, rank int) (err error) {
 	defer d.Close()
 	kernel, _ := builtin.Lookup("bank-padded") // the tiled kernel in FP64
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
-	team, err := hybrid.Open[float64](d, kernel, gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}, 1)
+	team, err := hybrid.Open(d, kernel, host.Shape[float64](gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}), 1)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,14 @@ func Element[T Real]() gemm.Element {
 	return gemm.Float
 }
 
+// Epsilon is the distance from 1 to the next number of the type.
+func Epsilon[T Real]() float64 {
+	if Element[T]().Bytes() == 8 {
+		return 0x1p-52
+	}
+	return 0x1p-23
+}
+
 // Bytes is the same memory as the values.
 func Bytes[T Real](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*Element[T]().Bytes())

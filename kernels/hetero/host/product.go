@@ -19,6 +19,12 @@ type Product[T Real] struct {
 	A, B, C     Matrix[T]
 }
 
+// Shape is a product that has a size but no elements, for planning.
+func Shape[T Real](size gemm.Size) (p Product[T]) {
+	p.A, p.B, p.C = Matrix[T]{nil, size.M, size.K, size.K}, Matrix[T]{nil, size.K, size.N, size.N}, Matrix[T]{nil, size.M, size.N, size.N}
+	return p
+}
+
 // Size is the product's M, N and K.
 func (p Product[T]) Size() gemm.Size { return gemm.Size{M: p.C.Rows, N: p.C.Columns, K: p.A.Columns} }
 

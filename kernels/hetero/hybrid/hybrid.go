@@ -5,24 +5,26 @@ package hybrid
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/host"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
 
 // Team is a device and the host's threads, with room for a product of one size.
 type Team[T host.Real] struct {
-	device   stream.Device
-	stream   stream.Stream
-	target   *target.Target
-	module   device.Module
-	operands *gemm.Operands
-	threads  int
+	device  stream.Device
+	stream  stream.Stream
+	target  *target.Target
+	module  device.Module
+	abc     []device.Ptr // the matrices on the device
+	threads int
 }
 
 // Times are those of one product. The GPU's are 0 on the simulator.
@@ -35,27 +37,35 @@ type Times struct {
 // GPU is the time that the GPU's side took.
 func (t Times) GPU() time.Duration { return t.UploadA + t.Copies + t.Kernel }
 
-// Open makes room on the device for it to take every column.
-func Open[T host.Real](d stream.Device, t *target.Target, size gemm.Size, threads int) (*Team[T], error) {
+// Open makes room on the device for it to take every column of a product of this shape.
+func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T], threads int) (*Team[T], error) {
 	module, err := d.Load(t.PTX)
 	if err != nil {
 		return nil, err
 	}
-	operands, err := (&gemm.Problem{Size: size, Signature: t.Signature}).Place(unfilled{d})
-	if err != nil {
-		return nil, errors.Join(err, module.Close())
+	team := &Team[T]{device: d, stream: d.NewStream(), target: t, module: module, threads: threads}
+	element, size := host.Element[T]().Bytes(), shape.Size()
+	for i, m := range []host.Matrix[T]{shape.A, shape.B, shape.C} {
+		at, err := d.Alloc(device.Buffer{Name: "ABC"[i : i+1], Bytes: m.Rows * m.Columns * element, ElementBytes: element, Columns: m.Columns})
+		if errors.Is(err, device.ErrOutOfMemory) {
+			total := uint64((size.M*size.K + size.K*size.N + size.M*size.N) * element)
+			err = fmt.Errorf("%w\nThe arrays for %v take %s together: choose a smaller --size", err, size, humanize.IBytes(total))
+		}
+		if err != nil {
+			return nil, errors.Join(err, team.Close())
+		}
+		team.abc = append(team.abc, at)
 	}
-	return &Team[T]{d, d.NewStream(), t, module, operands, threads}, nil
+	return team, nil
 }
-
-// unfilled memory skips the zeroing, since a fill would be in no order with the stream's uploads.
-type unfilled struct{ gemm.Memory }
-
-func (unfilled) Fill(device.Ptr, byte, int) error { return nil }
 
 // Close releases what Open took.
 func (t *Team[T]) Close() error {
-	return cmp.Or(t.stream.Close(), t.operands.Free(), t.module.Close())
+	err := t.stream.Close()
+	for _, at := range t.abc {
+		err = cmp.Or(err, t.device.Free(at))
+	}
+	return cmp.Or(err, t.module.Close())
 }
 
 // Multiply computes a product whose matrices are in the device's pinned memory.
@@ -90,7 +100,7 @@ func (t *Team[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err 
 
 // queue starts the GPU's share. It gives the events around its four steps.
 func (t *Team[T]) queue(p host.Product[T]) ([]stream.Event, error) {
-	s, a, b, c := t.stream, t.operands.Pointer(gemm.A), t.operands.Pointer(gemm.B), t.operands.Pointer(gemm.C)
+	s, a, b, c := t.stream, t.abc[0], t.abc[1], t.abc[2]
 	launch, err := t.target.Direct(t.device, p.Size(), float64(p.Alpha), float64(p.Beta), a, b, c)
 	if err != nil {
 		return nil, err

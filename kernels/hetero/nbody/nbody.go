@@ -14,7 +14,6 @@ import (
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/pipeline"
 	"warpstep/kernels/internal/parallel"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
@@ -59,7 +58,7 @@ func Cloud[T host.Real](bodies int) *Step[T] {
 }
 
 // Size implements pipeline.Work.
-func (s *Step[T]) Size() gemm.Size { return gemm.Size{M: len(s.Now), N: 1, K: len(s.Now)} }
+func (s *Step[T]) Size() pipeline.Extent { return pipeline.Extent{M: len(s.Now), N: 1, K: len(s.Now)} }
 
 // Operations is the customary count for one pull.
 func (*Step[T]) Operations() int { return 20 }
@@ -68,7 +67,7 @@ func (*Step[T]) Operations() int { return 20 }
 func (*Step[T]) PTX() string { return kernelPTX }
 
 // Bytes implements pipeline.Work. Positions and masses go up, and accelerations come down.
-func (*Step[T]) Bytes(slice gemm.Size) (input, output int) {
+func (*Step[T]) Bytes(slice pipeline.Extent) (input, output int) {
 	element := host.Element[T]().Bytes()
 	return 4 * (slice.M + slice.K) * element, 3 * slice.M * element
 }
@@ -134,7 +133,7 @@ func (s *Step[T]) Verify(step func() error) (compared int, worst float64, err er
 		}
 	})
 	// The roundings of a long sum add up like a random walk.
-	tolerance := map[gemm.Element]float64{gemm.Float: 0x1p-23, gemm.Double: 0x1p-52}[host.Element[T]()] * (8 + math.Sqrt(float64(bodies)))
+	tolerance := host.Epsilon[T]() * (8 + math.Sqrt(float64(bodies)))
 	if i := slices.IndexFunc(misses, func(miss float64) bool { return !(miss <= tolerance) }); i >= 0 {
 		return 0, 0, fmt.Errorf("%w: body %d misses the float64 reference by %.2g, against a limit of %.2g", host.ErrWrong, body(i), misses[i], tolerance)
 	}

@@ -16,7 +16,6 @@ import (
 	"unsafe"
 
 	"warpstep/kernels/hetero/host"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 )
 
@@ -41,7 +40,7 @@ func openQueue[T host.Real](kinds Kinds) (Device[T], error) {
 	if kinds == OnlyGPU && !f.gpu {
 		return nil, fmt.Errorf("%w on a GPU", ErrNoOpenCL)
 	}
-	if host.Element[T]() == gemm.Double && !strings.Contains(f.text(C.CL_DEVICE_EXTENSIONS), "cl_khr_fp64") {
+	if host.Element[T]().Bytes() == 8 && !strings.Contains(f.text(C.CL_DEVICE_EXTENSIONS), "cl_khr_fp64") {
 		return nil, fmt.Errorf("%w in FP64: %s has only FP32", ErrNoOpenCL, f.Name())
 	}
 	q := &queue[T]{found: f}

@@ -5,7 +5,6 @@ import (
 
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/internal/parallel"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
@@ -17,6 +16,9 @@ type GEMM[T host.Real] struct {
 	Target *target.Target
 }
 
+// Size implements Work.
+func (g GEMM[T]) Size() Extent { return Extent(g.Product.Size()) }
+
 // Operations implements Work.
 func (GEMM[T]) Operations() int { return 2 }
 
@@ -24,17 +26,25 @@ func (GEMM[T]) Operations() int { return 2 }
 func (g GEMM[T]) PTX() string { return g.Target.PTX }
 
 // Bytes implements Work. The input is a block of A, and then one of B.
-func (g GEMM[T]) Bytes(s gemm.Size) (input, output int) {
+func (g GEMM[T]) Bytes(s Extent) (input, output int) {
 	element := host.Element[T]().Bytes()
 	return g.offsetOfB(s) + s.K*s.N*element, s.M * s.N * element
 }
 
-func (GEMM[T]) offsetOfB(s gemm.Size) int { return Align(s.M * s.K * host.Element[T]().Bytes()) }
+func (GEMM[T]) offsetOfB(s Extent) int { return Align(s.M * s.K * host.Element[T]().Bytes()) }
 
 // Serialize implements Work.
 func (g GEMM[T]) Serialize(s Slice, input []byte) {
-	pack(input, g.A.Block(s.At.M, s.At.K, s.Size.M, s.Size.K))
-	pack(input[g.offsetOfB(s.Size):], g.B.Block(s.At.K, s.At.N, s.Size.K, s.Size.N))
+	p := g.slice(s)
+	pack(input, p.A)
+	pack(input[g.offsetOfB(s.Size):], p.B)
+}
+
+// slice is the smaller product that a slice computes.
+func (g GEMM[T]) slice(s Slice) host.Product[T] {
+	p := g.Block(s.At.M, s.At.N, s.Size.M, s.Size.N)
+	p.A, p.B = p.A.Block(0, s.At.K, s.Size.M, s.Size.K), p.B.Block(s.At.K, 0, s.Size.K, s.Size.N)
+	return p
 }
 
 func pack[T host.Real](into []byte, block host.Matrix[T]) {
@@ -47,13 +57,13 @@ func (g GEMM[T]) Kernel(d device.Device, s Slice, input, output device.Ptr) (dev
 	if s.First() {
 		beta = 0
 	}
-	return g.Target.Direct(d, s.Size, float64(g.Alpha), beta, input, input+device.Ptr(g.offsetOfB(s.Size)), output)
+	return g.Target.Direct(d, g.slice(s).Size(), float64(g.Alpha), beta, input, input+device.Ptr(g.offsetOfB(s.Size)), output)
 }
 
 // Deserialize implements Work.
 func (g GEMM[T]) Deserialize(s Slice, output []byte) {
 	beta := g.Beta
-	eachRow(g.C.Block(s.At.M, s.At.N, s.Size.M, s.Size.N), output, func(row, sums []T) {
+	eachRow(g.slice(s).C, output, func(row, sums []T) {
 		if beta == 0 {
 			copy(row, sums)
 			return

@@ -37,9 +37,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func product(t *testing.T, size gemm.Size) (*host.Problem[float32], Work) {
+func product(t *testing.T, size Extent) (*host.Problem[float32], Work) {
 	t.Helper()
-	p, err := host.NewProblem[float32](t.Context(), size, 5, host.Pageable)
+	p, err := host.NewProblem[float32](t.Context(), gemm.Size(size), 5, host.Pageable)
 	check(t, err)
 	kernel, _ := builtin.Lookup("warp-tiled")
 	return p, GEMM[float32]{p.Product, kernel}
@@ -47,8 +47,8 @@ func product(t *testing.T, size gemm.Size) (*host.Problem[float32], Work) {
 
 // The simulator does all work as late as it may, so each wait in a flow is needed to pass.
 func TestTwoDevices(t *testing.T) {
-	size := gemm.Size{M: 45, N: 71, K: 38}
-	for _, slice := range []gemm.Size{{M: 16, N: 25, K: 13}, {M: 16, N: 25, K: 38}, {M: 45, N: 36, K: 7}} {
+	size := Extent{M: 45, N: 71, K: 38}
+	for _, slice := range []Extent{{M: 16, N: 25, K: 13}, {M: 16, N: 25, K: 38}, {M: 45, N: 36, K: 7}} {
 		for buffers := 1; buffers <= 2; buffers++ {
 			t.Run(fmt.Sprint(slice, "/", buffers), func(t *testing.T) { twoDevices(t, Plan{size, slice}, buffers) })
 		}
@@ -82,33 +82,31 @@ func twoDevices(t *testing.T, plan Plan, buffers int) {
 	}
 }
 
-func shape(size gemm.Size) Work {
-	var w GEMM[float32]
-	w.C.Rows, w.C.Columns, w.A.Columns = size.M, size.N, size.K
-	return w
-}
+func cube(n int) Extent { return Extent{n, n, n} }
+
+func shape(size Extent) Work { return GEMM[float32]{Product: host.Shape[float32](gemm.Size(size))} }
 
 func TestChoiceKeepsToTheBudget(t *testing.T) {
-	for _, size := range []gemm.Size{gemm.Cube(1), {M: 1, N: 5003, K: 7}, {M: 3, N: 2, K: 1 << 20}, {M: 1001, N: 997, K: 1013}} {
+	for _, size := range []Extent{cube(1), {M: 1, N: 5003, K: 7}, {M: 3, N: 2, K: 1 << 20}, {M: 1001, N: 997, K: 1013}} {
 		for _, budget := range []int{50_000, 1 << 20, 3<<20 + 1} {
 			plan, err := Choose(shape(size), budget, 3, card.H100().Properties)
 			check(t, err)
 			var covered int64
 			for number := range plan.Slices() {
-				covered += plan.At(number).Size.MultiplyAdds()
+				covered += plan.At(number).Size.Iterations()
 			}
-			if bytes := plan.DeviceBytes(shape(size), 2); bytes > budget || covered != size.MultiplyAdds() {
+			if bytes := plan.DeviceBytes(shape(size), 2); bytes > budget || covered != size.Iterations() {
 				t.Errorf("%v takes %d bytes of %d, and covers %d multiply-adds", plan, bytes, budget, covered)
 			}
 		}
 	}
-	if plan, err := Choose(shape(gemm.Cube(4096)), 4096, 1, card.H100().Properties); err == nil {
+	if plan, err := Choose(shape(cube(4096)), 4096, 1, card.H100().Properties); err == nil {
 		t.Errorf("%v was chosen for a hopeless budget", plan)
 	}
 }
 
 func TestChoiceMovesLittle(t *testing.T) {
-	w := shape(gemm.Cube(16384))
+	w := shape(cube(16384))
 	plan, err := Choose(w, 1<<30, 1, card.H100().Properties)
 	check(t, err)
 	if uploaded, downloaded := plan.Traffic(w); uploaded > 5<<30 || downloaded != 1<<30 || plan.Slice.K < 1024 || plan.Slice.K%128 != 0 {
@@ -124,9 +122,9 @@ func (s stray) Kernel(d device.Device, slice Slice, input, output device.Ptr) (d
 }
 
 func TestAFailureEndsTheRun(t *testing.T) {
-	_, work := product(t, gemm.Cube(32))
+	_, work := product(t, cube(32))
 	run := func(ctx context.Context, w Work) error {
-		p, err := Open(w, Plan{w.Size(), gemm.Cube(8)}, 2, stream.Simulate(t.Context()), stream.Simulate(t.Context()))
+		p, err := Open(w, Plan{w.Size(), cube(8)}, 2, stream.Simulate(t.Context()), stream.Simulate(t.Context()))
 		check(t, err)
 		_, err = p.Run(ctx)
 		return errors.Join(err, p.Close())

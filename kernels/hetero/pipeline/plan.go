@@ -6,7 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
@@ -14,7 +13,7 @@ import (
 )
 
 // Plan is how a loop nest is cut. The slices at its far edges are smaller.
-type Plan struct{ Size, Slice gemm.Size }
+type Plan struct{ Size, Slice Extent }
 
 // MaxSlices bounds a plan, since each slice has its events and its place in the timeline.
 const MaxSlices = 1 << 16
@@ -29,8 +28,8 @@ func (p Plan) Slices() int { return p.tiles() * p.slicesPerTile() }
 // At is the slice with a number. They are counted as the loops run: K fastest, then N.
 func (p Plan) At(number int) Slice {
 	tile, across := number/p.slicesPerTile(), arith.Ceil(p.Size.N, p.Slice.N)
-	at := gemm.Size{M: tile / across * p.Slice.M, N: tile % across * p.Slice.N, K: number % p.slicesPerTile() * p.Slice.K}
-	return Slice{number, at, gemm.Size{
+	at := Extent{M: tile / across * p.Slice.M, N: tile % across * p.Slice.N, K: number % p.slicesPerTile() * p.Slice.K}
+	return Slice{number, at, Extent{
 		M: min(p.Slice.M, p.Size.M-at.M), N: min(p.Slice.N, p.Size.N-at.N), K: min(p.Slice.K, p.Size.K-at.K),
 	}}
 }
@@ -71,7 +70,7 @@ func Choose(w Work, budgetBytes, devices int, properties device.Properties) (Pla
 	for _, m := range sides(size.M) {
 		for _, n := range columns {
 			for _, k := range depths {
-				p := Plan{size, gemm.Size{M: m, N: n, K: k}}
+				p := Plan{size, Extent{M: m, N: n, K: k}}
 				if p.Slices() > MaxSlices || p.tiles() < min(devices, size.M*size.N) {
 					continue
 				}

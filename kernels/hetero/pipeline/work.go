@@ -3,7 +3,6 @@
 package pipeline
 
 import (
-	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
@@ -12,11 +11,11 @@ import (
 // the one over K sums into them. The slices that share results are a tile, whose
 // output stays on the device until its last slice is done.
 type Work interface {
-	Size() gemm.Size
+	Size() Extent
 	// Operations is the floating-point work in one pass through the inner loop.
 	Operations() int
 	// Bytes is the room for the input and the output of a slice of this size.
-	Bytes(slice gemm.Size) (input, output int)
+	Bytes(slice Extent) (input, output int)
 	PTX() string
 
 	// Serialize gathers a slice's input into one buffer.
@@ -29,10 +28,16 @@ type Work interface {
 	Deserialize(s Slice, output []byte)
 }
 
+// Extent is a number of iterations of each of the three loops.
+type Extent struct{ M, N, K int }
+
+// Iterations is that of the innermost loop, in all.
+func (e Extent) Iterations() int64 { return int64(e.M) * int64(e.N) * int64(e.K) }
+
 // Slice is a box within the loop nest.
 type Slice struct {
 	Number   int
-	At, Size gemm.Size // where each loop starts, and how far it goes
+	At, Size Extent // where each loop starts, and how far it goes
 }
 
 // First reports whether the slice starts its tile.

@@ -4,14 +4,13 @@ import (
 	"fmt"
 
 	"warpstep/kernels/hetero/pipeline"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/widget"
 )
 
 // drawSlices numbers the slices of a small plan, as the pipeline does.
 func (s scene) drawSlices(c canvas.Canvas) {
-	plan := pipeline.Plan{Size: gemm.Size{M: 2, N: 2, K: 3}, Slice: gemm.Cube(1)}
+	plan := pipeline.Plan{Size: pipeline.Extent{M: 2, N: 2, K: 3}, Slice: pipeline.Extent{M: 1, N: 1, K: 1}}
 	slice, depth := plan.At(s.position(plan.Slices())), plan.Size.K
 	fate := "stays on the GPU"
 	if slice.At.K == depth-1 {
