@@ -122,7 +122,8 @@ func (s *Screen) fetch() tea.Cmd {
 		sight.data = s.lesson.need()
 		sight.roofline, sight.precisions = s.lesson.mayShow(lessons.Roofline), s.lesson.mayShow(lessons.Precisions)
 	}
-	return s.lab.fetch(sight)
+	s.lab.sight = sight
+	return s.lab.queue.Next()
 }
 
 // open goes into a lesson, at its first step that is not done.

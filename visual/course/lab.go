@@ -17,15 +17,11 @@ import (
 	"warpstep/visual/shell"
 )
 
-// lab makes the runs that figures, pictures and speeds come from, and keeps
-// their results. A machine does one thing at a time, so the lab runs only its
-// most pressing need, and drops it for one that presses more.
+// lab makes the runs that figures, pictures and speeds come from, and keeps their results.
 type lab struct {
 	Options
-	sight   sight
-	job     shell.Job[func()]
-	working need
-	settled map[need]error
+	sight sight
+	queue shell.Queue[need]
 
 	card  *device.Properties // nil until the machine is open
 	noGPU error
@@ -65,19 +61,24 @@ const (
 )
 
 func newLab(options Options) *lab {
-	return &lab{
-		Options: options, settled: map[need]error{},
-		data: map[*lessons.Lesson]*picture.Data{}, intensities: map[*lessons.Kernel]float64{},
+	l := &lab{
+		Options: options,
+		data:    map[*lessons.Lesson]*picture.Data{}, intensities: map[*lessons.Kernel]float64{},
 		accuracies: map[*lessons.Kernel]run.Accuracy{},
 	}
+	l.queue.Wanted, l.queue.Task = l.needs, l.task
+	return l
 }
 
 func (l *lab) hasGPU() bool { return l.card != nil && !l.card.Simulated }
 
 // measuring reports whether figures that compare the course's kernels are on their way.
-func (l *lab) measuring() bool { return l.job.Running() && l.working.kind >= needSize }
+func (l *lab) measuring() bool {
+	n, running := l.queue.Running()
+	return running && n.kind >= needSize
+}
 
-// needs lists what is in sight but not yet known, the most pressing first.
+// needs lists the runs behind what is visible, the most urgent first.
 func (l *lab) needs() []need {
 	needs := []need{{kind: needMachine}, l.sight.data}
 	timed := l.hasGPU() && (l.sight.speeds || l.sight.roofline || l.sight.precisions)
@@ -95,14 +96,11 @@ func (l *lab) needs() []need {
 		}
 	}
 	for _, kernel := range l.quickestFirst(l.speedsInSight()) {
-		if timed && l.size != (gemm.Size{}) {
+		if timed && l.size != (gemm.Size{}) && kernel.RunsOn(*l.card) {
 			needs = append(needs, need{kind: needSpeed, kernel: kernel})
 		}
 	}
-	return slices.DeleteFunc(needs, func(n need) bool {
-		_, settled := l.settled[n]
-		return settled || n.kind == needSpeed && !n.kernel.RunsOn(*l.card)
-	})
+	return needs
 }
 
 func (l *lab) speedsInSight() []*lessons.Kernel {
@@ -115,21 +113,9 @@ func (l *lab) speedsInSight() []*lessons.Kernel {
 	return l.rivals()
 }
 
-// fetch starts on the most pressing need, unless that is under way.
-func (l *lab) fetch(sight sight) tea.Cmd {
-	l.sight = sight
-	needs := l.needs()
-	if len(needs) == 0 {
-		l.job.Cancel()
-		return nil
-	}
-	n := needs[0]
-	if l.job.Running() && l.working == n {
-		return nil
-	}
-	l.working = n
+func (l *lab) task(n need) shell.Task {
 	size := l.speedSize()
-	return l.job.Start(func(ctx context.Context, report shell.Report) (func(), error) {
+	return func(ctx context.Context, report shell.Report) (func(), error) {
 		m, err := l.Open()
 		if err != nil {
 			return nil, err
@@ -138,16 +124,10 @@ func (l *lab) fetch(sight sight) tea.Cmd {
 			return l.conduct(ctx, m, n, report)
 		}
 		return l.work(ctx, m, n, size)
-	}, func(keep func(), err error) tea.Cmd {
-		if l.settled[n] = err; err == nil {
-			keep()
-		}
-		return l.fetch(l.sight)
-	})
+	}
 }
 
-// work runs away from the interface, so it changes nothing itself, and returns a function that does.
-func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Size) (keep func(), err error) {
+func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Size) (commit func(), err error) {
 	switch n.kind {
 	case needMachine:
 		return func() { l.card, l.noGPU = new(m.Properties()), m.NoGPU() }, nil
@@ -181,31 +161,15 @@ func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Siz
 
 var errStopped = errors.New("stopped")
 
-// stop gives up all that is wanted now, until retry.
+// stop gives up all that is wanted now, until the queue is retried.
 func (l *lab) stop() tea.Cmd {
-	l.job.Cancel()
+	l.queue.Cancel()
 	for _, n := range l.needs() {
-		l.settled[n] = errStopped
+		if !l.queue.Finished(n) {
+			l.queue.Finish(n, errStopped)
+		}
 	}
 	return nil
-}
-
-func (l *lab) failed() bool {
-	for _, err := range l.settled {
-		if err != nil {
-			return true
-		}
-	}
-	return false
-}
-
-func (l *lab) retry() tea.Cmd {
-	for n, err := range l.settled {
-		if err != nil {
-			delete(l.settled, n)
-		}
-	}
-	return l.fetch(l.sight)
 }
 
 // facts are nil until the lesson's runs are done.

@@ -105,8 +105,9 @@ func (s *Screen) drawRung(c canvas.Canvas, index int, scale scale) {
 func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
 	speed, standsIn := s.lab.listed(l.Kernel)
 	timed := need{kind: needSpeed, kernel: l.Kernel}
-	measuring := s.lab.job.Running() && s.lab.working == timed
-	switch err, settled := s.lab.settled[timed]; {
+	running, _ := s.lab.queue.Running()
+	measuring := running == timed
+	switch err := s.lab.queue.Err(timed); {
 	case l.Study != "":
 		c.Fit(0, 0, canvas.Muted.Text("warpstep "+lessons.Subjects[l.Study].Command))
 	case standsIn:
@@ -135,7 +136,7 @@ func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
 		c.Fit(0, 0, canvas.Muted.Text("not measured"))
 	case err != nil:
 		c.Fit(0, 0, canvas.Warn.Text("could not be timed here"))
-	case settled:
+	case s.lab.queue.Finished(timed):
 		c.Fit(0, 0, canvas.Bad.Text("wrong, so not timed"))
 	}
 }

@@ -145,7 +145,7 @@ func (l *lesson) Keys() []shell.Key {
 		return l.show(l.current - 1)
 	}, "shift+tab", "tab").Explain("next step; shift+tab back")
 	own := []shell.Key{
-		shell.Bind("r", "try again", l.lab.retry, "r").When(l.facts() == nil && l.lab.failed()),
+		shell.Bind("r", "try again", l.lab.queue.Retry, "r").When(l.facts() == nil && l.lab.queue.Failed()),
 		l.course.glossaryKey(),
 		shell.Bind("esc", "map", l.course.showMap, "esc").Explain("back to the map"),
 		shell.Choose(fmt.Sprint("1-", len(digits)), "go to a step", l.show, digits...).Minor(),

@@ -47,7 +47,7 @@ func (s *Screen) mapKeys() []shell.Key {
 		shell.Pair("↑/↓", "choose", s.selectBy, "up", "down", "k", "j"),
 		shell.Bind("s", other, func() tea.Cmd { return s.choosePath(!s.short) }, "s", "tab").When(s.hasShortPath()),
 		s.glossaryKey(),
-		shell.Bind("r", "retry", s.lab.retry, "r").Explain("redo what failed or stopped").When(s.lab.failed()),
+		shell.Bind("r", "retry", s.lab.queue.Retry, "r").Explain("redo what failed or stopped").When(s.lab.queue.Failed()),
 		shell.Pair("home/end", "first, last", func(delta int) tea.Cmd { return s.selectBy(delta * lessons.MaxLessons) }, "home", "end").Minor(),
 	}
 }
@@ -144,14 +144,14 @@ func (s *Screen) standing() canvas.Line {
 // notices are about the progress file and the GPU.
 func (s *Screen) notices(width int) (lines []canvas.Line) {
 	s.noticed = s.notice != nil
-	problems := []error{s.notice, s.lab.settled[need{kind: needMachine}], s.lab.settled[need{kind: needSize}]}
+	problems := []error{s.notice, s.lab.queue.Err(need{kind: needMachine}), s.lab.queue.Err(need{kind: needSize})}
 	if err := s.lab.noGPU; err != nil && !errors.Is(err, run.ErrNoGPU) { // there is a card, and its owner will wonder
 		problems = append(problems, fmt.Errorf("the GPU is not used: %w", err))
 	}
 	if s.lab.hasGPU() {
 		problems = append(problems, s.selected.Kernel.Lack(*s.lab.card))
 	}
-	for _, err := range append(problems, s.lab.settled[need{kind: needSpeed, kernel: s.selected.Kernel}]) {
+	for _, err := range append(problems, s.lab.queue.Err(need{kind: needSpeed, kernel: s.selected.Kernel})) {
 		if err != nil && !errors.Is(err, errStopped) {
 			lines = append(lines, hang((canvas.Warn|canvas.Bold).Text("! "), width, canvas.Warn.Text(err.Error()))...)
 		}

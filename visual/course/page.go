@@ -87,12 +87,12 @@ func (f *figure) drawIfRoom(c canvas.Canvas) {
 
 // drawWaiting stands in for what needs a lesson's runs.
 func (l *lab) drawWaiting(c canvas.Canvas, lesson *lessons.Lesson) {
-	if err := l.settled[need{kind: needData, lesson: lesson}]; err != nil {
+	if err := l.queue.Err(need{kind: needData, lesson: lesson}); err != nil {
 		drawFailure(c, err)
 		return
 	}
 	if lesson.Study != "" {
-		l.job.Progress().Draw(c)
+		l.queue.Progress().Draw(c)
 		return
 	}
 	widget.Progress{Stage: "Running " + lesson.Kernel.Name}.Draw(c)

@@ -36,8 +36,8 @@ func (l *lab) speed(kernel *lessons.Kernel) run.Speed {
 
 // listed is the speed that the map shows, where a recorded one stands in until this GPU has measured its own.
 func (l *lab) listed(kernel *lessons.Kernel) (speed run.Speed, standsIn bool) {
-	err, settled := l.settled[need{kind: needSpeed, kernel: kernel}]
-	if l.hasGPU() && kernel.RunsOn(*l.card) && (!settled || errors.Is(err, errStopped)) {
+	timed := need{kind: needSpeed, kernel: kernel}
+	if l.hasGPU() && kernel.RunsOn(*l.card) && (!l.queue.Finished(timed) || errors.Is(l.queue.Err(timed), errStopped)) {
 		return l.Recorded.Find(kernel.Name, widget.RecordedSize)
 	}
 	return l.speed(kernel), false

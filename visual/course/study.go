@@ -20,7 +20,7 @@ import (
 var studySteps = map[lessons.Step]func(*lesson) step{lessons.Watch: newStepping, lessons.Run: newStudying}
 
 // conduct makes a study's one run, which all the steps of its lesson show.
-func (l *lab) conduct(ctx context.Context, m lessons.Machine, n need, report shell.Report) (keep func(), err error) {
+func (l *lab) conduct(ctx context.Context, m lessons.Machine, n need, report shell.Report) (commit func(), err error) {
 	o := study.Options{Card: m.Properties(), Progress: func(p run.Progress) { report(widget.Progress(p)) }}
 	if n.kind == needMPI {
 		o.MPI = l.MPI
@@ -28,7 +28,8 @@ func (l *lab) conduct(ctx context.Context, m lessons.Machine, n need, report she
 	facts, err := n.lesson.Conduct(ctx, l.Conduct, o)
 	return func() {
 		// Real ranks' data serves the other steps too, which must not replace it.
-		l.data[n.lesson], l.settled[need{kind: needData, lesson: n.lesson}] = &picture.Data{Facts: facts}, nil
+		l.data[n.lesson] = &picture.Data{Facts: facts}
+		l.queue.Finish(need{kind: needData, lesson: n.lesson}, nil)
 	}, err
 }
 
@@ -82,29 +83,29 @@ func newStudying(l *lesson) step { return &studying{reading: reading{l}, art: l.
 func (s *studying) text() string { return s.Outcome.All().Text(nil) }
 
 func (s *studying) again() tea.Cmd {
-	delete(s.lab.settled, s.need())
-	return s.lab.retry()
+	s.lab.queue.Forget(s.need())
+	return s.lab.queue.Retry()
 }
 
 func (s *studying) Keys() []shell.Key {
-	err, settled := s.lab.settled[s.need()]
-	done, onward := settled && err == nil, s.continueKey()
+	finished := s.lab.queue.Finished(s.need())
+	done, onward := finished && s.lab.queue.Err(s.need()) == nil, s.continueKey()
 	if done {
 		onward = shell.Bind("enter", s.ahead(), func() tea.Cmd { return tea.Batch(s.complete(lessons.Run, nil), s.advance()) }, "enter", "tab")
 	}
 	return append([]shell.Key{
-		shell.Bind("esc", "cancel", s.lab.stop, "esc").Explain("stop the run").When(!settled),
-		onward.When(settled),
-		shell.Bind("r", "again", s.again, "r").Explain("run again").When(settled),
+		shell.Bind("esc", "cancel", s.lab.stop, "esc").Explain("stop the run").When(!finished),
+		onward.When(finished),
+		shell.Bind("r", "again", s.again, "r").Explain("run again").When(finished),
 		s.art.key().When(done && picture.Knob(s.art.name) != ""),
 	}, s.scroll.keys()...)
 }
 
 func (s *studying) Draw(c canvas.Canvas) {
 	c = margins(c)
-	switch err, settled := s.lab.settled[s.need()]; {
-	case !settled:
-		s.lab.job.Progress().Draw(c)
+	switch err := s.lab.queue.Err(s.need()); {
+	case !s.lab.queue.Finished(s.need()):
+		s.lab.queue.Progress().Draw(c)
 	case errors.Is(err, errStopped):
 		drawCancelled(c)
 	case err != nil:

@@ -6,7 +6,6 @@
 package demo
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -116,14 +115,13 @@ type Screen struct {
 
 	lab    *lab
 	folder string
-	work   shell.Job[func()]
-	doing  *chore
 	saving shell.Job[string]
 }
 
 // New checks the options. The screen shows nothing until it is given a machine.
 func New(options Options) (*Screen, error) {
-	s := &Screen{lab: newLab(options), folder: options.Folder}
+	s := &Screen{folder: options.Folder}
+	s.lab = newLab(options, s.compose)
 	for _, t := range topics {
 		s.tabs = append(s.tabs, newTab(t))
 	}
@@ -161,7 +159,6 @@ func (s *Screen) tab() *tab { return &s.tabs[s.current] }
 
 func (s *Screen) compose() {
 	t := s.tab()
-	s.lab.wanted = nil
 	s.scene = t.compose(s.lab, setup{t.settings, t.knobs[t.focus], t.lane, s.pickLane, s.pickStop})
 }
 
@@ -171,22 +168,5 @@ func (s *Screen) changed() tea.Cmd {
 	return s.refresh()
 }
 
-// refresh composes the scene, and starts the run that it most wants in place of any other.
-func (s *Screen) refresh() tea.Cmd {
-	s.compose()
-	next := s.lab.wanted
-	switch {
-	case next == nil:
-		s.work.Cancel()
-		return nil
-	case s.work.Running() && next == s.doing:
-		return nil
-	}
-	s.doing = next
-	return s.work.Start(
-		func(ctx context.Context, _ shell.Report) (func(), error) { return next.do(ctx), nil },
-		func(keep func(), _ error) tea.Cmd {
-			keep()
-			return s.refresh()
-		})
-}
+// refresh composes the scene, by way of the queue, and starts the run that it most wants.
+func (s *Screen) refresh() tea.Cmd { return s.lab.queue.Next() }

@@ -58,8 +58,7 @@ func (s *Screen) open(index int) tea.Cmd {
 
 func (s *Screen) reset() tea.Cmd {
 	*s.tab() = newTab(s.tab().topic)
-	s.lab.forgetFailures()
-	return s.open(s.current)
+	return tea.Batch(s.lab.queue.Retry(), s.open(s.current))
 }
 
 func (s *Screen) show(view int) tea.Cmd {

@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"errors"
-	"maps"
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
@@ -13,6 +12,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/visual/internal/widget"
+	"warpstep/visual/shell"
 )
 
 // Machine runs the demo's kernels. Only a GPU is asked for a time.
@@ -50,31 +50,37 @@ func (r Real) Bandwidth(ctx context.Context, p pattern.Pattern) (bandwidth float
 	return bandwidth, err
 }
 
-// lab holds the results of runs. Asking for one that it lacks never waits: the
-// first such request of a scene becomes the next chore, so a scene asks for what
-// matters most first.
+// lab caches the results of runs. A cache miss never waits: it queues the run, so a
+// scene asks for what matters most first.
 type lab struct {
 	machine  Machine
 	recorded *run.Benchmark
 	openCL   OpenCL
-	wanted   *chore
+	queue    shell.Queue[*shell.Task]
+	missed   []*shell.Task // by the scene that was composed last
 
-	walks      shelf[string, *walk]
-	rivalries  shelf[rivals, *run.Benchmark]
-	bandwidths shelf[pattern.Pattern, float64]
-	tileCounts shelf[int, *run.Launch]
-	tileSpeeds shelf[int, float64]
-	inOpenCL   shelf[rivals, speeds]
+	walks      cache[string, *walk]
+	rivalries  cache[rivals, *run.Benchmark]
+	bandwidths cache[pattern.Pattern, float64]
+	tileCounts cache[int, *run.Launch]
+	tileSpeeds cache[int, float64]
+	inOpenCL   cache[rivals, speeds]
 }
 
-func newLab(options Options) *lab {
+func newLab(options Options, compose func()) *lab {
 	l := &lab{recorded: options.Recorded, openCL: options.OpenCL}
-	l.walks = newShelf(l, recordWalk)
-	l.rivalries = newShelf(l, timeRivals)
-	l.bandwidths = newShelf(l, func(ctx context.Context, m Machine, p pattern.Pattern) (float64, error) { return m.Bandwidth(ctx, p) })
-	l.tileCounts = newShelf(l, countTile)
-	l.tileSpeeds = newShelf(l, timeTile)
-	l.inOpenCL = newShelf(l, l.timeInOpenCL)
+	l.queue.Task = func(task *shell.Task) shell.Task { return *task }
+	l.queue.Wanted = func() []*shell.Task {
+		l.missed = nil
+		compose()
+		return l.missed
+	}
+	l.walks = newCache(l, recordWalk)
+	l.rivalries = newCache(l, timeRivals)
+	l.bandwidths = newCache(l, func(ctx context.Context, m Machine, p pattern.Pattern) (float64, error) { return m.Bandwidth(ctx, p) })
+	l.tileCounts = newCache(l, countTile)
+	l.tileSpeeds = newCache(l, timeTile)
+	l.inOpenCL = newCache(l, l.timeInOpenCL)
 	return l
 }
 
@@ -97,22 +103,6 @@ func originWord(o run.Origin) string {
 	return "simulated"
 }
 
-// forgetFailures lets the runs that failed be tried again.
-func (l *lab) forgetFailures() {
-	l.walks.forgetFailures()
-	l.rivalries.forgetFailures()
-	l.bandwidths.forgetFailures()
-	l.tileCounts.forgetFailures()
-	l.tileSpeeds.forgetFailures()
-	l.inOpenCL.forgetFailures()
-}
-
-// chore is a run to be made. do works away from the interface, and what it
-// returns is called there to keep the result.
-type chore struct {
-	do func(context.Context) (keep func())
-}
-
 // result is a run's value once it is ready, or why there will be none.
 type result[Value any] struct {
 	value Value
@@ -120,43 +110,38 @@ type result[Value any] struct {
 	err   error
 }
 
-// shelf keeps the results of one kind of run.
-type shelf[Key comparable, Value any] struct {
+// cache keeps the results of one kind of run.
+type cache[Key comparable, Value any] struct {
 	lab     *lab
-	find    func(context.Context, Machine, Key) (Value, error)
-	results map[Key]result[Value]
-	chores  map[Key]*chore // one for each run, so that a run under way is known again
+	compute func(context.Context, Machine, Key) (Value, error)
+	values  map[Key]Value
+	tasks   map[Key]*shell.Task // the address is the run's key in the queue
 }
 
-func newShelf[Key comparable, Value any](l *lab, find func(context.Context, Machine, Key) (Value, error)) shelf[Key, Value] {
-	return shelf[Key, Value]{l, find, map[Key]result[Value]{}, map[Key]*chore{}}
+func newCache[Key comparable, Value any](l *lab, compute func(context.Context, Machine, Key) (Value, error)) cache[Key, Value] {
+	return cache[Key, Value]{l, compute, map[Key]Value{}, map[Key]*shell.Task{}}
 }
 
-func (s *shelf[Key, Value]) get(key Key) result[Value] {
-	found, known := s.results[key]
-	if known || s.lab.wanted != nil {
-		return found
+func (c *cache[Key, Value]) get(key Key) result[Value] {
+	if value, ready := c.values[key]; ready {
+		return result[Value]{value: value, ready: true}
 	}
-	if s.chores[key] == nil {
-		s.chores[key] = &chore{func(ctx context.Context) func() {
-			value, err := s.find(ctx, s.lab.machine, key)
-			return func() { s.results[key] = result[Value]{value, err == nil, err} }
-		}}
+	if c.tasks[key] == nil {
+		c.tasks[key] = new(shell.Task(func(ctx context.Context, _ shell.Report) (func(), error) {
+			value, err := c.compute(ctx, c.lab.machine, key)
+			return func() { c.values[key] = value }, err
+		}))
 	}
-	s.lab.wanted = s.chores[key]
-	return found
+	c.lab.missed = append(c.lab.missed, c.tasks[key])
+	return result[Value]{err: c.lab.queue.Err(c.tasks[key])}
 }
 
 // timed is get for a run that needs a GPU.
-func (s *shelf[Key, Value]) timed(key Key) result[Value] {
-	if s.lab.card() == "" {
+func (c *cache[Key, Value]) timed(key Key) result[Value] {
+	if c.lab.card() == "" {
 		return result[Value]{}
 	}
-	return s.get(key)
-}
-
-func (s *shelf[Key, Value]) forgetFailures() {
-	maps.DeleteFunc(s.results, func(_ Key, r result[Value]) bool { return r.err != nil })
+	return c.get(key)
 }
 
 func lookUp(name string) *target.Target {

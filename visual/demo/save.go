@@ -59,13 +59,8 @@ func (s *Screen) frame(columns, rows int) *canvas.Buffer {
 // SVG makes every run that the topic wants, and draws it. It needs no terminal.
 func (s *Screen) SVG(ctx context.Context) (string, error) {
 	const columns, rows = 120, 39
-	for s.lab.wanted != nil {
-		keep := s.lab.wanted.do(ctx)
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		keep()
-		s.compose()
+	if err := s.lab.queue.Drain(ctx); err != nil {
+		return "", err
 	}
 	return s.frame(columns, rows).SVG(canvas.Dark()), nil
 }

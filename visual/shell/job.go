@@ -13,10 +13,10 @@ import (
 // The messages by which commands reach back to the shell. They carry functions,
 // so a screen needs no routing to reach one that is embedded in it.
 type (
-	// apply runs on the interface's goroutine.
+	// apply runs on the UI goroutine.
 	apply func() tea.Cmd
-	// task runs on its own, until it is done or the shell ends.
-	task func(context.Context) tea.Msg
+	// background runs on its own, until it is done or the shell ends.
+	background func(context.Context) tea.Msg
 	// timer is an apply that waits.
 	timer struct {
 		delay time.Duration
@@ -24,12 +24,12 @@ type (
 	}
 )
 
-// After calls a function on the interface's goroutine after a delay.
+// After calls a function on the UI goroutine after a delay.
 func After(delay time.Duration, then func() tea.Cmd) tea.Cmd {
 	return func() tea.Msg { return timer{delay, then} }
 }
 
-// Job runs one piece of slow work at a time, away from the interface. Its zero
+// Job runs one piece of slow work at a time, off the UI goroutine. Its zero
 // value is idle.
 type Job[T any] struct {
 	run *attempt
@@ -48,16 +48,19 @@ type attempt struct {
 	drawn    time.Time
 }
 
-// Start cancels any earlier work and begins this. Unless it is cancelled in its
-// turn, done gets the result on the interface's goroutine.
+// Start cancels any earlier work and begins this. Unless this is cancelled
+// too, done gets the result on the UI goroutine.
 func (j *Job[T]) Start(work func(context.Context, Report) (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 	j.Cancel()
 	run := &attempt{changed: make(chan struct{}, 1)}
 	run.ctx, run.cancel = context.WithCancel(context.Background())
 	j.run = run
-	perform := task(func(shell context.Context) tea.Msg {
+	perform := background(func(shell context.Context) tea.Msg {
 		defer context.AfterFunc(shell, run.cancel)()
-		defer run.cancel()
+		defer run.cancel() // which also ends listen
+		if shell.Err() != nil {
+			return nil
+		}
 		result, err := work(run.ctx, run.report)
 		return apply(func() tea.Cmd {
 			if j.run != run {

@@ -52,8 +52,8 @@ type Model struct {
 	profile    colorprofile.Profile
 	background color.Color
 
-	ctx   context.Context //nolint:containedctx // Update has no parameter for it
-	tasks sync.RWMutex    // each running task holds it for reading
+	ctx  context.Context //nolint:containedctx // Update has no parameter for it
+	jobs sync.RWMutex    // each running job holds it for reading
 }
 
 // NewModel wraps a screen. Its work is cancelled when the context ends.
@@ -86,19 +86,22 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, msg()
 	case timer:
 		return m, m.Tick(msg.delay, func(time.Time) tea.Msg { return msg.then })
-	case task:
+	case background:
 		return m, func() tea.Msg { return m.perform(msg) }
 	}
 	return m, nil
 }
 
-func (m *Model) perform(work task) tea.Msg {
-	m.tasks.RLock()
-	defer m.tasks.RUnlock()
-	if m.ctx.Err() != nil {
-		return nil
-	}
+func (m *Model) perform(work background) tea.Msg {
+	m.jobs.RLock()
+	defer m.jobs.RUnlock()
 	return work(m.ctx)
+}
+
+// wait returns when the running jobs have. The context must have ended, so that no more start.
+func (m *Model) wait() {
+	m.jobs.Lock()
+	defer m.jobs.Unlock()
 }
 
 func (m *Model) offer(msg tea.Msg) (cmd tea.Cmd, taken bool) {

@@ -39,8 +39,7 @@ func Run(ctx context.Context, screen Screen) error {
 	// A terminal that closes sends SIGHUP more than once, and the caller may still have to save.
 	signal.Ignore(syscall.SIGHUP)
 	stop()
-	model.tasks.Lock()
-	defer model.tasks.Unlock()
+	model.wait()
 	return err
 }
 

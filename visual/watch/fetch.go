@@ -3,7 +3,6 @@ package watch
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,12 +11,10 @@ import (
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/visual/internal/ring"
-	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
 )
 
-// need is a piece of work. A device does one thing at a time, so the screen
-// runs only its most pressing need, and drops it for one that presses more.
+// need is the key of a background task.
 type need struct {
 	kind    needKind
 	subject *subject
@@ -34,11 +31,9 @@ const (
 	needEvents
 )
 
-var stages = [...]string{"Recording", "Finding the tiles", "Counting", "Checking", "Recording"}
-
 var errCancelled = errors.New("recording was cancelled")
 
-// needs lists what the screen lacks, the most pressing first.
+// needs lists what the screen lacks, the most urgent first.
 func (s *Screen) needs() []need {
 	subjects := []*subject{s.main}
 	if s.view == Compare && s.before != nil {
@@ -70,44 +65,47 @@ func (s *Screen) needs() []need {
 		}
 	}
 	return slices.DeleteFunc(needs, func(n need) bool {
-		_, settled := s.settled[n]
-		return settled || n.kind == needWindow && n.subject.ready() && n.subject.window.Window == n.window
+		return n.kind == needWindow && n.subject.ready() && n.subject.window.Window == n.window
 	})
 }
 
-// fetch starts on the most pressing need, unless that is under way.
+// fetch keeps the compared kernel in lockstep, and starts recording what is now missing.
 func (s *Screen) fetch() tea.Cmd {
-	needs := s.needs()
-	if len(needs) == 0 || s.job.Running() && s.fetching == needs[0] {
-		return nil
+	s.main.seek(s.main.want)
+	if s.before != nil && s.view == Compare {
+		to := s.main.at
+		if !s.before.ready() {
+			to.block, to.warp = 0, 0 // its grid may be smaller
+		}
+		s.before.seek(to)
 	}
-	n := needs[0]
-	s.fetching = n
-	meet := s.workFor(n)
-	return s.job.Start(func(ctx context.Context, report shell.Report) (func(), error) {
-		report(widget.Progress{Stage: stages[n.kind]})
+	return s.queue.Next()
+}
+
+func (s *Screen) task(n need) shell.Task {
+	do := s.workFor(n)
+	return func(ctx context.Context, _ shell.Report) (func(), error) {
 		recorder, err := s.options.Open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return meet(ctx, recorder)
-	}, func(keep func(), err error) tea.Cmd {
-		if err != nil || n.kind != needWindow && n.kind != needEvents {
-			s.settled[n] = err
-		}
-		if err == nil {
-			keep()
-		}
-		if n.kind == needCheck && s.options.AtFinding && len(s.findings) > 0 {
-			return tea.Batch(s.pickFinding(0), s.follow())
-		}
-		return s.follow()
-	})
+		return do(ctx, recorder)
+	}
 }
 
-// work meets a need. It runs away from the interface, so it changes nothing
-// itself, and returns a function that does.
-type work func(context.Context, Recorder) (keep func(), err error)
+func (s *Screen) taskDone(n need) tea.Cmd {
+	// Recordings replace each other, so the same one may be needed again.
+	if n.kind != needCounts && n.kind != needCheck && s.queue.Err(n) == nil {
+		s.queue.Forget(n)
+	}
+	if n.kind == needCheck && s.options.AtFinding && len(s.findings) > 0 {
+		return s.pickFinding(0)
+	}
+	return s.fetch()
+}
+
+// work is a shell.Task that has been given its recorder.
+type work func(context.Context, Recorder) (commit func(), err error)
 
 func (s *Screen) workFor(n need) work {
 	if n.kind == needCheck {
@@ -147,10 +145,10 @@ func (s *Screen) introduced(of *subject, then work) work {
 	return func(ctx context.Context, recorder Recorder) (func(), error) {
 		properties := recorder.Properties()
 		code, product := highlight(of.target), productOf(of.target, s.options.Size, properties)
-		keep, err := then(ctx, recorder)
+		commit, err := then(ctx, recorder)
 		return func() {
 			of.code, of.product, s.properties = code, product, properties
-			keep()
+			commit()
 		}, err
 	}
 }
@@ -184,7 +182,6 @@ func (s *Screen) keep(n need, r *recording) {
 	}
 	if n.kind == needEnding {
 		n.subject.ending = r
-		delete(s.settled, n)
 		return
 	}
 	// Asking again would bring the same steps, so the nearest of them must do.
@@ -210,38 +207,36 @@ func (s *Screen) failure(of *subject) error {
 	if of.window.holds(of.want) {
 		return nil
 	}
-	return s.settled[need{needWindow, of, windowAround(of.want)}]
+	return s.queue.Err(need{needWindow, of, windowAround(of.want)})
 }
 
 // waiting reports whether the viewer is waiting for a recording.
 func (s *Screen) waiting() bool {
-	if s.fetching.kind == needEvents || s.inStages() {
-		return s.job.Running() && s.fetching.kind == needEvents && s.awaitsEvents()
+	n, running := s.queue.Running()
+	if n.kind == needEvents || s.inStages() {
+		return running && n.kind == needEvents && s.awaitsEvents()
 	}
-	return s.job.Running() && s.fetching.kind == needWindow && !s.fetching.subject.window.holds(s.fetching.subject.want)
+	return running && n.kind == needWindow && !n.subject.window.holds(n.subject.want)
 }
 
 func (s *Screen) cancel() tea.Cmd {
+	n, running := s.queue.Running()
 	s.Pause()
 	switch {
+	case !running: // a click came after the task had finished
 	case s.inStages():
 		s.story.want, s.story.goal = s.story.now(), nil
 		s.main.seek(cursor{block: s.story.window.Block})
-	case s.main.ready() && s.fetching.subject == s.main:
+	case s.main.ready() && n.subject == s.main:
 		s.main.seek(s.main.at)
 	default:
-		s.settled[s.fetching] = errCancelled
-		s.settled[need{needWindow, s.fetching.subject, windowAround(s.fetching.subject.want)}] = errCancelled
+		s.queue.Finish(n, errCancelled)
+		s.queue.Finish(need{needWindow, n.subject, windowAround(n.subject.want)}, errCancelled)
 	}
 	return nil
 }
 
 func (s *Screen) failed() bool {
-	return slices.ContainsFunc(s.eventsNeeded(), func(n need) bool { return s.settled[n] != nil }) ||
+	return slices.ContainsFunc(s.eventsNeeded(), func(n need) bool { return s.queue.Err(n) != nil }) ||
 		s.failure(s.main) != nil || s.view == Compare && s.before != nil && s.failure(s.before) != nil
-}
-
-func (s *Screen) retry() tea.Cmd {
-	maps.DeleteFunc(s.settled, func(_ need, err error) bool { return err != nil })
-	return s.fetch()
 }

@@ -15,7 +15,7 @@ const page = 32
 func (s *Screen) Keys() []shell.Key {
 	keys := []shell.Key{
 		shell.Bind("esc", "cancel", s.cancel, "esc").Explain("stop recording").When(s.waiting()),
-		shell.Bind("enter", "try again", s.retry, "enter").When(s.failed() && (s.main.ready() || len(s.findings) == 0)),
+		shell.Bind("enter", "try again", s.queue.Retry, "enter").When(s.failed() && (s.main.ready() || len(s.findings) == 0)),
 	}
 	if !s.main.ready() {
 		return keys

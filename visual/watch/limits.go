@@ -36,14 +36,15 @@ func (s *Screen) limitsPart() part {
 
 // drawUncounted stands in for a panel that needs counts, and reports whether it had to.
 func (s *Screen) drawUncounted(c canvas.Canvas, title string, of *subject) bool {
-	err, settled := s.settled[need{kind: needCounts, subject: of}]
+	counts := need{kind: needCounts, subject: of}
+	finished, err := s.queue.Finished(counts), s.queue.Err(counts)
 	switch {
-	case !settled:
-		widget.Progress{Stage: stages[needCounts]}.Draw(widget.Section(c, title))
+	case !finished:
+		widget.Progress{Stage: "Counting"}.Draw(widget.Section(c, title))
 	case err != nil:
 		widget.Notice(widget.Section(c, title), canvas.Muted.Text("Not counted: "+err.Error()))
 	}
-	return !settled || err != nil
+	return !finished || err != nil
 }
 
 func (s *Screen) drawOccupancy(c canvas.Canvas) {
@@ -56,7 +57,8 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 	if s.drawUncounted(c, "Roofline", s.main) {
 		return
 	}
-	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: s.job.Running() && s.fetching.kind == needCounts}, run.Recorded()
+	running, _ := s.queue.Running()
+	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: running.kind == needCounts}, run.Recorded()
 	// A speed from another card would stand under the wrong roofs.
 	sameCard := s.properties.Simulated || s.properties.Name == recorded.Device
 	for _, of := range append([]*subject{s.main, s.before}, s.peers...) {

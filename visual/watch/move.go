@@ -22,19 +22,6 @@ const defaultSpeed = 2
 func (s *Screen) moveTo(to cursor) tea.Cmd {
 	s.notice, s.scroll = "", 0
 	s.main.seek(to)
-	return s.follow()
-}
-
-// follow keeps the compared kernel in lockstep, and fetches what is now lacking.
-func (s *Screen) follow() tea.Cmd {
-	s.main.seek(s.main.want)
-	if s.before != nil && s.view == Compare {
-		to := s.main.at
-		if !s.before.ready() {
-			to.block, to.warp = 0, 0 // its grid may be smaller
-		}
-		s.before.seek(to)
-	}
 	return s.fetch()
 }
 

@@ -190,7 +190,7 @@ func (s *Screen) pickEventLine(file string, line int) tea.Cmd {
 func (s *Screen) stagesSentence() canvas.Line {
 	t := &s.story
 	for _, n := range s.eventsNeeded() {
-		if err := s.settled[n]; err != nil {
+		if err := s.queue.Err(n); err != nil {
 			return canvas.Line{canvas.Bad.Text("No more events can be shown: " + err.Error())}
 		}
 	}

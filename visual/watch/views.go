@@ -45,7 +45,7 @@ func (s *Screen) show(view View) tea.Cmd {
 	if s.hasStages() && view < Warps {
 		s.notice = "What the TMA copies and wgmma reads is no access of a warp, so only Stages shows it."
 	}
-	return s.follow()
+	return s.fetch()
 }
 
 func (s *Screen) viewBy(delta int) tea.Cmd {

@@ -70,9 +70,7 @@ type Screen struct {
 	playing bool
 	plays   int // counts starts, so that an earlier start's timer is ignored
 
-	job      shell.Job[func()]
-	fetching need
-	settled  map[need]error // needs that are not to be tried again, and why if they failed
+	queue shell.Queue[need]
 }
 
 // New makes a screen. Nothing is recorded until Init.
@@ -81,8 +79,9 @@ func New(options Options) *Screen {
 		options: options, view: options.View,
 		main:      &subject{target: options.Target},
 		hasEvents: options.Target.HasEvents(), story: story{role: ring.None},
-		finding: -1, speed: defaultSpeed, settled: map[need]error{},
+		finding: -1, speed: defaultSpeed,
 	}
+	s.queue.Wanted, s.queue.Task, s.queue.Done = s.needs, s.task, s.taskDone
 	if options.Before != nil {
 		s.before = &subject{target: options.Before}
 	}
@@ -100,7 +99,7 @@ func (s *Screen) Init() tea.Cmd { return s.fetch() }
 // Pause stops playing and recording, for when the screen goes out of sight.
 func (s *Screen) Pause() {
 	s.playing = false
-	s.job.Cancel()
+	s.queue.Cancel()
 }
 
 // Origin says which device recorded what is on show.
@@ -135,7 +134,7 @@ func (s Standalone) Draw(c canvas.Canvas) {
 }
 
 func (s *Screen) checkStatus() string {
-	err, checked := s.settled[need{kind: needCheck}]
+	check := need{kind: needCheck}
 	switch {
 	case len(s.findings) > 0:
 		return "✗ " + panel.Plural(len(s.findings), "finding") + " · "
@@ -143,9 +142,9 @@ func (s *Screen) checkStatus() string {
 		return "✗ " + panel.Plural(s.options.Elsewhere, "finding") + " elsewhere · "
 	case s.options.Check == nil:
 		return ""
-	case !checked:
+	case !s.queue.Finished(check):
 		return "checking… · "
-	case err != nil:
+	case s.queue.Err(check) != nil:
 		return "not checked · "
 	}
 	return "✓ no findings · "
