@@ -62,7 +62,7 @@ func (d *decoder) startCopy() {
 		return
 	}
 	if len(d.in.Requests) == 2 {
-		d.countLineUp(d.in.Requests[0], d.in.Requests[1])
+		d.countCopyAlignment(d.in.Requests[0], d.in.Requests[1])
 	}
 	words := d.scratchWords(int(size.Bits) / 4)
 	load := d.newTransfer(access.Load, ptx.Global, d.operand(1), 4, words)
@@ -103,7 +103,7 @@ func (w *warp) startCopy(p *check.Pattern, at int) {
 	w.copies = append(w.copies, asyncCopy{pattern: p, at: at})
 	w.block.copies.count++
 	for _, run := range p.Runs {
-		w.block.copies.inFlight.AddAlone(run.Moved(at))
+		w.block.copies.inFlight.Add(run.Moved(at))
 	}
 }
 
@@ -119,9 +119,9 @@ func partOfPattern(whole *check.Pattern, lanes access.Mask) *check.Pattern {
 	return &part
 }
 
-// partCopies splits any copy that only some of the lanes belong to. The list stays
+// splitCopies splits any copy that only some of the lanes belong to. The list stays
 // in order of age, since a finding names the oldest copy in the way.
-func (w *warp) partCopies(lanes access.Mask) {
+func (w *warp) splitCopies(lanes access.Mask) {
 	for i, c := range slices.Backward(w.copies) {
 		if own := c.pattern.Shape.Lanes; own&lanes != 0 && own&^lanes != 0 {
 			w.copies[i].pattern, c.pattern = partOfPattern(c.pattern, own&lanes), partOfPattern(c.pattern, own&^lanes)
@@ -132,7 +132,7 @@ func (w *warp) partCopies(lanes access.Mask) {
 }
 
 func (w *warp) commitCopies(lanes access.Mask) {
-	w.partCopies(lanes)
+	w.splitCopies(lanes)
 	for i := range w.copies {
 		if w.copies[i].pattern.Shape.Lanes&lanes != 0 {
 			w.copies[i].age++
@@ -142,13 +142,13 @@ func (w *warp) commitCopies(lanes access.Mask) {
 
 // awaitCopies completes the lanes' copies, but for their newest groups.
 func (w *warp) awaitCopies(lanes access.Mask, newest int) {
-	w.partCopies(lanes)
+	w.splitCopies(lanes)
 	b := w.block
 	w.copies = slices.DeleteFunc(w.copies, func(c asyncCopy) bool {
 		if c.pattern.Shape.Lanes&lanes == 0 || c.age <= newest {
 			return false
 		}
-		b.races.Rewrite(c.pattern, w.index, c.at, w.steps)
+		b.races.LogStores(c.pattern, w.index, c.at, w.steps)
 		b.copies.count--
 		for _, run := range c.pattern.Runs {
 			b.copies.inFlight.Remove(run.Moved(c.at))
@@ -158,18 +158,18 @@ func (w *warp) awaitCopies(lanes access.Mask, newest int) {
 	b.races.Tick(w.index, 1)
 }
 
-// reportUnwaited finds the copy that an access has run into.
-func (b *block) reportUnwaited(e *check.Event, span memory.Span) {
+// reportMissingWait finds the copy that an access has run into.
+func (b *block) reportMissingWait(e *check.Event, span memory.Span) {
 	defer b.countRacedCopy()
 	for i := range b.warps {
 		for _, c := range b.warps[i].copies {
 			in := c.pattern.Parts[0].Instruction
-			if !span.Meets(c.pattern.Moved(c.at)) {
+			if !span.Overlaps(c.pattern.Moved(c.at)) {
 				continue
 			}
 			for lane := range c.pattern.Shape.Lanes.Lanes() {
 				if low := c.at + int(c.pattern.Shape.Offsets[lane]); low < span.High && span.Low < low+in.Width {
-					b.report.Unwaited(*e, in, b.warps[i].thread(lane))
+					b.report.MissingWait(*e, in, b.warps[i].thread(lane))
 					return
 				}
 			}

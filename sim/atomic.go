@@ -15,7 +15,7 @@ import (
 // atomicRule says what an atomic leaves in memory.
 type atomicRule struct {
 	operands []simd.Reg // one for each element
-	swapped  simd.Reg   // what compare-and-swap stores
+	desired  simd.Reg   // what compare-and-swap stores
 	// FP32 sums flush subnormal numbers to zero in global memory, but not in shared.
 	inGlobal, inShared combine
 	overwrites         bool // the old value plays no part in the new
@@ -23,7 +23,7 @@ type atomicRule struct {
 
 type combine func(old, operand, swapped uint64) uint64
 
-var ownRules = map[string]combine{
+var specialRules = map[string]combine{
 	"exch": func(_, operand, _ uint64) uint64 { return operand },
 	"cas": func(old, expected, swapped uint64) uint64 {
 		if old == expected {
@@ -63,7 +63,7 @@ func (d *decoder) atomic() {
 		first = 1
 	}
 	if rule.operands = d.sources(d.operand(first+1), t, count); name == "cas" {
-		rule.swapped = d.source(d.operand(first+2), t)
+		rule.desired = d.source(d.operand(first+2), t)
 	}
 	transfer := d.newTransfer(access.Atomic, d.in.Space(), d.operand(first), t.Bytes(), olds)
 	transfer.update = rule
@@ -76,7 +76,7 @@ func (d *decoder) atomic() {
 }
 
 func (d *decoder) combine(name string, t ptx.Type, flush bool) combine {
-	if rule := ownRules[name]; rule != nil {
+	if rule := specialRules[name]; rule != nil {
 		return rule
 	}
 	modifiers := []string{t.String()}
@@ -102,12 +102,12 @@ func (w *warp) updateLane(o *op, lane int, a *array, span memory.Span, e *check.
 	}
 	w.loadLane(t, lane, a.store, span, e)
 	for i, move := range t.moves {
-		w.use(o, t.update.operands[i], 1<<lane, check.Updated)
+		w.checkUse(o, t.update.operands[i], 1<<lane, check.Updated)
 		if !t.update.overwrites {
-			w.use(o, move.Reg, 1<<lane, check.Updated)
+			w.checkUse(o, move.Reg, 1<<lane, check.Updated)
 		}
-		updated := rule(f.Lane(move.Reg, lane), f.Lane(t.update.operands[i], lane)&mask, f.Lane(t.update.swapped, lane))
+		updated := rule(f.Lane(move.Reg, lane), f.Lane(t.update.operands[i], lane)&mask, f.Lane(t.update.desired, lane))
 		simd.Store(a.store.Data[span.Low+int(move.Offset):], t.size, updated)
 	}
-	a.store.Mark(span)
+	a.store.MarkWritten(span)
 }

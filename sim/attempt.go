@@ -16,35 +16,37 @@ import (
 	"warpstep/sim/ptx"
 )
 
-var errBlocksMeet = errors.New("two blocks meet in memory")
+var errInterBlockConflict = errors.New("two blocks meet in memory")
 
-// unwatchedError is a write to an array that was thought to be only read, or one that
+// untrackedWriteError is a write to an array that was thought to be only read, or one that
 // makes bytes unwritten in an array that keeps no account of them.
-type unwatchedError struct{ array *array }
+type untrackedWriteError struct{ array *array }
 
-func (e *unwatchedError) Error() string { return "a write to " + e.array.Name + " was not foreseen" }
+func (e *untrackedWriteError) Error() string {
+	return "a write to " + e.array.Name + " was not foreseen"
+}
 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
-	defer l.releaseClaims()
+	defer l.releaseTrackers()
 	defer l.stopFootprints()
-	for l.alone, l.faulted = l.blocks == 1 || l.order != nil, map[ptx.Position]int{}; ; {
-		blocks, err := l.attempt(ctx, l.work)
+	for l.serial, l.reportedLines = l.blocks == 1 || l.order != nil, map[ptx.Position]int{}; ; {
+		blocks, err := l.attempt(ctx, l.runBlocks)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		switch unwatched, unforeseen := errors.AsType[*unwatchedError](err); {
-		case unforeseen && unwatched.array.claims != nil:
+		switch untracked, isUntracked := errors.AsType[*untrackedWriteError](err); {
+		case isUntracked && untracked.array.tracker != nil:
 			l.rollBack()
-			unwatched.array.store.KeepAccount()
-		case unforeseen:
-			l.watched = append(l.watched, unwatched.array)
-		case errors.Is(err, errBlocksMeet):
-			l.alone = true
+			untracked.array.store.TrackWritten()
+		case isUntracked:
+			l.tracked = append(l.tracked, untracked.array)
+		case errors.Is(err, errInterBlockConflict):
+			l.serial = true
 		case err != nil:
 			return nil, err
-		case int64(l.faultedAt) == l.stoppedAt.Load():
-			for _, line := range l.faultedOn {
-				l.faulted[line] = l.faultedAt
+		case int64(l.restartBlock) == l.stoppedAt.Load():
+			for _, line := range l.restartLines {
+				l.reportedLines[line] = l.restartBlock
 			}
 		default:
 			return l.conclude(ctx, blocks)
@@ -56,7 +58,7 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 // conclude gives the result of an attempt that has run to its end.
 func (l *launch) conclude(ctx context.Context, blocks []*block) (result *device.Result, err error) {
 	result = l.result(blocks)
-	if checked := l.program.checked; len(result.Findings) == 0 && l.Trace == nil && l.order == nil && (checked.Waits || checked.Flags) {
+	if info := l.program.raceInfo; len(result.Findings) == 0 && l.Trace == nil && l.order == nil && (info.BranchesOnFlag || info.HasReleaseAcquire) {
 		result.Findings, err = l.checkInterleaved(ctx, blocks)
 	}
 	return result, err
@@ -64,39 +66,39 @@ func (l *launch) conclude(ctx context.Context, blocks []*block) (result *device.
 
 // rollBack puts memory back as it was before the attempt.
 func (l *launch) rollBack() {
-	for _, a := range l.watched {
-		if a.claims != nil {
-			a.claims.Toggle()
+	for _, a := range l.tracked {
+		if a.tracker != nil {
+			a.tracker.SwapWithUndoLog()
 		}
 	}
-	l.releaseClaims()
+	l.releaseTrackers()
 }
 
-func (l *launch) releaseClaims() {
-	for _, a := range l.watched {
-		if a.claims != nil {
-			a.claims.Release()
-			a.claims = nil
+func (l *launch) releaseTrackers() {
+	for _, a := range l.tracked {
+		if a.tracker != nil {
+			a.tracker.Release()
+			a.tracker = nil
 		}
 	}
 }
 
 // attempt runs the blocks, by calling work on each core that it may use.
 func (l *launch) attempt(ctx context.Context, work func(*block) error) (_ []*block, err error) {
-	l.outputs, l.outputBytes, l.faultedAt = map[int][]byte{}, 0, -1
+	l.outputs, l.outputBytes, l.restartBlock = map[int][]byte{}, 0, -1
 	l.next.Store(0)
 	l.finished.Store(0)
 	l.stoppedAt.Store(math.MaxInt64)
 	if err := l.startFootprints(); err != nil {
 		return nil, err
 	}
-	for _, a := range l.watched {
-		if a.claims, err = memory.NewClaims(a.store); err != nil {
-			return nil, noRoom(a.Name, err)
+	for _, a := range l.tracked {
+		if a.tracker, err = memory.NewConflictTracker(a.store); err != nil {
+			return nil, outOfHostMemory(a.Name, err)
 		}
 	}
 	workers := min(runtime.GOMAXPROCS(0), l.blocks)
-	if l.alone {
+	if l.serial {
 		workers = 1
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -116,23 +118,23 @@ func (l *launch) attempt(ctx context.Context, work func(*block) error) (_ []*blo
 	return blocks, group.Wait()
 }
 
-func (l *launch) work(b *block) error {
+func (l *launch) runBlocks(b *block) error {
 	var order []int
 	if l.order != nil {
 		order = l.order(l.blocks)
 	}
 	for {
-		turn := int(l.next.Add(1) - 1)
-		if turn >= l.blocks {
+		position := int(l.next.Add(1) - 1)
+		if position >= l.blocks {
 			return nil
 		}
-		index := turn
+		index := position
 		if order != nil {
-			index = order[turn]
+			index = order[position]
 		}
 		index = l.blockIndex(index)
 		err := b.run(index)
-		if err == nil && 2*turn+fewBlocks < l.blocks && l.fault(b) {
+		if err == nil && 2*position+minBlocksToRestart < l.blocks && l.requestRestart(b) {
 			return nil
 		}
 		l.finish(b, errors.Is(err, errStopped))
@@ -155,14 +157,14 @@ func (l *launch) blockIndex(n int) int {
 	return n
 }
 
-// fewBlocks are not worth starting again for.
-const fewBlocks = 16
+// minBlocksToRestart are not worth starting again for.
+const minBlocksToRestart = 16
 
-// fault reports whether a block used unwritten bytes from a line that none was faulted for.
+// requestRestart reports whether a block used unwritten bytes from a line that none was faulted for.
 // It then ends the attempt, unless an earlier block does.
-func (l *launch) fault(b *block) bool {
-	lines := slices.DeleteFunc(b.races.UsedUnwritten(), func(line ptx.Position) bool {
-		_, known := l.faulted[line]
+func (l *launch) requestRestart(b *block) bool {
+	lines := slices.DeleteFunc(b.races.UninitializedLines(), func(line ptx.Position) bool {
+		_, known := l.reportedLines[line]
 		return known
 	})
 	if len(lines) == 0 {
@@ -171,7 +173,7 @@ func (l *launch) fault(b *block) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if int64(b.index) < l.stoppedAt.Load() {
-		l.faultedAt, l.faultedOn = b.index, lines
+		l.restartBlock, l.restartLines = b.index, lines
 		l.stoppedAt.Store(int64(b.index))
 	}
 	return true

@@ -15,7 +15,7 @@ type barrier struct {
 	// aligned says that all threads must wait at this very instruction, as
 	// __syncthreads demands.
 	aligned     bool
-	passes      bool // bar.arrive
+	arriveOnly  bool // bar.arrive
 	inWarpgroup bool // it is the implicit one of a warp's group of four
 
 	result, vote simd.Reg
@@ -50,7 +50,7 @@ func (d *decoder) barrier() {
 		return
 	}
 	d.allow("cta sync arrive red aligned popc and or")
-	b, operands := &barrier{aligned: d.in.Mnemonic == "bar" || d.in.Has("aligned"), passes: d.in.Has("arrive")}, d.in.Operands
+	b, operands := &barrier{aligned: d.in.Mnemonic == "bar" || d.in.Has("aligned"), arriveOnly: d.in.Has("arrive")}, d.in.Operands
 	if d.in.Has("red") && d.require(len(operands) >= 3) {
 		b.result, b.vote = d.destination(operands[0], d.in.Type()), d.source(operands[len(operands)-1], ptx.Pred)
 		b.reduce, operands = pick(d, reductions), operands[1:len(operands)-1]
@@ -65,8 +65,8 @@ func (d *decoder) barrier() {
 }
 
 func (d *decoder) emitBarrier(b *barrier) {
-	o := d.emit(&op{barrier: b, writes: []simd.Reg{b.result}, leave: fallThrough})
-	o.leave = func(_ *warp, p *path) { p.waitsAt = o }
+	o := d.emit(&op{barrier: b, writes: []simd.Reg{b.result}, terminator: fallThrough})
+	o.terminator = func(_ *warp, p *path) { p.waitsAt = o }
 }
 
 // pick returns the entry of a table that one of the modifiers names.
@@ -88,13 +88,13 @@ func (w *warp) arrive() {
 	threads, votes := int(first.frame.file.Lane(o.barrier.threads, lane)), 0
 	for _, p := range w.paths {
 		if other := p.waitsAt; other != o && (o.barrier.aligned || other.barrier.aligned) {
-			here, there := apart(o, other)
-			b.stop().SplitBarrier(w.group(here, first.lanes), w.group(there, p.lanes))
+			here, there := distinguishingLines(o, other)
+			b.stop().DivergentBarrier(w.group(here, first.lanes), w.group(there, p.lanes))
 			return
 		}
 		if vote := p.waitsAt.barrier.vote; vote.Kind != 0 {
 			w.frame = p.frame
-			w.use(p.waitsAt, vote, p.lanes, check.Branches)
+			w.checkUse(p.waitsAt, vote, p.lanes, check.Branches)
 			votes += (*p.frame.file.Mask(vote) & p.lanes).Count()
 		}
 		p.lastAccess = nil
@@ -104,20 +104,20 @@ func (w *warp) arrive() {
 	} else if w.steps++; b.launch.Trace != nil {
 		w.record(&access.Access{Site: o.Requests[0].Site, Mask: w.live}, w.steps-1)
 	}
-	b.changes++
+	b.barrierEvents++
 	b.arrivals[number] = append(b.arrivals[number], arrival{})
 	a := &b.arrivals[number][len(b.arrivals[number])-1] // filled in place, which is far quicker than a copy
 	a.warp, a.op, a.frame, a.segment, a.lanes, a.threads, a.votes = w, o, first.frame, first.segment, w.live, threads, votes
-	if o.barrier.passes {
+	if o.barrier.arriveOnly {
 		w.release(w.live)
 	} else {
 		w.waiting, w.yields = true, true // even if it is the last to come, so that warps keep their order
 	}
-	b.open(int(number))
+	b.releaseBarrier(int(number))
 }
 
-// open releases a barrier, if all whom it waits for have come.
-func (b *block) open(number int) {
+// releaseBarrier releases a barrier, if all whom it waits for have come.
+func (b *block) releaseBarrier(number int) {
 	arrivals := b.arrivals[number]
 	if len(arrivals) == 0 || b.err != nil {
 		return
@@ -126,10 +126,10 @@ func (b *block) open(number int) {
 		return
 	}
 	if arrivals[0].threads == 0 {
-		b.checkArrivals(arrivals)
+		b.checkBarrierDivergence(arrivals)
 		b.races.Barrier()
-		b.noteWholeArrays()
-		b.returned, b.leavers = b.exited, b.leavers[:0]
+		b.noteFullyWrittenArrays()
+		b.returned, b.exitedGroups = b.exited, b.exitedGroups[:0]
 	} else {
 		var warps access.Mask
 		for _, a := range arrivals {
@@ -142,7 +142,7 @@ func (b *block) open(number int) {
 		votes, threads = votes+arrivals[i].votes, threads+arrivals[i].lanes.Count()
 	}
 	for i := range arrivals {
-		if a := &arrivals[i]; !a.op.barrier.passes {
+		if a := &arrivals[i]; !a.op.barrier.arriveOnly {
 			a.warp.waiting = false
 			for _, p := range a.warp.paths {
 				p.takeVotes(votes, threads)
@@ -158,6 +158,6 @@ func (p *path) takeVotes(votes, threads int) {
 		for lane := range p.lanes.Lanes() {
 			p.frame.file.SetLane(b.result, lane, b.reduce(votes, threads))
 		}
-		p.frame.cleanse(p.waitsAt, p.lanes)
+		p.frame.clearTaint(p.waitsAt, p.lanes)
 	}
 }

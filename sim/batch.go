@@ -14,8 +14,8 @@ type batch struct {
 
 	// Arithmetic has two programs. One writes every lane, which is right when the
 	// inactive ones have left for good. The other spares them.
-	everyLane, someLanes *vectorProgram
-	transfer, kin        *transfer
+	unmasked, masked      *vectorProgram
+	transfer, sameShapeAs *transfer
 }
 
 type vectorProgram struct {
@@ -32,9 +32,9 @@ func (d *decoder) batch(ops []*op) []batch {
 			for length < len(ops) && isVector(ops[length]) {
 				length++
 			}
-			b.everyLane, b.someLanes = d.vectorProgram(ops[:length], false), d.vectorProgram(ops[:length], true)
+			b.unmasked, b.masked = d.vectorProgram(ops[:length], false), d.vectorProgram(ops[:length], true)
 			for _, o := range ops[:length] {
-				o.vector.alone = d.vectorProgram([]*op{{writes: o.writes, vector: o.vector}}, true)
+				o.vector.single = d.vectorProgram([]*op{{writes: o.writes, vector: o.vector}}, true)
 			}
 		case b.transfer != nil:
 			for length < len(ops) && joins(ops[:length], ops[length]) {
@@ -52,12 +52,12 @@ func isVector(o *op) bool { return o.vector != nil }
 
 var selects = map[simd.Kind]code.Code{simd.Predicate: code.SelectPredicate, simd.Word: code.Select32, simd.Long: code.Select64}
 
-func (d *decoder) vectorProgram(ops []*op, spareLanes bool) *vectorProgram {
+func (d *decoder) vectorProgram(ops []*op, masked bool) *vectorProgram {
 	p := new(vectorProgram)
 	for i, o := range ops {
-		to, spares := o.writes[0], spareLanes && !d.isTemporary(o.writes[0])
+		to, merges := o.writes[0], masked && !d.isTemporary(o.writes[0])
 		result := to
-		if spares || o.guard.Kind != 0 {
+		if merges || o.guard.Kind != 0 {
 			result = d.temporary(forResult, to.Kind, 1)
 		}
 		p.Add(o.vector.code, result, o.vector.sources...)
@@ -65,12 +65,12 @@ func (d *decoder) vectorProgram(ops []*op, spareLanes bool) *vectorProgram {
 			if o.negated {
 				chosen, other = other, chosen
 			}
-			if !spares {
+			if !merges {
 				result = to
 			}
 			p.Add(selects[to.Kind], result, chosen, other, o.guard)
 		}
-		if spares {
+		if merges {
 			p.Add(selects[to.Kind], to, result, to, d.active)
 		}
 		for len(p.ops) < p.Len() {
@@ -82,8 +82,8 @@ func (d *decoder) vectorProgram(ops []*op, spareLanes bool) *vectorProgram {
 
 // compute runs an op by itself, on the warp's registers or on those of another world.
 func (w *warp) compute(o *op, f simd.File, lanes access.Mask) {
-	if isVector(o) && !w.block.plain {
-		if *f.Mask(w.frame.active) = lanes; o.vector.alone.Run(f) == o.vector.alone.Len() {
+	if isVector(o) && !w.block.slowPathOnly {
+		if *f.Mask(w.frame.active) = lanes; o.vector.single.Run(f) == o.vector.single.Len() {
 			return
 		}
 	}
@@ -133,10 +133,10 @@ func (w *warp) runBatches(batches []batch, lanes access.Mask) {
 		b, done := &batches[i], 0
 		switch {
 		case w.frame.taint.touches(b.ops):
-		case b.everyLane != nil:
-			p := b.everyLane
+		case b.unmasked != nil:
+			p := b.unmasked
 			if lanes != w.live {
-				p, *w.frame.file.Mask(w.frame.active) = b.someLanes, lanes
+				p, *w.frame.file.Mask(w.frame.active) = b.masked, lanes
 			}
 			steps := p.Run(w.frame.file)
 			if steps == p.Len() {
@@ -144,8 +144,8 @@ func (w *warp) runBatches(batches []batch, lanes access.Mask) {
 			}
 			done = p.ops[steps]
 		case b.transfer != nil:
-			known := ordinary && b.kin != nil && w.memos[b.kin.index].sameShape(&w.memos[b.transfer.index])
-			if active := w.guarded(b.ops[0], lanes); active == 0 || w.transferAtOnce(b.transfer, active, known) {
+			known := ordinary && b.sameShapeAs != nil && w.patternCache[b.sameShapeAs.index].sameShape(&w.patternCache[b.transfer.index])
+			if active := w.guarded(b.ops[0], lanes); active == 0 || w.transferByPattern(b.transfer, active, known) {
 				continue
 			}
 		}

@@ -15,50 +15,50 @@ import (
 
 // block runs blocks of a launch, one after another, on one goroutine.
 type block struct {
-	launch *launch
-	done   <-chan struct{}
-	plain  bool
+	launch       *launch
+	done         <-chan struct{}
+	slowPathOnly bool
 
 	// These last from one block to the next.
-	shared    *memory.Store
-	arrays    []array // the shared ones, by the number in their addresses
-	warps     []warp
-	report    *check.Report
-	races     *check.Races
-	patterns  map[patternKey]*pattern
-	debts     []int // by transfer
-	lineUps   map[lineUp]int64
-	tallies   map[tallyKey]access.Totals
-	work      access.Work
-	mostSpent int64 // by any of its blocks
+	shared         *memory.Store
+	arrays         []array // the shared ones, by the number in their addresses
+	warps          []warp
+	report         *check.Report
+	races          *check.RaceDetector
+	patterns       map[patternKey]*pattern
+	missPenalties  []int // by transfer
+	copyAlignments map[copyAlignment]int64
+	tallies        map[tallyKey]access.Totals
+	work           access.Work
+	maxSpent       int64 // by any of its blocks
 
 	index int
 	at    device.Dim3
 	err   error // why it cannot go on
 
-	spent, nextLook int64
-	erasures        int        // how often bytes have become unwritten again
-	steering        []uint64   // room for a loop's state
-	exchanged       laneValues // room for a collective's sources
-	boxed           []chunk    // room for what a TMA copy covers
-	chunks          []int      // room for where that, or a wgmma's matrix, lies
-	pollsGlobal     bool
-	tookTicket      bool // see runTogether
-	output          []byte
-	copies          copiesInFlight
-	relayed         map[bytePlace]*check.Unwritten // bytes to which a tainted value was stored
+	spent, nextBudgetCheck int64
+	writtenVersion         int        // how often bytes have become unwritten again
+	loopScratch            []uint64   // room for a loop's state
+	collectiveScratch      laneValues // room for a collective's sources
+	boxScratch             []chunk    // room for what a TMA copy covers
+	chunkScratch           []int      // room for where that, or a wgmma's matrix, lies
+	pollsGlobal            bool
+	tookTicket             bool // see runRoundRobin
+	output                 []byte
+	copies                 copiesInFlight
+	taintedBytes           map[byteAddress]*check.Origin // bytes to which a tainted value was stored
 
-	mbarriers map[uint64]*mbarrier // by address
-	underway  []*underway
-	unfenced  memory.Bits // stored since the last proxy fence; nil if that cannot matter
-	changes   int         // to barriers of any kind
-	factors   tensor.Factors
-	events    []access.Event
+	mbarriers       map[uint64]*mbarrier // by address
+	pendingAsyncOps []*pendingAsyncOp
+	unfenced        memory.Bits // stored since the last proxy fence; nil if that cannot matter
+	barrierEvents   int         // to barriers of any kind
+	factors         tensor.Factors
+	events          []access.Event
 
 	liveWarps        int
 	arrivals         [barriers + maxWarpgroups][]arrival
-	leavers          []leaver
-	exited, returned departure // by now, and by the last barrier
+	exitedGroups     []exitedGroup
+	exited, returned exitCount // by now, and by the last barrier
 }
 
 // errStopped says that a finding has ended the launch.
@@ -73,14 +73,14 @@ func (b *block) stop() *check.Report {
 func (l *launch) newBlock(ctx context.Context) *block {
 	p := l.program
 	b := &block{
-		launch: l, done: ctx.Done(), plain: l.device.plain, report: check.NewReport(l.Grid, l.Block),
-		shared:   memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
-		debts:    make([]int, p.transfers),
-		lineUps:  map[lineUp]int64{},
-		patterns: map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, relayed: map[bytePlace]*check.Unwritten{},
+		launch: l, done: ctx.Done(), slowPathOnly: l.device.slowPathOnly, report: check.NewReport(l.Grid, l.Block),
+		shared:         memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
+		missPenalties:  make([]int, p.transfers),
+		copyAlignments: map[copyAlignment]int64{},
+		patterns:       map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, taintedBytes: map[byteAddress]*check.Origin{},
 	}
-	b.races = check.NewRaces(b.report, p.checked, b.shared, l.alone)
-	b.shared.Written, b.copies.inFlight = memory.BitsApart(len(b.shared.Data)), memory.BitsApart(len(b.shared.Data))
+	b.races = check.NewRaceDetector(b.report, p.raceInfo, b.shared, l.serial)
+	b.shared.Written, b.copies.inFlight = memory.PaddedBits(len(b.shared.Data)), memory.PaddedBits(len(b.shared.Data))
 	if b.mbarriers = map[uint64]*mbarrier{}; p.readsAsync {
 		b.unfenced = memory.NewBits(len(b.shared.Data))
 	}
@@ -95,7 +95,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 			b.arrays = append(b.arrays, array{Array: a, store: b.shared, start: placed.Offset})
 		}
 	}
-	b.arrivals[0] = memory.Apart[arrival](0)
+	b.arrivals[0] = memory.Padded[arrival](0)
 	b.makeWarps()
 	return b
 }
@@ -103,14 +103,14 @@ func (l *launch) newBlock(ctx context.Context) *block {
 func (b *block) makeWarps() {
 	const usualPaths = 4
 	p, count := b.launch.program, arith.Ceil(b.launch.Block.Count(), access.WarpSize)
-	memos, loops := memory.Apart[memo](count*p.transfers), memory.Apart[loopState](count*p.kernel.Loops)
-	paths, lists := memory.Apart[path](count), memory.Apart[[2][usualPaths]*path](count)
-	b.warps = memory.Apart[warp](count)
+	cache, loops := memory.Padded[cacheEntry](count*p.transfers), memory.Padded[loopState](count*p.kernel.Loops)
+	paths, lists := memory.Padded[path](count), memory.Padded[[2][usualPaths]*path](count)
+	b.warps = memory.Padded[warp](count)
 	for i := range b.warps {
 		w := &b.warps[i]
 		*w = warp{
-			block: b, index: i, paths: lists[i][0][:0], spare: append(lists[i][1][:0], &paths[i]),
-			memos: memos[i*p.transfers:][:p.transfers], frames: map[frameKey]*frame{},
+			block: b, index: i, paths: lists[i][0][:0], freePaths: append(lists[i][1][:0], &paths[i]),
+			patternCache: cache[i*p.transfers:][:p.transfers], frames: map[frameKey]*frame{},
 		}
 		w.root = w.newFrame(frameKey{function: p.kernel})
 		w.root.loops = loops[i*p.kernel.Loops:][:p.kernel.Loops]
@@ -119,41 +119,41 @@ func (b *block) makeWarps() {
 
 func (b *block) start(index int) {
 	b.index, b.at, b.err = index, b.launch.Grid.At(index), nil
-	b.spent, b.nextLook, b.pollsGlobal, b.output = 0, 0, false, nil
-	b.liveWarps, b.leavers, b.exited, b.returned = len(b.warps), b.leavers[:0], departure{}, departure{}
+	b.spent, b.nextBudgetCheck, b.pollsGlobal, b.output = 0, 0, false, nil
+	b.liveWarps, b.exitedGroups, b.exited, b.returned = len(b.warps), b.exitedGroups[:0], exitCount{}, exitCount{}
 	for i := range b.arrivals {
 		b.arrivals[i] = b.arrivals[i][:0]
 	}
 	b.copies.count, b.copies.raced = 0, 0
 	clear(b.copies.inFlight)
-	clear(b.relayed)
+	clear(b.taintedBytes)
 	clear(b.mbarriers)
 	clear(b.unfenced)
-	b.underway = nil
-	b.shared.Forget(memory.Span{High: len(b.shared.Data)})
-	b.erasures++
+	b.pendingAsyncOps = nil
+	b.shared.MarkUnwritten(memory.Span{High: len(b.shared.Data)})
+	b.writtenVersion++
 	b.races.Start(index)
 	for i := range b.warps {
 		b.warps[i].start()
 	}
-	b.checkIn()
+	b.checkCancelled()
 }
 
 // run runs one block to its end.
 func (b *block) run(index int) error {
 	b.start(index)
 	for {
-		if !b.round() {
+		if !b.runRound() {
 			return b.err
 		}
 	}
 }
 
-// round runs each warp as far as it can go, and returns false once the block has ended.
-func (b *block) round() bool {
+// runRound runs each warp as far as it can go, and returns false once the block has ended.
+func (b *block) runRound() bool {
 	if b.err != nil || b.liveWarps == 0 || b.launch.Trace != nil && b.traced() {
 		b.races.Barrier()
-		b.mostSpent = max(b.mostSpent, b.spent)
+		b.maxSpent = max(b.maxSpent, b.spent)
 		return false
 	}
 	var order []int
@@ -172,41 +172,41 @@ func (b *block) round() bool {
 		case w.live != 0:
 			if w.run(); w.live == 0 {
 				for number := range b.arrivals {
-					b.open(number)
+					b.releaseBarrier(number)
 				}
 			}
 			ran = true
 		}
 	}
 	if !ran {
-		b.reportStuck(stuck)
+		b.reportDeadlock(stuck)
 	}
 	return true
 }
 
-// noteWholeArrays spares the loads from a tile that is full any further look.
-func (b *block) noteWholeArrays() {
+// noteFullyWrittenArrays spares the loads from a tile that is full any further look.
+func (b *block) noteFullyWrittenArrays() {
 	for i := range b.arrays {
-		if a := &b.arrays[i]; a.wholeAt != b.erasures && b.shared.Holds(memory.Span{High: a.Bytes}.Moved(a.start)) {
-			a.wholeAt = b.erasures
+		if a := &b.arrays[i]; a.allWrittenAt != b.writtenVersion && b.shared.IsWritten(memory.Span{High: a.Bytes}.Moved(a.start)) {
+			a.allWrittenAt = b.writtenVersion
 		}
 	}
 }
 
-// reportStuck explains why no warp can run.
-func (b *block) reportStuck(w *warp) {
+// reportDeadlock explains why no warp can run.
+func (b *block) reportDeadlock(w *warp) {
 	here := w.group(w.paths[0].waitsAt.Source, w.live)
 	for i := range b.warps {
 		if other := &b.warps[i]; other.waiting && other.paths[0].waitsAt.Source != here.At {
-			b.stop().SplitBarrier(other.group(other.paths[0].waitsAt.Source, other.live), here)
+			b.stop().DivergentBarrier(other.group(other.paths[0].waitsAt.Source, other.live), here)
 			return
 		}
 	}
-	b.stop().StuckBarrier(here)
+	b.stop().BarrierDeadlock(here)
 }
 
-// checkIn gives up the block if its result is no longer wanted.
-func (b *block) checkIn() {
+// checkCancelled gives up the block if its result is no longer wanted.
+func (b *block) checkCancelled() {
 	select {
 	case <-b.done:
 		b.err = context.Canceled

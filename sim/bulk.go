@@ -15,10 +15,10 @@ import (
 
 // bulkCopy is a decoded copy by the Tensor Memory Accelerator.
 type bulkCopy struct {
-	in       bool // to shared memory
-	shared   located
-	global   located // of the bytes, or of a tensor map
-	mbarrier located
+	toShared bool // to shared memory
+	shared   asyncOperand
+	global   asyncOperand // of the bytes, or of a tensor map
+	mbarrier asyncOperand
 
 	corner []simd.Reg // for a tensor
 	bytes  simd.Reg   // otherwise
@@ -40,14 +40,14 @@ func (d *decoder) bulk() {
 	case in.Has("prefetch"):
 	case in.Has("commit_group"):
 		d.allow("async bulk commit_group")
-		d.emitEachLane(nil, nil, func(w *warp, lane int) { w.stores[lane].committed++ })
+		d.emitEachLane(nil, nil, func(w *warp, lane int) { w.bulkStores[lane].committed++ })
 	case in.Has("wait_group"):
 		d.allow("async bulk wait_group read")
 		newest, at := d.immediate(0), in.Source
 		d.emitEachLane(nil, nil, func(w *warp, lane int) {
-			if q := &w.stores[lane]; q.committed-newest > q.completed {
-				w.note(access.Event{Kind: access.AwaitCopy, Source: at})
-				w.await(q, newest)
+			if q := &w.bulkStores[lane]; q.committed-newest > q.completed {
+				w.recordEvent(access.Event{Kind: access.AwaitCopy, Source: at})
+				w.waitGroups(q, newest)
 			}
 		})
 	default:
@@ -57,18 +57,18 @@ func (d *decoder) bulk() {
 
 func (d *decoder) startBulkCopy() {
 	d.allow("async bulk tensor reduce add 1d 2d 3d 4d 5d tile shared::* global mbarrier::complete_tx::bytes bulk_group L2::cache_hint")
-	c := &bulkCopy{in: !d.in.Has("bulk_group"), pieces: map[int]*check.Instruction{}}
+	c := &bulkCopy{toShared: !d.in.Has("bulk_group"), pieces: map[int]*check.Instruction{}}
 	sharedOperand, sharedOp, globalOp := 1, access.Load, access.Store
-	if c.in {
+	if c.toShared {
 		sharedOperand, sharedOp, globalOp = 0, access.Store, access.Load
 	}
 	if d.in.Has("reduce") {
 		c.add, globalOp = d.combine("add", ptx.F32, false), access.Atomic
 	}
-	if !d.in.Has("global") || c.add != nil && (c.in || !d.in.Has("add") || !d.in.Has("tensor") && d.in.Type() != ptx.F32) {
+	if !d.in.Has("global") || c.add != nil && (c.toShared || !d.in.Has("add") || !d.in.Has("tensor") && d.in.Type() != ptx.F32) {
 		d.fail()
 	}
-	c.shared, c.global = d.located(d.operand(sharedOperand), sharedOp, tensor.ChunkBytes), d.located(d.operand(1-sharedOperand), globalOp, tensor.ChunkBytes)
+	c.shared, c.global = d.asyncOperand(d.operand(sharedOperand), sharedOp, tensor.ChunkBytes), d.asyncOperand(d.operand(1-sharedOperand), globalOp, tensor.ChunkBytes)
 	c.shared.space, c.shared.in.Unit, c.global.space = ptx.Shared, check.TMA, ptx.Global
 	for width := 1; width <= tensor.ChunkBytes; width *= 2 {
 		if c.pieces[width] = d.newInstruction(globalOp, width); c.add != nil {
@@ -81,8 +81,8 @@ func (d *decoder) startBulkCopy() {
 	} else if d.require(len(coordinates) == 1 && len(coordinates[0].Parts()) <= maxRank) {
 		c.corner = d.sources(coordinates[0], ptx.S32, len(coordinates[0].Parts()))
 	}
-	if c.in {
-		c.mbarrier = d.located(d.operand(next), access.Load, mbarrierBytes)
+	if c.toShared {
+		c.mbarrier = d.asyncOperand(d.operand(next), access.Load, mbarrierBytes)
 		c.mbarrier.space = ptx.Shared
 	}
 	d.readsAsync = true
@@ -98,7 +98,7 @@ type box struct {
 }
 
 func (c *bulkCopy) boxOf(w *warp, lane int) (b box, ok bool) {
-	b.chunks = w.block.boxed[:0]
+	b.chunks = w.block.boxScratch[:0]
 	f := w.frame.file
 	address := f.Lane(c.global.base, lane) + uint64(c.global.offset)
 	if c.corner == nil {
@@ -139,57 +139,57 @@ func (b *box) cover(m device.TensorMap, dimension int, address uint64, inside bo
 func (c *bulkCopy) run(w *warp, lane int) {
 	at := c.shared.in.Source
 	box, ok := c.boxOf(w, lane)
-	if w.block.boxed = box.chunks; !ok {
+	if w.block.boxScratch = box.chunks; !ok {
 		w.block.stop().IllegalBulkCopy(w.group(at, 1<<lane), c.corner != nil)
 		return
 	}
 	event := access.Event{Kind: access.CopyOut, Source: at, Corner: box.corner, Box: box.size}
-	u := c.place(w, lane, box)
-	if c.in {
+	u := c.startSharedSide(w, lane, box)
+	if c.toShared {
 		m := w.mbarrierAt(c.mbarrier, lane)
 		if m == nil {
 			return
 		}
 		event.Kind, event.Barrier, event.Phase = access.CopyIn, m.address, m.phase
-		w.block.races.Publish(w.index, &m.current)
+		w.block.races.ReleaseTo(w.index, &m.current)
 		if u != nil {
 			u.mbarrier, u.phase = m, m.phase
 		}
-		m.bytes, w.block.changes = m.bytes-len(box.chunks)*tensor.ChunkBytes, w.block.changes+1
-		m.settle()
+		m.bytes, w.block.barrierEvents = m.bytes-len(box.chunks)*tensor.ChunkBytes, w.block.barrierEvents+1
+		m.tryCompletePhase()
 	} else if u != nil {
-		u.queue, u.group = &w.stores[lane], w.stores[lane].committed+1
+		u.groups, u.group = &w.bulkStores[lane], w.bulkStores[lane].committed+1
 	}
 	if u == nil {
 		return
 	}
 	for i, part := range box.chunks {
-		if !c.in && part.inside > 0 { // the H100 writes all of the chunk in which a row ends
+		if !c.toShared && part.inside > 0 { // the H100 writes all of the chunk in which a row ends
 			part.inside = tensor.ChunkBytes
 		}
 		if a := c.move(w, lane, u, u.chunks[i], part); a != nil {
 			event.Global = a.Name
 		}
 	}
-	event.Shared = []access.Stretch{u.stretch()}
-	w.note(event)
+	event.Shared = []access.SharedRange{u.sharedRange()}
+	w.recordEvent(event)
 }
 
-// place checks the box's side in shared memory.
-func (c *bulkCopy) place(w *warp, lane int, b box) *underway {
-	a, e, ok := w.locate(c.shared, lane, b.align)
+// startSharedSide checks the box's side in shared memory.
+func (c *bulkCopy) startSharedSide(w *warp, lane int, b box) *pendingAsyncOp {
+	a, e, ok := w.resolveAsync(c.shared, lane, b.align)
 	if !ok {
 		return nil
 	}
-	chunks, perRow := slices.Grow(w.block.chunks[:0], len(b.chunks))[:len(b.chunks)], len(b.chunks)
+	chunks, perRow := slices.Grow(w.block.chunkScratch[:0], len(b.chunks))[:len(b.chunks)], len(b.chunks)
 	if b.swizzleBytes != 0 { // a short row still takes the swizzle's whole length
 		perRow = max(1, perRow/product(b.size[1:]))
 	}
 	for i := range chunks {
 		chunks[i] = tensor.Swizzle(a.start+int(e.Address-a.Base)+i/perRow*b.swizzleBytes+i%perRow*tensor.ChunkBytes, b.swizzleBytes)
 	}
-	w.block.chunks = chunks
-	return w.begin(e, a, chunks)
+	w.block.chunkScratch = chunks
+	return w.startAsyncOp(e, a, chunks)
 }
 
 func product(factors []int) int {
@@ -201,12 +201,12 @@ func product(factors []int) int {
 }
 
 // move copies a chunk, and returns the global array that it is in, if any.
-func (c *bulkCopy) move(w *warp, lane int, u *underway, at int, part chunk) (a *array) {
+func (c *bulkCopy) move(w *warp, lane int, u *pendingAsyncOp, at int, part chunk) (a *array) {
 	b := w.block
-	near := b.shared.Data[at : at+tensor.ChunkBytes]
-	if b.work.BulkBytes += int64(part.inside); c.in {
-		clear(near)
-		b.shared.Mark(memory.Span{Low: at, High: at + tensor.ChunkBytes})
+	shared := b.shared.Data[at : at+tensor.ChunkBytes]
+	if b.work.BulkBytes += int64(part.inside); c.toShared {
+		clear(shared)
+		b.shared.MarkWritten(memory.Span{Low: at, High: at + tensor.ChunkBytes})
 	} else {
 		w.requireWritten(u, memory.Span{Low: at, High: at + part.inside}, check.Stored)
 	}
@@ -216,40 +216,40 @@ func (c *bulkCopy) move(w *warp, lane int, u *underway, at int, part chunk) (a *
 		}
 		a = b.launch.device.arrayNear(part.global + uint64(done))
 		e := w.event(c.pieces[width], lane, a, part.global+uint64(done))
-		if span, ok := w.admit(a, &e, width, near[done:done+width]); ok {
-			c.movePiece(w, a, span, near[done:done+width], at+done, e)
+		if span, ok := w.checkAccess(a, &e, width, shared[done:done+width]); ok {
+			c.movePiece(w, a, span, shared[done:done+width], at+done, e)
 		}
 	}
 	return a
 }
 
-func (c *bulkCopy) movePiece(w *warp, a *array, span memory.Span, near []byte, at int, e check.Event) {
-	b, far := w.block, a.store.Data[span.Low:span.High]
-	var origin *check.Unwritten
-	if e.Op != access.Store && !a.store.Holds(span) {
+func (c *bulkCopy) movePiece(w *warp, a *array, span memory.Span, shared []byte, at int, e check.Event) {
+	b, global := w.block, a.store.Data[span.Low:span.High]
+	var origin *check.Origin
+	if e.Op != access.Store && !a.store.IsWritten(span) {
 		origin = b.originOf(a.store, span, e)
 	}
 	switch {
-	case c.in:
-		for i := range copy(near, far) {
-			if origin != nil && !a.store.Holds(memory.Span{Low: span.Low + i, High: span.Low + i + 1}) {
-				b.relay(b.shared, at+i, origin)
+	case c.toShared:
+		for i := range copy(shared, global) {
+			if origin != nil && !a.store.IsWritten(memory.Span{Low: span.Low + i, High: span.Low + i + 1}) {
+				b.taintByte(b.shared, at+i, origin)
 			}
 		}
 		return
 	case c.add == nil:
-		copy(far, near)
+		copy(global, shared)
 	default:
-		if simd.Store(far, 4, c.add(simd.Load(far, 4), simd.Load(near, 4), 0)); origin != nil {
+		if simd.Store(global, 4, c.add(simd.Load(global, 4), simd.Load(shared, 4), 0)); origin != nil {
 			b.report.Uninitialized(origin, check.Updated, e.Source, e.Thread)
 		}
 	}
-	a.store.Mark(span)
+	a.store.MarkWritten(span)
 }
 
 // requireWritten reports shared memory that an instruction underway has no business reading.
-func (w *warp) requireWritten(u *underway, span memory.Span, how check.Use) {
-	if b := w.block; !b.shared.Holds(span) {
+func (w *warp) requireWritten(u *pendingAsyncOp, span memory.Span, how check.Use) {
+	if b := w.block; !b.shared.IsWritten(span) {
 		e := u.Event
 		e.Address = u.array.addressAt(span.Low)
 		b.report.Uninitialized(b.originOf(b.shared, span, e), how, e.Source, e.Thread)

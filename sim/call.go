@@ -10,10 +10,10 @@ import (
 // frame is a function being run by a warp.
 type frame struct {
 	*function
-	file  simd.File
-	taint *taint
-	sums  []pendingSum // by slot
-	loops []loopState
+	file         simd.File
+	taint        *taint
+	accumulators []pendingAccumulator // by slot
+	loops        []loopState
 
 	caller    *frame
 	resume    int // the caller's segment
@@ -61,7 +61,7 @@ func (w *warp) enter(f *frame, lanes access.Mask) {
 	}
 	f.inside = lanes
 	clear(f.loops)
-	clear(f.sums)
+	clear(f.accumulators)
 	if f.taint != nil {
 		clear(f.taint.lanes)
 		f.taint.count = 0
@@ -94,11 +94,11 @@ func (d *decoder) call() {
 	}
 	switch callee := operands[0].Function; {
 	case callee == nil:
-		d.callByAddress(site, d.register(operands[0], ptx.U64))
+		d.indirectCall(site, d.register(operands[0], ptx.U64))
 	case callee.Defined:
 		f := d.functions[callee]
 		d.require(!callee.Kernel && len(site.variables) == len(callee.Results)+len(callee.Params))
-		d.emit(&op{leave: func(w *warp, p *path) { w.call(p, &site, f) }})
+		d.emit(&op{terminator: func(w *warp, p *path) { w.call(p, &site, f) }})
 	default:
 		d.callRuntime(site, callee.Name)
 	}
@@ -114,11 +114,11 @@ func (d *decoder) passed(list ptx.Operand) []*ptx.Variable {
 	return variables
 }
 
-func (d *decoder) callByAddress(site callSite, address simd.Reg) {
+func (d *decoder) indirectCall(site callSite, address simd.Reg) {
 	program := d.program
-	o := d.emit(&op{reads: []simd.Reg{address}, leave: fallThrough})
-	o.leave = func(w *warp, p *path) {
-		w.partBy(o, address, p, func(p *path, value uint64) {
+	o := d.emit(&op{reads: []simd.Reg{address}, terminator: fallThrough})
+	o.terminator = func(w *warp, p *path) {
+		w.divergeByValue(o, address, p, func(p *path, value uint64) {
 			if number := value - functionTag; number < uint64(len(program.module.Functions)) {
 				f := program.functions[program.module.Functions[number]]
 				if f != nil && !f.Kernel && len(f.passed) == len(site.variables) {
@@ -126,7 +126,7 @@ func (d *decoder) callByAddress(site callSite, address simd.Reg) {
 					return
 				}
 			}
-			w.block.stop().WildCall(w.group(site.at, p.lanes))
+			w.block.stop().InvalidTarget(w.group(site.at, p.lanes))
 		})
 	}
 }
@@ -137,11 +137,11 @@ func (w *warp) call(p *path, site *callSite, callee *function) {
 	b, caller := w.block, p.frame
 	f := w.newFrame(frameKey{callee, caller.depth + 1, arith.RoundUp(caller.stackTop(), stackAlign)})
 	b.spent += int64(lanewiseCost * (1 + len(callee.inputs)))
-	switch b.checkIn(); {
+	switch b.checkCancelled(); {
 	case b.err != nil:
 		return
 	case f.depth > maxCallDepth || f.stackTop() > maxStackBytes:
-		b.stop().DeepCalls(w.group(site.at, p.lanes), f.depth)
+		b.stop().StackOverflow(w.group(site.at, p.lanes), f.depth)
 		return
 	case b.spent > 2*b.launch.Budget: // a loop would have been named by now
 		b.stop().OverBudget(w.group(site.at, p.lanes), b.launch.Budget, "")

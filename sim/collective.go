@@ -18,7 +18,7 @@ type collective struct {
 	results [2]simd.Reg
 	eval    exchange // nil for __syncwarp
 	// absent is set for a shuffle. What it reads from a lane that takes no part is undefined.
-	absent *check.Unwritten
+	absent *check.Origin
 }
 
 // exchange gives one lane's results from the sources of all. Lanes that take no
@@ -32,17 +32,17 @@ func (d *decoder) emitCollective(c *collective) {
 	if c.name == "" {
 		c.name = d.in.Name()
 	}
-	o := d.emit(&op{collective: c, reads: c.sources[:], writes: c.results[:], leave: fallThrough})
-	o.leave = func(w *warp, p *path) {
-		if p.waitsAt = o; w.needed(p)&^p.lanes == 0 {
+	o := d.emit(&op{collective: c, reads: c.sources[:], writes: c.results[:], terminator: fallThrough})
+	o.terminator = func(w *warp, p *path) {
+		if p.waitsAt = o; w.requiredLanes(p)&^p.lanes == 0 {
 			w.exchange([]*path{p})
-			p.goOn()
+			p.advance()
 		}
 	}
 }
 
-// needed lists the lanes that a waiting path cannot go on without.
-func (w *warp) needed(p *path) access.Mask {
+// requiredLanes lists the lanes that a waiting path cannot go on without.
+func (w *warp) requiredLanes(p *path) access.Mask {
 	var needed access.Mask
 	members := p.frame.file.Words(p.waitsAt.collective.members)
 	for lane := range p.lanes.Lanes() {
@@ -51,26 +51,26 @@ func (w *warp) needed(p *path) access.Mask {
 	return needed & w.live
 }
 
-// meet runs a collective whose lanes have all come, or reports that they never
+// runReadyCollective runs a collective whose lanes have all come, or reports that they never
 // will. It returns false if the warp waits only at barriers.
-func (w *warp) meet() bool {
+func (w *warp) runReadyCollective() bool {
 	var stuck *path
 	var missing access.Mask
 	for _, p := range w.paths {
 		if p.waitsAt.collective == nil {
 			continue
 		}
-		needed, present := w.needed(p)|p.lanes, access.Mask(0)
+		needed, present := w.requiredLanes(p)|p.lanes, access.Mask(0)
 		takesPart := func(other *path) bool {
 			c := other.waitsAt.collective
-			return c != nil && c.name == p.waitsAt.collective.name && other.lanes&needed != 0 && w.needed(other)&^needed == 0
+			return c != nil && c.name == p.waitsAt.collective.name && other.lanes&needed != 0 && w.requiredLanes(other)&^needed == 0
 		}
-		meeting := slices.DeleteFunc(slices.Clone(w.paths), func(other *path) bool { return !takesPart(other) })
-		for _, other := range meeting {
+		participants := slices.DeleteFunc(slices.Clone(w.paths), func(other *path) bool { return !takesPart(other) })
+		for _, other := range participants {
 			present |= other.lanes
 		}
 		if needed&^present == 0 {
-			w.exchange(meeting)
+			w.exchange(participants)
 			w.release(present)
 			return true
 		}
@@ -86,7 +86,7 @@ func (w *warp) meet() bool {
 func (w *warp) exchange(paths []*path) {
 	var members [access.WarpSize]access.Mask
 	var present access.Mask
-	var origin *check.Unwritten
+	var origin *check.Origin
 	for _, p := range paths {
 		o, masks := p.waitsAt, p.frame.file.Words(p.waitsAt.collective.members)
 		for lane := range p.lanes.Lanes() {
@@ -113,18 +113,18 @@ func (w *warp) exchange(paths []*path) {
 	}
 	if origin != nil {
 		for _, p := range paths {
-			p.frame.prepare(p.waitsAt)
+			p.frame.syncShadows(p.waitsAt)
 		}
-		for i, filler := range fillers {
-			w.exchangeIn(paths, &members, filler, func(f *frame) simd.File { return f.taint.worlds[i] })
+		for i, fill := range fillPatterns {
+			w.exchangeIn(paths, &members, fill, func(f *frame) simd.File { return f.taint.shadows[i] })
 		}
 	}
 	w.exchangeIn(paths, &members, 0, func(f *frame) simd.File { return f.file })
 	for _, p := range paths {
 		if origin != nil {
-			p.frame.settle(p.waitsAt, p.lanes, origin)
+			p.frame.updateTaint(p.waitsAt, p.lanes, origin)
 		} else {
-			p.frame.cleanse(p.waitsAt, p.lanes)
+			p.frame.clearTaint(p.waitsAt, p.lanes)
 		}
 	}
 	w.block.spent += lanewiseCost
@@ -133,25 +133,25 @@ func (w *warp) exchange(paths []*path) {
 // syncLanes orders the accesses of some lanes. Exited lanes count as having come.
 func (w *warp) syncLanes(lanes access.Mask) { w.block.races.SyncLanes(w.index, lanes|^w.live) }
 
-func (w *warp) exchangeIn(paths []*path, members *[access.WarpSize]access.Mask, filler byte, world func(*frame) simd.File) {
-	sources := &w.block.exchanged
+func (w *warp) exchangeIn(paths []*path, members *[access.WarpSize]access.Mask, fill byte, shadow func(*frame) simd.File) {
+	sources := &w.block.collectiveScratch
 	for lane := range sources[0] {
-		sources[0][lane] = uint64(filler) * 0x01010101
+		sources[0][lane] = uint64(fill) * 0x01010101
 	}
 	var values, flags simd.Column
 	for _, p := range paths {
 		for i, r := range p.waitsAt.collective.sources {
 			if p.lanes == access.AllLanes && r.Kind != 0 {
-				world(p.frame).Read(r, &sources[i])
+				shadow(p.frame).Read(r, &sources[i])
 				continue
 			}
 			for lane := range p.lanes.Lanes() {
-				sources[i][lane] = world(p.frame).Lane(r, lane)
+				sources[i][lane] = shadow(p.frame).Lane(r, lane)
 			}
 		}
 	}
 	for _, p := range paths {
-		c, f := p.waitsAt.collective, world(p.frame)
+		c, f := p.waitsAt.collective, shadow(p.frame)
 		for lane := range p.lanes.Lanes() {
 			values[lane], flags[lane] = c.eval(sources, members[lane], lane)
 		}

@@ -57,18 +57,18 @@ var threadAxes = []string{"%tid.x", "%tid.y", "%tid.z"}
 // affineForms takes the registers that one instruction sets, in the order of the text. Any
 // other, such as a loop's counter, is a term by itself.
 func affineForms(f *ptx.Function) []affine {
-	forms, setters := make([]affine, len(f.Registers)), make([]int, len(f.Registers))
+	forms, defs := make([]affine, len(f.Registers)), make([]int, len(f.Registers))
 	for reg, axes := range varyingAxes(f) {
 		forms[reg] = affine{multiple: 1, axes: axes}
 	}
 	for i := range f.Body {
 		for _, reg := range f.Body[i].Writes() {
-			setters[reg]++
+			defs[reg]++
 		}
 	}
 	for i := range f.Body {
 		in := &f.Body[i]
-		if to := in.Writes(); len(to) == 1 && setters[to[0]] == 1 && !slices.ContainsFunc(in.Types(), ptx.Type.Float) {
+		if to := in.Writes(); len(to) == 1 && defs[to[0]] == 1 && !slices.ContainsFunc(in.Types(), ptx.Type.Float) {
 			if form, ok := affineResult(in, forms); ok {
 				forms[to[0]] = form
 			}
@@ -169,24 +169,24 @@ func (d *decoder) watchColumn(address ptx.Operand, t *transfer) {
 
 // emitColumnCheck blames the smaller side of the row's end: the lanes before it if early.
 func (d *decoder) emitColumnCheck(t *transfer, axis, end int, early bool, period, reach int) {
-	strays := make([]access.Mask, arith.Ceil(d.block.Count(), access.WarpSize))
+	outsideRow := make([]access.Mask, arith.Ceil(d.block.Count(), access.WarpSize))
 	for thread := range d.block.Count() {
 		if at := d.block.At(thread); [3]int{at.X, at.Y, at.Z}[axis] < end == early {
-			strays[thread/access.WarpSize] |= 1 << (thread % access.WarpSize)
+			outsideRow[thread/access.WarpSize] |= 1 << (thread % access.WarpSize)
 		}
 	}
 	d.emit(&op{reads: []simd.Reg{t.address}, effect: func(w *warp, lanes access.Mask) {
-		stray, facts := lanes&strays[w.index], w.block.launch.Facts
-		if stray == 0 || stray == lanes || facts == nil {
+		outside, facts := lanes&outsideRow[w.index], w.block.launch.Facts
+		if outside == 0 || outside == lanes || facts == nil {
 			return
 		}
-		a, address := w.resolve(t.space, w.frame.file.Lane(t.address, stray.First())+uint64(t.offset), stray.First())
-		if !a.holds(address, 1) {
+		a, address := w.resolve(t.space, w.frame.file.Lane(t.address, outside.First())+uint64(t.offset), outside.First())
+		if !a.contains(address, 1) {
 			return // the access itself is reported
 		}
 		shape, ok := facts.SubscriptedArray(&a.Array)
 		if rowBytes := shape.Columns * shape.ElementBytes; ok && reach < rowBytes && period%rowBytes == 0 {
-			w.block.report.OutsideRow(w.event(t.parts[0].Instruction, stray.First(), a, address), shape, 2*int(arith.Bit(early))-1)
+			w.block.report.OutsideRow(w.event(t.parts[0].Instruction, outside.First(), a, address), shape, 2*int(arith.Bit(early))-1)
 		}
 	}})
 }

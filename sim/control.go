@@ -8,24 +8,24 @@ import (
 	"warpstep/sim/ptx"
 )
 
-func fallThrough(_ *warp, p *path) { p.goOn() }
+func fallThrough(_ *warp, p *path) { p.advance() }
 
 func (d *decoder) branch() {
 	d.allow("uni")
 	if d.require(len(d.segment.Targets) == 1) {
 		target := d.segment.Targets[0]
-		d.emit(&op{leave: func(_ *warp, p *path) { p.segment = target }})
+		d.emit(&op{terminator: func(_ *warp, p *path) { p.segment = target }})
 	}
 }
 
-func (d *decoder) branchByTable() {
+func (d *decoder) indirectBranch() {
 	d.allow("idx uni")
 	index, targets := d.source(d.operand(0), ptx.U32), d.segment.Targets
-	o := d.emit(&op{reads: []simd.Reg{index}, leave: fallThrough})
-	o.leave = func(w *warp, p *path) {
-		w.partBy(o, index, p, func(p *path, value uint64) {
+	o := d.emit(&op{reads: []simd.Reg{index}, terminator: fallThrough})
+	o.terminator = func(w *warp, p *path) {
+		w.divergeByValue(o, index, p, func(p *path, value uint64) {
 			if value >= uint64(len(targets)) {
-				w.block.stop().WildCall(w.group(o.Source, p.lanes))
+				w.block.stop().InvalidTarget(w.group(o.Source, p.lanes))
 				return
 			}
 			p.segment = targets[value]
@@ -33,9 +33,9 @@ func (d *decoder) branchByTable() {
 	}
 }
 
-// partBy splits a path into one for each value that its lanes have in a register.
-func (w *warp) partBy(o *op, r simd.Reg, p *path, send func(p *path, value uint64)) {
-	w.use(o, r, p.lanes, check.Branches)
+// divergeByValue splits a path into one for each value that its lanes have in a register.
+func (w *warp) divergeByValue(o *op, r simd.Reg, p *path, send func(p *path, value uint64)) {
+	w.checkUse(o, r, p.lanes, check.Branches)
 	f := p.frame.file
 	for left := p.lanes; left != 0 && w.block.err == nil; {
 		var same access.Mask
@@ -44,14 +44,14 @@ func (w *warp) partBy(o *op, r simd.Reg, p *path, send func(p *path, value uint6
 			same |= access.Mask(arith.Bit(f.Lane(r, lane) == value)) << lane
 		}
 		left &^= same
-		w.split(p, same, func(p *path) { send(p, value) })
+		w.diverge(p, same, func(p *path) { send(p, value) })
 	}
 }
 
-func (d *decoder) leaveFunction() {
+func (d *decoder) returnOrExit() {
 	d.allow("uni")
 	ends := d.in.Mnemonic == "exit"
-	d.emit(&op{leave: func(w *warp, p *path) {
+	d.emit(&op{terminator: func(w *warp, p *path) {
 		if ends || p.frame.caller == nil {
 			w.block.noteExit(w, p)
 			w.live, p.lanes = w.live&^p.lanes, 0
@@ -64,5 +64,5 @@ func (d *decoder) leaveFunction() {
 
 func (d *decoder) trap() {
 	at := d.in.Source
-	d.emit(&op{leave: func(w *warp, p *path) { w.block.stop().FailedAssert(w.group(at, p.lanes), "") }})
+	d.emit(&op{terminator: func(w *warp, p *path) { w.block.stop().FailedAssert(w.group(at, p.lanes), "") }})
 }

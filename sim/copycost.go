@@ -17,34 +17,34 @@ type copySide struct {
 	address simd.Reg
 }
 
-// lineUp is all that the cost of a copy depends on. Nearly every copy repeats one.
-type lineUp [2]struct {
+// copyAlignment is all that the cost of a copy depends on. Nearly every copy repeats one.
+type copyAlignment [2]struct {
 	tallyKey
 	shape simd.Shape
 	start uint64 // of the first lane, within its line
 }
 
-// countLineUp adds the op that notes how a copy's load lines up with its store.
-func (d *decoder) countLineUp(load, store lower.Request) {
+// countCopyAlignment adds the op that notes how a copy's load lines up with its store.
+func (d *decoder) countCopyAlignment(load, store lower.Request) {
 	var sides [2]copySide
 	for i, r := range []lower.Request{load, store} {
 		base, offset := d.address(r.Address)
 		sides[i] = copySide{request{r.Site, offset}, r.Space, base}
 	}
-	reading := d.takingPart(load)
+	reading := d.requestGuard(load)
 	d.emit(&op{reads: []simd.Reg{sides[0].address, sides[1].address, reading}, effect: func(w *warp, lanes access.Mask) {
 		taking := [2]access.Mask{lanes, lanes}
 		if reading.Kind != 0 {
 			taking[0] &= *w.frame.file.Mask(reading)
 		}
 		if taking[0] != 0 {
-			w.noteLineUp(&sides, taking)
+			w.noteCopyAlignment(&sides, taking)
 		}
 	}})
 }
 
-func (w *warp) noteLineUp(sides *[2]copySide, lanes [2]access.Mask) {
-	var key lineUp
+func (w *warp) noteCopyAlignment(sides *[2]copySide, lanes [2]access.Mask) {
+	var key copyAlignment
 	for i, side := range sides {
 		f, first := w.frame.file, lanes[i].First()
 		a, address := w.resolve(side.space, f.Lane(side.address, first)+uint64(side.offset), first)
@@ -54,29 +54,29 @@ func (w *warp) noteLineUp(sides *[2]copySide, lanes [2]access.Mask) {
 		}
 		key[i].tallyKey, key[i].shape, key[i].start = tallyKey{side.site, side.space, a}, shape, address%access.LineBytes
 	}
-	if w.block.lineUps[key]++; len(w.block.lineUps) == maxPatterns {
-		w.block.countLineUps()
+	if w.block.copyAlignments[key]++; len(w.block.copyAlignments) == maxPatterns {
+		w.block.countCopyAlignments()
 	}
 }
 
-// countLineUps prices the line-ups that were noted, and forgets them.
-func (b *block) countLineUps() {
-	for key, hits := range b.lineUps {
+// countCopyAlignments prices the line-ups that were noted, and forgets them.
+func (b *block) countCopyAlignments() {
+	for key, hits := range b.copyAlignments {
 		var made [2]access.Access
-		var apart [2]int
+		var unpaired [2]int
 		for i, side := range &key {
 			made[i] = access.Access{Site: side.site, Space: side.space, Mask: side.shape.Lanes}
 			for lane, offset := range side.shape.Offsets {
 				made[i].Addr[lane] = 1<<32 + side.start + uint64(offset)
 			}
-			apart[i] = made[i].Cost().Actual
+			unpaired[i] = made[i].Cost().Actual
 		}
 		access.Pair(&made[0], &made[1])
 		for i, side := range &key {
 			totals := b.tallies[side.tallyKey]
-			totals.Cost += hits * int64(made[i].Cost().Actual-apart[i])
+			totals.Cost += hits * int64(made[i].Cost().Actual-unpaired[i])
 			b.tallies[side.tallyKey] = totals
 		}
 	}
-	clear(b.lineUps)
+	clear(b.copyAlignments)
 }

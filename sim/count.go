@@ -64,7 +64,7 @@ func (l *launch) profile(blocks []*block) *access.Profile {
 	p := &access.Profile{Blocks: l.Grid.Count(), CountedBlocks: l.blocks}
 	for _, b := range blocks {
 		b.countPatterns()
-		b.countLineUps()
+		b.countCopyAlignments()
 		p.Work.Add(b.work)
 		for key, totals := range b.tallies {
 			tally := access.Tally{Site: key.site, Space: key.space, Totals: totals}
@@ -78,9 +78,9 @@ func (l *launch) profile(blocks []*block) *access.Profile {
 	return p
 }
 
-// takingPart returns a guard for the lanes that a request involves, or none if
+// requestGuard returns a guard for the lanes that a request involves, or none if
 // that is the instruction's own.
-func (d *decoder) takingPart(r lower.Request) simd.Reg {
+func (d *decoder) requestGuard(r lower.Request) simd.Reg {
 	if r.Lanes == access.AllLanes && r.Enable.Kind == ptx.Sink && r.When == nil {
 		return simd.Reg{}
 	}

@@ -16,10 +16,10 @@ import (
 type decoder struct {
 	*program
 	*function
-	named    map[inputKey]simd.Reg
-	scratch  map[scratchKey]simd.Reg
-	forms    []affine // by register, once a shared access needs them
-	holdsSum map[ptx.Reg]bool
+	named         map[inputKey]simd.Reg
+	scratch       map[scratchKey]simd.Reg
+	forms         []affine // by register, once a shared access needs them
+	isAccumulator map[ptx.Reg]bool
 
 	speculative map[*ptx.Instruction]*speculativeLoad
 	gates       map[*ptx.Instruction][]gate
@@ -29,8 +29,8 @@ type decoder struct {
 	failure string
 }
 
-// families decode by mnemonic. Any that is not here is arithmetic.
-var families = map[string]func(*decoder){
+// decoders decode by mnemonic. Any that is not here is arithmetic.
+var decoders = map[string]func(*decoder){
 	"add": (*decoder).add, "mov": (*decoder).move, "cvta": (*decoder).convertAddress, "isspacep": (*decoder).testSpace,
 
 	"ld": (*decoder).load, "ldu": (*decoder).load, "st": (*decoder).store,
@@ -48,14 +48,14 @@ var families = map[string]func(*decoder){
 	"shfl": (*decoder).shuffle, "vote": (*decoder).vote, "match": (*decoder).match, "redux": (*decoder).reduce,
 	"elect": (*decoder).elect, "activemask": (*decoder).activeMask, "bar": (*decoder).barrier, "barrier": (*decoder).barrier,
 
-	"bra": (*decoder).branch, "brx": (*decoder).branchByTable, "call": (*decoder).call,
-	"ret": (*decoder).leaveFunction, "exit": (*decoder).leaveFunction, "trap": (*decoder).trap,
+	"bra": (*decoder).branch, "brx": (*decoder).indirectBranch, "call": (*decoder).call,
+	"ret": (*decoder).returnOrExit, "exit": (*decoder).returnOrExit, "trap": (*decoder).trap,
 }
 
 func (p *program) decode(f *function, scheduled *schedule.Function) {
 	*f = function{
 		Function: scheduled, segments: make([]segment, len(scheduled.Segments)), slots: scheduled.Slots,
-		addresses: map[*ptx.Variable]simd.Reg{}, locals: map[*ptx.Variable]int{}, undefined: map[ptx.Reg]*check.Unwritten{},
+		addresses: map[*ptx.Variable]simd.Reg{}, locals: map[*ptx.Variable]int{}, undefined: map[ptx.Reg]*check.Origin{},
 	}
 	d := &decoder{program: p, function: f, named: map[inputKey]simd.Reg{}, scratch: map[scratchKey]simd.Reg{}}
 	f.stackBytes, f.active = layOut(f.Variables, f.locals), d.fresh(simd.Predicate)
@@ -66,9 +66,9 @@ func (p *program) decode(f *function, scheduled *schedule.Function) {
 		}
 	}
 	for _, reg := range f.Undefined {
-		f.undefined[reg] = new(check.Unwritten)
+		f.undefined[reg] = new(check.Origin)
 	}
-	d.findSums()
+	d.findAccumulators()
 	d.findSpeculation()
 	f.findLocalArrays()
 	for i := range f.segments {
@@ -76,14 +76,14 @@ func (p *program) decode(f *function, scheduled *schedule.Function) {
 		d.segment.index = i
 		d.decodeSegment(&f.Segments[i])
 	}
-	d.findKin()
+	d.linkSameShapeAccesses()
 }
 
 func (d *decoder) decodeSegment(scheduled *schedule.Segment) {
 	s := d.segment
-	s.Segment, s.exit = scheduled, &op{leave: fallThrough}
+	s.Segment, s.exit = scheduled, &op{terminator: fallThrough}
 	if s.Loop != nil {
-		s.exit.leave = closeLoop(s.Loop)
+		s.exit.terminator = loopLatch(s.Loop)
 	}
 	for _, in := range scheduled.Instructions() {
 		d.decodeInstruction(&in)
@@ -94,18 +94,18 @@ func (d *decoder) decodeSegment(scheduled *schedule.Segment) {
 
 func (d *decoder) decodeInstruction(in *schedule.Instruction) {
 	d.in, d.failure = in, ""
-	family, ok := families[in.Mnemonic]
+	decode, ok := decoders[in.Mnemonic]
 	if !ok {
-		family = (*decoder).arithmetic
+		decode = (*decoder).arithmetic
 	}
-	d.watchSums(in)
+	d.watchAccumulators(in)
 	d.checkSpeculation()
-	if family(d); d.failure != "" {
-		d.refuse(in.Source, d.failure)
+	if decode(d); d.failure != "" {
+		d.markUnsupported(in.Source, d.failure)
 	}
 	d.segment.branches = in.Jumps() && in.Guard != ptx.NoReg
 	d.segment.work.MultiplyAdds += int64(in.MultiplyAdds)
-	if !in.Added {
+	if !in.Synthetic {
 		d.segment.work.Instructions++
 	}
 	for _, reg := range in.Reads() {
@@ -158,7 +158,7 @@ func (d *decoder) emit(o *op) *op {
 	}
 	none := func(r simd.Reg) bool { return r.Kind == 0 }
 	o.reads, o.writes = slices.DeleteFunc(slices.Clone(o.reads), none), slices.DeleteFunc(slices.Clone(o.writes), none)
-	if o.leave != nil {
+	if o.terminator != nil {
 		d.segment.exit = o
 	} else {
 		d.segment.ops = append(d.segment.ops, o)

@@ -151,7 +151,7 @@ func TestFastPathAgreesWithPlain(t *testing.T) {
 			return result, words
 		}
 		fast, fastWords := outcome(sim.New(card.H100()))
-		plain, plainWords := outcome(sim.NewPlain(card.H100()))
+		plain, plainWords := outcome(sim.NewReference(card.H100()))
 		launch.Trace = &device.Window{Block: block, Skip: 1 << 30}
 		_, orderedWords := outcome(sim.New(card.H100()))
 		if !slices.Equal(fastWords, plainWords) || !slices.Equal(fastWords, orderedWords) || !reflect.DeepEqual(fast, plain) {
@@ -178,7 +178,7 @@ func TestScatteredAgreesWithPlain(t *testing.T) {
 		add.u32 %r7, %r7, 1; setp.lt.u32 %p1, %r7, 400; @%p1 bra top;`)
 	data, launch := randomData(rand.New(rand.NewPCG(1, 2))), device.Launch{Grid: row(2), Block: row(48)}
 	fast, fastWords, err := run(t.Context(), sim.New(card.H100()), text, data, launch)
-	plain, plainWords, plainErr := run(t.Context(), sim.NewPlain(card.H100()), text, data, launch)
+	plain, plainWords, plainErr := run(t.Context(), sim.NewReference(card.H100()), text, data, launch)
 	if err != nil || plainErr != nil || fast.Stopped || len(fast.Findings) == 0 {
 		t.Fatal(err, plainErr, fast)
 	}

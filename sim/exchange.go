@@ -25,7 +25,7 @@ func (d *decoder) collectiveOf(result ptx.Type, sources []ptx.Type, eval exchang
 	}
 	c := &collective{eval: eval}
 	if d.in.Mnemonic == "shfl" {
-		c.absent = &check.Unwritten{UsedAt: d.in.Source, Shuffled: true}
+		c.absent = &check.Origin{UsedAt: d.in.Source, Shuffled: true}
 	}
 	c.results[0], c.results[1] = d.destinations(result)
 	d.require(len(d.in.Operands) == len(sources)+2)
@@ -65,11 +65,11 @@ func lanesWith(in *laneValues, members access.Mask, value uint64) (found access.
 	return found
 }
 
-var votes = map[string]func(ayes, members access.Mask) uint64{
-	"all":    func(ayes, members access.Mask) uint64 { return arith.Bit(ayes == members) },
-	"any":    func(ayes, _ access.Mask) uint64 { return arith.Bit(ayes != 0) },
-	"uni":    func(ayes, members access.Mask) uint64 { return arith.Bit(ayes == 0 || ayes == members) },
-	"ballot": func(ayes, _ access.Mask) uint64 { return uint64(ayes) },
+var votes = map[string]func(voters, members access.Mask) uint64{
+	"all":    func(voters, members access.Mask) uint64 { return arith.Bit(voters == members) },
+	"any":    func(voters, _ access.Mask) uint64 { return arith.Bit(voters != 0) },
+	"uni":    func(voters, members access.Mask) uint64 { return arith.Bit(voters == 0 || voters == members) },
+	"ballot": func(voters, _ access.Mask) uint64 { return uint64(voters) },
 }
 
 func (d *decoder) vote() {

@@ -10,33 +10,33 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// memo is what a warp remembers of its last run of a transfer.
-type memo struct {
+// cacheEntry is what a warp remembers of its last run of a transfer.
+type cacheEntry struct {
 	*pattern
 	bias uint64 // from the first lane's register to its offset in the array
 
 	// The pattern's bytes at this position were all written, and still are unless
 	// the block has erased some since.
-	writtenAt, erasures int
+	writtenAt, writtenVersion int
 }
 
-// transferAtOnce is the fast path of a transfer. If anything is out of the
+// transferByPattern is the fast path of a transfer. If anything is out of the
 // ordinary it returns false, having changed nothing that matters.
 // With fits, the addresses are known to have the shape that they had last time.
-func (w *warp) transferAtOnce(t *transfer, lanes access.Mask, fits bool) bool {
-	m, f := &w.memos[t.index], w.frame.file
+func (w *warp) transferByPattern(t *transfer, lanes access.Mask, fits bool) bool {
+	m, f := &w.patternCache[t.index], w.frame.file
 	var first uint64
 	if fits {
 		first = m.template.First(f)
 	} else if m.pattern != nil && m.mover.Lanes == lanes {
-		first, fits = m.template.Fits(f)
+		first, fits = m.template.Matches(f)
 	}
-	if !fits || !m.holds(first) {
+	if !fits || !m.inBounds(first) {
 		if first = f.Lane(t.address, lanes.First()); inStack(t.space, first+uint64(t.offset)) {
 			m.pattern = nil
 			return w.transferOnStacks(t, lanes)
 		}
-		if !w.recall(m, t, first, lanes) || !m.holds(first) {
+		if !w.lookUpPattern(m, t, first, lanes) || !m.inBounds(first) {
 			return false
 		}
 	}
@@ -48,7 +48,7 @@ func (w *warp) transferAtOnce(t *transfer, lanes access.Mask, fits bool) bool {
 	case p.unchecked:
 		w.block.races.Tick(w.index, len(t.parts))
 		w.gather(m, offset)
-	case len(t.parts) > 0 && !w.moveAtOnce(m, p.Start+offset):
+	case len(t.parts) > 0 && !w.moveByPattern(m, p.Start+offset):
 		return false
 	}
 	if p.array.Space != ptx.Const {
@@ -61,55 +61,55 @@ func (w *warp) transferAtOnce(t *transfer, lanes access.Mask, fits bool) bool {
 	return true
 }
 
-func (m *memo) sameShape(other *memo) bool {
+func (m *cacheEntry) sameShape(other *cacheEntry) bool {
 	return m.pattern != nil && other.pattern != nil && m.shape == other.shape
 }
 
-// holds reports whether all lanes are in the array, given the first one's register.
-func (m *memo) holds(first uint64) bool {
+// inBounds reports whether all lanes are in the array, given the first one's register.
+func (m *cacheEntry) inBounds(first uint64) bool {
 	offset := int(first + m.bias)
 	return m.least <= offset && offset <= m.most
 }
 
-func (w *warp) gather(m *memo, at int) {
+func (w *warp) gather(m *cacheEntry, at int) {
 	p, stride := m.pattern, at-m.writtenAt // most loops take even strides
 	m.writtenAt = at
 	p.mover.Gather(w.frame.file, p.array.store.Data, at, stride, p.transfer.temporary || p.mover.Lanes == w.live)
 }
 
-// recall finds the pattern for the lanes' addresses, unless the transfer must be plain.
-func (w *warp) recall(m *memo, t *transfer, register uint64, lanes access.Mask) bool {
+// lookUpPattern finds the pattern for the lanes' addresses, unless the transfer must be plain.
+func (w *warp) lookUpPattern(m *cacheEntry, t *transfer, register uint64, lanes access.Mask) bool {
 	a, address := w.resolve(t.space, register+uint64(t.offset), lanes.First())
 	if a == nil || t.patternless(a) {
 		return false
 	}
 	p := w.block.patternOf(t, a, w.frame.file, lanes)
-	*m = memo{pattern: p, bias: address - a.Base - register}
+	*m = cacheEntry{pattern: p, bias: address - a.Base - register}
 	return p != nil
 }
 
-func (w *warp) moveAtOnce(m *memo, at int) bool {
+func (w *warp) moveByPattern(m *cacheEntry, at int) bool {
 	p, b, f := m.pattern, w.block, w.frame.file
 	t, a, in := p.transfer, p.array, p.Parts[0].Instruction
-	watched := a.claims != nil || a.Space == ptx.Shared
-	written := a.store.Written == nil || a.wholeAt == b.erasures || m.writtenAt == at && m.erasures == b.erasures
-	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at) && w.followsAny(p)
+	checked := a.tracker != nil || a.Space == ptx.Shared
+	written := a.store.Written == nil || a.allWrittenAt == b.writtenVersion || m.writtenAt == at && m.writtenVersion == b.writtenVersion
+	tainted := !written && in.Op == access.Load && !p.Within(a.store.Written, at) && w.tracksAnyTaint(p)
 	switch {
 	case !p.Aligned:
 		return false
-	case b.copies.count > 0 && a.Space == ptx.Shared && p.Meets(b.copies.inFlight, at):
+	case b.copies.count > 0 && a.Space == ptx.Shared && p.OverlapsSet(b.copies.inFlight, at):
 		return false
-	case len(b.underway) > 0 && a.Space == ptx.Shared && b.mayDisturb(in.Op, p.Moved(at)):
+	case len(b.pendingAsyncOps) > 0 && a.Space == ptx.Shared && b.mayConflictWithAsync(in.Op, p.Moved(at)):
 		return false
-	case in.Op == access.Store && !watched:
+	case in.Op == access.Store && !checked:
 		return false
 	case tainted && (len(t.parts) > 1 || !t.canScatter()):
 		return false
 	case t.length.Kind != 0 && !allLanesHold(f, t.length, p.mover.Lanes, uint64(in.Width)):
 		return false
-	case !watched:
+	case !checked:
 		b.races.Tick(w.index, len(t.parts))
-	case !b.races.Sweep(&p.Pattern, a.claims, w.index, at, w.steps):
+	case !b.races.CheckPattern(&p.Pattern, a.tracker, w.index, at, w.steps):
 		return false
 	}
 	for i := 0; a.footprint != nil && i < len(p.Runs); i++ {
@@ -119,7 +119,7 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 		w.loadTainted(p, at)
 		return true
 	}
-	if m.erasures = b.erasures; in.Op == access.Load {
+	if m.writtenVersion = b.writtenVersion; in.Op == access.Load {
 		w.gather(m, at)
 		return true
 	}
@@ -134,8 +134,8 @@ func (w *warp) moveAtOnce(m *memo, at int) bool {
 	return true
 }
 
-func (w *warp) followsAny(p *pattern) bool {
-	return slices.ContainsFunc(p.Parts, func(part check.Part) bool { return w.follows(part.Instruction, p.Array) })
+func (w *warp) tracksAnyTaint(p *pattern) bool {
+	return slices.ContainsFunc(p.Parts, func(part check.Part) bool { return w.tracksTaint(part.Instruction, p.Array) })
 }
 
 // loadTainted makes a load of which some bytes are unwritten.

@@ -16,7 +16,7 @@ type footprint [len(device.Footprint{})]memory.SparseBits
 // startFootprints empties those that the launch asks for. An attempt that is
 // rolled back may have touched other bytes than the last one does.
 func (l *launch) startFootprints() error {
-	l.reach = map[string]int{}
+	l.neededBytes = map[string]int{}
 	for _, at := range l.Footprints {
 		a := l.device.arrayNear(uint64(at))
 		if a == nil {
@@ -45,12 +45,12 @@ func (a *array) record(op access.Op, span memory.Span) {
 	}
 }
 
-// noteReach follows an access that is out of bounds, and ends at an address.
-func (l *launch) noteReach(a *array, end uint64) {
+// noteOverrun follows an access that is out of bounds, and ends at an address.
+func (l *launch) noteOverrun(a *array, end uint64) {
 	if a != nil && a.Space == ptx.Global && end > a.Base {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		l.reach[a.Name] = max(l.reach[a.Name], int(end-a.Base))
+		l.neededBytes[a.Name] = max(l.neededBytes[a.Name], int(end-a.Base))
 	}
 }
 

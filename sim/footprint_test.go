@@ -28,7 +28,7 @@ func TestFootprints(t *testing.T) {
 		"a store outside of it":     {"st.global.u32 [%out+65536], 1;", device.Footprint{}},
 		"blocks that are run again": {"ld.global.u32 %r1, [%out]; st.global.u32 [%out], %r1;", device.Footprint{access.Load: ranges{{High: 4}}, access.Store: ranges{{High: 4}}}},
 	} {
-		for _, dev := range []device.Device{sim.New(card.H100()), sim.NewPlain(card.H100())} {
+		for _, dev := range []device.Device{sim.New(card.H100()), sim.NewReference(card.H100())} {
 			module, err := dev.Load(kernelWith(c.body))
 			if err != nil {
 				t.Fatal(err)

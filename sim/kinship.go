@@ -10,28 +10,28 @@ import (
 // An unrolled loop makes each address from the one before, by adding a stride that
 // is the same in all lanes. Such addresses have one shape, which is looked at once.
 
-// findKin tells each batch of loads or stores of the latest before it, in its
+// linkSameShapeAccesses tells each batch of loads or stores of the latest before it, in its
 // segment, whose addresses surely have the same shape.
-func (d *decoder) findKin() {
+func (d *decoder) linkSameShapeAccesses() {
 	uniform := d.uniformRegisters()
 	for i := range d.segments {
-		shapes := map[simd.Reg]*family{}
-		familyOf := func(r simd.Reg) *family {
+		shapes := map[simd.Reg]*shapeClass{}
+		classOf := func(r simd.Reg) *shapeClass {
 			if shapes[r] == nil {
-				shapes[r] = new(family)
+				shapes[r] = new(shapeClass)
 			}
 			return shapes[r]
 		}
 		for n := range d.segments[i].batches {
 			b := &d.segments[i].batches[n]
 			if b.transfer != nil && b.ops[0].guard.Kind == 0 {
-				f := familyOf(b.transfer.address)
-				b.kin, f.latest = f.latest, b.transfer
+				f := classOf(b.transfer.address)
+				b.sameShapeAs, f.latest = f.latest, b.transfer
 			}
 			for _, o := range b.ops {
-				var f *family
+				var f *shapeClass
 				if from := shifted(o, uniform); from.Kind != 0 {
-					f = familyOf(from)
+					f = classOf(from)
 				}
 				for _, r := range o.writes {
 					shapes[r] = f
@@ -41,8 +41,8 @@ func (d *decoder) findKin() {
 	}
 }
 
-// family is registers whose values have one shape.
-type family struct{ latest *transfer }
+// shapeClass is registers whose values have one shape.
+type shapeClass struct{ latest *transfer }
 
 // shifted returns the register to which an op adds a uniform one, if that is what it does.
 func shifted(o *op, uniform map[simd.Reg]bool) simd.Reg {
@@ -56,12 +56,12 @@ func shifted(o *op, uniform map[simd.Reg]bool) simd.Reg {
 
 // uniformRegisters lists those that only ever hold one value, in any lane that reads them.
 func (d *decoder) uniformRegisters() map[simd.Reg]bool {
-	uniform, setters := map[simd.Reg]bool{}, map[simd.Reg]int{}
+	uniform, defs := map[simd.Reg]bool{}, map[simd.Reg]int{}
 	for key, r := range d.named {
 		uniform[r] = key.special == ""
 	}
 	for _, reg := range d.Undefined {
-		setters[d.Regs[reg]]++
+		defs[d.Regs[reg]]++
 	}
 	var ops []*op
 	for i := range d.segments {
@@ -69,11 +69,11 @@ func (d *decoder) uniformRegisters() map[simd.Reg]bool {
 	}
 	for _, o := range ops {
 		for _, r := range o.writes {
-			setters[r]++
+			defs[r]++
 		}
 	}
 	for _, o := range ops {
-		if isVector(o) && o.guard.Kind == 0 && setters[o.writes[0]] == 1 {
+		if isVector(o) && o.guard.Kind == 0 && defs[o.writes[0]] == 1 {
 			uniform[o.writes[0]] = !slices.ContainsFunc(o.vector.sources, func(r simd.Reg) bool { return !uniform[r] })
 		}
 	}

@@ -27,15 +27,15 @@ type launch struct {
 	args    *array
 	blocks  int // that are to run
 
-	watched []*array // the global arrays that it writes
-	alone   bool     // one block runs at a time
+	tracked []*array // the global arrays that it writes
+	serial  bool     // one block runs at a time
 	order   Order    // nil for index order; otherwise alone is set
 
 	// Following unwritten bytes is slow. So once a block has been faulted for those that a
 	// line reads, the launch starts again, and in later blocks that line reads plain zeros.
-	faulted   map[ptx.Position]int // the block, by the line
-	faultedAt int                  // the block that ended this attempt so, or -1
-	faultedOn []ptx.Position
+	reportedLines map[ptx.Position]int // the block, by the line
+	restartBlock  int                  // the block that ended this attempt so, or -1
+	restartLines  []ptx.Position
 
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped
@@ -43,7 +43,7 @@ type launch struct {
 	mutex       sync.Mutex
 	outputs     map[int][]byte // by block
 	outputBytes int
-	reach       map[string]int
+	neededBytes map[string]int
 }
 
 func (p *program) launch(ctx context.Context, request device.Launch) (*device.Result, error) {
@@ -65,7 +65,7 @@ func (p *program) launch(ctx context.Context, request device.Launch) (*device.Re
 	if l.Budget == 0 {
 		l.Budget = device.DefaultBudget
 	}
-	l.foreseeWrites()
+	l.predictWrittenBuffers()
 	return l.run(ctx)
 }
 
@@ -120,7 +120,7 @@ func (l *launch) passArguments() (err error) {
 
 func (l *launch) result(blocks []*block) *device.Result {
 	last := int(l.stoppedAt.Load())
-	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes, Footprints: l.footprints(), Reach: l.reach}
+	result := &device.Result{Stopped: last != math.MaxInt64, StaticSharedBytes: l.program.StaticSharedBytes, Footprints: l.footprints(), NeededBytes: l.neededBytes}
 	reports := make([]*check.Report, len(blocks))
 	for i, b := range blocks {
 		reports[i] = b.report

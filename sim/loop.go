@@ -9,43 +9,43 @@ import (
 	"warpstep/sim/internal/schedule"
 )
 
-// turnsBetweenLooks is how often a loop is looked at: for an end, and for whether
+// loopCheckInterval is how often a loop is looked at: for an end, and for whether
 // others should run. A compare-and-swap loop that all lanes contend for takes far
 // fewer, so its warp stays together.
-const turnsBetweenLooks = 256
+const loopCheckInterval = 256
 
-// wrongWayTurns gives a loop that can end only by overflow the time to show what else it does wrong.
-const wrongWayTurns = 16 * turnsBetweenLooks
+// wrongWayIterations gives a loop that can end only by overflow the time to show what else it does wrong.
+const wrongWayIterations = 16 * loopCheckInterval
 
 // loopState is what a frame knows of one of its loops.
 type loopState struct {
-	turns int
+	iterations int
 	// saved is what steered the loop at an earlier turn. It is renewed at turns
 	// that are powers of two, which catches a cycle of any length (Brent's method).
 	saved []uint64
 }
 
-// overrun is the widest loop to turn since half of the budget was spent. If any
+// suspectLoop is the widest loop to turn since half of the budget was spent. If any
 // loop never ends, it is that one.
-type overrun struct {
+type suspectLoop struct {
 	loop  *schedule.Loop
 	depth int
 }
 
-// closeLoop returns the end of a turn.
-func closeLoop(loop *schedule.Loop) func(w *warp, p *path) {
+// loopLatch returns the end of a turn.
+func loopLatch(loop *schedule.Loop) func(w *warp, p *path) {
 	return func(w *warp, p *path) {
 		p.segment = loop.Start
 		state := &p.frame.loops[loop.Index]
-		if state.turns++; state.turns%turnsBetweenLooks == 0 {
-			if p.resting = loop.Polls; loop.Closed && w.cycles(loop, state, p) {
-				w.block.stop().EndlessLoop(w.group(loop.Source, p.lanes), flawOf(loop))
-			} else if loop.WrongWay && state.turns >= wrongWayTurns {
+		if state.iterations++; state.iterations%loopCheckInterval == 0 {
+			if p.backingOff = loop.Polls; loop.SelfContained && w.cycles(loop, state, p) {
+				w.block.stop().InfiniteLoop(w.group(loop.Source, p.lanes), flawOf(loop))
+			} else if loop.WrongWay && state.iterations >= wrongWayIterations {
 				w.block.stop().WrongWayLoop(w.group(loop.Source, p.lanes))
 			}
 		}
-		if w.block.spent >= w.block.nextLook {
-			w.look(loop, p)
+		if w.block.spent >= w.block.nextBudgetCheck {
+			w.checkBudget(loop, p)
 		}
 		w.yields = w.yields || w.traced()
 	}
@@ -54,41 +54,41 @@ func closeLoop(loop *schedule.Loop) func(w *warp, p *path) {
 // cycles reports whether the lanes are back in a state that they have been in,
 // without having left the loop. They will then go round forever.
 func (w *warp) cycles(loop *schedule.Loop, state *loopState, p *path) bool {
-	f, now := p.frame, w.block.steering[:0]
+	f, now := p.frame, w.block.loopScratch[:0]
 	now = append(now, uint64(p.lanes))
 	for outer := loop.Outer; outer != nil; outer = outer.Outer {
-		now = append(now, uint64(f.loops[outer.Index].turns))
+		now = append(now, uint64(f.loops[outer.Index].iterations))
 	}
 	for _, reg := range loop.Control {
 		for lane := 0; lane < access.WarpSize && !f.isTemporary(f.Regs[reg]); lane++ {
 			now = append(now, f.file.Lane(f.Regs[reg], lane)*arith.Bit(p.lanes.Has(lane)))
 		}
 	}
-	if w.block.steering = now; slices.Equal(now, state.saved) {
+	if w.block.loopScratch = now; slices.Equal(now, state.saved) {
 		return true
 	}
-	if state.turns&(state.turns-1) == 0 {
+	if state.iterations&(state.iterations-1) == 0 {
 		state.saved = append(state.saved[:0], now...)
 	}
 	return false
 }
 
-// stepsBetweenLooks keeps a block answering within some milliseconds.
-const stepsBetweenLooks = 1 << 16
+// budgetCheckInterval keeps a block answering within some milliseconds.
+const budgetCheckInterval = 1 << 16
 
-// look holds a block to its budget.
-func (w *warp) look(loop *schedule.Loop, p *path) {
-	b, l, widest := w.block, w.block.launch, &w.overrun
-	if b.checkIn(); b.spent < l.Budget/2 {
-		b.nextLook = b.spent + stepsBetweenLooks
+// checkBudget holds a block to its budget.
+func (w *warp) checkBudget(loop *schedule.Loop, p *path) {
+	b, l, widest := w.block, w.block.launch, &w.longestLoop
+	if b.checkCancelled(); b.spent < l.Budget/2 {
+		b.nextBudgetCheck = b.spent + budgetCheckInterval
 		return
 	}
 	if widest.loop == nil || p.frame.depth < widest.depth || p.frame.depth == widest.depth && loop.End > widest.loop.End {
-		*widest = overrun{loop, p.frame.depth}
+		*widest = suspectLoop{loop, p.frame.depth}
 	}
 	switch group := w.group(widest.loop.Source, p.lanes); {
 	case b.spent <= l.Budget || b.err != nil:
-	case b.pollsGlobal && widest.loop.Polls && !widest.loop.Closed && (l.Sample != nil || b.index < l.Grid.Count()-1):
+	case b.pollsGlobal && widest.loop.Polls && !widest.loop.SelfContained && (l.Sample != nil || b.index < l.Grid.Count()-1):
 		b.stop().AwaitsOtherBlock(group)
 	default:
 		b.stop().OverBudget(group, l.Budget, flawOf(widest.loop))

@@ -20,26 +20,26 @@ const (
 	chunkWords = chunkBytes / 4
 )
 
-// piece is a byte of one lane of a register, out of a list.
-type piece struct{ reg, lane, offset int }
+// registerByte is a byte of one lane of a register, out of a list.
+type registerByte struct{ reg, lane, offset int }
 
-// deal pairs where each element lies in a fragment with where it lies in the chunks.
-type deal struct {
+// permutation pairs where each element lies in a fragment with where it lies in the chunks.
+type permutation struct {
 	size                int // of an element
-	inFragment, inChunk []piece
+	inFragment, inChunk []registerByte
 }
 
-func (m *deal) add(fragment, chunk piece) {
+func (m *permutation) add(fragment, chunk registerByte) {
 	m.inFragment, m.inChunk = append(m.inFragment, fragment), append(m.inChunk, chunk)
 }
 
 // inChunk is a byte of the chunk that a lane moves in a round.
-func inChunk(round, lane, offset int) piece {
-	return piece{round*chunkWords + offset/4, lane, offset % 4}
+func inChunk(round, lane, offset int) registerByte {
+	return registerByte{round*chunkWords + offset/4, lane, offset % 4}
 }
 
-// emitDeal adds the op that rearranges the elements, in one direction or the other.
-func (d *decoder) emitDeal(m *deal, fragment, chunks []simd.Reg, toFragment bool) {
+// emitPermutation adds the op that rearranges the elements, in one direction or the other.
+func (d *decoder) emitPermutation(m *permutation, fragment, chunks []simd.Reg, toFragment bool) {
 	to, toPieces, from, fromPieces := chunks, m.inChunk, fragment, m.inFragment
 	if toFragment {
 		to, toPieces, from, fromPieces = from, fromPieces, to, toPieces
@@ -56,9 +56,9 @@ func (d *decoder) emitDeal(m *deal, fragment, chunks []simd.Reg, toFragment bool
 	d.emit(&op{reads: from, writes: to, compute: func(f simd.File, _ access.Mask) { shuffle.Run(f) }})
 }
 
-// together adds the op at which a whole warp must be present. With orders, what
+// requireConverged adds the op at which a whole warp must be present. With orders, what
 // its lanes did before is then ordered before what they do next.
-func (d *decoder) together(orders bool) {
+func (d *decoder) requireConverged(orders bool) {
 	at, name := d.in.Source, d.in.Mnemonic
 	d.emit(&op{effect: func(w *warp, lanes access.Mask) {
 		if lanes != access.AllLanes {
@@ -71,7 +71,7 @@ func (d *decoder) together(orders bool) {
 
 // moveChunks adds one round's load or store, for the given lanes.
 func (d *decoder) moveChunks(kind access.Op, space ptx.Space, base simd.Reg, offset int, words []simd.Reg, lanes access.Mask) {
-	guard := d.takingPart(lower.Request{Lanes: lanes})
+	guard := d.requestGuard(lower.Request{Lanes: lanes})
 	t := d.transferAt(kind, space, base, offset, 4, words)
 	t.joinable = false
 	if o := d.emitTransfer(t, nil); guard.Kind != 0 {
@@ -80,17 +80,17 @@ func (d *decoder) moveChunks(kind access.Op, space ptx.Space, base simd.Reg, off
 }
 
 // moveMatrix adds both stages. move adds the loads or stores of the chunks.
-func (d *decoder) moveMatrix(kind access.Op, m *deal, fragment, words []simd.Reg, move func()) {
-	d.together(true)
+func (d *decoder) moveMatrix(kind access.Op, m *permutation, fragment, words []simd.Reg, move func()) {
+	d.requireConverged(true)
 	d.count(d.in.Requests)
 	if kind == access.Store {
-		d.emitDeal(m, fragment, words, false)
+		d.emitPermutation(m, fragment, words, false)
 	}
 	move()
 	if kind == access.Load {
-		d.emitDeal(m, fragment, words, true)
+		d.emitPermutation(m, fragment, words, true)
 	}
-	d.together(true)
+	d.requireConverged(true)
 }
 
 // fragmentOperands decodes a matrix load's or store's registers and address.
@@ -102,10 +102,10 @@ func (d *decoder) fragmentOperands(store bool, t ptx.Type, count int) (access.Op
 }
 
 // eachHalf visits the 16-bit elements of an 8×8 matrix in a register of each lane.
-func eachHalf(reg int, visit func(at piece, row, column int)) {
+func eachHalf(reg int, visit func(at registerByte, row, column int)) {
 	for lane := range access.WarpSize {
 		for half := range 2 {
-			visit(piece{reg, lane, 2 * half}, lane/4, lane%4*2+half)
+			visit(registerByte{reg, lane, 2 * half}, lane/4, lane%4*2+half)
 		}
 	}
 }
@@ -115,9 +115,9 @@ func (d *decoder) matrixRows() {
 	d.allow("sync aligned m8n8 x1 x2 x4 trans shared shared::cta")
 	count := pick(d, map[string]int{"x1": 1, "x2": 2, "x4": 4})
 	kind, fragment, address := d.fragmentOperands(d.in.Mnemonic == "stmatrix", ptx.B32, count)
-	m, words := &deal{size: 2}, d.scratchWords(chunkWords)
+	m, words := &permutation{size: 2}, d.scratchWords(chunkWords)
 	for matrix := range count {
-		eachHalf(matrix, func(at piece, row, column int) {
+		eachHalf(matrix, func(at registerByte, row, column int) {
 			if d.in.Has("trans") {
 				row, column = column, row
 			}
@@ -132,12 +132,12 @@ func (d *decoder) matrixRows() {
 
 func (d *decoder) transposeFragment() {
 	d.allow("sync aligned m8n8 trans")
-	m := &deal{size: 2}
-	eachHalf(0, func(at piece, row, column int) { m.add(at, piece{0, 4*column + row/2, row % 2 * 2}) })
-	d.together(false)
+	m := &permutation{size: 2}
+	eachHalf(0, func(at registerByte, row, column int) { m.add(at, registerByte{0, 4*column + row/2, row % 2 * 2}) })
+	d.requireConverged(false)
 	before := d.scratchWords(1) // the result may take the place of the source
 	d.emitLanewise(before[0], d.source(d.operand(1), ptx.B32), simd.Reg{}, func(a, _ uint64) uint64 { return a })
-	d.emitDeal(m, d.results(d.operand(0), ptx.B32, 1), before, true)
+	d.emitPermutation(m, d.results(d.operand(0), ptx.B32, 1), before, true)
 }
 
 func registerType(f tensor.Fragment) ptx.Type {
@@ -165,13 +165,13 @@ func (d *decoder) wmma() {
 	if len(d.in.Operands) > 2 {
 		stride = d.source(d.operand(2), ptx.S32)
 	}
-	d.refuseLocal(address)
+	d.rejectLocal(address)
 	// The chunks are numbered along the lines, and dealt to the lanes in rounds.
 	chunk := min(chunkBytes, lineBytes)
 	perLine := lineBytes / chunk
 	rounds := arith.Ceil(lines*perLine, access.WarpSize)
 	words := d.scratchWords(rounds * chunkWords)
-	d.moveMatrix(kind, dealOf(t, chunk, perLine), fragment, words, func() {
+	d.moveMatrix(kind, permutationOf(t, chunk, perLine), fragment, words, func() {
 		for round := range rounds {
 			layout, lanes := &lower.Layout{ElementBytes: t.Type.Bytes()}, access.Mask(0)
 			for lane := range min(access.WarpSize, lines*perLine-round*access.WarpSize) {
@@ -184,8 +184,8 @@ func (d *decoder) wmma() {
 	})
 }
 
-// refuseLocal adds the op that stops a WMMA transfer whose generic address is in local memory.
-func (d *decoder) refuseLocal(address ptx.Operand) {
+// rejectLocal adds the op that stops a WMMA transfer whose generic address is in local memory.
+func (d *decoder) rejectLocal(address ptx.Operand) {
 	if d.in.Space() != ptx.Generic {
 		return
 	}
@@ -198,15 +198,15 @@ func (d *decoder) refuseLocal(address ptx.Operand) {
 	}})
 }
 
-func dealOf(t tensor.Transfer, chunk, perLine int) *deal {
+func permutationOf(t tensor.Transfer, chunk, perLine int) *permutation {
 	size, per := t.Type.Bytes(), t.PerRegister()
-	m := &deal{size: min(4, size)} // a double travels as two words
+	m := &permutation{size: min(4, size)} // a double travels as two words
 	for reg := range t.Registers {
 		for lane := range access.WarpSize {
 			for offset := 0; offset < per*size; offset += m.size {
 				line, along := t.InMemory(lane, reg*per+offset/size)
 				number := line*perLine + along*size/chunk
-				m.add(piece{reg, lane, offset}, inChunk(number/access.WarpSize, number%access.WarpSize, along*size%chunk+offset%size))
+				m.add(registerByte{reg, lane, offset}, inChunk(number/access.WarpSize, number%access.WarpSize, along*size%chunk+offset%size))
 			}
 		}
 	}
@@ -225,7 +225,7 @@ func (d *decoder) multiplyFragments() {
 	for i, o := range []tensor.Fragment{p.A, p.B, p.C} {
 		from[i] = d.sources(d.operand(i+1), registerType(o), o.Registers)
 	}
-	d.together(false)
+	d.requireConverged(false)
 	d.emit(&op{reads: slices.Concat(from[:]...), writes: to, compute: func(f simd.File, _ access.Mask) {
 		p.Multiply(f, to, from[0], from[1], from[2])
 	}})

@@ -23,7 +23,7 @@ type mbarrier struct {
 	current, completed check.View // what has been done before the arrivals
 }
 
-func (m *mbarrier) settle() {
+func (m *mbarrier) tryCompletePhase() {
 	if m.arrivals == 0 && m.bytes == 0 {
 		m.phase, m.arrivals, m.completed = m.phase+1, m.expected, m.current
 	}
@@ -44,7 +44,7 @@ func (d *decoder) mbarrier() {
 		bytes, sign := d.source(d.operand(1), ptx.U32), pick(d, map[string]int{"expect_tx": 1, "complete_tx": -1})
 		d.onMbarrier(0, []simd.Reg{bytes}, nil, func(w *warp, m *mbarrier, lane int) {
 			m.bytes += sign * int(w.frame.file.Lane(bytes, lane))
-			m.settle()
+			m.tryCompletePhase()
 		})
 	}
 }
@@ -52,12 +52,12 @@ func (d *decoder) mbarrier() {
 const mbarrierBytes = 8
 
 func (d *decoder) initMbarrier() {
-	at, count := d.located(d.operand(0), access.Store, mbarrierBytes), d.source(d.operand(1), ptx.U32)
+	at, count := d.asyncOperand(d.operand(0), access.Store, mbarrierBytes), d.source(d.operand(1), ptx.U32)
 	d.emitEachLane([]simd.Reg{at.base, count}, nil, func(w *warp, lane int) {
-		if a, e, ok := w.locate(at, lane, mbarrierBytes); ok && a.Space == ptx.Shared {
+		if a, e, ok := w.resolveAsync(at, lane, mbarrierBytes); ok && a.Space == ptx.Shared {
 			n := int(w.frame.file.Lane(count, lane))
 			w.block.races.Tick(w.index, 1)
-			w.admit(a, &e, mbarrierBytes, nil)
+			w.checkAccess(a, &e, mbarrierBytes, nil)
 			w.block.mbarriers[e.Address] = &mbarrier{address: e.Address, expected: n, arrivals: n}
 		}
 	})
@@ -65,7 +65,7 @@ func (d *decoder) initMbarrier() {
 
 // onMbarrier adds an op on the mbarrier whose address is in an operand.
 func (d *decoder) onMbarrier(operand int, reads, writes []simd.Reg, act func(w *warp, m *mbarrier, lane int)) {
-	at := d.located(d.operand(operand), access.Load, mbarrierBytes)
+	at := d.asyncOperand(d.operand(operand), access.Load, mbarrierBytes)
 	d.emitEachLane(append(reads, at.base), writes, func(w *warp, lane int) {
 		if m := w.mbarrierAt(at, lane); m != nil {
 			act(w, m, lane)
@@ -74,14 +74,14 @@ func (d *decoder) onMbarrier(operand int, reads, writes []simd.Reg, act func(w *
 }
 
 // mbarrierAt stops the launch if there is none.
-func (w *warp) mbarrierAt(at located, lane int) *mbarrier {
+func (w *warp) mbarrierAt(at asyncOperand, lane int) *mbarrier {
 	a, address := w.resolve(at.space, w.frame.file.Lane(at.base, lane)+uint64(at.offset), lane)
 	m := w.block.mbarriers[address]
 	if m == nil {
-		w.block.stop().NoMbarrier(w.group(at.in.Source, 1<<lane))
+		w.block.stop().UninitializedMbarrier(w.group(at.in.Source, 1<<lane))
 	} else if m.usedBy>>w.index&1 == 0 { // a warp's first use may race with the init
 		m.usedBy |= 1 << w.index
-		w.admit(a, new(w.event(at.in, lane, a, address)), mbarrierBytes, nil)
+		w.checkAccess(a, new(w.event(at.in, lane, a, address)), mbarrierBytes, nil)
 	}
 	return m
 }
@@ -106,21 +106,21 @@ func (d *decoder) arriveAtMbarrier() {
 }
 
 func (w *warp) arriveAt(m *mbarrier, count int, at ptx.Position, lane int) {
-	w.note(access.Event{Kind: access.Arrive, Source: at, Barrier: m.address, Phase: m.phase, Arrivals: m.arrivals - count, Bytes: m.bytes})
-	w.block.races.Publish(w.index, &m.current)
+	w.recordEvent(access.Event{Kind: access.Arrive, Source: at, Barrier: m.address, Phase: m.phase, Arrivals: m.arrivals - count, Bytes: m.bytes})
+	w.block.races.ReleaseTo(w.index, &m.current)
 	if m.arrivals -= count; m.arrivals < 0 {
-		w.block.stop().SurplusArrival(w.group(at, 1<<lane), m.expected)
+		w.block.stop().ExtraArrival(w.group(at, 1<<lane), m.expected)
 	}
-	m.settle()
-	w.block.changes++
+	m.tryCompletePhase()
+	w.block.barrierEvents++
 }
 
 // stall is a warp's last failed wait.
 type stall struct {
-	at       ptx.Position
-	mbarrier *mbarrier
-	changes  int // the block's, then
-	tries    int // since the last change
+	at            ptx.Position
+	mbarrier      *mbarrier
+	barrierEvents int // the block's, then
+	tries         int // since the last change
 }
 
 // maxTries is how often every warp fails to no effect before we call it a deadlock.
@@ -131,7 +131,7 @@ func (d *decoder) awaitMbarrier() {
 	if d.in.Has("parity") {
 		t = ptx.U32
 	}
-	done, phase, at := d.register(d.operand(0), ptx.Pred), d.source(d.operand(2), t), d.located(d.operand(1), access.Load, mbarrierBytes)
+	done, phase, at := d.register(d.operand(0), ptx.Pred), d.source(d.operand(2), t), d.asyncOperand(d.operand(1), access.Load, mbarrierBytes)
 	d.emit(&op{reads: []simd.Reg{phase, at.base}, writes: []simd.Reg{done}, effect: func(w *warp, lanes access.Mask) {
 		f, seen := w.frame.file, (*mbarrier)(nil)
 		for lane := range lanes.Lanes() {
@@ -139,31 +139,31 @@ func (d *decoder) awaitMbarrier() {
 			if m == nil {
 				return
 			}
-			passes := (f.Lane(phase, lane)^uint64(m.phase))&1 != 0
-			if f.SetLane(done, lane, arith.Bit(passes)); m != seen {
-				w.tryWait(m, passes, at.in.Source)
+			complete := (f.Lane(phase, lane)^uint64(m.phase))&1 != 0
+			if f.SetLane(done, lane, arith.Bit(complete)); m != seen {
+				w.tryWait(m, complete, at.in.Source)
 			}
 			seen = m
 		}
 	}})
 }
 
-func (w *warp) tryWait(m *mbarrier, passes bool, at ptx.Position) {
+func (w *warp) tryWait(m *mbarrier, complete bool, at ptx.Position) {
 	b, event := w.block, access.Event{Kind: access.Pass, Source: at, Barrier: m.address, Phase: m.phase}
-	if passes {
-		w.note(event)
-		w.stall, b.changes = stall{}, b.changes+1
-		b.races.Learn(w.index, &m.completed)
-		b.underway = slices.DeleteFunc(b.underway, func(u *underway) bool { return u.mbarrier == m && u.phase < m.phase })
+	if complete {
+		w.recordEvent(event)
+		w.stall, b.barrierEvents = stall{}, b.barrierEvents+1
+		b.races.AcquireFrom(w.index, &m.completed)
+		b.pendingAsyncOps = slices.DeleteFunc(b.pendingAsyncOps, func(u *pendingAsyncOp) bool { return u.mbarrier == m && u.phase < m.phase })
 		return
 	}
 	if event.Kind = access.Stall; w.stall.mbarrier != m {
-		w.note(event)
+		w.recordEvent(event)
 	}
-	if w.stall.changes != b.changes {
+	if w.stall.barrierEvents != b.barrierEvents {
 		w.stall.tries = 0
 	}
-	w.stall, w.yields = stall{at, m, b.changes, w.stall.tries + 1}, true
+	w.stall, w.yields = stall{at, m, b.barrierEvents, w.stall.tries + 1}, true
 	if w.stall.tries >= maxTries && b.allStalled() {
 		b.reportStalls()
 	}
@@ -175,7 +175,7 @@ func (b *block) reportStalls() {
 	for i := range b.warps {
 		if w := &b.warps[i]; w.live != 0 && !w.waiting && !slices.Contains(reported, w.stall.at) {
 			m := w.stall.mbarrier
-			b.stop().StuckMbarrier(w.group(w.stall.at, w.live), m.arrivals, m.expected, m.bytes)
+			b.stop().MbarrierDeadlock(w.group(w.stall.at, w.live), m.arrivals, m.expected, m.bytes)
 			reported = append(reported, w.stall.at)
 		}
 	}
@@ -183,7 +183,7 @@ func (b *block) reportStalls() {
 
 func (b *block) allStalled() bool {
 	for i := range b.warps {
-		if w := &b.warps[i]; w.live != 0 && !w.waiting && (w.stall.changes != b.changes || w.stall.tries < maxTries) {
+		if w := &b.warps[i]; w.live != 0 && !w.waiting && (w.stall.barrierEvents != b.barrierEvents || w.stall.tries < maxTries) {
 			return false
 		}
 	}

@@ -92,7 +92,7 @@ func (m *module) Launch(ctx context.Context, request device.Launch) (*device.Res
 	}
 	result, err := m.programs[key].launch(ctx, request)
 	if err == nil && request.Facts != nil {
-		result.Findings = append(result.Findings, m.programs[key].straySubscripts(request.Facts, result.Findings)...)
+		result.Findings = append(result.Findings, m.programs[key].subscriptFindings(request.Facts, result.Findings)...)
 		finding.Sort(result.Findings)
 	}
 	return result, err

@@ -40,13 +40,13 @@ const maxPatterns = 1 << 13
 // A new pattern costs as much as many uses of it save. A transfer that keeps
 // needing new ones runs up a debt, and does without until it has paid some off.
 const (
-	patternPrice = 64
-	maxDebt      = 256 * patternPrice
+	missPenalty    = 64
+	maxMissPenalty = 256 * missPenalty
 )
 
 func (b *block) patternOf(t *transfer, a *array, f simd.File, lanes access.Mask) *pattern {
-	debt := &b.debts[t.index]
-	if *debt = max(0, *debt-1); *debt > maxDebt && t.canScatter() {
+	penalty := &b.missPenalties[t.index]
+	if *penalty = max(0, *penalty-1); *penalty > maxMissPenalty && t.canScatter() {
 		return nil
 	}
 	shape, ok := f.ShapeOf(t.address, lanes)
@@ -60,7 +60,7 @@ func (b *block) patternOf(t *transfer, a *array, f simd.File, lanes access.Mask)
 			b.countPatterns()
 		}
 		p = newPattern(t, a, shape)
-		b.patterns[key], *debt = p, *debt+patternPrice
+		b.patterns[key], *penalty = p, *penalty+missPenalty
 	}
 	return p
 }
@@ -79,7 +79,7 @@ func newPattern(t *transfer, a *array, shape simd.Shape) *pattern {
 		Shape:     &p.mover.Shape, Parts: t.parts, Array: &a.Array, Start: a.start,
 	}
 	p.least, p.most, p.misaligned = -p.Low, a.Bytes-p.High, uint64(width-1)
-	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.claims == nil && a.footprint == nil && a.store.Written == nil
+	p.unchecked = t.canScatter() && t.parts[0].Op == access.Load && p.Aligned && a.tracker == nil && a.footprint == nil && a.store.Written == nil
 	return p
 }
 
@@ -107,6 +107,6 @@ func (b *block) countPatterns() {
 	}
 	clear(b.patterns)
 	for i := range b.warps {
-		clear(b.warps[i].memos)
+		clear(b.warps[i].patternCache)
 	}
 }

@@ -11,12 +11,12 @@ import (
 // transferByLane is the plain path of one instruction's transfer.
 func (w *warp) transferByLane(o *op, lanes access.Mask) {
 	t, step := o.transfer, w.steps
-	w.use(o, t.address, lanes, check.Addresses)
+	w.checkUse(o, t.address, lanes, check.Addresses)
 	w.countByLane(t, lanes)
 	if len(t.parts) == 0 {
 		return
 	}
-	w.announce(t, lanes)
+	w.beginAccess(t, lanes)
 	w.block.spent += costOfLanes(lanes)
 	for left := lanes; left != 0 && w.block.err == nil; {
 		lane := w.block.launch.nextLane(left)
@@ -40,9 +40,9 @@ func (w *warp) event(in *check.Instruction, lane int, a *array, address uint64) 
 // noteStore follows a thread's store to a span of an array's store.
 func (b *block) noteStore(a *array, span memory.Span) {
 	if a.Space == ptx.Global {
-		a.store.Mark(span)
-	} else if a.store.Written.AddAlone(span); b.unfenced != nil && a.Space == ptx.Shared {
-		b.unfenced.AddAlone(span)
+		a.store.MarkWritten(span)
+	} else if a.store.Written.Add(span); b.unfenced != nil && a.Space == ptx.Shared {
+		b.unfenced.Add(span)
 	}
 }
 
@@ -60,7 +60,7 @@ func (w *warp) transferLane(o *op, lane int, a *array, e *check.Event) {
 	if e.Op == access.Store {
 		t.pack(w.frame.file, lane, value[:])
 	}
-	span, ok := w.admit(a, e, width, value[:width])
+	span, ok := w.checkAccess(a, e, width, value[:width])
 	switch {
 	case !ok && e.Op == access.Store:
 	case !ok:
@@ -79,9 +79,9 @@ func (w *warp) transferLane(o *op, lane int, a *array, e *check.Event) {
 	}
 }
 
-// admit checks an access of so many bytes, and says where in its store it lies.
+// checkAccess checks an access of so many bytes, and says where in its store it lies.
 // One that is refused reads zeros, or writes nothing, and the kernel runs on.
-func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory.Span, bool) {
+func (w *warp) checkAccess(a *array, e *check.Event, width int, stored []byte) (memory.Span, bool) {
 	b := w.block
 	if width == 0 {
 		return memory.Span{}, false
@@ -90,10 +90,10 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 	if a != nil && !aligned {
 		b.report.Misaligned(*e)
 	}
-	if !a.holds(e.Address, width) || a.Space == ptx.Const && e.Op != access.Load {
+	if !a.contains(e.Address, width) || a.Space == ptx.Const && e.Op != access.Load {
 		b.report.OutOfBounds(*e)
-		b.launch.noteReach(a, e.Address+uint64(width))
-		b.spent += strayCost
+		b.launch.noteOverrun(a, e.Address+uint64(width))
+		b.spent += outOfBoundsCost
 		return memory.Span{}, false
 	}
 	span := a.spanAt(e.Address, width)
@@ -101,23 +101,23 @@ func (w *warp) admit(a *array, e *check.Event, width int, stored []byte) (memory
 		stored = nil
 	}
 	switch {
-	case a.Space == ptx.Global && a.claims == nil && e.Op != access.Load:
-		b.err = &unwatchedError{a}
+	case a.Space == ptx.Global && a.tracker == nil && e.Op != access.Load:
+		b.err = &untrackedWriteError{a}
 	case a.Space == ptx.Shared && b.copies.count > 0 && b.copies.inFlight.HasAny(span):
-		b.reportUnwaited(e, span)
-	case a.Space == ptx.Shared && b.disturbs(e, span):
-	case aligned && (a.Space == ptx.Shared || a.claims != nil):
-		if !b.races.Touch(e, a.claims, span.Low, stored) {
-			b.err = errBlocksMeet
+		b.reportMissingWait(e, span)
+	case a.Space == ptx.Shared && b.checkAsyncConflict(e, span):
+	case aligned && (a.Space == ptx.Shared || a.tracker != nil):
+		if !b.races.CheckAccess(e, a.tracker, span.Low, stored) {
+			b.err = errInterBlockConflict
 		}
-	case a.claims != nil && !b.races.Claim(a.claims, span, e.Op): // a misaligned access is not checked for races
-		b.err = errBlocksMeet
+	case a.tracker != nil && !b.races.TrackMisaligned(a.tracker, span, e.Op): // a misaligned access is not checked for races
+		b.err = errInterBlockConflict
 	}
 	return span, b.err == nil
 }
 
-// strayCost ends sooner a loop that has run off its array, and may never stop.
-const strayCost = 16
+// outOfBoundsCost ends sooner a loop that has run off its array, and may never stop.
+const outOfBoundsCost = 16
 
 // loadLane fills a lane's registers from a span, with zeros after it.
 func (w *warp) loadLane(t *transfer, lane int, from *memory.Store, span memory.Span, e *check.Event) {

@@ -27,9 +27,9 @@ type program struct {
 	params     map[*ptx.Variable]int // where each lies among the arguments
 	paramBytes int
 
-	storedThrough []ptx.Operand // the parameters and variables that its stores seem to go through
+	storeBases []ptx.Operand // the parameters and variables that its stores seem to go through
 
-	checked     check.Kernel
+	raceInfo    check.Kernel
 	syncs       map[*ptx.Instruction]check.Sync // of the accesses that are not weak
 	transfers   int
 	readsAsync  bool // TMA or wgmma may read shared memory
@@ -48,7 +48,7 @@ type function struct {
 	locals      map[*ptx.Variable]int      // offsets in its part of the stack
 	localArrays []memory.Span              // likewise
 	stackBytes  int
-	undefined   map[ptx.Reg]*check.Unwritten
+	undefined   map[ptx.Reg]*check.Origin
 
 	active simd.Reg // the lanes that a batch may write
 }
@@ -76,10 +76,10 @@ type op struct {
 	reads, writes []simd.Reg
 
 	// The op is one of these four.
-	compute  func(f simd.File, lanes access.Mask) // from registers to registers
-	transfer *transfer
-	effect   func(w *warp, lanes access.Mask)
-	leave    func(w *warp, p *path) // ends a segment, for the lanes whose guard holds
+	compute    func(f simd.File, lanes access.Mask) // from registers to registers
+	transfer   *transfer
+	effect     func(w *warp, lanes access.Mask)
+	terminator func(w *warp, p *path) // ends a segment, for the lanes whose guard holds
 
 	vector     *vector     // another way to compute
 	collective *collective // what lanes wait for at this op, if it is for their own warp
@@ -90,7 +90,7 @@ type op struct {
 type vector struct {
 	code    code.Code
 	sources []simd.Reg
-	alone   *vectorProgram // for the active lanes, whatever the guard
+	single  *vectorProgram // for the active lanes, whatever the guard
 }
 
 // maxInstructions bounds a kernel and its functions, and so the time to decode them.
@@ -112,20 +112,20 @@ func compile(m *module, key programKey) (*program, error) {
 	p.kernel = p.functions[kernel]
 	switch {
 	case instructions > maxInstructions:
-		p.refuse(ptx.Position{}, "a kernel of more than "+finding.Count(maxInstructions)+" instructions")
+		p.markUnsupported(ptx.Position{}, "a kernel of more than "+finding.Count(maxInstructions)+" instructions")
 	case len(lowered.Shared) > maxSharedArrays:
-		p.refuse(ptx.Position{}, fmt.Sprintf("a kernel with more than %d shared arrays", maxSharedArrays))
+		p.markUnsupported(ptx.Position{}, fmt.Sprintf("a kernel with more than %d shared arrays", maxSharedArrays))
 	default:
-		p.surveySynchronization(lowered.Functions)
+		p.classifyAccesses(lowered.Functions)
 		for _, f := range lowered.Functions {
 			scheduled, err := schedule.Of(f, key.keepOrder)
 			if err != nil {
-				p.refuse(f.Body[0].Source, "this function, since "+err.Error())
+				p.markUnsupported(f.Body[0].Source, "this function, since "+err.Error())
 				continue
 			}
 			p.decode(p.functions[f.Function], scheduled)
 		}
-		p.storedThrough = schedule.StoredThrough(kernel)
+		p.storeBases = schedule.StoreBases(kernel)
 	}
 	return p, nil
 }
@@ -144,8 +144,8 @@ func layOut(variables []*ptx.Variable, offsets map[*ptx.Variable]int) int {
 
 const maxUnsupported = 8
 
-// refuse notes something that the simulator cannot run.
-func (p *program) refuse(at ptx.Position, what string) {
+// markUnsupported notes something that the simulator cannot run.
+func (p *program) markUnsupported(at ptx.Position, what string) {
 	message := "The simulator does not support " + what + "."
 	for _, f := range p.unsupported {
 		if f.Message == message {

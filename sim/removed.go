@@ -8,10 +8,10 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// straySubscripts reports the constant subscripts that are out of range in this kernel. The
+// subscriptFindings reports the constant subscripts that are out of range in this kernel. The
 // compiler removes such an access of a local array, so only its warning tells of it.
-func (p *program) straySubscripts(facts device.Facts, found []finding.Finding) (more []finding.Finding) {
-	for _, s := range facts.StraySubscripts() {
+func (p *program) subscriptFindings(facts device.Facts, found []finding.Finding) (more []finding.Finding) {
+	for _, s := range facts.SubscriptWarnings() {
 		known := slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Kind == finding.OutOfBounds && f.SameLine(s.Position) })
 		folded := slices.ContainsFunc(s.Conditions, func(lines device.Lines) bool { return !p.hasCode(s.File, lines, "setp") })
 		if !known && !folded && p.hasCode(s.File, s.Function, "") {

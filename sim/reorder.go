@@ -46,33 +46,33 @@ func (l *launch) nextLane(lanes access.Mask) int {
 // if it gets the lock first, and a look-back scan never reads a partial sum if each block
 // ends before the next starts. So now blocks run together, and the last threads go first.
 func (l *launch) checkInterleaved(ctx context.Context, first []*block) ([]finding.Finding, error) {
-	mostSpent := int64(0)
+	maxSpent := int64(0)
 	for _, b := range first {
-		mostSpent = max(mostSpent, b.mostSpent)
+		maxSpent = max(maxSpent, b.maxSpent)
 	}
-	l.Budget = min(l.Budget, 4*mostSpent+1<<23) // blocks that contend for a lock could spin for minutes
-	l.order, l.alone, l.Progress = Reverse, true, nil
+	l.Budget = min(l.Budget, 4*maxSpent+1<<23) // blocks that contend for a lock could spin for minutes
+	l.order, l.serial, l.Progress = Reverse, true, nil
 
-	kept := make([]*memory.Claims, len(l.watched))
-	for i, a := range l.watched {
-		kept[i], a.claims = a.claims, nil
-		kept[i].Toggle()
+	kept := make([]*memory.ConflictTracker, len(l.tracked))
+	for i, a := range l.tracked {
+		kept[i], a.tracker = a.tracker, nil
+		kept[i].SwapWithUndoLog()
 	}
-	findings := l.findingsUnder(ctx, l.interleaveBackwards)
+	findings := l.findingsWithSchedule(ctx, l.interleaveBackwards)
 	if len(findings) == 0 && l.blocks > 1 {
-		findings = l.findingsUnder(ctx, func(resident []*block) error { return l.runTogether(resident, 0, false) })
+		findings = l.findingsWithSchedule(ctx, func(resident []*block) error { return l.runRoundRobin(resident, 0, false) })
 	}
-	for i, a := range l.watched {
-		a.claims = kept[i]
-		kept[i].Toggle()
+	for i, a := range l.tracked {
+		a.tracker = kept[i]
+		kept[i].SwapWithUndoLog()
 	}
 	return findings, ctx.Err()
 }
 
 const residentBlocks = 8
 
-// findingsUnder runs a schedule of some resident blocks, and puts memory back.
-func (l *launch) findingsUnder(ctx context.Context, schedule func(resident []*block) error) []finding.Finding {
+// findingsWithSchedule runs a schedule of some resident blocks, and puts memory back.
+func (l *launch) findingsWithSchedule(ctx context.Context, schedule func(resident []*block) error) []finding.Finding {
 	var reports []*check.Report
 	_, _ = l.attempt(ctx, func(first *block) error { // whatever ends it early, its findings so far are true
 		resident := []*block{first}
@@ -108,7 +108,7 @@ func (l *launch) interleaveBackwards(resident []*block) error {
 		case next == last:
 			count = l.blocks - last
 		}
-		if err := l.runTogether(resident[:count], next, true); err != nil {
+		if err := l.runRoundRobin(resident[:count], next, true); err != nil {
 			return err
 		}
 		next += count
@@ -116,9 +116,9 @@ func (l *launch) interleaveBackwards(resident []*block) error {
 	return nil
 }
 
-// runTogether starts some neighbouring blocks, and gives each a round in turn. One that has just
+// runRoundRobin starts some neighbouring blocks, and gives each a round in turn. One that has just
 // drawn a ticket from an atomic counter moves to the front, so that later tickets go first.
-func (l *launch) runTogether(resident []*block, first int, backwards bool) error {
+func (l *launch) runRoundRobin(resident []*block, first int, backwards bool) error {
 	running := slices.Clone(resident)
 	for i, b := range running {
 		b.start(l.blockIndex(first + i))
@@ -130,7 +130,7 @@ func (l *launch) runTogether(resident []*block, first int, backwards bool) error
 		var next []*block
 		for _, b := range running {
 			switch b.tookTicket = false; {
-			case !b.round():
+			case !b.runRound():
 				if b.err != nil {
 					return b.err
 				}

@@ -19,14 +19,14 @@ const maxOutputBytes = 8 << 20
 func (d *decoder) callRuntime(site callSite, name string) {
 	switch {
 	case name == "vprintf" && len(site.variables) == 3:
-		d.emit(&op{leave: func(w *warp, p *path) {
+		d.emit(&op{terminator: func(w *warp, p *path) {
 			for lane := range p.lanes.Lanes() {
 				printer{w, lane, &site}.printf()
 			}
-			p.goOn()
+			p.advance()
 		}})
 	case name == "__assertfail" && len(site.variables) == 5:
-		d.emit(&op{leave: func(w *warp, p *path) {
+		d.emit(&op{terminator: func(w *warp, p *path) {
 			first := printer{w, p.lanes.First(), &site}
 			w.block.stop().FailedAssert(w.group(site.at, p.lanes), first.String(first.argument(0)))
 		}})
@@ -56,14 +56,14 @@ func (p printer) printf() {
 	p.block.spent += int64(len(text) + lanewiseCost)
 	if store, span := p.find(p.variable(0), 4); store != nil {
 		simd.Store(store.Data[span.Low:], 4, uint64(arguments))
-		store.Mark(span)
+		store.MarkWritten(span)
 	}
 }
 
 // find returns nil unless an array holds so many bytes at the address.
 func (p printer) find(generic uint64, size int) (*memory.Store, memory.Span) {
 	a, address := p.resolve(ptx.Generic, generic, p.lane)
-	if !a.holds(address, size) {
+	if !a.contains(address, size) {
 		return nil, memory.Span{}
 	}
 	return a.store, memory.Span{High: size}.Moved(a.start + int(address-a.Base))
@@ -75,7 +75,7 @@ func (p printer) Value(address uint64, size int) uint64 {
 	if store == nil {
 		return 0
 	}
-	if origin := p.block.relayedTo(store, span); origin != nil {
+	if origin := p.block.storedOrigin(store, span); origin != nil {
 		p.block.report.Uninitialized(origin, check.Printed, p.site.at, p.thread(p.lane))
 	}
 	return simd.Load(store.Data[span.Low:], size)

@@ -12,20 +12,20 @@ import (
 // whose addresses follow the data. Their lanes go one by one, but the array is found,
 // the bounds checked and the cost counted once for the warp.
 
-// transferQuickly runs one instruction's transfer by either fast path, or returns false.
-func (w *warp) transferQuickly(o *op, lanes access.Mask) bool {
+// transferFast runs one instruction's transfer by either fast path, or returns false.
+func (w *warp) transferFast(o *op, lanes access.Mask) bool {
 	if w.frame.taint.origin(o.reads, 0) != nil {
 		return false
 	}
 	if o.transfer.update == nil { // an atomic's operand may also be its result
-		w.frame.cleanse(o, lanes)
+		w.frame.clearTaint(o, lanes)
 	}
-	return w.transferAtOnce(o.transfer, lanes, false) || w.transferScattered(o, lanes)
+	return w.transferByPattern(o.transfer, lanes, false) || w.transferScattered(o, lanes)
 }
 
 // canScatter reports whether the transfer merely moves what its registers hold.
 func (t *transfer) canScatter() bool {
-	return len(t.parts) > 0 && t.length.Kind == 0 && t.parts[0].Unit == check.Own
+	return len(t.parts) > 0 && t.length.Kind == 0 && t.parts[0].Unit == check.Synchronous
 }
 
 // patternless reports whether the transfer has no pattern, whatever its addresses.
@@ -45,7 +45,7 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	for lane := range addresses {
 		addresses[lane] += address - first
 	}
-	if a == nil || !b.admitsAll(a, t.parts[0].Instruction, &addresses, lanes) {
+	if a == nil || !b.allLanesValid(a, t.parts[0].Instruction, &addresses, lanes) {
 		return false
 	}
 	// Whether the others have a pattern depends on the blocks that ran before, and the budget must not.
@@ -55,7 +55,7 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	e := w.event(t.parts[0].Instruction, 0, a, 0)
 	e.Thread.Step = max(0, w.steps+t.parts[0].Step)
 	w.countScattered(t, a, &addresses, lanes)
-	w.announce(t, lanes)
+	w.beginAccess(t, lanes)
 	b.pollsGlobal = b.pollsGlobal || t.polls && a.Space == ptx.Global
 	if a.Space == ptx.Local && w.moveOnStacks(t, &addresses, lanes) {
 		w.noteWrittenWords(t, lanes)
@@ -67,30 +67,30 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 			a, _ = w.localArray(first+uint64(t.offset), lane)
 		}
 		e.Array, e.Thread.Thread, e.Address = &a.Array, w.index*access.WarpSize+lane, addresses[lane]
-		if !w.moveAdmitted(o, lane, a, &e) {
-			b.err = errBlocksMeet
+		if !w.moveValidLane(o, lane, a, &e) {
+			b.err = errInterBlockConflict
 			break
 		}
 	}
 	return true
 }
 
-// admitsAll reports whether admit would have nothing to say of any lane, races apart.
-func (b *block) admitsAll(a *array, in *check.Instruction, addresses *simd.Column, lanes access.Mask) bool {
+// allLanesValid reports whether admit would have nothing to say of any lane, races apart.
+func (b *block) allLanesValid(a *array, in *check.Instruction, addresses *simd.Column, lanes access.Mask) bool {
 	var bits, furthest uint64
 	for lane := range lanes.Lanes() {
 		bits, furthest = bits|addresses[lane], max(furthest, addresses[lane]-a.Base)
 	}
 	switch {
-	case bits&uint64(in.Width-1) != 0 || !a.holds(a.Base+furthest, in.Width):
+	case bits&uint64(in.Width-1) != 0 || !a.contains(a.Base+furthest, in.Width):
 		return false
 	case a.Space != ptx.Shared:
-		return in.Op == access.Load || a.Space == ptx.Local || a.claims != nil
-	case b.copies.count == 0 && len(b.underway) == 0:
+		return in.Op == access.Load || a.Space == ptx.Local || a.tracker != nil
+	case b.copies.count == 0 && len(b.pendingAsyncOps) == 0:
 		return true
 	}
 	for lane := range lanes.Lanes() {
-		if span := a.spanAt(addresses[lane], in.Width); b.copies.inFlight.HasAny(span) || b.mayDisturb(in.Op, span) {
+		if span := a.spanAt(addresses[lane], in.Width); b.copies.inFlight.HasAny(span) || b.mayConflictWithAsync(in.Op, span) {
 			return false
 		}
 	}
@@ -110,17 +110,17 @@ func (w *warp) countScattered(t *transfer, a *array, addresses *simd.Column, lan
 	}
 }
 
-// moveAdmitted makes a lane's access. It returns false if that meets another block's.
-func (w *warp) moveAdmitted(o *op, lane int, a *array, e *check.Event) bool {
+// moveValidLane makes a lane's access. It returns false if that meets another block's.
+func (w *warp) moveValidLane(o *op, lane int, a *array, e *check.Event) bool {
 	t, f, span := o.transfer, w.frame.file, a.spanAt(e.Address, e.Width)
-	if a.record(e.Op, span); a.claims != nil || a.Space == ptx.Shared {
+	if a.record(e.Op, span); a.tracker != nil || a.Space == ptx.Shared {
 		var value [maxWidth]byte
 		var stored []byte
 		if e.Op == access.Store {
 			stored = value[:e.Width]
 			t.pack(f, lane, stored)
 		}
-		if !w.block.races.Touch(e, a.claims, span.Low, stored) {
+		if !w.block.races.CheckAccess(e, a.tracker, span.Low, stored) {
 			return false
 		}
 	}
@@ -130,7 +130,7 @@ func (w *warp) moveAdmitted(o *op, lane int, a *array, e *check.Event) bool {
 	case e.Op == access.Store:
 		t.pack(f, lane, a.store.Data[span.Low:])
 		w.block.noteStore(a, span)
-	case a.store.Holds(span):
+	case a.store.IsWritten(span):
 		t.unpack(f, lane, a.store.Data[span.Low:])
 	default:
 		w.loadLane(t, lane, a.store, span, e)

@@ -25,12 +25,12 @@ const MemoryBytes = 8 << 30
 
 // Device is the simulator.
 type Device struct {
-	card      card.Profile
-	arrays    []*array // by the number in their addresses; nil once freed
-	mapped    []*array // those at host addresses, in rising order
-	usedBytes int
-	plain     bool  // take no fast path
-	order     Order // nil for the usual one
+	card         card.Profile
+	arrays       []*array // by the number in their addresses; nil once freed
+	mapped       []*array // those at host addresses, in rising order
+	usedBytes    int
+	slowPathOnly bool  // take no fast path
+	order        Order // nil for the usual one
 }
 
 // array is a piece of memory with bounds of its own.
@@ -38,19 +38,19 @@ type array struct {
 	access.Array
 	store *memory.Store
 	start int // in the store
-	// wholeAt is the block's count of erasures when all of a shared array was
+	// allWrittenAt is the block's count of erasures when all of a shared array was
 	// last seen to be written.
-	wholeAt int
+	allWrittenAt int
 
-	// claims is set, during a launch, on the global arrays that it writes. The
+	// tracker is set, during a launch, on the global arrays that it writes. The
 	// others cannot be raced on, so reading them costs nothing to check.
-	claims *memory.Claims
+	tracker *memory.ConflictTracker
 	// footprint is set during a launch that asks which of its bytes are touched.
 	footprint *footprint
 }
 
-// holds reports whether there is an array, with so many bytes at the address.
-func (a *array) holds(address uint64, bytes int) bool {
+// contains reports whether there is an array, with so many bytes at the address.
+func (a *array) contains(address uint64, bytes int) bool {
 	return a != nil && bytes <= a.Bytes && address-a.Base <= uint64(a.Bytes-bytes)
 }
 
@@ -60,9 +60,9 @@ func (a *array) addressAt(position int) uint64 { return a.Base + uint64(position
 // New returns a simulator with empty memory.
 func New(c card.Profile) device.Device { return &Device{card: c} }
 
-// NewPlain returns one that takes no fast path. It is many times slower, and
+// NewReference returns one that takes no fast path. It is many times slower, and
 // there to be compared with: the two must agree in every bit, count and finding.
-func NewPlain(c card.Profile) device.Device { return &Device{card: c, plain: true} }
+func NewReference(c card.Profile) device.Device { return &Device{card: c, slowPathOnly: true} }
 
 // Properties are the card's, but for the size of the memory.
 func (d *Device) Properties() device.Properties {
@@ -88,7 +88,7 @@ func (d *Device) alloc(buffer device.Buffer, space ptx.Space) (*array, error) {
 	start := int(buffer.Address % maxWidth) // so that an aligned address has an aligned position
 	store, err := memory.Reserve(start + buffer.Bytes)
 	if err != nil {
-		return nil, noRoom(buffer.Name, err)
+		return nil, outOfHostMemory(buffer.Name, err)
 	}
 	a := &array{store: store, start: start, Array: access.Array{
 		Name: buffer.Name, Space: space, Base: globalBase(len(d.arrays)), Bytes: buffer.Bytes,
@@ -104,7 +104,7 @@ func (d *Device) alloc(buffer device.Buffer, space ptx.Space) (*array, error) {
 	return a, nil
 }
 
-func noRoom(name string, cause error) error {
+func outOfHostMemory(name string, cause error) error {
 	return fmt.Errorf("%w: this computer has no room to simulate %s (%w)", device.ErrOutOfMemory, name, cause)
 }
 
@@ -171,7 +171,7 @@ func (d *Device) Bytes(at device.Ptr, bytes int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Reach(span), nil
+	return store.HostBytes(span), nil
 }
 
 // Fill implements device.Device.

@@ -68,7 +68,7 @@ func (d *decoder) deferCheck(t *transfer) {
 		if w.speculated == nil {
 			w.speculated = map[*speculativeLoad]speculated{}
 		}
-		if width := s.checked.Width; a.holds(address, width) && address%uint64(width) == 0 && (a.Space == ptx.Shared || a.claims != nil) {
+		if width := s.checked.Width; a.contains(address, width) && address%uint64(width) == 0 && (a.Space == ptx.Shared || a.tracker != nil) {
 			w.speculated[s] = speculated{w.speculated[s].lanes | lanes, a, address}
 		}
 	}})
@@ -89,7 +89,7 @@ func (d *decoder) checkSpeculation() {
 			w.block.races.Tick(w.index, 1)
 			for lane := range kept.Lanes() {
 				e := w.event(g.checked, lane, made.array, made.address)
-				w.block.races.Touch(&e, made.array.claims, made.array.spanAt(made.address, 0).Low, nil) // the load has claimed the bytes
+				w.block.races.CheckAccess(&e, made.array.tracker, made.array.spanAt(made.address, 0).Low, nil) // the load has claimed the bytes
 			}
 			made.lanes &^= kept
 			w.speculated[g.speculativeLoad] = made

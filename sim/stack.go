@@ -16,8 +16,8 @@ type stacks struct {
 	named  map[laneArray]*array // the parts of them that addresses have named
 	// written lists, for each word, lanes that are known to have written all of it. That
 	// holds until the block's count of erasures changes.
-	written  []access.Mask
-	erasures int
+	written        []access.Mask
+	writtenVersion int
 }
 
 const stackWordBytes = 4
@@ -44,7 +44,7 @@ func (w *warp) resizeStack(lane int) *array {
 func (w *warp) clearStacks(lanes access.Mask) {
 	span := memory.Span{Low: w.frame.stackBase, High: w.frame.stackTop()}
 	for lane := range lanes.Lanes() {
-		w.stack(lane).store.Forget(span)
+		w.stack(lane).store.MarkUnwritten(span)
 	}
 	for word := span.Low / stackWordBytes; word < len(w.stacks.written) && word*stackWordBytes < span.High; word++ {
 		w.stacks.written[word] &^= lanes
@@ -70,8 +70,8 @@ func (w *warp) noteWrittenWords(t *transfer, lanes access.Mask) {
 		return
 	}
 	s, end := &w.stacks, (at+t.parts[0].Width)/stackWordBytes
-	if s.erasures != w.block.erasures {
-		s.written, s.erasures = s.written[:0], w.block.erasures
+	if s.writtenVersion != w.block.writtenVersion {
+		s.written, s.writtenVersion = s.written[:0], w.block.writtenVersion
 	}
 	s.written = append(s.written, make([]access.Mask, max(0, end-len(s.written)))...)
 	for word := arith.Ceil(at, stackWordBytes); word < end; word++ {
@@ -83,7 +83,7 @@ func (w *warp) noteWrittenWords(t *transfer, lanes access.Mask) {
 // and have written it before.
 func (w *warp) transferOnStacks(t *transfer, lanes access.Mask) bool {
 	s, f := &w.stacks, w.frame.file
-	if !t.joinable || !t.canScatter() || s.erasures != w.block.erasures {
+	if !t.joinable || !t.canScatter() || s.writtenVersion != w.block.writtenVersion {
 		return false
 	}
 	at, bounds, common := w.commonOffset(t, lanes)
@@ -157,7 +157,7 @@ func (w *warp) moveOnStacks(t *transfer, addresses *simd.Column, lanes access.Ma
 				values[lane] = simd.Load(stack.Data[span.Low:], t.size)
 			default:
 				if simd.Store(stack.Data[span.Low:], t.size, values[lane]); unwritten {
-					stack.Written.AddAlone(span)
+					stack.Written.Add(span)
 				}
 			}
 		}

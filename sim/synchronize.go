@@ -12,9 +12,9 @@ import (
 
 // This file tells the race check what each instruction means in CUDA's memory model.
 
-// surveySynchronization classes the accesses that are meant to meet other threads', and
+// classifyAccesses classes the accesses that are meant to meet other threads', and
 // notes which ways of ordering threads the kernel has.
-func (p *program) surveySynchronization(functions []*lower.Function) {
+func (p *program) classifyAccesses(functions []*lower.Function) {
 	p.syncs = map[*ptx.Instruction]check.Sync{}
 	releases, observes := false, false
 	for _, f := range functions {
@@ -24,17 +24,17 @@ func (p *program) surveySynchronization(functions []*lower.Function) {
 		}
 		for i := range f.Body {
 			in := &f.Body[i]
-			p.checked.PartialBarriers = p.checked.PartialBarriers || isPartialBarrier(in)
+			p.raceInfo.HasPartialBarrier = p.raceInfo.HasPartialBarrier || isPartialBarrier(in)
 			if releases = releases || isFence(in); analysis == nil {
 				continue
 			}
 			if sync := syncOf(analysis, in); sync.Strength != check.Weak {
 				p.syncs[in], releases, observes = sync, releases || isRelease(in), observes || sync.Observes
-				p.checked.Waits = p.checked.Waits || sync.Branches
+				p.raceInfo.BranchesOnFlag = p.raceInfo.BranchesOnFlag || sync.Branches
 			}
 		}
 	}
-	p.checked.Fences, p.checked.Flags = releases, releases && observes
+	p.raceInfo.HasFence, p.raceInfo.HasReleaseAcquire = releases, releases && observes
 }
 
 func syncOf(analysis *idiom.Function, in *ptx.Instruction) (s check.Sync) {
@@ -53,15 +53,15 @@ func syncOf(analysis *idiom.Function, in *ptx.Instruction) (s check.Sync) {
 	}
 	read := analysis.Read(in)
 	if s.Strength == check.Weak {
-		if read.Seeds || read.Skips {
-			s.Strength, s.Branches = check.Peek, !read.Seeds
+		if read.SeedsCAS || read.GuardsAtomic {
+			s.Strength, s.Branches = check.Precheck, !read.SeedsCAS
 		}
 		return s
 	}
 	// Volatile data, unlike a flag, is loaded for its value.
-	isFlag := s.Strength == check.Strong || read.Waits || read.Decides && !read.Stored
-	s.Tests = s.Strength == check.Volatile && (isFlag || read.Seeds)
-	s.Waits, s.Observes, s.Branches, s.Broadcast = read.Waits, isFlag && read.Decides, isFlag && read.Branches, read.Broadcast
+	isFlag := s.Strength == check.Strong || read.SpinWaits || read.Observed && !read.Stored
+	s.ControlOnly = s.Strength == check.Volatile && (isFlag || read.SeedsCAS)
+	s.SpinWaits, s.Observes, s.Branches, s.Broadcast = read.SpinWaits, isFlag && read.Observed, isFlag && read.Branches, read.Broadcast
 	return s
 }
 
@@ -92,22 +92,22 @@ func isPartialBarrier(in *ptx.Instruction) bool {
 
 func (d *decoder) fence() {
 	switch scope := scopeOf(d.in.Instruction); {
-	case isFence(d.in.Instruction) && d.checked.Flags:
+	case isFence(d.in.Instruction) && d.raceInfo.HasReleaseAcquire:
 		d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.block.races.Fence(w.index, lanes, scope) }})
 	case d.in.Has("async"): // which thread stored what is not followed, so any thread's proxy fence serves
 		d.emit(&op{effect: func(w *warp, _ access.Mask) { clear(w.block.unfenced) }})
 	}
 }
 
-// announce tells the race check of an instruction, before any of its lanes.
-func (w *warp) announce(t *transfer, lanes access.Mask) {
+// beginAccess tells the race check of an instruction, before any of its lanes.
+func (w *warp) beginAccess(t *transfer, lanes access.Mask) {
 	if t.releases {
 		w.block.races.Fence(w.index, lanes, t.parts[0].Scope)
 	}
-	if in := t.parts[0]; w.block.launch.order != nil && in.Strength > check.Peek && (in.Op != access.Load || in.Branches) {
+	if in := t.parts[0]; w.block.launch.order != nil && in.Strength > check.Precheck && (in.Op != access.Load || in.Branches) {
 		// Others can then act on a flag before its writer goes on, and try a lock while it is held.
 		w.yields = true
-		w.block.tookTicket = w.block.tookTicket || in.Op != access.Load && in.Observes && !in.Waits && t.space != ptx.Shared
+		w.block.tookTicket = w.block.tookTicket || in.Op != access.Load && in.Observes && !in.SpinWaits && t.space != ptx.Shared
 	}
 	w.block.races.Tick(w.index, 1)
 }

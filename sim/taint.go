@@ -19,15 +19,15 @@ import (
 // value is also computed in a few other worlds, where the unwritten bytes hold
 // something else than zero. A value is tainted while the worlds disagree on it.
 
-// fillers are the unwritten bytes of the other worlds. As floats they make a
+// fillPatterns are the unwritten bytes of the other worlds. As floats they make a
 // NaN, which survives multiplication by zero, and a large number of each sign.
-var fillers = [...]byte{0xff, 0x4f, 0xcf}
+var fillPatterns = [...]byte{0xff, 0x4f, 0xcf}
 
 // taint is a frame's other worlds. Their registers are up to date only where tainted.
 type taint struct {
-	worlds  [len(fillers)]simd.File
+	shadows [len(fillPatterns)]simd.File
 	lanes   []access.Mask // by slot
-	origins []*[access.WarpSize]*check.Unwritten
+	origins []*[access.WarpSize]*check.Origin
 	count   int // of slots with a tainted lane
 }
 
@@ -36,9 +36,9 @@ const taintCost = 4 * lanewiseCost
 
 func (f *frame) tainted() *taint {
 	if f.taint == nil {
-		f.taint = &taint{lanes: make([]access.Mask, f.slots), origins: make([]*[access.WarpSize]*check.Unwritten, f.slots)}
-		for i := range f.taint.worlds {
-			f.taint.worlds[i] = simd.NewFile(f.slots)
+		f.taint = &taint{lanes: make([]access.Mask, f.slots), origins: make([]*[access.WarpSize]*check.Origin, f.slots)}
+		for i := range f.taint.shadows {
+			f.taint.shadows[i] = simd.NewFile(f.slots)
 		}
 	}
 	return f.taint
@@ -63,13 +63,13 @@ func (t *taint) touchesAny(ops []*op) bool {
 func (t *taint) set(r simd.Reg, lanes access.Mask) {
 	t.count += int(arith.Bit(lanes != 0)) - int(arith.Bit(t.lanes[r.Slot] != 0))
 	if t.lanes[r.Slot] = lanes; lanes != 0 && t.origins[r.Slot] == nil {
-		t.origins[r.Slot] = new([access.WarpSize]*check.Unwritten)
+		t.origins[r.Slot] = new([access.WarpSize]*check.Origin)
 	}
 }
 
 // origin says where the taint of some registers comes from: for that lane if
 // it has any, and else for any lane, as after a shuffle.
-func (t *taint) origin(regs []simd.Reg, lane int) (found *check.Unwritten) {
+func (t *taint) origin(regs []simd.Reg, lane int) (found *check.Origin) {
 	for _, r := range regs {
 		if lanes := t.of(r); lanes.Has(lane) {
 			return t.origins[r.Slot][lane]
@@ -80,20 +80,20 @@ func (t *taint) origin(regs []simd.Reg, lane int) (found *check.Unwritten) {
 	return found
 }
 
-// prepare brings an op's sources up to date in the other worlds.
-func (f *frame) prepare(o *op) {
+// syncShadows brings an op's sources up to date in the other worlds.
+func (f *frame) syncShadows(o *op) {
 	t := f.tainted()
 	for _, r := range o.reads {
-		for _, world := range t.worlds {
-			world.CopyFrom(f.file, r, ^t.of(r))
+		for _, shadow := range t.shadows {
+			shadow.CopyFrom(f.file, r, ^t.of(r))
 		}
 	}
 }
 
-// settle taints those of an op's results on which the worlds disagree.
-func (f *frame) settle(o *op, lanes access.Mask, fallback *check.Unwritten) {
+// updateTaint taints those of an op's results on which the worlds disagree.
+func (f *frame) updateTaint(o *op, lanes access.Mask, fallback *check.Origin) {
 	t := f.taint
-	var origins [access.WarpSize]*check.Unwritten
+	var origins [access.WarpSize]*check.Origin
 	fallback = cmp.Or(t.origin(o.reads, access.WarpSize), fallback)
 	for _, r := range slices.Backward(o.reads) {
 		for lane := range (t.of(r) & lanes).Lanes() {
@@ -102,29 +102,29 @@ func (f *frame) settle(o *op, lanes access.Mask, fallback *check.Unwritten) {
 	}
 	for _, r := range o.writes {
 		var differ access.Mask
-		for _, world := range t.worlds {
-			differ |= f.file.Differs(world, r) & lanes
+		for _, shadow := range t.shadows {
+			differ |= f.file.Differs(shadow, r) & lanes
 		}
-		t.set(r, f.spared(r, lanes)|differ)
+		t.set(r, f.keptTaint(r, lanes)|differ)
 		for lane := range differ.Lanes() {
 			t.origins[r.Slot][lane] = cmp.Or(origins[lane], fallback)
 		}
 	}
 }
 
-// spared is the taint that a register keeps when some lanes overwrite it.
-func (f *frame) spared(r simd.Reg, lanes access.Mask) access.Mask {
+// keptTaint is the taint that a register keeps when some lanes overwrite it.
+func (f *frame) keptTaint(r simd.Reg, lanes access.Mask) access.Mask {
 	if f.isTemporary(r) {
 		return 0
 	}
 	return f.taint.of(r) &^ lanes
 }
 
-// cleanse notes that lanes have written an op's results from untainted values.
-func (f *frame) cleanse(o *op, lanes access.Mask) {
+// clearTaint notes that lanes have written an op's results from untainted values.
+func (f *frame) clearTaint(o *op, lanes access.Mask) {
 	for _, r := range o.writes {
 		if f.taint.of(r) != 0 {
-			f.taint.set(r, f.spared(r, lanes))
+			f.taint.set(r, f.keptTaint(r, lanes))
 		}
 	}
 }
@@ -134,20 +134,20 @@ func (w *warp) computeTainted(o *op, lanes access.Mask) {
 	f := w.frame
 	if f.taint.origin(o.reads, 0) == nil {
 		w.compute(o, f.file, lanes)
-		f.cleanse(o, lanes)
+		f.clearTaint(o, lanes)
 		return
 	}
 	w.block.spent += taintCost
-	f.prepare(o)
-	for _, world := range f.taint.worlds {
-		w.compute(o, world, lanes)
+	f.syncShadows(o)
+	for _, shadow := range f.taint.shadows {
+		w.compute(o, shadow, lanes)
 	}
 	w.compute(o, f.file, lanes)
-	f.settle(o, lanes, nil)
+	f.updateTaint(o, lanes, nil)
 }
 
-// use reports a register's taint, now that its value matters.
-func (w *warp) use(o *op, r simd.Reg, lanes access.Mask, how check.Use) {
+// checkUse reports a register's taint, now that its value matters.
+func (w *warp) checkUse(o *op, r simd.Reg, lanes access.Mask, how check.Use) {
 	if tainted := w.frame.taint.of(r) & lanes; tainted != 0 {
 		w.block.report.Uninitialized(w.frame.taint.origins[r.Slot][tainted.First()], how, o.Source, w.thread(tainted.First()))
 	}
@@ -157,12 +157,12 @@ func (w *warp) use(o *op, r simd.Reg, lanes access.Mask, how check.Use) {
 func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
 	for reg, from := range f.undefined {
 		r, t, lanes := f.Regs[reg], f.tainted(), lanes
-		if !w.block.followsLine(from.UsedAt) {
+		if !w.block.tracksLine(from.UsedAt) {
 			lanes = 0 // it still starts as zero
 		}
 		f.file.Fill(r, 0)
-		for i, world := range t.worlds {
-			world.Fill(r, uint64(fillers[i])*0x0101010101010101&lowBits(f.Types[reg].Bits()))
+		for i, shadow := range t.shadows {
+			shadow.Fill(r, uint64(fillPatterns[i])*0x0101010101010101&lowBits(f.Types[reg].Bits()))
 		}
 		t.set(r, lanes)
 		for lane := range lanes.Lanes() {
@@ -171,29 +171,29 @@ func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
 	}
 }
 
-// followsLine is false once an earlier block has been faulted for the unwritten values that a line reads.
-func (b *block) followsLine(line ptx.Position) bool {
-	if len(b.launch.faulted) == 0 {
+// tracksLine is false once an earlier block has been faulted for the unwritten values that a line reads.
+func (b *block) tracksLine(line ptx.Position) bool {
+	if len(b.launch.reportedLines) == 0 {
 		return true
 	}
-	block, faulted := b.launch.faulted[line.WithoutStack()]
-	return !faulted || b.index <= block
+	block, reported := b.launch.reportedLines[line.WithoutStack()]
+	return !reported || b.index <= block
 }
 
-// follows reports whether a load of an array's unwritten bytes is to taint.
-func (w *warp) follows(in *check.Instruction, a *access.Array) bool {
-	return w.block.followsLine(in.Source) && !w.block.races.Explains(a, w.index)
+// tracksTaint reports whether a load of an array's unwritten bytes is to taint.
+func (w *warp) tracksTaint(in *check.Instruction, a *access.Array) bool {
+	return w.block.tracksLine(in.Source) && !w.block.races.ExplainsUninitialized(a, w.index)
 }
 
-// bytePlace is a byte of memory.
-type bytePlace struct {
+// byteAddress is a byte of memory.
+type byteAddress struct {
 	store *memory.Store
 	at    int
 }
 
 // loadTaint follows a lane's load of a value from a span.
 func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.Span, value *[maxWidth]byte, e *check.Event) {
-	if from == nil || from.Holds(span) || !w.follows(e.Instruction, e.Array) {
+	if from == nil || from.IsWritten(span) || !w.tracksTaint(e.Instruction, e.Array) {
 		for _, move := range t.moves {
 			if w.frame.taint.of(move.Reg) != 0 {
 				w.frame.taint.set(move.Reg, w.frame.taint.of(move.Reg)&^(1<<lane))
@@ -209,9 +209,9 @@ func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.
 			unwritten |= missing >> (int(move.Offset) + i) & 1 * 0xff << (8 * i)
 		}
 		loaded, lanes := simd.Load(value[move.Offset:], t.size), taint.of(move.Reg)&^(1<<lane)
-		for i, world := range taint.worlds {
-			other := loaded&^unwritten | uint64(fillers[i])*0x0101010101010101&unwritten
-			if world.SetLane(move.Reg, lane, other); other != loaded {
+		for i, shadow := range taint.shadows {
+			other := loaded&^unwritten | uint64(fillPatterns[i])*0x0101010101010101&unwritten
+			if shadow.SetLane(move.Reg, lane, other); other != loaded {
 				lanes |= 1 << lane
 			}
 		}
@@ -222,11 +222,11 @@ func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.
 }
 
 // originOf says why a span that an event reads is not all written.
-func (b *block) originOf(store *memory.Store, span memory.Span, e check.Event) *check.Unwritten {
-	if origin := b.relayedTo(store, span); origin != nil {
+func (b *block) originOf(store *memory.Store, span memory.Span, e check.Event) *check.Origin {
+	if origin := b.storedOrigin(store, span); origin != nil {
 		return origin
 	}
-	origin := &check.Unwritten{Load: &e}
+	origin := &check.Origin{Load: &e}
 	if b.returned.at != nil {
 		origin.Returned, origin.ReturnedAt = b.returned.threads, b.returned.at.Source
 	}
@@ -234,17 +234,17 @@ func (b *block) originOf(store *memory.Store, span memory.Span, e check.Event) *
 	case e.Array.Space == ptx.Shared && b.index > 0 && b.index == l.Grid.Count()-1:
 		start := span.Low - int(e.Address-e.Array.Base)
 		filled := store.Written.FirstMissing(memory.Span{Low: start, High: span.Low})
-		origin.SpareSlot = filled > start && !store.Written.HasAny(memory.Span{Low: filled, High: start + e.Array.Bytes})
-	case e.Array.Space == ptx.Global && !slices.ContainsFunc(l.watched, func(a *array) bool { return a.store == store }):
+		origin.PastFilledPart = filled > start && !store.Written.HasAny(memory.Span{Low: filled, High: start + e.Array.Bytes})
+	case e.Array.Space == ptx.Global && !slices.ContainsFunc(l.tracked, func(a *array) bool { return a.store == store }):
 		origin.Input = store.Written
 	}
 	return origin
 }
 
-// relayedTo finds the origin of a tainted value that was stored in the span.
-func (b *block) relayedTo(store *memory.Store, span memory.Span) *check.Unwritten {
-	for at := span.Low; at < span.High && len(b.relayed) > 0; at++ {
-		if origin := b.relayed[bytePlace{store, at}]; origin != nil && !store.Holds(memory.Span{Low: at, High: at + 1}) {
+// storedOrigin finds the origin of a tainted value that was stored in the span.
+func (b *block) storedOrigin(store *memory.Store, span memory.Span) *check.Origin {
+	for at := span.Low; at < span.High && len(b.taintedBytes) > 0; at++ {
+		if origin := b.taintedBytes[byteAddress{store, at}]; origin != nil && !store.IsWritten(memory.Span{Low: at, High: at + 1}) {
 			return origin
 		}
 	}
@@ -260,12 +260,12 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 	computed := false
 	for _, move := range t.moves {
 		for i := 0; i < t.size && taint.of(move.Reg).Has(lane); i++ {
-			var others [len(fillers)]byte
-			for n, world := range taint.worlds {
-				others[n] = byte(world.Lane(move.Reg, lane) >> (8 * i))
+			var others [len(fillPatterns)]byte
+			for n, shadow := range taint.shadows {
+				others[n] = byte(shadow.Lane(move.Reg, lane) >> (8 * i))
 			}
 			if at := int(move.Offset) + i; slices.ContainsFunc(others[:], func(other byte) bool { return other != value[at] }) {
-				tainted, computed = append(tainted, at), computed || others != fillers
+				tainted, computed = append(tainted, at), computed || others != fillPatterns
 			}
 		}
 	}
@@ -278,11 +278,11 @@ func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[m
 		}
 		switch {
 		case a.Space == ptx.Global && (computed || len(tainted) == span.High-span.Low && !t.storesField):
-			w.use(o, r, 1<<lane, check.Stored)
+			w.checkUse(o, r, 1<<lane, check.Stored)
 		case a.store.Written == nil:
-			w.block.err = &unwatchedError{a}
+			w.block.err = &untrackedWriteError{a}
 		default:
-			w.block.relay(a.store, span.Low+at, origin)
+			w.block.taintByte(a.store, span.Low+at, origin)
 		}
 	}
 }
@@ -295,9 +295,9 @@ func (d *decoder) storesField() bool {
 	})
 }
 
-// relay makes a byte unwritten, and remembers where its value came from.
-func (b *block) relay(store *memory.Store, at int, origin *check.Unwritten) {
-	store.Written.RemoveShared(memory.Span{Low: at, High: at + 1})
-	b.relayed[bytePlace{store, at}] = origin
-	b.erasures++
+// taintByte makes a byte unwritten, and remembers where its value came from.
+func (b *block) taintByte(store *memory.Store, at int, origin *check.Origin) {
+	store.Written.RemoveAtomic(memory.Span{Low: at, High: at + 1})
+	b.taintedBytes[byteAddress{store, at}] = origin
+	b.writtenVersion++
 }

@@ -36,8 +36,8 @@ func (w *warp) recordPattern(p *pattern, address uint64) {
 	}
 }
 
-// note adds an event to the trace, if that asks for more.
-func (w *warp) note(e access.Event) {
+// recordEvent adds an event to the trace, if that asks for more.
+func (w *warp) recordEvent(e access.Event) {
 	if b := w.block; b.launch.Trace != nil && len(b.events) < b.launch.Trace.Events {
 		e.Warp, e.Step = w.index, w.steps
 		b.events = append(b.events, e)
@@ -69,7 +69,7 @@ func (b *block) traced() bool {
 }
 
 func (b *block) trace() *access.Trace {
-	t := &access.Trace{Events: b.events, LaneBound: b.launch.program.LaneBound()}
+	t := &access.Trace{Events: b.events, WarpDependent: b.launch.program.WarpDependent()}
 	for _, a := range slices.Concat(b.launch.device.arrays, b.launch.device.mapped) {
 		if a != nil && a.Space == ptx.Global {
 			t.Arrays = append(t.Arrays, a.Array)

@@ -102,9 +102,9 @@ func (p *program) newTransferIndex() int {
 }
 
 func (d *decoder) newInstruction(kind access.Op, width int) *check.Instruction {
-	in := &check.Instruction{Index: len(d.checked.Instructions), Source: d.in.Source, Op: kind, Width: width, ElementBytes: max(1, d.in.Type().Bytes())}
+	in := &check.Instruction{Index: len(d.raceInfo.Instructions), Source: d.in.Source, Op: kind, Width: width, ElementBytes: max(1, d.in.Type().Bytes())}
 	in.Sync, in.Code, in.Function = d.syncs[d.in.Instruction], d.in.Instruction, d.Function.Function
-	in.Recurs, d.checked.Instructions = d.segment.InLoop || !d.function.Kernel, append(d.checked.Instructions, in)
+	in.MayRepeat, d.raceInfo.Instructions = d.segment.InLoop || !d.function.Kernel, append(d.raceInfo.Instructions, in)
 	if d.segment.InLoop {
 		in.Loop = d.flawedLoop(d.segment.index)
 	}
@@ -130,8 +130,8 @@ func (d *decoder) transferAt(kind access.Op, space ptx.Space, base simd.Reg, off
 	t := &transfer{
 		index: d.newTransferIndex(), space: space, address: base, offset: offset, size: size,
 		parts: []check.Part{{Instruction: in, Step: d.in.StepShift}},
-		polls: schedule.Polls(d.in.Instruction), releases: d.checked.Flags && isRelease(d.in.Instruction),
-		synchronizes: in.Strength != check.Weak && (kind != access.Store || in.Strength == check.Strong || d.checked.Waits || d.checked.Flags),
+		polls: schedule.Polls(d.in.Instruction), releases: d.raceInfo.HasReleaseAcquire && isRelease(d.in.Instruction),
+		synchronizes: in.Strength != check.Weak && (kind != access.Store || in.Strength == check.Strong || d.raceInfo.BranchesOnFlag || d.raceInfo.HasReleaseAcquire),
 		joinable:     in.Strength == check.Weak, temporary: true,
 	}
 	for i, r := range regs {
@@ -182,7 +182,7 @@ func (d *decoder) count(requests []lower.Request) {
 			r.Space = v.Space
 		}
 		t := &transfer{index: d.newTransferIndex(), space: r.Space, address: base, offset: offset, requests: []request{{site: r.Site}}}
-		d.emit(&op{transfer: t, reads: []simd.Reg{base}, guard: d.takingPart(r)})
+		d.emit(&op{transfer: t, reads: []simd.Reg{base}, guard: d.requestGuard(r)})
 	}
 }
 

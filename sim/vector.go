@@ -22,7 +22,7 @@ var vectorForms = index([]vectorForm{
 	{code.SubF32, "www", "", "sub.f32 sub.rn.f32"},
 	{code.MulF32, "www", "", "mul.f32 mul.rn.f32"},
 	{code.NegateF32, "ww", "", "neg.f32"},
-	{code.MagnitudeF32, "ww", "", "abs.f32"},
+	{code.AbsF32, "ww", "", "abs.f32"},
 	{code.MinF32, "www", "", "min.f32"},
 	{code.MaxF32, "www", "", "max.f32"},
 	{code.DivideF32, "www", "", "div.rn.f32"},

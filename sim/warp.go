@@ -15,24 +15,24 @@ type warp struct {
 	block *block
 	index int
 
-	live  access.Mask // the lanes that have not exited
-	paths []*path     // all but the running one
-	spare []*path     // to be used again
-	root  *frame
-	frame *frame // of the running path
+	live      access.Mask // the lanes that have not exited
+	paths     []*path     // all but the running one
+	freePaths []*path     // to be used again
+	root      *frame
+	frame     *frame // of the running path
 
 	waiting bool // at a barrier, with all its lanes
 	yields  bool // it should let the other warps run
 
-	stacks     stacks
-	frames     map[frameKey]*frame // the latest of each kind
-	memos      []memo              // by transfer
-	copies     []asyncCopy
-	stores     [access.WarpSize]queue
-	products   queue
-	stall      stall
-	overrun    overrun
-	speculated map[*speculativeLoad]speculated
+	stacks       stacks
+	frames       map[frameKey]*frame // the latest of each kind
+	patternCache []cacheEntry        // by transfer
+	copies       []asyncCopy
+	bulkStores   [access.WarpSize]commitGroups
+	wgmmas       commitGroups
+	stall        stall
+	longestLoop  suspectLoop
+	speculated   map[*speculativeLoad]speculated
 
 	steps  int // accesses and barriers so far
 	events int // likewise, of access.Event
@@ -45,8 +45,8 @@ type path struct {
 	segment int
 	lanes   access.Mask
 
-	waitsAt *op  // the end of the segment, until other lanes come
-	resting bool // it has polled for a while, and runs again after the others
+	waitsAt    *op  // the end of the segment, until other lanes come
+	backingOff bool // it has polled for a while, and runs again after the others
 
 	branchedAt *op      // the last branch at which it could leave all barriers behind
 	lastAccess *segment // in the kernel's own code, since the last barrier
@@ -56,16 +56,16 @@ func (w *warp) thread(lane int) finding.Thread {
 	return finding.Thread{Block: w.block.index, Thread: w.index*access.WarpSize + lane, Step: w.steps, Event: w.events}
 }
 
-func (w *warp) group(at ptx.Position, lanes access.Mask) check.Group {
-	return check.Group{At: at, First: w.thread(lanes.First()), Count: lanes.Count()}
+func (w *warp) group(at ptx.Position, lanes access.Mask) check.ThreadGroup {
+	return check.ThreadGroup{At: at, First: w.thread(lanes.First()), Count: lanes.Count()}
 }
 
 // start readies the warp for a new block.
 func (w *warp) start() {
 	threads := min(access.WarpSize, w.block.launch.Block.Count()-w.index*access.WarpSize)
 	w.live = access.AllLanes >> (access.WarpSize - threads)
-	w.waiting, w.copies, w.overrun, w.steps = false, w.copies[:0], overrun{}, 0
-	w.stores, w.products, w.stall, w.events = [access.WarpSize]queue{}, queue{}, stall{}, 0
+	w.waiting, w.copies, w.longestLoop, w.steps = false, w.copies[:0], suspectLoop{}, 0
+	w.bulkStores, w.wgmmas, w.stall, w.events = [access.WarpSize]commitGroups{}, commitGroups{}, stall{}, 0
 	clear(w.speculated)
 	w.enter(w.root, w.live)
 	w.paths = append(w.paths[:0], w.newPath())
@@ -73,19 +73,19 @@ func (w *warp) start() {
 }
 
 func (w *warp) newPath() *path {
-	last := len(w.spare) - 1
+	last := len(w.freePaths) - 1
 	if last < 0 {
 		return new(path)
 	}
-	p := w.spare[last]
-	w.spare = w.spare[:last]
+	p := w.freePaths[last]
+	w.freePaths = w.freePaths[:last]
 	return p
 }
 
 // run goes on until the warp ends, waits for others, or yields.
 func (w *warp) run() {
 	for w.yields = false; w.live != 0 && !w.waiting && !w.yields && w.block.err == nil; {
-		next := w.choose()
+		next := w.nextPath()
 		if next < 0 {
 			w.unblock()
 			continue
@@ -95,34 +95,34 @@ func (w *warp) run() {
 			w.paths[i-1] = w.paths[i]
 		}
 		w.paths = w.paths[:len(w.paths)-1]
-		for w.runSegment(p); len(w.paths) == 0 && p.lanes != 0 && p.waitsAt == nil && !p.resting && !w.yields && w.block.err == nil; {
+		for w.runSegment(p); len(w.paths) == 0 && p.lanes != 0 && p.waitsAt == nil && !p.backingOff && !w.yields && w.block.err == nil; {
 			w.runSegment(p)
 		}
-		w.add(p)
+		w.reconverge(p)
 	}
 }
 
-// choose picks the path that is furthest behind: the deepest in calls, and then
+// nextPath picks the path that is furthest behind: the deepest in calls, and then
 // the earliest in the code.
-func (w *warp) choose() int {
+func (w *warp) nextPath() int {
 	best := -1
 	for i, p := range w.paths {
-		if p.waitsAt == nil && !p.resting && (best < 0 || p.behind(w.paths[best])) {
+		if p.waitsAt == nil && !p.backingOff && (best < 0 || p.runsBefore(w.paths[best])) {
 			best = i
 		}
 	}
 	return best
 }
 
-func (p *path) behind(other *path) bool {
+func (p *path) runsBefore(other *path) bool {
 	if p.frame.depth != other.frame.depth {
 		return p.frame.depth > other.frame.depth
 	}
 	return p.segment < other.segment
 }
 
-// add puts a path on the list, joining it with one at the same place.
-func (w *warp) add(p *path) {
+// reconverge puts a path on the list, joining it with one at the same place.
+func (w *warp) reconverge(p *path) {
 	for _, other := range w.paths {
 		if other.frame == p.frame && other.segment == p.segment && other.waitsAt == p.waitsAt {
 			other.lanes, p.lanes = other.lanes|p.lanes, 0
@@ -130,23 +130,23 @@ func (w *warp) add(p *path) {
 		}
 	}
 	if p.lanes == 0 {
-		w.spare = append(w.spare, p)
+		w.freePaths = append(w.freePaths, p)
 	} else {
 		w.paths = append(w.paths, p)
 	}
 }
 
-// split sends some of the running path's lanes elsewhere.
-func (w *warp) split(p *path, lanes access.Mask, change func(*path)) {
+// diverge sends some of the running path's lanes elsewhere.
+func (w *warp) diverge(p *path, lanes access.Mask, change func(*path)) {
 	if lanes == p.lanes {
 		change(p)
 		return
 	}
-	part := w.newPath()
-	*part = *p
-	part.lanes, p.lanes = lanes, p.lanes&^lanes
-	change(part)
-	w.add(part)
+	diverged := w.newPath()
+	*diverged = *p
+	diverged.lanes, p.lanes = lanes, p.lanes&^lanes
+	change(diverged)
+	w.reconverge(diverged)
 }
 
 func (w *warp) runSegment(p *path) {
@@ -154,7 +154,7 @@ func (w *warp) runSegment(p *path) {
 	w.frame = p.frame
 	switch {
 	case len(s.ops) == 0:
-	case b.plain:
+	case b.slowPathOnly:
 		w.runOps(s.ops, p.lanes)
 	default:
 		w.runBatches(s.batches, p.lanes)
@@ -169,13 +169,13 @@ func (w *warp) runSegment(p *path) {
 	if s.accessAt.Line != 0 && p.frame == w.root {
 		p.lastAccess = s
 	}
-	w.leave(p, s)
+	w.runExit(p, s)
 }
 
-// leave runs the end of a segment.
-func (w *warp) leave(p *path, s *segment) {
+// runExit runs the end of a segment.
+func (w *warp) runExit(p *path, s *segment) {
 	taken := w.guarded(s.exit, p.lanes)
-	if s.Departs {
+	if s.LeavesBarriers {
 		p.branchedAt = s.exit
 	}
 	if s.branches {
@@ -187,10 +187,10 @@ func (w *warp) leave(p *path, s *segment) {
 	}
 	if taken != p.lanes {
 		w.block.work.DivergentBranches += int64(arith.Bit(s.branches))
-		w.split(p, p.lanes&^taken, func(p *path) { p.segment = s.Next })
+		w.diverge(p, p.lanes&^taken, func(p *path) { p.segment = s.Next })
 	}
 	if w.block.err == nil {
-		s.exit.leave(w, p)
+		s.exit.terminator(w, p)
 	}
 }
 
@@ -199,11 +199,11 @@ func (w *warp) guarded(o *op, lanes access.Mask) access.Mask {
 	if o.guard.Kind == 0 {
 		return lanes
 	}
-	return w.passing(o, lanes)
+	return w.evalGuard(o, lanes)
 }
 
-func (w *warp) passing(o *op, lanes access.Mask) access.Mask {
-	w.use(o, o.guard, lanes, check.Branches)
+func (w *warp) evalGuard(o *op, lanes access.Mask) access.Mask {
+	w.checkUse(o, o.guard, lanes, check.Branches)
 	if o.negated {
 		return lanes &^ *w.frame.file.Mask(o.guard)
 	}
@@ -216,12 +216,12 @@ func (w *warp) runOps(ops []*op, lanes access.Mask) {
 		switch active := w.guarded(o, lanes); {
 		case active == 0 || w.block.err != nil:
 		case o.transfer != nil:
-			if w.block.plain || !w.transferQuickly(o, active) {
+			if w.block.slowPathOnly || !w.transferFast(o, active) {
 				w.transferByLane(o, active)
 			}
 		case o.effect != nil:
 			o.effect(w, active)
-			w.frame.cleanse(o, active)
+			w.frame.clearTaint(o, active)
 		case w.frame.taint.touches(ops[i : i+1]):
 			w.computeTainted(o, active)
 		default:
@@ -232,12 +232,12 @@ func (w *warp) runOps(ops []*op, lanes access.Mask) {
 
 // unblock acts when no path can run.
 func (w *warp) unblock() {
-	if slices.ContainsFunc(w.paths, func(p *path) bool { return p.resting }) {
+	if slices.ContainsFunc(w.paths, func(p *path) bool { return p.backingOff }) {
 		for _, p := range w.paths {
-			p.resting = false
+			p.backingOff = false
 		}
 		w.yields = true
-	} else if !w.meet() {
+	} else if !w.runReadyCollective() {
 		w.arrive()
 	}
 }
@@ -248,10 +248,10 @@ func (w *warp) release(lanes access.Mask) {
 	w.paths = w.paths[:0] // add never writes past the path being read
 	for _, p := range waiting {
 		if p.lanes&lanes != 0 {
-			p.goOn()
+			p.advance()
 		}
-		w.add(p)
+		w.reconverge(p)
 	}
 }
 
-func (p *path) goOn() { p.waitsAt, p.segment = nil, p.frame.segments[p.segment].Next }
+func (p *path) advance() { p.waitsAt, p.segment = nil, p.frame.segments[p.segment].Next }

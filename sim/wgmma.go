@@ -13,11 +13,11 @@ import (
 	"warpstep/sim/tensor"
 )
 
-// groupProduct is a decoded wgmma.mma_async.
-type groupProduct struct {
+// wgmmaOp is a decoded wgmma.mma_async.
+type wgmmaOp struct {
 	*tensor.GroupProduct
-	in   *check.Instruction
-	sums []simd.Reg
+	in           *check.Instruction
+	accumulators []simd.Reg
 
 	fragment         []simd.Reg // A, if it is in registers
 	a, b             simd.Reg   // descriptors
@@ -28,32 +28,32 @@ type groupProduct struct {
 
 func (d *decoder) wgmma() {
 	d.allow("sync aligned fence commit_group wait_group m*")
-	d.together(false)
+	d.requireConverged(false)
 	switch in := d.in; {
 	case in.Has("fence"):
 	case in.Has("commit_group"):
-		d.emit(&op{effect: func(w *warp, _ access.Mask) { w.products.committed++ }})
+		d.emit(&op{effect: func(w *warp, _ access.Mask) { w.wgmmas.committed++ }})
 	case in.Has("wait_group"):
 		// The four warps' parts end together, so one thread may speak for them all afterwards.
 		newest := d.immediate(0)
 		d.emit(&op{effect: func(w *warp, _ access.Mask) {
-			w.note(access.Event{Kind: access.AwaitResult, Source: in.Source, Batch: w.products.committed - newest})
-			w.await(&w.products, newest)
+			w.recordEvent(access.Event{Kind: access.AwaitResult, Source: in.Source, CommitGroup: w.wgmmas.committed - newest})
+			w.waitGroups(&w.wgmmas, newest)
 		}})
 		d.emitBarrier(&barrier{inWarpgroup: true, aligned: true})
 	default:
-		d.startGroupProduct()
+		d.startWgmma()
 	}
 }
 
-func (d *decoder) startGroupProduct() {
+func (d *decoder) startWgmma() {
 	product, err := tensor.GroupProductOf(d.in.Instruction)
 	if err != nil {
 		d.fail()
 		return
 	}
-	g := &groupProduct{GroupProduct: product, in: d.newInstruction(access.Load, tensor.ChunkBytes), aKMajor: true, bKMajor: true}
-	g.in.Unit, g.sums = check.Wgmma, d.results(d.operand(0), ptx.F32, g.N/2)
+	g := &wgmmaOp{GroupProduct: product, in: d.newInstruction(access.Load, tensor.ChunkBytes), aKMajor: true, bKMajor: true}
+	g.in.Unit, g.accumulators = check.Wgmma, d.results(d.operand(0), ptx.F32, g.N/2)
 	if a := d.operand(1); a.Kind == ptx.Vector {
 		g.fragment = d.sources(a, ptx.B32, 4)
 	} else {
@@ -64,45 +64,45 @@ func (d *decoder) startGroupProduct() {
 	if last := len(d.in.Operands) - 1; g.Type != ptx.TF32 {
 		g.aKMajor, g.bKMajor = g.fragment != nil || d.immediate(6) == 0, d.immediate(last) == 0
 	}
-	o := d.emit(&op{reads: append([]simd.Reg{g.a, g.b, g.accumulate}, g.fragment...), writes: g.sums})
+	o := d.emit(&op{reads: append([]simd.Reg{g.a, g.b, g.accumulate}, g.fragment...), writes: g.accumulators})
 	o.effect = func(w *warp, _ access.Mask) { g.run(w, o) }
 	d.readsAsync = true
 	d.segment.work.TensorMultiplyAdds += int64(g.M * g.N * g.K)
 }
 
-func (g *groupProduct) run(w *warp, o *op) {
+func (g *wgmmaOp) run(w *warp, o *op) {
 	b, f, quarter := w.block, w.frame.file, w.index%tensor.WarpsPerGroup
 	for _, r := range o.reads {
-		w.use(o, r, access.AllLanes, check.Multiplied)
+		w.checkUse(o, r, access.AllLanes, check.Multiplied)
 	}
-	for _, r := range g.sums {
+	for _, r := range g.accumulators {
 		if f.Lane(g.accumulate, 0) == 0 {
 			clear(f.Words(r)[:])
 		} else {
-			w.use(o, r, access.AllLanes, check.Multiplied)
+			w.checkUse(o, r, access.AllLanes, check.Multiplied)
 		}
-		w.frame.setSum(r, pendingSum{g.in, w.products.committed + 1})
+		w.frame.setAccumulator(r, pendingAccumulator{g.in, w.wgmmas.committed + 1})
 	}
-	event := access.Event{Kind: access.Multiply, Source: g.in.Source, Batch: w.products.committed + 1}
+	event := access.Event{Kind: access.Multiply, Source: g.in.Source, CommitGroup: w.wgmmas.committed + 1}
 	if g.fragment != nil {
 		g.ReadRegisters(&b.factors, f, g.fragment)
-	} else if b.chunks = g.Chunks(b.chunks, tensor.Descriptor(f.Lane(g.a, 0)), g.aKMajor, quarter*g.M, g.M); g.read(w, b.chunks, b.chunks, &event) {
-		g.ReadShared(&b.factors, tensor.A, b.shared.Data, b.chunks, g.aKMajor)
+	} else if b.chunkScratch = g.Chunks(b.chunkScratch, tensor.Descriptor(f.Lane(g.a, 0)), g.aKMajor, quarter*g.M, g.M); g.read(w, b.chunkScratch, b.chunkScratch, &event) {
+		g.ReadShared(&b.factors, tensor.A, b.shared.Data, b.chunkScratch, g.aKMajor)
 	}
 	// All four warps read all of B, and each checks a quarter.
-	b.chunks = g.Chunks(b.chunks, tensor.Descriptor(f.Lane(g.b, 0)), g.bKMajor, 0, g.N)
-	if share := len(b.chunks) / tensor.WarpsPerGroup; g.read(w, b.chunks, b.chunks[quarter*share:][:share], &event) {
-		g.ReadShared(&b.factors, tensor.B, b.shared.Data, b.chunks, g.bKMajor)
+	b.chunkScratch = g.Chunks(b.chunkScratch, tensor.Descriptor(f.Lane(g.b, 0)), g.bKMajor, 0, g.N)
+	if share := len(b.chunkScratch) / tensor.WarpsPerGroup; g.read(w, b.chunkScratch, b.chunkScratch[quarter*share:][:share], &event) {
+		g.ReadShared(&b.factors, tensor.B, b.shared.Data, b.chunkScratch, g.bKMajor)
 	}
 	if len(event.Shared) == 2-int(arith.Bit(g.fragment != nil)) {
-		g.Multiply(f, g.sums, &b.factors, g.subtract)
+		g.Multiply(f, g.accumulators, &b.factors, g.subtract)
 	}
-	w.note(event)
+	w.recordEvent(event)
 }
 
 // read checks some of a matrix's chunks, and reports whether all can be read.
 // A descriptor has only the true offset, so the array is the one that holds its start.
-func (g *groupProduct) read(w *warp, all, checked []int, event *access.Event) bool {
+func (g *wgmmaOp) read(w *warp, all, checked []int, event *access.Event) bool {
 	b := w.block
 	low, high := slices.Min(all), slices.Max(all)+tensor.ChunkBytes
 	var a *array
@@ -115,38 +115,38 @@ func (g *groupProduct) read(w *warp, all, checked []int, event *access.Event) bo
 		b.report.OutOfBounds(w.event(g.in, 0, nil, uint64(low)))
 		return false
 	}
-	u := w.begin(w.event(g.in, 0, a, a.addressAt(checked[0])), a, checked)
+	u := w.startAsyncOp(w.event(g.in, 0, a, a.addressAt(checked[0])), a, checked)
 	if u == nil {
 		return false
 	}
-	u.queue, u.group = &w.products, w.products.committed+1
+	u.groups, u.group = &w.wgmmas, w.wgmmas.committed+1
 	for _, at := range checked {
 		w.requireWritten(u, memory.Span{Low: at, High: at + tensor.ChunkBytes}, check.Multiplied)
 	}
 	if low < 0 || high > len(b.shared.Data) { // the warp with that quarter reports it
 		return false
 	}
-	event.Shared = append(event.Shared, access.Stretch{Addr: a.addressAt(low), Bytes: high - low})
+	event.Shared = append(event.Shared, access.SharedRange{Addr: a.addressAt(low), Bytes: high - low})
 	return true
 }
 
-// pendingSum says which wgmma a register's value comes from. It is not there
+// pendingAccumulator says which wgmma a register's value comes from. It is not there
 // yet unless that wgmma's group has been waited for.
-type pendingSum struct {
+type pendingAccumulator struct {
 	in    *check.Instruction
 	group int
 }
 
-func (f *frame) setSum(r simd.Reg, sum pendingSum) {
-	if f.sums == nil {
-		f.sums = make([]pendingSum, f.slots)
+func (f *frame) setAccumulator(r simd.Reg, sum pendingAccumulator) {
+	if f.accumulators == nil {
+		f.accumulators = make([]pendingAccumulator, f.slots)
 	}
-	f.sums[r.Slot] = sum
+	f.accumulators[r.Slot] = sum
 }
 
-// findSums marks the registers that may hold a wgmma's sums. The compiler moves
+// findAccumulators marks the registers that may hold a wgmma's sums. The compiler moves
 // them about freely, and the assembler undoes that, so a move is no use of one.
-func (d *decoder) findSums() {
+func (d *decoder) findAccumulators() {
 	movedTo := map[ptx.Reg][]ptx.Reg{}
 	var queue []ptx.Reg
 	for i := range d.Body {
@@ -157,9 +157,9 @@ func (d *decoder) findSums() {
 			movedTo[in.Operands[1].Reg] = append(movedTo[in.Operands[1].Reg], in.Operands[0].Reg)
 		}
 	}
-	for d.holdsSum = map[ptx.Reg]bool{}; len(queue) > 0; queue = queue[1:] {
-		if !d.holdsSum[queue[0]] {
-			d.holdsSum[queue[0]], queue = true, append(queue, movedTo[queue[0]]...)
+	for d.isAccumulator = map[ptx.Reg]bool{}; len(queue) > 0; queue = queue[1:] {
+		if !d.isAccumulator[queue[0]] {
+			d.isAccumulator[queue[0]], queue = true, append(queue, movedTo[queue[0]]...)
 		}
 	}
 }
@@ -168,11 +168,11 @@ func isPlainMove(in *ptx.Instruction) bool {
 	return in.Mnemonic == "mov" && len(in.Operands) == 2 && in.Operands[0].Kind == ptx.InReg && in.Operands[1].Kind == ptx.InReg
 }
 
-// watchSums adds an op before any other instruction that touches such a register.
-func (d *decoder) watchSums(in *schedule.Instruction) {
+// watchAccumulators adds an op before any other instruction that touches such a register.
+func (d *decoder) watchAccumulators(in *schedule.Instruction) {
 	among := func(regs []ptx.Reg) (found []simd.Reg) {
 		for _, reg := range regs {
-			if d.holdsSum[reg] {
+			if d.isAccumulator[reg] {
 				found = append(found, d.Regs[reg])
 			}
 		}
@@ -183,18 +183,18 @@ func (d *decoder) watchSums(in *schedule.Instruction) {
 		return
 	}
 	d.emit(&op{effect: func(w *warp, lanes access.Mask) {
-		var moved pendingSum
+		var moved pendingAccumulator
 		for _, r := range reads {
-			switch sums := w.frame.sums; {
-			case sums == nil || sums[r.Slot].group <= w.products.completed:
+			switch sums := w.frame.accumulators; {
+			case sums == nil || sums[r.Slot].group <= w.wgmmas.completed:
 			case moves:
 				moved = sums[r.Slot]
 			default:
-				w.block.report.UnwaitedSum(w.group(in.Source, lanes), sums[r.Slot].in)
+				w.block.report.MissingWgmmaWait(w.group(in.Source, lanes), sums[r.Slot].in)
 			}
 		}
 		for _, r := range writes {
-			w.frame.setSum(r, moved)
+			w.frame.setAccumulator(r, moved)
 		}
 	}})
 }

@@ -211,7 +211,7 @@ func (s *session) judge(l launching, simulated, measured *device.Result, snapsho
 		findings = slices.Concat(findings, measured.Findings)
 	}
 	for _, f := range findings {
-		if explained, isNew := s.explain(l, f, cmp.Or(simulated, measured).Reach); isNew {
+		if explained, isNew := s.explain(l, f, cmp.Or(simulated, measured).NeededBytes); isNew {
 			s.add(explained)
 		}
 	}

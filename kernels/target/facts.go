@@ -14,7 +14,7 @@ import (
 type Facts struct {
 	returns     map[string]func() []device.EarlyReturn // by file
 	tokens      map[string]func() cpp.Tokens           // likewise
-	strays      func() []device.StraySubscript
+	strays      func() []device.SubscriptWarning
 	shapes      func() []device.Buffer
 	subscripted sync.Map // whether an array always is, by its name
 }
@@ -22,7 +22,7 @@ type Facts struct {
 // Facts takes a way to get the shapes of the target's __shared__ arrays.
 func (t *Target) Facts(shapes func() []device.Buffer) *Facts {
 	f := &Facts{returns: map[string]func() []device.EarlyReturn{}, tokens: map[string]func() cpp.Tokens{}, shapes: sync.OnceValue(shapes)}
-	f.strays = sync.OnceValue(func() []device.StraySubscript { return f.findStraySubscripts(t.Warnings) })
+	f.strays = sync.OnceValue(func() []device.SubscriptWarning { return f.findStraySubscripts(t.Warnings) })
 	for _, source := range t.Sources {
 		tokens := sync.OnceValue(func() cpp.Tokens { return cpp.Tokenize(source.Text).WithoutComments() })
 		f.tokens[source.Name] = tokens

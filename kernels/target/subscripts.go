@@ -12,10 +12,10 @@ import (
 // code that cannot be reached, such as that under if (N > 4). nvcc does not.
 const nvccSubscript, clangSubscript = "#175-D", "-Warray-bounds"
 
-// StraySubscripts implements device.Facts.
-func (f *Facts) StraySubscripts() []device.StraySubscript { return f.strays() }
+// SubscriptWarnings implements device.Facts.
+func (f *Facts) SubscriptWarnings() []device.SubscriptWarning { return f.strays() }
 
-func (f *Facts) findStraySubscripts(warnings []finding.Warning) (found []device.StraySubscript) {
+func (f *Facts) findStraySubscripts(warnings []finding.Warning) (found []device.SubscriptWarning) {
 	for _, w := range warnings {
 		if tokens := f.tokens[w.File]; tokens != nil && (w.ID == nvccSubscript || w.ID == clangSubscript) {
 			if s, ok := straySubscript(tokens().Code(), w); ok {
@@ -27,13 +27,13 @@ func (f *Facts) findStraySubscripts(warnings []finding.Warning) (found []device.
 }
 
 // straySubscript gives up where it cannot tell whether the warning is about code that may run.
-func straySubscript(code cpp.Tokens, w finding.Warning) (s device.StraySubscript, ok bool) {
+func straySubscript(code cpp.Tokens, w finding.Warning) (s device.SubscriptWarning, ok bool) {
 	at := slices.IndexFunc(code, func(t cpp.Token) bool { return t.Line == w.Line && t.Text == "[" })
 	open, template := enclosingFunction(code, at)
 	if open < 0 {
 		return s, false
 	}
-	s = device.StraySubscript{Warning: w, Function: linesOf(code[open : code.Closing(open)+1])}
+	s = device.SubscriptWarning{Warning: w, Function: linesOf(code[open : code.Closing(open)+1])}
 	for i := open; i < at; i++ {
 		condition, branches, end := controlStatement(code, i, 0)
 		exits := slices.ContainsFunc(code[i:end], func(t cpp.Token) bool { return t.Text == "return" || t.Text == "continue" || t.Text == "break" })

@@ -74,13 +74,13 @@ type Site struct {
 	// each active lane gives the address of one 16-byte row of a fragment.
 	Matrix bool
 
-	// Copies marks the load and the store of cp.async, and Bypasses those of
+	// AsyncCopy marks the load and the store of cp.async, and Bypasses those of
 	// cp.async.cg, which goes past the L1 cache.
-	Copies, Bypasses bool
+	AsyncCopy, BypassesL1 bool
 
 	// An atomic in shared memory serves lanes with the same address one by one,
 	// unless it Combines them first. One that Compares takes two passes for each.
-	Combines, Compares bool
+	Aggregated, CompareAndSwap bool
 }
 
 // Access is one warp's memory instruction.
@@ -116,9 +116,9 @@ type Trace struct {
 	Warps  []WarpTrace
 	Events []Event // in an order in which they can happen
 
-	// LaneBound says that the kernel depends on which threads share a warp, as a
+	// WarpDependent says that the kernel depends on which threads share a warp, as a
 	// shuffle does. Only the simulator fills it in.
-	LaneBound bool
+	WarpDependent bool
 }
 
 // WarpTrace is one warp's accesses and barriers, in the order it ran them.

@@ -7,7 +7,7 @@ import "slices"
 
 // Pair joins a copy's load to its store, if that is what the two accesses are.
 func Pair(load, store *Access) bool {
-	if !load.Site.Copies || !store.Site.Copies || load.Site.Op != Load || store.Site.Index != load.Site.Index+1 || load.Mask&^store.Mask != 0 {
+	if !load.Site.AsyncCopy || !store.Site.AsyncCopy || load.Site.Op != Load || store.Site.Index != load.Site.Index+1 || load.Mask&^store.Mask != 0 {
 		return false
 	}
 	load.Other, store.Other = &Side{store.Mask, store.Addr}, &Side{load.Mask, load.Addr}
@@ -35,7 +35,7 @@ func (a *Access) cachedWavefronts(group Mask) (wavefronts int) {
 	for group != 0 {
 		var taken uint32
 		var wanted [Banks]int
-		turns := 1
+		passes := 1
 		for lane := WarpSize - 1; lane >= 0; lane-- {
 			bank := a.Addr[lane] / BankBytes % Banks
 			if !group.Has(lane) || taken>>bank&1 != 0 {
@@ -45,10 +45,10 @@ func (a *Access) cachedWavefronts(group Mask) (wavefronts int) {
 			if a.Other.Mask.Has(lane) {
 				source := &wanted[a.Other.Addr[lane]/BankBytes%Banks]
 				*source++
-				turns = max(turns, *source)
+				passes = max(passes, *source)
 			}
 		}
-		wavefronts += turns
+		wavefronts += passes
 	}
 	return wavefronts
 }
@@ -72,9 +72,9 @@ func (a *Access) uncachedSectors() int {
 	return len(fetches)
 }
 
-// companions finds the most lanes that can share the first one's wavefront. That takes
+// sameWavefront finds the most lanes that can share the first one's wavefront. That takes
 // one line to one line, and can rotate its sectors and then swizzle its pieces with an XOR.
-func companions(lanes Mask, from, to *[WarpSize]uint64) (most Mask) {
+func sameWavefront(lanes Mask, from, to *[WarpSize]uint64) (most Mask) {
 	first := lanes.First()
 	group := lanes & (Mask(1<<linePieces-1) << (first &^ (linePieces - 1)))
 	for rotation := uint64(0); rotation < LineBytes; rotation += SectorBytes {
@@ -96,14 +96,14 @@ func companions(lanes Mask, from, to *[WarpSize]uint64) (most Mask) {
 // source of a cp.async.cg in which some lane fills with zeros.
 func (a *Access) copyWavefronts(group Mask) int {
 	switch {
-	case !a.Site.Bypasses:
+	case !a.Site.BypassesL1:
 		return a.cachedWavefronts(group)
 	case a.Other.Mask != a.Mask:
 		return a.wavefronts(group)
 	}
 	wavefronts := 0
 	for ; group != 0; wavefronts++ {
-		group &^= companions(group, &a.Other.Addr, &a.Addr)
+		group &^= sameWavefront(group, &a.Other.Addr, &a.Addr)
 	}
 	return wavefronts
 }

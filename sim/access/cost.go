@@ -25,7 +25,7 @@ func (a *Access) Cost() Cost {
 		return a.sectors()
 	}
 	passes := 1
-	if a.Site.Compares {
+	if a.Site.CompareAndSwap {
 		passes = 2
 	}
 	var cost Cost
@@ -59,7 +59,7 @@ func (a *Access) sectors() Cost {
 		}
 	}
 	cost := Cost{sectors, min(sectors, arith.Ceil(len(starts)*a.Site.Width, SectorBytes))}
-	if a.Site.Bypasses && a.Other != nil {
+	if a.Site.BypassesL1 && a.Other != nil {
 		cost.Actual = a.uncachedSectors()
 		cost.Ideal = min(cost.Ideal, cost.Actual)
 	}
@@ -108,7 +108,7 @@ func (a *Access) paired(bit int) bool {
 // want the same word share it, except in an atomic. A wide access is aligned, so
 // its further words conflict just as its first does.
 func (a *Access) wavefronts(group Mask) int {
-	shares := a.Site.Op != Atomic || a.Site.Combines
+	shares := a.Site.Op != Atomic || a.Site.Aggregated
 	var served [Banks]Mask // a lane for each word
 	most := 1
 lanes:

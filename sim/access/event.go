@@ -12,15 +12,15 @@ type Event struct {
 
 	// Shared is where a copy lands or starts from, or the A and B that a
 	// multiplication reads. A stretch may have gaps.
-	Shared []Stretch
+	Shared []SharedRange
 	// Barrier is the shared address of the mbarrier involved, or 0, and Phase how
 	// many times it had completed.
 	Barrier uint64
 	Phase   int
 	// Arrivals and Bytes are what the phase still awaits after an arrival.
 	Arrivals, Bytes int
-	// Batch numbers a wgmma's commit group, from 1. A wait has the last that it covers.
-	Batch int
+	// CommitGroup numbers a wgmma's commit group, from 1. A wait has the last that it covers.
+	CommitGroup int
 
 	// Global is a copy's array, and Corner and Box its place there in elements,
 	// innermost first. A box may overhang.
@@ -28,8 +28,8 @@ type Event struct {
 	Corner, Box []int
 }
 
-// Stretch is some bytes of shared memory.
-type Stretch struct {
+// SharedRange is some bytes of shared memory.
+type SharedRange struct {
 	Addr  uint64
 	Bytes int
 }

@@ -38,8 +38,8 @@ func Window(block device.Dim3, profile *access.Profile) device.Window {
 	return device.Window{Steps: min(TraceSteps, accesses/warps)}
 }
 
-// worthwhile is the share of a launch's sectors or wavefronts that a change must save.
-const worthwhile = 0.1
+// minSaving is the share of a launch's sectors or wavefronts that a change must save.
+const minSaving = 0.1
 
 // Kind classes a piece of advice.
 type Kind string
@@ -80,9 +80,9 @@ type Run struct {
 
 // For lists the changes worth making. Each is priced against the kernel as it is.
 func For(card device.Properties, run Run) []Advice {
-	s := study{Run: run, card: card, traced: bill{}}
+	s := advisor{Run: run, card: card, traced: siteCosts{}}
 	for _, a := range s.accesses() {
-		s.traced.charge(a)
+		s.traced.add(a)
 	}
 	var swaps, sums, pads, reuses, vectors, strides []Advice
 	var group sync.WaitGroup
@@ -97,14 +97,14 @@ func For(card device.Properties, run Run) []Advice {
 	return slices.Concat(strides, sums, pads, reuses, vectors)
 }
 
-type study struct {
+type advisor struct {
 	Run
 	card   device.Properties
-	traced bill
+	traced siteCosts
 }
 
 // accesses yields each warp's number with each of its accesses, without barriers.
-func (s *study) accesses() iter.Seq2[int, *access.Access] {
+func (s *advisor) accesses() iter.Seq2[int, *access.Access] {
 	return func(yield func(int, *access.Access) bool) {
 		for warp, trace := range s.Trace.Warps {
 			for i := range trace.Accesses {
@@ -116,47 +116,47 @@ func (s *study) accesses() iter.Seq2[int, *access.Access] {
 	}
 }
 
-// visit is a warp's access to an array.
-type visit struct {
+// warpAccess is a warp's access to an array.
+type warpAccess struct {
 	warp int
 	*access.Access
 }
 
 // arrays yields each array in a space that the trace visits, with those visits.
-func (s *study) arrays(space ptx.Space) iter.Seq2[*access.Array, []visit] {
-	visits := map[*access.Array][]visit{}
+func (s *advisor) arrays(space ptx.Space) iter.Seq2[*access.Array, []warpAccess] {
+	visits := map[*access.Array][]warpAccess{}
 	for warp, a := range s.accesses() {
 		if a.Space == space {
 			array := s.Trace.ArrayAt(space, a.Addr[a.Mask.First()])
-			visits[array] = append(visits[array], visit{warp, a})
+			visits[array] = append(visits[array], warpAccess{warp, a})
 		}
 	}
-	return func(yield func(*access.Array, []visit) bool) {
+	return func(yield func(*access.Array, []warpAccess) bool) {
 		for i := range s.Trace.Arrays {
-			if array := &s.Trace.Arrays[i]; visits[array] != nil && !isLibrarys(array) && !yield(array, visits[array]) {
+			if array := &s.Trace.Arrays[i]; visits[array] != nil && !isLibraryArray(array) && !yield(array, visits[array]) {
 				return
 			}
 		}
 	}
 }
 
-// isLibrarys reports whether the array has a reserved name, as the table behind sinf does.
-func isLibrarys(array *access.Array) bool { return strings.HasPrefix(array.Name, "__") }
+// isLibraryArray reports whether the array has a reserved name, as the table behind sinf does.
+func isLibraryArray(array *access.Array) bool { return strings.HasPrefix(array.Name, "__") }
 
-// bill is what some traced accesses cost, site by site.
-type bill map[item]float64
+// siteCosts is what some traced accesses cost, site by site.
+type siteCosts map[siteKey]float64
 
-type item struct {
+type siteKey struct {
 	site  int
 	space ptx.Space
 }
 
-func itemOf(a *access.Access) item { return item{a.Site.Index, a.Space} }
+func siteKeyOf(a *access.Access) siteKey { return siteKey{a.Site.Index, a.Space} }
 
-func (b bill) charge(a *access.Access) { b[itemOf(a)] += float64(a.Cost().Actual) }
+func (b siteCosts) add(a *access.Access) { b[siteKeyOf(a)] += float64(a.Cost().Actual) }
 
-// forecast is the effect of a change on one space's total.
-type forecast struct {
+// estimate is the effect of a change on one space's total.
+type estimate struct {
 	space         ptx.Space
 	before, after int64
 	line          ptx.Position // that saves the most
@@ -166,8 +166,8 @@ type forecast struct {
 // predict scales each tally of some arrays, or of all when there are none, as the
 // change scales its site in the trace. A tally whose site the trace never reached
 // is priced by unseen.
-func (s *study) predict(space ptx.Space, arrays []*access.Array, changed bill, unseen func(access.Totals) int64) forecast {
-	f := forecast{space: space}
+func (s *advisor) predict(space ptx.Space, arrays []*access.Array, changed siteCosts, unseen func(access.Totals) int64) estimate {
+	f := estimate{space: space}
 	var mostSaved int64
 	for _, tally := range s.Profile.Tallies {
 		if tally.Space != space {
@@ -175,7 +175,7 @@ func (s *study) predict(space ptx.Space, arrays []*access.Array, changed bill, u
 		}
 		after := tally.Cost
 		chosen := slices.ContainsFunc(arrays, func(a *access.Array) bool { return a.Name == tally.Array })
-		if it := (item{tally.Site.Index, space}); arrays == nil || chosen {
+		if it := (siteKey{tally.Site.Index, space}); arrays == nil || chosen {
 			if cost, ok := changed[it]; ok {
 				after = int64(math.Round(float64(tally.Cost) * cost / s.traced[it]))
 			} else {
@@ -196,22 +196,22 @@ func unchanged(t access.Totals) int64 { return t.Cost }
 // atWorst gives every lane a sector or a wavefront of its own.
 func atWorst(t access.Totals) int64 { return max(t.Cost, t.Lanes) }
 
-func (f forecast) pays() bool { return float64(f.before-f.after) > worthwhile*float64(f.before) }
+func (f estimate) isWorthwhile() bool { return float64(f.before-f.after) > minSaving*float64(f.before) }
 
-func (f forecast) unit() string {
+func (f estimate) unit() string {
 	if f.space == ptx.Global {
 		return "sectors"
 	}
 	return "wavefronts"
 }
 
-func (f forecast) String() string {
+func (f estimate) String() string {
 	return fmt.Sprintf("%s %s would fall from %s to about %s", f.space, f.unit(), grouped(f.before), grouped(f.after))
 }
 
 // advise puts a change into words, if it pays.
-func (f forecast) advise(kind Kind, change string) []Advice {
-	if !f.pays() {
+func (f estimate) advise(kind Kind, change string) []Advice {
+	if !f.isWorthwhile() {
 		return nil
 	}
 	return []Advice{{

@@ -11,9 +11,9 @@ import (
 
 // strided finds the global arrays in which a warp's lanes walk down a column, so
 // that each uses a part of a sector whose rest is fetched again later.
-func (s *study) strided() (arrays []*access.Array, visits []visit) {
+func (s *advisor) strided() (arrays []*access.Array, visits []warpAccess) {
 	for array, all := range s.arrays(ptx.Global) {
-		down := slices.DeleteFunc(slices.Clone(all), func(v visit) bool { return !walksDownColumn(v) })
+		down := slices.DeleteFunc(slices.Clone(all), func(v warpAccess) bool { return !walksDownColumn(v) })
 		elements, uses := map[uint64]bool{}, 0
 		for _, v := range down {
 			uses += v.Mask.Count()
@@ -21,8 +21,8 @@ func (s *study) strided() (arrays []*access.Array, visits []visit) {
 				elements[v.Addr[lane]] = true
 			}
 		}
-		reused := uses >= leastReuse*len(elements) // that is for reuse or accumulate
-		atomic := slices.ContainsFunc(all, func(v visit) bool { return v.Site.Op == access.Atomic })
+		reused := uses >= minReuse*len(elements) // that is for reuse or accumulate
+		atomic := slices.ContainsFunc(all, func(v warpAccess) bool { return v.Site.Op == access.Atomic })
 		if !reused && !atomic && (usesWholeSectors(down, access.AllLanes) || s.usesEveryElement(array, down[0].Site.Op)) {
 			arrays, visits = append(arrays, array), append(visits, down...)
 		}
@@ -32,7 +32,7 @@ func (s *study) strided() (arrays []*access.Array, visits []visit) {
 
 // walksDownColumn reports whether most lanes lie the same distance, of more than a
 // sector, from their neighbour.
-func walksDownColumn(v visit) bool {
+func walksDownColumn(v warpAccess) bool {
 	if cost := v.Cost(); cost.Actual < 2*cost.Ideal || fixesLanes(v.Site) {
 		return false
 	}
@@ -47,7 +47,7 @@ func walksDownColumn(v visit) bool {
 
 // usesWholeSectors reports whether some lanes of the warps, over all the visits,
 // use most of the bytes of the sectors that they touch.
-func usesWholeSectors(visits []visit, lanes access.Mask) bool {
+func usesWholeSectors(visits []warpAccess, lanes access.Mask) bool {
 	widths, sectors := map[uint64]int{}, map[uint64]bool{}
 	for _, v := range visits {
 		for lane := range (v.Mask & lanes).Lanes() {
@@ -63,7 +63,7 @@ func usesWholeSectors(visits []visit, lanes access.Mask) bool {
 
 // usesEveryElement reports whether the launch moves just as many bytes as the array
 // has. Other blocks then use the rest of this one's sectors.
-func (s *study) usesEveryElement(array *access.Array, op access.Op) bool {
+func (s *advisor) usesEveryElement(array *access.Array, op access.Op) bool {
 	var moved int64
 	for _, tally := range s.Profile.Tallies {
 		if tally.Space == ptx.Global && tally.Array == array.Name && tally.Site.Op == op {
@@ -76,28 +76,28 @@ func (s *study) usesEveryElement(array *access.Array, op access.Op) bool {
 // coalesce prices making the strided visits along rows. Where other accesses already
 // run along rows, as in a transpose, no numbering of the threads suits them all,
 // and the data must change direction in shared memory.
-func (s *study) coalesce(arrays []*access.Array, down []visit) []Advice {
+func (s *advisor) coalesce(arrays []*access.Array, down []warpAccess) []Advice {
 	if len(arrays) == 0 {
 		return nil
 	}
-	changed, isDown, alongRows := bill{}, map[*access.Access]bool{}, 0
+	changed, isDown, alongRows := siteCosts{}, map[*access.Access]bool{}, 0
 	for _, v := range down {
 		isDown[v.Access] = true
 	}
 	for _, a := range s.accesses() {
 		switch cost := a.Cost(); {
 		case isDown[a]:
-			changed[itemOf(a)] += float64(cost.Ideal)
+			changed[siteKeyOf(a)] += float64(cost.Ideal)
 		case a.Space == ptx.Global:
-			if changed.charge(a); cost.Ideal > 1 {
+			if changed.add(a); cost.Ideal > 1 {
 				alongRows++
 			}
 		}
 	}
 	f := s.predict(ptx.Global, arrays, changed, unchanged)
-	firstWarp := slices.DeleteFunc(slices.Clone(down), func(v visit) bool { return v.warp != down[0].warp })
+	firstWarp := slices.DeleteFunc(slices.Clone(down), func(v warpAccess) bool { return v.warp != down[0].warp })
 	ownRows := usesWholeSectors(firstWarp, 1<<down[0].Mask.First())
-	if ownRows && 4*alongRows < len(down) && !s.Trace.LaneBound {
+	if ownRows && 4*alongRows < len(down) && !s.Trace.WarpDependent {
 		return f.advise(Coalesce, fmt.Sprintf(
 			"Each thread walks along its own row of %s, so a warp's lanes are a row apart. Give neighbouring lanes neighbouring columns: "+
 				"take the column from the thread's index, and loop over the rows. If a thread carries a value along its row, as a sum does, "+

@@ -9,13 +9,13 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// leastReuse is how often a block must read each element before a copy in shared
+// minReuse is how often a block must read each element before a copy in shared
 // memory is worth its barriers.
-const leastReuse = 4
+const minReuse = 4
 
 // accumulate finds threads that store to the same element again and again, and
 // prices keeping only each warp's first load and store of it.
-func (s *study) accumulate() (advice []Advice) {
+func (s *advisor) accumulate() (advice []Advice) {
 	type repeat struct {
 		warp int
 		op   access.Op
@@ -25,7 +25,7 @@ func (s *study) accumulate() (advice []Advice) {
 		if !isPrivate(visits) {
 			continue
 		}
-		changed, seen := bill{}, map[repeat]bool{}
+		changed, seen := siteCosts{}, map[repeat]bool{}
 		storesAgain := false
 		for _, v := range visits {
 			r := repeat{warp: v.warp, op: v.Site.Op}
@@ -34,9 +34,9 @@ func (s *study) accumulate() (advice []Advice) {
 			}
 			if seen[r] {
 				storesAgain = storesAgain || r.op == access.Store
-				changed[itemOf(v.Access)] += 0
+				changed[siteKeyOf(v.Access)] += 0
 			} else {
-				changed.charge(v.Access)
+				changed.add(v.Access)
 			}
 			seen[r] = true
 		}
@@ -49,7 +49,7 @@ func (s *study) accumulate() (advice []Advice) {
 }
 
 // isPrivate reports whether no two threads touch the same element.
-func isPrivate(visits []visit) bool {
+func isPrivate(visits []warpAccess) bool {
 	owners := map[uint64]int{}
 	for _, v := range visits {
 		for lane := range v.Mask.Lanes() {
@@ -64,9 +64,9 @@ func isPrivate(visits []visit) bool {
 }
 
 // reuse prices fetching each sector of a read-only array once for the whole block.
-func (s *study) reuse() (advice []Advice) {
+func (s *advisor) reuse() (advice []Advice) {
 	for array, visits := range s.arrays(ptx.Global) {
-		if slices.ContainsFunc(visits, func(v visit) bool { return v.Site.Op != access.Load }) {
+		if slices.ContainsFunc(visits, func(v warpAccess) bool { return v.Site.Op != access.Load }) {
 			continue
 		}
 		var elements []uint64
@@ -82,12 +82,12 @@ func (s *study) reuse() (advice []Advice) {
 		slices.Sort(elements)
 		elements = slices.Compact(elements)
 		sectors := slices.CompactFunc(slices.Clone(elements), func(a, b uint64) bool { return a/access.SectorBytes == b/access.SectorBytes })
-		if reads < leastReuse*len(elements) {
+		if reads < minReuse*len(elements) {
 			continue
 		}
-		changed := bill{}
+		changed := siteCosts{}
 		for _, v := range visits {
-			changed[itemOf(v.Access)] += float64(v.Cost().Actual*len(sectors)) / float64(fetched)
+			changed[siteKeyOf(v.Access)] += float64(v.Cost().Actual*len(sectors)) / float64(fetched)
 		}
 		advice = append(advice, s.predict(ptx.Global, []*access.Array{array}, changed, unchanged).advise(Reuse, fmt.Sprintf(
 			"A block reads each of its elements of %s %d times. Have its threads copy a tile to shared memory together, along rows, and read it there",
@@ -98,15 +98,15 @@ func (s *study) reuse() (advice []Advice) {
 
 // vectorize prices one 16-byte access wherever every lane of a warp moves all the
 // elements of 16 aligned bytes one by one. Strided arrays gain more from coalescing.
-func (s *study) vectorize(strided []*access.Array) []Advice {
+func (s *advisor) vectorize(strided []*access.Array) []Advice {
 	var arrays []*access.Array
-	changed := bill{}
+	changed := siteCosts{}
 	for array, visits := range s.arrays(ptx.Global) {
-		wastes := func(v visit) bool { return v.Cost().Actual > v.Cost().Ideal }
+		wastes := func(v warpAccess) bool { return v.Cost().Actual > v.Cost().Ideal }
 		if slices.Contains(strided, array) || !slices.ContainsFunc(visits, wastes) || array.Columns*array.ElementBytes%widestBytes != 0 {
 			continue
 		}
-		if changed.chargeAsVectors(visits) {
+		if changed.addAsVectors(visits) {
 			arrays = append(arrays, array)
 		}
 	}
@@ -118,14 +118,14 @@ func (s *study) vectorize(strided []*access.Array) []Advice {
 			"Where rows are a multiple of 16 bytes, move them as one vector, such as a float4", names(arrays)))
 }
 
-func (b bill) chargeAsVectors(visits []visit) (saves bool) {
+func (b siteCosts) addAsVectors(visits []warpAccess) (saves bool) {
 	type vector struct {
 		warp int
 		op   access.Op
 		mask access.Mask
 		addr [access.WarpSize]uint64
 	}
-	vectorOf := func(v visit) (whole vector, bytes uint16) {
+	vectorOf := func(v warpAccess) (whole vector, bytes uint16) {
 		whole = vector{warp: v.warp, op: v.Site.Op, mask: v.Mask}
 		within := v.Addr[v.Mask.First()] % widestBytes
 		for lane := range v.Mask.Lanes() {
@@ -146,7 +146,7 @@ func (b bill) chargeAsVectors(visits []visit) (saves bool) {
 			saves = true
 			cost *= float64(v.Site.Width) / widestBytes // the vector needs the same sectors as each part
 		}
-		b[itemOf(v.Access)] += cost
+		b[siteKeyOf(v.Access)] += cost
 	}
 	return saves
 }

@@ -18,7 +18,7 @@ const widestBytes = 16
 
 // pad tries lengthening the rows of each shared array that has conflicts: those
 // that it is declared with, and then whatever the lanes stride by.
-func (s *study) pad() (advice []Advice) {
+func (s *advisor) pad() (advice []Advice) {
 	if !slices.ContainsFunc(s.Profile.Tallies, func(t access.Tally) bool { return t.Space == ptx.Shared && t.Cost > t.Ideal }) {
 		return nil
 	}
@@ -30,15 +30,15 @@ func (s *study) pad() (advice []Advice) {
 		}
 		best, padding := s.bestPadding(array, repeats, stride)
 		declared, _ := device.Declared(s.SharedArrays, array)
-		words := padInWords(array, declared.Outer, visits, stride, padding)
+		change := describePadding(array, declared.Outer, visits, stride, padding)
 		if declared.Outer != "" {
 			// A longer row is the simpler change, so it may save a little less.
-			if f, padding := s.bestPadding(array, repeats, declared.Columns*declared.ElementBytes); f.pays() && 4*(f.before-f.after) >= 3*(best.before-best.after) {
-				best, words = f, fmt.Sprintf("Lanes reach into different rows of %s, and meet in the same banks. Lengthen its rows: declare %[1]s%s[%d]",
+			if f, padding := s.bestPadding(array, repeats, declared.Columns*declared.ElementBytes); f.isWorthwhile() && 4*(f.before-f.after) >= 3*(best.before-best.after) {
+				best, change = f, fmt.Sprintf("Lanes reach into different rows of %s, and meet in the same banks. Lengthen its rows: declare %[1]s%s[%d]",
 					array.Name, declared.Outer, declared.Columns+padding/declared.ElementBytes)
 			}
 		}
-		advice = append(advice, best.advise(Pad, words)...)
+		advice = append(advice, best.advise(Pad, change)...)
 	}
 	return advice
 }
@@ -50,7 +50,7 @@ type repeated struct {
 	times int
 }
 
-func repeatsOf(visits []visit) (repeats []repeated) {
+func repeatsOf(visits []warpAccess) (repeats []repeated) {
 	places := map[access.Access]int{}
 	for _, v := range visits {
 		i, seen := places[*v.Access]
@@ -64,7 +64,7 @@ func repeatsOf(visits []visit) (repeats []repeated) {
 }
 
 // bestPadding finds the bytes to leave after every pitch.
-func (s *study) bestPadding(array *access.Array, repeats []repeated, pitch int) (best forecast, padding int) {
+func (s *advisor) bestPadding(array *access.Array, repeats []repeated, pitch int) (best estimate, padding int) {
 	unit := max(s.paddingUnit(array), array.ElementBytes)
 	if unit == 0 || pitch%unit != 0 {
 		return best, 0
@@ -100,7 +100,7 @@ func writtenBytes(site *access.Site) int { return cmp.Or(site.PartBytes, site.Wi
 
 // paddingUnit is the least padding that leaves every access to the array aligned.
 // WMMA wants rows of a multiple of 16 bytes, whatever it then moves at a time.
-func (s *study) paddingUnit(array *access.Array) (unit int) {
+func (s *advisor) paddingUnit(array *access.Array) (unit int) {
 	for _, tally := range s.Profile.Tallies {
 		if tally.Space == ptx.Shared && tally.Array == array.Name {
 			if unit = max(unit, writtenBytes(tally.Site)); fixesLanes(tally.Site) {
@@ -113,7 +113,7 @@ func (s *study) paddingUnit(array *access.Array) (unit int) {
 
 // hasRoomFor reports whether an array can grow without passing the limit on static
 // shared memory, or shifting a later array off the alignment that merged its accesses.
-func (s *study) hasRoomFor(array *access.Array, growth int) bool {
+func (s *advisor) hasRoomFor(array *access.Array, growth int) bool {
 	used := 0
 	for _, other := range s.Trace.Arrays {
 		if other.Space != ptx.Shared {
@@ -133,8 +133,8 @@ func (s *study) hasRoomFor(array *access.Array, growth int) bool {
 
 // padded prices the visits with longer rows. A merged access falls apart into
 // pieces as wide as the new rows are aligned.
-func padded(array *access.Array, repeats []repeated, pitch, padding int) bill {
-	b := bill{}
+func padded(array *access.Array, repeats []repeated, pitch, padding int) siteCosts {
+	b := siteCosts{}
 	aligned := (pitch + padding) & -(pitch + padding)
 	for _, v := range repeats {
 		site := *v.Site
@@ -145,7 +145,7 @@ func padded(array *access.Array, repeats []repeated, pitch, padding int) bill {
 				at := v.Addr[lane] + uint64(part)
 				a.Addr[lane] = at + (at-array.Base)/uint64(pitch)*uint64(padding)
 			}
-			b[itemOf(&a)] += float64(v.times * a.Cost().Actual)
+			b[siteKeyOf(&a)] += float64(v.times * a.Cost().Actual)
 		}
 	}
 	return b
@@ -153,8 +153,8 @@ func padded(array *access.Array, repeats []repeated, pitch, padding int) bill {
 
 // element gives the unit in which the source indexes an array. Where its declaration
 // is unknown, that is a guess from the types in the PTX, so messages name the unit.
-func element(array *access.Array, visits []visit) (bytes int, name string) {
-	narrowest := slices.MinFunc(visits, func(a, b visit) int { return writtenBytes(a.Site) - writtenBytes(b.Site) }).Site
+func element(array *access.Array, visits []warpAccess) (bytes int, name string) {
+	narrowest := slices.MinFunc(visits, func(a, b warpAccess) int { return writtenBytes(a.Site) - writtenBytes(b.Site) }).Site
 	switch spelled := narrowest.Instruction; {
 	case array.ElementBytes > 0:
 		bytes = array.ElementBytes
@@ -165,15 +165,15 @@ func element(array *access.Array, visits []visit) (bytes int, name string) {
 	default:
 		bytes = min(writtenBytes(narrowest), access.BankBytes)
 	}
-	if bytes == access.BankBytes && slices.ContainsFunc(visits, func(v visit) bool { return strings.HasSuffix(v.Site.Instruction, ".f32") }) {
+	if bytes == access.BankBytes && slices.ContainsFunc(visits, func(v warpAccess) bool { return strings.HasSuffix(v.Site.Instruction, ".f32") }) {
 		return bytes, "floats"
 	}
 	return bytes, fmt.Sprintf("elements of %d bytes", bytes)
 }
 
-// padInWords cannot assume that the stride is a row unless the array has outer extents:
+// describePadding cannot assume that the stride is a row unless the array has outer extents:
 // PTX keeps no trace of an array's shape.
-func padInWords(array *access.Array, outer string, visits []visit, pitch, padding int) string {
+func describePadding(array *access.Array, outer string, visits []warpAccess, pitch, padding int) string {
 	bytes, units := element(array, visits)
 	stride, extra := pitch/bytes, padding/bytes
 	longer := func(elements int) int { return elements + arith.Ceil(elements, stride)*extra }

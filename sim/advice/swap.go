@@ -12,9 +12,9 @@ import (
 // swap tries giving the threads their work down the block's columns instead of
 // along its rows. No address changes, only which of them share a request. It is
 // no advice if it moves the waste to another access, as it would in a transpose.
-func (s *study) swap() []Advice {
-	unpriced := func(tally access.Tally) bool { return tally.Site.Copies }
-	if s.Block.Z > 1 || s.Trace.LaneBound || slices.ContainsFunc(s.Profile.Tallies, unpriced) {
+func (s *advisor) swap() []Advice {
+	unpriced := func(tally access.Tally) bool { return tally.Site.AsyncCopy }
+	if s.Block.Z > 1 || s.Trace.WarpDependent || slices.ContainsFunc(s.Profile.Tallies, unpriced) {
 		return nil
 	}
 	histories := s.histories()
@@ -27,8 +27,8 @@ func (s *study) swap() []Advice {
 		return nil
 	}
 	uncoalesces := false
-	swapped := func(space ptx.Space) forecast {
-		changed := bill{}
+	swapped := func(space ptx.Space) estimate {
+		changed := siteCosts{}
 		for it, h := range histories {
 			if it.space == space {
 				after := h.regroup(s.Block.Count(), func(thread int) int { return thread%height*width + thread/height })
@@ -46,12 +46,12 @@ func (s *study) swap() []Advice {
 	if shared.after > shared.before {
 		return nil
 	}
-	change := s.swapInWords(width, height)
-	if !global.pays() {
+	change := s.describeSwap(width, height)
+	if !global.isWorthwhile() {
 		return shared.advise(Swap, change)
 	}
 	advice := global.advise(Swap, change)
-	if shared.pays() {
+	if shared.isWorthwhile() {
 		advice[0].Message = fmt.Sprintf("%s. Then %s, and %s.", change, global, shared)
 	}
 	return advice
@@ -62,7 +62,7 @@ func fixesLanes(site *access.Site) bool {
 	return site.Matrix || strings.HasPrefix(site.Instruction, "wmma")
 }
 
-func (s *study) swapInWords(width, height int) string {
+func (s *advisor) describeSwap(width, height int) string {
 	const why = "A warp's lanes walk down a column here, not along a row. "
 	switch {
 	case s.Block.Y == 1:
@@ -79,13 +79,13 @@ type history struct {
 	byWarp [][]*access.Access
 }
 
-func (s *study) histories() map[item]*history {
-	histories := map[item]*history{}
+func (s *advisor) histories() map[siteKey]*history {
+	histories := map[siteKey]*history{}
 	for warp, a := range s.accesses() {
-		h := histories[itemOf(a)]
+		h := histories[siteKeyOf(a)]
 		if h == nil {
 			h = &history{a, make([][]*access.Access, len(s.Trace.Warps))}
-			histories[itemOf(a)] = h
+			histories[siteKeyOf(a)] = h
 		}
 		h.byWarp[warp] = append(h.byWarp[warp], a)
 	}
@@ -136,10 +136,10 @@ func (h *history) regroup(threads int, other func(thread int) int) (totals acces
 // rowWidth finds the width by which a block of one dimension divides its index
 // into a row and a column. It is 1 unless every site that tells threads apart
 // by both of them agrees, and none goes by the index itself.
-func rowWidth(histories map[item]*history, threads int) int {
+func rowWidth(histories map[siteKey]*history, threads int) int {
 	width := 1
 	for _, h := range histories {
-		switch run := h.evenRun(threads); {
+		switch run := h.uniformStrideLength(threads); {
 		case run == 0:
 		case run == threads || threads%run != 0 || width != 1 && run != width:
 			return 1
@@ -150,9 +150,9 @@ func rowWidth(histories map[item]*history, threads int) int {
 	return width
 }
 
-// evenRun counts the leading threads whose first addresses are evenly spaced. It
+// uniformStrideLength counts the leading threads whose first addresses are evenly spaced. It
 // is 0 when they say nothing: all are the same, or a thread stays away.
-func (h *history) evenRun(threads int) int {
+func (h *history) uniformStrideLength(threads int) int {
 	var stride, before uint64
 	for thread := range threads {
 		address, ok := new(h.of(thread)).next()

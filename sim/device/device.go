@@ -112,11 +112,11 @@ type Facts interface {
 	// SubscriptedArray gives the shape of a shared array that has rows, unless the source
 	// ever takes a pointer into it, through which any element may rightly be reached.
 	SubscriptedArray(*access.Array) (_ Buffer, ok bool)
-	StraySubscripts() []StraySubscript
+	SubscriptWarnings() []SubscriptWarning
 }
 
-// StraySubscript is a compiler's warning that a constant index is outside its array.
-type StraySubscript struct {
+// SubscriptWarning is a compiler's warning that a constant index is outside its array.
+type SubscriptWarning struct {
 	finding.Warning
 	Function Lines
 	// Conditions decide whether it is reached. Any that is constant may make it dead code.
@@ -156,8 +156,8 @@ type Result struct {
 	// Footprints are those that the launch asked for, in its order, of the blocks that
 	// ran. A GPU gives none, nor does a launch that is refused.
 	Footprints []Footprint
-	// Reach is how many bytes each global array that was overrun would have needed, by its name.
-	Reach map[string]int
+	// NeededBytes is how many bytes each global array that was overrun would have needed, by its name.
+	NeededBytes map[string]int
 
 	// Elapsed is a GPU's time for an unprobed launch. The simulator leaves it 0.
 	Elapsed time.Duration

@@ -9,10 +9,10 @@ import (
 
 var reducible = []string{"min", "max", "and", "or", "xor"}
 
-// classAtomics says how each atomic treats lanes that name the same word. They
+// classifyAtomics says how each atomic treats lanes that name the same word. They
 // are combined first when each adds 1 and ignores the result, or when it is plain
 // that the whole warp names one word.
-func (f *Function) classAtomics(listed listing, live liveness) {
+func (f *Function) classifyAtomics(listed listing, live liveness) {
 	for s := range listed.steps() {
 		in, requests := &f.Body[s.index], f.Requests[s.index]
 		if len(requests) == 0 || requests[0].Site.Op != access.Atomic {
@@ -22,7 +22,7 @@ func (f *Function) classAtomics(listed listing, live liveness) {
 		amount := in.Operands[len(in.Operands)-1]
 		counts := in.Has("add") && ignored && amount.Kind == ptx.Integer && amount.Bits == 1
 		oneWord := s.address.isConstant() && (in.Has("add") || ignored && slices.ContainsFunc(reducible, in.Has))
-		requests[0].Site.Combines = (counts || oneWord) && in.Width() == access.BankBytes && !in.Type().Float()
-		requests[0].Site.Compares = in.Has("cas")
+		requests[0].Site.Aggregated = (counts || oneWord) && in.Width() == access.BankBytes && !in.Type().Float()
+		requests[0].Site.CompareAndSwap = in.Has("cas")
 	}
 }

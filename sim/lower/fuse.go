@@ -28,10 +28,10 @@ func fusions(f *ptx.Function, live liveness) map[int]Fusion {
 	for _, run := range runs {
 		sums := findSums(f, run, live, escapes)
 		// Products with a single use go first, since fusing them removes the mul.
-		for _, mostUses := range []int{1, len(f.Body)} {
+		for _, maxUses := range []int{1, len(f.Body)} {
 			for _, sum := range sums {
 				if _, done := fused[sum.index]; !done {
-					sum.fuse(mostUses, fused)
+					sum.fuse(maxUses, fused)
 				}
 			}
 		}
@@ -47,8 +47,8 @@ type sum struct {
 
 // fuse takes the product with fewer uses, or else the first. The other is then
 // needed rounded, and fuses with no later sum.
-func (s sum) fuse(mostUses int, fused map[int]Fusion) {
-	fits := func(t term) bool { return t.product != nil && !t.rounded && t.uses <= mostUses }
+func (s sum) fuse(maxUses int, fused map[int]Fusion) {
+	fits := func(t term) bool { return t.product != nil && !t.rounded && t.uses <= maxUses }
 	taken := 0
 	if a, b := s.terms[0], s.terms[1]; !fits(a) || fits(b) && b.uses < a.uses {
 		taken = 1

@@ -57,7 +57,7 @@ func single(in *ptx.Instruction, op access.Op, space ptx.Space, address, width i
 // asyncCopy is cp.async's load from global memory, then its store to shared.
 func (f *Function) asyncCopy(in *ptx.Instruction) []Request {
 	size := operand(in, 2)
-	if !in.Has("ca") && !in.Has("cg") || size.Kind != ptx.Integer || size.Bits > widest {
+	if !in.Has("ca") && !in.Has("cg") || size.Kind != ptx.Integer || size.Bits > maxSharedWidth {
 		return nil
 	}
 	load := single(in, access.Load, ptx.Global, 1, int(size.Bits))
@@ -66,7 +66,7 @@ func (f *Function) asyncCopy(in *ptx.Instruction) []Request {
 		return nil
 	}
 	for _, site := range []*access.Site{load[0].Site, store[0].Site} {
-		site.Copies, site.Bypasses = true, in.Has("cg")
+		site.AsyncCopy, site.BypassesL1 = true, in.Has("cg")
 	}
 	if in.Has("L2::cache_hint") && len(in.Operands) == 4 {
 		return append(load, store...)

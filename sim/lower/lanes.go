@@ -7,12 +7,12 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// LaneBound reports whether the kernel's meaning depends on which threads share a warp.
-func (k *Kernel) LaneBound() bool {
-	return slices.ContainsFunc(k.Functions, func(f *Function) bool { return slices.ContainsFunc(f.Body, isLaneBound) })
+// WarpDependent reports whether the kernel's meaning depends on which threads share a warp.
+func (k *Kernel) WarpDependent() bool {
+	return slices.ContainsFunc(k.Functions, func(f *Function) bool { return slices.ContainsFunc(f.Body, isWarpDependent) })
 }
 
-func isLaneBound(in ptx.Instruction) bool {
+func isWarpDependent(in ptx.Instruction) bool {
 	switch in.Mnemonic {
 	case "shfl", "vote", "match", "redux", "activemask", "elect", "mma", "wmma", "wgmma", "ldmatrix", "stmatrix", "movmatrix":
 		return true

@@ -5,12 +5,12 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// widest is the most bytes that a lane moves in one shared access.
-const widest = 16
+// maxSharedWidth is the most bytes that a lane moves in one shared access.
+const maxSharedWidth = 16
 
 // layOutShared places the kernel's own variables in the order of their
 // declarations, then the module's, then those of the functions it calls.
-func (k *Kernel) layOutShared(r *reached) {
+func (k *Kernel) layOutShared(r *reachable) {
 	var inner []*ptx.Variable
 	isInner := map[*ptx.Variable]bool{}
 	for _, f := range r.functions {
@@ -28,7 +28,7 @@ func (k *Kernel) layOutShared(r *reached) {
 	}
 
 	var dynamic []*ptx.Variable
-	dynamicAlign := widest
+	dynamicAlign := maxSharedWidth
 	for _, v := range append(order, inner[own:]...) {
 		switch {
 		case v.Space != ptx.Shared || !r.hasVariable[v]:

@@ -173,9 +173,9 @@ func (l *loop) inIterations(index, first, last, every int) Condition {
 	return l.between(l.first+l.counter.after(first, index), l.first+l.counter.after(last, index), int64(every)*l.stride())
 }
 
-// withLeft holds where so many iterations are left, the present one included.
+// withRemaining holds where so many iterations are left, the present one included.
 // A most of 0 sets no limit.
-func (l *loop) withLeft(index, least, most int) Condition {
+func (l *loop) withRemaining(index, least, most int) Condition {
 	const far = math.MaxInt32 / 2
 	from, to := l.last+l.counter.after(1-most, index), l.last+l.counter.after(2-least, index)-l.direction()
 	if most == 0 {

@@ -13,7 +13,7 @@ func Of(kernel *ptx.Function) (*Kernel, error) {
 	if !kernel.Defined {
 		return nil, fmt.Errorf("%s is declared but has no body", kernel.Name)
 	}
-	reached := reach(kernel)
+	reached := findReachable(kernel)
 	k := new(Kernel)
 	k.layOutShared(reached)
 	for _, function := range reached.functions {
@@ -26,7 +26,7 @@ func Of(kernel *ptx.Function) (*Kernel, error) {
 		}
 		listed := list(function, k.Shared)
 		f.merge(listed, live)
-		f.classAtomics(listed, live)
+		f.classifyAtomics(listed, live)
 		f.Fused = fusions(function, live)
 		k.Functions = append(k.Functions, f)
 		k.numberSites(f)
@@ -43,16 +43,16 @@ func (k *Kernel) numberSites(f *Function) {
 	}
 }
 
-// reached is what a kernel names, directly or not, in order of first mention.
-type reached struct {
+// reachable is what a kernel names, directly or not, in order of first mention.
+type reachable struct {
 	functions   []*ptx.Function
 	variables   []*ptx.Variable
 	hasFunction map[*ptx.Function]bool
 	hasVariable map[*ptx.Variable]bool
 }
 
-func reach(kernel *ptx.Function) *reached {
-	r := &reached{
+func findReachable(kernel *ptx.Function) *reachable {
+	r := &reachable{
 		functions:   []*ptx.Function{kernel},
 		hasFunction: map[*ptx.Function]bool{kernel: true},
 		hasVariable: map[*ptx.Variable]bool{},
@@ -70,7 +70,7 @@ func reach(kernel *ptx.Function) *reached {
 	return r
 }
 
-func (r *reached) note(operands ...ptx.Operand) {
+func (r *reachable) note(operands ...ptx.Operand) {
 	for _, o := range operands {
 		if f := o.Function; f != nil && f.Defined && !r.hasFunction[f] {
 			r.hasFunction[f] = true

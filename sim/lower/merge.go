@@ -8,18 +8,18 @@ import (
 )
 
 // An access moves at most four elements.
-const mostElements = 4
+const maxElements = 4
 
-// separation is which neighbours an instruction keeps from merging.
-type separation uint8
+// mergeBarrier is which neighbours an instruction keeps from merging.
+type mergeBarrier uint8
 
 const (
-	none separation = iota
+	none mergeBarrier = iota
 	stores
 	loadsAndStores
 )
 
-func separates(in *ptx.Instruction) separation {
+func mergeBarrierOf(in *ptx.Instruction) mergeBarrier {
 	mayBeShared := in.Space() == ptx.Shared || in.Space() == ptx.Generic
 	switch in.Mnemonic {
 	case "bar", "barrier", "mbarrier", "membar", "fence", "call":
@@ -88,8 +88,8 @@ type window struct {
 // group is the accesses to a window that nothing separates.
 type group struct {
 	window
-	block   int                 // of the latest member
-	members [mostElements]*step // the first to want each element
+	block   int                // of the latest member
+	members [maxElements]*step // the first to want each element
 }
 
 // span is a hardware access, placed relative to the address of its instruction.
@@ -101,7 +101,7 @@ type span struct {
 // merger regroups the elements of plain loads and stores into hardware accesses.
 type merger struct {
 	*Function
-	scope
+	dominators
 	live  liveness
 	zeros map[int]int // the alignment of bases, as wide accesses reveal it
 
@@ -113,7 +113,7 @@ type merger struct {
 
 func (f *Function) merge(listed listing, live liveness) {
 	m := &merger{
-		Function: f, scope: newScope(len(listed)), live: live,
+		Function: f, dominators: newDominators(len(listed)), live: live,
 		zeros: map[int]int{}, loads: map[window]*group{}, spans: map[*step][]span{},
 	}
 	for s := range listed.steps() {
@@ -151,10 +151,10 @@ func (m *merger) learnAlignment(s *step) {
 func (m *merger) take(s *step, block int) {
 	in := &m.Body[s.index]
 	w, at, regrouped := m.windowOf(s)
-	if separates(in) == loadsAndStores && len(m.loads) > 0 && !s.absent {
+	if mergeBarrierOf(in) == loadsAndStores && len(m.loads) > 0 && !s.absent {
 		m.loads = map[window]*group{}
 	}
-	if separates(in) != none && (!regrouped || m.store == nil || m.store.window != w) {
+	if mergeBarrierOf(in) != none && (!regrouped || m.store == nil || m.store.window != w) {
 		m.store = nil
 	}
 	if !regrouped {
@@ -176,7 +176,7 @@ func (m *merger) take(s *step, block int) {
 // vector are unused.
 func (m *merger) windowOf(s *step) (w window, at int, ok bool) {
 	in, requests := &m.Body[s.index], m.Requests[s.index]
-	if !isPlainAccess(in) || len(requests) != 1 || in.Width() < 2 || in.Width() > widest {
+	if !isPlainAccess(in) || len(requests) != 1 || in.Width() < 2 || in.Width() > maxSharedWidth {
 		return w, 0, false
 	}
 	width := in.Width()
@@ -186,7 +186,7 @@ func (m *merger) windowOf(s *step) (w window, at int, ok bool) {
 		w.base, w.start, w.elements = -1-len(m.spans), s.address.offset, width/w.elementBytes
 		return w, 0, w.op == access.Load
 	}
-	bytes := min(widest, mostElements*w.elementBytes, 1<<max(s.address.zeros, m.zeros[w.base]))
+	bytes := min(maxSharedWidth, maxElements*w.elementBytes, 1<<max(s.address.zeros, m.zeros[w.base]))
 	w.start, w.elements = s.address.offset&^int64(bytes-1), bytes/w.elementBytes
 	return w, int(s.address.offset-w.start) / w.elementBytes, true
 }
@@ -196,7 +196,7 @@ func (m *merger) groupFor(w window, block int) *group {
 	if w.op == access.Load {
 		g = m.loads[w]
 	}
-	if g == nil || !m.holds[g.block] {
+	if g == nil || !m.dominates[g.block] {
 		g = &group{window: w}
 		m.groups = append(m.groups, g)
 	}
@@ -225,7 +225,7 @@ func (m *merger) wants(in *ptx.Instruction, element, elementBytes int) bool {
 func (m *merger) cover(g *group, first, count int) {
 	members := slices.DeleteFunc(slices.Clone(g.members[first:first+count]), func(s *step) bool { return s == nil })
 	switch {
-	case len(members) == count || len(members) == mostElements-1 && g.op == access.Load:
+	case len(members) == count || len(members) == maxElements-1 && g.op == access.Load:
 		earliest := slices.MinFunc(members, func(a, b *step) int { return a.order - b.order })
 		shift := g.start + int64(first*g.elementBytes) - earliest.address.offset
 		m.spans[earliest] = append(m.spans[earliest], span{shift, count * g.elementBytes})

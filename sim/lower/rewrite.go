@@ -46,7 +46,7 @@ func (m *merger) spansOf(copies []*step, p part) [][]span {
 	clear(spans)
 	for i, width := range made {
 		// All lanes are moved alike, so a wrong guess at the alignment changes no cost.
-		at, width := i*len(copies)/len(made), min(max(width, 1), widest)
+		at, width := i*len(copies)/len(made), min(max(width, 1), maxSharedWidth)
 		offset := int(copies[at].address.offset)
 		spans[at] = append(spans[at], span{int64(offset&-width - offset), width})
 	}

@@ -9,10 +9,10 @@ import (
 
 // A scan starts by hoping that every register is aligned, and is repeated until
 // that is no longer contradicted. Real kernels need three or four passes.
-const mostPasses = 12
+const maxPasses = 12
 
-// mostUnrolled bounds the instructions that unrolling may add to a function.
-const mostUnrolled = 1 << 16
+// maxUnrolled bounds the instructions that unrolling may add to a function.
+const maxUnrolled = 1 << 16
 
 // listing is a function as the assembler sees it once loops are unrolled.
 type listing []listedBlock
@@ -49,11 +49,11 @@ type step struct {
 // scanner works out the value of every address in a function.
 type scanner struct {
 	*ptx.Function
-	bases
-	scope
-	blocks  []ptx.Block
-	offsets map[*ptx.Variable]int // of shared variables
-	places  map[int]int           // the same, by the base that stands for each
+	valueNumbering
+	dominators
+	blocks      []ptx.Block
+	offsets     map[*ptx.Variable]int // of shared variables
+	sharedBases map[int]int           // the same, by the base that stands for each
 
 	writers []int // how many instructions set each register
 	zeros   []int // the alignment of whatever it holds at the end of any block
@@ -84,9 +84,9 @@ func list(f *ptx.Function, shared []Placement) listing {
 			s.zeros[reg] = allZeros
 		}
 	}
-	for range mostPasses {
-		hoped := slices.Clone(s.zeros)
-		if listed := s.pass(); slices.Equal(hoped, s.zeros) {
+	for range maxPasses {
+		assumed := slices.Clone(s.zeros)
+		if listed := s.pass(); slices.Equal(assumed, s.zeros) {
 			return listed
 		}
 	}
@@ -95,11 +95,11 @@ func list(f *ptx.Function, shared []Placement) listing {
 }
 
 func (s *scanner) pass() listing {
-	s.bases = bases{numbers: map[expression]int{}}
-	s.places = map[int]int{}
-	s.scope = newScope(len(s.blocks))
+	s.valueNumbering = valueNumbering{numbers: map[expression]int{}}
+	s.sharedBases = map[int]int{}
+	s.dominators = newDominators(len(s.blocks))
 	s.known = make([]knownValue, len(s.Registers))
-	s.budget = mostUnrolled
+	s.budget = maxUnrolled
 	listed := make(listing, len(s.blocks))
 	for s.block = range s.blocks {
 		listed[s.block] = s.scanBlock()
@@ -135,7 +135,7 @@ func (s *scanner) scanBlock() listedBlock {
 func (s *scanner) scanPart(p *part, invariant map[int]bool) {
 	for range p.copies {
 		for i := s.blocks[s.block].Start; i < s.blocks[s.block].End; i++ {
-			if in := &s.Body[i]; isPlainAccess(in) || separates(in) != none {
+			if in := &s.Body[i]; isPlainAccess(in) || mergeBarrierOf(in) != none {
 				s.steps++
 				absent := p.role == hoisted && !invariant[i] || p.role >= repeated && invariant[i]
 				p.steps = append(p.steps, step{i, s.steps, s.address(addressOperand(in)), absent})
@@ -194,7 +194,7 @@ func (s *scanner) evaluate(in *ptx.Instruction) value {
 	longSum := in.Mnemonic == "add" && in.Type().Bits() == 64 && !x.isConstant() && !y.isConstant()
 	varies := func(reg ptx.Reg) bool { return s.writers[reg] > 1 }
 	if in.Has("wide") || in.Mnemonic == "cvt" || longSum && !slices.ContainsFunc(in.Reads(), varies) {
-		x, y = s.whole(x), s.whole(y)
+		x, y = s.foldOffset(x), s.foldOffset(y)
 	}
 	return s.result(in, x, y, s.source(operand(in, 3)))
 }
@@ -203,7 +203,7 @@ func (s *scanner) evaluate(in *ptx.Instruction) value {
 // alignment that all of them share.
 func (s *scanner) read(reg ptx.Reg) value {
 	known := &s.known[reg]
-	if !known.valid || s.writers[reg] > 1 && !s.holds[known.block] {
+	if !known.valid || s.writers[reg] > 1 && !s.dominates[known.block] {
 		*known = knownValue{s.unknown(s.zeros[reg]), s.block, true}
 	}
 	return known.value
@@ -211,7 +211,7 @@ func (s *scanner) read(reg ptx.Reg) value {
 
 // onEntry is like read, but notes nothing that a loop's later iterations could see.
 func (s *scanner) onEntry(reg ptx.Reg) value {
-	if known := s.known[reg]; known.valid && s.holds[known.block] {
+	if known := s.known[reg]; known.valid && s.dominates[known.block] {
 		return known.value
 	}
 	return s.unknown(0)
@@ -224,7 +224,7 @@ func (s *scanner) source(o ptx.Operand) value {
 	case ptx.Integer:
 		return constant(int64(o.Bits))
 	case ptx.Special:
-		return s.named(expression{operation: o.Name}, 0)
+		return s.numbered(expression{operation: o.Name}, 0)
 	case ptx.Symbol:
 		return s.add(s.symbol(o.Variable), constant(o.Offset))
 	}
@@ -238,8 +238,8 @@ func (s *scanner) symbol(v *ptx.Variable) value {
 	if !ok {
 		return s.unknown(0)
 	}
-	place := s.named(expression{operation: "shared", a: constant(int64(offset))}, lowZeros(int64(offset)))
-	s.places[place.base] = offset
+	place := s.numbered(expression{operation: "shared", a: constant(int64(offset))}, lowZeros(int64(offset)))
+	s.sharedBases[place.base] = offset
 	return place
 }
 
@@ -252,7 +252,7 @@ func (s *scanner) address(o ptx.Operand) value {
 	if o.Reg != ptx.NoReg {
 		v = s.read(o.Reg)
 	}
-	if offset, ok := s.places[v.base]; ok {
+	if offset, ok := s.sharedBases[v.base]; ok {
 		v.base, v.zeros, v.offset = 0, allZeros, v.offset+int64(offset)
 	}
 	v.offset += o.Offset

@@ -48,12 +48,12 @@ const (
 func (l *loop) predictedParts(body []ptx.Instruction) []part {
 	size, loads := sizeOf(body)
 	copies := 1
-	switch _, told := l.inPhase(0, 0, 2); {
+	switch _, known := l.inPhase(0, 0, 2); {
 	case body[0].NoUnroll || slices.ContainsFunc(body, func(in ptx.Instruction) bool { return HasSlowPath(&in) }):
 	case l.iterations == 0:
 		// It makes 4 copies, then 2, then 1, in the same registers, so only pairs are known to be
 		// aligned. Unless the test is an ordering the last copy loops, and not even those are.
-		if told && l.ordered && size <= min(runTimeSize, runTimeSpare+sizePerLoad*loads) {
+		if known && l.ordered && size <= min(runTimeSize, runTimeSpare+sizePerLoad*loads) {
 			return []part{l.prologue(2), {role: repeated, copies: 2}, {role: remainder, copies: 1}}
 		}
 	case (size-freeSize)*l.iterations <= wholeBudget && size*l.iterations <= wholeLimit:
@@ -105,12 +105,12 @@ func (l *loop) assembledParts(regions []ptx.Region) []part {
 	main := slices.IndexFunc(regions, func(r ptx.Region) bool { return r.Loops })
 	copies := 0
 	for _, r := range regions {
-		if copies += r.Copies; r.Copies < 1 || r.Copies > mostCopies {
+		if copies += r.Copies; r.Copies < 1 || r.Copies > maxCopies {
 			return nil
 		}
 	}
 	switch {
-	case main < 0 && 0 < copies && copies <= l.iterations && l.iterations <= mostCopies:
+	case main < 0 && 0 < copies && copies <= l.iterations && l.iterations <= maxCopies:
 		return []part{{role: once, copies: l.iterations, widths: widthsOf(regions)}}
 	case main < 0 || l.iterations > 0 && l.iterations < regions[main].Copies:
 		return nil
@@ -135,9 +135,9 @@ func (l *loop) assembledParts(regions []ptx.Region) []part {
 		}
 		parts = append(parts, part{role: remainder, copies: r.Copies, widths: widthsOf(rest[i : i+1])})
 	}
-	_, told := l.inPhase(0, 0, parts[1].copies)
+	_, known := l.inPhase(0, 0, parts[1].copies)
 	switch last := parts[len(parts)-1]; {
-	case told && !slices.ContainsFunc(parts, func(p part) bool { return bits.OnesCount(uint(p.copies)) != 1 }):
+	case known && !slices.ContainsFunc(parts, func(p part) bool { return bits.OnesCount(uint(p.copies)) != 1 }):
 		return parts
 	case last.copies == 1: // with no alignment known, iterations do not merge
 		last.role = repeated
@@ -146,8 +146,8 @@ func (l *loop) assembledParts(regions []ptx.Region) []part {
 	return nil
 }
 
-// mostCopies is far more than ptxas makes of any loop.
-const mostCopies = 1 << 12
+// maxCopies is far more than ptxas makes of any loop.
+const maxCopies = 1 << 12
 
 func widthsOf(regions []ptx.Region) map[int][]int {
 	widths := map[int][]int{}
@@ -186,7 +186,7 @@ func (l *loop) when(parts []part, p, index, copyNumber, period int) (alternative
 	case l.iterations > 0:
 		return [][]Condition{{l.inIterations(index, copyNumber, part.copies-1, period)}}
 	case part.role == hoisted: // the first iteration cannot be told, but the last does as well
-		return [][]Condition{{l.withLeft(index, 1, 1)}}
+		return [][]Condition{{l.withRemaining(index, 1, 1)}}
 	}
 	copies, outer := parts[p].copies, parts[max(p-1, 1)].copies
 	for ; copyNumber < copies; copyNumber += period {
@@ -198,7 +198,7 @@ func (l *loop) when(parts []part, p, index, copyNumber, period int) (alternative
 				continue
 			}
 			phase, _ := l.inPhase(index, iteration, outer)
-			alternatives = append(alternatives, []Condition{phase, l.withLeft(index, least, most)})
+			alternatives = append(alternatives, []Condition{phase, l.withRemaining(index, least, most)})
 		}
 	}
 	return alternatives
@@ -211,7 +211,7 @@ func hoistedLoads(f *ptx.Function, block ptx.Block) map[int]bool {
 	}
 	varies, loads := map[ptx.Reg]bool{}, map[int]bool{}
 	for i := block.Start; i < block.End; i++ {
-		if separates(&f.Body[i]) == loadsAndStores {
+		if mergeBarrierOf(&f.Body[i]) == loadsAndStores {
 			return nil
 		}
 		for _, reg := range f.Body[i].Writes() {

@@ -26,8 +26,8 @@ func (v value) isConstant() bool { return v.base == 0 }
 // alignment is the number of low bits of the whole value that are known to be zero.
 func (v value) alignment() int { return min(v.zeros, lowZeros(v.offset)) }
 
-// bases numbers expressions, so that two which are spelled alike are seen to be equal.
-type bases struct {
+// valueNumbering numbers expressions, so that two which are spelled alike are seen to be equal.
+type valueNumbering struct {
 	numbers map[expression]int
 	count   int
 }
@@ -38,12 +38,12 @@ type expression struct {
 }
 
 // unknown is a value equal to no other.
-func (b *bases) unknown(zeros int) value {
+func (b *valueNumbering) unknown(zeros int) value {
 	b.count++
 	return value{base: b.count, zeros: min(zeros, allZeros)}
 }
 
-func (b *bases) named(e expression, zeros int) value {
+func (b *valueNumbering) numbered(e expression, zeros int) value {
 	v := b.unknown(zeros)
 	if number, ok := b.numbers[e]; ok {
 		v.base = number
@@ -53,40 +53,40 @@ func (b *bases) named(e expression, zeros int) value {
 	return v
 }
 
-// whole folds a value's offset into its base.
-func (b *bases) whole(v value) value {
+// foldOffset folds a value's offset into its base.
+func (b *valueNumbering) foldOffset(v value) value {
 	if v.isConstant() || v.offset == 0 {
 		return v
 	}
-	return b.named(expression{a: v}, v.alignment())
+	return b.numbered(expression{a: v}, v.alignment())
 }
 
-func (b *bases) add(x, y value) value {
+func (b *valueNumbering) add(x, y value) value {
 	offset := x.offset + y.offset
 	x.offset, y.offset = 0, 0
 	if x.base > y.base {
 		x, y = y, x
 	}
 	if !x.isConstant() {
-		y = b.named(expression{"add", x, y}, min(x.zeros, y.zeros))
+		y = b.numbered(expression{"add", x, y}, min(x.zeros, y.zeros))
 	}
 	y.offset = offset
 	return y
 }
 
-func (b *bases) multiply(x, y value) value {
+func (b *valueNumbering) multiply(x, y value) value {
 	if x.base > y.base {
 		x, y = y, x
 	}
 	switch {
 	case !x.isConstant():
-		return b.named(expression{"mul", x, y}, x.alignment()+y.alignment())
+		return b.numbered(expression{"mul", x, y}, x.alignment()+y.alignment())
 	case y.isConstant() || x.offset == 0:
 		return constant(x.offset * y.offset)
 	}
 	offset := x.offset * y.offset
 	y.offset = 0
-	product := b.named(expression{"mul", x, y}, x.alignment()+y.zeros)
+	product := b.numbered(expression{"mul", x, y}, x.alignment()+y.zeros)
 	product.offset = offset
 	return product
 }
@@ -94,7 +94,7 @@ func (b *bases) multiply(x, y value) value {
 // result works out what an integer instruction makes of its sources. Like the
 // assembler, it follows alignment through sums, products and bitwise logic, and
 // loses it in right shifts, divisions, minima and maxima.
-func (b *bases) result(in *ptx.Instruction, x, y, z value) value {
+func (b *valueNumbering) result(in *ptx.Instruction, x, y, z value) value {
 	operation := in.Mnemonic
 	if in.Has("hi") || in.Has("sat") {
 		operation = ""
@@ -119,7 +119,7 @@ func (b *bases) result(in *ptx.Instruction, x, y, z value) value {
 		if y.isConstant() {
 			return b.multiply(x, constant(1<<uint64(y.offset)))
 		}
-		return b.named(expression{operation, x, y}, x.alignment())
+		return b.numbered(expression{operation, x, y}, x.alignment())
 	case "and", "or", "xor":
 		return b.logic(operation, x, y)
 	case "selp":
@@ -127,24 +127,24 @@ func (b *bases) result(in *ptx.Instruction, x, y, z value) value {
 	case "bfi":
 		return b.unknown(min(y.alignment(), x.alignment()+int(z.offset&(allZeros-1))))
 	case "shr":
-		return b.named(expression{in.Name(), x, y}, 0)
+		return b.numbered(expression{in.Name(), x, y}, 0)
 	}
 	return b.unknown(0)
 }
 
-func (b *bases) logic(operation string, x, y value) value {
+func (b *valueNumbering) logic(operation string, x, y value) value {
 	// A constant that lies wholly below the base's lowest bit touches only the offset.
 	low := y.isConstant() && (x.isConstant() || uint64(y.offset) < 1<<x.zeros)
 	switch {
 	case operation == "and" && low:
 		return constant(x.offset & y.offset)
 	case operation == "and":
-		return b.named(expression{operation, x, y}, max(x.alignment(), y.alignment()))
+		return b.numbered(expression{operation, x, y}, max(x.alignment(), y.alignment()))
 	case operation == "or" && low:
 		x.offset |= y.offset
 		return x
 	case x.isConstant() && y.isConstant():
 		return constant(x.offset ^ y.offset)
 	}
-	return b.named(expression{operation, x, y}, min(x.alignment(), y.alignment()))
+	return b.numbered(expression{operation, x, y}, min(x.alignment(), y.alignment()))
 }

@@ -134,7 +134,7 @@ func (k *kernel) check(t *testing.T, ptx string) {
 	if slices.ContainsFunc(got.Findings, func(f finding.Finding) bool { return f.Kind == finding.Limit }) {
 		return
 	}
-	if plain := k.run(t, sim.NewPlain(card.H100()), ptx, 1); !reflect.DeepEqual(got, plain) {
+	if plain := k.run(t, sim.NewReference(card.H100()), ptx, 1); !reflect.DeepEqual(got, plain) {
 		t.Errorf("the fast path gave\n%+v\nand the plain one\n%+v", got.Result, plain.Result)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var bitForms = []form{
-	{"popc b32|b64", countOnes},
+	{"popc b32|b64", popCount},
 	{"clz b32|b64", countLeadingZeros},
 	{"brev b32|b64", reverseBits},
 	{"bfind {shiftamt} u32|u64|s32|s64", findLeadingBit},
@@ -21,7 +21,7 @@ var bitForms = []form{
 
 const noBit = math.MaxUint32
 
-func countOnes(s spelling) Op {
+func popCount(s spelling) Op {
 	return newOp(ptx.U32, func(a, _, _, _ uint64) (uint64, uint64) { return uint64(bits.OnesCount64(a)), 0 }, s.typeAt(0))
 }
 

@@ -12,7 +12,7 @@ type Unit uint8
 
 // The units. All but a thread's own work on after their instruction.
 const (
-	Own Unit = iota
+	Synchronous Unit = iota
 	CpAsync
 	TMA
 	Wgmma
@@ -30,79 +30,79 @@ func (in *Instruction) waitFix() string {
 	return "Commit the copy and wait for its group (cp.async.wait_group, or __pipeline_wait_prior), then call __syncthreads(). A barrier alone does not wait for copies."
 }
 
-// Unwaited reports an access to bytes that an asynchronous instruction may still be using.
-func (r *Report) Unwaited(e Event, earlier *Instruction, starter finding.Thread) {
-	if !r.isNew(instance{kind: finding.Race, mistake: missingWait, in: e.Instruction, with: earlier}) {
+// MissingWait reports an access to bytes that an asynchronous instruction may still be using.
+func (r *Report) MissingWait(e Event, earlier *Instruction, starter finding.Thread) {
+	if !r.isNew(findingKey{kind: finding.Race, hazard: missingWait, in: e.Instruction, with: earlier}) {
 		return
 	}
 	doing := "writing"
 	if earlier.Op == access.Load {
 		doing = "reading"
 	}
-	f := about(finding.Race, &e)
+	f := newFinding(finding.Race, &e)
 	f.Message = fmt.Sprintf("Thread %s %s %s while %s that thread %s started on %s may still be %s it.",
-		r.who(e.Thread), e.verb(), e.element(), earlier.noun(), r.block.Name(starter.Thread), line(earlier.Source, e.Source), doing)
+		r.threadName(e.Thread), e.verb(), e.element(), earlier.noun(), r.block.Name(starter.Thread), lineName(earlier.Source, e.Source), doing)
 	f.Fix, f.Related = earlier.waitFix(), []finding.Note{{Position: earlier.Source, Text: "this was not waited for"}}
-	r.entries = append(r.entries, entry{Finding: f, mistake: missingWait})
+	r.entries = append(r.entries, entry{Finding: f, hazard: missingWait})
 }
 
-// UnwaitedSum reports a use of a wgmma's result that may not be there yet.
-func (r *Report) UnwaitedSum(g Group, wgmma *Instruction) {
-	if r.isNew(instance{kind: finding.Race, mistake: missingWait, with: wgmma}) {
-		r.addFor(finding.Race, g, fmt.Sprintf("%s use sums that the wgmma on %s may still be computing.", r.name(g), line(wgmma.Source, g.At)),
+// MissingWgmmaWait reports a use of a wgmma's result that may not be there yet.
+func (r *Report) MissingWgmmaWait(g ThreadGroup, wgmma *Instruction) {
+	if r.isNew(findingKey{kind: finding.Race, hazard: missingWait, with: wgmma}) {
+		r.addFor(finding.Race, g, fmt.Sprintf("%s use sums that the wgmma on %s may still be computing.", r.groupName(g), lineName(wgmma.Source, g.At)),
 			"Call wgmma.commit_group, and wgmma.wait_group for that group, before reading the accumulators.",
 			finding.Note{Position: wgmma.Source, Text: "this was not waited for"})
-		r.entries[len(r.entries)-1].mistake = missingWait
+		r.entries[len(r.entries)-1].hazard = missingWait
 	}
 }
 
-// Unfenced reports a TMA copy or wgmma that reads what threads stored, with no proxy fence between.
-func (r *Report) Unfenced(e Event) {
-	if !r.isNew(instance{kind: finding.Race, mistake: missingFence, in: e.Instruction}) {
+// MissingProxyFence reports a TMA copy or wgmma that reads what threads stored, with no proxy fence between.
+func (r *Report) MissingProxyFence(e Event) {
+	if !r.isNew(findingKey{kind: finding.Race, hazard: missingFence, in: e.Instruction}) {
 		return
 	}
-	f := about(finding.Race, &e)
+	f := newFinding(finding.Race, &e)
 	f.Message = fmt.Sprintf("In block %s, %s reads %s, which ordinary stores wrote. It takes another path to shared memory, and may not see them yet.",
 		r.grid.Name(e.Thread.Block), e.noun(), e.element())
 	f.Fix = "Put fence.proxy.async after the stores and before the barrier, in every thread that stores."
-	r.entries = append(r.entries, entry{Finding: f, mistake: missingFence})
+	r.entries = append(r.entries, entry{Finding: f, hazard: missingFence})
 }
 
 // MisalignedStart reports an mbarrier or a box that does not start where it must.
 func (r *Report) MisalignedStart(e Event, align int) {
-	if r.isNew(instance{kind: finding.Misaligned, in: e.Instruction}) {
-		f := about(finding.Misaligned, &e)
+	if r.isNew(findingKey{kind: finding.Misaligned, in: e.Instruction}) {
+		f := newFinding(finding.Misaligned, &e)
 		f.Message = fmt.Sprintf("Thread %s gives the address %#x, which is %s + %d bytes, to an instruction that needs %d-byte alignment.",
-			r.who(e.Thread), e.Address, e.Array.Name, e.offset(), align)
+			r.threadName(e.Thread), e.Address, e.Array.Name, e.offset(), align)
 		f.Fix = fmt.Sprintf("Declare it with __align__(%d), or with 1024 for tiles that are swizzled.", align)
 		r.add(f)
 	}
 }
 
 // IllegalBulkCopy reports a copy that the Tensor Memory Accelerator would refuse.
-func (r *Report) IllegalBulkCopy(g Group, isTensor bool) {
+func (r *Report) IllegalBulkCopy(g ThreadGroup, isTensor bool) {
 	if isTensor {
-		r.addFor(finding.Misaligned, g, "the TMA copy of "+r.name(g)+" has no tensor map that fits it, or its box starts between 16-byte boundaries.",
+		r.addFor(finding.Misaligned, g, "the TMA copy of "+r.groupName(g)+" has no tensor map that fits it, or its box starts between 16-byte boundaries.",
 			"Pass an encoded map of the same rank as a __grid_constant__ parameter, and start each box on a multiple of 16 bytes.")
 		return
 	}
-	r.addFor(finding.Misaligned, g, "the TMA copy of "+r.name(g)+" is not of a multiple of 16 bytes.", "Copy whole 16-byte chunks.")
+	r.addFor(finding.Misaligned, g, "the TMA copy of "+r.groupName(g)+" is not of a multiple of 16 bytes.", "Copy whole 16-byte chunks.")
 }
 
-// NoMbarrier reports the use of an address at which none was initialized.
-func (r *Report) NoMbarrier(g Group) {
-	r.addFor(finding.Barrier, g, "the mbarrier used by "+r.name(g)+" has not been initialized.",
+// UninitializedMbarrier reports the use of an address at which none was initialized.
+func (r *Report) UninitializedMbarrier(g ThreadGroup) {
+	r.addFor(finding.Barrier, g, "the mbarrier used by "+r.groupName(g)+" has not been initialized.",
 		"Let one thread run mbarrier.init on each, and call __syncthreads() before any is used.")
 }
 
-// SurplusArrival reports more arrivals in a phase than an mbarrier was made for.
-func (r *Report) SurplusArrival(g Group, expected int) {
-	r.addFor(finding.Barrier, g, fmt.Sprintf("%s arrives at an mbarrier that has already had the %d arrivals of its phase.", r.name(g), expected),
+// ExtraArrival reports more arrivals in a phase than an mbarrier was made for.
+func (r *Report) ExtraArrival(g ThreadGroup, expected int) {
+	r.addFor(finding.Barrier, g, fmt.Sprintf("%s arrives at an mbarrier that has already had the %d arrivals of its phase.", r.groupName(g), expected),
 		"Give mbarrier.init the number of arrivals that each round really has.")
 }
 
-// StuckMbarrier reports a block all of whose warps wait in vain.
-func (r *Report) StuckMbarrier(g Group, missing, expected, missingBytes int) {
+// MbarrierDeadlock reports a block all of whose warps wait in vain.
+func (r *Report) MbarrierDeadlock(g ThreadGroup, missing, expected, missingBytes int) {
 	lack, fix := fmt.Sprintf("lacks %d of its %d arrivals", missing, expected), "Check the count given to mbarrier.init, and that the parity flips each time round the ring."
 	if missingBytes != 0 {
 		lack = fmt.Sprintf("was told to expect %s bytes more than came", finding.Count(missingBytes))
@@ -110,5 +110,5 @@ func (r *Report) StuckMbarrier(g Group, missing, expected, missingBytes int) {
 			lack = fmt.Sprintf("was told to expect %s bytes fewer than came", finding.Count(-missingBytes))
 		}
 	}
-	r.addFor(finding.Barrier, g, fmt.Sprintf("every warp is waiting. The mbarrier on %s holds %s forever: it %s.", line(g.At, g.At), r.name(g), lack), fix)
+	r.addFor(finding.Barrier, g, fmt.Sprintf("every warp is waiting. The mbarrier on %s holds %s forever: it %s.", lineName(g.At, g.At), r.groupName(g), lack), fix)
 }

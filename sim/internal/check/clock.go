@@ -4,9 +4,9 @@ import "warpstep/sim/access"
 
 const maxWarps = 32
 
-// clocks has an entry for each warp, or for each lane of one. A warp's clock counts its
+// clockArray has an entry for each warp, or for each lane of one. A warp's clock counts its
 // memory instructions, and its lanes share it.
-type clocks [maxWarps]uint32
+type clockArray [maxWarps]uint32
 
 // vectorClock says, for every thread of a grid, up to which clock its accesses are known
 // to have happened. Nil knows of none.
@@ -15,9 +15,9 @@ type clocks [maxWarps]uint32
 // it is an immutable radix tree over blocks: a copy is free, and a join visits only the
 // subtrees that its two sides do not share.
 type vectorClock struct {
-	children *[fanOut]*vectorClock // nil in a leaf, which stands for one block
-	warps    *clocks               // for all of a warp's lanes
-	lanes    *[maxWarps]*clocks    // for those that are known to be further; may be nil
+	children *[fanOut]*vectorClock  // nil in a leaf, which stands for one block
+	warps    *clockArray            // for all of a warp's lanes
+	lanes    *[maxWarps]*clockArray // for those that are known to be further; may be nil
 }
 
 const (
@@ -25,8 +25,8 @@ const (
 	fanOut    = 1 << digitBits
 )
 
-// forBlock returns the tree, of so many levels, that has one block's leaf.
-func forBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
+// treeOfBlock returns the tree, of so many levels, that has one block's leaf.
+func treeOfBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
 	for ; levels > 0; levels, block = levels-1, block>>digitBits {
 		children := new([fanOut]*vectorClock)
 		children[block%fanOut] = leaf
@@ -36,7 +36,7 @@ func forBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
 }
 
 // covers reports whether an access is known to have happened.
-func (v *vectorClock) covers(s stamp, levels int) bool {
+func (v *vectorClock) covers(s epoch, levels int) bool {
 	for ; levels > 0 && v != nil; levels-- {
 		v = v.children[s.block>>(digitBits*(levels-1))%fanOut]
 	}
@@ -54,7 +54,7 @@ func join(a, b *vectorClock) *vectorClock {
 	} else if b == nil {
 		return a
 	}
-	joined := vectorClock{children: joinEach(a.children, b.children), warps: joinClocks(a.warps, b.warps), lanes: joinLanes(a.lanes, b.lanes)}
+	joined := vectorClock{children: joinChildren(a.children, b.children), warps: joinClocks(a.warps, b.warps), lanes: joinLanes(a.lanes, b.lanes)}
 	switch joined {
 	case *b:
 		return b
@@ -64,7 +64,7 @@ func join(a, b *vectorClock) *vectorClock {
 	return new(joined)
 }
 
-func joinEach(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
+func joinChildren(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
 	return joinArrays(a, b, func() (joined [fanOut]*vectorClock) {
 		for i := range joined {
 			joined[i] = join(a[i], b[i])
@@ -73,8 +73,8 @@ func joinEach(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
 	})
 }
 
-func joinLanes(a, b *[maxWarps]*clocks) *[maxWarps]*clocks {
-	return joinArrays(a, b, func() (joined [maxWarps]*clocks) {
+func joinLanes(a, b *[maxWarps]*clockArray) *[maxWarps]*clockArray {
+	return joinArrays(a, b, func() (joined [maxWarps]*clockArray) {
 		for i := range joined {
 			joined[i] = joinClocks(a[i], b[i])
 		}
@@ -82,8 +82,8 @@ func joinLanes(a, b *[maxWarps]*clocks) *[maxWarps]*clocks {
 	})
 }
 
-func joinClocks(a, b *clocks) *clocks {
-	return joinArrays(a, b, func() (joined clocks) {
+func joinClocks(a, b *clockArray) *clockArray {
+	return joinArrays(a, b, func() (joined clockArray) {
 		for i := range joined {
 			joined[i] = max(a[i], b[i])
 		}
@@ -108,12 +108,12 @@ func joinArrays[T comparable](a, b *T, compute func() T) *T {
 	}
 }
 
-// joiner remembers its last join, since the lanes of a warp mostly make the same one.
-type joiner struct{ a, b, joined *vectorClock }
+// joinCache remembers its last join, since the lanes of a warp mostly make the same one.
+type joinCache struct{ a, b, joined *vectorClock }
 
-func (j *joiner) join(a, b *vectorClock) *vectorClock {
+func (j *joinCache) join(a, b *vectorClock) *vectorClock {
 	if a != j.a || b != j.b {
-		*j = joiner{a, b, join(a, b)}
+		*j = joinCache{a, b, join(a, b)}
 	}
 	return j.joined
 }

@@ -19,9 +19,9 @@ type Instruction struct {
 	ElementBytes int
 	Loop         Loop // the innermost flawed one around it, if any
 
-	Recurs  bool // it is in a loop, or in a function that is called
-	Hoisted bool // it stands for a speculative load, in the lanes that keep its value
-	Unit    Unit
+	MayRepeat bool // it is in a loop, or in a function that is called
+	Hoisted   bool // it stands for a speculative load, in the lanes that keep its value
+	Unit      Unit
 	Sync
 
 	// Code and Function are where it stands, for finding the cause of a race.
@@ -44,7 +44,7 @@ func (in *Instruction) verb() string {
 }
 
 func (in *Instruction) noun() string {
-	if in.Unit != Own {
+	if in.Unit != Synchronous {
 		return [...]string{CpAsync: "the asynchronous copy", TMA: "the TMA copy", Wgmma: "the wgmma"}[in.Unit]
 	}
 	return [...]string{access.Load: "the load", access.Store: "the store", access.Atomic: "the atomic"}[in.Op]
@@ -74,8 +74,8 @@ func (e *Event) element() string {
 
 func floorDivide(a, b int64) int64 { return (a - (a%b+b)%b) / b }
 
-// line names a position as seen from a finding at another.
-func line(at, from ptx.Position) string {
+// lineName names a position as seen from a finding at another.
+func lineName(at, from ptx.Position) string {
 	name := finding.LineName(at, from.File)
 	if call := at.Outermost(); at.SameLine(from) && call != from.Outermost() {
 		name += " (called from " + finding.LineName(call, from.File) + ")"

@@ -28,22 +28,22 @@ type Strength uint8
 // The strengths.
 const (
 	Weak     Strength = iota
-	Peek              // a plain load that seeds a compare-and-swap loop or skips a redundant atomic
+	Precheck          // a plain load that seeds a compare-and-swap loop or skips a redundant atomic
 	Volatile          // orders nothing, and is no atomic, but can serve for a flag
 	Strong            // an atomic, or a load or store of cuda::atomic
 )
 
-// Class holds all that decides, besides its Op, whether an access races with another.
-type Class struct {
-	Strength Strength
-	Scope    Scope
-	Tests    bool // a volatile load that is a peek, or is made to decide something and not for its data
-	Waits    bool // the thread spins on the location, or tries it as a lock
+// AccessClass holds all that decides, besides its Op, whether an access races with another.
+type AccessClass struct {
+	Strength    Strength
+	Scope       Scope
+	ControlOnly bool // a volatile load that is a peek, or is made to decide something and not for its data
+	SpinWaits   bool // the thread spins on the location, or tries it as a lock
 }
 
 // Sync is an access's part in synchronization.
 type Sync struct {
-	Class
+	AccessClass
 	Observes    bool // what the thread does next depends on the value read
 	Branches    bool // by way of a branch
 	Acquires    bool // it needs no fence after it
@@ -52,27 +52,27 @@ type Sync struct {
 	Cached      bool // a load that the L1 cache may serve
 }
 
-// compatible reports whether two kinds of access are meant to meet in a cell.
-func compatible(a, b Class, space ptx.Space, p *page, i int) bool {
+// bothSynchronize reports whether two kinds of access are meant to meet in a cell.
+func bothSynchronize(a, b AccessClass, space ptx.Space, p *page, i int) bool {
 	if a.Strength > b.Strength {
 		a, b = b, a
 	}
 	switch {
 	case a.Strength == Weak:
 		return false
-	case b.Strength == Strong && (a.Strength != Volatile || a.Tests):
+	case b.Strength == Strong && (a.Strength != Volatile || a.ControlOnly):
 		return true
-	case a.Strength == Volatile && space == ptx.Global && (a.Tests || b.Tests):
+	case a.Strength == Volatile && space == ptx.Global && (a.ControlOnly || b.ControlOnly):
 		return true
 	}
 	// Otherwise volatile only hides a race, unless the location is a lock or a flag.
-	return b.Strength >= Volatile && (a.Waits || b.Waits || p.isWaitedOn(i))
+	return b.Strength >= Volatile && (a.SpinWaits || b.SpinWaits || p.isSpunOn(i))
 }
 
-// isWaitedOn reports whether any thread has used a cell as a lock or a flag.
-func (p *page) isWaitedOn(i int) bool {
+// isSpunOn reports whether any thread has used a cell as a lock or a flag.
+func (p *page) isSpunOn(i int) bool {
 	for s := range p.strong {
-		if set := &p.strong[s]; set.Waits && set.first[i].clock != 0 {
+		if set := &p.strong[s]; set.SpinWaits && set.first[i].clock != 0 {
 			return true
 		}
 	}
@@ -81,9 +81,9 @@ func (p *page) isWaitedOn(i int) bool {
 
 // hasPolled reports whether the thread comes after a wait for a cell's value. Every thread
 // sees one location's writes in the same order, so it comes after those writes too.
-func (p *page) hasPolled(i int, o *order, thread int) bool {
+func (p *page) hasPolled(i int, o *happensBefore, thread int) bool {
 	for s := range p.strong {
-		if set := &p.strong[s]; set.Waits && set.op == access.Load {
+		if set := &p.strong[s]; set.SpinWaits && set.op == access.Load {
 			for _, poll := range set.latest(i) {
 				if poll.clock != 0 && !o.unordered(poll, thread) {
 					return true
@@ -94,54 +94,54 @@ func (p *page) hasPolled(i int, o *order, thread int) bool {
 	return false
 }
 
-// release is what a flag's present value passes to the threads that observe it.
-type release struct {
+// releasedClocks is what a flag's present value passes to the threads that observe it.
+type releasedClocks struct {
 	toGrid  *vectorClock
 	toBlock *vectorClock
 	block   uint32
 }
 
 // Fence makes what some lanes have done, and all that is ordered before it, visible within a scope.
-func (r *Races) Fence(warp int, lanes access.Mask, scope Scope) {
+func (r *RaceDetector) Fence(warp int, lanes access.Mask, scope Scope) {
 	o := &r.global
-	views, before := r.change(warp, 0), o.done(warp, 0, 0)
+	views, before := r.viewsToUpdate(warp, 0), o.clockOfLanes(warp, 0, 0)
 	for lane := range lanes.Lanes() {
 		v := &views[lane]
 		if scope == GridScope {
-			v.acquired, v.observed, v.fenced[BlockScope] = o.joiners[0].join(v.acquired, v.observed), nil, fence{}
+			v.acquired, v.observed, v.fenced[BlockScope] = o.joinCaches[0].join(v.acquired, v.observed), nil, fenceClock{}
 		}
-		v.fenced[scope] = fence{o.joiners[1].join(before, v.acquired), r.clocks[warp]}
+		v.fenced[scope] = fenceClock{o.joinCaches[1].join(before, v.acquired), r.clocks[warp]}
 	}
 }
 
-// acquire lets a thread learn what was released with the value that it has read.
-func (r *Races) acquire(from release, e *Event) {
+// acquireFlag lets a thread learn what was released with the value that it has read.
+func (r *RaceDetector) acquireFlag(from releasedClocks, e *Event) {
 	o, warp, lanes := &r.global, e.Thread.Thread/access.WarpSize, access.Mask(1)<<(e.Thread.Thread%access.WarpSize)
-	var learned View
-	if learned.observed = from.toGrid; from.block == o.block {
-		learned.acquired = from.toBlock
+	var acquired View
+	if acquired.observed = from.toGrid; from.block == o.block {
+		acquired.acquired = from.toBlock
 	}
 	if e.Acquires && e.Scope == GridScope {
-		learned = View{acquired: join(learned.acquired, learned.observed)}
+		acquired = View{acquired: join(acquired.acquired, acquired.observed)}
 	}
-	if learned == (View{}) {
+	if acquired == (View{}) {
 		return
 	}
 	if e.Broadcast {
 		lanes = access.AllLanes
 	}
-	views := r.change(warp, lanes)
+	views := r.viewsToUpdate(warp, lanes)
 	for lane := range lanes.Lanes() {
-		o.merge(&views[lane], &learned)
+		o.joinView(&views[lane], &acquired)
 	}
 }
 
-// release attaches what a thread has fenced to the value that it writes. An atomic
+// releaseFlag attaches what a thread has fenced to the value that it writes. An atomic
 // passes on what earlier writers released too, and a store does not.
-func (r *Races) release(to *release, e *Event) {
+func (r *RaceDetector) releaseFlag(to *releasedClocks, e *Event) {
 	o, thread := &r.global, e.Thread.Thread
 	if e.Op == access.Store {
-		*to = release{}
+		*to = releasedClocks{}
 	} else if to.block != o.block {
 		to.toBlock = nil
 	}
@@ -151,13 +151,13 @@ func (r *Races) release(to *release, e *Event) {
 	v := &o.threads[thread]
 	for scope := range v.fenced {
 		if f := &v.fenced[scope]; f.clock != 0 {
-			own := new(clocks)
+			own := new(clockArray)
 			own[thread%access.WarpSize] = f.clock
-			*f = fence{known: join(f.known, o.warpUpTo(clocks{}, thread/access.WarpSize, own))}
+			*f = fenceClock{visible: join(f.visible, o.blockClock(clockArray{}, thread/access.WarpSize, own))}
 		}
 	}
-	toGrid := join(v.fenced[GridScope].known, v.observed)
-	if to.toBlock = join(to.toBlock, v.fenced[BlockScope].known); e.Scope == BlockScope {
+	toGrid := join(v.fenced[GridScope].visible, v.observed)
+	if to.toBlock = join(to.toBlock, v.fenced[BlockScope].visible); e.Scope == BlockScope {
 		to.toBlock = join(to.toBlock, toGrid)
 	} else {
 		to.toGrid = join(to.toGrid, toGrid)
@@ -166,7 +166,7 @@ func (r *Races) release(to *release, e *Event) {
 
 // mayBeStale reports whether a load that a flag orders after another block's store
 // could still get the older value from its SM's L1 cache.
-func (o *order) mayBeStale(write stamp, e *Event) bool {
-	return write.packed&overwritesRead != 0 && write.block != o.block && e.Cached && o.used &&
+func (o *happensBefore) mayBeStale(write epoch, e *Event) bool {
+	return write.packed&overwritesReadBit != 0 && write.block != o.block && e.Cached && o.used &&
 		!o.threads[e.Thread.Thread].acquired.covers(write, o.levels)
 }

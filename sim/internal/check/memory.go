@@ -19,12 +19,12 @@ const LocalArray = "a local array"
 
 // OutOfBounds reports an access that is not wholly inside an array.
 func (r *Report) OutOfBounds(e Event) {
-	key := instance{kind: finding.OutOfBounds, in: e.Instruction}
+	key := findingKey{kind: finding.OutOfBounds, in: e.Instruction}
 	if e.Array != nil {
 		key.array = e.Array.Name
 	}
 	if r.isNew(key) {
-		r.add(r.wordOutOfBounds(&e))
+		r.add(r.describeOutOfBounds(&e))
 	}
 	if e.Array != nil && e.Thread.Thread == r.block.Count()-1 {
 		r.blameBlockSize(&e)
@@ -34,9 +34,9 @@ func (r *Report) OutOfBounds(e Event) {
 // nullPageBytes is how far from a null pointer an index is taken to reach.
 const nullPageBytes = 1 << 20
 
-func (r *Report) wordOutOfBounds(e *Event) finding.Finding {
-	f := about(finding.OutOfBounds, e)
-	f.Message = fmt.Sprintf("Thread %s %s ", r.who(e.Thread), e.verb())
+func (r *Report) describeOutOfBounds(e *Event) finding.Finding {
+	f := newFinding(finding.OutOfBounds, e)
+	f.Message = fmt.Sprintf("Thread %s %s ", r.threadName(e.Thread), e.verb())
 	switch {
 	case e.Array == nil && e.Address < nullPageBytes:
 		f.Message += fmt.Sprintf("address %#x, through a null pointer.", e.Address)
@@ -54,7 +54,7 @@ func (r *Report) wordOutOfBounds(e *Event) finding.Finding {
 		f.Message, f.Fix = f.Message+e.element()+", "+e.overrun()+"."+evidence, fix
 	}
 	if l := e.Loop; l.Flaw != "" && f.Fix == "" {
-		f.Message += fmt.Sprintf(" It is in the loop on %s. %s", line(l.At, f.Position), l.Flaw)
+		f.Message += fmt.Sprintf(" It is in the loop on %s. %s", lineName(l.At, f.Position), l.Flaw)
 		f.Fix, f.Related = loopFixes[l.Flaw], []finding.Note{{Position: l.At, Text: "this loop does not end in time"}}
 	}
 	return f
@@ -115,22 +115,22 @@ func (r *Report) blameBlockSize(e *Event) {
 	}
 	f, threads, columns := &r.entries[i].Finding, r.block.Count(), int64(max(1, e.Array.Columns))
 	ownSlot := e.index() == int64(threads-1) || columns > 1 && e.index() == int64(r.block.Y-1)*columns+int64(r.block.X-1)
-	switch spare := r.spareThreads(e.Thread, e.index()/columns, e.elements()/columns); {
+	switch overhang := r.gridOverhang(e.Thread, e.index()/columns, e.elements()/columns); {
 	case e.Array.Dynamic && (ownSlot && e.Array.Bytes == threads || e.index() == int64(e.Array.Bytes-1)):
 		f.Message += fmt.Sprintf(" The launch gives it %d bytes, which is the number of elements that the block uses.", e.Array.Bytes)
 		f.Fix = "Multiply the size by sizeof an element, since it is in bytes: " + whereSharedBytesGo
 	case e.Array.Space == ptx.Shared && ownSlot:
 		f.Message += fmt.Sprintf(" Each thread of a block of %v uses the element of its own number.", r.block)
 		f.Fix = "Make the block and the array agree: take both sizes from one constant."
-	case e.Array.Space == ptx.Global && spare > 0:
-		f.Message += fmt.Sprintf(" The grid reaches %d past the array, and no guard stops its spare threads.", spare)
+	case e.Array.Space == ptx.Global && overhang > 0:
+		f.Message += fmt.Sprintf(" The grid reaches %d past the array, and no guard stops its spare threads.", overhang)
 		f.Fix = "Let only the threads inside the problem make this access, as in if (i < n), or if (row < rows && column < columns)."
 	}
 }
 
-// spareThreads is by how much the grid's last block overhangs an array of so many rows,
+// gridOverhang is by how much the grid's last block overhangs an array of so many rows,
 // along an axis on which the row is the coordinate of the thread, which is that block's last.
-func (r *Report) spareThreads(t finding.Thread, row, rows int64) int64 {
+func (r *Report) gridOverhang(t finding.Thread, row, rows int64) int64 {
 	sides := func(d device.Dim3) [3]int64 { return [3]int64{int64(d.X), int64(d.Y), int64(d.Z)} }
 	grid, block, at := sides(r.grid), sides(r.block), sides(r.grid.At(t.Block))
 	for axis := range grid {
@@ -144,23 +144,23 @@ func (r *Report) spareThreads(t finding.Thread, row, rows int64) int64 {
 // OutsideRow reports an access that is inside a shared array, but not in the row of
 // its neighbours. Theirs is othersRow after its own.
 func (r *Report) OutsideRow(e Event, shape device.Buffer, othersRow int) {
-	if !r.isNew(instance{kind: finding.OutOfBounds, in: e.Instruction, array: e.Array.Name}) {
+	if !r.isNew(findingKey{kind: finding.OutOfBounds, in: e.Instruction, array: e.Array.Name}) {
 		return
 	}
-	f, index := about(finding.OutOfBounds, &e), int(e.offset())/shape.ElementBytes
+	f, index := newFinding(finding.OutOfBounds, &e), int(e.offset())/shape.ElementBytes
 	f.Message = fmt.Sprintf("Thread %s %s row %d, column %d of %s, while the threads beside it, with the same row index, are in row %d. So a column index is outside 0 to %d.",
-		r.who(e.Thread), e.verb(), index/shape.Columns, index%shape.Columns, e.Array.Name, index/shape.Columns+othersRow, shape.Columns-1)
+		r.threadName(e.Thread), e.verb(), index/shape.Columns, index%shape.Columns, e.Array.Name, index/shape.Columns+othersRow, shape.Columns-1)
 	r.add(f)
 }
 
 // Misaligned reports an access whose address is no multiple of its width.
 func (r *Report) Misaligned(e Event) {
-	if !r.isNew(instance{kind: finding.Misaligned, in: e.Instruction}) {
+	if !r.isNew(findingKey{kind: finding.Misaligned, in: e.Instruction}) {
 		return
 	}
-	f, width := about(finding.Misaligned, &e), int64(e.Width)
+	f, width := newFinding(finding.Misaligned, &e), int64(e.Width)
 	f.Message = fmt.Sprintf("Thread %s %s %d bytes at address %#x, which is %s + %d bytes. That is %d past a multiple of %d, and %s needs %d-byte alignment.",
-		r.who(e.Thread), e.verb(), e.Width, e.Address, e.Array.Name, e.offset(), e.Address%uint64(e.Width), e.Width, e.noun(), e.Width)
+		r.threadName(e.Thread), e.verb(), e.Width, e.Address, e.Array.Name, e.offset(), e.Address%uint64(e.Width), e.Width, e.noun(), e.Width)
 	rowBytes := int64(e.Array.Columns) * e.elementBytes()
 	switch {
 	case e.offset()%width == 0 && e.Array.Space != ptx.Global:

@@ -11,18 +11,18 @@ import (
 // would make it a hundred times slower. So a block stops looking at an array once so
 // many accesses to it have raced. The first block, which shows most mistakes, looks longest.
 const (
-	firstPatience = 1 << 18
-	laterPatience = 4 // for each thread
+	firstBlockRaceLimit = 1 << 18
+	racesPerThreadLimit = 4 // for each thread
 )
 
 // racedArray is one on which the running block has had a race.
 type racedArray struct {
 	*access.Array
-	patience      int
-	first, latest stamp
+	remaining     int
+	first, latest epoch
 }
 
-func (r *Races) racedOn(a *access.Array) *racedArray {
+func (r *RaceDetector) racedOn(a *access.Array) *racedArray {
 	for i := range r.raced {
 		if r.raced[i].Array == a {
 			return &r.raced[i]
@@ -32,39 +32,39 @@ func (r *Races) racedOn(a *access.Array) *racedArray {
 }
 
 // countRace counts an access once, however many cells and others it races on.
-func (r *Races) countRace(a *access.Array, now stamp) {
+func (r *RaceDetector) countRace(a *access.Array, now epoch) {
 	raced := r.racedOn(a)
 	switch {
 	case raced == nil && r.block == 0:
-		r.raced = append(r.raced, racedArray{a, firstPatience, now, now})
+		r.raced = append(r.raced, racedArray{a, firstBlockRaceLimit, now, now})
 	case raced == nil:
-		r.raced = append(r.raced, racedArray{a, laterPatience * max(r.report.block.Count(), access.WarpSize), now, now})
+		r.raced = append(r.raced, racedArray{a, racesPerThreadLimit * max(r.report.block.Count(), access.WarpSize), now, now})
 	case raced.latest != now:
-		raced.patience, raced.latest = raced.patience-1, now
+		raced.remaining, raced.latest = raced.remaining-1, now
 	}
 }
 
-func (r *Races) gaveUpOn(a *access.Array) bool {
+func (r *RaceDetector) overRaceLimit(a *access.Array) bool {
 	raced := r.racedOn(a)
-	return raced != nil && raced.patience <= 0
+	return raced != nil && raced.remaining <= 0
 }
 
-// Explains reports whether the block had a race on a shared array before a warp's latest
+// ExplainsUninitialized reports whether the block had a race on a shared array before a warp's latest
 // instruction. Unwritten bytes in it then need no following: Merge would drop that finding.
-func (r *Races) Explains(a *access.Array, warp int) bool {
+func (r *RaceDetector) ExplainsUninitialized(a *access.Array, warp int) bool {
 	if a.Space != ptx.Shared {
 		return false
 	}
-	if r.racedOn(a) == nil && r.shared.hull.High > 0 {
-		r.replay()
+	if r.racedOn(a) == nil && r.shared.storedBounds.High > 0 {
+		r.replayLog()
 	}
 	raced := r.racedOn(a)
 	return raced != nil && (raced.first.warp() != warp || raced.first.clock < r.clocks[warp])
 }
 
-// UsedUnwritten lists the lines from which the block has used unwritten values that no race of its own explains.
-func (r *Races) UsedUnwritten() (lines []ptx.Position) {
-	for _, used := range r.report.unwritten {
+// UninitializedLines lists the lines from which the block has used unwritten values that no race of its own explains.
+func (r *RaceDetector) UninitializedLines() (lines []ptx.Position) {
+	for _, used := range r.report.usedOrigins {
 		if !slices.ContainsFunc(r.raced, func(a racedArray) bool { return a.Name == used.array }) {
 			lines = append(lines, used.line)
 		}

@@ -9,129 +9,129 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Races watches the accesses of one block after another.
+// RaceDetector watches the accesses of one block after another.
 //
 // Two accesses race if they touch the same byte, from different threads, one of them
 // writes, neither happens before the other (order.go), and they are not both meant
 // for synchronization (flag.go). That holds whichever of them the simulator ran first.
-type Races struct {
+type RaceDetector struct {
 	Kernel
 	report *Report
 	block  int
 	warps  int
-	clocks clocks
+	clocks clockArray
 
-	global    order
-	shadows   map[*memory.Claims]*shadow // of global memory
-	shared    sharedMemory
-	published publication
-	raced     []racedArray
-	evidence
+	global      happensBefore
+	shadows     map[*memory.ConflictTracker]*shadow // of global memory
+	shared      sharedMemory
+	lastRelease releaseKey
+	raced       []racedArray
+	raceEvidence
 
-	// alone says that these are all the blocks, and that each is checked against those
+	// serial says that these are all the blocks, and that each is checked against those
 	// before it. Otherwise Touch refuses an access that meets another block's.
-	alone   bool
-	keepAll bool // two accesses cannot stand for all the concurrent ones
+	serial        bool
+	keepAllEpochs bool // two accesses cannot stand for all the concurrent ones
 }
 
 // Kernel is what the race check knows of the code.
 type Kernel struct {
 	Instructions []*Instruction // by Index
-	// Fences says that it has a fence or a release, and Flags that it also has a read that could observe one.
-	Fences, Flags bool
-	// Waits says that it branches on an atomic, a flag or a peek.
-	Waits bool
-	// PartialBarriers says that it can synchronize part of a block or of a warp.
-	PartialBarriers bool
+	// HasFence says that it has a fence or a release, and Flags that it also has a read that could observe one.
+	HasFence, HasReleaseAcquire bool
+	// BranchesOnFlag says that it branches on an atomic, a flag or a peek.
+	BranchesOnFlag bool
+	// HasPartialBarrier says that it can synchronize part of a block or of a warp.
+	HasPartialBarrier bool
 }
 
-// NewRaces prepares to watch blocks that have the given shared memory.
-func NewRaces(report *Report, kernel Kernel, shared *memory.Store, alone bool) *Races {
-	r := &Races{
+// NewRaceDetector prepares to watch blocks that have the given shared memory.
+func NewRaceDetector(report *Report, kernel Kernel, shared *memory.Store, serial bool) *RaceDetector {
+	r := &RaceDetector{
 		Kernel: kernel, report: report, warps: arith.Ceil(report.block.Count(), access.WarpSize),
-		alone: alone, keepAll: kernel.Flags || kernel.PartialBarriers, shadows: map[*memory.Claims]*shadow{},
+		serial: serial, keepAllEpochs: kernel.HasReleaseAcquire || kernel.HasPartialBarrier, shadows: map[*memory.ConflictTracker]*shadow{},
 	}
 	r.global.views = newViews(report.grid.Count())
-	r.shared = sharedMemory{order: r.global, shadow: newShadow(shared, nil), stored: memory.BitsApart(len(shared.Data)), log: memory.Apart[logged](0)}
+	r.shared = sharedMemory{happensBefore: r.global, shadow: newShadow(shared, nil), stored: memory.PaddedBits(len(shared.Data)), log: memory.Padded[logEntry](0)}
 	return r
 }
 
 // ShareGlobalMemory checks this one's blocks against another's, which run interleaved with them on the same goroutine.
-func (r *Races) ShareGlobalMemory(with *Races) { r.shadows = with.shadows }
+func (r *RaceDetector) ShareGlobalMemory(with *RaceDetector) { r.shadows = with.shadows }
 
 // Start begins a block.
-func (r *Races) Start(block int) {
-	r.block, r.clocks, r.raced, r.published = block, clocks{}, r.raced[:0], publication{}
-	r.report.unwritten = r.report.unwritten[:0]
+func (r *RaceDetector) Start(block int) {
+	r.block, r.clocks, r.raced, r.lastRelease = block, clockArray{}, r.raced[:0], releaseKey{}
+	r.report.usedOrigins = r.report.usedOrigins[:0]
 	r.global.start(block)
 	r.shared.start(block)
-	r.forgetWaits()
-	r.shared.shadow.empty()
-	if !r.alone {
+	r.clearWaits()
+	r.shared.shadow.reset()
+	if !r.serial {
 		for _, s := range r.shadows {
-			s.empty()
+			s.reset()
 		}
 	}
 }
 
-func (r *Races) shadowOf(claims *memory.Claims) *shadow {
-	s := r.shadows[claims]
+func (r *RaceDetector) shadowOf(tracker *memory.ConflictTracker) *shadow {
+	s := r.shadows[tracker]
 	if s == nil {
-		s = newShadow(claims.Store(), claims)
-		r.shadows[claims] = s
+		s = newShadow(tracker.Store(), tracker)
+		r.shadows[tracker] = s
 	}
 	return s
 }
 
 // Tick counts memory instructions of a warp. The last one's lanes may then call Touch.
-func (r *Races) Tick(warp, instructions int) { r.clocks[warp] += uint32(instructions) }
+func (r *RaceDetector) Tick(warp, instructions int) { r.clocks[warp] += uint32(instructions) }
 
-// Touch checks one thread's aligned access, at a position in a store, before it
+// CheckAccess checks one thread's aligned access, at a position in a store, before it
 // is made. The claims are nil for shared memory; value is what a store writes.
 // It returns false if the launch must be run again with one block at a time.
-func (r *Races) Touch(e *Event, claims *memory.Claims, at int, value []byte) bool {
+func (r *RaceDetector) CheckAccess(e *Event, tracker *memory.ConflictTracker, at int, value []byte) bool {
 	span, clock := memory.Span{Low: at, High: at + e.Width}, r.clocks[e.Thread.Thread/access.WarpSize]
-	if claims == nil {
-		if r.replay(); e.Op != access.Load {
+	if tracker == nil {
+		if r.replayLog(); e.Op != access.Load {
 			r.shared.noteStore(span)
 		}
-		r.touch(&r.shared.order, r.shared.shadow, e, clock, at, value)
+		r.checkCells(&r.shared.happensBefore, r.shared.shadow, e, clock, at, value)
 		return true
 	}
-	s := r.shadowOf(claims)
-	if !s.claim(span, e.Width, e.Op) {
+	s := r.shadowOf(tracker)
+	if !s.track(span, e.Width, e.Op) {
 		return false
 	}
-	r.touch(&r.global, s, e, clock, at, value)
+	r.checkCells(&r.global, s, e, clock, at, value)
 	return true
 }
 
-// Claim is Touch without the check, for an access to global memory that is not aligned.
-func (r *Races) Claim(claims *memory.Claims, span memory.Span, op access.Op) bool {
-	return r.shadowOf(claims).claim(span, 1, op)
+// TrackMisaligned is Touch without the check, for an access to global memory that is not aligned.
+func (r *RaceDetector) TrackMisaligned(tracker *memory.ConflictTracker, span memory.Span, op access.Op) bool {
+	return r.shadowOf(tracker).track(span, 1, op)
 }
 
-func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value []byte) {
-	if e.Speculative || r.gaveUpOn(e.Array) {
+func (r *RaceDetector) checkCells(o *happensBefore, s *shadow, e *Event, clock uint32, at int, value []byte) {
+	if e.Speculative || r.overRaceLimit(e.Array) {
 		return
 	}
-	p, now := s.page(at, e.Width), newStamp(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
+	p, now := s.page(at, e.Width), newEpoch(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
 	unchanged := value != nil && bytes.Equal(value, s.store.Data[at:at+e.Width])
-	for i, end := p.covered(at, e.Width); i < end; i++ {
+	for i, end := p.cellRange(at, e.Width); i < end; i++ {
 		c := cellAccess{r, o, p, i, e, now}
-		repeats := c.checkLastStore(unchanged)
+		sameValue := c.checkLastStore(unchanged)
 		// Storing a value again changes nothing for those who have read only that value.
-		disturbsReaders := e.Op != access.Load && (!repeats || p.writes[i].packed&overwritesRead != 0)
+		conflictsWithReads := e.Op != access.Load && (!sameValue || p.writes[i].packed&overwritesReadBit != 0)
 		if len(p.strong) > 0 {
-			c.checkStrong(disturbsReaders)
+			c.checkStrong(conflictsWithReads)
 		}
-		if disturbsReaders && len(p.reads.first) > 0 {
-			c.checkSet(&p.reads, earlyStore)
+		if conflictsWithReads && len(p.reads.first) > 0 {
+			c.checkSet(&p.reads, writeAfterRead)
 		}
-		if e.Op != access.Load && !repeats && p.writes[i].packed&repeated != 0 && !unchanged && !c.excused(access.Store, Class{Strength: min(e.Strength, Volatile)}) {
-			c.checkSet(&p.repeats, twoStores)
+		if e.Op != access.Load && !sameValue && p.writes[i].packed&sameValueBit != 0 && !unchanged && !c.exempt(access.Store, AccessClass{Strength: min(e.Strength, Volatile)}) {
+			c.checkSet(&p.sameValueStores, writeAfterWrite)
 		}
-		if c.record(repeats); e.Strength >= Volatile {
+		if c.record(sameValue); e.Strength >= Volatile {
 			c.synchronize()
 		}
 	}
@@ -139,59 +139,59 @@ func (r *Races) touch(o *order, s *shadow, e *Event, clock uint32, at int, value
 
 // cellAccess is an access to one cell of a page.
 type cellAccess struct {
-	races *Races
-	order *order
-	page  *page
-	cell  int
+	detector *RaceDetector
+	hb       *happensBefore
+	page     *page
+	cell     int
 	*Event
-	now stamp
+	now epoch
 }
 
-func (c *cellAccess) report(m mistake, earlier stamp) {
-	c.races.race(c.order, m, earlier, c.Event, c.now)
+func (c *cellAccess) report(m hazard, earlier epoch) {
+	c.detector.reportRace(c.hb, m, earlier, c.Event, c.now)
 }
 
-// excused reports whether the access may meet earlier ones of a class without being ordered after them.
-func (c *cellAccess) excused(op access.Op, class Class) bool {
-	return compatible(class, c.Class, c.Array.Space, c.page, c.cell) ||
-		op != access.Load && class.Strength >= Volatile && c.page.hasPolled(c.cell, c.order, c.now.thread())
+// exempt reports whether the access may meet earlier ones of a class without being ordered after them.
+func (c *cellAccess) exempt(op access.Op, class AccessClass) bool {
+	return bothSynchronize(class, c.AccessClass, c.Array.Space, c.page, c.cell) ||
+		op != access.Load && class.Strength >= Volatile && c.page.hasPolled(c.cell, c.hb, c.now.thread())
 }
 
 // checkLastStore returns true if the access only stores the value that another thread has just stored.
 func (c *cellAccess) checkLastStore(unchanged bool) bool {
 	write := c.page.writes[c.cell]
 	switch {
-	case !c.order.concurrent(write, c.now.thread()):
-		if c.races.Flags && c.order.mayBeStale(write, c.Event) {
+	case !c.hb.concurrent(write, c.now.thread()):
+		if c.detector.HasReleaseAcquire && c.hb.mayBeStale(write, c.Event) {
 			c.report(staleLoad, write)
 		}
-	case c.excused(access.Store, c.races.Instructions[write.instruction()].Class):
+	case c.exempt(access.Store, c.detector.Instructions[write.instruction()].AccessClass):
 	case unchanged:
-		c.report(repeatedStore, write)
+		c.report(sameValueStore, write)
 		return true
 	case c.Op != access.Load:
-		c.report(twoStores, write)
-	case !c.page.repeatedBy(c.cell, c.now):
-		c.report(earlyLoad, write)
+		c.report(writeAfterWrite, write)
+	case !c.page.storedByOwnWarp(c.cell, c.now):
+		c.report(readAfterWrite, write)
 	}
 	return false
 }
 
-func (c *cellAccess) checkStrong(disturbsReaders bool) {
+func (c *cellAccess) checkStrong(conflictsWithReads bool) {
 	for s := range c.page.strong {
 		set := &c.page.strong[s]
 		switch {
-		case set.first[c.cell].clock == 0 || set.op == access.Load && !disturbsReaders:
-		case c.excused(set.op, set.Class):
+		case set.first[c.cell].clock == 0 || set.op == access.Load && !conflictsWithReads:
+		case c.exempt(set.op, set.AccessClass):
 			if (set.Scope == BlockScope || c.Scope == BlockScope) && c.Array.Space == ptx.Global {
 				c.checkScope(set)
 			}
 		case set.op == access.Load:
-			c.checkSet(set, earlyStore)
+			c.checkSet(set, writeAfterRead)
 		case c.Op == access.Load:
-			c.checkSet(set, earlyLoad)
+			c.checkSet(set, readAfterWrite)
 		default:
-			c.checkSet(set, twoStores)
+			c.checkSet(set, writeAfterWrite)
 		}
 	}
 }
@@ -199,43 +199,43 @@ func (c *cellAccess) checkStrong(disturbsReaders bool) {
 // checkScope is for accesses that are atomic only within a block.
 func (c *cellAccess) checkScope(set *accessSet) {
 	for _, earlier := range set.latest(c.cell) {
-		if earlier.block != c.now.block && c.order.concurrent(earlier, c.now.thread()) {
+		if earlier.block != c.now.block && c.hb.concurrent(earlier, c.now.thread()) {
 			c.report(narrowScope, earlier)
 		}
 	}
 }
 
-func (c *cellAccess) checkSet(set *accessSet, m mistake) {
+func (c *cellAccess) checkSet(set *accessSet, m hazard) {
 	raced := false
 	for _, earlier := range set.latest(c.cell) {
-		if c.order.concurrent(earlier, c.now.thread()) {
+		if c.hb.concurrent(earlier, c.now.thread()) {
 			c.report(m, earlier)
 			raced = true
 		}
 	}
 	if !raced && len(set.rest) > 0 {
-		if earlier := set.rest[c.cell].concurrentWith(c.order, c.now.thread()); earlier.clock != 0 {
+		if earlier := set.rest[c.cell].concurrentWith(c.hb, c.now.thread()); earlier.clock != 0 {
 			c.report(m, earlier)
 		}
 	}
 }
 
 // record adds the access to the shadow.
-func (c *cellAccess) record(repeats bool) {
-	p, i, keepAll := c.page, c.cell, c.races.keepAll
+func (c *cellAccess) record(sameValue bool) {
+	p, i, keepAllEpochs := c.page, c.cell, c.detector.keepAllEpochs
 	switch {
 	case c.Op == access.Load && c.Strength == Weak:
-		p.reads.note(i, len(p.writes), c.now, c.order, keepAll)
+		p.reads.add(i, len(p.writes), c.now, c.hb, keepAllEpochs)
 	case c.Op == access.Load || c.Strength == Strong:
 		// An atomic that branches on the value has seen every earlier write of the location.
 		for s := 0; c.Op == access.Atomic && c.Branches && s < len(p.strong); s++ {
 			if set := &p.strong[s]; set.op != access.Load && (set.Scope == GridScope || c.Scope == BlockScope) {
-				set.forget(i)
+				set.clearCell(i)
 			}
 		}
-		p.setFor(c.Instruction).note(i, len(p.writes), c.now, c.order, keepAll)
-	case repeats:
-		p.noteRepeat(i, c.now, c.order, keepAll)
+		p.setFor(c.Instruction).add(i, len(p.writes), c.now, c.hb, keepAllEpochs)
+	case sameValue:
+		p.recordSameValueStore(i, c.now, c.hb, keepAllEpochs)
 	default:
 		c.recordStore()
 	}
@@ -245,36 +245,36 @@ func (c *cellAccess) record(repeats bool) {
 func (c *cellAccess) recordStore() {
 	p, i, now, shared := c.page, c.cell, c.now, c.Array.Space == ptx.Shared
 	if len(p.reads.first) > 0 {
-		now = c.order.overwriting(p.reads.first[i], now, shared)
-		p.reads.forgetRest(i)
+		now = c.hb.markOverwrite(p.reads.first[i], now, shared)
+		p.reads.clearRest(i)
 	}
 	for s := range p.strong {
-		if set := &p.strong[s]; c.Strength == Weak || set.op == access.Load && !set.Tests && !set.Waits {
-			now = c.order.overwriting(set.first[i], now, shared)
-			set.forgetRest(i)
+		if set := &p.strong[s]; c.Strength == Weak || set.op == access.Load && !set.ControlOnly && !set.SpinWaits {
+			now = c.hb.markOverwrite(set.first[i], now, shared)
+			set.clearRest(i)
 		}
 	}
-	if p.writes[i].packed&repeated != 0 {
-		p.repeats.forget(i)
+	if p.writes[i].packed&sameValueBit != 0 {
+		p.sameValueStores.clearCell(i)
 	}
 	if p.writes[i] = now; c.Strength == Weak && len(p.releases) > 0 {
-		p.releases[i] = release{}
+		p.releases[i] = releasedClocks{}
 	}
 }
 
 // synchronize treats the cell as a flag.
 func (c *cellAccess) synchronize() {
-	r, p := c.races, c.page
-	if r.noteWait(c.Event, c.now); !r.Flags {
+	r, p := c.detector, c.page
+	if r.noteWait(c.Event, c.now); !r.HasReleaseAcquire {
 		return
 	}
 	if c.Observes && len(p.releases) > 0 {
-		r.acquire(p.releases[c.cell], c.Event)
+		r.acquireFlag(p.releases[c.cell], c.Event)
 	}
 	if c.Op != access.Load && (r.global.used || len(p.releases) > 0) {
 		if len(p.releases) == 0 {
 			p.releases = zeroed(p.releases, len(p.writes))
 		}
-		r.release(&p.releases[c.cell], c.Event)
+		r.releaseFlag(&p.releases[c.cell], c.Event)
 	}
 }

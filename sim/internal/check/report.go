@@ -10,38 +10,38 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// maxOfAKind bounds the findings of one kind: past a few, they share a cause.
-const maxOfAKind = 6
+// maxPerKind bounds the findings of one kind: past a few, they share a cause.
+const maxPerKind = 6
 
 // Report gathers what one goroutine finds in the blocks that it runs, which it
 // must take in rising order. It keeps the first instance of each mistake.
 type Report struct {
 	grid, block device.Dim3
-	seen        map[instance]bool
-	latest      instance
+	seen        map[findingKey]bool
+	latest      findingKey
 	entries     []entry
-	unwritten   []unwrittenSource // that the running block has used
+	usedOrigins []originKey // that the running block has used
 }
 
-// mistake tells apart findings of one kind. Those listed first explain more.
-type mistake uint8
+// hazard tells apart findings of one kind. Those listed first explain more.
+type hazard uint8
 
 const (
-	plain mistake = iota
+	noHazard hazard = iota
 	missingWait
 	narrowScope
-	twoStores
-	earlyLoad
-	earlyStore
+	writeAfterWrite
+	readAfterWrite
+	writeAfterRead
 	staleLoad
 	missingFence
-	repeatedStore // advice only
+	sameValueStore // advice only
 )
 
-// instance is cheap to look up, so that a mistake made a million times is worded once.
-type instance struct {
+// findingKey is cheap to look up, so that a mistake made a million times is worded once.
+type findingKey struct {
 	kind     finding.Kind
-	mistake  mistake
+	hazard   hazard
 	distance distance
 	in, with *Instruction
 	array    string
@@ -49,16 +49,16 @@ type instance struct {
 
 type entry struct {
 	finding.Finding
-	mistake  mistake
+	hazard   hazard
 	distance distance
 }
 
 // NewReport starts a report on a launch.
 func NewReport(grid, block device.Dim3) *Report {
-	return &Report{grid: grid, block: block, seen: map[instance]bool{}}
+	return &Report{grid: grid, block: block, seen: map[findingKey]bool{}}
 }
 
-func (r *Report) isNew(i instance) bool {
+func (r *Report) isNew(i findingKey) bool {
 	if i == r.latest { // the lanes of a warp mostly make the same mistake
 		return false
 	}
@@ -67,8 +67,8 @@ func (r *Report) isNew(i instance) bool {
 	return !seen
 }
 
-// about starts a finding on an event.
-func about(kind finding.Kind, e *Event) finding.Finding {
+// newFinding starts a finding on an event.
+func newFinding(kind finding.Kind, e *Event) finding.Finding {
 	thread := e.Thread
 	f := finding.Finding{Kind: kind, Position: e.Source, Thread: &thread}
 	if e.Array != nil {
@@ -79,8 +79,8 @@ func about(kind finding.Kind, e *Event) finding.Finding {
 
 func (r *Report) add(f finding.Finding) { r.entries = append(r.entries, entry{Finding: f}) }
 
-// who names a thread, to follow the word "thread".
-func (r *Report) who(t finding.Thread) string {
+// threadName names a thread, to follow the word "thread".
+func (r *Report) threadName(t finding.Thread) string {
 	return fmt.Sprintf("%s of block %s", r.block.Name(t.Thread), r.grid.Name(t.Block))
 }
 
@@ -93,17 +93,17 @@ func Merge(reports []*Report, lastBlock int) (findings, advice []finding.Finding
 	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Thread.Block > lastBlock })
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.mistake, b.mistake), cmp.Compare(b.distance, a.distance), cmp.Compare(a.Thread.Block, b.Thread.Block),
+		return cmp.Or(cmp.Compare(a.hazard, b.hazard), cmp.Compare(b.distance, a.distance), cmp.Compare(a.Thread.Block, b.Thread.Block),
 			cmp.Compare(a.Thread.Step, b.Thread.Step), cmp.Compare(a.Thread.Thread, b.Thread.Thread), cmp.Compare(a.Message, b.Message))
 	})
 	var kept []entry
 	count := map[finding.Kind]int{}
 	for _, e := range entries {
-		repeats := slices.ContainsFunc(kept, e.repeats)
-		if repeats || count[e.Kind] == maxOfAKind || e.Kind == finding.Uninitialized && slices.ContainsFunc(entries, e.followsFrom) {
+		duplicate := slices.ContainsFunc(kept, e.duplicates)
+		if duplicate || count[e.Kind] == maxPerKind || e.Kind == finding.Uninitialized && slices.ContainsFunc(entries, e.explainedBy) {
 			continue
 		}
-		if kept = append(kept, e); e.mistake == repeatedStore {
+		if kept = append(kept, e); e.hazard == sameValueStore {
 			advice = append(advice, e.Finding)
 		} else {
 			findings = append(findings, e.Finding)
@@ -114,8 +114,8 @@ func Merge(reports []*Report, lastBlock int) (findings, advice []finding.Finding
 	return findings, advice
 }
 
-// repeats reports whether an earlier entry says the same of the same lines.
-func (e *entry) repeats(earlier entry) bool {
+// duplicates reports whether an earlier entry says the same of the same lines.
+func (e *entry) duplicates(earlier entry) bool {
 	switch {
 	case e.Kind != earlier.Kind:
 		return false
@@ -123,17 +123,17 @@ func (e *entry) repeats(earlier entry) bool {
 		return e.array() == earlier.array() && e.SameLine(earlier.Position)
 	case e.array() != earlier.array():
 		// The __syncthreads that one tile needs before or after a load also serves the other.
-		return e.mistake == earlier.mistake && e.distance == inWarp && earlier.distance == inBlock &&
-			(e.mistake == earlyLoad && e.SameLine(earlier.Position) || e.mistake == earlyStore && e.other().SameLine(earlier.other()))
+		return e.hazard == earlier.hazard && e.distance == inWarp && earlier.distance == inBlock &&
+			(e.hazard == readAfterWrite && e.SameLine(earlier.Position) || e.hazard == writeAfterRead && e.other().SameLine(earlier.other()))
 	}
 	sameLines := e.SameLine(earlier.Position) && e.other().SameLine(earlier.other()) ||
 		e.SameLine(earlier.other()) && e.other().SameLine(earlier.Position)
-	return earlier.mistake == missingWait || sameLines && (e.mistake == earlier.mistake || earlier.mistake == twoStores)
+	return earlier.hazard == missingWait || sameLines && (e.hazard == earlier.hazard || earlier.hazard == writeAfterWrite)
 }
 
-// followsFrom reports whether a race explains why the array had not been written.
-func (e *entry) followsFrom(cause entry) bool {
-	return cause.Kind == finding.Race && cause.mistake != repeatedStore && cause.array() == e.array()
+// explainedBy reports whether a race explains why the array had not been written.
+func (e *entry) explainedBy(cause entry) bool {
+	return cause.Kind == finding.Race && cause.hazard != sameValueStore && cause.array() == e.array()
 }
 
 func (e *entry) array() string {

@@ -14,73 +14,73 @@ const pageBytes = 512
 // shadow remembers who last read and wrote each part of a store. Unless blocks run
 // one at a time it is emptied for each, and so stays small and in the cache.
 type shadow struct {
-	store  *memory.Store
-	claims *memory.Claims // nil for shared memory
+	store   *memory.Store
+	tracker *memory.ConflictTracker // nil for shared memory
 
-	places []int32 // by page number: 1 + its place in pages, or 0
-	pages  []*page
-	used   int // the pages after these are spare
+	pageTable []int32 // by page number: 1 + its place in pages, or 0
+	pages     []*page
+	used      int // the pages after these are spare
 }
 
 // page has a cell for each element, at the finest grain yet used on it.
 type page struct {
-	number int
-	held   [pageBytes / memory.WordBytes]memory.Held
+	number      int
+	ownAccesses [pageBytes / memory.WordBytes]memory.OwnAccesses
 
 	shift  int     // a cell covers 1<<shift bytes
-	writes []stamp // the last store, unless it was strong
-	// repeaters lists, where a cell's write is marked repeated, the warps of its
+	writes []epoch // the last store, unless it was strong
+	// sameValueWarps lists, where a cell's write is marked repeated, the warps of its
 	// block that stored the value.
-	repeaters []access.Mask
-	repeats   accessSet // and all those stores
+	sameValueWarps  []access.Mask
+	sameValueStores accessSet // and all those stores
 
 	reads accessSet // the weak loads
 	// strong has a set for each other kind of access, so that none hides one of another kind.
 	strong   []accessSet
-	releases []release // empty until a flag is written
+	releases []releasedClocks // empty until a flag is written
 }
 
 // accessSet remembers, for each cell of a page, accesses of one kind that do not race with
 // each other. One that happens before another is dropped: whatever races with it races with that too.
 type accessSet struct {
-	Class
+	AccessClass
 	op access.Op
 
 	// Of concurrent accesses, first and second are the two farthest apart. With only
 	// __syncthreads and __syncwarp, no thread is ordered after both but not after the rest.
-	first, second []stamp
-	rest          []overflow // kept only in kernels with finer synchronization
+	first, second []epoch
+	rest          []epochList // kept only in kernels with finer synchronization
 }
 
-type overflow struct {
-	stamps []stamp
+type epochList struct {
+	epochs []epoch
 	// The first settled stamps are known to precede all that a block does from now on.
-	settled int32
+	ordered int32
 	block   uint32
 }
 
-func newShadow(store *memory.Store, claims *memory.Claims) *shadow {
-	return &shadow{store: store, claims: claims, places: make([]int32, len(store.Data)/pageBytes+1)}
+func newShadow(store *memory.Store, tracker *memory.ConflictTracker) *shadow {
+	return &shadow{store: store, tracker: tracker, pageTable: make([]int32, len(store.Data)/pageBytes+1)}
 }
 
-func (s *shadow) empty() {
+func (s *shadow) reset() {
 	for _, p := range s.pages[:s.used] {
-		s.places[p.number] = 0
+		s.pageTable[p.number] = 0
 	}
 	s.used = 0
 }
 
 // page returns the page of a position, with cells no wider than an access.
 func (s *shadow) page(at, width int) *page {
-	place, shift := s.places[uint(at)/pageBytes], bits.TrailingZeros(uint(width))
+	place, shift := s.pageTable[uint(at)/pageBytes], bits.TrailingZeros(uint(width))
 	if place == 0 {
 		return s.addPage(at/pageBytes, shift)
 	}
 	p := s.pages[place-1]
 	if times := p.shift - shift; times > 0 {
-		p.writes, p.repeaters, p.releases = split(p.writes, times), split(p.repeaters, times), split(p.releases, times)
+		p.writes, p.sameValueWarps, p.releases = split(p.writes, times), split(p.sameValueWarps, times), split(p.releases, times)
 		p.reads.split(times)
-		p.repeats.split(times)
+		p.sameValueStores.split(times)
 		for i := range p.strong {
 			p.strong[i].split(times)
 		}
@@ -95,19 +95,19 @@ func (s *shadow) addPage(number, shift int) *page {
 	}
 	p := s.pages[s.used]
 	s.used++
-	s.places[number] = int32(s.used)
-	p.number, p.held, p.shift, p.writes = number, [len(p.held)]memory.Held{}, shift, zeroed(p.writes, pageBytes>>shift)
-	p.repeaters, p.strong, p.releases = p.repeaters[:0], p.strong[:0], p.releases[:0]
-	p.reads.empty()
-	p.repeats.empty()
+	s.pageTable[number] = int32(s.used)
+	p.number, p.ownAccesses, p.shift, p.writes = number, [len(p.ownAccesses)]memory.OwnAccesses{}, shift, zeroed(p.writes, pageBytes>>shift)
+	p.sameValueWarps, p.strong, p.releases = p.sameValueWarps[:0], p.strong[:0], p.releases[:0]
+	p.reads.reset()
+	p.sameValueStores.reset()
 	return p
 }
 
-// claim returns false if accesses to the span would meet another block's.
-func (s *shadow) claim(span memory.Span, width int, op access.Op) bool {
-	for low := span.Low; low < span.High && s.claims != nil; {
+// track returns false if accesses to the span would meet another block's.
+func (s *shadow) track(span memory.Span, width int, op access.Op) bool {
+	for low := span.Low; low < span.High && s.tracker != nil; {
 		high := min(span.High, (low/pageBytes+1)*pageBytes)
-		if !s.claims.Claim(memory.Span{Low: low, High: high}, op != access.Load, s.page(low, width).held[low%pageBytes/memory.WordBytes:]) {
+		if !s.tracker.TryAccess(memory.Span{Low: low, High: high}, op != access.Load, s.page(low, width).ownAccesses[low%pageBytes/memory.WordBytes:]) {
 			return false
 		}
 		low = high
@@ -116,7 +116,7 @@ func (s *shadow) claim(span memory.Span, width int, op access.Op) bool {
 }
 
 type cell interface {
-	stamp | access.Mask | overflow | release
+	epoch | access.Mask | epochList | releasedClocks
 }
 
 // zeroed reuses the room of items.
@@ -133,8 +133,8 @@ func split[T cell](items []T, times int) []T {
 	return finer
 }
 
-// covered gives the cells of an aligned access.
-func (p *page) covered(at, width int) (first, end int) {
+// cellRange gives the cells of an aligned access.
+func (p *page) cellRange(at, width int) (first, end int) {
 	first = at & (pageBytes - 1) >> (p.shift & 7)
 	return first, first + width>>(p.shift&7)
 }
@@ -142,14 +142,14 @@ func (p *page) covered(at, width int) (first, end int) {
 // setFor finds or adds the set of an instruction that is not weak.
 func (p *page) setFor(in *Instruction) *accessSet {
 	for i := range p.strong {
-		if set := &p.strong[i]; set.op == in.Op && set.Class == in.Class {
+		if set := &p.strong[i]; set.op == in.Op && set.AccessClass == in.AccessClass {
 			return set
 		}
 	}
 	p.strong = slices.Grow(p.strong, 1)[:len(p.strong)+1]
 	set := &p.strong[len(p.strong)-1]
-	set.empty()
-	set.Class, set.op, set.first = in.Class, in.Op, zeroed(set.first, len(p.writes))
+	set.reset()
+	set.AccessClass, set.op, set.first = in.AccessClass, in.Op, zeroed(set.first, len(p.writes))
 	return set
 }
 
@@ -163,17 +163,17 @@ func (p *page) hasStrong(i int) bool {
 	return false
 }
 
-func (s *accessSet) empty() { s.first, s.second, s.rest = s.first[:0], s.second[:0], s.rest[:0] }
+func (s *accessSet) reset() { s.first, s.second, s.rest = s.first[:0], s.second[:0], s.rest[:0] }
 
 func (s *accessSet) split(times int) {
 	s.first, s.second, s.rest = split(s.first, times), split(s.second, times), split(s.rest, times)
 	for i := range s.rest {
-		s.rest[i].stamps = slices.Clone(s.rest[i].stamps)
+		s.rest[i].epochs = slices.Clone(s.rest[i].epochs)
 	}
 }
 
 // latest lists a cell's first and second stamps; either may be nobody.
-func (s *accessSet) latest(i int) (both [2]stamp) {
+func (s *accessSet) latest(i int) (both [2]epoch) {
 	if len(s.first) > 0 {
 		both[0] = s.first[i]
 	}
@@ -183,24 +183,24 @@ func (s *accessSet) latest(i int) (both [2]stamp) {
 	return both
 }
 
-func (s *accessSet) forget(i int) {
+func (s *accessSet) clearCell(i int) {
 	if len(s.first) > 0 {
-		s.first[i] = stamp{}
+		s.first[i] = epoch{}
 	}
 	if len(s.second) > 0 {
-		s.second[i] = stamp{}
+		s.second[i] = epoch{}
 	}
-	s.forgetRest(i)
+	s.clearRest(i)
 }
 
-func (s *accessSet) forgetRest(i int) {
+func (s *accessSet) clearRest(i int) {
 	if len(s.rest) > 0 {
-		s.rest[i] = overflow{stamps: s.rest[i].stamps[:0]}
+		s.rest[i] = epochList{epochs: s.rest[i].epochs[:0]}
 	}
 }
 
-// note adds an access to one of so many cells.
-func (s *accessSet) note(i, cells int, now stamp, o *order, keepAll bool) {
+// add adds an access to one of so many cells.
+func (s *accessSet) add(i, cells int, now epoch, o *happensBefore, keepAllEpochs bool) {
 	if len(s.first) == 0 {
 		s.first = zeroed(s.first, cells)
 	}
@@ -212,76 +212,76 @@ func (s *accessSet) note(i, cells int, now stamp, o *order, keepAll bool) {
 	if len(s.second) == 0 {
 		s.second = zeroed(s.second, cells)
 	}
-	second, left := s.second[i], now
+	second, evicted := s.second[i], now
 	switch farther := first.distance(now) >= first.distance(second); {
-	case farther && !keepAll, !o.concurrent(second, thread):
+	case farther && !keepAllEpochs, !o.concurrent(second, thread):
 		s.second[i] = now
 		return
-	case !keepAll:
+	case !keepAllEpochs:
 		return
 	case farther:
-		s.second[i], left = now, second
+		s.second[i], evicted = now, second
 	}
 	if len(s.rest) == 0 {
 		s.rest = zeroed(s.rest, cells)
 	}
-	s.rest[i].add(left)
+	s.rest[i].add(evicted)
 }
 
 // add keeps the list within twice the number of threads, however long they spin.
-func (l *overflow) add(s stamp) {
+func (l *epochList) add(s epoch) {
 	const worthCompacting = 64
-	if len(l.stamps) == cap(l.stamps) && len(l.stamps) >= worthCompacting {
-		slices.SortFunc(l.stamps, func(a, b stamp) int {
+	if len(l.epochs) == cap(l.epochs) && len(l.epochs) >= worthCompacting {
+		slices.SortFunc(l.epochs, func(a, b epoch) int {
 			return cmp.Or(cmp.Compare(a.block, b.block), cmp.Compare(a.thread(), b.thread()), cmp.Compare(b.clock, a.clock))
 		})
-		l.stamps = slices.CompactFunc(l.stamps, func(a, b stamp) bool { return !a.isOther(b) })
-		l.stamps, l.settled = slices.Grow(l.stamps, len(l.stamps)), 0
+		l.epochs = slices.CompactFunc(l.epochs, func(a, b epoch) bool { return !a.isOtherThread(b) })
+		l.epochs, l.ordered = slices.Grow(l.epochs, len(l.epochs)), 0
 	}
-	l.stamps = append(l.stamps, s)
+	l.epochs = append(l.epochs, s)
 }
 
 // concurrentWith finds an access in the list that is not ordered before the thread's next, or returns nobody.
-func (l *overflow) concurrentWith(o *order, thread int) stamp {
+func (l *epochList) concurrentWith(o *happensBefore, thread int) epoch {
 	if l.block != o.block {
-		l.block, l.settled = o.block, 0
+		l.block, l.ordered = o.block, 0
 	}
-	for i := int(l.settled); i < len(l.stamps); i++ {
-		s, settled := l.stamps[i], o.precedesBlock(l.stamps[i])
-		if !settled && !o.unordered(s, thread) {
+	for i := int(l.ordered); i < len(l.epochs); i++ {
+		s, ordered := l.epochs[i], o.precedesBlock(l.epochs[i])
+		if !ordered && !o.unordered(s, thread) {
 			continue
 		}
 		// Either way it goes to the front, so that the next search need not come this far.
-		if l.stamps[i], l.stamps[l.settled] = l.stamps[l.settled], s; !settled {
+		if l.epochs[i], l.epochs[l.ordered] = l.epochs[l.ordered], s; !ordered {
 			return s
 		}
-		l.settled++
+		l.ordered++
 	}
-	return stamp{}
+	return epoch{}
 }
 
-// noteRepeat records a store of the value that another thread has just stored.
-func (p *page) noteRepeat(i int, now stamp, o *order, keepAll bool) {
-	if len(p.repeaters) == 0 {
-		p.repeaters = zeroed(p.repeaters, len(p.writes))
+// recordSameValueStore records a store of the value that another thread has just stored.
+func (p *page) recordSameValueStore(i int, now epoch, o *happensBefore, keepAllEpochs bool) {
+	if len(p.sameValueWarps) == 0 {
+		p.sameValueWarps = zeroed(p.sameValueWarps, len(p.writes))
 	}
 	switch write := p.writes[i]; {
 	case write.block != now.block:
-		p.repeaters[i] = 0
-	case write.packed&repeated == 0:
-		p.repeaters[i] = 1 << write.warp()
+		p.sameValueWarps[i] = 0
+	case write.packed&sameValueBit == 0:
+		p.sameValueWarps[i] = 1 << write.warp()
 	}
-	p.repeaters[i] |= 1 << now.warp()
-	if p.repeats.latest(i)[0].clock == 0 {
-		p.repeats.note(i, len(p.writes), p.writes[i], o, keepAll)
+	p.sameValueWarps[i] |= 1 << now.warp()
+	if p.sameValueStores.latest(i)[0].clock == 0 {
+		p.sameValueStores.add(i, len(p.writes), p.writes[i], o, keepAllEpochs)
 	}
-	p.repeats.note(i, len(p.writes), now, o, keepAll)
-	now.packed |= repeated | p.writes[i].packed&overwritesRead
+	p.sameValueStores.add(i, len(p.writes), now, o, keepAllEpochs)
+	now.packed |= sameValueBit | p.writes[i].packed&overwritesReadBit
 	p.writes[i] = now
 }
 
-// repeatedBy reports whether a reader's own warp stored the cell's value too.
-func (p *page) repeatedBy(i int, reader stamp) bool {
+// storedByOwnWarp reports whether a reader's own warp stored the cell's value too.
+func (p *page) storedByOwnWarp(i int, reader epoch) bool {
 	write := p.writes[i]
-	return write.packed&repeated != 0 && write.block == reader.block && p.repeaters[i].Has(reader.warp())
+	return write.packed&sameValueBit != 0 && write.block == reader.block && p.sameValueWarps[i].Has(reader.warp())
 }

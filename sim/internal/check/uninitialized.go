@@ -10,16 +10,16 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Unwritten is where a value that nothing wrote came from, with the evidence for why.
-type Unwritten struct {
+// Origin is where a value that nothing wrote came from, with the evidence for why.
+type Origin struct {
 	Load *Event // nil for a variable that was never set
 
 	// Returned is how many of the block's threads had left before its last
 	// barrier, and ReturnedAt where one of them did.
 	Returned   int
 	ReturnedAt ptx.Position
-	// SpareSlot marks a load, in the last of several blocks, from beyond the filled start of a shared array.
-	SpareSlot bool
+	// PastFilledPart marks a load, in the last of several blocks, from beyond the filled start of a shared array.
+	PastFilledPart bool
 	// Input is the written bytes of a global array that the launch only reads.
 	Input memory.Bits
 	// Computed says that something made from the value has been stored, and Accumulated that this was in its own place.
@@ -32,14 +32,14 @@ type Unwritten struct {
 }
 
 // Line is the line that a finding about the value cites.
-func (u *Unwritten) Line() ptx.Position {
+func (u *Origin) Line() ptx.Position {
 	if u.Load != nil {
 		return u.Load.Source.WithoutStack()
 	}
 	return u.UsedAt.WithoutStack()
 }
 
-type unwrittenSource struct {
+type originKey struct {
 	array string // "" for a variable
 	line  ptx.Position
 }
@@ -60,13 +60,13 @@ const (
 const identity = "0 for a sum, 1 for a product, -INFINITY for a maximum"
 
 // Uninitialized reports that such a value has come to matter.
-func (r *Report) Uninitialized(from *Unwritten, use Use, at ptx.Position, user finding.Thread) {
-	key := instance{kind: finding.Uninitialized}
+func (r *Report) Uninitialized(from *Origin, use Use, at ptx.Position, user finding.Thread) {
+	key := findingKey{kind: finding.Uninitialized}
 	if from.Load != nil {
 		key.in, key.array = from.Load.Instruction, from.Load.Array.Name
 	}
-	if source := (unwrittenSource{key.array, from.Line()}); !slices.Contains(r.unwritten, source) {
-		r.unwritten = append(r.unwritten, source)
+	if source := (originKey{key.array, from.Line()}); !slices.Contains(r.usedOrigins, source) {
+		r.usedOrigins = append(r.usedOrigins, source)
 	}
 	if !r.isNew(key) {
 		return
@@ -74,18 +74,18 @@ func (r *Report) Uninitialized(from *Unwritten, use Use, at ptx.Position, user f
 	f := finding.Finding{Kind: finding.Uninitialized, Position: from.UsedAt, Thread: &user}
 	switch e := from.Load; {
 	case e != nil:
-		f = about(finding.Uninitialized, e)
-		f.Message = fmt.Sprintf("Thread %s reads %s, which nothing has written.", r.who(e.Thread), e.element())
+		f = newFinding(finding.Uninitialized, e)
+		f.Message = fmt.Sprintf("Thread %s reads %s, which nothing has written.", r.threadName(e.Thread), e.element())
 	case from.Shuffled:
-		f.Message = fmt.Sprintf("A shuffle reads from a lane that has returned or is not there, and gets an undefined value, which reaches thread %s.", r.who(user))
+		f.Message = fmt.Sprintf("A shuffle reads from a lane that has returned or is not there, and gets an undefined value, which reaches thread %s.", r.threadName(user))
 		f.Fix = "Keep all 32 lanes until after the shuffles, and make the block a multiple of 32. Give the spare lanes a value that changes nothing: " + identity + "."
 	case from.SetAt.Line > 0:
-		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value: it did not run %s, which sets it.", r.who(user), line(from.SetAt, f.Position))
+		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value: it did not run %s, which sets it.", r.threadName(user), lineName(from.SetAt, f.Position))
 	default:
-		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value.", r.who(user))
+		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value.", r.threadName(user))
 		f.Fix = "Give it its starting value where it is declared: " + identity + "."
 	}
-	f.Message += fmt.Sprintf(" What comes of it %s on %s.", use, line(at, f.Position))
+	f.Message += fmt.Sprintf(" What comes of it %s on %s.", use, lineName(at, f.Position))
 	f.Related = []finding.Note{{Position: at, Text: "the value " + string(use)}}
 	if from.Load != nil {
 		from.explainLoad(&f, use == Stored && !from.Computed)
@@ -94,7 +94,7 @@ func (r *Report) Uninitialized(from *Unwritten, use Use, at ptx.Position, user f
 }
 
 // explainLoad never offers zeros for a value that is only copied: those would be the wrong result.
-func (u *Unwritten) explainLoad(f *finding.Finding, copied bool) {
+func (u *Origin) explainLoad(f *finding.Finding, copied bool) {
 	a := u.Load.Array
 	if a.Space == ptx.Global {
 		f.Message += " cudaMalloc does not clear memory."
@@ -102,14 +102,14 @@ func (u *Unwritten) explainLoad(f *finding.Finding, copied bool) {
 	switch shared := a.Space == ptx.Shared; {
 	case shared && u.Returned > 0:
 		f.Message += fmt.Sprintf(" %d threads of the block had returned on %s, so any elements that they would have filled stayed empty.",
-			u.Returned, line(u.ReturnedAt, f.Position))
+			u.Returned, lineName(u.ReturnedAt, f.Position))
 		f.Related = append(f.Related, finding.Note{Position: u.ReturnedAt, Text: "threads return early"})
 		if f.Fix = "Keep every thread until the last barrier, and guard each global access by its own index."; !copied {
 			f.Fix += " A thread with nothing to load stores a value that changes nothing: " + identity + "."
 		}
 	case shared && copied:
 		f.Message += fmt.Sprintf(" It is copied there unchanged, so that store's guard and index let through an element that the stores to %s leave out.", a.Name)
-	case u.SpareSlot:
+	case u.PastFilledPart:
 		f.Message += " This is the last block, and the element lies past the part that it filled."
 		f.Fix = "Have the threads with nothing to load store a value that changes nothing: " + identity + "."
 	case u.Accumulated || u.Load.Op == access.Atomic:

@@ -9,8 +9,8 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// evidence is what tells one cause of a race from another.
-type evidence struct {
+// raceEvidence is what tells one cause of a race from another.
+type raceEvidence struct {
 	// wait is the running block's latest read of a flag that decided a branch. For each
 	// thread, threads has its latest spin or lock, and the clock of its latest write to a flag.
 	wait    *Instruction
@@ -25,23 +25,23 @@ type flagUse struct {
 	signalled uint32
 }
 
-func (v *evidence) forgetWaits() {
+func (v *raceEvidence) clearWaits() {
 	v.wait = nil
 	clear(v.threads)
 }
 
-func (r *Races) noteWait(e *Event, now stamp) {
-	if !r.Waits {
+func (r *RaceDetector) noteWait(e *Event, now epoch) {
+	if !r.BranchesOnFlag {
 		return
 	}
-	if r.replay(); r.threads == nil { // a deferred access must be judged by the evidence of its time
+	if r.replayLog(); r.threads == nil { // a deferred access must be judged by the evidence of its time
 		r.threads = make([]flagUse, r.warps*access.WarpSize)
 	}
 	use := &r.threads[now.thread()]
 	if e.Branches {
 		r.wait = e.Instruction
 	}
-	if e.Waits {
+	if e.SpinWaits {
 		use.wait = e.Instruction
 	}
 	if e.Op != access.Load {
@@ -50,7 +50,7 @@ func (r *Races) noteWait(e *Event, now stamp) {
 }
 
 // waitBetween returns the wait that was probably meant to order two accesses, or nil.
-func (v *evidence) waitBetween(earlier, now stamp) *Instruction {
+func (v *raceEvidence) waitBetween(earlier, now epoch) *Instruction {
 	switch {
 	case earlier.block != now.block:
 		return v.wait
@@ -60,7 +60,7 @@ func (v *evidence) waitBetween(earlier, now stamp) *Instruction {
 	return nil
 }
 
-func (v *evidence) update(in *Instruction) idiom.Update {
+func (v *raceEvidence) update(in *Instruction) idiom.Update {
 	if v.updates == nil {
 		v.functions, v.updates = map[*ptx.Function]*idiom.Function{}, map[*Instruction]idiom.Update{}
 	}
@@ -75,7 +75,7 @@ func (v *evidence) update(in *Instruction) idiom.Update {
 
 // race is a conflict in which a was meant to come before b.
 type race struct {
-	mistake
+	hazard
 	distance
 	a, b   *Event
 	wait   *Instruction // see waitBetween
@@ -86,39 +86,39 @@ type race struct {
 	plainFlag  bool // one of them is a plain load that a loop waits on
 }
 
-// race reports that e conflicts with an earlier access.
-func (r *Races) race(o *order, m mistake, earlier stamp, e *Event, now stamp) {
-	if m != repeatedStore {
+// reportRace reports that e conflicts with an earlier access.
+func (r *RaceDetector) reportRace(o *happensBefore, m hazard, earlier epoch, e *Event, now epoch) {
+	if m != sameValueStore {
 		r.countRace(e.Array, now)
 	}
-	a, b, apart := *e, *e, earlier.distance(now)
+	a, b, dist := *e, *e, earlier.distance(now)
 	a.Instruction = r.Instructions[earlier.instruction()]
 	a.Thread = finding.Thread{Block: int(earlier.block), Thread: earlier.thread()}
 	// Which warp the simulator ran first is an accident. The author meant first
 	// whichever access comes sooner in the code or, in a loop, after the last barrier.
 	reversed := b.precedes(a.Instruction)
-	if a.Recurs || b.Recurs {
-		reversed = earlier.clock-o.barrier[earlier.warp()] > now.clock-o.barrier[now.warp()]
+	if a.MayRepeat || b.MayRepeat {
+		reversed = earlier.clock-o.lastBarrier[earlier.warp()] > now.clock-o.lastBarrier[now.warp()]
 	}
 	wait := r.waitBetween(earlier, now)
-	if reversed && apart == inBlock && wait == nil && m != repeatedStore && max(a.Unit, b.Unit) < TMA {
-		if a, b = b, a; m != twoStores {
-			m = earlyLoad + earlyStore - m
+	if reversed && dist == inBlock && wait == nil && m != sameValueStore && max(a.Unit, b.Unit) < TMA {
+		if a, b = b, a; m != writeAfterWrite {
+			m = readAfterWrite + writeAfterRead - m
 		}
 	}
-	if r.report.isNew(instance{finding.Race, m, apart, a.Instruction, b.Instruction, e.Array.Name}) {
-		c := &race{mistake: m, distance: apart, a: new(a), b: new(b), wait: wait, fences: r.Fences}
+	if r.report.isNew(findingKey{finding.Race, m, dist, a.Instruction, b.Instruction, e.Array.Name}) {
+		c := &race{hazard: m, distance: dist, a: new(a), b: new(b), wait: wait, fences: r.HasFence}
 		earlier, later := r.update(a.Instruction), r.update(b.Instruction)
 		if c.update, c.bothUpdate = later, earlier.Load != nil && later.Load != nil && a.Source == b.Source; later.Load == nil && a.Op != access.Load {
 			c.update = earlier
 		}
 		for _, e := range []*Event{c.a, c.b} {
-			c.plainFlag = c.plainFlag || e.Op == access.Load && e.Strength <= Peek && r.functions[e.Function].Polls(e.Code)
+			c.plainFlag = c.plainFlag || e.Op == access.Load && e.Strength <= Precheck && r.functions[e.Function].Polls(e.Code)
 		}
-		f := about(finding.Race, c.b)
+		f := newFinding(finding.Race, c.b)
 		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
 		f.Related = []finding.Note{{Position: a.Source, Text: a.noun() + " that it races with"}}
-		r.report.entries = append(r.report.entries, entry{Finding: f, mistake: m, distance: apart})
+		r.report.entries = append(r.report.entries, entry{Finding: f, hazard: m, distance: dist})
 	}
 }
 
@@ -133,7 +133,7 @@ func (in *Instruction) precedes(other *Instruction) bool {
 }
 
 func (c *race) lines() (first, second string) {
-	return line(c.a.Source, c.b.Source), line(c.b.Source, c.b.Source)
+	return lineName(c.a.Source, c.b.Source), lineName(c.b.Source, c.b.Source)
 }
 
 func (r *Report) describe(c *race) string {
@@ -141,33 +141,33 @@ func (r *Report) describe(c *race) string {
 	first, second := c.lines()
 	other := r.block.Name(a.Thread.Thread)
 	if c.distance == inGrid {
-		other = r.who(a.Thread)
+		other = r.threadName(a.Thread)
 	}
-	switch c.mistake {
-	case earlyLoad:
+	switch c.hazard {
+	case readAfterWrite:
 		return fmt.Sprintf("Thread %s reads %s on %s, and thread %s writes it on %s, with no barrier between %s and the load. The load can come too early and get the old value.",
-			r.who(b.Thread), b.element(), second, other, first, a.noun())
-	case earlyStore:
-		message := fmt.Sprintf("Thread %s overwrites %s on %s while thread %s may still be reading it on %s.", r.who(b.Thread), b.element(), second, other, first)
-		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.Recurs && b.Source.Line < a.Source.Line && !c.isSharedVariable() {
+			r.threadName(b.Thread), b.element(), second, other, first, a.noun())
+	case writeAfterRead:
+		message := fmt.Sprintf("Thread %s overwrites %s on %s while thread %s may still be reading it on %s.", r.threadName(b.Thread), b.element(), second, other, first)
+		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.MayRepeat && b.Source.Line < a.Source.Line && !c.isSharedVariable() {
 			message += " The next tile overwrites one that is still being read, even when the result happens to be right."
 		}
 		return message
 	case staleLoad:
 		return fmt.Sprintf("Thread %s reads %s on %s after waiting for thread %s, which writes it on %s, but with no fence after the wait. The load can get an older value that is still in its SM's L1 cache.",
-			r.who(b.Thread), b.element(), second, other, first)
-	case repeatedStore:
+			r.threadName(b.Thread), b.element(), second, other, first)
+	case sameValueStore:
 		return fmt.Sprintf("Thread %s stores the value that thread %s has already put in %s. That is harmless, but one thread would do.",
-			r.who(b.Thread), other, b.element())
+			r.threadName(b.Thread), other, b.element())
 	}
 	if first != second {
 		second += " and " + first
 	}
-	if c.mistake == narrowScope {
+	if c.hazard == narrowScope {
 		return fmt.Sprintf("Thread %s and thread %s both use %s, on %s, with an atomic whose scope is one block. It is not atomic for the threads of other blocks.",
-			r.who(b.Thread), other, b.element(), second)
+			r.threadName(b.Thread), other, b.element(), second)
 	}
-	return fmt.Sprintf("Thread %s and thread %s both write %s, on %s, and either may come last.", r.who(b.Thread), other, b.element(), second)
+	return fmt.Sprintf("Thread %s and thread %s both write %s, on %s, and either may come last.", r.threadName(b.Thread), other, b.element(), second)
 }
 
 // fix is empty where the evidence does not tell which change is right.
@@ -176,11 +176,11 @@ func (c *race) fix() string {
 	first, second := c.lines()
 	barrier := [...]string{inWarp: "__syncwarp()", inBlock: "__syncthreads()", inGrid: ""}[c.distance]
 	switch {
-	case c.mistake == repeatedStore:
+	case c.hazard == sameValueStore:
 		return ""
-	case c.mistake == narrowScope:
+	case c.hazard == narrowScope:
 		return "Use the atomic of device scope: the one without _block, or cuda::thread_scope_device."
-	case c.mistake == staleLoad:
+	case c.hazard == staleLoad:
 		return fmt.Sprintf("Put __threadfence() after the wait, before the load on %s.", second)
 	case c.plainFlag:
 		return "The compiler may read a plain variable once, and the loop then never ends. Read and write the flag with atomics, and put __threadfence() before its write and after the wait."
@@ -194,10 +194,10 @@ func (c *race) fix() string {
 		return "Another thread can update it between the load and the atomic. Use the value that the atomic returns in place of the load, or a compare-and-swap loop."
 	case c.distance == inGrid:
 		return c.gridFix()
-	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && c.mistake != twoStores:
+	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && c.hazard != writeAfterWrite:
 		return ""
-	case c.mistake == twoStores:
-		return c.twoStoresFix(barrier)
+	case c.hazard == writeAfterWrite:
+		return c.writeAfterWriteFix(barrier)
 	case a.Unit == Wgmma:
 		return a.waitFix() + " The copying warp must then wait for that hand-back, on an mbarrier."
 	case a.Unit == TMA:
@@ -208,7 +208,7 @@ func (c *race) fix() string {
 		return fmt.Sprintf("Read into a variable, call %s, and only then write; and call it again before the next read.", barrier)
 	}
 	fix := fmt.Sprintf("Put %s after %s on %s and before the load on %s.", barrier, a.noun(), first, second)
-	if c.mistake == earlyStore {
+	if c.hazard == writeAfterRead {
 		fix = fmt.Sprintf("Put %s after the load on %s, so that every thread has finished reading before %s on %s.", barrier, first, b.noun(), second)
 	}
 	if c.distance == inWarp {
@@ -253,7 +253,7 @@ func (c *race) updateFix() string {
 
 // signalsWithPlainStore tells the release of a lock from its initialization, which comes earlier in the code.
 func signalsWithPlainStore(store, wait *Event) bool {
-	return store.Op == access.Store && wait.Waits && wait.precedes(store.Instruction)
+	return store.Op == access.Store && wait.SpinWaits && wait.precedes(store.Instruction)
 }
 
 func checksBeforeAtomic(load, atomic *Event) bool {
@@ -262,7 +262,7 @@ func checksBeforeAtomic(load, atomic *Event) bool {
 
 func (c *race) flagFix() string {
 	first, second := c.lines()
-	wait := line(c.wait.Source, c.b.Source)
+	wait := lineName(c.wait.Source, c.b.Source)
 	if c.distance != inGrid {
 		return fmt.Sprintf("A lock or flag orders only what a fence comes after. Put __threadfence_block() after %s on %s and before the write that the wait on %s is for.", c.a.noun(), first, wait)
 	}
@@ -281,18 +281,18 @@ func (c *race) gridFix() string {
 	}
 	switch atomic := c.a.Op == access.Atomic || c.b.Op == access.Atomic; {
 	case atomic && store.Op == access.Store:
-		return noBarrier + fmt.Sprintf("Do what the store on %s does outside this kernel: a first value belongs in cudaMemset or an earlier launch.", line(store.Source, c.b.Source))
+		return noBarrier + fmt.Sprintf("Do what the store on %s does outside this kernel: a first value belongs in cudaMemset or an earlier launch.", lineName(store.Source, c.b.Source))
 	case atomic:
 		return noBarrier + "Read the result of the atomics in a later launch, or on the host."
-	case c.mistake != twoStores:
+	case c.hazard != writeAfterWrite:
 		return noBarrier + "Write to a separate array, or do the second step in another launch."
 	case c.a.Source == c.b.Source:
-		return c.twoStoresFix("")
+		return c.writeAfterWriteFix("")
 	}
 	return "Give each element to one block, or do the second step in another launch."
 }
 
-func (c *race) twoStoresFix(barrier string) string {
+func (c *race) writeAfterWriteFix(barrier string) string {
 	a, b := c.a, c.b
 	first, second := c.lines()
 	switch {
@@ -302,7 +302,7 @@ func (c *race) twoStoresFix(barrier string) string {
 		return sharedVariable + "; if they share it, put " + barrier + " between stores of different values."
 	case a.Source != b.Source:
 		return "If these are meant to be separate arrays or tiles, start the second after the whole of the first. If one store should follow the other, put " + barrier + " between them."
-	case c.update.Common && a.Unit == Own:
+	case c.update.Common && a.Unit == Synchronous:
 		return ""
 	}
 	return "Give each element to one thread: " + checkIndex

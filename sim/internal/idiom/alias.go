@@ -13,8 +13,8 @@ type base struct {
 	offset int64
 }
 
-// place is an address as a sum: of bases, of registers that are no sums themselves, and of a constant.
-type place struct {
+// address is an address as a sum: of bases, of registers that are no sums themselves, and of a constant.
+type address struct {
 	bases    []base
 	terms    []ptx.Reg
 	constant int64
@@ -23,19 +23,19 @@ type place struct {
 	origins []base
 }
 
-func (f *Function) placeOf(at int) *place {
-	if f.places[at] == nil {
-		p := new(place)
-		f.add(p, addressOf(&f.Body[at]), 0)
+func (f *Function) symbolicAddress(at int) *address {
+	if f.addresses[at] == nil {
+		p := new(address)
+		f.addTerm(p, addressOf(&f.Body[at]), 0)
 		p.origins = f.originsOf(addressOf(&f.Body[at]))
 		slices.Sort(p.terms)
 		slices.SortFunc(p.bases, func(a, b base) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.offset, b.offset)) })
-		f.places[at] = p
+		f.addresses[at] = p
 	}
-	return f.places[at]
+	return f.addresses[at]
 }
 
-func (f *Function) add(p *place, o ptx.Operand, depth int) {
+func (f *Function) addTerm(p *address, o ptx.Operand, depth int) {
 	p.constant += o.Offset
 	switch {
 	case o.Kind == ptx.Integer:
@@ -43,17 +43,17 @@ func (f *Function) add(p *place, o ptx.Operand, depth int) {
 	case o.Variable != nil:
 		p.bases = append(p.bases, base{Variable: o.Variable})
 	case o.Reg == ptx.NoReg:
-	case len(f.writers[o.Reg]) != 1 || depth == maxDepth:
+	case len(f.defs[o.Reg]) != 1 || depth == maxDepth:
 		p.terms = append(p.terms, o.Reg)
 	default:
-		in := &f.Body[f.writers[o.Reg][0]]
+		in := &f.Body[f.defs[o.Reg][0]]
 		if from, ok := pointerParameter(in); ok {
 			p.bases = append(p.bases, from)
 		} else if !keepsPointer(in) || lastOperand(in).Kind == ptx.Special || lastOperand(in).Kind == ptx.Vector {
 			p.terms = append(p.terms, o.Reg)
 		} else {
 			for _, part := range in.Operands[1:] {
-				f.add(p, part, depth+1)
+				f.addTerm(p, part, depth+1)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (f *Function) originsOf(o ptx.Operand) (origins []base) {
 			origins = append(origins, base{Variable: o.Variable})
 		case (o.Kind == ptx.InReg || o.Kind == ptx.Address) && !seen[o.Reg]:
 			seen[o.Reg] = true
-			for _, at := range f.writers[o.Reg] {
+			for _, at := range f.defs[o.Reg] {
 				in := &f.Body[at]
 				if from, ok := pointerParameter(in); ok {
 					origins = append(origins, from)
@@ -89,24 +89,24 @@ func (f *Function) originsOf(o ptx.Operand) (origins []base) {
 	return origins
 }
 
-func (p *place) differsByConstant(other *place) bool {
+func (p *address) differsByConstant(other *address) bool {
 	return slices.Equal(p.bases, other.bases) && slices.Equal(p.terms, other.terms)
 }
 
-// same reports whether two instructions evidently have one address.
-func (f *Function) same(a, b int) bool {
-	p, q := f.placeOf(a), f.placeOf(b)
+// mustAlias reports whether two instructions evidently have one address.
+func (f *Function) mustAlias(a, b int) bool {
+	p, q := f.symbolicAddress(a), f.symbolicAddress(b)
 	return p.differsByConstant(q) && p.constant == q.constant
 }
 
-// distinct reports whether two instructions evidently have different addresses, taking
+// noAlias reports whether two instructions evidently have different addresses, taking
 // different parameters for different arrays.
-func (f *Function) distinct(a, b int) bool {
+func (f *Function) noAlias(a, b int) bool {
 	if x, y := f.Body[a].Space(), f.Body[b].Space(); x != y && x != ptx.Generic && y != ptx.Generic {
 		return true
 	}
-	p, q := f.placeOf(a), f.placeOf(b)
-	if p.differsByConstant(q) && !slices.ContainsFunc(p.terms, func(reg ptx.Reg) bool { return len(f.writers[reg]) > 1 }) {
+	p, q := f.symbolicAddress(a), f.symbolicAddress(b)
+	if p.differsByConstant(q) && !slices.ContainsFunc(p.terms, func(reg ptx.Reg) bool { return len(f.defs[reg]) > 1 }) {
 		return p.constant+int64(f.Body[a].Width()) <= q.constant || q.constant+int64(f.Body[b].Width()) <= p.constant
 	}
 	return len(p.origins) > 0 && len(q.origins) > 0 && !slices.ContainsFunc(p.origins, func(from base) bool { return slices.Contains(q.origins, from) })
@@ -115,5 +115,5 @@ func (f *Function) distinct(a, b int) bool {
 // isScratch reports whether a store goes to shared or local memory, where its value is only being passed on.
 func (f *Function) isScratch(at int) bool {
 	scratch := func(space ptx.Space) bool { return space == ptx.Shared || space == ptx.Local }
-	return scratch(f.Body[at].Space()) || slices.ContainsFunc(f.placeOf(at).origins, func(from base) bool { return scratch(from.Space) })
+	return scratch(f.Body[at].Space()) || slices.ContainsFunc(f.symbolicAddress(at).origins, func(from base) bool { return scratch(from.Space) })
 }

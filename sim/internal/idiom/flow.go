@@ -11,24 +11,24 @@ import (
 // body. It caches what it works out, and so is not for concurrent use.
 type Function struct {
 	*ptx.Function
-	index            map[*ptx.Instruction]int
-	blocks           []ptx.Block
-	blockOf          []int
-	writers, readers [][]int // by register
-	loads            []int
-	strong           []int // atomics, and loads that poll
+	index       map[*ptx.Instruction]int
+	blocks      []ptx.Block
+	blockOf     []int
+	defs, users [][]int // by register
+	loads       []int
+	strong      []int // atomics, and loads that poll
 
-	flows   map[int]*flow
-	regions map[int][]bool
-	places  map[int]*place
+	forwardSlices map[int]*forwardSlice
+	regions       map[int][]bool
+	addresses     map[int]*address
 }
 
 // Of prepares to analyse a function.
 func Of(function *ptx.Function) *Function {
 	f := &Function{
 		Function: function, index: map[*ptx.Instruction]int{}, blocks: function.Blocks(), blockOf: make([]int, len(function.Body)+1),
-		writers: make([][]int, len(function.Registers)), readers: make([][]int, len(function.Registers)),
-		flows: map[int]*flow{}, regions: map[int][]bool{}, places: map[int]*place{},
+		defs: make([][]int, len(function.Registers)), users: make([][]int, len(function.Registers)),
+		forwardSlices: map[int]*forwardSlice{}, regions: map[int][]bool{}, addresses: map[int]*address{},
 	}
 	for b, block := range f.blocks {
 		for i := block.Start; i < max(block.End, block.Start+1); i++ {
@@ -39,10 +39,10 @@ func Of(function *ptx.Function) *Function {
 		in := &f.Body[i]
 		f.index[in] = i
 		for _, reg := range in.Writes() {
-			f.writers[reg] = append(f.writers[reg], i)
+			f.defs[reg] = append(f.defs[reg], i)
 		}
 		for _, reg := range in.Reads() {
-			f.readers[reg] = append(f.readers[reg], i)
+			f.users[reg] = append(f.users[reg], i)
 		}
 		if in.Mnemonic == "ld" && in.Space() != ptx.Global && in.Space() != ptx.Param {
 			f.loads = append(f.loads, i)
@@ -54,8 +54,8 @@ func Of(function *ptx.Function) *Function {
 	return f
 }
 
-// flow is the forward slice of an instruction's result: the instructions that it reaches.
-type flow struct {
+// forwardSlice is the forward slice of an instruction's result: the instructions that it reaches.
+type forwardSlice struct {
 	branches []int // guarded by it
 	compares []int // compare-and-swaps that expect it
 	writes   []int // that put it in any memory
@@ -65,17 +65,17 @@ type flow struct {
 	escapes             bool // to the caller, where it is not followed
 }
 
-func (r *flow) decidesOrEscapes() bool { return len(r.branches) > 0 || r.escapes }
+func (r *forwardSlice) decidesOrEscapes() bool { return len(r.branches) > 0 || r.escapes }
 
-func (f *Function) flowFrom(source int) *flow {
-	if f.flows[source] != nil {
-		return f.flows[source]
+func (f *Function) sliceFrom(source int) *forwardSlice {
+	if f.forwardSlices[source] != nil {
+		return f.forwardSlices[source]
 	}
-	r, seen := new(flow), map[int]bool{source: true}
+	r, seen := new(forwardSlice), map[int]bool{source: true}
 	for queue := []int{source}; len(queue) > 0; queue = queue[1:] {
 		for _, reg := range f.Body[queue[0]].Writes() {
 			for _, use := range f.uses(queue[0], reg) {
-				for _, next := range f.follow(r, use, reg) {
+				for _, next := range f.addUse(r, use, reg) {
 					if !seen[next] {
 						seen[next], queue = true, append(queue, next)
 					}
@@ -83,12 +83,12 @@ func (f *Function) flowFrom(source int) *flow {
 			}
 		}
 	}
-	f.flows[source] = r
+	f.forwardSlices[source] = r
 	return r
 }
 
-// follow adds a use of a register to the slice, and lists the instructions whose results then depend on it.
-func (f *Function) follow(r *flow, at int, reg ptx.Reg) []int {
+// addUse adds a use of a register to the slice, and lists the instructions whose results then depend on it.
+func (f *Function) addUse(r *forwardSlice, at int, reg ptx.Reg) []int {
 	in := &f.Body[at]
 	switch {
 	case in.Guard == reg || in.Mnemonic == "brx":
@@ -110,34 +110,34 @@ func (f *Function) follow(r *flow, at int, reg ptx.Reg) []int {
 		return nil
 	case in.Mnemonic == "st" && f.isScratch(at):
 		r.writes = append(r.writes, at)
-		return slices.DeleteFunc(slices.Clone(f.loads), func(load int) bool { return f.distinct(at, load) })
+		return slices.DeleteFunc(slices.Clone(f.loads), func(load int) bool { return f.noAlias(at, load) })
 	case in.Mnemonic == "st" || isAtomic(in):
 		r.writes, r.stores = append(r.writes, at), append(r.stores, at)
 		return nil
-	case exchanges(in):
+	case isCollective(in):
 		r.shuffled = true
 	}
 	return []int{at}
 }
 
-// exchanges reports whether an instruction waits for other lanes, and may pass values between them.
-func exchanges(in *ptx.Instruction) bool {
+// isCollective reports whether an instruction waits for other lanes, and may pass values between them.
+func isCollective(in *ptx.Instruction) bool {
 	return slices.Contains([]string{"shfl", "vote", "match", "redux", "bar", "barrier"}, in.Mnemonic)
 }
 
 // uses lists the instructions that may read the value that one writes to a register.
 func (f *Function) uses(writer int, reg ptx.Reg) (found []int) {
-	if len(f.writers[reg]) == 1 {
-		return f.readers[reg]
+	if len(f.defs[reg]) == 1 {
+		return f.users[reg]
 	}
 	entered := map[int]bool{}
 	for queue := []int{writer + 1}; len(queue) > 0; queue = queue[1:] {
 		block := f.blocks[f.blockOf[queue[0]]]
 		end, killed := block.End, false
-		if i := slices.IndexFunc(f.writers[reg], func(w int) bool { return queue[0] <= w && w < end && f.Body[w].Guard == ptx.NoReg }); i >= 0 {
-			end, killed = f.writers[reg][i]+1, true
+		if i := slices.IndexFunc(f.defs[reg], func(w int) bool { return queue[0] <= w && w < end && f.Body[w].Guard == ptx.NoReg }); i >= 0 {
+			end, killed = f.defs[reg][i]+1, true
 		}
-		for _, reader := range f.readers[reg] {
+		for _, reader := range f.users[reg] {
 			if queue[0] <= reader && reader < end {
 				found = append(found, reader)
 			}
@@ -154,10 +154,10 @@ func (f *Function) uses(writer int, reg ptx.Reg) (found []int) {
 // definition finds the only instruction that computes an operand, through any copies, or returns -1.
 func (f *Function) definition(o ptx.Operand) int {
 	for range maxDepth {
-		if o.Kind != ptx.InReg || o.Reg == ptx.NoReg || len(f.writers[o.Reg]) != 1 {
+		if o.Kind != ptx.InReg || o.Reg == ptx.NoReg || len(f.defs[o.Reg]) != 1 {
 			break
 		}
-		at := f.writers[o.Reg][0]
+		at := f.defs[o.Reg][0]
 		if in := &f.Body[at]; in.Mnemonic != "mov" || lastOperand(in).Kind != ptx.InReg {
 			return at
 		}
@@ -185,7 +185,7 @@ func (f *Function) sourcesOf(o ptx.Operand) (s sources) {
 			queue = append(queue, o.Elements...)
 		case !seen[o.Reg]:
 			seen[o.Reg] = true
-			for _, at := range f.writers[o.Reg] {
+			for _, at := range f.defs[o.Reg] {
 				if in := &f.Body[at]; addressOf(in).Kind != ptx.Address {
 					queue = append(queue, in.Operands[1:]...)
 				} else if in.Space() != ptx.Param {

@@ -56,7 +56,7 @@ func gateOf(in *ptx.Instruction, value ptx.Reg) (Gate, bool) {
 }
 
 func synchronizes(in *ptx.Instruction) bool {
-	return IsStrong(in) || exchanges(in) || slices.Contains([]string{"membar", "fence", "mbarrier", "call"}, in.Mnemonic)
+	return IsStrong(in) || isCollective(in) || slices.Contains([]string{"membar", "fence", "mbarrier", "call"}, in.Mnemonic)
 }
 
 // synchronizesBetween reports whether any way from one instruction to another passes one that synchronizes.

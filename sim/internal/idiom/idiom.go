@@ -12,50 +12,50 @@ import (
 
 // Read says what becomes of the value that a load or an atomic returns.
 type Read struct {
-	// Decides says that a branch or an address depends on it, so that what the thread
+	// Observed says that a branch or an address depends on it, so that what the thread
 	// does next cannot happen before the read. Branches says that it is a branch.
-	Decides, Branches bool
-	// Waits says that the thread spins on the location, or tries it as a lock.
-	Waits bool
+	Observed, Branches bool
+	// SpinWaits says that the thread spins on the location, or tries it as a lock.
+	SpinWaits bool
 	// Broadcast says that it reaches other lanes through a shuffle or a vote.
 	Broadcast bool
 	// Stored says that it reaches global memory as data.
 	Stored bool
-	// Seeds says that it is the first guess of a compare-and-swap loop, and Skips that it
+	// SeedsCAS says that it is the first guess of a compare-and-swap loop, and Skips that it
 	// decides whether an atomic would change anything. A stale value then only costs time.
-	Seeds, Skips bool
+	SeedsCAS, GuardsAtomic bool
 }
 
 // Read analyses a load or an atomic of the function's body.
 func (f *Function) Read(in *ptx.Instruction) (r Read) {
 	at := f.index[in]
-	reached := f.flowFrom(at)
+	reached := f.sliceFrom(at)
 	r.Branches, r.Broadcast = reached.decidesOrEscapes(), reached.shuffled
-	r.Decides = r.Branches || reached.addresses
-	r.Waits = reached.escapes || len(reached.branches) > 0 && (in.Has("cas") || in.Has("exch"))
+	r.Observed = r.Branches || reached.addresses
+	r.SpinWaits = reached.escapes || len(reached.branches) > 0 && (in.Has("cas") || in.Has("exch"))
 	stores := reached.stores
 	for _, other := range f.strong {
-		if f.distinct(at, other) {
+		if f.noAlias(at, other) {
 			continue
 		}
 		guarded := slices.ContainsFunc(reached.branches, func(branch int) bool { return f.controls(branch, other) })
 		expected := slices.Contains(reached.compares, other) // a swap that expects a stale value fails, so it must be retried
-		seeds := expected && f.flowFrom(other).decidesOrEscapes()
+		seeds := expected && f.sliceFrom(other).decidesOrEscapes()
 		skips := guarded && f.isIdempotent(other) && (seeds || !expected)
-		r.Waits = r.Waits || guarded && f.Body[other].Name() == in.Name() && f.spins(other)
-		if r.Seeds, r.Skips = r.Seeds || seeds, r.Skips || skips; (seeds || skips) && other != at {
+		r.SpinWaits = r.SpinWaits || guarded && f.Body[other].Name() == in.Name() && f.spins(other)
+		if r.SeedsCAS, r.GuardsAtomic = r.SeedsCAS || seeds, r.GuardsAtomic || skips; (seeds || skips) && other != at {
 			// Where the value merges with the atomic's result, it stands in for that.
-			stores = slices.DeleteFunc(slices.Clone(stores), func(store int) bool { return slices.Contains(f.flowFrom(other).stores, store) })
+			stores = slices.DeleteFunc(slices.Clone(stores), func(store int) bool { return slices.Contains(f.sliceFrom(other).stores, store) })
 		}
 	}
 	r.Stored = len(stores) > 0
-	r.Seeds, r.Skips = r.Seeds && !r.Stored, r.Skips && !r.Stored
+	r.SeedsCAS, r.GuardsAtomic = r.SeedsCAS && !r.Stored, r.GuardsAtomic && !r.Stored
 	return r
 }
 
 // spins reports whether a read decides when its loop ends. Compilers often copy the first read of such a loop before it.
 func (f *Function) spins(at int) bool {
-	return slices.ContainsFunc(f.flowFrom(at).branches, func(branch int) bool { return f.controls(branch, at) && f.controls(branch, branch) })
+	return slices.ContainsFunc(f.sliceFrom(at).branches, func(branch int) bool { return f.controls(branch, at) && f.controls(branch, branch) })
 }
 
 // Polls reports whether a load decides when a loop that does nothing else ends. The compiler may have moved it before the loop.
@@ -66,12 +66,12 @@ func (f *Function) Polls(load *ptx.Instruction) bool {
 		})
 	}
 	at, ok := f.index[load]
-	return ok && slices.ContainsFunc(f.flowFrom(at).branches, func(branch int) bool { return slices.ContainsFunc(f.blocks[f.blockOf[branch]].Successors, idles) })
+	return ok && slices.ContainsFunc(f.sliceFrom(at).branches, func(branch int) bool { return slices.ContainsFunc(f.blocks[f.blockOf[branch]].Successors, idles) })
 }
 
 // MayPrepareAtomic is a quick test that rules out most plain loads as Seeds or Skips.
 func (f *Function) MayPrepareAtomic(load *ptx.Instruction) bool {
-	return slices.ContainsFunc(f.strong, func(other int) bool { return f.isIdempotent(other) && !f.distinct(f.index[load], other) })
+	return slices.ContainsFunc(f.strong, func(other int) bool { return f.isIdempotent(other) && !f.noAlias(f.index[load], other) })
 }
 
 // isIdempotent reports whether an atomic changes nothing once another thread has done the like.
@@ -103,15 +103,15 @@ func (f *Function) Update(in *ptx.Instruction) (u Update) {
 	from := f.sourcesOf(addressOf(in))
 	u.Common = from.memory || !from.thread
 	for load := range f.Body {
-		if f.Body[load].Mnemonic != "ld" || !f.same(load, at) {
+		if f.Body[load].Mnemonic != "ld" || !f.mustAlias(load, at) {
 			continue
 		}
-		reached := f.flowFrom(load)
-		name := f.combiner(load, at)
+		reached := f.sliceFrom(load)
+		name := f.atomicForOperation(load, at)
 		for _, branch := range reached.branches {
 			// A loop that ends on a flag, and sets it for the next iteration, updates nothing.
 			if name == "" && f.controls(branch, at) && !f.controls(branch, branch) && !f.synchronizesBetween(load, at) {
-				name, u.Load = f.comparison(load, branch, at), &f.Body[load]
+				name, u.Load = f.atomicForComparison(load, branch, at), &f.Body[load]
 			}
 		}
 		if name != "" || slices.Contains(reached.writes, at) {
@@ -124,12 +124,12 @@ func (f *Function) Update(in *ptx.Instruction) (u Update) {
 	return u
 }
 
-var combiners = map[string]string{
+var atomicNames = map[string]string{
 	"add": "atomicAdd", "sub": "atomicAdd", "max": "atomicMax", "min": "atomicMin", "or": "atomicOr", "and": "atomicAnd", "xor": "atomicXor",
 }
 
-// combiner names the atomic for a stored value that is one operation on the loaded one.
-func (f *Function) combiner(load, store int) string {
+// atomicForOperation names the atomic for a stored value that is one operation on the loaded one.
+func (f *Function) atomicForOperation(load, store int) string {
 	at := f.definition(lastOperand(&f.Body[store]))
 	if at < 0 {
 		return ""
@@ -140,13 +140,13 @@ func (f *Function) combiner(load, store int) string {
 	case operand < 0 || in.Mnemonic == "sub" && operand > 0:
 		return ""
 	case (in.Mnemonic == "fma" || in.Mnemonic == "mad") && operand == 2:
-		return combiners["add"]
+		return atomicNames["add"]
 	}
-	return combiners[in.Mnemonic]
+	return atomicNames[in.Mnemonic]
 }
 
-// comparison names the atomic for if (v > *p) *p = v, whichever way round it was compiled.
-func (f *Function) comparison(load, branch, store int) string {
+// atomicForComparison names the atomic for if (v > *p) *p = v, whichever way round it was compiled.
+func (f *Function) atomicForComparison(load, branch, store int) string {
 	jump := &f.Body[branch]
 	at := f.definition(ptx.Operand{Kind: ptx.InReg, Reg: jump.Guard})
 	if at < 0 || f.Body[at].Mnemonic != "setp" || len(f.Body[at].Operands) != 3 || len(f.Body[at].Modifiers[0]) < 2 {
@@ -160,9 +160,9 @@ func (f *Function) comparison(load, branch, store int) string {
 	}
 	storesIfSet := branch == store || jump.Mnemonic == "bra" && f.blockOf[jump.Targets()[0]] == f.blockOf[store]
 	if greater == (left == value) == (storesIfSet != jump.GuardNegated) {
-		return combiners["max"]
+		return atomicNames["max"]
 	}
-	return combiners["min"]
+	return atomicNames["min"]
 }
 
 func isAtomic(in *ptx.Instruction) bool { return in.Mnemonic == "atom" || in.Mnemonic == "red" }

@@ -21,8 +21,8 @@ type Span struct{ Low, High int }
 // Moved is the span, so many bytes later.
 func (s Span) Moved(by int) Span { return Span{s.Low + by, s.High + by} }
 
-// Meets reports whether the spans share a byte.
-func (s Span) Meets(other Span) bool { return s.Low < other.High && other.Low < s.High }
+// Overlaps reports whether the spans share a byte.
+func (s Span) Overlaps(other Span) bool { return s.Low < other.High && other.Low < s.High }
 
 // words calls visit with each word that the span covers, and its bits in that
 // word, until visit returns false.
@@ -70,8 +70,8 @@ func (b Bits) FirstMissing(s Span) int {
 	return end
 }
 
-// Add puts the span into a set that several goroutines may share.
-func (b Bits) Add(s Span) {
+// AddAtomic puts the span into a set that several goroutines may share.
+func (b Bits) AddAtomic(s Span) {
 	s.words(func(word int, bits uint64) bool {
 		if atomic.LoadUint64(&b[word])&bits != bits {
 			atomic.OrUint64(&b[word], bits)
@@ -80,8 +80,8 @@ func (b Bits) Add(s Span) {
 	})
 }
 
-// AddAlone is a quicker Add, for a set that one goroutine owns.
-func (b Bits) AddAlone(s Span) {
+// Add is a quicker Add, for a set that one goroutine owns.
+func (b Bits) Add(s Span) {
 	s.words(func(word int, bits uint64) bool { b[word] |= bits; return true })
 }
 
@@ -90,7 +90,7 @@ func (b Bits) Remove(s Span) {
 	s.words(func(word int, bits uint64) bool { b[word] &^= bits; return true })
 }
 
-// RemoveShared is Remove for a set that several goroutines may share.
-func (b Bits) RemoveShared(s Span) {
+// RemoveAtomic is Remove for a set that several goroutines may share.
+func (b Bits) RemoveAtomic(s Span) {
 	s.words(func(word int, bits uint64) bool { atomic.AndUint64(&b[word], ^bits); return true })
 }

@@ -7,61 +7,61 @@ import (
 	"sync/atomic"
 )
 
-// Claims tells blocks that run at once when one touches what another writes, and
+// ConflictTracker tells blocks that run at once when one touches what another writes, and
 // can put the store back as it was.
-type Claims struct {
+type ConflictTracker struct {
 	store *Store
-	words []claimed
+	words []wordState
 
-	original []byte // of the written bytes; zeros are not copied, so they take no room
-	written  Bits   // the store's, at the start
+	undoLog []byte // of the written bytes; zeros are not copied, so they take no room
+	written Bits   // the store's, at the start
 }
 
-// claimed has a bit for each byte of a word.
-type claimed struct{ read, readByTwo, written atomic.Uint64 }
+// wordState has a bit for each byte of a word.
+type wordState struct{ read, readByTwo, written atomic.Uint64 }
 
-// Held is what one block has claimed of a word.
-type Held struct{ read, written uint64 }
+// OwnAccesses is what one block has claimed of a word.
+type OwnAccesses struct{ read, written uint64 }
 
-// NewClaims starts watching a store. Release must follow.
-func NewClaims(store *Store) (c *Claims, err error) {
-	c = &Claims{store: store, written: slices.Clone(store.Written)}
-	if c.words, err = reserve[claimed](len(store.Data)/WordBytes + 1); err != nil {
+// NewConflictTracker starts watching a store. Release must follow.
+func NewConflictTracker(store *Store) (c *ConflictTracker, err error) {
+	c = &ConflictTracker{store: store, written: slices.Clone(store.Written)}
+	if c.words, err = reserve[wordState](len(store.Data)/WordBytes + 1); err != nil {
 		return nil, err
 	}
-	if c.original, err = reserve[byte](len(store.Data)); err != nil {
+	if c.undoLog, err = reserve[byte](len(store.Data)); err != nil {
 		c.Release()
 		return nil, err
 	}
 	if store.dense {
-		expectAll(c.words)
-		expectAll(c.original)
+		adviseHugePages(c.words)
+		adviseHugePages(c.undoLog)
 	}
 	return c, nil
 }
 
 // Store is what the claims are on.
-func (c *Claims) Store() *Store { return c.store }
+func (c *ConflictTracker) Store() *Store { return c.store }
 
-// Claim must come before an access. It returns false if the span is another block's.
+// TryAccess must come before an access. It returns false if the span is another block's.
 // The block's own claims are in held, from the span's first word on.
-func (c *Claims) Claim(span Span, writes bool, held []Held) bool {
+func (c *ConflictTracker) TryAccess(span Span, writes bool, own []OwnAccesses) bool {
 	first := span.Low / WordBytes
 	return span.words(func(word int, wanted uint64) bool {
 		if wanted == 0 {
 			return true
 		}
-		mine := &held[word-first]
+		mine := &own[word-first]
 		if wanted &^= mine.written; writes {
-			return wanted == 0 || c.write(word, wanted, mine)
+			return wanted == 0 || c.tryWrite(word, wanted, mine)
 		}
-		return wanted&^mine.read == 0 || c.words[word].claimRead(wanted&^mine.read, mine)
+		return wanted&^mine.read == 0 || c.words[word].tryRead(wanted&^mine.read, mine)
 	})
 }
 
 // A reader and a writer each set their bits before they look at the other's, so
 // at least one of them sees that they meet.
-func (w *claimed) claimRead(wanted uint64, mine *Held) bool {
+func (w *wordState) tryRead(wanted uint64, mine *OwnAccesses) bool {
 	if again := w.read.Or(wanted) & wanted; again != 0 {
 		w.readByTwo.Or(again)
 	}
@@ -72,10 +72,10 @@ func (w *claimed) claimRead(wanted uint64, mine *Held) bool {
 	return true
 }
 
-func (c *Claims) write(word int, wanted uint64, mine *Held) bool {
+func (c *ConflictTracker) tryWrite(word int, wanted uint64, mine *OwnAccesses) bool {
 	w := &c.words[word]
 	taken := w.written.Or(wanted) & wanted
-	copyChosen(c.original, c.store.Data, word, wanted&^taken)
+	copyMasked(c.undoLog, c.store.Data, word, wanted&^taken)
 	if taken != 0 || (w.read.Load()&^mine.read|w.readByTwo.Load())&wanted != 0 {
 		return false
 	}
@@ -85,42 +85,42 @@ func (c *Claims) write(word int, wanted uint64, mine *Held) bool {
 
 var zeros [WordBytes]byte
 
-// copyChosen copies some bytes of a word to memory that is zero.
-func copyChosen(to, from []byte, word int, chosen uint64) {
-	for chosen != 0 {
+// copyMasked copies some bytes of a word to memory that is zero.
+func copyMasked(to, from []byte, word int, mask uint64) {
+	for mask != 0 {
 		var run Span
-		if run, chosen = firstRun(word, chosen); !bytes.Equal(from[run.Low:run.High], zeros[:run.High-run.Low]) {
+		if run, mask = firstRun(word, mask); !bytes.Equal(from[run.Low:run.High], zeros[:run.High-run.Low]) {
 			copy(to[run.Low:run.High], from[run.Low:])
 		}
 	}
 }
 
 // firstRun parts the lowest neighbouring bytes of a word from the rest.
-func firstRun(word int, chosen uint64) (run Span, rest uint64) {
-	low := bits.TrailingZeros64(chosen)
-	high := low + bits.TrailingZeros64(^(chosen >> low))
-	return Span{low, high}.Moved(word * WordBytes), chosen >> high << high
+func firstRun(word int, mask uint64) (run Span, rest uint64) {
+	low := bits.TrailingZeros64(mask)
+	high := low + bits.TrailingZeros64(^(mask >> low))
+	return Span{low, high}.Moved(word * WordBytes), mask >> high << high
 }
 
-// Toggle puts the store back as it was, or, the second time, as the blocks left it.
-func (c *Claims) Toggle() {
+// SwapWithUndoLog puts the store back as it was, or, the second time, as the blocks left it.
+func (c *ConflictTracker) SwapWithUndoLog() {
 	for word := range c.words {
-		for chosen := c.words[word].written.Load(); chosen != 0; {
+		for mask := c.words[word].written.Load(); mask != 0; {
 			var run Span
-			var held [WordBytes]byte
-			run, chosen = firstRun(word, chosen)
-			now, before := c.store.Data[run.Low:run.High], c.original[run.Low:run.High]
-			copy(held[:], now)
+			var saved [WordBytes]byte
+			run, mask = firstRun(word, mask)
+			now, before := c.store.Data[run.Low:run.High], c.undoLog[run.Low:run.High]
+			copy(saved[:], now)
 			copy(now, before)
-			copy(before, held[:])
+			copy(before, saved[:])
 		}
 	}
 	c.store.Written, c.written = c.written, c.store.Written
 }
 
 // Release gives back the room that the claims take.
-func (c *Claims) Release() {
+func (c *ConflictTracker) Release() {
 	release(c.words)
-	release(c.original)
-	*c = Claims{}
+	release(c.undoLog)
+	*c = ConflictTracker{}
 }

@@ -24,11 +24,11 @@ func TestClaimsTellWhenBlocksMeet(t *testing.T) {
 		}
 		store.Write(0, before[:used/2])
 		clear(before[used/2:])
-		claims, err := memory.NewClaims(store)
+		claims, err := memory.NewConflictTracker(store)
 		if err != nil {
 			t.Fatal(err)
 		}
-		var held [3][used/memory.WordBytes + 1]memory.Held
+		var held [3][used/memory.WordBytes + 1]memory.OwnAccesses
 		var readers, writers [used]uint8
 		for meets := false; !meets; {
 			block, writes, low := random.IntN(len(held)), random.IntN(4) == 0, random.IntN(used)
@@ -41,15 +41,15 @@ func TestClaimsTellWhenBlocksMeet(t *testing.T) {
 				}
 				meets = meets || writers[at] != 0 && writers[at]|readers[at] != 1<<block
 			}
-			if got := claims.Claim(span, writes, held[block][low/memory.WordBytes:]); got == meets {
+			if got := claims.TryAccess(span, writes, held[block][low/memory.WordBytes:]); got == meets {
 				t.Fatalf("seed %d: block %d's claim on %v gave %v", seed, block, span, got)
 			}
 			if writes && !meets {
 				copy(store.Data[low:], slices.Repeat([]byte{0xee}, span.High-low))
-				store.Mark(span)
+				store.MarkWritten(span)
 			}
 		}
-		claims.Toggle()
+		claims.SwapWithUndoLog()
 		if !bytes.Equal(store.Data[:used], before) || store.Written.HasAny(memory.Span{Low: used / 2, High: used}) {
 			t.Fatalf("seed %d: the store was not put back", seed)
 		}

@@ -10,10 +10,10 @@ import (
 // Footprint is the bytes that a warp covers with one or more accesses of one
 // shape, counted from the address of its first lane.
 type Footprint struct {
-	Span            // from the first byte to the last
-	Runs     []Span // in rising order, with gaps between them
-	Aligned  bool   // every access is aligned if the first lane's is
-	Overlaps bool   // some byte is covered twice
+	Span                // from the first byte to the last
+	Runs         []Span // in rising order, with gaps between them
+	Aligned      bool   // every access is aligned if the first lane's is
+	SelfOverlaps bool   // some byte is covered twice
 }
 
 // FootprintOf covers width bytes at each of the offsets from each lane's address.
@@ -31,7 +31,7 @@ func FootprintOf(shape *simd.Shape, offsets []int, width int) Footprint {
 	runs := spans[:1]
 	for _, span := range spans[1:] {
 		if last := &runs[len(runs)-1]; span.Low <= last.High {
-			f.Overlaps = f.Overlaps || span.Low < last.High
+			f.SelfOverlaps = f.SelfOverlaps || span.Low < last.High
 			last.High = span.High
 		} else {
 			runs = append(runs, span)
@@ -51,8 +51,8 @@ func (f *Footprint) Within(set Bits, at int) bool {
 	return true
 }
 
-// Meets reports whether the set has any of the footprint, placed at a position.
-func (f *Footprint) Meets(set Bits, at int) bool {
+// OverlapsSet reports whether the set has any of the footprint, placed at a position.
+func (f *Footprint) OverlapsSet(set Bits, at int) bool {
 	for _, run := range f.Runs {
 		if set.HasAny(run.Moved(at)) {
 			return true

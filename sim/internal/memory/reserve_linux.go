@@ -11,7 +11,7 @@ import (
 const largeBytes = 256 << 10
 
 // reserve returns zeroed items that take room only once touched.
-func reserve[T byte | claimed](count int) ([]T, error) {
+func reserve[T byte | wordState](count int) ([]T, error) {
 	bytes := count * int(unsafe.Sizeof(*new(T)))
 	if bytes < largeBytes {
 		return make([]T, count), nil
@@ -23,21 +23,21 @@ func reserve[T byte | claimed](count int) ([]T, error) {
 	return unsafe.Slice((*T)(unsafe.Pointer(&mapped[0])), count), nil
 }
 
-// expectAll asks for huge pages, which save most page faults where all will be touched.
-func expectAll[T byte | claimed](items []T) {
+// adviseHugePages asks for huge pages, which save most page faults where all will be touched.
+func adviseHugePages[T byte | wordState](items []T) {
 	if mapped := mappingOf(items); mapped != nil {
 		_ = unix.Madvise(mapped, unix.MADV_HUGEPAGE) // it is only advice
 	}
 }
 
 // release gives back what reserve returned.
-func release[T byte | claimed](items []T) {
+func release[T byte | wordState](items []T) {
 	if mapped := mappingOf(items); mapped != nil {
 		_ = unix.Munmap(mapped) // it fails only for what is no mapping
 	}
 }
 
-func mappingOf[T byte | claimed](items []T) []byte {
+func mappingOf[T byte | wordState](items []T) []byte {
 	if bytes := cap(items) * int(unsafe.Sizeof(*new(T))); bytes >= largeBytes {
 		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), bytes)
 	}

@@ -38,10 +38,10 @@ func (b SparseBits) Spans() (spans []Span) {
 }
 
 // appendRuns adds the chosen bytes of a word.
-func appendRuns(spans []Span, word int, chosen uint64) []Span {
-	for chosen != 0 {
+func appendRuns(spans []Span, word int, mask uint64) []Span {
+	for mask != 0 {
 		var run Span
-		run, chosen = firstRun(word, chosen)
+		run, mask = firstRun(word, mask)
 		if last := len(spans) - 1; last >= 0 && spans[last].High == run.Low {
 			spans[last].High = run.High
 		} else {

@@ -13,8 +13,8 @@ type Store struct {
 	Data    []byte // followed by simd.Slack
 	Written Bits   // nil when all is
 
-	dense     bool            // the host has written most of it
-	forgotten runtime.Cleanup // releases a reserved store that nobody else did
+	dense   bool            // the host has written most of it
+	cleanup runtime.Cleanup // releases a reserved store that nobody else did
 }
 
 // NewStore returns memory that nothing has written.
@@ -30,24 +30,24 @@ func Reserve(bytes int) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Data: data[:bytes], Written: NewBits(bytes)}
-	s.forgotten = runtime.AddCleanup(s, release, data)
+	s.cleanup = runtime.AddCleanup(s, release, data)
 	return s, nil
 }
 
 // Release gives back the room that Reserve took.
 func (s *Store) Release() {
-	s.forgotten.Stop()
+	s.cleanup.Stop()
 	release(s.Data)
 	s.Data = nil
 }
 
-// Holds reports whether all of the span has been written.
-func (s *Store) Holds(span Span) bool { return s.Written == nil || s.Written.HasAll(span) }
+// IsWritten reports whether all of the span has been written.
+func (s *Store) IsWritten(span Span) bool { return s.Written == nil || s.Written.HasAll(span) }
 
-// Mark notes that the span has been written.
-func (s *Store) Mark(span Span) {
+// MarkWritten notes that the span has been written.
+func (s *Store) MarkWritten(span Span) {
 	if s.Written != nil {
-		s.Written.Add(span)
+		s.Written.AddAtomic(span)
 	}
 }
 
@@ -59,14 +59,14 @@ func (s *Store) Fill(span Span, value byte) {
 			data[i] = value
 		}
 	}
-	s.settle(span)
+	s.markHostWrite(span)
 }
 
-// Reach gives the host a span to work on in place, without marking it as written.
-func (s *Store) Reach(span Span) []byte {
+// HostBytes gives the host a span to work on in place, without marking it as written.
+func (s *Store) HostBytes(span Span) []byte {
 	if !s.dense && 2*(span.High-span.Low) > len(s.Data) {
 		s.dense = true
-		expectAll(s.Data)
+		adviseHugePages(s.Data)
 	}
 	return s.Data[span.Low:span.High]
 }
@@ -79,26 +79,26 @@ func (s *Store) Read(at int, data []byte) {
 
 // Write copies bytes in. It is not for use while a kernel runs.
 func (s *Store) Write(at int, data []byte) {
-	copy(s.Reach(Span{at, at + len(data)}), data)
-	s.settle(Span{at, at + len(data)})
+	copy(s.HostBytes(Span{at, at + len(data)}), data)
+	s.markHostWrite(Span{at, at + len(data)})
 }
 
-func (s *Store) settle(span Span) {
+func (s *Store) markHostWrite(span Span) {
 	if span == (Span{0, len(s.Data)}) {
 		s.Written = nil
 	} else if s.Written != nil {
-		s.Written.AddAlone(span)
+		s.Written.Add(span)
 	}
 }
 
-// KeepAccount gives a store that is all written its Written, so that bytes can become unwritten again.
-func (s *Store) KeepAccount() {
+// TrackWritten gives a store that is all written its Written, so that bytes can become unwritten again.
+func (s *Store) TrackWritten() {
 	s.Written = NewBits(len(s.Data))
-	s.Written.AddAlone(Span{High: len(s.Data)})
+	s.Written.Add(Span{High: len(s.Data)})
 }
 
-// Forget makes a span as if nothing had written it.
-func (s *Store) Forget(span Span) {
+// MarkUnwritten makes a span as if nothing had written it.
+func (s *Store) MarkUnwritten(span Span) {
 	clear(s.Data[span.Low:span.High])
 	s.Written.Remove(span)
 }

@@ -7,22 +7,22 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// maxGathered bounds the registers that gathered loads fill before any is used.
-const maxGathered = 64
+// maxClustered bounds the registers that gathered loads fill before any is used.
+const maxClustered = 64
 
-// gatherLoads sorts each stretch of arithmetic and loads into layers: all the
+// clusterLoads sorts each stretch of arithmetic and loads into layers: all the
 // arithmetic that can be done, then all the loads that can, and so on. Within a
 // layer, loads from one register are neighbours. The executor runs each such
 // group as one.
-func (s *Segment) gatherLoads() {
+func (s *Segment) clusterLoads() {
 	requests := 0
 	for i := range s.Body {
 		s.Body[i].StepShift = requests
 		requests += len(s.Body[i].Requests)
 	}
 	for rest := s.Body; len(rest) > 0; {
-		length := stretch(rest)
-		layer(rest[:length])
+		length := reorderableLength(rest)
+		sortIntoLayers(rest[:length])
 		rest = rest[max(1, length):]
 	}
 	requests = 0
@@ -32,12 +32,12 @@ func (s *Segment) gatherLoads() {
 	}
 }
 
-// stretch is how many of the first instructions may be reordered among themselves.
-func stretch(code []Instruction) int {
+// reorderableLength is how many of the first instructions may be reordered among themselves.
+func reorderableLength(code []Instruction) int {
 	loaded := 0
 	for i := range code {
 		switch in := &code[i]; {
-		case isPlainLoad(in) && loaded < maxGathered:
+		case isPlainLoad(in) && loaded < maxClustered:
 			loaded += in.Elements()
 		case !isArithmetic(in.Instruction) || usesCarry(in.Instruction):
 			return i
@@ -46,7 +46,7 @@ func stretch(code []Instruction) int {
 	return len(code)
 }
 
-func layer(code []Instruction) {
+func sortIntoLayers(code []Instruction) {
 	type group struct {
 		layer int // odd for loads
 		base  ptx.Reg
@@ -99,7 +99,7 @@ func isPlainLoad(in *Instruction) bool {
 
 // isArithmetic reports whether the results follow from the registers and the carry flag alone.
 func isArithmetic(in *ptx.Instruction) bool {
-	return in.HasDestination() && !waits(in) && in.Mnemonic != "wgmma" && !slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool {
+	return in.HasDestination() && !mayBlock(in) && in.Mnemonic != "wgmma" && !slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool {
 		return o.Kind == ptx.Address || IsClock(o)
 	})
 }

@@ -17,10 +17,10 @@ type Loop struct {
 
 	// Polls says that the loop may be waiting for another thread.
 	Polls bool
-	// Closed says that Control alone decides the way through the loop: if some turns
+	// SelfContained says that Control alone decides the way through the loop: if some turns
 	// leave those registers as they were, the loop never ends.
-	Closed  bool
-	Control []ptx.Reg
+	SelfContained bool
+	Control       []ptx.Reg
 	// NoExit says that nothing leaves the loop, and WrongWay that its only exit waits for
 	// a signed counter to reach a bound that it moves away from.
 	NoExit, WrongWay bool
@@ -38,7 +38,7 @@ func IsClock(o ptx.Operand) bool {
 	return o.Kind == ptx.Special && (strings.HasPrefix(o.Name, "%clock") || strings.HasPrefix(o.Name, "%globaltimer"))
 }
 
-func (f *Function) describeLoops() {
+func (f *Function) analyzeLoops() {
 	var outermost []*Loop // so far
 	for end, latch := range f.Segments {
 		loop := latch.Loop
@@ -50,17 +50,17 @@ func (f *Function) describeLoops() {
 			outermost[len(outermost)-1].Outer, outermost = loop, outermost[:len(outermost)-1]
 		}
 		outermost = append(outermost, loop)
-		loop.describe(f.Segments[loop.Start:end])
-		loop.locate(f)
+		loop.analyze(f.Segments[loop.Start:end])
+		loop.findSourceLine(f)
 	}
 }
 
 // entryWithin is how many segments before a loop its entry is looked for.
 const entryWithin = 32
 
-// locate finds the loop's line: the earliest of a condition that leaves it. The
+// findSourceLine finds the loop's line: the earliest of a condition that leaves it. The
 // compiler drops one that never holds, and the loop's entry then has the line.
-func (l *Loop) locate(f *Function) {
+func (l *Loop) findSourceLine(f *Function) {
 	var found ptx.Position
 	for _, s := range f.Segments[l.Start:l.End] {
 		if s.Exit != nil && s.Exit.Guard != ptx.NoReg && slices.Max(s.Successors()) > l.End && (found.Line == 0 || s.Exit.Source.Line < found.Line) {
@@ -86,8 +86,8 @@ func (f *Function) onlyReturns(segment int) bool {
 	return len(s.Body) == 0 && s.Exit != nil && s.Exit.Mnemonic == "ret"
 }
 
-func (l *Loop) describe(segments []Segment) {
-	setters := map[ptx.Reg][]Instruction{}
+func (l *Loop) analyze(segments []Segment) {
+	defs := map[ptx.Reg][]Instruction{}
 	var deciding []ptx.Reg
 	leaves := false
 	for i := range segments {
@@ -101,42 +101,42 @@ func (l *Loop) describe(segments []Segment) {
 				deciding = append(deciding, in.Reads()...)
 			}
 			for _, reg := range in.Writes() {
-				setters[reg] = append(setters[reg], in)
+				defs[reg] = append(defs[reg], in)
 			}
 		}
 		leaves = leaves || slices.ContainsFunc(segment.Successors(), func(next int) bool { return next > l.End })
 	}
-	if l.Closed, l.NoExit = true, !leaves; !leaves {
+	if l.SelfContained, l.NoExit = true, !leaves; !leaves {
 		return
 	}
-	l.WrongWay = l.runsTheWrongWay(segments, setters)
+	l.WrongWay = l.runsTheWrongWay(segments, defs)
 	control := map[ptx.Reg]bool{}
 	for ; len(deciding) > 0; deciding = deciding[1:] {
 		if reg := deciding[0]; !control[reg] {
 			control[reg] = true
-			for _, in := range setters[reg] {
-				l.Closed = l.Closed && isArithmetic(in.Instruction) && !usesCarry(in.Instruction)
+			for _, in := range defs[reg] {
+				l.SelfContained = l.SelfContained && isArithmetic(in.Instruction) && !usesCarry(in.Instruction)
 				deciding = append(deciding, in.Reads()...)
 			}
 		}
 	}
 	l.Control = slices.Sorted(maps.Keys(control))
-	l.Closed = l.Closed && !slices.ContainsFunc(segments, func(s Segment) bool { return s.Exit != nil && s.Exit.Mnemonic == "call" })
+	l.SelfContained = l.SelfContained && !slices.ContainsFunc(segments, func(s Segment) bool { return s.Exit != nil && s.Exit.Mnemonic == "call" })
 }
 
 // directions is the way that a comparison's first operand must move to make it false.
 var directions = map[string]int64{"lt": 1, "le": 1, "gt": -1, "ge": -1}
 
-func (l *Loop) runsTheWrongWay(segments []Segment, setters map[ptx.Reg][]Instruction) bool {
+func (l *Loop) runsTheWrongWay(segments []Segment, defs map[ptx.Reg][]Instruction) bool {
 	exits := slices.DeleteFunc(slices.Clone(segments), func(s Segment) bool {
 		returns := s.Exit != nil && s.Exit.Jumps() && len(s.Targets) == 0
 		return !returns && slices.Max(s.Successors()) <= l.End
 	})
-	if len(exits) != 1 || exits[0].Exit == nil || len(setters[exits[0].Exit.Guard]) != 1 {
+	if len(exits) != 1 || exits[0].Exit == nil || len(defs[exits[0].Exit.Guard]) != 1 {
 		return false
 	}
 	exit := exits[0]
-	test := setters[exit.Exit.Guard][0]
+	test := defs[exit.Exit.Guard][0]
 	if test.Mnemonic != "setp" || !test.Type().Signed() || len(test.Operands) != 3 {
 		return false
 	}
@@ -144,21 +144,21 @@ func (l *Loop) runsTheWrongWay(segments []Segment, setters map[ptx.Reg][]Instruc
 	if leavesIfTaken := exit.Next <= l.End; leavesIfTaken != exit.Exit.GuardNegated {
 		needed = -needed
 	}
-	left, leftKnown := stepOf(test.Operands[1], setters)
-	right, rightKnown := stepOf(test.Operands[2], setters)
+	left, leftKnown := stepOf(test.Operands[1], defs)
+	right, rightKnown := stepOf(test.Operands[2], defs)
 	return leftKnown && rightKnown && (left-right)*needed < 0
 }
 
 // stepOf is what an iteration adds to an operand, where only constants are added to it.
-func stepOf(o ptx.Operand, setters map[ptx.Reg][]Instruction) (step int64, known bool) {
+func stepOf(o ptx.Operand, defs map[ptx.Reg][]Instruction) (step int64, known bool) {
 	added := map[ptx.Reg]int64{} // by the time that the walk back came to each register
-	for sum := int64(0); o.Kind == ptx.InReg && len(setters[o.Reg]) > 0; {
+	for sum := int64(0); o.Kind == ptx.InReg && len(defs[o.Reg]) > 0; {
 		if before, again := added[o.Reg]; again {
 			return sum - before, true
 		}
-		in := setters[o.Reg][0]
+		in := defs[o.Reg][0]
 		switch added[o.Reg] = sum; {
-		case len(setters[o.Reg]) > 1 || slices.ContainsFunc(in.Types(), func(t ptx.Type) bool { return t.Bits() < 32 }): // a narrow one may rightly wrap
+		case len(defs[o.Reg]) > 1 || slices.ContainsFunc(in.Types(), func(t ptx.Type) bool { return t.Bits() < 32 }): // a narrow one may rightly wrap
 			return 0, false
 		case in.Mnemonic == "add" && len(in.Operands) == 3 && in.Operands[2].Kind == ptx.Integer:
 			sum += int64(in.Operands[2].Bits)

@@ -10,8 +10,8 @@ import (
 // MaxLoopDepth is how deeply loops may nest.
 const MaxLoopDepth = 64
 
-// place is a block in the new order, or the end of the loop that starts at one.
-type place struct {
+// orderedBlock is a block in the new order, or the end of the loop that starts at one.
+type orderedBlock struct {
 	block int
 	latch bool
 }
@@ -19,7 +19,7 @@ type place struct {
 // orderBlocks puts each reachable block after all that lead to it, except along
 // a jump back to the start of a loop, and keeps each loop's blocks together.
 // That is Bourdoncle's weak topological order.
-func orderBlocks(blocks []ptx.Block) ([]place, error) {
+func orderBlocks(blocks []ptx.Block) ([]orderedBlock, error) {
 	o := &orderer{blocks: blocks, rank: make([]int, len(blocks))}
 	o.place(o.components([]int{0}), 0)
 	if o.tooDeep {
@@ -30,7 +30,7 @@ func orderBlocks(blocks []ptx.Block) ([]place, error) {
 
 type orderer struct {
 	blocks  []ptx.Block
-	order   []place
+	order   []orderedBlock
 	tooDeep bool
 
 	rank  []int // when Tarjan's search first saw the block: 0 for not yet
@@ -38,13 +38,13 @@ type orderer struct {
 	stack []int
 }
 
-// settled is the rank of a block that searches pass over.
-const settled = 1 << 30
+// assigned is the rank of a block that searches pass over.
+const assigned = 1 << 30
 
 func (o *orderer) place(components [][]int, depth int) {
 	for _, component := range components {
 		head := component[0]
-		o.order = append(o.order, place{block: head})
+		o.order = append(o.order, orderedBlock{block: head})
 		if len(component) == 1 && !slices.Contains(o.blocks[head].Successors, head) {
 			continue
 		}
@@ -57,7 +57,7 @@ func (o *orderer) place(components [][]int, depth int) {
 			o.rank[block] = 0
 		}
 		o.place(o.components(o.blocks[head].Successors), depth+1)
-		o.order = append(o.order, place{block: head, latch: true})
+		o.order = append(o.order, orderedBlock{block: head, latch: true})
 	}
 }
 
@@ -84,9 +84,9 @@ func (o *orderer) components(roots []int) [][]int {
 		component := slices.Clone(o.stack[depth:])
 		o.stack, found = o.stack[:depth], append(found, component)
 		for _, member := range component {
-			o.rank[member] = settled
+			o.rank[member] = assigned
 		}
-		return settled
+		return assigned
 	}
 	for _, root := range slices.Backward(roots) {
 		visit(root)

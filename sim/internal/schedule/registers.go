@@ -20,17 +20,17 @@ func KindOf(t ptx.Type) simd.Kind {
 
 // usage is where a register is used.
 type usage struct {
-	set     []int // segments that surely write it
-	exposed []int // segments that read it before they write it
-	last    *Instruction
-	lasting bool // it holds a value from one segment to another
-	home    int  // the first segment to name it, plus one
+	definedIn          []int // segments that surely write it
+	upwardExposed      []int // segments that read it before they write it
+	last               *Instruction
+	liveAcrossSegments bool // it holds a value from one segment to another
+	firstSegment       int  // the first segment to name it, plus one
 }
 
-// allocate gives each register its slot. The compiler makes a new register for
+// allocateRegisters gives each register its slot. The compiler makes a new register for
 // nearly every result, and most live for a few instructions. Those share slots,
 // which keeps a warp within the processor's cache.
-func (f *Function) allocate() {
+func (f *Function) allocateRegisters() {
 	usages := f.usages()
 	f.Regs = make([]simd.Reg, len(f.Types))
 	fresh := func(kind simd.Kind) simd.Reg {
@@ -38,7 +38,7 @@ func (f *Function) allocate() {
 		return simd.Reg{Slot: uint32(f.Slots - kind.Slots()), Kind: kind}
 	}
 	for reg, use := range usages {
-		if use.lasting {
+		if use.liveAcrossSegments {
 			f.Regs[reg] = fresh(KindOf(f.Types[reg]))
 		}
 	}
@@ -57,7 +57,7 @@ func (f *Function) allocate() {
 		}
 		// Freeing only now means that no result overwrites another source.
 		for _, reg := range append(in.Reads(), in.Writes()...) {
-			if use := &usages[reg]; !use.lasting && use.last == in {
+			if use := &usages[reg]; !use.liveAcrossSegments && use.last == in {
 				use.last, free[f.Regs[reg].Kind] = nil, append(free[f.Regs[reg].Kind], f.Regs[reg])
 			}
 		}
@@ -82,24 +82,24 @@ func (f *Function) usages() []usage {
 	endsWith := func(segments []int, s int) bool { return len(segments) > 0 && segments[len(segments)-1] == s }
 	f.eachInstruction(func(s int, in *Instruction) {
 		for _, reg := range in.Reads() {
-			if use := &usages[reg]; !endsWith(use.set, s) && !endsWith(use.exposed, s) {
-				use.exposed, use.lasting = append(use.exposed, s), true
+			if use := &usages[reg]; !endsWith(use.definedIn, s) && !endsWith(use.upwardExposed, s) {
+				use.upwardExposed, use.liveAcrossSegments = append(use.upwardExposed, s), true
 			}
 		}
 		for _, reg := range in.Writes() {
 			use := &usages[reg]
 			if in.Guard != ptx.NoReg {
-				use.lasting = true
-			} else if !endsWith(use.set, s) {
-				use.set = append(use.set, s)
+				use.liveAcrossSegments = true
+			} else if !endsWith(use.definedIn, s) {
+				use.definedIn = append(use.definedIn, s)
 			}
 		}
 		for _, reg := range append(in.Reads(), in.Writes()...) {
 			use := &usages[reg]
-			if use.home == 0 {
-				use.home = s + 1
+			if use.firstSegment == 0 {
+				use.firstSegment = s + 1
 			}
-			use.last, use.lasting = in, use.lasting || use.home != s+1 || waits(in.Instruction)
+			use.last, use.liveAcrossSegments = in, use.liveAcrossSegments || use.firstSegment != s+1 || mayBlock(in.Instruction)
 		}
 	})
 	return usages
@@ -116,10 +116,10 @@ func (f *Function) findUndefined(usages []usage) {
 	}
 	visited := make([]int, len(f.Segments)) // for which register, plus one
 	for reg, use := range usages {
-		for _, s := range use.set {
+		for _, s := range use.definedIn {
 			visited[s] = reg + 1
 		}
-		for queue := slices.Clone(use.exposed); len(queue) > 0; queue = queue[1:] {
+		for queue := slices.Clone(use.upwardExposed); len(queue) > 0; queue = queue[1:] {
 			if queue[0] == 0 {
 				f.Undefined = append(f.Undefined, ptx.Reg(reg))
 				break

@@ -8,9 +8,9 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// rewrite gives what each instruction of the body becomes: itself, unless the
+// applyFusions gives what each instruction of the body becomes: itself, unless the
 // assembler fuses it with another.
-func (f *Function) rewrite(lowered *lower.Function) [][]Instruction {
+func (f *Function) applyFusions(lowered *lower.Function) [][]Instruction {
 	code := make([][]Instruction, len(f.Body))
 	for i := range f.Body {
 		code[i] = []Instruction{{Instruction: &f.Body[i], Requests: lowered.Requests[i]}}
@@ -31,7 +31,7 @@ func (f *Function) fuse(mul, add *ptx.Instruction, fusion lower.Fusion) (copies,
 	into := func(code *[]Instruction, at *ptx.Instruction, mnemonic string, source ptx.Operand) ptx.Operand {
 		result := ptx.Operand{Kind: ptx.InReg, Reg: ptx.Reg(len(f.Types))}
 		f.Types = append(f.Types, t)
-		*code = append(*code, Instruction{Added: true, Instruction: &ptx.Instruction{
+		*code = append(*code, Instruction{Synthetic: true, Instruction: &ptx.Instruction{
 			Mnemonic: mnemonic, Modifiers: []string{t.String()}, Operands: []ptx.Operand{result, source},
 			Guard: ptx.NoReg, Source: at.Source, Line: at.Line,
 		}})

@@ -34,8 +34,8 @@ type Segment struct {
 	Targets []int        // of a branch, as indexes of segments
 	Next    int          // for lanes that do not jump
 	InLoop  bool
-	// Departs marks a branch after which some lanes can still come to a barrier, and others cannot.
-	Departs bool
+	// LeavesBarriers marks a branch after which some lanes can still come to a barrier, and others cannot.
+	LeavesBarriers bool
 
 	// Loop marks an empty segment that follows all of a loop. Every jump back to
 	// the loop's start goes through it, so early lanes wait there for the others.
@@ -47,7 +47,7 @@ type Instruction struct {
 	*ptx.Instruction
 	Requests []lower.Request
 
-	Added        bool // it is not in the PTX
+	Synthetic    bool // it is not in the PTX
 	MultiplyAdds int  // for each lane
 	// StepShift is how many requests later the instruction stood in the PTX.
 	StepShift int
@@ -70,8 +70,8 @@ func (in *Instruction) Reads() []ptx.Reg {
 	return regs
 }
 
-// waits reports whether lanes may have to stop at the instruction while others run.
-func waits(in *ptx.Instruction) bool {
+// mayBlock reports whether lanes may have to stop at the instruction while others run.
+func mayBlock(in *ptx.Instruction) bool {
 	switch in.Mnemonic {
 	case "bar", "barrier", "call", "shfl", "vote", "match", "redux", "elect":
 		return true
@@ -92,20 +92,20 @@ func Of(lowered *lower.Function, keepOrder bool) (*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.cut(blocks, order, f.rewrite(lowered))
+	f.buildSegments(blocks, order, f.applyFusions(lowered))
 	if !keepOrder {
 		for i := range f.Segments {
-			f.Segments[i].gatherLoads()
+			f.Segments[i].clusterLoads()
 		}
 	}
-	f.allocate()
-	f.describeLoops()
-	f.markDepartures()
+	f.allocateRegisters()
+	f.analyzeLoops()
+	f.markBarrierExits()
 	return f, nil
 }
 
-// cut makes the segments. code holds what each instruction of the body became.
-func (f *Function) cut(blocks []ptx.Block, order []place, code [][]Instruction) {
+// buildSegments makes the segments. code holds what each instruction of the body became.
+func (f *Function) buildSegments(blocks []ptx.Block, order []orderedBlock, code [][]Instruction) {
 	// These give a segment by the index in the body at which its block starts.
 	starts, latches := map[int]int{}, map[int]int{}
 	var lasts []int // each block's last segment, in order
@@ -117,10 +117,10 @@ func (f *Function) cut(blocks []ptx.Block, order []place, code [][]Instruction) 
 			continue
 		}
 		starts[block.Start] = len(f.Segments)
-		f.cutBlock(slices.Concat(code[block.Start:block.End]...))
+		f.splitBlock(slices.Concat(code[block.Start:block.End]...))
 		last := &f.Segments[len(f.Segments)-1]
 		if last.Next = block.End; block.Start == block.End {
-			last.Exit = &Instruction{Instruction: &ptx.Instruction{Mnemonic: "ret", Guard: ptx.NoReg}, Added: true}
+			last.Exit = &Instruction{Instruction: &ptx.Instruction{Mnemonic: "ret", Guard: ptx.NoReg}, Synthetic: true}
 		}
 		lasts = append(lasts, len(f.Segments)-1)
 	}
@@ -140,10 +140,10 @@ func (f *Function) cut(blocks []ptx.Block, order []place, code [][]Instruction) 
 	}
 }
 
-func (f *Function) cutBlock(code []Instruction) {
+func (f *Function) splitBlock(code []Instruction) {
 	for {
 		segment := Segment{Body: code, Next: len(f.Segments) + 1}
-		end := slices.IndexFunc(code, func(in Instruction) bool { return in.Jumps() || waits(in.Instruction) })
+		end := slices.IndexFunc(code, func(in Instruction) bool { return in.Jumps() || mayBlock(in.Instruction) })
 		if end >= 0 {
 			segment.Body, segment.Exit = code[:end], &code[end]
 		}
@@ -183,8 +183,8 @@ func (f *Function) Reaches(from, to int) bool {
 	return seen[to]
 }
 
-func (f *Function) markDepartures() {
-	predecessors, meetsBarrier := make([][]int, len(f.Segments)), make([]bool, len(f.Segments))
+func (f *Function) markBarrierExits() {
+	predecessors, reachesBarrier := make([][]int, len(f.Segments)), make([]bool, len(f.Segments))
 	var queue []int
 	for i := range f.Segments {
 		s := &f.Segments[i]
@@ -196,13 +196,13 @@ func (f *Function) markDepartures() {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		if !meetsBarrier[queue[0]] {
-			meetsBarrier[queue[0]], queue = true, append(queue, predecessors[queue[0]]...)
+		if !reachesBarrier[queue[0]] {
+			reachesBarrier[queue[0]], queue = true, append(queue, predecessors[queue[0]]...)
 		}
 	}
 	for i := range f.Segments {
-		if s := &f.Segments[i]; meetsBarrier[i] && s.Exit != nil && s.Exit.Jumps() {
-			s.Departs = len(s.Targets) == 0 || slices.ContainsFunc(s.Successors(), func(next int) bool { return !meetsBarrier[next] })
+		if s := &f.Segments[i]; reachesBarrier[i] && s.Exit != nil && s.Exit.Jumps() {
+			s.LeavesBarriers = len(s.Targets) == 0 || slices.ContainsFunc(s.Successors(), func(next int) bool { return !reachesBarrier[next] })
 		}
 	}
 }

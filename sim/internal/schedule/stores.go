@@ -6,16 +6,16 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// StoredThrough lists the operands of the kernel's own code, parameters and
+// StoreBases lists the operands of the kernel's own code, parameters and
 // variables, from which the addresses of its global stores are computed. It is
 // a guess: a pointer that passes through memory or a call escapes it.
-func StoredThrough(kernel *ptx.Function) []ptx.Operand {
-	setters := make([][]*ptx.Instruction, len(kernel.Registers))
+func StoreBases(kernel *ptx.Function) []ptx.Operand {
+	defs := make([][]*ptx.Instruction, len(kernel.Registers))
 	var queue, found []ptx.Operand
 	for i := range kernel.Body {
 		in := &kernel.Body[i]
 		for _, reg := range in.Writes() {
-			setters[reg] = append(setters[reg], in)
+			defs[reg] = append(defs[reg], in)
 		}
 		stores := slices.Contains([]string{"st", "atom", "red"}, in.Mnemonic) || in.Has("store")
 		if stores && (in.Space() == ptx.Global || in.Space() == ptx.Generic) {
@@ -29,12 +29,12 @@ func StoredThrough(kernel *ptx.Function) []ptx.Operand {
 		case o.Variable != nil:
 			found = append(found, o)
 		case o.Kind == ptx.InReg || o.Kind == ptx.Address && o.Reg != ptx.NoReg:
-			for _, in := range setters[o.Reg] {
+			for _, in := range defs[o.Reg] {
 				if isArithmetic(in) || in.Space() == ptx.Param {
 					queue = append(queue, in.Operands[1:]...)
 				}
 			}
-			setters[o.Reg] = nil
+			defs[o.Reg] = nil
 		}
 	}
 	return found

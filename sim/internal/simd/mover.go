@@ -28,8 +28,8 @@ type Mover struct {
 	inWindows  bool
 	windows    windows
 	inQuads    bool // each four moves are neighbours in memory
-	inRow      bool // so are the lanes
-	inOnePlace bool
+	contiguous bool // so are the lanes
+	broadcast  bool
 }
 
 // windows says that each 32 bytes of a register come from within 32 bytes of memory,
@@ -42,14 +42,14 @@ type windows struct {
 
 // NewMover prepares for elements of 1, 2, 4 or 8 bytes.
 func NewMover(shape Shape, size int, moves []Move) Mover {
-	m := Mover{Shape: shape, size: size, moves: moves, inRow: shape.Lanes == access.AllLanes && size >= 4}
-	m.inOnePlace = shape.Offsets == [lanes]int32{}
+	m := Mover{Shape: shape, size: size, moves: moves, contiguous: shape.Lanes == access.AllLanes && size >= 4}
+	m.broadcast = shape.Offsets == [lanes]int32{}
 	for lane, offset := range shape.Offsets {
-		m.inRow = m.inRow && int(offset) == lane*size
+		m.contiguous = m.contiguous && int(offset) == lane*size
 		m.low, m.high = min(m.low, int(offset)), max(m.high, int(offset)+size)
 	}
 	if slices.ContainsFunc(moves, func(move Move) bool { return move.Reg.Kind.Slots() != (size+3)/4 || move.Reg.Kind == Predicate }) {
-		m.inRow = false
+		m.contiguous = false
 	} else if Accelerated && len(moves) > 0 {
 		m.inWindows, m.inQuads = m.windows.fit(shape, size), size == 4 && len(moves)%4 == 0
 		for i, move := range moves {
@@ -110,9 +110,9 @@ func (m *Mover) Gather(f File, memory []byte, at, next int, anyLane bool) {
 
 func (m *Mover) gatherOne(f File, r Reg, memory []byte, at int, whole bool) {
 	switch {
-	case m.inRow:
+	case m.contiguous:
 		copy(f.bytes(r), memory[at:])
-	case whole && m.inOnePlace:
+	case whole && m.broadcast:
 		f.Fill(r, Load(memory[at:], m.size))
 	case whole && m.size == 2 && r.Kind == Word:
 		gather[uint16](f.Words(r), m.origin(memory, at), &m.Offsets)
@@ -150,7 +150,7 @@ func (m *Mover) Scatter(f File, memory []byte, at int) {
 	for _, move := range m.moves {
 		r, at, whole := move.Reg, at+int(move.Offset), m.Lanes == access.AllLanes
 		switch {
-		case m.inRow:
+		case m.contiguous:
 			copy(memory[at:], f.bytes(r))
 		case whole && m.size == 2 && r.Kind == Word:
 			scatter[uint16](f.Words(r), m.origin(memory, at), &m.Offsets)

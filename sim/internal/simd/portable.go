@@ -77,7 +77,7 @@ func (o operands) otherSingles() {
 			x /= y
 		case code.NegateF32:
 			x = -x
-		case code.MagnitudeF32:
+		case code.AbsF32:
 			x = math.Float32frombits(a[i] & math.MaxInt32)
 		case code.F32FromS32:
 			x = float32(int32(a[i]))

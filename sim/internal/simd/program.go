@@ -23,14 +23,14 @@ func (p *Program) Add(operation code.Code, d Reg, sources ...Reg) {
 	}
 	next := step{operation, offsets[0], offsets[1], offsets[2], offsets[3]}
 	if last := len(p.steps) - 1; operation == code.FusedF32 && last >= 0 && p.steps[last].code <= code.FusedF32Chained {
-		next.follow(&p.steps[last])
+		next.reuseOperand(&p.steps[last])
 	}
 	p.steps = append(p.steps, next)
 }
 
-// follow lets a multiply-add reuse an operand of the one before it. Runs of them
+// reuseOperand lets a multiply-add reuse an operand of the one before it. Runs of them
 // are mostly dot products, which share the sum, or outer products, which share a factor.
-func (s *step) follow(before *step) {
+func (s *step) reuseOperand(before *step) {
 	if s.c == before.d {
 		s.code = code.FusedF32Chained
 		return

@@ -53,9 +53,9 @@ func (t *Template) First(f File) uint64 {
 	return uint64(f.Words(t.reg)[t.lane])
 }
 
-// Fits reports whether ShapeOf would return the shape, but sooner. It also gives
+// Matches reports whether ShapeOf would return the shape, but sooner. It also gives
 // the first lane's address.
-func (t *Template) Fits(f File) (first uint64, ok bool) {
+func (t *Template) Matches(f File) (first uint64, ok bool) {
 	if t.reg.Kind == Long {
 		longs := f.Longs(t.reg)
 		if first = longs[t.lane&(lanes-1)]; Accelerated {

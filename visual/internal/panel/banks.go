@@ -39,7 +39,7 @@ func (r Request) wavefronts() (all []wavefront) {
 }
 
 // queues reports whether lanes that want the same word are served one by one.
-func (r Request) queues() bool { return r.Site.Op == access.Atomic && !r.Site.Combines }
+func (r Request) queues() bool { return r.Site.Op == access.Atomic && !r.Site.Aggregated }
 
 // DrawBanks stacks a shared request's lanes on the banks, a row for each wavefront.
 func (r Request) DrawBanks(c canvas.Canvas) {
@@ -48,7 +48,7 @@ func (r Request) DrawBanks(c canvas.Canvas) {
 	if cost.Actual > cost.Ideal {
 		verdict = " · " + strconv.Itoa(cost.Ideal) + " without conflicts"
 	}
-	if r.Site.Compares {
+	if r.Site.CompareAndSwap {
 		verdict = ", two a row" + verdict
 	}
 	body := widget.Section(c, r.title("Banks"), (grade(cost) | canvas.Bold).Text(Plural(cost.Actual, "wavefront")), canvas.Muted.Text(verdict))

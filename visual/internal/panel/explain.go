@@ -132,7 +132,7 @@ func (r Request) explainBanks(cost access.Cost) (because, after string) {
 			because = fmt.Sprintf("; in one group, %d %s bank %d, so %d groups take ", depth, clash, bank, groups)
 		}
 		return because, fmt.Sprintf(" where %d would do", cost.Ideal)
-	case r.Site.Compares:
+	case r.Site.CompareAndSwap:
 		return "; comparing and swapping take a turn each" + takes, ""
 	case r.Mask.Count() == 1:
 		return takes, ""

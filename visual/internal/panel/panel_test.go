@@ -36,7 +36,7 @@ func load(space ptx.Space, width, stride, offset int) Request {
 
 func TestExplain(t *testing.T) {
 	atomic, uncached := load(ptx.Shared, 4, 0, 0), load(ptx.Global, 16, 0, 0)
-	atomic.Site.Op, uncached.Site.Bypasses = access.Atomic, true
+	atomic.Site.Op, uncached.Site.BypassesL1 = access.Atomic, true
 	copied := load(ptx.Shared, 4, 4, 0)
 	uncached.Other, copied.Other = &access.Side{Mask: access.AllLanes, Addr: load(ptx.Shared, 16, 16, 0).Addr}, &access.Side{Mask: access.AllLanes}
 	for want, request := range map[string]Request{
@@ -65,7 +65,7 @@ func anyRequest(t *rapid.T) Request {
 	r := load(rapid.SampledFrom([]ptx.Space{ptx.Global, ptx.Shared}).Draw(t, "space"), width, 0, 0)
 	r.Mask = access.Mask(rapid.OneOf(rapid.Uint32(), rapid.Just(uint32(access.AllLanes))).Draw(t, "mask"))
 	r.Site.Op = rapid.SampledFrom([]access.Op{access.Load, access.Store, access.Atomic}).Draw(t, "op")
-	r.Site.Combines = rapid.Bool().Draw(t, "combines")
+	r.Site.Aggregated = rapid.Bool().Draw(t, "combines")
 	elements := rapid.SampledFrom([]uint64{3, 999}).Draw(t, "elements")
 	for lane := range r.Addr {
 		r.Addr[lane] += uint64(width) * rapid.Uint64Range(0, elements).Draw(t, "element")

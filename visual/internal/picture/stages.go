@@ -61,7 +61,7 @@ func (r *recording) stageBytes() (bytes int) {
 		for i := range warp.Accesses {
 			if a := &warp.Accesses[i]; a.Site.Op == access.Barrier {
 				phase++
-			} else if phase == 1 && a.Site.Copies && a.Site.Op == access.Store {
+			} else if phase == 1 && a.Site.AsyncCopy && a.Site.Op == access.Store {
 				bytes += a.Mask.Count() * a.Site.Width
 			}
 		}
@@ -79,9 +79,9 @@ func (r *recording) stageUses(stageBytes int) (phases []map[int]stageUse, stages
 		q := requestOf(r.Trace.Trace, &r.Warps[0].Accesses[i])
 		if q.Site.Op == access.Barrier {
 			phases, now = append(phases, now), map[int]stageUse{}
-		} else if q.Array != nil && q.Space == ptx.Shared && (q.Site.Copies || q.Site.Matrix) {
+		} else if q.Array != nil && q.Space == ptx.Shared && (q.Site.AsyncCopy || q.Site.Matrix) {
 			stage := int(q.Addr[q.Mask.First()]-q.Array.Base) / stageBytes //nolint:gosec // within shared memory
-			now[stage], stages = stageUse{now[stage].filled || q.Site.Copies, now[stage].read || q.Site.Matrix}, max(stages, stage+1)
+			now[stage], stages = stageUse{now[stage].filled || q.Site.AsyncCopy, now[stage].read || q.Site.Matrix}, max(stages, stage+1)
 		}
 	}
 	return phases, stages

@@ -53,7 +53,7 @@ func (r *Ring) apply(before snapshot, index int) snapshot {
 		case i == m.Stage && m.Barrier != 0:
 			s.signal(m, m.Barrier == r.Stages[i].full)
 		case m.Kind == access.Multiply && r.Stages[i].holds(m.Shared):
-			m.Stage, s.readers = i, append(slices.Clip(s.readers), reader{m.Role, m.Batch})
+			m.Stage, s.readers = i, append(slices.Clip(s.readers), reader{m.Role, m.CommitGroup})
 			if s.status == full || s.status == used {
 				s.status = inUse
 			}
@@ -84,7 +84,7 @@ func (s *state) signal(m *Moment, onFull bool) {
 
 // release ends the wgmmas that a wait covers, and reports whether there were any.
 func (s *state) release(m *Moment) bool {
-	ends := func(r reader) bool { return r.role == m.Role && r.batch <= m.Batch }
+	ends := func(r reader) bool { return r.role == m.Role && r.batch <= m.CommitGroup }
 	if !slices.ContainsFunc(s.readers, ends) {
 		return false
 	}

@@ -36,7 +36,7 @@ type Role struct {
 type Stage struct {
 	full  uint64 // that mbarrier
 	empty uint64 // the one that is passed before they start, or 0
-	parts []access.Stretch
+	parts []access.SharedRange
 }
 
 // Moment is one thing that a role does: what its warps, and a run of
@@ -94,9 +94,9 @@ func (r *Ring) stageOf(barrier uint64) int {
 }
 
 // holds reports whether any of the stretches starts in the stage.
-func (s Stage) holds(stretches []access.Stretch) bool {
-	return slices.ContainsFunc(s.parts, func(part access.Stretch) bool {
-		return slices.ContainsFunc(stretches, func(other access.Stretch) bool { return other.Addr-part.Addr < uint64(part.Bytes) })
+func (s Stage) holds(stretches []access.SharedRange) bool {
+	return slices.ContainsFunc(s.parts, func(part access.SharedRange) bool {
+		return slices.ContainsFunc(stretches, func(other access.SharedRange) bool { return other.Addr-part.Addr < uint64(part.Bytes) })
 	})
 }
 
@@ -194,7 +194,7 @@ func (r *Ring) merge(roles []int) {
 }
 
 func (m *Moment) repeats(e *access.Event, role int) bool {
-	return m.Role == role && m.Kind == e.Kind && m.Source.SameLine(e.Source) && m.Barrier == e.Barrier && m.Phase == e.Phase && m.Batch == e.Batch
+	return m.Role == role && m.Kind == e.Kind && m.Source.SameLine(e.Source) && m.Barrier == e.Barrier && m.Phase == e.Phase && m.CommitGroup == e.CommitGroup
 }
 
 // FirstRefill is the moment at which the ring has gone round once, or 0 if it never does.

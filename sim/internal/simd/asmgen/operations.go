@@ -17,7 +17,7 @@ var operations = [code.Count]func(*machine){
 	code.MulF32:          singles(binary(build.VMULPS)),
 	code.DivideF32:       singles(binary(build.VDIVPS)),
 	code.NegateF32:       singles(withSign(three(build.VPXOR))),
-	code.MagnitudeF32:    singles(withSign(three(build.VPANDN))),
+	code.AbsF32:          singles(withSign(three(build.VPANDN))),
 	code.MinF32:          singles(extreme(build.VMINPS, build.VORPS)),
 	code.MaxF32:          singles(extreme(build.VMAXPS, build.VANDPS)),
 	code.F32FromS32:      words(fromInteger),

@@ -17,7 +17,7 @@ const (
 	MulF32
 	DivideF32
 	NegateF32
-	MagnitudeF32
+	AbsF32
 	MinF32 // these two pass over a NaN, and put -0 below +0
 	MaxF32
 	F32FromS32
