@@ -1,13 +1,16 @@
 package sim
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"warpstep/sim/access"
+	"warpstep/sim/device"
 	"warpstep/sim/internal/check"
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/internal/simd"
+	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 )
 
@@ -184,3 +187,288 @@ func (d *decoder) hint() {}
 
 // cachePolicy makes a handle that only hints read.
 func (d *decoder) cachePolicy() { d.copy(d.operand(0), d.constant(0, simd.Long), ptx.B64) }
+
+// Every operand becomes a register, so that ops know no other kind.
+
+func (d *decoder) fresh(kind simd.Kind) simd.Reg {
+	d.slots += kind.Slots()
+	return simd.Reg{Slot: uint32(d.slots - kind.Slots()), Kind: kind}
+}
+
+// purpose keeps apart the scratch registers that one instruction needs at once.
+type purpose uint8
+
+const (
+	forData purpose = iota
+	forAddress
+	forGuard
+	forSource
+	forResult
+	forCarry
+)
+
+type scratchKey struct {
+	purpose purpose
+	kind    simd.Kind
+	index   int
+}
+
+// temporary returns a register that carries a value between the stages of an instruction.
+func (d *decoder) temporary(use purpose, kind simd.Kind, index int) simd.Reg {
+	key := scratchKey{use, kind, index}
+	if d.scratch[key].Kind == 0 {
+		d.scratch[key] = d.fresh(kind)
+	}
+	return d.scratch[key]
+}
+
+func (d *decoder) operand(index int) ptx.Operand {
+	if !d.require(index < len(d.in.Operands)) {
+		return ptx.Operand{Kind: ptx.Integer}
+	}
+	return d.in.Operands[index]
+}
+
+// immediate is an operand that must be written as a number.
+func (d *decoder) immediate(index int) int {
+	o := d.operand(index)
+	d.require(o.Kind == ptx.Integer)
+	return int(uint32(o.Bits))
+}
+
+// register checks that an operand is a register that can hold the type.
+func (d *decoder) register(o ptx.Operand, t ptx.Type) simd.Reg {
+	if !d.require(o.Kind == ptx.InReg && (d.Types[o.Reg] == ptx.Pred) == (t == ptx.Pred) && d.Types[o.Reg] != ptx.B128) {
+		return d.temporary(forResult, schedule.KindOf(t), 0)
+	}
+	return d.Regs[o.Reg]
+}
+
+// destination is the register that an operand names, or none for "_".
+func (d *decoder) destination(o ptx.Operand, t ptx.Type) simd.Reg {
+	if o.Kind == ptx.Sink {
+		return simd.Reg{}
+	}
+	return d.register(o, t)
+}
+
+// destinations decodes the first operand, which may be a pair "d|p".
+func (d *decoder) destinations(t ptx.Type) (value, predicate simd.Reg) {
+	o := d.operand(0)
+	if o.Kind == ptx.Pair {
+		return d.destination(o.Elements[0], t), d.destination(o.Elements[1], ptx.Pred)
+	}
+	return d.destination(o, t), simd.Reg{}
+}
+
+// source returns a register that holds the operand's value as the type.
+func (d *decoder) source(o ptx.Operand, t ptx.Type) simd.Reg {
+	kind := schedule.KindOf(t)
+	if bits, ok := o.Constant(t); ok {
+		if o.Negated {
+			bits ^= 1
+		}
+		return d.constant(bits, kind)
+	}
+	switch o.Kind {
+	case ptx.Special:
+		return d.special(o, kind)
+	case ptx.Symbol, ptx.Callee:
+		return d.symbol(o, kind)
+	}
+	r := d.register(o, t)
+	if o.Negated {
+		inverse := d.temporary(forSource, simd.Predicate, int(r.Slot))
+		d.emitLanewise(inverse, r, simd.Reg{}, func(a, _ uint64) uint64 { return a ^ 1 })
+		return inverse
+	}
+	return r
+}
+
+// sources decodes a vector of so many elements.
+func (d *decoder) sources(o ptx.Operand, t ptx.Type, count int) []simd.Reg {
+	return d.vectorOf(o, count, func(part ptx.Operand) simd.Reg { return d.source(part, t) })
+}
+
+// results decodes a vector of destinations, with a spare register for any "_".
+func (d *decoder) results(o ptx.Operand, t ptx.Type, count int) []simd.Reg {
+	return d.vectorOf(o, count, func(part ptx.Operand) simd.Reg {
+		if part.Kind == ptx.Sink {
+			return d.temporary(forResult, schedule.KindOf(t), 0)
+		}
+		r := d.register(part, t)
+		d.require(r.Kind >= schedule.KindOf(t))
+		return r
+	})
+}
+
+func (d *decoder) vectorOf(o ptx.Operand, count int, decode func(ptx.Operand) simd.Reg) []simd.Reg {
+	regs := make([]simd.Reg, count)
+	if parts := o.Parts(); d.require(len(parts) == count) {
+		for i, part := range parts {
+			regs[i] = decode(part)
+		}
+	}
+	return regs
+}
+
+// address decodes "[base+offset]".
+func (d *decoder) address(o ptx.Operand) (base simd.Reg, offset int) {
+	switch {
+	case !d.require(o.Kind == ptx.Address && len(o.Elements) == 0):
+		return d.constant(0, simd.Long), 0
+	case o.Reg != ptx.NoReg:
+		base = d.register(ptx.Operand{Kind: ptx.InReg, Reg: o.Reg}, ptx.U64)
+	case o.Variable != nil:
+		base = d.symbol(ptx.Operand{Kind: ptx.Symbol, Variable: o.Variable}, simd.Long)
+	default:
+		return d.constant(uint64(o.Offset), simd.Long), 0
+	}
+	if o.Offset < math.MinInt32/2 || o.Offset > math.MaxInt32/2 {
+		sum := d.temporary(forAddress, base.Kind, 1)
+		d.emitLanewise(sum, base, simd.Reg{}, func(a, _ uint64) uint64 { return a + uint64(o.Offset) })
+		return sum, 0
+	}
+	return base, int(o.Offset)
+}
+
+// lowBits is a mask for a value of so many bits.
+func lowBits(bits int) uint64 { return math.MaxUint64 >> (64 - min(bits, 64)) }
+
+// widen returns how a result of the type fills a register: it is extended by
+// its sign, or by zeros.
+func (d *decoder) widen(t ptx.Type, to ptx.Operand) func(uint64) uint64 {
+	spare, mask := 64-t.Bits(), lowBits(t.Bits())
+	if t.Signed() && to.Kind == ptx.InReg && d.Types[to.Reg].Bits() > t.Bits() {
+		mask = lowBits(d.Types[to.Reg].Bits())
+		return func(v uint64) uint64 { return uint64(int64(v<<spare)>>spare) & mask }
+	}
+	return func(v uint64) uint64 { return v & mask }
+}
+
+// input is a register that is filled before a function starts, and never written.
+type input struct {
+	reg      simd.Reg
+	value    func(w *warp, f *frame, lane int) uint64
+	perBlock bool // it is alike in all lanes, and must be filled again when the warp is reused
+}
+
+// inputKey lets instructions share an input.
+type inputKey struct {
+	kind     simd.Kind
+	bits     uint64 // a constant, or an offset in the variable
+	special  string
+	variable *ptx.Variable
+	loaded   ptx.Type // for the value of a parameter, not its address
+}
+
+func (d *decoder) input(key inputKey, perBlock bool, value func(w *warp, f *frame, lane int) uint64) simd.Reg {
+	if d.named[key].Kind == 0 {
+		d.named[key] = d.fresh(key.kind)
+		d.inputs = append(d.inputs, input{d.named[key], value, perBlock})
+	}
+	return d.named[key]
+}
+
+func (d *decoder) constant(bits uint64, kind simd.Kind) simd.Reg {
+	return d.input(inputKey{kind: kind, bits: bits}, false, func(*warp, *frame, int) uint64 { return bits })
+}
+
+// symbol is the address of a variable, in its own space, or of a function.
+func (d *decoder) symbol(o ptx.Operand, kind simd.Kind) simd.Reg {
+	if address, ok := d.module.addressOf(o); ok {
+		return d.constant(address, kind)
+	}
+	v, offset := o.Variable, uint64(o.Offset)
+	key := inputKey{kind: kind, bits: offset, variable: v}
+	if i := slices.IndexFunc(d.Shared, func(p lower.Placement) bool { return p.Variable == v }); i >= 0 {
+		return d.constant(sharedBase(d.sharedNumber(i), d.Shared[i].Offset)+offset, kind)
+	}
+	if at, ok := d.locals[v]; ok {
+		return d.input(key, false, func(_ *warp, f *frame, _ int) uint64 { return localTag + uint64(f.stackBase+at) + offset })
+	}
+	if at, ok := d.params[v]; ok {
+		return d.input(key, false, func(w *warp, _ *frame, _ int) uint64 { return w.block.launch.args.Base + uint64(at) + offset })
+	}
+	if r, ok := d.addresses[v]; d.require(ok && offset == 0) {
+		return r
+	}
+	return d.constant(0, kind)
+}
+
+// sharedNumber gives all extern arrays one number, since they are one memory.
+func (p *program) sharedNumber(placement int) int {
+	if first := slices.IndexFunc(p.Shared, isDynamic); first >= 0 {
+		return min(placement, first)
+	}
+	return placement
+}
+
+func isDynamic(p lower.Placement) bool { return p.Variable.Extern || p.Variable.Bytes == 0 }
+
+// argument is the value of a kernel's parameter, or false if the address is
+// not plainly that of one.
+func (d *decoder) argument(address ptx.Operand, element int, t ptx.Type) (simd.Reg, bool) {
+	at, ok := d.params[address.Variable]
+	offset := address.Offset + int64(element*t.Bytes())
+	if !ok || offset < 0 || offset > int64(address.Variable.Bytes-t.Bytes()) {
+		return simd.Reg{}, false
+	}
+	key := inputKey{kind: schedule.KindOf(t), bits: uint64(offset), variable: address.Variable, loaded: t}
+	return d.input(key, false, func(w *warp, _ *frame, _ int) uint64 {
+		return simd.Load(w.block.launch.args.store.Data[at+int(offset):], t.Bytes())
+	}), true
+}
+
+var shapes = map[string]func(w *warp, lane int) device.Dim3{
+	"%tid":    func(w *warp, lane int) device.Dim3 { return w.block.launch.Block.At(w.index*access.WarpSize + lane) },
+	"%ntid":   func(w *warp, _ int) device.Dim3 { return w.block.launch.Block },
+	"%ctaid":  func(w *warp, _ int) device.Dim3 { return w.block.at },
+	"%nctaid": func(w *warp, _ int) device.Dim3 { return w.block.launch.Grid },
+}
+
+var specials = map[string]func(w *warp, lane int) int{
+	"%laneid":            func(_ *warp, lane int) int { return lane },
+	"%warpid":            func(w *warp, _ int) int { return w.index },
+	"%nwarpid":           func(w *warp, _ int) int { return w.block.launch.device.card.MaxThreadsPerSM / access.WarpSize },
+	"%smid":              func(w *warp, _ int) int { return w.block.index % w.block.launch.device.card.SMs },
+	"%nsmid":             func(w *warp, _ int) int { return w.block.launch.device.card.SMs },
+	"%dynamic_smem_size": func(w *warp, _ int) int { return w.block.launch.SharedBytes },
+	"%total_smem_size":   func(w *warp, _ int) int { return len(w.block.shared.Data) },
+	"%lanemask_eq":       func(_ *warp, lane int) int { return 1 << lane },
+	"%lanemask_lt":       func(_ *warp, lane int) int { return 1<<lane - 1 },
+	"%lanemask_le":       func(_ *warp, lane int) int { return 2<<lane - 1 },
+	"%lanemask_ge":       func(_ *warp, lane int) int { return -1 << lane },
+	"%lanemask_gt":       func(_ *warp, lane int) int { return -2 << lane },
+}
+
+func (d *decoder) special(o ptx.Operand, kind simd.Kind) simd.Reg {
+	if schedule.IsClock(o) {
+		return d.clock(o, kind)
+	}
+	value := specials[o.Name]
+	name, axis, _ := strings.Cut(o.Name, ".")
+	if shape, i := shapes[name], slices.Index([]string{"x", "y", "z"}, axis); shape != nil && i >= 0 {
+		value = func(w *warp, lane int) int {
+			at := shape(w, lane)
+			return [...]int{at.X, at.Y, at.Z}[i]
+		}
+	}
+	if value == nil {
+		d.failOn("the special register " + o.Name)
+		return d.constant(0, kind)
+	}
+	return d.input(inputKey{kind: kind, special: o.Name}, name == "%ctaid" || name == "%smid",
+		func(w *warp, _ *frame, lane int) uint64 { return uint64(uint32(value(w, lane))) })
+}
+
+// clock counts the block's steps. That is no time, but it moves forward, which
+// is all that a kernel's result may depend on.
+func (d *decoder) clock(o ptx.Operand, kind simd.Kind) simd.Reg {
+	r, shift := d.temporary(forSource, kind, 0), 0
+	if strings.HasSuffix(o.Name, "_hi") {
+		shift = 32
+	}
+	d.emit(&op{writes: []simd.Reg{r}, effect: func(w *warp, _ access.Mask) { w.frame.file.Fill(r, uint64(w.block.spent)>>shift) }})
+	return r
+}

@@ -6,8 +6,16 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/internal/check"
+	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/simd/code"
+	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 )
 
@@ -110,4 +118,148 @@ func (m *module) release() {
 		}
 	}
 	clear(m.variables)
+}
+
+// program is a kernel, decoded. Of the launch, it depends only on the shape of a block.
+type program struct {
+	*lower.Kernel
+	module    *module
+	block     device.Dim3
+	kernel    *function
+	functions map[*ptx.Function]*function
+
+	params     map[*ptx.Variable]int // where each lies among the arguments
+	paramBytes int
+
+	storeBases []ptx.Operand // the parameters and variables that its stores seem to go through
+
+	raceInfo    check.Kernel
+	syncs       map[*ptx.Instruction]check.Sync // of the accesses that are not weak
+	transfers   int
+	readsAsync  bool // TMA or wgmma may read shared memory
+	unsupported []finding.Finding
+}
+
+// function is a decoded kernel or device function.
+type function struct {
+	*schedule.Function
+	segments []segment
+
+	slots       int
+	inputs      []input
+	addresses   map[*ptx.Variable]simd.Reg // of its parameters and results, which a caller sets
+	passed      []simd.Reg                 // the same, results first
+	locals      map[*ptx.Variable]int      // offsets in its part of the stack
+	localArrays []memory.Span              // likewise
+	stackBytes  int
+	undefined   map[ptx.Reg]*check.Origin
+
+	active simd.Reg // the lanes that a batch may write
+}
+
+// segment is the decoded form of a schedule.Segment.
+type segment struct {
+	*schedule.Segment
+	index   int
+	ops     []*op
+	batches []batch // the same ops, grouped for speed
+	exit    *op     // never nil
+
+	work     access.Work  // of one lane
+	cost     int64        // against the budget
+	branches bool         // its exit is a conditional jump
+	accessAt ptx.Position // of its last access, if it has one
+	loads    bool
+}
+
+// op is an instruction, or one stage of a compound one.
+type op struct {
+	*schedule.Instruction
+	guard         simd.Reg
+	negated       bool
+	reads, writes []simd.Reg
+
+	// The op is one of these four.
+	compute    func(f simd.File, lanes access.Mask) // from registers to registers
+	transfer   *transfer
+	effect     func(w *warp, lanes access.Mask)
+	terminator func(w *warp, p *path) // ends a segment, for the lanes whose guard holds
+
+	vector     *vector     // another way to compute
+	collective *collective // what lanes wait for at this op, if it is for their own warp
+	barrier    *barrier    // or for others
+}
+
+// vector is an operation of package simd.
+type vector struct {
+	code    code.Code
+	sources []simd.Reg
+	single  *vectorProgram // for the active lanes, whatever the guard
+}
+
+// maxInstructions bounds a kernel and its functions, and so the time to decode them.
+const maxInstructions = 200_000
+
+func compile(m *module, key programKey) (*program, error) {
+	kernel := key.kernel
+	lowered, err := lower.Of(kernel)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Kernel: lowered, module: m, block: key.block, functions: map[*ptx.Function]*function{}, params: map[*ptx.Variable]int{}}
+	p.paramBytes = layOut(kernel.Params, p.params)
+	instructions := 0
+	for _, f := range lowered.Functions {
+		instructions += len(f.Body)
+		p.functions[f.Function] = new(function)
+	}
+	p.kernel = p.functions[kernel]
+	switch {
+	case instructions > maxInstructions:
+		p.markUnsupported(ptx.Position{}, "a kernel of more than "+finding.Count(maxInstructions)+" instructions")
+	case len(lowered.Shared) > maxSharedArrays:
+		p.markUnsupported(ptx.Position{}, fmt.Sprintf("a kernel with more than %d shared arrays", maxSharedArrays))
+	default:
+		p.classifyAccesses(lowered.Functions)
+		for _, f := range lowered.Functions {
+			scheduled, err := schedule.Of(f, key.keepOrder)
+			if err != nil {
+				p.markUnsupported(f.Body[0].Source, "this function, since "+err.Error())
+				continue
+			}
+			p.decode(p.functions[f.Function], scheduled)
+		}
+		p.storeBases = schedule.StoreBases(kernel)
+	}
+	return p, nil
+}
+
+// layOut places variables one after another, and returns the room they take.
+func layOut(variables []*ptx.Variable, offsets map[*ptx.Variable]int) int {
+	bytes := 0
+	for _, v := range variables {
+		if v.Space == ptx.Param || v.Space == ptx.Local {
+			offsets[v] = arith.RoundUp(bytes, v.Align)
+			bytes = offsets[v] + v.Bytes
+		}
+	}
+	return bytes
+}
+
+const maxUnsupported = 8
+
+// markUnsupported notes something that the simulator cannot run.
+func (p *program) markUnsupported(at ptx.Position, what string) {
+	message := "The simulator does not support " + what + "."
+	for _, f := range p.unsupported {
+		if f.Message == message {
+			return
+		}
+	}
+	if len(p.unsupported) < maxUnsupported {
+		p.unsupported = append(p.unsupported, finding.Finding{
+			Kind: finding.Unsupported, Position: at, Message: message,
+			Fix: "This is a gap in warpstep, not a mistake in the kernel. Do without it here, or run on a GPU.",
+		})
+	}
 }

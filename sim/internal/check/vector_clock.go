@@ -1,6 +1,8 @@
 package check
 
-import "warpstep/sim/access"
+import (
+	"warpstep/sim/access"
+)
 
 const maxWarps = 32
 
