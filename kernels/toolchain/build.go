@@ -13,6 +13,9 @@ import (
 	"strings"
 
 	"warpstep/kernels/scratch"
+	"warpstep/kernels/toolchain/llvm"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // The files that a compiler writes.
@@ -90,11 +93,18 @@ func (c *Compiler) runIn(ctx context.Context, dir string, u *unit, args ...strin
 }
 
 // failure blames the file only for an error that the compiler found in it.
-func (c *Compiler) failure(u *unit, ptx, out string, err error) (*Result, error) {
+func (c *Compiler) failure(u *unit, text, out string, err error) (*Result, error) {
+	if unread, ok := errors.AsType[*llvm.SyntaxError](err); ok {
+		return &Result{Findings: []finding.Finding{{
+			Kind: finding.Unsupported, Position: ptx.Position{File: u.File},
+			Message: fmt.Sprintf("warpstep cannot use %v for this file, which is no mistake of yours. In its LLVM IR, %s", c, printable(unread.Error())),
+			Fix:     "Compile with nvcc, or with clang 19 or 23, which warpstep is tested with.",
+		}}}, nil
+	}
 	if err := c.notTheFiles(out, err); err != nil {
 		return nil, err
 	}
-	findings := u.diagnose(out, ptx)
+	findings := u.diagnose(out, text)
 	if c.Family == Clang {
 		findings = u.diagnoseClang(out)
 	}

@@ -123,7 +123,13 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said st
 		}
 		return string(text)
 	}
-	// step does nothing once one has failed.
+	// Each step does nothing once one has failed.
+	rewrite := func(text string, with func(string) (string, error)) string {
+		if err == nil {
+			text, err = with(text)
+		}
+		return text
+	}
 	step := func(ir, output string, flags ...string) string {
 		if err == nil {
 			err = writeFiles(dir, map[string]string{irFile: ir})
@@ -134,17 +140,17 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said st
 		}
 		return read(output)
 	}
-	written := llvm.BeforeOptimizing(read(irFile))
-	optimized := step(written, irFile, "-emit-llvm")
+	unoptimized := rewrite(read(irFile), llvm.BeforeOptimizing)
+	optimized := step(unoptimized, irFile, "-emit-llvm")
 	if llvm.HasEndlessLoop(optimized) {
-		optimized = step(llvm.WrapSignedOverflow(written), irFile, "-emit-llvm")
+		optimized = step(rewrite(unoptimized, llvm.WrapSignedOverflow), irFile, "-emit-llvm")
 	}
 	var stacks llvm.Stacks
-	ptx := step(stacks.Mark(llvm.AfterOptimizing(optimized)), ptxFile, "-S", "-disable-llvm-passes")
-	if err != nil {
+	ptx := step(stacks.Mark(rewrite(optimized, llvm.AfterOptimizing)), ptxFile, "-S", "-disable-llvm-passes")
+	if ptx = rewrite(ptx, stacks.Restore); err != nil {
 		return said, err
 	}
-	return "", writeFiles(dir, map[string]string{ptxFile: stacks.Restore(ptx)})
+	return "", writeFiles(dir, map[string]string{ptxFile: ptx})
 }
 
 // ptxVersion is the newest that this clang and every CUDA 12 driver know.

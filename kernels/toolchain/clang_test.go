@@ -243,6 +243,20 @@ func TestMistakesSurviveOptimizing(t *testing.T) {
 	})
 }
 
+// A script stands for a later clang, which writes a shared array's initializer as poison.
+func TestUnknownIRIsNoMistake(t *testing.T) {
+	c := fresh(t, Clang)
+	write(t, "clang", fmt.Sprintf("#!/bin/sh\n%q \"$@\" && sed -i.old 's/ undef,/ poison,/' %s\n", c.Path, irFile))
+	c.Path, _ = filepath.Abs("clang")
+	write(t, "k.cu", "__global__ void k(float *p) { __shared__ float s[32]; *p = s[threadIdx.x]; }\n")
+	result, err := c.Compile(t.Context(), Request{File: "k.cu"})
+	if err != nil || len(result.Findings) != 1 || result.Findings[0].Kind != finding.Unsupported || !strings.Contains(result.Findings[0].Message, " poison") {
+		t.Errorf("got %+v, %v", result, err)
+	}
+	write(t, "k.cu", "__global__ void k(float *p) { *p = 1; }\n")
+	wantPTX(t, c, Request{File: "k.cu"}, "st.global")
+}
+
 func TestALibraryTooNewForClangIsNoMistake(t *testing.T) {
 	findings := new(unit).diagnoseClang("/usr/include/c++/16/type_traits:593:39: error: __float128 is not supported on this target\n")
 	if len(findings) != 1 || findings[0].Kind != finding.Unsupported {

@@ -2,8 +2,6 @@ package llvm
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -14,11 +12,16 @@ import (
 // rewritten in LLVM's IR, before it is optimized.
 var (
 	// A struct's copy has a tag, which points to a node with its type's name.
-	structCopy = regexp.MustCompile(`(?m)^  call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align (\d+) (.+), ptr align (\d+) (.+), i64 (\d+), i1 false\)` +
+	structCopy = pattern(`(?m)^  call void @llvm\.memcpy\.p0\.p0\.i64\(ptr align (\d+) (.+), ptr align (\d+) (.+), i64 (\d+), i1 false\)` +
 		`(, !dbg !\d+)?, !tbaa (!\d+).*$`)
-	tagNode  = regexp.MustCompile(`(?m)^(!\d+) = !\{!\d+, (!\d+), i64 `)
-	typeNode = regexp.MustCompile(`(?m)^(!\d+) = !\{!\d+, i64 \d+, !"_ZTS\d+(?:u?(?:char|short|int|long|longlong)|float|double|__half|__nv_bfloat16)[24]"`)
-	typeTags = regexp.MustCompile(`, !tbaa(?:\.struct)? !\d+`)
+	tagNode  = pattern(`(?m)^(!\d+) = !\{!\d+, (!\d+), i64 `)
+	typeNode = pattern(`(?m)^(!\d+) = !\{!\d+, i64 \d+, !"_ZTS\d+(?:u?(?:char|short|int|long|longlong)|float|double|__half|__nv_bfloat16)[24]"`)
+	typeTags = pattern(`, !tbaa(?:\.struct)? !\d+`)
+
+	// Left alone are copies with no tag, volatile ones, and those from a named address space.
+	untaggedCopy = pattern(`\)(?:, !(?:dbg|tbaa\.struct) !\d+)*$|i1 true\)|\(.*ptr addrspace\(\d\) align `)
+	copySyntax   = syntax{"a struct's copy", " ", "@llvm.memcpy.", forms(structCopy, untaggedCopy)}
+	typeSyntax   = syntax{"a type's TBAA node", "!", `!"_ZTS`, forms(pattern(`^!\d+ = !\{!\d+, i64 \d+, !"_ZTS`))}
 )
 
 const (
@@ -29,7 +32,10 @@ const (
 
 // widenCopies also drops the type tags, with which the optimizer would assume
 // that a float and a float4 never overlap.
-func widenCopies(ir string) string {
+func widenCopies(ir string) (string, error) {
+	if err := check(ir, copySyntax, typeSyntax); err != nil {
+		return "", err
+	}
 	vectorTypes, tagged := map[string]string{}, map[string]string{}
 	for _, m := range typeNode.FindAllStringSubmatch(ir, -1) {
 		vectorTypes[m[1]] = m[0]
@@ -37,10 +43,15 @@ func widenCopies(ir string) string {
 	for _, m := range tagNode.FindAllStringSubmatch(ir, -1) {
 		tagged[m[1]] = vectorTypes[m[2]]
 	}
+	for _, m := range structCopy.FindAllStringSubmatch(ir, -1) {
+		if _, known := tagged[m[7]]; !known {
+			return "", &SyntaxError{"the TBAA tag of a struct's copy", m[0]}
+		}
+	}
 	copies := 0
 	ir = structCopy.ReplaceAllStringFunc(ir, func(line string) string {
 		m := structCopy.FindStringSubmatch(line)
-		to, from, place, vector := m[2], m[4], m[6], tagged[m[7]]
+		to, from, location, vector := m[2], m[4], m[6], tagged[m[7]]
 		bytes, align := number(m[5]), min(number(m[1]), number(m[3]))
 		if vector != "" {
 			align = min(bytes, widestAccessBytes)
@@ -52,9 +63,9 @@ func widenCopies(ir string) string {
 		}
 		value, kind := fmt.Sprint("%warpstep.copy", copies), wordsOf(vector, bytes)
 		copies++
-		return fmt.Sprintf("  %s = load %s, ptr %s, align %d%s\n  store %[2]s %[1]s, ptr %[6]s, align %[4]d%[5]s", value, kind, from, align, place, to)
+		return fmt.Sprintf("  %s = load %s, ptr %s, align %d%s\n  store %[2]s %[1]s, ptr %[6]s, align %[4]d%[5]s", value, kind, from, align, location, to)
 	})
-	return typeTags.ReplaceAllString(ir, "")
+	return typeTags.ReplaceAllString(ir, ""), nil
 }
 
 // wordsOf is the type in which a struct moves. Floats stay floats, which spares conversions.
@@ -68,10 +79,4 @@ func wordsOf(typeName string, bytes int) string {
 		return "i32"
 	}
 	return fmt.Sprintf("<%d x i32>", bytes/4)
-}
-
-// number reads digits that a pattern has matched.
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

@@ -5,11 +5,64 @@ import (
 	"maps"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+var (
+	loadLine = pattern(`^  (%NAME) = load `)
+	debugTag = pattern(`, !dbg (!\d+)`)
+	lineZero = pattern(`(?m)^(!\d+) = (?:distinct )?!DILocation\(line: 0,`)
+
+	locationSyntax = []syntax{
+		{"a load", " ", " = load ", forms(loadLine)},
+		{"an instruction's debug location", " ", "!dbg ", forms(debugTag)},
+		{"a debug location", "!", "!DILocation(", forms(location, lineZero)},
+	}
+)
+
+// locateHoistedLoads gives a source line back to the loads in optimized IR that have none.
+// LLVM takes it from a load that it hoists out of a loop, and counts and findings
+// would then go to whichever line came before. Its first use's line is the best left.
+func locateHoistedLoads(ir string) (string, error) {
+	if err := check(ir, locationSyntax...); err != nil {
+		return "", err
+	}
+	noLine := map[string]bool{"": true}
+	for _, m := range lineZero.FindAllStringSubmatch(ir, -1) {
+		noLine[m[1]] = true
+	}
+	lines := strings.Split(ir, "\n")
+	waiting := map[string][]int{} // by a value's name, the loads without a line that it comes from
+	for i, line := range lines {
+		if line == "}" {
+			clear(waiting)
+		}
+		at := captured(debugTag, line)
+		if load := captured(loadLine, line); load != "" && noLine[at] {
+			waiting[load] = []int{i}
+			continue
+		}
+		if len(waiting) == 0 {
+			continue
+		}
+		var loads []int
+		names := valueName.FindAllString(line, -1)
+		for _, name := range names {
+			loads = append(loads, waiting[name]...)
+			delete(waiting, name)
+		}
+		if noLine[at] && len(loads) > 0 { // this was hoisted too
+			waiting[names[0]] = loads
+			continue
+		}
+		for _, load := range loads {
+			lines[load] = debugTag.ReplaceAllString(lines[load], "") + ", !dbg " + at
+		}
+	}
+	return strings.Join(lines, "\n"), nil
+}
 
 // Stacks carries inlined call stacks from the IR to the PTX. nvcc's PTX has them in
 // its .loc directives, and findings cite them; they also tell apart two calls of one
@@ -24,12 +77,13 @@ type Stacks struct {
 type node struct{ line, column, scope, inlinedAt, name, file, filename, directory string }
 
 var (
-	debugNode   = regexp.MustCompile(`(?m)^(!\d+) = (?:distinct )?!DI(?:Location|Subprogram|LexicalBlock|LexicalBlockFile|File)\((.*)\)$`)
-	debugField  = regexp.MustCompile(`(\w+): ("[^"]*"|[^,]+)`)
-	location    = regexp.MustCompile(`(?m)^(!\d+)( = (?:distinct )?!DILocation\(line: [1-9]\d*)(?:, column: \d+)?`)
-	escapedByte = regexp.MustCompile(`\\([0-9A-F]{2})`)
-	locLine     = regexp.MustCompile(`(?m)^\t\.loc\t(\d+) [1-9]\d* ([1-9]\d*).*\n`)
-	fileNumber  = regexp.MustCompile(`(?m)^\t\.file\t`)
+	debugNode   = pattern(`(?m)^(!\d+) = (?:distinct )?!DI(?:Location|Subprogram|LexicalBlock|LexicalBlockFile|File)\((.*)\)$`)
+	debugField  = pattern(`(\w+): ("[^"]*"|[^,]+)`)
+	location    = pattern(`(?m)^(!\d+)( = (?:distinct )?!DILocation\(line: [1-9]\d*)(?:, column: \d+)?`)
+	escapedByte = pattern(`\\([0-9A-F]{2})`)
+	locLine     = pattern(`(?m)^\t\.loc\t(\d+) [1-9]\d* ([1-9]\d*).*\n`)
+	anyLoc      = pattern(`^\t\.(?:loc\t\d+ \d+ \d+|local\b)`)
+	fileNumber  = pattern(`(?m)^\t\.file\t`)
 )
 
 func readNode(fields string) (n node) {
@@ -48,7 +102,7 @@ func readNode(fields string) (n node) {
 	return n
 }
 
-// Mark takes IR that is about to become PTX.
+// Mark takes AfterOptimizing's result, whose locations have been checked.
 func (s *Stacks) Mark(ir string) string {
 	s.nodes = map[string]node{}
 	for _, m := range debugNode.FindAllStringSubmatch(ir, -1) {
@@ -65,7 +119,10 @@ func (s *Stacks) Mark(ir string) string {
 }
 
 // Restore takes the PTX that was made of Mark's result.
-func (s *Stacks) Restore(ptx string) string {
+func (s *Stacks) Restore(ptx string) (string, error) {
+	if err := check(ptx, syntax{"a .loc directive", "\t.loc", "loc", forms(anyLoc)}); err != nil {
+		return "", err
+	}
 	w := stackWriter{Stacks: s, files: map[string]string{}, names: map[string]string{}, lastFile: len(fileNumber.FindAllString(ptx, -1))}
 	for _, m := range locLine.FindAllStringSubmatch(ptx, -1) {
 		if at, ok := s.location(m[2]); ok {
@@ -78,7 +135,7 @@ func (s *Stacks) Restore(ptx string) string {
 		}
 		return line
 	})
-	return ptx + w.newFiles + w.nameSection()
+	return ptx + w.newFiles + w.nameSection(), nil
 }
 
 func (s *Stacks) location(key string) (node, bool) {
