@@ -8,11 +8,10 @@ import (
 	"os"
 	"sync"
 
-	"warpstep/kernels/run/page"
-
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/capstone"
 	"warpstep/lessons/exercise"
@@ -43,7 +42,10 @@ func openCourseFrom(root *cobra.Command) {
 		case check:
 			return checkCourse(cmd.Context(), stdout, content, on)
 		}
-		exercises := course.Exercises{Folder: exercise.Find(), Grade: gradeOwn}
+		exercises := course.Exercises{
+			Folder: exercise.Find(), Grade: gradeOwn, Editor: exercise.Editor,
+			Simulator: func() (*run.Machine, error) { return run.Open(run.Sim) },
+		}
 		if !cmd.Flags().Changed("course") {
 			if exercises.ByLesson, err = exercise.Attach(content); err != nil {
 				return err
@@ -54,7 +56,7 @@ func openCourseFrom(root *cobra.Command) {
 }
 
 func showCourse(ctx context.Context, content *lessons.Course, exercises course.Exercises, on run.On) error {
-	if err := shell.CheckTerminal(); err != nil {
+	if err := session().Check(); err != nil {
 		return err
 	}
 	open := sync.OnceValues(func() (*run.Machine, error) { return run.Open(on) })
@@ -69,7 +71,7 @@ func showCourse(ctx context.Context, content *lessons.Course, exercises course.E
 		Conduct: study.Conduct, MPI: capstone.OnMPI,
 		Open: func() (lessons.Machine, error) { return open() },
 	})
-	err := shell.Run(ctx, screen)
+	err := shell.Run(ctx, session(), screen)
 	if notice := screen.Close(context.WithoutCancel(ctx)); notice != nil {
 		fmt.Fprintln(os.Stderr, "warpstep:", page.Safe(notice.Error()))
 	}

@@ -47,7 +47,7 @@ func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err
 	if err != nil {
 		return err
 	}
-	if !svg && shell.CheckTerminal() != nil {
+	if !svg && session().Check() != nil {
 		return errors.New("the demo needs a terminal for its input and output; --svg prints a picture without one")
 	}
 	m, err := run.Open(on)
@@ -57,7 +57,7 @@ func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err
 	defer func() { err = errors.Join(err, m.Close()) }()
 	screen.On(demo.Real{Machine: m})
 	if !svg {
-		return shell.Run(cmd.Context(), screen)
+		return shell.Run(cmd.Context(), session(), screen)
 	}
 	picture, err := screen.SVG(cmd.Context())
 	if err == nil {

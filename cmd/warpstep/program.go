@@ -88,7 +88,7 @@ func exitForProgram(r *program.Report) error {
 }
 
 func (p programCall) view(ctx context.Context, launch int) error {
-	if err := shell.CheckTerminal(); err != nil {
+	if err := session().Check(); err != nil {
 		return err
 	}
 	if p.usesMPI() {
@@ -117,7 +117,7 @@ func (p programCall) view(ctx context.Context, launch int) error {
 	switch {
 	case len(launches) > 0:
 		faulty := slices.IndexFunc(r.Snapshots, func(s *program.Snapshot) bool { return len(s.Findings) > 0 })
-		return shell.Run(ctx, watch.NewLaunches(launches, max(0, faulty)))
+		return shell.Run(ctx, session(), watch.NewLaunches(launches, max(0, faulty)))
 	case len(r.Findings) > 0:
 		return exitFor(&r.Report)
 	case launch > len(r.Launches) || len(r.Launches) == 0:

@@ -4,10 +4,17 @@ import (
 	"os"
 
 	"github.com/charmbracelet/x/term"
+
+	"warpstep/visual/shell"
 )
 
 // stdout is where every command prints its results.
 var stdout = &checkedOutput{File: os.Stdout}
+
+// session is this process's terminal, in which every screen runs.
+func session() shell.Session {
+	return shell.Session{Input: os.Stdin, Output: os.Stdout, Environ: os.Environ()}
+}
 
 // checkedOutput keeps the first failure of a write for main to report, and drops all
 // that follows. So a command finishes its work whatever becomes of its reader.

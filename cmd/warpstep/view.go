@@ -56,7 +56,7 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	if err := shell.CheckTerminal(); err != nil {
+	if err := session().Check(); err != nil {
 		return err
 	}
 
@@ -70,7 +70,7 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 	if err != nil {
 		return err
 	}
-	return shell.Run(ctx, watch.Standalone{Screen: watch.New(options)})
+	return shell.Run(ctx, session(), watch.Standalone{Screen: watch.New(options)})
 }
 
 // ringSize is large enough that a block goes round its ring, and does not split K.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -28,6 +28,10 @@ type Exercises struct {
 	Folder   exercise.Folder
 	// Grade grades the student's own file.
 	Grade func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error)
+	// Editor makes the command that edits a file.
+	Editor func(path string) (*exec.Cmd, error)
+	// Simulator opens the device for the visualizer. It is never a GPU, since the kernel may be faulty.
+	Simulator func() (*run.Machine, error)
 }
 
 // task is one of a lesson's exercises.
@@ -165,14 +169,11 @@ func (e *exercising) write() tea.Cmd {
 
 func (e *exercising) edit() tea.Cmd {
 	looked := e.write()
-	editor, err := exercise.Editor(e.Folder.Path(e.task.Assignment))
+	editor, err := e.Editor(e.Folder.Path(e.task.Assignment))
 	if !e.task.exists || e.tell(err) {
 		return looked
 	}
-	editor.Stdin = os.Stdin // the terminal itself, not the shell's reader of it
-	return tea.Batch(looked, tea.ExecProcess(editor, func(err error) tea.Msg {
-		return shell.After(0, func() tea.Cmd { e.tell(err); return e.look() })()
-	}))
+	return tea.Batch(looked, shell.Exec(editor, func(err error) tea.Cmd { e.tell(err); return e.look() }))
 }
 
 func (e *exercising) reset() tea.Cmd {
@@ -190,7 +191,6 @@ func (e *exercising) hint() tea.Cmd {
 }
 
 // view opens the visualizer on the first faulty case, or else on the first case.
-// It uses the simulator, since the kernel may be faulty.
 func (e *exercising) view() tea.Cmd {
 	t, chosen := e.task, e.task.Cases[0]
 	if fault := t.grade.FirstFault(); fault != nil {
@@ -199,7 +199,7 @@ func (e *exercising) view() tea.Cmd {
 	return e.loading.Start(func(ctx context.Context, _ shell.Report) (*target.Target, error) {
 		return grade.LoadKernel(ctx, e.Folder.Path(t.Assignment), t.Function(chosen.Function), chosen)
 	}, func(kernel *target.Target, err error) tea.Cmd {
-		simulator, openErr := run.Open(run.Sim)
+		simulator, openErr := e.Simulator()
 		if e.tell(errors.Join(err, openErr)) {
 			return nil
 		}

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
 	"warpstep/lessons/exercise"
@@ -35,14 +36,16 @@ func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) 
 	if err != nil {
 		tb.Fatal(err)
 	}
-	o.Exercises = Exercises{byLesson, exercise.Folder(tb.TempDir()), func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
+	o.Exercises = Exercises{ByLesson: byLesson, Folder: exercise.Folder(tb.TempDir())}
+	o.Exercises.Simulator = func() (*run.Machine, error) { return run.Open(run.Sim) }
+	o.Exercises.Grade = func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
 		gradings++
 		g, err := grade.New(ctx, a, grade.Options{})
 		if err != nil {
 			return nil, err
 		}
 		return g.Grade(ctx, grade.Submission{Files: []grade.File{grade.OnDisk(a.File, path)}})
-	}}
+	}
 	s := at(tb, o, name)
 	return screentest.New(tb, s).Press("enter", strconv.Itoa(slices.Index(s.selected.Steps, lessons.Exercise)+1)), s, &gradings
 }

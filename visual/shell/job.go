@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -17,6 +18,11 @@ type (
 	apply func() tea.Cmd
 	// background runs on its own, until it is done or the shell ends.
 	background func(context.Context) tea.Msg
+	// foreground is a program that takes over the terminal.
+	foreground struct {
+		cmd  *exec.Cmd
+		then func(error) tea.Cmd
+	}
 	// timer is an apply that waits.
 	timer struct {
 		delay time.Duration
@@ -27,6 +33,11 @@ type (
 // After calls a function on the UI goroutine after a delay.
 func After(delay time.Duration, then func() tea.Cmd) tea.Cmd {
 	return func() tea.Msg { return timer{delay, then} }
+}
+
+// Exec suspends the screen, runs a program in its terminal, and then calls a function on the UI goroutine.
+func Exec(cmd *exec.Cmd, then func(error) tea.Cmd) tea.Cmd {
+	return func() tea.Msg { return foreground{cmd, then} }
 }
 
 // Job runs one piece of slow work at a time, off the UI goroutine. Its zero

@@ -43,6 +43,7 @@ type Model struct {
 	// Tick is tea.Tick, except in tests, which do not wait.
 	Tick func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
 
+	session       Session
 	screen        Screen
 	frame         canvas.Buffer
 	width, height int
@@ -86,6 +87,11 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, msg()
 	case timer:
 		return m, m.Tick(msg.delay, func(time.Time) tea.Msg { return msg.then })
+	case foreground:
+		// The program gets the terminal itself, not the shell's reader of it.
+		msg.cmd.Stdin, msg.cmd.Stdout, msg.cmd.Stderr = m.session.Input, m.session.Output, m.session.Output
+		msg.cmd.Env = m.session.Environ
+		return m, tea.ExecProcess(msg.cmd, func(err error) tea.Msg { return apply(func() tea.Cmd { return msg.then(err) }) })
 	case background:
 		return m, func() tea.Msg { return m.perform(msg) }
 	}

@@ -2,7 +2,6 @@ package shell_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 
@@ -72,11 +71,4 @@ func TestCancelledJobHasNoEffect(t *testing.T) {
 
 func TestSmallTerminal(t *testing.T) {
 	screentest.New(t, new(counter)).Resize(79, 24).Shows("needs 80×24", "is 79×24").Monkey(1, 500)
-}
-
-func TestNoTerminal(t *testing.T) {
-	t.Setenv("TERM", "dumb")
-	if err := shell.Run(t.Context(), new(counter)); !errors.Is(err, shell.ErrNoTerminal) {
-		t.Errorf("got %v", err)
-	}
 }

@@ -34,6 +34,9 @@ func (s *fragile) Init() tea.Cmd {
 func (s *fragile) Keys() []shell.Key {
 	return []shell.Key{
 		shell.Bind("p", "panic", func() tea.Cmd { panic("in a key") }, "p"),
+		shell.Bind("e", "exec", func() tea.Cmd {
+			return shell.Exec(exec.Command("sh", "-c", `echo "$GREETING?"; read name; echo "$GREETING, $name"`), func(error) tea.Cmd { return s.add(42) })
+		}, "e"),
 		shell.Bind("j", "panic later", func() tea.Cmd {
 			return s.job.Start(func(context.Context, shell.Report) (int, error) { panic("in a job") }, nil)
 		}, "j"),
@@ -44,7 +47,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(childVariable) == "" {
 		os.Exit(m.Run())
 	}
-	if shell.Run(context.Background(), new(fragile)) != nil {
+	if shell.Run(context.Background(), shell.Session{Input: os.Stdin, Output: os.Stdout, Environ: os.Environ()}, new(fragile)) != nil {
 		os.Exit(2)
 	}
 }
@@ -88,6 +91,41 @@ func TestTerminalIsRestored(t *testing.T) {
 				t.Errorf("status %d, terminal %v; want %d, %v", status, after, ending.status, before)
 			}
 		})
+	}
+}
+
+// openTerminal gives the user's end of a pseudo-terminal, and a session on the other end.
+func openTerminal(t *testing.T, environ ...string) (*os.File, shell.Session) {
+	t.Helper()
+	terminal, device, err := pty.Open()
+	must(t, err)
+	t.Cleanup(func() { _, _ = terminal.Close(), device.Close() })
+	must(t, pty.Setsize(terminal, &pty.Winsize{Cols: 80, Rows: 24}))
+	return terminal, shell.Session{Input: device, Output: device, Environ: environ}
+}
+
+func TestScreenUsesOnlyItsSession(t *testing.T) {
+	t.Setenv("TERM", "dumb")
+	terminal, session := openTerminal(t, "TERM=xterm-256color", "GREETING=hello")
+	ended := make(chan error)
+	go func() { ended <- shell.Run(t.Context(), session, new(fragile)) }()
+	for _, step := range [][2]string{{"", "quit"}, {"e", "hello?"}, {"you\n", "hello, you"}, {"", "at 42"}, {"q", ansi.ResetModeAltScreenSaveCursor}} {
+		_, err := io.WriteString(terminal, step[0])
+		must(t, err)
+		readUntil(t, terminal, step[1])
+	}
+	must(t, <-ended)
+}
+
+func TestNoTerminal(t *testing.T) {
+	_, dumb := openTerminal(t, "TERM=dumb")
+	file, err := os.Open(os.DevNull)
+	must(t, err)
+	defer file.Close()
+	for _, session := range []shell.Session{dumb, {Input: file, Output: dumb.Output}, {Input: dumb.Input, Output: file}} {
+		if err := shell.Run(t.Context(), session, new(counter)); !errors.Is(err, shell.ErrNoTerminal) {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
