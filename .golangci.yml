@@ -47,6 +47,24 @@ linters:
         lessons:
           files: ["**/lessons/**"]
           deny: [{pkg: warpstep/visual}]
+        drawing: # these are handed data, and run no kernels
+          files:
+            - "**/visual/internal/canvas/**"
+            - "**/visual/internal/widget/**"
+            - "**/visual/internal/panel/**"
+            - "**/visual/internal/ring/**"
+            - "**/visual/internal/picture/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - {pkg: warpstep/sim$, desc: drawing packages run no kernels}
+            - {pkg: warpstep/kernels, desc: drawing packages run no kernels}
+            - {pkg: warpstep/visual/shell, desc: drawing packages start no background work}
+          allow: # for sizes, launch shapes and the types of results
+            - warpstep/kernels/problem
+            - warpstep/kernels/builtin$
+            - warpstep/kernels/hetero$
+            - warpstep/kernels/hetero/pipeline$
         terminal:
           deny:
             - pkg: charm.land/lipgloss/v2/compat

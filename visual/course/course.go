@@ -14,6 +14,7 @@ import (
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/lessons/study"
+	"warpstep/sim/card"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
 )
@@ -25,7 +26,9 @@ type Options struct {
 	// the interface, so it may be slow the first time.
 	Open     func() (lessons.Machine, error)
 	Recorded *run.Benchmark // the speeds to show where there is no GPU
-	Store    progress.Store
+	// SimulatedCard is the card that the simulator stands for.
+	SimulatedCard card.Profile
+	Store         progress.Store
 	// Exercises are needed only if a lesson has that step.
 	Exercises Exercises
 	// Conduct and MPI are needed only if a lesson has a study.

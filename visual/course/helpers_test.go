@@ -6,14 +6,13 @@ import (
 	"sync"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/internal/widget"
@@ -125,8 +124,8 @@ func options(tb testing.TB) Options {
 	return Options{
 		Course: content, Open: func() (lessons.Machine, error) { return simulator() },
 		Recorded: inventedSpeeds("NVIDIA Invented", widget.RecordedSize),
-		Conduct:  inventedStudy,
-		Store:    progress.Store{Path: filepath.Join(tb.TempDir(), "progress.json")},
+		Conduct:  inventedStudy, SimulatedCard: card.H100(),
+		Store: progress.Store{Path: filepath.Join(tb.TempDir(), "progress.json")},
 	}
 }
 

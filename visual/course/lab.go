@@ -3,14 +3,17 @@ package course
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/target"
 	"warpstep/lessons"
 	"warpstep/lessons/study"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/visual/internal/picture"
 	"warpstep/visual/internal/widget"
@@ -132,7 +135,7 @@ func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Siz
 	case needMachine:
 		return func() { l.card, l.noGPU = new(m.Properties()), m.NoGPU() }, nil
 	case needData:
-		data, err := picture.Record(ctx, m, n.lesson)
+		data, err := l.record(ctx, m, n.lesson)
 		return func() { l.data[n.lesson] = data }, err
 	case needSize:
 		// One that would run in the simulator must not shrink the size for the rest.
@@ -157,6 +160,51 @@ func (l *lab) work(ctx context.Context, m lessons.Machine, n need, size gemm.Siz
 		counts, err := m.Count(ctx, t, size)
 		return func() { l.intensities[n.kernel] = lessons.Intensity(size, counts) }, err
 	}
+}
+
+// record counts a lesson's kernels, and traces a block of each for its pictures.
+func (l *lab) record(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson) (*picture.Data, error) {
+	facts, err := lesson.Count(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	traces := make([]picture.Traces, len(facts.Each()))
+	for i, e := range facts.Each() {
+		if traces[i], err = traceFirstBlock(ctx, m, e.Target, facts.Size); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
+		}
+	}
+	profile := card.For(facts.Card)
+	if facts.Card.Simulated { // it has its own name, and less memory than the card that it stands for
+		profile = l.SimulatedCard
+	}
+	return picture.NewData(facts, profile, traces), nil
+}
+
+func traceFirstBlock(ctx context.Context, m lessons.Machine, t *target.Target, size gemm.Size) (traces picture.Traces, err error) {
+	const steps, events, pastTheEnd = 384, 1 << 12, 1 << 30
+	start, err := m.Trace(ctx, t, size, device.Window{Steps: steps})
+	if err != nil {
+		return traces, err
+	}
+	// A window past the end records nothing, but tells where the end is.
+	end, err := m.Trace(ctx, t, size, device.Window{Skip: pastTheEnd, Steps: 1})
+	if err != nil {
+		return traces, err
+	}
+	end, err = m.Trace(ctx, t, size, device.Window{Skip: max(end.Warps[0].Ran-steps, 0), Steps: steps})
+	if err != nil {
+		return traces, err
+	}
+	traces = picture.Traces{Start: start.Trace, End: end.Trace, Kernel: start.Launch.Kernel, Grid: start.Launch.Grid, Card: start.Origin.Card}
+	if t.HasEvents() {
+		async, err := m.Trace(ctx, t, size, device.Window{Steps: 1, Events: events})
+		if err != nil {
+			return traces, err
+		}
+		traces.Events = async.Trace
+	}
+	return traces, nil
 }
 
 var errStopped = errors.New("stopped")

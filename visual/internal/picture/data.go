@@ -1,18 +1,13 @@
 package picture
 
 import (
-	"context"
-	"fmt"
 	"image"
 	"slices"
 
-	"warpstep/sim/card"
-
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 	"warpstep/visual/internal/panel"
@@ -27,6 +22,7 @@ type Data struct {
 	// Precisions come later too.
 	Precisions Precisions
 
+	profile    card.Profile
 	recordings []*recording // as Facts.Each lists the kernels
 }
 
@@ -34,70 +30,50 @@ func (d *Data) now() *recording { return d.recordings[len(d.recordings)-1] }
 
 // recording is the start of a kernel's first block, and who stores its results.
 type recording struct {
-	*run.Trace
-	name    string
-	counts  *run.Launch
-	columns [][]int        // as panel.Align gives them
-	product *panel.Product // nil without Tensor Cores
-	ring    *ring.Ring     // nil without events
+	*access.Trace
+	name     string
+	card     string // empty for the simulator
+	grid     device.Dim3
+	evidence *lessons.Evidence
+	columns  [][]int        // as panel.Align gives them
+	product  *panel.Product // nil without Tensor Cores
+	ring     *ring.Ring     // nil without events
 
 	tile   image.Rectangle // of C
 	owners []int           // each element's thread, row by row, or nobody
 }
 
 const (
-	recordedSteps  = 384
-	recordedEvents = 1 << 12
-	pastTheEnd     = 1 << 30
-	nobody         = -1
+	nobody = -1
 	// mostOwned is the largest tile whose owners are looked up.
 	mostOwned = 1 << 17
 )
 
-// Record counts a lesson's kernels, and traces a block of each.
-func Record(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson) (*Data, error) {
-	facts, err := lesson.Count(ctx, m)
-	if err != nil {
-		return nil, err
-	}
-	if facts.Card.Simulated { // it allocates less than the card that it stands for
-		facts.Card.MemoryBytes = card.H100().MemoryBytes
-	}
-	data := &Data{Facts: facts}
-	for _, e := range facts.Each() {
-		r, err := record(ctx, m, e, facts.Size)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
+// Traces are what was recorded of a kernel's first block.
+type Traces struct {
+	Start, End *access.Trace // each warp's first and last steps
+	Events     *access.Trace // nil for a kernel without TMA, mbarriers or wgmma
+	Kernel     string        // its name in the PTX
+	Grid       device.Dim3
+	Card       string // that recorded the steps; empty for the simulator
+}
+
+// NewData digests the traces of a lesson's kernels, which are in the order of Facts.Each.
+// The profile is of the GPU, or of the card that the simulator stands for.
+func NewData(facts *lessons.Facts, profile card.Profile, traces []Traces) *Data {
+	data := &Data{Facts: facts, profile: profile}
+	for i, e := range facts.Each() {
+		t := traces[i]
+		r := &recording{
+			Trace: t.Start, name: e.Target.Name, card: t.Card, evidence: e,
+			columns: panel.Align(t.Start.Warps), product: panel.ProductOf(e.Target.PTX, t.Kernel), grid: t.Grid,
+		}
+		if r.findOwners(t.End); t.Events != nil {
+			r.ring = ring.New(t.Events)
 		}
 		data.recordings = append(data.recordings, r)
 	}
-	return data, nil
-}
-
-func record(ctx context.Context, m lessons.Machine, e *lessons.Evidence, size gemm.Size) (*recording, error) {
-	start, err := m.Trace(ctx, e.Target, size, device.Window{Steps: recordedSteps})
-	if err != nil {
-		return nil, err
-	}
-	// A window past the end records nothing, but tells where the end is.
-	end, err := m.Trace(ctx, e.Target, size, device.Window{Skip: pastTheEnd, Steps: 1})
-	if err != nil {
-		return nil, err
-	}
-	end, err = m.Trace(ctx, e.Target, size, device.Window{Skip: max(end.Warps[0].Ran-recordedSteps, 0), Steps: recordedSteps})
-	if err != nil {
-		return nil, err
-	}
-	r := &recording{Trace: start, name: e.Target.Name, counts: e.Counts, columns: panel.Align(start.Warps)}
-	r.findOwners(end.Trace)
-	if r.product = panel.ProductOf(e.Target.PTX, start.Launch.Kernel); e.Target.HasEvents() {
-		events, err := m.Trace(ctx, e.Target, size, device.Window{Steps: 1, Events: recordedEvents})
-		if err != nil {
-			return nil, err
-		}
-		r.ring = ring.New(events.Trace)
-	}
-	return r, nil
+	return data
 }
 
 func (r *recording) findOwners(end *access.Trace) {
@@ -170,7 +146,7 @@ func bounds(requests []panel.Request, matrix string) (all image.Rectangle) {
 func (r *recording) phases(warp int, space ptx.Space) [][]panel.Request {
 	phases := [][]panel.Request{nil}
 	for i := range r.Warps[warp].Accesses {
-		switch q := requestOf(r.Trace.Trace, &r.Warps[warp].Accesses[i]); {
+		switch q := requestOf(r.Trace, &r.Warps[warp].Accesses[i]); {
 		case q.Site.Op == access.Barrier:
 			phases = append(phases, nil)
 		case is(q, access.Load, space):
@@ -187,7 +163,7 @@ func (r *recording) loads(space ptx.Space, array string) []panel.Request {
 
 // loadedBytes is what all lanes of the launch load of the inputs from a memory.
 func (r *recording) loadedBytes(space ptx.Space) (bytes float64) {
-	profile := r.counts.Profile
+	profile := r.evidence.Counts.Profile
 	for _, tally := range profile.Tallies {
 		if tally.Space == space && tally.Site.Op == access.Load && tally.Array != "C" && tally.Array != "Cs" {
 			bytes += float64(tally.Lanes) * float64(tally.Site.Width)

@@ -59,7 +59,7 @@ func (s scene) drawOccupancy(c canvas.Canvas) {
 		shown = shown[len(shown)-1:]
 	}
 	for i, band := range rows(c, len(shown)) {
-		counts := shown[i].counts
+		counts := shown[i].evidence.Counts
 		put(band, 0, 0, canvas.Bold.Text(shown[i].name), canvas.Muted.Textf(": blocks of %s threads and %s shared bytes",
 			finding.Count(counts.Block.Count()), finding.Count(counts.SharedBytes+counts.StaticSharedBytes)))
 		panel.DrawOccupancy(band.From(0, 1), counts.Occupancy)

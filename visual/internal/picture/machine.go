@@ -3,8 +3,6 @@ package picture
 import (
 	"math"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -14,14 +12,11 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-const (
-	schedulers    = 4 // in an SM, on every card that CUDA 12 runs our kernels on
-	registerBytes = 4
-)
+const registerBytes = 4
 
 func (s scene) cardName() string {
 	if s.Card.Simulated {
-		return "The simulated " + widget.ShortCard(card.H100().Name)
+		return "The simulated " + widget.ShortCard(s.profile.Name)
 	}
 	return widget.ShortCard(s.Card.Name)
 }
@@ -40,7 +35,7 @@ func (s scene) drawCard(c canvas.Canvas) {
 	thick := 1 + chip.H/16
 	chip, memory := chip.SplitBottom(2*thick, 0)
 	slab(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+size(s.Card.L2Bytes))
-	slab(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.Card.MemoryBytes))
+	slab(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.profile.MemoryBytes))
 	s.drawSMs(chip)
 	s.drawSM(framed(sm, canvas.Accent, "One SM"))
 }
@@ -67,8 +62,8 @@ func (s scene) drawSMs(c canvas.Canvas) {
 }
 
 func (s scene) drawSM(c canvas.Canvas) {
-	p, thick := s.Card, 1+c.H/16
-	cores := card.For(p).FP32Cores
+	p, thick := s.profile, 1+c.H/16
+	cores, schedulers := p.FP32Cores, p.Partitions
 	c, memory := c.SplitBottom(2*thick, 0)
 	slab(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
 	slab(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
@@ -130,13 +125,13 @@ func (s scene) drawMemories(c canvas.Canvas) {
 		{"registers", "on each SM; a thread's own, and the fastest", canvas.MatrixC, s.Card.RegistersPerSM * registerBytes},
 		{"shared memory", "on each SM; a block's, filled by your code", canvas.MatrixA, s.Card.SharedBytesPerSM},
 		{"L2 cache", "one for the card; keeps recent global data by itself", canvas.Muted, s.Card.L2Bytes},
-		{"global memory", "one for the card; everyone's, and the slowest", canvas.MatrixB, s.Card.MemoryBytes},
+		{"global memory", "one for the card; everyone's, and the slowest", canvas.MatrixB, s.profile.MemoryBytes},
 	}
 	body := widget.Section(c, s.cardName()+"'s memories", canvas.Muted.Text("widths on a logarithmic scale"))
 	pitch := min(body.H/len(levels), 6)
 	for i, level := range levels {
 		const smallest = 1 << 10
-		width := int(float64(body.W) * math.Log(float64(level.bytes)/smallest) / math.Log(float64(s.Card.MemoryBytes)/smallest))
+		width := int(float64(body.W) * math.Log(float64(level.bytes)/smallest) / math.Log(float64(s.profile.MemoryBytes)/smallest))
 		band := body.Sub(0, i*pitch, body.W, max(pitch-1, 2))
 		put(band, 0, 0, (level.ink | canvas.Bold).Text(level.name), canvas.Muted.Text("  "+level.users))
 		slab(band.Sub(0, 1, width, band.H), level.ink, size(level.bytes))

@@ -171,7 +171,7 @@ func (s scene) drawWidths(c canvas.Canvas) {
 
 func (s scene) drawBarriers(c canvas.Canvas) {
 	r := s.now()
-	panel.Warps{Trace: r.Trace.Trace, Columns: r.columns, Warp: s.position(len(r.Warps))}.Draw(c)
+	panel.Warps{Trace: r.Trace, Columns: r.columns, Warp: s.position(len(r.Warps))}.Draw(c)
 }
 
 // drawOverlap shows what one warp does between each two barriers.

@@ -76,7 +76,7 @@ type stageUse struct{ filled, read bool }
 func (r *recording) stageUses(stageBytes int) (phases []map[int]stageUse, stages int) {
 	now := map[int]stageUse{}
 	for i := range r.Warps[0].Accesses {
-		q := requestOf(r.Trace.Trace, &r.Warps[0].Accesses[i])
+		q := requestOf(r.Trace, &r.Warps[0].Accesses[i])
 		if q.Site.Op == access.Barrier {
 			phases, now = append(phases, now), map[int]stageUse{}
 		} else if q.Array != nil && q.Space == ptx.Shared && (q.Site.AsyncCopy || q.Site.Matrix) {
@@ -166,7 +166,7 @@ func (s scene) drawCarriers(c canvas.Canvas) {
 		for _, one := range all {
 			total += one.bytes
 		}
-		origin := widget.OriginOf(r.Origin.Card)
+		origin := widget.OriginOf(r.card)
 		if r.ring != nil {
 			origin = widget.OriginOf("")
 		}
@@ -255,7 +255,7 @@ func (s scene) drawTasks(c canvas.Canvas) {
 	tile := own[0].Size()
 	across, down := arith.Ceil(s.Size.N, tile.X), arith.Ceil(s.Size.M, tile.Y)
 	body := widget.Section(c, fmt.Sprintf("C: %s tiles of %d×%d", lessons.Number(float64(across*down)), tile.Y, tile.X), widget.OriginOf("").Span())
-	body = caption(body, canvas.Muted.Textf("The grid has %s. Block 0 takes the numbered tiles.", panel.Plural(r.Launch.Grid.Count(), "block")))
+	body = caption(body, canvas.Muted.Textf("The grid has %s. Block 0 takes the numbered tiles.", panel.Plural(r.grid.Count(), "block")))
 	width, height := max(min(body.W/across, 8), 1), max(min(body.H/down, 5), 1)
 	for y := range min(down, body.H) {
 		for x := range min(across, body.W) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
@@ -18,10 +17,12 @@ import (
 // DrawTraffic is the whole launch's requests by array, with the kernels side by side. It needs no traces.
 func DrawTraffic(c canvas.Canvas, facts *lessons.Facts) {
 	const labelWidth = 13
-	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size), briefly(facts.Now.Counts.Origin)))
+	origin := facts.Now.Counts.Origin
+	origin.Card = widget.ShortCard(origin.Card)
+	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size), origin))
 	kernels := facts.Each()
 	global, shared := trafficOf(kernels, "global", "sectors"), trafficOf(kernels, "shared", "wavefronts")
-	if slices.ContainsFunc(kernels, func(e *lessons.Evidence) bool { return tmaSectors(e.Counts) > 0 }) {
+	if slices.ContainsFunc(kernels, func(e *lessons.Evidence) bool { return tmaSectors(e) > 0 }) {
 		global.rows = append(global.rows, tmaRow)
 	}
 	if len(global.rows)+len(shared.rows)+3 > c.H {
@@ -42,18 +43,13 @@ func DrawTraffic(c canvas.Canvas, facts *lessons.Facts) {
 			put(labels, 0, y+1, canvas.Plain.Text(row.op+" "+row.array))
 		}
 		for i, column := range columns.Columns(len(kernels), 2) {
-			memory.draw(column, kernels[i].Counts, max(global.most, shared.most))
+			memory.draw(column, kernels[i], max(global.most, shared.most))
 		}
 		c = c.From(0, 1+len(memory.rows)+gap)
 	}
 }
 
 func (s scene) drawTraffic(c canvas.Canvas) { DrawTraffic(c, s.Facts) }
-
-func briefly(o run.Origin) run.Origin {
-	o.Card = widget.ShortCard(o.Card)
-	return o
-}
 
 // traffic is what any of some kernels does in one memory.
 type traffic struct {
@@ -68,11 +64,11 @@ type trafficRow struct{ op, array string }
 // tmaRow has the TMA's copies, which are no warp's requests.
 var tmaRow = trafficRow{"TMA", "copies"}
 
-func tmaSectors(counts *run.Launch) int64 {
-	if counts.Work == nil {
+func tmaSectors(e *lessons.Evidence) int64 {
+	if e.Counts.Work == nil {
 		return 0
 	}
-	return counts.Work.TMABytes / access.SectorBytes
+	return e.Counts.Work.TMABytes / access.SectorBytes
 }
 
 func trafficOf(kernels []*lessons.Evidence, space, unit string) traffic {
@@ -92,16 +88,16 @@ func trafficOf(kernels []*lessons.Evidence, space, unit string) traffic {
 }
 
 // draw fills one kernel's column, with cells that suit the largest count. Each cost has a bar if there is room.
-func (t traffic) draw(c canvas.Canvas, counts *run.Launch, largest int64) {
+func (t traffic) draw(c canvas.Canvas, e *lessons.Evidence, largest int64) {
 	const eachWidth, leastBar = 6, 6
 	width := min((c.W-eachWidth)/2, max(len(finding.Count(largest)), len("wavefronts"))+2)
 	cells := func(requests, cost string) string { return fmt.Sprintf("%*s%*s", width, requests, width, cost) }
 	put(c, 0, 0, canvas.Muted.Text(cells("requests", t.unit)), canvas.Muted.Textf("%*s", eachWidth, "each"))
 	for y, row := range t.rows {
 		line := c.Row(y + 1)
-		switch total := lessons.Total(counts, row.op, row.array); {
-		case row == tmaRow && tmaSectors(counts) > 0:
-			put(line, 0, 0, canvas.Plain.Text(cells("simulated", fitCount(tmaSectors(counts), width))))
+		switch total := lessons.Total(e.Counts, row.op, row.array); {
+		case row == tmaRow && tmaSectors(e) > 0:
+			put(line, 0, 0, canvas.Plain.Text(cells("simulated", fitCount(tmaSectors(e), width))))
 		case total.Requests == 0:
 			put(line, 0, 0, canvas.Faint.Text(cells("–", "")))
 		default:
