@@ -81,13 +81,14 @@ func (c *Chart) WriteText(w io.Writer) error {
 }
 
 func (p *textPage) points(points []Point) {
-	const columns, cells = "  %-9s %-12s %9s %9s %7s %9s", 16
+	const cells = 16
+	table := page.Columns(-9, -12, 9, 9, 7, 9)
 	p.Heading(points[0].Size.String(), "measured medians")
-	p.Line(page.Faint.Of(fmt.Sprintf(columns, "on", "kernel", "GFLOP/s", "ms", "spread", "speed-up")))
+	p.Line(page.Faint.Of(table.Row("on", "kernel", "GFLOP/s", "ms", "spread", "speed-up")))
 	fastest := slices.MaxFunc(points, func(a, b Point) int { return cmp.Compare(a.GFLOPS, b.GFLOPS) })
 	for _, r := range points {
-		row := page.Plain.Of(fmt.Sprintf(columns+" ", r.Family, r.Kernel, page.Significant(r.GFLOPS), page.Significant(r.Milliseconds),
-			page.Percent(r.Spread), page.Significant(r.GFLOPS/points[0].GFLOPS)+"×"))
+		row := page.Plain.Of(table.Row(string(r.Family), r.Kernel, page.Significant(r.GFLOPS), page.Significant(r.Milliseconds),
+			page.Percent(r.Spread), page.Significant(r.GFLOPS/points[0].GFLOPS)+"×", ""))
 		p.Line(append([]page.Span{row}, page.Bar(cells*r.GFLOPS/fastest.GFLOPS, 0)...)...)
 	}
 	if i := slices.IndexFunc(points, func(r Point) bool { return r.Family == OnOpenBLAS }); i > 0 {
@@ -124,10 +125,10 @@ func (r *Sharing) WriteText(w io.Writer) error {
 }
 
 func (p *textPage) sweep(r *Sharing) {
-	const columns = "  %9s %8s %8s %8s %9s %8s"
+	table := page.Columns(9, 8, 8, 8, 9, 8)
 	p.Heading("Shares", "medians, in ms")
-	p.Line(page.Faint.Of(fmt.Sprintf("  %9s %26s %18s", "", "measured", "predicted")))
-	p.Line(page.Faint.Of(fmt.Sprintf(columns, "GPU's", "in all", "CPU", "GPU", "CPU", "GPU")))
+	p.Line(page.Faint.Of(page.Columns(9, 26, 18).Row("", "measured", "predicted")))
+	p.Line(page.Faint.Of(table.Row("GPU's", "in all", "CPU", "GPU", "CPU", "GPU")))
 	for _, s := range r.Sweep {
 		var marks string
 		if s == r.Predicted {
@@ -136,7 +137,7 @@ func (p *textPage) sweep(r *Sharing) {
 		if s == r.Best {
 			marks += " best"
 		}
-		p.Line(page.Plain.Of(fmt.Sprintf(columns, page.Percent(s.GPUShare), page.Significant(s.Milliseconds),
+		p.Line(page.Plain.Of(table.Row(page.Percent(s.GPUShare), page.Significant(s.Milliseconds),
 			page.Significant(s.Measured.CPUMilliseconds), page.Significant(s.Measured.GPUMilliseconds),
 			page.Significant(s.Predicted.CPUMilliseconds), page.Significant(s.Predicted.GPUMilliseconds))), page.Good.Of(marks))
 	}
@@ -207,7 +208,7 @@ func (p *textPage) timeline(pass Pass, devices int, milliseconds float64) {
 					}
 				}
 			}
-			p.Line(page.Faint.Of(fmt.Sprintf("  %-12s", stage)), page.Plain.Of(string(row)), page.Faint.Of(fmt.Sprintf(" %3.0f%%", 100*busy/pass.Milliseconds)))
+			p.Line(page.Faint.Of(page.Columns(-12).Row(string(stage))), page.Plain.Of(string(row)), page.Faint.Of(fmt.Sprintf(" %3.0f%%", 100*busy/pass.Milliseconds)))
 		}
 	}
 }

@@ -30,3 +30,18 @@ func Unusable(err error) error {
 	}
 	return fmt.Errorf("cannot use the temporary folder %s: %w; make room there, or set TMPDIR to another", os.TempDir(), err)
 }
+
+// LimitedBuffer keeps the start of a process's output, and drops the rest without an error.
+type LimitedBuffer struct {
+	Bytes  []byte
+	Limit  int
+	OnFull func() // optional
+}
+
+func (b *LimitedBuffer) Write(p []byte) (int, error) {
+	b.Bytes = append(b.Bytes, p[:min(len(p), b.Limit-len(b.Bytes))]...)
+	if len(b.Bytes) == b.Limit && b.OnFull != nil {
+		b.OnFull()
+	}
+	return len(p), nil
+}

@@ -22,7 +22,7 @@ var errTooWordy = errors.New("it was stopped for printing more than 1 MiB")
 func run(ctx context.Context, dir string, env []string, path string, args ...string) (string, error) {
 	life, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd, out := exec.CommandContext(life, path, args...), &head{full: stop}
+	cmd, out := exec.CommandContext(life, path, args...), &scratch.LimitedBuffer{Limit: maxOutputBytes, OnFull: stop}
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, out, out, time.Second
 	cmd.Env = append(cmd.Environ(), env...)
 	err := scratch.Run(cmd)
@@ -32,25 +32,12 @@ func run(ctx context.Context, dir string, env []string, path string, args ...str
 	case life.Err() != nil:
 		err = errTooWordy
 	}
-	return string(out.text), err
+	return string(out.Bytes), err
 }
 
 // ask runs a command that reads and writes no file.
 func ask(ctx context.Context, path string, args ...string) (string, error) {
 	return run(ctx, "", nil, path, args...)
-}
-
-// head keeps the first maxOutputBytes written to it.
-type head struct {
-	text []byte
-	full func()
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	if h.text = append(h.text, p[:min(len(p), maxOutputBytes-len(h.text))]...); len(h.text) == maxOutputBytes {
-		h.full()
-	}
-	return len(p), nil
 }
 
 // Compilers report some of the machine's troubles as errors at a line of the file.

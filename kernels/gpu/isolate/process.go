@@ -17,6 +17,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"warpstep/kernels/scratch"
 )
 
 // The child is this program, started with a service's name in serviceVariable. It answers
@@ -134,7 +136,7 @@ func (p *Process) spawn(socket, window *os.File) error {
 	cmd.Env = append(os.Environ(), serviceVariable+"="+p.service.Name)
 	cmd.ExtraFiles = []*os.File{socket, window}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the parent to act on
-	var stderr strings.Builder
+	stderr := scratch.LimitedBuffer{Limit: 4 << 10}
 	cmd.Stderr = &stderr
 	if _, err := cmd.StdinPipe(); err != nil { // open until Wait
 		return err
@@ -145,7 +147,7 @@ func (p *Process) spawn(socket, window *os.File) error {
 	go func() {
 		defer close(p.reaped)
 		p.exitReason = fmt.Sprint(cmd.Wait())
-		if firstLine, _, _ := strings.Cut(stderr.String(), "\n"); firstLine != "" {
+		if firstLine, _, _ := strings.Cut(string(stderr.Bytes), "\n"); firstLine != "" {
 			p.exitReason = fmt.Sprintf("%s, %q", p.exitReason, firstLine)
 		}
 	}()

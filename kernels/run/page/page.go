@@ -100,8 +100,34 @@ func (p *Page) Prose(label Span, text string) {
 // Fact is one labelled row of a summary, if there is anything to say.
 func (p *Page) Fact(label, text string) {
 	if text != "" {
-		p.Prose(Span{Faint, fmt.Sprintf("  %-12s", label)}, text)
+		p.Prose(Span{Faint, Columns(-12).Row(label)}, text)
 	}
+}
+
+// Table lays out rows in columns of fixed widths, so that each can be written as it comes.
+type Table struct {
+	Indent, Gap string
+	Widths      []int // in cells. A negative one aligns to the left, as in fmt
+}
+
+// Columns is the usual Table of a report.
+func Columns(widths ...int) Table { return Table{"  ", " ", widths} }
+
+// Row pads each cell to its column. A wider one is kept whole, as is any beyond the last column.
+func (t Table) Row(cells ...string) string {
+	padded := make([]string, len(cells))
+	for i, cell := range cells {
+		if padded[i] = Safe(cell); i >= len(t.Widths) {
+			continue
+		}
+		width := t.Widths[i]
+		if padding := strings.Repeat(" ", max(0, max(width, -width)-ansi.StringWidth(padded[i]))); width < 0 {
+			padded[i] += padding
+		} else {
+			padded[i] = padding + padded[i]
+		}
+	}
+	return t.Indent + strings.Join(padded, t.Gap)
 }
 
 // Flush writes the page out.

@@ -59,11 +59,11 @@ func groupsOf(b *run.Benchmark) (groups []group) {
 }
 
 func (p *textPage) table(g group) {
-	const columns = "  %-16s %7s %7s %6s %7s %6s %7s %s"
-	p.Line(page.Faint.Of(fmt.Sprintf(columns, g.column, "TFLOP/s", "ms", "spread", "error", "cuBLAS", "error", "variant")))
+	table := page.Columns(-labelCells, 7, 7, 6, 7, 6, 7)
+	p.Line(page.Faint.Of(table.Row(g.column, "TFLOP/s", "ms", "spread", "error", "cuBLAS", "error", "variant")))
 	for _, s := range g.speeds {
 		if !s.Verified {
-			p.Prose(page.Bad.Of(fmt.Sprintf("  %-16s WRONG  ", fit(g.label(s)))), s.Mistake)
+			p.Prose(page.Bad.Of(page.Columns(-labelCells).Row(fit(g.label(s)), "WRONG  ")), s.Mistake)
 			continue
 		}
 		baseline, baselineError, variant := "-", "-", s.Variant
@@ -73,16 +73,17 @@ func (p *textPage) table(g group) {
 		if s.Tuned {
 			variant += "*"
 		}
-		row := fmt.Sprintf(columns, fit(g.label(s)), page.Significant(s.TFLOPS), page.Significant(s.Milliseconds),
+		row := table.Row(fit(g.label(s)), page.Significant(s.TFLOPS), page.Significant(s.Milliseconds),
 			page.Percent(s.Spread), fmt.Sprintf("%.1e", s.Error), baseline, baselineError, variant)
 		p.Line(page.Plain.Of(strings.TrimRight(row, " ")))
 	}
 }
 
+const labelCells = 16
+
 // fit shortens a label to its column. The end of a path says most.
 func fit(label string) string {
-	const column = 16
-	if over := ansi.StringWidth(page.Safe(label)) - column; over > 0 {
+	if over := ansi.StringWidth(page.Safe(label)) - labelCells; over > 0 {
 		return ansi.TruncateLeft(page.Safe(label), over+1, "…")
 	}
 	return label
@@ -121,9 +122,9 @@ func (p *textPage) chart(rows []ratio) {
 	}
 	mark := int(cells / longest)
 	p.Line()
-	p.Line(page.Faint.Of(fmt.Sprintf("%*s", 27+mark+1, "cuBLAS ╷")))
+	p.Line(page.Faint.Of(page.Columns(labelCells + 9 + mark + 1).Row("cuBLAS ╷")))
 	for _, row := range rows {
-		p.Line(append([]page.Span{row.style.Of(fmt.Sprintf("  %-16s %6.2f× ", row.label, row.value))}, page.Bar(row.value*float64(mark), mark)...)...)
+		p.Line(append([]page.Span{row.style.Of(page.Columns(-labelCells, 7).Row(row.label, fmt.Sprintf("%.2f×", row.value), ""))}, page.Bar(row.value*float64(mark), mark)...)...)
 	}
 }
 

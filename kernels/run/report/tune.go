@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	trialColumns = "  %-17s %8s %7s "
+	variantCells = 17
 	// defaultCells is the length of the bar of the default variant.
 	defaultCells = 24
 )
@@ -30,7 +30,7 @@ func (t *Tuning) Begin(kernel string, size gemm.Size, card, candidates string) e
 	p.Line(page.Bold.Of(kernel+" at "+size.String()), page.Plain.Of(" · measured on "+card))
 	p.Prose(page.Span{}, candidates+" Each is verified against the exact product, then timed.")
 	p.Line()
-	p.Line(page.Faint.Of(fmt.Sprintf(trialColumns+"%*s", "variant", "TFLOP/s", "spread", defaultCells+1, "default ╷")))
+	p.Line(page.Faint.Of(page.Columns(-variantCells, 8, 7, defaultCells+1).Row("variant", "TFLOP/s", "spread", "default ╷")))
 	return p.Flush(t.W)
 }
 
@@ -50,10 +50,10 @@ func (t *Tuning) Trial(s run.Speed) error {
 
 func (p *textPage) trial(s run.Speed, first float64, remark string) {
 	if !s.Verified {
-		p.Prose(page.Bad.Of(fmt.Sprintf("  %-17s WRONG  ", s.Variant)), s.Mistake)
+		p.Prose(page.Bad.Of(page.Columns(-variantCells).Row(s.Variant, "WRONG  ")), s.Mistake)
 		return
 	}
-	row := []page.Span{page.Plain.Of(fmt.Sprintf(trialColumns, s.Variant, page.Significant(s.TFLOPS), page.Percent(s.Spread)))}
+	row := []page.Span{page.Plain.Of(page.Columns(-variantCells, 8, 7).Row(s.Variant, page.Significant(s.TFLOPS), page.Percent(s.Spread), ""))}
 	row = append(row, page.Bar(min(s.TFLOPS/first, 1.2)*defaultCells, defaultCells)...)
 	p.Line(append(row, page.Plain.Of(remark))...)
 }
@@ -88,13 +88,13 @@ func (t *Tuning) End(search *run.Search) error {
 func Winners(w io.Writer, title string, winners []*tuning.Winner) error {
 	var p textPage
 	p.Line(page.Bold.Of(title))
-	const columns = "  %-11s %-18s %-17s %8s  %s"
+	table := page.Columns(-11, -18, -variantCells, 8)
 	for i, winner := range winners {
 		if i == 0 || winner.Card != winners[i-1].Card {
 			p.Heading(winner.Card, "")
-			p.Line(page.Faint.Of(fmt.Sprintf(columns, "kernel", "size", "variant", "TFLOP/s", "measured")))
+			p.Line(page.Faint.Of(table.Row("kernel", "size", "variant", "TFLOP/s", " measured")))
 		}
-		p.Line(page.Plain.Of(fmt.Sprintf(columns, winner.Kernel, winner.Size, winner.Variant, page.Significant(winner.TFLOPS), winner.Date)))
+		p.Line(page.Plain.Of(table.Row(winner.Kernel, winner.Size.String(), winner.Variant, page.Significant(winner.TFLOPS), " "+winner.Date)))
 	}
 	return p.Flush(w)
 }

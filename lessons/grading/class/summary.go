@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"warpstep/kernels/run/page"
@@ -40,6 +41,8 @@ func Label(s grade.Student) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(page.Safe(text)), " ") }
 
+var gradeTable = page.Table{Gap: "  ", Widths: []int{7, -32}}
+
 // WriteText lists the grades, then the most common mistakes, then what needs a person.
 func WriteText(w io.Writer, grades Grades) error {
 	s := summary{mistakes: map[string]*mistake{}}
@@ -51,8 +54,7 @@ func WriteText(w io.Writer, grades Grades) error {
 		if g.Student.Late {
 			remark = strings.TrimSuffix("late; "+remark, "; ")
 		}
-		label := Label(g.Student)
-		_, err := fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("%7s  %s%*s  %s", score, label, max(0, 32-ansi.StringWidth(label)), "", remark), " "))
+		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(score, Label(g.Student), remark), " "))
 		return err
 	})
 	if err == nil {
@@ -93,11 +95,12 @@ func (s *summary) add(g *grade.Grade) (what string) {
 
 func (s *summary) String() string {
 	var b strings.Builder
+	margin := page.Table{Gap: gradeTable.Gap, Widths: gradeTable.Widths[:1]}
 	if len(s.mistakes) > 0 {
 		b.WriteString("\nThe most common mistakes\n")
 	}
 	for _, m := range slices.SortedFunc(maps.Values(s.mistakes), func(a, b *mistake) int { return cmp.Or(b.students-a.students, cmp.Compare(a.what, b.what)) }) {
-		b.WriteString(page.Wrap(fmt.Sprintf("%7d  ", m.students), m.what) + page.Wrap(strings.Repeat(" ", 9), m.example))
+		b.WriteString(page.Wrap(margin.Row(strconv.Itoa(m.students), ""), m.what) + page.Wrap(margin.Row("", ""), m.example))
 	}
 	if s.reviews > 0 {
 		b.WriteString("\nThese have no grade, and need your review\n" + s.review.String())

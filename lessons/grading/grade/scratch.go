@@ -89,13 +89,13 @@ func (g *Grader) inScratch(ctx context.Context, files assignment.Files, p sandbo
 	if err := files.Write(filepath.Join(policy.Scratch, sourceFolder)); err != nil {
 		return nil, unplaced(err.Error()) // a name of the submission's may be to blame
 	}
-	answer, complaint := &head{room: mostAnswerBytes}, &head{room: mostErrorBytes}
+	answer, complaint := &scratch.LimitedBuffer{Limit: mostAnswerBytes}, &scratch.LimitedBuffer{Limit: mostErrorBytes}
 	p.Env, p.Stdout, p.Stderr = environment(policy), answer, complaint
 	err = sandbox.Run(ctx, policy, p)
-	if _, exited := errors.AsType[*exec.ExitError](err); exited && len(complaint.data) > 0 {
-		err = unplaced(string(complaint.data))
+	if _, exited := errors.AsType[*exec.ExitError](err); exited && len(complaint.Bytes) > 0 {
+		err = unplaced(string(complaint.Bytes))
 	}
-	return bytes.ReplaceAll(answer.data, []byte(policy.Scratch), nil), err
+	return bytes.ReplaceAll(answer.Bytes, []byte(policy.Scratch), nil), err
 }
 
 // environment keeps tokens and the like from a confined process. Whatever it
@@ -108,15 +108,4 @@ func environment(policy sandbox.Policy) []string {
 		env = append(env, name+"="+policy.Scratch)
 	}
 	return append(env, fmt.Sprint("GOMAXPROCS=", min(runtime.GOMAXPROCS(0), mostCores)), "OMP_NUM_THREADS=4")
-}
-
-// head keeps the start of what is written to it.
-type head struct {
-	data []byte
-	room int
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	h.data = append(h.data, p[:min(len(p), h.room-len(h.data))]...)
-	return len(p), nil
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"io"
 
 	"warpstep/kernels/run/page"
@@ -36,6 +35,6 @@ func writeChecks(p *page.Page, title string, checks []Check) {
 		if check.OK {
 			style, mark = page.Good, "✓"
 		}
-		p.Prose(style.Of(fmt.Sprintf("  %s %-*s  ", mark, widest, check.Name)), check.Detail)
+		p.Prose(style.Of(page.Columns(1, -widest-2).Row(mark, check.Name)), check.Detail)
 	}
 }
