@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 
@@ -67,7 +66,7 @@ func (k *Kernel) Accuracy(ctx context.Context, m Machine) (run.Accuracy, error) 
 // measureErrors adds them to the facts, if the lesson's text has a figure for them.
 func (l *Lesson) measureErrors(ctx context.Context, m Machine, facts *Facts) (err error) {
 	for _, e := range facts.Each() {
-		if l.namesError && err == nil {
+		if l.needsAccuracy && err == nil {
 			e.Accuracy, err = m.Accuracy(ctx, e.Target, AccuracySize)
 		}
 	}

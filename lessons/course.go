@@ -58,7 +58,7 @@ type Lesson struct {
 	Tip        Prose // what to try in Watch
 	Outcome    Outcome
 
-	namesError bool // in some figure, so that it must be measured
+	needsAccuracy bool // in some figure, so that it must be measured
 }
 
 // Page is some text under a heading, and perhaps a picture.

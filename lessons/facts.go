@@ -27,14 +27,14 @@ type Machine interface {
 type Facts struct {
 	Card   device.Properties
 	Size   gemm.Size
-	Now    *Evidence
-	Before *Evidence // nil if the lesson compares with nothing
+	Now    *KernelRun
+	Before *KernelRun // nil if the lesson compares with nothing
 	// Study takes the place of both, in a lesson that has one.
 	Study *study.Result
 }
 
-// Evidence is what is known of one kernel.
-type Evidence struct {
+// KernelRun is what is known of one kernel.
+type KernelRun struct {
 	Target *target.Target
 	Counts *run.Launch
 	Speed  run.Speed   // zero when unknown
@@ -52,11 +52,11 @@ func (f *Facts) Earlier() *Facts {
 }
 
 // Each lists the evidence: that of the kernel before, if there is one, and then the lesson's own.
-func (f *Facts) Each() []*Evidence {
+func (f *Facts) Each() []*KernelRun {
 	if f.Before == nil {
-		return []*Evidence{f.Now}
+		return []*KernelRun{f.Now}
 	}
-	return []*Evidence{f.Before, f.Now}
+	return []*KernelRun{f.Before, f.Now}
 }
 
 // Intensity is the arithmetic operations for each byte that a launch asks of global memory.
@@ -66,9 +66,9 @@ func Intensity(size gemm.Size, counts *run.Launch) float64 {
 
 // Prepare gets the lesson's kernels ready to run. Its facts hold no counts yet.
 func (l *Lesson) Prepare(ctx context.Context, m Machine) (facts *Facts, err error) {
-	facts = &Facts{Card: m.Properties(), Size: l.Size, Now: new(Evidence)}
+	facts = &Facts{Card: m.Properties(), Size: l.Size, Now: new(KernelRun)}
 	if facts.Now.Target, err = l.Kernel.Target(ctx, facts.Card); err == nil && l.Before != nil {
-		facts.Before = new(Evidence)
+		facts.Before = new(KernelRun)
 		facts.Before.Target, err = l.Before.Target(ctx, facts.Card)
 	}
 	return facts, err
@@ -124,11 +124,11 @@ func (l *Lesson) Run(ctx context.Context, m Machine, size gemm.Size, progress fu
 			e.Speed = *e.Report.Speed
 		}
 	}
-	if err = l.measureErrors(ctx, m, facts); err == nil && l.Kernel.free != nil && facts.Now.Report.Speed != nil {
+	if err = l.measureErrors(ctx, m, facts); err == nil && l.Kernel.allVariants != nil && facts.Now.Report.Speed != nil {
 		progress(run.Progress{Stage: "timing the best variant"})
 		facts.Now.Speed, err = l.Kernel.Time(ctx, m, facts.Size)
 	}
-	if err == nil && l.Before != nil && l.Before.free != nil && facts.Before.Report.Speed != nil {
+	if err == nil && l.Before != nil && l.Before.allVariants != nil && facts.Before.Report.Speed != nil {
 		facts.Before.Speed, err = l.Before.Time(ctx, m, facts.Size)
 	}
 	return facts, err

@@ -52,7 +52,7 @@ func (d folder) read(name string) (file, error) {
 		for i, entry := range entries {
 			names[i] = path.Join(path.Dir(name), entry.Name())
 		}
-		if match, found := among(names, name); found {
+		if match, found := findName(names, name); found {
 			name = match
 		}
 	}
@@ -109,7 +109,7 @@ func decode[T any](f file, keys string) (settings T, err error) {
 		if lines := strings.Split(f.text, "\n"); line <= len(lines) {
 			message = cmp.Or(strayCharacter(lines[line-1], column), message)
 		}
-		return settings, f.mistake(line, "%s", forAuthors(message))
+		return settings, f.mistake(line, "%s", explainTypeError(message))
 	}
 	if err != nil {
 		return settings, f.mistake(1, "%v", err)
@@ -139,7 +139,7 @@ func strayCharacter(line string, column int) string {
 // wrongType is how the decoder names our own types, which mean nothing to an author.
 var wrongType = regexp.MustCompile(`^cannot (?:decode|store) .* (\S+)$`)
 
-func forAuthors(message string) string {
+func explainTypeError(message string) string {
 	match := wrongType.FindStringSubmatch(message)
 	if match == nil {
 		return message
@@ -154,8 +154,8 @@ func forAuthors(message string) string {
 	return "this setting wants another kind of value"
 }
 
-// among finds a name as it is spelled, or failing that in another letter case.
-func among[Name ~string](names []Name, name string) (Name, bool) {
+// findName finds a name as it is spelled, or failing that in another letter case.
+func findName[Name ~string](names []Name, name string) (Name, bool) {
 	name = strings.TrimSpace(name)
 	i := slices.Index(names, Name(name))
 	if i < 0 {
@@ -169,7 +169,7 @@ func among[Name ~string](names []Name, name string) (Name, bool) {
 
 // Choose finds a name in any letter case, or gives an error that lists the names.
 func Choose[Name ~string](kind string, names []Name, name string) (Name, error) {
-	if match, found := among(names, name); found {
+	if match, found := findName(names, name); found {
 		return match, nil
 	}
 	list := make([]string, len(names))
@@ -177,4 +177,20 @@ func Choose[Name ~string](kind string, names []Name, name string) (Name, error) 
 		list[i] = string(n)
 	}
 	return "", fmt.Errorf("there is no %s %q; choose from %s", kind, name, strings.Join(list, ", "))
+}
+
+// ReadText reads a file as a course's are read: in any letter case and encoding,
+// and within MaxFileBytes. Messages call the folder dir.
+func ReadText(files fs.FS, dir, name string) (string, error) {
+	f, err := folder{files, dir}.read(name)
+	return f.text, err
+}
+
+// ReadSettings reads a TOML file likewise. keys lists the settings, for a message.
+func ReadSettings[T any](files fs.FS, dir, name, keys string) (settings T, err error) {
+	f, err := folder{files, dir}.read(name)
+	if err != nil {
+		return settings, err
+	}
+	return decode[T](f, keys)
 }

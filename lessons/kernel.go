@@ -22,10 +22,10 @@ type Kernel struct {
 	Source  string
 	Builtin bool
 
-	path   string
-	exact  bool // it runs on one generation of cards alone
-	loaded atomic.Pointer[target.Target]
-	free   *target.Target // with all its variants, if it is held to one
+	path        string
+	exact       bool // it runs on one generation of cards alone
+	loaded      atomic.Pointer[target.Target]
+	allVariants *target.Target // with all its variants, if it is held to one
 
 	// What figures can name in the source.
 	constants map[string]float64
@@ -58,7 +58,7 @@ func (k *Kernel) Time(ctx context.Context, m Machine, size gemm.Size) (run.Speed
 	if err != nil {
 		return run.Speed{}, err
 	}
-	b, err := m.Bench(ctx, []*target.Target{cmp.Or(k.free, t)}, []gemm.Size{size}, nil)
+	b, err := m.Bench(ctx, []*target.Target{cmp.Or(k.allVariants, t)}, []gemm.Size{size}, nil)
 	if err != nil {
 		return run.Speed{}, err
 	}
@@ -90,10 +90,10 @@ func (k *Kernel) Precision() string {
 	return map[gemm.Element]string{gemm.Half: "FP16", gemm.BFloat16: "BF16", gemm.Float: "FP32", gemm.Double: "FP64"}[t.Signature.Element(gemm.A)]
 }
 
-// shelf holds a course's kernels by name or path, so that lessons share them.
-type shelf map[string]*Kernel
+// kernelCache holds a course's kernels by name or path, so that lessons share them.
+type kernelCache map[string]*Kernel
 
-func (s shelf) find(d folder, name string) (*Kernel, error) {
+func (s kernelCache) find(d folder, name string) (*Kernel, error) {
 	name = strings.TrimSpace(name)
 	if load.IsSource(name) {
 		f, err := d.read(name)
@@ -107,8 +107,8 @@ func (s shelf) find(d folder, name string) (*Kernel, error) {
 }
 
 // builtin finds a kernel such as "naive", or one held to a variant, such as "pipelined:64x128x16".
-func (s shelf) builtin(spelled string) (*Kernel, error) {
-	name, _, held := strings.Cut(spelled, ":")
+func (s kernelCache) builtin(spelled string) (*Kernel, error) {
+	name, _, pinned := strings.Cut(spelled, ":")
 	if s[spelled] != nil {
 		return s[spelled], nil
 	}
@@ -117,8 +117,8 @@ func (s shelf) builtin(spelled string) (*Kernel, error) {
 		return nil, fmt.Errorf("there is no built-in kernel %q; name a .cu or .ptx file, or one of %s", spelled, strings.Join(builtin.Names(), ", "))
 	}
 	k := newKernel(name, t.Sources[0].Text)
-	if t.Name, k.Builtin, s[spelled] = name, true, k; held {
-		k.free, _ = builtin.Lookup(name)
+	if t.Name, k.Builtin, s[spelled] = name, true, k; pinned {
+		k.allVariants, _ = builtin.Lookup(name)
 	}
 	k.exact = strings.Contains(t.PTX, ".target sm_90a")
 	k.loaded.Store(t)

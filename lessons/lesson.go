@@ -15,7 +15,7 @@ import (
 type reader struct {
 	file
 	folder  folder
-	kernels shelf
+	kernels kernelCache
 	lesson  *Lesson
 }
 
@@ -95,8 +95,8 @@ func (r *reader) readSettings(head file) error {
 }
 
 func (r *reader) picture(name string) (Picture, error) {
-	if subject, found := Subjects[r.lesson.Study]; found {
-		return Choose("picture", slices.Concat(subject.Diagrams, subject.Plots), name)
+	if content, found := StudyContents[r.lesson.Study]; found {
+		return Choose("picture", slices.Concat(content.Diagrams, content.Plots), name)
 	}
 	picture, err := Choose("picture", Pictures, name)
 	if picture == BanksBefore && r.lesson.Before == nil {

@@ -82,7 +82,7 @@ func (d folder) course() (*Course, error) {
 	course := &Course{ID: strings.ToLower(cmp.Or(strings.TrimSpace(m.ID), m.Title)), Title: m.Title}
 	var names []string
 	var mistakes []error
-	kernels := shelf{}
+	kernels := kernelCache{}
 	for _, entry := range m.Lessons {
 		name := lessonName(entry)
 		source, err := d.read(strings.TrimSpace(entry))

@@ -15,7 +15,7 @@ import (
 // The studies' pictures. docs/own-course.md says what each shows.
 const (
 	LoopOrder    Picture = "loop-order"
-	Rungs        Picture = "rungs"
+	CPUVersions  Picture = "rungs"
 	SpeedBars    Picture = "speed-bars"
 	SpeedChart   Picture = "speed-chart"
 	Columns      Picture = "columns"
@@ -37,8 +37,8 @@ const (
 	Events       Picture = "events"
 )
 
-// Subject is what the lesson of a study has to show.
-type Subject struct {
+// StudyContent is what the lesson of a study has to show.
+type StudyContent struct {
 	File, Source string // for Code
 	Command      string // that makes the same run
 	// Diagrams need no run. The first stands for the lesson on the map.
@@ -47,21 +47,21 @@ type Subject struct {
 	Plots []Picture
 }
 
-// Subjects has each study's.
-var Subjects = map[study.Kind]Subject{
-	study.CPU:       {"cpu/ladder.go", cpu.Source, "bench cpu", []Picture{LoopOrder, Rungs}, []Picture{SpeedChart, SpeedBars}},
+// StudyContents has each study's.
+var StudyContents = map[study.Kind]StudyContent{
+	study.CPU:       {"cpu/ladder.go", cpu.Source, "bench cpu", []Picture{LoopOrder, CPUVersions}, []Picture{SpeedChart, SpeedBars}},
 	study.Hybrid:    {"hybrid/hybrid.go", hybrid.Source, "bench hybrid", []Picture{Columns, Sides}, []Picture{Crossing, FastCrossing, Shares}},
 	study.OutOfCore: {"pipeline/flow.go", pipeline.Source, "bench out-of-core", []Picture{Slices, Buffers, Schedule}, []Picture{Timeline, SliceSteps}},
 	study.Cluster:   {"panels/rank.go", panels.Source, "run --ranks 6 main.cu", []Picture{Levels}, []Picture{Messages, Blocks, Panels}},
 	study.OpenCL:    {"gemm.cl", opencl.Source, "bench opencl", []Picture{KernelNames, HostNames, Events}, []Picture{SpeedBars}},
 }
 
-// Conductor runs a study, as study.Conduct does.
-type Conductor func(context.Context, study.Kind, study.Options) (*study.Result, error)
+// StudyRunner runs a study, as study.Conduct does.
+type StudyRunner func(context.Context, study.Kind, study.Options) (*study.Result, error)
 
-// Conduct makes the run of a lesson that has a study.
-func (l *Lesson) Conduct(ctx context.Context, conduct Conductor, o study.Options) (*Facts, error) {
-	result, err := conduct(ctx, l.Study, o)
+// RunStudy makes the run of a lesson that has a study.
+func (l *Lesson) RunStudy(ctx context.Context, runStudy StudyRunner, o study.Options) (*Facts, error) {
+	result, err := runStudy(ctx, l.Study, o)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (r *reader) readStudy(s settings) (err error) {
 	if s.Kernel != "" || s.Before != "" || s.View != "" || s.Size.M != 0 {
 		return errors.New("a study chooses its own kernel, before, size and view, so leave those out")
 	}
-	subject := Subjects[l.Study]
-	l.Kernel, l.Picture = newKernel(subject.File, subject.Source), subject.Plots[0]
+	content := StudyContents[l.Study]
+	l.Kernel, l.Picture = newKernel(content.File, content.Source), content.Plots[0]
 	return nil
 }
 
@@ -93,12 +93,12 @@ func (r *reader) readGain(formula string) (err error) {
 // Cover is the lesson's picture on the map, where a study is not run.
 func (l *Lesson) Cover() Picture {
 	if l.Study != "" {
-		return Subjects[l.Study].Diagrams[0]
+		return StudyContents[l.Study].Diagrams[0]
 	}
 	return l.Picture
 }
 
-func namedOfStudy(name string, kind study.Kind) (measure, error) {
+func resolveStudyName(name string, kind study.Kind) (evaluator, error) {
 	value, err := lookUp("figure", kind.Figures(), name)
 	return func(f *Facts) float64 { return value(f.Study) }, err
 }

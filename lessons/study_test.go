@@ -28,7 +28,7 @@ func TestStudiesBearTheirLessonsOut(t *testing.T) {
 			continue
 		}
 		t.Run(l.Name, func(t *testing.T) {
-			facts, err := l.Conduct(t.Context(), study.Conduct, study.Options{Card: card})
+			facts, err := l.RunStudy(t.Context(), study.Run, study.Options{Card: card})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -63,9 +63,9 @@ func TestManualListsEveryStudy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for kind, subject := range lessons.Subjects {
+	for kind, content := range lessons.StudyContents {
 		names := []string{string(kind)}
-		for _, picture := range slices.Concat(subject.Diagrams, subject.Plots) {
+		for _, picture := range slices.Concat(content.Diagrams, content.Plots) {
 			names = append(names, string(picture))
 		}
 		for name := range kind.Figures() {

@@ -69,7 +69,7 @@ func showCourse(ctx context.Context, content *lessons.Course, exercises course.E
 	}
 	screen := course.New(ctx, course.Options{
 		Course: content, Recorded: run.Recorded(), Store: courseprogress.Default(), Exercises: exercises,
-		Conduct: study.Conduct, MPI: capstone.OnMPI, SimulatedCard: card.H100(),
+		RunStudy: study.Run, MPI: capstone.OnMPI, SimulatedCard: card.H100(),
 		Open: func() (lessons.Machine, error) { return open() },
 	})
 	err := shell.Run(ctx, session(), screen)

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"warpstep/kernels/run/page"
-
 	"warpstep/lessons"
 	"warpstep/lessons/capstone"
 	"warpstep/lessons/study"
@@ -21,7 +20,7 @@ func checkLesson(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson)
 	}
 	progress := startProgress()
 	defer progress.stop()
-	facts, err = lesson.Conduct(ctx, study.Conduct, study.Options{Card: m.Properties(), MPI: capstone.OnMPI, Progress: progress.show})
+	facts, err = lesson.RunStudy(ctx, study.Run, study.Options{Card: m.Properties(), MPI: capstone.OnMPI, Progress: progress.show})
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", lesson.Name, err)
 	}

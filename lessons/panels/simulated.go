@@ -36,7 +36,7 @@ func Simulated(ctx context.Context, size gemm.Size, ranks int) (*Exchange, error
 	err = problem.Verify(ctx, "the ranks", func() error {
 		var group errgroup.Group
 		for rank := range ranks {
-			group.Go(func() error { return w.play(ctx, rank) })
+			group.Go(func() error { return w.runRank(ctx, rank) })
 		}
 		return group.Wait()
 	})
@@ -54,7 +54,7 @@ type world struct {
 	sent  [][]mpi.Message // by sender
 }
 
-func (w *world) play(ctx context.Context, rank int) (err error) {
+func (w *world) runRank(ctx context.Context, rank int) (err error) {
 	defer w.post.Leave()
 	d := stream.Simulate(ctx)
 	defer d.Close()

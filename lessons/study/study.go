@@ -64,19 +64,19 @@ type Options struct {
 // MPI runs a product on so many real ranks.
 type MPI func(context.Context, gemm.Size, int, run.On) (*panels.Exchange, error)
 
-// turn is held by the study that runs. One that is cancelled takes a moment to
+// running is held by the study that runs. One that is cancelled takes a moment to
 // stop, and would spoil the times of the next.
-var turn = make(chan struct{}, 1)
+var running = make(chan struct{}, 1)
 
-// Conduct runs a study. A wrong result is an error.
-func Conduct(ctx context.Context, kind Kind, o Options) (*Result, error) {
+// Run runs a study. A wrong result is an error.
+func Run(ctx context.Context, kind Kind, o Options) (*Result, error) {
 	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
+	case running <- struct{}{}:
+		defer func() { <-running }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	c := &conductor{Options: o, Result: new(Result)}
+	c := &runner{Options: o, Result: new(Result)}
 	err := map[Kind]func(context.Context) error{
 		CPU: c.cpu, Hybrid: c.hybrid, OutOfCore: c.outOfCore, Cluster: c.cluster, OpenCL: c.openCL,
 	}[kind](ctx)
@@ -86,12 +86,12 @@ func Conduct(ctx context.Context, kind Kind, o Options) (*Result, error) {
 	return c.Result, nil
 }
 
-type conductor struct {
+type runner struct {
 	Options
 	*Result
 }
 
-func (c *conductor) options() hetero.Options {
+func (c *runner) options() hetero.Options {
 	if c.Card.Simulated {
 		return hetero.Options{On: run.Sim, Progress: c.Progress}
 	}
@@ -99,7 +99,7 @@ func (c *conductor) options() hetero.Options {
 }
 
 // sized halves the run's default side on a laptop's card, which would take minutes.
-func (c *conductor) sized(side int) hetero.Options {
+func (c *runner) sized(side int) hetero.Options {
 	const largeCardSMs = 64
 	o := c.options()
 	if !c.Card.Simulated && c.Card.SMs < largeCardSMs {
@@ -108,7 +108,7 @@ func (c *conductor) sized(side int) hetero.Options {
 	return o
 }
 
-func judge(s hetero.Setting, err error) error {
+func checkResult(s hetero.Setting, err error) error {
 	if err == nil && s.Wrong() {
 		return errors.New(s.Mistake)
 	}
@@ -118,11 +118,11 @@ func judge(s hetero.Setting, err error) error {
 // cpuSizes stop where the slowest rung would keep a reader waiting.
 var cpuSizes = []gemm.Size{gemm.Cube(64), gemm.Cube(128), gemm.Cube(256), gemm.Cube(512)}
 
-func (c *conductor) cpu(ctx context.Context) (err error) {
+func (c *runner) cpu(ctx context.Context) (err error) {
 	o := c.options()
 	o.Sizes, o.Compare = cpuSizes, true
 	c.Chart, err = hetero.CPU(ctx, o)
-	if err := judge(c.Chart.Setting, err); err != nil {
+	if err := checkResult(c.Chart.Setting, err); err != nil {
 		return err
 	}
 	c.Verified, c.Where = "Each rung gave the exact product, at each size.", "CPU"
@@ -135,7 +135,7 @@ func (c *conductor) cpu(ctx context.Context) (err error) {
 	return nil
 }
 
-func (c *conductor) addPoints(chart *hetero.Chart, recorded bool, wanted func(hetero.Point) bool) {
+func (c *runner) addPoints(chart *hetero.Chart, recorded bool, wanted func(hetero.Point) bool) {
 	for _, p := range chart.Results {
 		if wanted(p) {
 			if c.Points = append(c.Points, Point{p, recorded}); recorded {
@@ -145,7 +145,7 @@ func (c *conductor) addPoints(chart *hetero.Chart, recorded bool, wanted func(he
 	}
 }
 
-func (c *conductor) openCL(ctx context.Context) error {
+func (c *runner) openCL(ctx context.Context) error {
 	o, all := c.options(), func(hetero.Point) bool { return true }
 	o.Compare = true
 	chart, err := hetero.OpenCL(ctx, o)
@@ -154,7 +154,7 @@ func (c *conductor) openCL(ctx context.Context) error {
 		c.addPoints(hetero.Recorded().OpenCL, true, all)
 		return nil
 	}
-	if err := judge(chart.Setting, err); err != nil {
+	if err := checkResult(chart.Setting, err); err != nil {
 		return err
 	}
 	c.Chart, c.Verified, c.Where = chart, "Each kernel gave the exact product on "+chart.OpenCL+".", "GPU"
@@ -170,12 +170,12 @@ func (c *conductor) openCL(ctx context.Context) error {
 
 const untimed = "The simulator has no clock, so the times are recorded ones."
 
-func (c *conductor) hybrid(ctx context.Context) error {
+func (c *runner) hybrid(ctx context.Context) error {
 	o := c.sized(4096)
 	for i, kernel := range []string{"", "coalesced"} {
 		o.Kernel, o.Compare = kernel, true
 		sharing, err := hetero.Hybrid(ctx, o)
-		if err := judge(sharing.Setting, err); err != nil {
+		if err := checkResult(sharing.Setting, err); err != nil {
 			return err
 		}
 		c.Sharings[i] = sharing
@@ -189,13 +189,13 @@ func (c *conductor) hybrid(ctx context.Context) error {
 	return nil
 }
 
-func (c *conductor) outOfCore(ctx context.Context) error {
+func (c *runner) outOfCore(ctx context.Context) error {
 	product, err := hetero.OutOfCore(ctx, c.sized(8192))
-	if err := judge(product.Setting, err); err != nil {
+	if err := checkResult(product.Setting, err); err != nil {
 		return err
 	}
 	bodies, err := hetero.NBody(ctx, c.options())
-	if err := judge(bodies.Setting, err); err != nil {
+	if err := checkResult(bodies.Setting, err); err != nil {
 		return err
 	}
 	c.Streamings, c.Where = [2]*hetero.Streaming{product, bodies}, product.Device
@@ -219,7 +219,7 @@ const ranks = 6
 // clusterSize divides by nothing.
 var clusterSize = gemm.Size{M: 67, N: 101, K: 53}
 
-func (c *conductor) cluster(ctx context.Context) (err error) {
+func (c *runner) cluster(ctx context.Context) (err error) {
 	if c.MPI != nil {
 		if c.Progress != nil {
 			c.Progress(run.Progress{Stage: "building the program, and starting its ranks with mpirun"})

@@ -16,26 +16,26 @@ import (
 
 // code is the kernel's source and its diff, with a tour of notes.
 type code struct {
-	reading
+	staticStep
 	note    int
 	flipped bool // the student wants the diff where it starts hidden, or the reverse
 	pane    codePane
 	notes   scroller
-	art     figure
-	counts  figure // under a short listing
+	pic     pictureView
+	counts  pictureView // under a short listing
 }
 
-// mostDropped is the longest diff that is shown unasked. A longer one is a new kernel, and reads better whole.
-const mostDropped = 12
+// maxDropped is the longest diff that is shown unasked. A longer one is a new kernel, and reads better whole.
+const maxDropped = 12
 
 func newCode(l *lesson) step {
-	c := &code{reading: reading{l}, art: l.figure(l.Picture)}
+	c := &code{staticStep: staticStep{l}, pic: l.pictureView(l.Picture)}
 	if l.Study == "" && l.Picture != lessons.Traffic {
-		c.counts = l.figure(lessons.Traffic)
+		c.counts = l.pictureView(lessons.Traffic)
 	}
 	c.pane.pick = func(line int) tea.Cmd {
 		if i := slices.IndexFunc(l.Notes, func(n lessons.Note) bool { return n.Hold(line) }); i >= 0 {
-			return c.turnTo(i)
+			return c.goTo(i)
 		}
 		return nil
 	}
@@ -51,47 +51,47 @@ func (c *code) current() lessons.Note {
 
 func (c *code) text() string { return c.current().Prose.Text(nil) }
 
-func (c *code) turnTo(note int) tea.Cmd {
+func (c *code) goTo(note int) tea.Cmd {
 	c.note, c.notes.first = arith.Clamp(note, len(c.Notes)), 0
 	return nil
 }
 
 func (c *code) Keys() []shell.Key {
-	onward := c.continueKey()
+	next := c.continueKey()
 	if c.note+1 < len(c.Notes) {
-		onward = shell.Bind("enter", "next note", func() tea.Cmd { return c.turnTo(c.note + 1) }, "enter")
+		next = shell.Bind("enter", "next note", func() tea.Cmd { return c.goTo(c.note + 1) }, "enter")
 	}
 	other := "diff"
 	if c.pane.diff {
 		other = "source"
 	}
 	return slices.Concat([]shell.Key{
-		onward,
+		next,
 		shell.Bind("d", other, func() tea.Cmd { c.flipped = !c.flipped; return nil }, "d").Explain("show, hide the dropped lines").When(c.Before != nil),
 	}, c.pane.keys(), []shell.Key{
-		shell.Pair("←/→", "note", func(delta int) tea.Cmd { return c.turnTo(c.note + delta) }, "left", "right").When(len(c.Notes) > 1),
+		shell.Pair("←/→", "note", func(delta int) tea.Cmd { return c.goTo(c.note + delta) }, "left", "right").When(len(c.Notes) > 1),
 	})
 }
 
 // Draw lists all the notes if there is room beside the source or below it, and otherwise shows the current one.
 func (c *code) Draw(area canvas.Canvas) {
-	const codeWidth, leastNotesRows = 100, 7
+	const codeWidth, minNotesRows = 100, 7
 	if area = margins(area); c.listing == nil {
 		return
 	}
-	c.pane.diff = (c.listing.removed <= mostDropped) != c.flipped
+	c.pane.diff = (c.listing.removed <= maxDropped) != c.flipped
 	source := func(room canvas.Canvas) canvas.Canvas { return c.pane.draw(room, c.listing, c.current().Lines) }
 	switch {
 	case len(c.Notes) == 0:
-		c.pane.drawOver(area, c.listing, lessons.Lines{}, &c.art)
-	case area.W >= codeWidth+columnGap+picture.LeastWidth:
+		c.pane.drawWithPicture(area, c.listing, lessons.Lines{}, &c.pic)
+	case area.W >= codeWidth+columnGap+picture.MinWidth:
 		left, right := area.SplitLeft(codeWidth, columnGap)
 		c.counts.drawIfRoom(source(left))
-		c.art.drawIfRoom(c.drawAllNotes(right))
-	case area.H-len(c.listing.wrapped(area.W, c.pane.diff))-2 >= leastNotesRows:
-		c.art.drawIfRoom(c.drawAllNotes(source(area)))
+		c.pic.drawIfRoom(c.drawAllNotes(right))
+	case area.H-len(c.listing.wrapped(area.W, c.pane.diff))-2 >= minNotesRows:
+		c.pic.drawIfRoom(c.drawAllNotes(source(area)))
 	default:
-		text := typeset(c.current().Prose, c.facts(), area.W-gutter)
+		text := wrapProse(c.current().Prose, c.facts(), area.W-gutter)
 		above, below := area.SplitBottom(min(max(len(text), 3), area.H/3)+1, area.H/28)
 		source(above)
 		c.notes.draw(widget.Section(below, place(c.current()), canvas.Muted.Textf("note %d/%d", c.note+1, len(c.Notes))), text)
@@ -119,7 +119,7 @@ func (c *code) drawAllNotes(area canvas.Canvas) canvas.Canvas {
 		if i == c.note {
 			label = (canvas.Accent | canvas.Bold).Textf("▶ %-*s", labelWidth-2, place(note))
 		}
-		lines := typeset(note.Prose, c.facts(), body.W-labelWidth-gutter)
+		lines := wrapProse(note.Prose, c.facts(), body.W-labelWidth-gutter)
 		if body.H >= 3*len(c.Notes) {
 			lines = append(lines, nil)
 		}
@@ -133,6 +133,6 @@ func (c *code) drawAllNotes(area canvas.Canvas) canvas.Canvas {
 	}
 	list, rest := body.SplitTop(len(all), 0)
 	c.notes.draw(list, all)
-	list.OnClick(func(_, y int) tea.Cmd { return c.turnTo(owners[y+c.notes.first]) })
+	list.OnClick(func(_, y int) tea.Cmd { return c.goTo(owners[y+c.notes.first]) })
 	return rest
 }

@@ -31,15 +31,15 @@ type Options struct {
 	Store         progress.Store
 	// Exercises are needed only if a lesson has that step.
 	Exercises Exercises
-	// Conduct and MPI are needed only if a lesson has a study.
-	Conduct lessons.Conductor
-	MPI     study.MPI
+	// RunStudy and MPI are needed only if a lesson has a study.
+	RunStudy lessons.StudyRunner
+	MPI      study.MPI
 }
 
 // Screen is the course.
 type Screen struct {
 	options Options
-	lab     *lab
+	runner  *runner
 
 	short    bool
 	selected *lessons.Lesson
@@ -55,7 +55,7 @@ type Screen struct {
 
 // New reads the progress, and opens the map at the lesson that was open last.
 func New(ctx context.Context, options Options) *Screen {
-	s := &Screen{options: options, lab: newLab(options), opened: map[*lessons.Lesson]*lesson{}}
+	s := &Screen{options: options, runner: newRunner(options), opened: map[*lessons.Lesson]*lesson{}}
 	s.progress, s.notice = options.Store.Sync(ctx, options.Course.ID, progress.Course{})
 	s.short = s.progress.Place.ShortPath && s.hasShortPath()
 	last := slices.IndexFunc(s.path(), func(l *lessons.Lesson) bool { return l.Name == s.progress.Place.Lesson })
@@ -114,19 +114,19 @@ func (s *Screen) path() []*lessons.Lesson { return s.options.Course.Path(s.short
 
 // fetch tells the lab what is in sight.
 func (s *Screen) fetch() tea.Cmd {
-	sight := sight{kernels: s.path()}
+	visible := visible{kernels: s.path()}
 	if s.lesson == nil {
 		if s.selected.Study == "" { // a study is too long to start for a glance
-			sight.data = need{kind: needData, lesson: s.selected}
+			visible.data = taskKey{kind: taskData, lesson: s.selected}
 		}
-		sight.speeds, sight.roofline = true, s.selected.Picture == lessons.Roofline
-		sight.precisions = s.selected.Picture == lessons.Precisions
+		visible.speeds, visible.roofline = true, s.selected.Picture == lessons.Roofline
+		visible.precisions = s.selected.Picture == lessons.Precisions
 	} else {
-		sight.data = s.lesson.need()
-		sight.roofline, sight.precisions = s.lesson.mayShow(lessons.Roofline), s.lesson.mayShow(lessons.Precisions)
+		visible.data = s.lesson.taskKey()
+		visible.roofline, visible.precisions = s.lesson.mayShow(lessons.Roofline), s.lesson.mayShow(lessons.Precisions)
 	}
-	s.lab.sight = sight
-	return s.lab.queue.Next()
+	s.runner.visible = visible
+	return s.runner.queue.Next()
 }
 
 // open goes into a lesson, at its first step that is not done.

@@ -110,7 +110,7 @@ func TestStepThatDoesNotHelp(t *testing.T) {
 func TestLargeCountsStandApart(t *testing.T) {
 	s := at(t, options(t), "coalesced")
 	d := screentest.New(t, s).Press("enter", "5").Resize(80, 50)
-	r := s.lesson.step().(*running)
+	r := s.lesson.step().(*runStep)
 	large := *r.result.Before.Counts // the original is shared with other tests
 	large.Arrays = slices.Clone(large.Arrays)
 	for i := range large.Arrays {

@@ -3,9 +3,11 @@ package course
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -17,6 +19,7 @@ import (
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/grade"
 	"warpstep/sim/finding"
+	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/widget"
 	"warpstep/visual/shell"
 	"warpstep/visual/watch"
@@ -34,8 +37,8 @@ type Exercises struct {
 	Simulator func() (*run.Machine, error)
 }
 
-// task is one of a lesson's exercises.
-type task struct {
+// exerciseFile is one of a lesson's exercises.
+type exerciseFile struct {
 	*assignment.Assignment
 	exercise.State
 	exists bool
@@ -45,16 +48,16 @@ type task struct {
 	err    error        // why there is none
 }
 
-// exercising is the step in which the student writes a kernel, in an editor of their own.
-type exercising struct {
+// exerciseStep is the step in which the student writes a kernel, in an editor of their own.
+type exerciseStep struct {
 	*lesson
 	Exercises
-	tasks []*task
-	task  *task
+	files []*exerciseFile
+	file  *exerciseFile
 
 	pane    scroller
 	code    codePane
-	art     figure
+	pic     pictureView
 	notice  string // the answer to the last key
 	grading shell.Job[*grade.Grade]
 	visits  int // counts comings and goings, so that an earlier one's timer is ignored
@@ -63,56 +66,56 @@ type exercising struct {
 	loading shell.Job[*target.Target]
 }
 
-// lookInterval is how often the file is read.
-const lookInterval = 300 * time.Millisecond
+// pollInterval is how often the file is read.
+const pollInterval = 300 * time.Millisecond
 
 func newExercise(l *lesson) step {
-	e := &exercising{lesson: l, Exercises: l.course.options.Exercises, art: l.figure(l.Picture)}
+	e := &exerciseStep{lesson: l, Exercises: l.course.options.Exercises, pic: l.pictureView(l.Picture)}
 	for _, a := range e.ByLesson[l.Name] {
-		e.tasks = append(e.tasks, &task{Assignment: a})
+		e.files = append(e.files, &exerciseFile{Assignment: a})
 	}
-	e.task = e.tasks[0]
+	e.file = e.files[0]
 	return e
 }
 
-func (e *exercising) Init() tea.Cmd {
-	for _, t := range e.tasks {
+func (e *exerciseStep) Init() tea.Cmd {
+	for _, t := range e.files {
 		e.save(t)
 	}
-	if t := e.task; t.code == nil {
+	if t := e.file; t.code == nil {
 		t.code = listFile(t.File, exercise.Starter(t.Assignment))
 	}
-	return e.keepLooking(e.visits)
+	return e.keepPolling(e.visits)
 }
 
-func (e *exercising) pause() {
+func (e *exerciseStep) pause() {
 	e.visits++
 	e.grading.Cancel()
 	e.closeViewer()
 }
 
-func (e *exercising) origin() widget.Origin { return widget.OriginOf("") }
+func (e *exerciseStep) origin() widget.Origin { return widget.OriginOf("") }
 
-func (e *exercising) text() string { return e.task.Brief + e.task.Explanation }
+func (e *exerciseStep) text() string { return e.file.Brief + e.file.Explanation }
 
-func (e *exercising) save(t *task) {
+func (e *exerciseStep) save(t *exerciseFile) {
 	var err error
 	if t.State, err = e.Folder.Sync(t.Name, t.State); err != nil {
 		e.notice = err.Error()
 	}
 }
 
-func (e *exercising) keepLooking(visit int) tea.Cmd {
+func (e *exerciseStep) keepPolling(visit int) tea.Cmd {
 	if visit != e.visits {
 		return nil
 	}
-	return tea.Batch(e.look(), shell.After(lookInterval, func() tea.Cmd { return e.keepLooking(visit) }))
+	return tea.Batch(e.poll(), shell.After(pollInterval, func() tea.Cmd { return e.keepPolling(visit) }))
 }
 
-// look grades the file if it has changed. One that has gone may be in the middle
+// poll grades the file if it has changed. One that has gone may be in the middle
 // of a save, so its last grade stays on show.
-func (e *exercising) look() tea.Cmd {
-	t := e.task
+func (e *exerciseStep) poll() tea.Cmd {
+	t := e.file
 	source, err := e.Folder.Read(t.Assignment)
 	if t.exists = !errors.Is(err, fs.ErrNotExist); err != nil {
 		if t.exists {
@@ -127,8 +130,8 @@ func (e *exercising) look() tea.Cmd {
 	return e.regrade()
 }
 
-func (e *exercising) regrade() tea.Cmd {
-	t := e.task
+func (e *exerciseStep) regrade() tea.Cmd {
+	t := e.file
 	t.grade, t.err = nil, nil
 	return e.grading.Start(func(ctx context.Context, _ shell.Report) (*grade.Grade, error) {
 		return e.Grade(ctx, t.Assignment, e.Folder.Path(t.Assignment))
@@ -140,59 +143,59 @@ func (e *exercising) regrade() tea.Cmd {
 			return nil
 		}
 		t.Passed = true
-		if e.save(t); t != e.tasks[0] {
+		if e.save(t); t != e.files[0] {
 			return nil
 		}
 		return e.complete(lessons.Exercise, nil)
 	})
 }
 
-func (e *exercising) pick(index int) tea.Cmd {
+func (e *exerciseStep) pick(index int) tea.Cmd {
 	e.pause()
-	e.task, e.notice, e.pane.first = e.tasks[index%len(e.tasks)], "", 0
+	e.file, e.notice, e.pane.first = e.files[index%len(e.files)], "", 0
 	return e.Init()
 }
 
-// tell shows an error, and reports whether there was one.
-func (e *exercising) tell(err error) bool {
+// showError shows an error, and reports whether there was one.
+func (e *exerciseStep) showError(err error) bool {
 	if e.notice = ""; err != nil {
 		e.notice = err.Error()
 	}
 	return err != nil
 }
 
-func (e *exercising) write() tea.Cmd {
-	_, err := e.Folder.Start(e.task.Assignment)
-	e.tell(err)
-	return e.look()
+func (e *exerciseStep) write() tea.Cmd {
+	_, err := e.Folder.Start(e.file.Assignment)
+	e.showError(err)
+	return e.poll()
 }
 
-func (e *exercising) edit() tea.Cmd {
-	looked := e.write()
-	editor, err := e.Editor(e.Folder.Path(e.task.Assignment))
-	if !e.task.exists || e.tell(err) {
-		return looked
+func (e *exerciseStep) edit() tea.Cmd {
+	polled := e.write()
+	editor, err := e.Editor(e.Folder.Path(e.file.Assignment))
+	if !e.file.exists || e.showError(err) {
+		return polled
 	}
-	return tea.Batch(looked, shell.Exec(editor, func(err error) tea.Cmd { e.tell(err); return e.look() }))
+	return tea.Batch(polled, shell.Exec(editor, func(err error) tea.Cmd { e.showError(err); return e.poll() }))
 }
 
-func (e *exercising) reset() tea.Cmd {
-	if backup, err := e.Folder.Reset(e.task.Assignment); !e.tell(err) && backup != "" {
+func (e *exerciseStep) reset() tea.Cmd {
+	if backup, err := e.Folder.Reset(e.file.Assignment); !e.showError(err) && backup != "" {
 		e.notice = "Your work is kept as " + backup
 	}
-	return e.look()
+	return e.poll()
 }
 
-func (e *exercising) hint() tea.Cmd {
-	e.task.State.Hints++
+func (e *exerciseStep) hint() tea.Cmd {
+	e.file.State.Hints++
 	e.pane.first = 0
-	e.save(e.task)
+	e.save(e.file)
 	return nil
 }
 
 // view opens the visualizer on the first faulty case, or else on the first case.
-func (e *exercising) view() tea.Cmd {
-	t, chosen := e.task, e.task.Cases[0]
+func (e *exerciseStep) view() tea.Cmd {
+	t, chosen := e.file, e.file.Cases[0]
 	if fault := t.grade.FirstFault(); fault != nil {
 		chosen = t.Cases[slices.IndexFunc(t.Cases, func(c assignment.Case) bool { return c.Name == fault.Name })]
 	}
@@ -200,7 +203,7 @@ func (e *exercising) view() tea.Cmd {
 		return grade.LoadKernel(ctx, e.Folder.Path(t.Assignment), t.Function(chosen.Function), chosen)
 	}, func(kernel *target.Target, err error) tea.Cmd {
 		simulator, openErr := e.Simulator()
-		if e.tell(errors.Join(err, openErr)) {
+		if e.showError(errors.Join(err, openErr)) {
 			return nil
 		}
 		e.viewer = watch.New(watch.Options{
@@ -217,7 +220,7 @@ func (e *exercising) view() tea.Cmd {
 	})
 }
 
-func (e *exercising) closeViewer() tea.Cmd {
+func (e *exerciseStep) closeViewer() tea.Cmd {
 	if e.loading.Cancel(); e.viewer != nil {
 		e.viewer.Pause()
 		e.viewer = nil
@@ -225,11 +228,11 @@ func (e *exercising) closeViewer() tea.Cmd {
 	return nil
 }
 
-func (e *exercising) Keys() []shell.Key {
+func (e *exerciseStep) Keys() []shell.Key {
 	if e.viewer != nil {
 		return append([]shell.Key{shell.Bind("esc", "back", e.closeViewer, "esc").Explain("back to the exercise")}, e.viewer.Keys()...)
 	}
-	t, next := e.task, slices.Index(e.tasks, e.task)+1
+	t, next := e.file, slices.Index(e.files, e.file)+1
 	graded := t.grade != nil && t.grade.Status == grade.Graded
 	passed := graded && t.grade.Full()
 	return append([]shell.Key{
@@ -238,9 +241,160 @@ func (e *exercising) Keys() []shell.Key {
 		shell.Bind("w", "write the file", e.write, "w").When(!t.exists),
 		shell.Bind("h", "hint", e.hint, "h").When(!passed && t.State.Hints < len(t.Assignment.Hints)),
 		shell.Bind("v", "view", e.view, "v").Explain("watch your kernel, from its faulty access").When(graded && !t.RunsHostCode()),
-		shell.Bind("n", "next exercise", func() tea.Cmd { return e.pick(next) }, "n").When(len(e.tasks) > 1),
+		shell.Bind("n", "next exercise", func() tea.Cmd { return e.pick(next) }, "n").When(len(e.files) > 1),
 		shell.Bind("r", "grade again", e.regrade, "r").Minor().When(t.exists),
 		shell.Bind("R", "reset", e.reset, "R").Explain("start afresh; your file is kept as a backup").Minor().When(t.exists),
 		shell.Bind("enter", "skip", e.advance, "enter").Explain("go on, and leave this for later").When(!passed),
 	}, e.pane.keys()...)
+}
+
+func (e *exerciseStep) Draw(c canvas.Canvas) {
+	const minSourceRows = 5
+	if e.viewer != nil {
+		e.viewer.Draw(c)
+		return
+	}
+	top, c := margins(c).SplitTop(2, min(c.H/28, 1))
+	e.drawStatus(top)
+	t, width := e.file, min(textWidth(c.W)-gutter, maxTextWidth)
+	lines := paragraphs(t.brief(width), t.guidance(width), e.outcome(width, c.W < besideWidth))
+	text, source := divide(c, len(lines)+1, 0)
+	e.pane.draw(widget.Section(text, t.Title), lines)
+	e.drawTerms(text.Rest(), lessons.Prose{{Spans: []lessons.Span{{Text: t.Brief}}}})
+	if source.H >= minSourceRows {
+		e.code.drawWithPicture(source, t.code, t.focus(), &e.pic)
+	}
+}
+
+func (e *exerciseStep) drawStatus(c canvas.Canvas) {
+	t := e.file
+	tabs := widget.Tabs{Current: slices.Index(e.files, t), Pick: e.pick}
+	for _, each := range e.files {
+		tabs.Names = append(tabs.Names, each.Name+map[bool]string{true: " ✓"}[each.Passed])
+	}
+	tabs.Draw(c)
+	status := canvas.Warn.Text("not graded")
+	switch g := t.grade; {
+	case e.loading.Running():
+		status = canvas.Muted.Text("loading the visualizer")
+	case e.grading.Running():
+		status = canvas.Muted.Text("grading")
+	case !t.exists && g == nil:
+		status = canvas.Muted.Text("not started")
+	case g != nil && g.Status != grade.Review:
+		status = (verdictColour(g.Full()) | canvas.Bold).Textf("%s %d of %d points", grade.Mark(g.Full()), g.Points, g.MaxPoints)
+	}
+	c.Right(0, status)
+	switch path := e.Folder.Path(t.Assignment); {
+	case e.notice != "":
+		c.Fit(0, 1, canvas.Warn.Text(e.notice))
+	case t.exists:
+		c.Fit(0, 1, canvas.Muted.Text("Graded at each save: "), canvas.Plain.Text(path))
+	default:
+		c.Fit(0, 1, canvas.Muted.Text("It will be written to "), canvas.Plain.Text(path))
+	}
+}
+
+func verdictColour(passed bool) canvas.Style {
+	if passed {
+		return canvas.Good
+	}
+	return canvas.Bad
+}
+
+// blank reports whether the file is still a starter with gaps, whose faults are no news.
+func (t *exerciseFile) blank() bool {
+	return t.source == exercise.Starter(t.Assignment) && strings.Contains(t.source, "TODO")
+}
+
+// focus is the line of the first fault, or else the first that is left to do, or else the kernel's start.
+func (t *exerciseFile) focus() lessons.Lines {
+	if t.grade != nil && t.grade.FirstFault() != nil && !t.blank() {
+		if f := t.grade.FirstFault().Findings[0]; f.File == t.File && f.Line > 0 {
+			return lessons.Lines{First: f.Line, Last: f.Line}
+		}
+	}
+	for _, word := range []string{"TODO", "__global__"} {
+		if i := slices.IndexFunc(t.code.rows, func(r row) bool { return strings.Contains(r.code.String(), word) }); i >= 0 {
+			return lessons.Lines{First: i + 1, Last: i + 1}
+		}
+	}
+	return lessons.Lines{}
+}
+
+func (t *exerciseFile) brief(width int) []canvas.Line {
+	return canvas.Wrap(width, canvas.Plain.Text(exercise.Prose(t.Brief)))
+}
+
+// rubric says what the points will be for.
+func (t *exerciseFile) rubric(width int) (lines []canvas.Line) {
+	for _, item := range t.Rubric {
+		lines = append(lines, hangingIndent(canvas.Muted.Textf("%3d points  ", item.Points), width, canvas.Plain.Text(item.Name))...)
+	}
+	return lines
+}
+
+// guidance is the hints that were asked for or, after a pass, why the solution works.
+func (t *exerciseFile) guidance(width int) (lines []canvas.Line) {
+	if t.grade != nil && t.grade.Full() {
+		return hangingIndent((canvas.Good | canvas.Bold).Text("Why  "), width, canvas.Plain.Text(exercise.Prose(t.Explanation)))
+	}
+	hints := t.Assignment.Hints
+	for i, hint := range hints[:min(t.State.Hints, len(hints))] {
+		lines = append(lines, hangingIndent((canvas.Accent|canvas.Bold).Textf("Hint %d/%d  ", i+1, len(hints)), width, canvas.Plain.Text(hint))...)
+	}
+	return lines
+}
+
+// outcome is the first fault, the rubric and the cases. quote is for when the source is not on show.
+func (e *exerciseStep) outcome(width int, quote bool) []canvas.Line {
+	t := e.file
+	switch {
+	case t.err != nil:
+		return canvas.Wrap(width, canvas.Warn.Text(t.err.Error()))
+	case t.exists && t.blank():
+		return paragraphs(t.rubric(width), canvas.Wrap(width, canvas.Muted.Text("Fill in each TODO, and save.")))
+	case t.grade == nil && t.exists:
+		return nil
+	case t.grade == nil:
+		return paragraphs(t.rubric(width), canvas.Wrap(width, canvas.Muted.Text("Press e to open it in your editor, or w to write it and open it yourself.")))
+	case t.grade.Status == grade.Review:
+		return canvas.Wrap(width, canvas.Warn.Text("warpstep could not judge this: "+t.grade.Reason))
+	case t.grade.Status == grade.Rejected:
+		return t.fault(width, quote)
+	}
+	var rubric, cases []canvas.Line
+	for _, item := range t.grade.Items {
+		colour := verdictColour(item.Full())
+		rubric = append(rubric, hangingIndent(colour.Textf("%s %3d/%-3d", grade.Mark(item.Full()), item.Points, item.MaxPoints), width, canvas.Bold.Text(item.Name+"  "), canvas.Muted.Text(item.Message))...)
+	}
+	for _, c := range t.grade.Cases {
+		cases = append(cases, hangingIndent(verdictColour(len(c.Findings) == 0).Text(grade.Mark(len(c.Findings) == 0)+" "), width, canvas.Muted.Text(c.Outcome()))...)
+	}
+	return paragraphs(t.fault(width, quote), rubric, cases)
+}
+
+// fault shows even a hidden case's, since nothing is kept from a student who is practising.
+func (t *exerciseFile) fault(width int, quote bool) []canvas.Line {
+	c := t.grade.FirstFault()
+	if c == nil {
+		return nil
+	}
+	f, where := c.Findings[0], ""
+	if f.Line > 0 {
+		where = fmt.Sprintf(" at %s:%d", f.File, f.Line)
+	}
+	if t.grade.Status == grade.Graded {
+		where += ", for " + widget.Size(c.Size)
+	}
+	lines := canvas.Wrap(width, (canvas.Bad|canvas.Bold).Textf("✗ %s", f.Kind), canvas.Muted.Text(where))
+	if quote && f.File == t.File && f.Line > 0 && f.Line <= len(t.code.rows) {
+		lines = append(lines, hangingIndent(canvas.Faint.Text("  │"), width, t.code.rows[f.Line-1].code...)...)
+	}
+	lines = append(lines, hangingIndent(canvas.Plain.Text("  "), width, canvas.Plain.Text(f.Message))...)
+	// Where the task is to find the bug, its fix comes only after the last hint.
+	if f.Fix != "" && (t.Name == t.Lesson || f.Kind == finding.Compile || t.State.Hints >= len(t.Assignment.Hints)) {
+		lines = append(lines, hangingIndent(canvas.Good.Text("  Try: "), width, canvas.Plain.Text(f.Fix))...)
+	}
+	return lines
 }

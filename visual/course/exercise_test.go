@@ -53,8 +53,8 @@ func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) 
 // saveByRenaming does as vim and many other editors do, and lets the screen look in the middle of it.
 func saveByRenaming(t *testing.T, d *screentest.Driver, s *Screen, text string) {
 	t.Helper()
-	e := s.lesson.step().(*exercising)
-	path := e.Folder.Path(e.task.Assignment)
+	e := s.lesson.step().(*exerciseStep)
+	path := e.Folder.Path(e.file.Assignment)
 	err := os.Rename(path, path+"~")
 	d.Tick()
 	if err := errors.Join(err, os.WriteFile(path+".new", []byte(text), 0o600), os.Rename(path+".new", path)); err != nil {
@@ -66,7 +66,7 @@ func saveByRenaming(t *testing.T, d *screentest.Driver, s *Screen, text string) 
 // goldenExercise hides the test's own folder.
 func goldenExercise(t *testing.T, name string, s *Screen, d *screentest.Driver) {
 	t.Helper()
-	e := s.lesson.step().(*exercising)
+	e := s.lesson.step().(*exerciseStep)
 	defer func(folder exercise.Folder) { e.Folder = folder }(e.Folder)
 	e.Folder = exercise.DefaultDir
 	t.Run(name, func(t *testing.T) { screentest.New(t, still{s}).Golden() })
@@ -80,7 +80,7 @@ func (still) Init() tea.Cmd { return nil }
 
 func TestExercise(t *testing.T) {
 	d, s, gradings := inExercise(t, "smem-tiled")
-	e := s.lesson.step().(*exercising)
+	e := s.lesson.step().(*exerciseStep)
 	if entries, _ := os.ReadDir(string(e.Folder)); len(entries) > 0 {
 		t.Error("it writes before it is asked to")
 	}
@@ -96,7 +96,7 @@ func TestExercise(t *testing.T) {
 
 	saveByRenaming(t, d, s, "\x1b[2Jnot C++")
 	d.Shows("✗ compile at bug-3.cu:1", "0 of 100")
-	saveByRenaming(t, d, s, e.task.Files["solution.cu"])
+	saveByRenaming(t, d, s, e.file.Files["solution.cu"])
 	d.Shows("✓ 100 of 100 points", "Why  One barrier").Lacks("Hint")
 	goldenExercise(t, "passed", s, d)
 	if s.done(s.selected, lessons.Exercise) {
@@ -104,20 +104,20 @@ func TestExercise(t *testing.T) {
 	}
 
 	d.Press("R").Shows("Your work is kept as", "✗ race", "bug-3 ✓")
-	if kept, _ := os.ReadFile(e.Folder.Path(e.task.Assignment) + ".backup-1"); !strings.HasPrefix(string(kept), "#define T") {
+	if kept, _ := os.ReadFile(e.Folder.Path(e.file.Assignment) + ".backup-1"); !strings.HasPrefix(string(kept), "#define T") {
 		t.Errorf("the backup holds %q", kept)
 	}
 	d.Press("n", "n", "w").Shows("[smem-tiled]", "0 of 100", "Fill in each TODO").Lacks("wrong-result")
-	if saveByRenaming(t, d, s, e.task.Files["smem-tiled"]); !s.done(s.selected, lessons.Exercise) {
+	if saveByRenaming(t, d, s, e.file.Files["smem-tiled"]); !s.done(s.selected, lessons.Exercise) {
 		t.Error("a pass does not complete the step")
 	}
 }
 
 func TestExerciseMonkey(t *testing.T) {
 	d, s, _ := inExercise(t, "naive")
-	e := s.lesson.step().(*exercising)
+	e := s.lesson.step().(*exerciseStep)
 	d.Press("n", "w")
-	first := e.task.grade
+	first := e.file.grade
 	e.Grade = func(context.Context, *assignment.Assignment, string) (*grade.Grade, error) { return first, nil }
 	screentest.New(t, e).Monkey(1, 400, "e", "v", "enter", "q")
 }

@@ -1,6 +1,7 @@
 package course
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -77,7 +78,7 @@ func (g *glossary) entries(width int) (entries [][]canvas.Line) {
 			if canvas.Width(term.Title) >= termWidth {
 				lines, name = append(lines, canvas.Line{name}), canvas.Plain.Textf("%*s", termWidth, "")
 			}
-			for _, line := range typeset(term.Prose, nil, width-termWidth) {
+			for _, line := range wrapProse(term.Prose, nil, width-termWidth) {
 				lines, name = append(lines, append(canvas.Line{name}, line...)), canvas.Plain.Textf("%*s", termWidth, "")
 			}
 			entries, lines = append(entries, lines), nil
@@ -97,14 +98,14 @@ func (g *glossary) entries(width int) (entries [][]canvas.Line) {
 }
 
 func (g *glossary) Draw(c canvas.Canvas) {
-	const leastColumn = 76
+	const minColumn = 76
 	title := "Glossary"
 	if g.typing {
 		title += "   /" + g.query + "▏"
 	}
 	widget.TitleBar(c, title, widget.Tabs{}, widget.Origin{})
 	c = margins(c.From(0, 1))
-	columns := c.Sub(0, 0, c.W-gutter, c.H).Columns(max(c.W/(leastColumn+columnGap), 1), columnGap)
+	columns := c.Sub(0, 0, c.W-gutter, c.H).Columns(max(c.W/(minColumn+columnGap), 1), columnGap)
 	entries := g.entries(columns[0].W)
 	if len(entries) == 0 {
 		widget.Notice(c, canvas.Muted.Text("No term mentions that."))
@@ -122,4 +123,61 @@ func (g *glossary) Draw(c canvas.Canvas) {
 	for i, lines := range flowed {
 		widget.Lines(columns[i], lines[min(from, len(lines)):min(to, len(lines))])
 	}
+}
+
+// mentioned parts the terms that a text uses from the others.
+func mentioned(terms []lessons.Page, text string) (used, others []lessons.Page) {
+	words := wordsOf(text)
+	for _, term := range terms {
+		if strings.Contains(words, wordsOf(term.Title)) {
+			used = append(used, term)
+		} else {
+			others = append(others, term)
+		}
+	}
+	return used, others
+}
+
+var betweenWords = regexp.MustCompile(`s?[^\pL\d]+`)
+
+// wordsOf drops case, plurals and punctuation, and leaves a space round each word.
+func wordsOf(text string) string {
+	return betweenWords.ReplaceAllString(" "+strings.ToLower(text)+" ", " ")
+}
+
+// drawTerms spends spare room on the glossary's entries for some text, as many as fit whole. It leaves out
+// those of the pages above, and any in bold, which the text itself is explaining or asking about.
+func (l *lesson) drawTerms(c canvas.Canvas, prose lessons.Prose, above ...lessons.Page) {
+	const minRows = 5
+	if c.H < minRows {
+		return
+	}
+	var earlier lessons.Prose
+	for _, page := range above {
+		earlier = append(earlier, page.Prose...)
+	}
+	used, _ := mentioned(l.course.options.Course.Glossary, prose.Text(nil))
+	_, unknown := mentioned(used, earlier.Text(nil)+boldText(prose))
+	var lines []canvas.Line
+	for _, term := range unknown {
+		entry := canvas.Wrap(min(c.W, maxTextWidth)-gutter, canvas.Bold.Text(term.Title+": "), canvas.Muted.Text(strings.TrimSpace(term.Prose.Text(nil))))
+		if len(lines)+len(entry) < c.H {
+			lines = append(lines, entry...)
+		}
+	}
+	if len(lines) > 0 {
+		widget.Lines(widget.Section(c, "Terms"), lines)
+	}
+}
+
+func boldText(prose lessons.Prose) string {
+	var bold []string
+	for _, block := range prose {
+		for _, span := range block.Spans {
+			if span.Emphasis == lessons.Strong {
+				bold = append(bold, span.Text)
+			}
+		}
+	}
+	return strings.Join(bold, " ")
 }

@@ -19,12 +19,12 @@ import (
 )
 
 // simulator is shared, and remembers its answers, so that each test need not run every kernel again.
-var simulator = sync.OnceValues(func() (*remembering, error) {
+var simulator = sync.OnceValues(func() (*cachingMachine, error) {
 	m, err := run.Open(run.Sim)
-	return &remembering{Machine: m}, err
+	return &cachingMachine{Machine: m}, err
 })
 
-type remembering struct {
+type cachingMachine struct {
 	*run.Machine
 	counts, reports, accuracies sync.Map
 }
@@ -34,7 +34,7 @@ type question struct {
 	size   gemm.Size
 }
 
-func remember[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T, error) {
+func cached[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T, error) {
 	if answer, known := answers.Load(q); known {
 		return answer.(*T), nil
 	}
@@ -45,21 +45,21 @@ func remember[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T,
 	return answer, err
 }
 
-func (m *remembering) Count(ctx context.Context, t *target.Target, size gemm.Size) (*run.Launch, error) {
-	return remember(&m.counts, question{t.Name, size}, func() (*run.Launch, error) { return m.Machine.Count(ctx, t, size) })
+func (m *cachingMachine) Count(ctx context.Context, t *target.Target, size gemm.Size) (*run.Launch, error) {
+	return cached(&m.counts, question{t.Name, size}, func() (*run.Launch, error) { return m.Machine.Count(ctx, t, size) })
 }
 
-func (m *remembering) Accuracy(ctx context.Context, t *target.Target, size gemm.Size) (run.Accuracy, error) {
-	accuracy, err := remember(&m.accuracies, question{t.Name, size}, func() (*run.Accuracy, error) {
+func (m *cachingMachine) Accuracy(ctx context.Context, t *target.Target, size gemm.Size) (run.Accuracy, error) {
+	accuracy, err := cached(&m.accuracies, question{t.Name, size}, func() (*run.Accuracy, error) {
 		accuracy, err := m.Machine.Accuracy(ctx, t, size)
 		return &accuracy, err
 	})
 	return *accuracy, err
 }
 
-func (m *remembering) Run(ctx context.Context, t *target.Target, options run.Options) (*run.Report, error) {
+func (m *cachingMachine) Run(ctx context.Context, t *target.Target, options run.Options) (*run.Report, error) {
 	options.Progress(run.Progress{Stage: "simulating", Done: 1, Total: 4})
-	return remember(&m.reports, question{t.Name, options.Size}, func() (*run.Report, error) { return m.Machine.Run(ctx, t, options) })
+	return cached(&m.reports, question{t.Name, options.Size}, func() (*run.Report, error) { return m.Machine.Run(ctx, t, options) })
 }
 
 // inventedSpeeds keep the tests apart from the real recording. Each kernel is faster than the last, but for dynamic-tile.
@@ -124,7 +124,7 @@ func options(tb testing.TB) Options {
 	return Options{
 		Course: content, Open: func() (lessons.Machine, error) { return simulator() },
 		Recorded: inventedSpeeds("NVIDIA Invented", widget.RecordedSize),
-		Conduct:  inventedStudy, SimulatedCard: card.H100(),
+		RunStudy: inventedStudy, SimulatedCard: card.H100(),
 		Store: progress.Store{Path: filepath.Join(tb.TempDir(), "progress.json")},
 	}
 }

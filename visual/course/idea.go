@@ -14,17 +14,17 @@ import (
 
 // idea is some pages, each with a picture. A large terminal shows several at once.
 type idea struct {
-	reading
-	page    int
-	spread  int // pages in the last frame
-	figures []figure
-	scrolls []scroller
+	staticStep
+	page       int
+	pagesShown int // pages in the last frame
+	pictures   []pictureView
+	scrolls    []scroller
 }
 
 func newIdea(l *lesson) step {
-	i := &idea{reading: reading{l}, spread: 1, scrolls: make([]scroller, len(l.Idea))}
+	i := &idea{staticStep: staticStep{l}, pagesShown: 1, scrolls: make([]scroller, len(l.Idea))}
 	for _, page := range l.Idea {
-		i.figures = append(i.figures, l.figure(page.Picture))
+		i.pictures = append(i.pictures, l.pictureView(page.Picture))
 	}
 	return i
 }
@@ -38,23 +38,23 @@ func (i *idea) text() string {
 }
 
 // first is the first page in sight. The last group overlaps the one before, rather than stand half empty.
-func (i *idea) first() int { return min(i.page/i.spread*i.spread, len(i.Idea)-i.spread) }
+func (i *idea) first() int { return min(i.page/i.pagesShown*i.pagesShown, len(i.Idea)-i.pagesShown) }
 
-func (i *idea) end() int { return i.first() + i.spread }
+func (i *idea) end() int { return i.first() + i.pagesShown }
 
-func (i *idea) turnTo(page int) tea.Cmd {
+func (i *idea) goTo(page int) tea.Cmd {
 	i.page = arith.Clamp(page, len(i.Idea))
 	return nil
 }
 
 func (i *idea) Keys() []shell.Key {
-	onward := i.continueKey()
+	next := i.continueKey()
 	if i.page+1 < len(i.Idea) {
-		onward = shell.Bind("enter", "continue", func() tea.Cmd { return i.turnTo(i.page + 1) }, "enter")
+		next = shell.Bind("enter", "continue", func() tea.Cmd { return i.goTo(i.page + 1) }, "enter")
 	}
 	return append([]shell.Key{
-		onward, i.figures[i.page].key(),
-		shell.Pair("←/→", "page", func(delta int) tea.Cmd { return i.turnTo(i.page + delta) }, "left", "right").When(len(i.Idea) > 1),
+		next, i.pictures[i.page].key(),
+		shell.Pair("←/→", "page", func(delta int) tea.Cmd { return i.goTo(i.page + delta) }, "left", "right").When(len(i.Idea) > 1),
 	}, i.scrolls[i.page].keys()...)
 }
 
@@ -65,7 +65,7 @@ func (i *idea) fitting(c canvas.Canvas) int {
 	}
 	rows := 0
 	for _, page := range i.Idea {
-		rows = max(rows, picture.Rows(page.Picture), 1+len(typeset(page.Prose, i.facts(), textWidth(c.W)-gutter)))
+		rows = max(rows, picture.Rows(page.Picture), 1+len(wrapProse(page.Prose, i.facts(), textWidth(c.W)-gutter)))
 	}
 	most := max((c.H+1)/(rows+1), 1)
 	groups := arith.Ceil(len(i.Idea), most)
@@ -74,7 +74,7 @@ func (i *idea) fitting(c canvas.Canvas) int {
 
 func (i *idea) Draw(c canvas.Canvas) {
 	c = margins(c)
-	i.spread = i.fitting(c)
+	i.pagesShown = i.fitting(c)
 	for page := i.first(); page < i.end(); page++ {
 		var band canvas.Canvas
 		band, c = c.SplitTop((c.H+1)/(i.end()-page)-1, 1)
@@ -84,19 +84,19 @@ func (i *idea) Draw(c canvas.Canvas) {
 
 func (i *idea) drawPage(c canvas.Canvas, index int) {
 	page, text := i.Idea[index], c
-	lines := typeset(page.Prose, i.facts(), c.W-gutter)
+	lines := wrapProse(page.Prose, i.facts(), c.W-gutter)
 	if page.Picture != "" {
-		var art canvas.Canvas
-		lines = typeset(page.Prose, i.facts(), textWidth(c.W)-gutter)
-		text, art = divide(c, len(lines)+1, picture.LeastHeight)
-		i.figures[index].draw(art)
+		var pic canvas.Canvas
+		lines = wrapProse(page.Prose, i.facts(), textWidth(c.W)-gutter)
+		text, pic = divide(c, len(lines)+1, picture.MinHeight)
+		i.pictures[index].draw(pic)
 	}
 	title, number := page.Title, canvas.Muted.Textf("%d/%d", index+1, len(i.Idea))
-	if index == i.page && i.spread > 1 {
+	if index == i.page && i.pagesShown > 1 {
 		title, number.Style = "▶ "+title, canvas.Accent|canvas.Bold
 	}
 	body := widget.Section(text, title, number)
 	i.scrolls[index].draw(body, lines)
 	i.drawTerms(body.Rest(), page.Prose, i.Idea[i.first():index]...)
-	text.OnClick(func(int, int) tea.Cmd { return i.turnTo(index) })
+	text.OnClick(func(int, int) tea.Cmd { return i.goTo(index) })
 }

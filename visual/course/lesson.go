@@ -34,7 +34,7 @@ var steps = map[lessons.Step]func(*lesson) step{
 type lesson struct {
 	*lessons.Lesson
 	course  *Screen
-	lab     *lab
+	runner  *runner
 	steps   []step
 	current int
 	presses int // of any key, since the step came into sight
@@ -44,7 +44,7 @@ type lesson struct {
 }
 
 func newLesson(s *Screen, content *lessons.Lesson) *lesson {
-	l := &lesson{Lesson: content, course: s, lab: s.lab, current: max(s.firstUndone(content), 0)}
+	l := &lesson{Lesson: content, course: s, runner: s.runner, current: max(s.firstUndone(content), 0)}
 	for _, kind := range content.Steps {
 		create := steps[kind]
 		if content.Study != "" && studySteps[kind] != nil {
@@ -69,10 +69,10 @@ func (l *lesson) start() tea.Cmd {
 
 func (l *lesson) step() step { return l.steps[l.current] }
 
-func (l *lesson) facts() *lessons.Facts { return l.lab.facts(l.Lesson) }
+func (l *lesson) facts() *lessons.Facts { return l.runner.facts(l.Lesson) }
 
-func (l *lesson) figure(name lessons.Picture) figure {
-	return figure{lab: l.lab, lesson: l.Lesson, name: name}
+func (l *lesson) pictureView(name lessons.Picture) pictureView {
+	return pictureView{runner: l.runner, lesson: l.Lesson, name: name}
 }
 
 // opening is the Idea's first page, or an empty one.
@@ -119,8 +119,8 @@ func (l *lesson) advance() tea.Cmd {
 	return tea.Batch(cmd, l.course.showMap())
 }
 
-// ahead names where advance leads.
-func (l *lesson) ahead() string {
+// nextLabel names where advance leads.
+func (l *lesson) nextLabel() string {
 	switch {
 	case l.current+1 < len(l.steps):
 		return "to " + string(l.Steps[l.current+1])
@@ -131,21 +131,23 @@ func (l *lesson) ahead() string {
 }
 
 // continueKey is for a step that has nothing more to show.
-func (l *lesson) continueKey() shell.Key { return shell.Bind("enter", l.ahead(), l.advance, "enter") }
+func (l *lesson) continueKey() shell.Key {
+	return shell.Bind("enter", l.nextLabel(), l.advance, "enter")
+}
 
 func (l *lesson) Keys() []shell.Key {
 	digits := make([]string, len(l.steps))
 	for i := range digits {
 		digits[i] = strconv.Itoa(i + 1)
 	}
-	tab := shell.Pair("tab", l.ahead(), func(delta int) tea.Cmd {
+	tab := shell.Pair("tab", l.nextLabel(), func(delta int) tea.Cmd {
 		if delta > 0 {
 			return l.advance()
 		}
 		return l.show(l.current - 1)
 	}, "shift+tab", "tab").Explain("next step; shift+tab back")
 	own := []shell.Key{
-		shell.Bind("r", "try again", l.lab.queue.Retry, "r").When(l.facts() == nil && l.lab.queue.Failed()),
+		shell.Bind("r", "try again", l.runner.queue.Retry, "r").When(l.facts() == nil && l.runner.queue.Failed()),
 		l.course.glossaryKey(),
 		shell.Bind("esc", "map", l.course.showMap, "esc").Explain("back to the map"),
 		shell.Choose(fmt.Sprint("1-", len(digits)), "go to a step", l.show, digits...).Minor(),
@@ -176,11 +178,11 @@ func margins(c canvas.Canvas) canvas.Canvas {
 	return c.Inset(1, 0)
 }
 
-// reading is what the steps share that only show the lesson's own runs.
-type reading struct{ *lesson }
+// staticStep is what the steps share that only show the lesson's own runs.
+type staticStep struct{ *lesson }
 
-func (reading) Init() tea.Cmd { return nil }
+func (staticStep) Init() tea.Cmd { return nil }
 
-func (reading) pause() {}
+func (staticStep) pause() {}
 
-func (r reading) origin() widget.Origin { return r.lab.origin(r.Lesson) }
+func (r staticStep) origin() widget.Origin { return r.runner.origin(r.Lesson) }

@@ -1,8 +1,10 @@
 package course
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -43,11 +45,11 @@ func (s *Screen) mapKeys() []shell.Key {
 	}
 	return []shell.Key{
 		shell.Bind("enter", "open", func() tea.Cmd { return s.open(s.selected) }, "enter", "right").Explain("open the lesson"),
-		shell.Bind("esc", "stop", s.lab.stop, "esc").Explain("stop measuring").When(s.lab.measuring()),
+		shell.Bind("esc", "stop", s.runner.stop, "esc").Explain("stop measuring").When(s.runner.measuring()),
 		shell.Pair("↑/↓", "choose", s.selectBy, "up", "down", "k", "j"),
 		shell.Bind("s", other, func() tea.Cmd { return s.choosePath(!s.short) }, "s", "tab").When(s.hasShortPath()),
 		s.glossaryKey(),
-		shell.Bind("r", "retry", s.lab.queue.Retry, "r").Explain("redo what failed or stopped").When(s.lab.queue.Failed()),
+		shell.Bind("r", "retry", s.runner.queue.Retry, "r").Explain("redo what failed or stopped").When(s.runner.queue.Failed()),
 		shell.Pair("home/end", "first, last", func(delta int) tea.Cmd { return s.selectBy(delta * lessons.MaxLessons) }, "home", "end").Minor(),
 	}
 }
@@ -62,11 +64,11 @@ func (s *Screen) drawMap(c canvas.Canvas) {
 	}
 	widget.TitleBar(c, "warpstep", tabs, s.device())
 	c = c.From(0, 1+min(c.H/28, 1)).Inset(1, 0)
-	if end := c.Fit(0, 0, canvas.Bold.Text(s.options.Course.Title)); end+columnGap+s.standing().Width() > c.W {
+	if end := c.Fit(0, 0, canvas.Bold.Text(s.options.Course.Title)); end+columnGap+s.progressSummary().Width() > c.W {
 		c = c.From(0, 1)
-		c.Fit(0, 0, s.standing()...)
+		c.Fit(0, 0, s.progressSummary()...)
 	} else {
-		c.Right(0, s.standing()...)
+		c.Right(0, s.progressSummary()...)
 	}
 	c = c.From(0, 2)
 	if notices := s.notices(c.W); len(notices) > 0 {
@@ -74,49 +76,49 @@ func (s *Screen) drawMap(c canvas.Canvas) {
 		c, last = c.SplitBottom(min(len(notices), 4), 0)
 		widget.Lines(last, notices)
 	}
-	const summaryRows, leastListRows = 3, 16
-	rows, below := len(s.path())+2, 1+picture.LeastHeight
+	const summaryRows, minListRows = 3, 16
+	rows, below := len(s.path())+2, 1+picture.MinHeight
 	if c.W < besideWidth {
 		below += summaryRows + 1
 	}
 	switch {
-	case c.W >= 2*picture.LeastWidth+columnGap && c.H >= 24:
+	case c.W >= 2*picture.MinWidth+columnGap && c.H >= 24:
 		columns := c.Columns(2, columnGap)
-		s.drawLadder(columns[0], s.path(), 7)
-		text, art := columns[1].SplitTop(8, 1)
+		s.drawLessonList(columns[0], s.path(), 7)
+		text, pic := columns[1].SplitTop(8, 1)
 		s.drawSummary(text)
-		s.drawPreview(art.Sub(0, 0, art.W, art.H-1))
-	case c.H-below >= min(rows, leastListRows):
+		s.drawPreview(pic.Sub(0, 0, pic.W, pic.H-1))
+	case c.H-below >= min(rows, minListRows):
 		list, rest := c.SplitTop(min(rows, c.H-below), 1)
-		s.drawLadder(list, s.path(), 1)
-		text, art := divide(rest, summaryRows, picture.LeastHeight)
+		s.drawLessonList(list, s.path(), 1)
+		text, pic := divide(rest, summaryRows, picture.MinHeight)
 		s.drawSummary(text)
-		s.drawPreview(art)
+		s.drawPreview(pic)
 	default:
 		list, rest := c.SplitTop(min(rows, c.H-3), 1)
-		s.drawLadder(list, s.path(), 1)
+		s.drawLessonList(list, s.path(), 1)
 		s.drawSummary(rest)
 	}
 }
 
 func (s *Screen) drawPreview(c canvas.Canvas) {
-	(&figure{lab: s.lab, lesson: s.selected, name: s.selected.Cover()}).draw(c)
+	(&pictureView{runner: s.runner, lesson: s.selected, name: s.selected.Cover()}).draw(c)
 	c.OnClick(func(int, int) tea.Cmd { return s.open(s.selected) })
 }
 
 // device says where kernels will run.
 func (s *Screen) device() widget.Origin {
 	switch {
-	case s.lab.card == nil:
+	case s.runner.card == nil:
 		return widget.Origin{}
-	case s.lab.hasGPU():
-		return widget.Origin{Label: "runs on this " + widget.ShortCard(s.lab.card.Name), Measured: true}
+	case s.runner.hasGPU():
+		return widget.Origin{Label: "runs on this " + widget.ShortCard(s.runner.card.Name), Measured: true}
 	}
 	return widget.Origin{Label: "runs in the simulator"}
 }
 
-// standing is how far the student has come on the path.
-func (s *Screen) standing() canvas.Line {
+// progressSummary is how far the student has come on the path.
+func (s *Screen) progressSummary() canvas.Line {
 	finished, guessed, right := 0, 0, 0
 	for _, l := range s.path() {
 		if s.firstUndone(l) < 0 {
@@ -144,16 +146,16 @@ func (s *Screen) standing() canvas.Line {
 // notices are about the progress file and the GPU.
 func (s *Screen) notices(width int) (lines []canvas.Line) {
 	s.noticed = s.notice != nil
-	problems := []error{s.notice, s.lab.queue.Err(need{kind: needMachine}), s.lab.queue.Err(need{kind: needSize})}
-	if err := s.lab.noGPU; err != nil && !errors.Is(err, run.ErrNoGPU) { // there is a card, and its owner will wonder
+	problems := []error{s.notice, s.runner.queue.Err(taskKey{kind: taskOpen}), s.runner.queue.Err(taskKey{kind: taskSize})}
+	if err := s.runner.noGPU; err != nil && !errors.Is(err, run.ErrNoGPU) { // there is a card, and its owner will wonder
 		problems = append(problems, fmt.Errorf("the GPU is not used: %w", err))
 	}
-	if s.lab.hasGPU() {
-		problems = append(problems, s.selected.Kernel.Lack(*s.lab.card))
+	if s.runner.hasGPU() {
+		problems = append(problems, s.selected.Kernel.Lack(*s.runner.card))
 	}
-	for _, err := range append(problems, s.lab.queue.Err(need{kind: needSpeed, kernel: s.selected.Kernel})) {
+	for _, err := range append(problems, s.runner.queue.Err(taskKey{kind: taskSpeed, kernel: s.selected.Kernel})) {
 		if err != nil && !errors.Is(err, errStopped) {
-			lines = append(lines, hang((canvas.Warn|canvas.Bold).Text("! "), width, canvas.Warn.Text(err.Error()))...)
+			lines = append(lines, hangingIndent((canvas.Warn|canvas.Bold).Text("! "), width, canvas.Warn.Text(err.Error()))...)
 		}
 	}
 	return lines
@@ -170,7 +172,7 @@ func (s *Screen) drawSummary(c canvas.Canvas) {
 	lines := canvas.Wrap(body.W, canvas.Plain.Text(l.Summary))
 	var topics []canvas.Line
 	for _, page := range l.Idea {
-		topics = append(topics, hang(canvas.Faint.Text("• "), body.W, canvas.Muted.Text(page.Title))...)
+		topics = append(topics, hangingIndent(canvas.Faint.Text("• "), body.W, canvas.Muted.Text(page.Title))...)
 	}
 	if len(lines)+len(topics) < body.H {
 		lines = paragraphs(lines, topics)
@@ -191,4 +193,131 @@ func (s *Screen) stepMarks(l *lessons.Lesson) canvas.Span {
 		}
 	}
 	return style.Text(marks.String())
+}
+
+// The ladder's columns.
+const (
+	titleColumn  = 5
+	marksColumn  = 26
+	barColumn    = 33
+	figuresWidth = 26
+)
+
+// scale is the speeds at the ends of a bar. It is logarithmic, as the ladder spans three powers of ten.
+type scale struct{ least, most float64 }
+
+// scale is zero if no speed is known.
+func (s *Screen) scale() (span scale) {
+	for _, kernel := range s.options.Course.Kernels() {
+		if speed, _ := s.runner.listed(kernel); speed.TFLOPS > 0 {
+			span = scale{min(cmp.Or(span.least, speed.TFLOPS), speed.TFLOPS/1.5), max(span.most, speed.TFLOPS)}
+		}
+	}
+	return span
+}
+
+func (s scale) share(tflops float64) float64 { return widget.LogFraction(tflops, s.least, s.most) }
+
+// draw marks the powers of ten above the bars.
+func (s scale) draw(c canvas.Canvas) {
+	end := 0
+	for tflops := math.Pow10(int(math.Ceil(math.Log10(s.least)))); tflops <= s.most; tflops *= 10 {
+		label := canvas.Line{canvas.Faint.Text("╷"), canvas.Muted.Textf("%g", tflops)}
+		if x := int(s.share(tflops) * float64(c.W)); x >= end && x+label.Width() <= c.W {
+			end = c.Spans(x, 0, label...)
+		}
+	}
+}
+
+// drawLessonList lists the path's lessons, or its first ones, with their speeds side by side, with up to so many rows to each.
+func (s *Screen) drawLessonList(c canvas.Canvas, path []*lessons.Lesson, maxPitch int) {
+	scale, pitch := s.scale(), min(max((c.H-1)/len(path), 1), maxPitch)
+	body := widget.Section(c, "Lessons", s.runner.listedTiming(path, c.W-len("Lessons "))...)
+	heads := body.Row(0)
+	body = body.From(0, 1)
+	room := (body.H + min(pitch-1, 1)) / pitch // the last needs no blank row after it
+	first := arith.Clamp(slices.Index(path, s.selected)-room/2, len(path)-room+1)
+	if room < len(path) {
+		widget.Scrollbar(body, first, len(path))
+		body = body.Sub(0, 0, body.W-gutter, body.H)
+	}
+	if heads = heads.Sub(0, 0, body.W, 1); scale.most > 0 {
+		heads.Sub(0, 0, barColumn-1, 1).Right(0, canvas.Muted.Text("log scale"))
+		scale.draw(heads.Sub(barColumn, 0, heads.W-barColumn-figuresWidth, 1))
+		heads.Right(0, canvas.Muted.Textf("%7s%7s%6s %4s", "TFLOP/s", "cuBLAS", "share", "type"))
+	}
+	for i := first; i < min(first+room, len(path)); i++ {
+		row := body.Sub(0, (i-first)*pitch, body.W, max(pitch-1, 1))
+		s.drawLessonRow(row, i, scale)
+		if s.lesson == nil {
+			row.OnClick(func(int, int) tea.Cmd {
+				if path[i] == s.selected {
+					return s.open(s.selected)
+				}
+				return s.selectAt(i)
+			})
+		}
+	}
+	if s.lesson == nil {
+		body.OnWheel(s.selectBy)
+	}
+}
+
+func (s *Screen) drawLessonRow(c canvas.Canvas, index int, scale scale) {
+	path := s.path()
+	l, title := path[index], canvas.Plain
+	if l == s.selected {
+		title = canvas.Accent | canvas.Bold
+		c.Set(0, 0, title, "▶")
+	}
+	c.Fit(2, 0, canvas.Muted.Textf("%2d", index+1))
+	c.Sub(0, 0, marksColumn-1, 1).Fit(titleColumn, 0, title.Text(l.Title))
+	c.Fit(marksColumn, 0, s.stepMarks(l))
+	c.Row(1).Fit(titleColumn, 0, canvas.Muted.Text(l.Summary))
+	// A kernel that several lessons use has its speed beside the last, which teaches it.
+	if !slices.ContainsFunc(path[index+1:], func(later *lessons.Lesson) bool { return later.Kernel == l.Kernel }) {
+		s.drawSpeed(c.Row(0).From(barColumn, 0), l, scale)
+	}
+	if l == s.selected {
+		c.Sub(0, 0, c.W, 2).Tint(canvas.Accent)
+	}
+}
+
+func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
+	speed, isRecorded := s.runner.listed(l.Kernel)
+	timed := taskKey{kind: taskSpeed, kernel: l.Kernel}
+	running, _ := s.runner.queue.Running()
+	measuring := running == timed
+	switch err := s.runner.queue.Err(timed); {
+	case l.Study != "":
+		c.Fit(0, 0, canvas.Muted.Text("warpstep "+lessons.StudyContents[l.Study].Command))
+	case isRecorded:
+		label := canvas.Warn.Textf("%-18s", " ○ recorded")
+		if measuring {
+			label = canvas.Accent.Textf("%-18s", " ○ measuring…")
+		}
+		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), canvas.Faint, scale.share(speed.TFLOPS))
+		c.Right(0, canvas.Muted.Textf("%7s", tflops(speed.TFLOPS)), label)
+	case speed.TFLOPS > 0:
+		colour := map[string]canvas.Style{"FP16": canvas.Warn, "FP64": canvas.MatrixC}[l.Kernel.Precision()]
+		if colour == canvas.Plain {
+			colour = canvas.MatrixA
+		}
+		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), colour, scale.share(speed.TFLOPS))
+		cublas, share := "–", canvas.Muted.Textf("%6s", "–")
+		if speed.CublasTFLOPS > 0 {
+			cublas, share = tflops(speed.CublasTFLOPS), canvas.Plain.Textf("%5.0f%%", 100*speed.TFLOPS/speed.CublasTFLOPS)
+		}
+		c.Right(0, canvas.Bold.Textf("%7s", tflops(speed.TFLOPS)), canvas.Muted.Textf("%7s", cublas), share, colour.Textf(" %4s", l.Kernel.Precision()))
+	case s.runner.hasGPU() && !l.Kernel.RunsOn(*s.runner.card):
+		c.Fit(0, 0, canvas.Muted.Text("not on this card: simulated"))
+	case measuring:
+		c.Fit(0, 0, canvas.Accent.Text("measuring…"))
+	case errors.Is(err, errStopped):
+		c.Fit(0, 0, canvas.Muted.Text("not measured"))
+	case err != nil:
+		c.Fit(0, 0, canvas.Warn.Text("could not be timed here"))
+	case s.runner.queue.Finished(timed):
+		c.Fit(0, 0, canvas.Bad.Text("wrong, so not timed"))
+	}
 }

@@ -15,7 +15,7 @@ import (
 const (
 	columnGap = 3
 	// besideWidth is the least in which text stands beside its picture.
-	besideWidth = 40 + columnGap + picture.LeastWidth
+	besideWidth = 40 + columnGap + picture.MinWidth
 )
 
 // textWidth is the columns for the text of a page with a picture.
@@ -28,66 +28,66 @@ func textWidth(width int) int {
 
 // divide finds room for some lines of text and their picture: side by side, or the text
 // on top. There it scrolls, rather than leave the picture fewer than its least rows.
-func divide(c canvas.Canvas, lines, leastRows int) (text, art canvas.Canvas) {
+func divide(c canvas.Canvas, lines, minRows int) (text, pic canvas.Canvas) {
 	if c.W >= besideWidth {
 		return c.SplitLeft(textWidth(c.W), columnGap)
 	}
-	return c.SplitTop(min(lines, c.H-leastRows-min(leastRows, 1)), 1)
+	return c.SplitTop(min(lines, c.H-minRows-min(minRows, 1)), 1)
 }
 
-// figure is one of a lesson's pictures on the screen.
-type figure struct {
-	lab    *lab
-	lesson *lessons.Lesson
-	name   lessons.Picture
-	turn   int
+// pictureView is one of a lesson's pictures on the screen.
+type pictureView struct {
+	runner    *runner
+	lesson    *lessons.Lesson
+	name      lessons.Picture
+	knobSteps int
 }
 
-func (f *figure) leastRows() int {
+func (f *pictureView) minRows() int {
 	if f.name == "" {
 		return 0
 	}
-	return picture.LeastHeight
+	return picture.MinHeight
 }
 
-func (f *figure) turnBy(delta int) tea.Cmd {
-	f.turn += delta
+func (f *pictureView) turnKnob(delta int) tea.Cmd {
+	f.knobSteps += delta
 	return nil
 }
 
-func (f *figure) key() shell.Key {
+func (f *pictureView) key() shell.Key {
 	knob := picture.Knob(f.name)
-	return shell.Pair("space", "next "+knob, f.turnBy, "backspace", "space").Explain("turn the picture; backspace back").When(knob != "")
+	return shell.Pair("space", "next "+knob, f.turnKnob, "backspace", "space").Explain("turn the picture; backspace back").When(knob != "")
 }
 
-func (f *figure) draw(c canvas.Canvas) {
-	data := f.lab.data[f.lesson]
-	if slices.Contains(lessons.Subjects[f.lesson.Study].Diagrams, f.name) {
+func (f *pictureView) draw(c canvas.Canvas) {
+	data := f.runner.data[f.lesson]
+	if slices.Contains(lessons.StudyContents[f.lesson.Study].Diagrams, f.name) {
 		data = new(picture.Data)
 	}
 	if data == nil {
-		f.lab.drawWaiting(c, f.lesson)
+		f.runner.drawWaiting(c, f.lesson)
 		return
 	}
-	data.Roofline = f.lab.roofline(f.lesson.Kernel)
+	data.Roofline = f.runner.roofline(f.lesson.Kernel)
 	if f.name == lessons.Precisions {
-		data.Precisions = f.lab.precisions(f.lesson.Kernel)
+		data.Precisions = f.runner.precisions(f.lesson.Kernel)
 	}
-	picture.Draw(c, f.name, data, f.turn)
-	c.OnWheel(f.turnBy)
-	c.OnClick(func(int, int) tea.Cmd { return f.turnBy(1) })
+	picture.Draw(c, f.name, data, f.knobSteps)
+	c.OnWheel(f.turnKnob)
+	c.OnClick(func(int, int) tea.Cmd { return f.turnKnob(1) })
 }
 
 // drawIfRoom is for a picture that only fills spare room, and may have no name.
-func (f *figure) drawIfRoom(c canvas.Canvas) {
-	if f.name != "" && c.W >= picture.LeastWidth && c.H >= picture.Rows(f.name) {
+func (f *pictureView) drawIfRoom(c canvas.Canvas) {
+	if f.name != "" && c.W >= picture.MinWidth && c.H >= picture.Rows(f.name) {
 		f.draw(c)
 	}
 }
 
 // drawWaiting stands in for what needs a lesson's runs.
-func (l *lab) drawWaiting(c canvas.Canvas, lesson *lessons.Lesson) {
-	if err := l.queue.Err(need{kind: needData, lesson: lesson}); err != nil {
+func (l *runner) drawWaiting(c canvas.Canvas, lesson *lessons.Lesson) {
+	if err := l.queue.Err(taskKey{kind: taskData, lesson: lesson}); err != nil {
 		drawFailure(c, err)
 		return
 	}

@@ -17,18 +17,18 @@ import (
 
 // predict asks a question, and hides what the run counted until the student has committed.
 type predict struct {
-	reading
+	staticStep
 	choice    int // -1 until one is marked, so that a habit of enter commits to nothing
 	committed bool
 
-	question, answer, reminder figure
+	question, answer, reminder pictureView
 	scroll                     scroller
 	code                       codePane
 }
 
 func newPredict(l *lesson) step {
 	p := l.Prediction
-	return &predict{reading: reading{l}, choice: -1, question: l.figure(p.Question.Picture), answer: l.figure(p.Answer.Picture), reminder: l.figure(l.opening().Picture)}
+	return &predict{staticStep: staticStep{l}, choice: -1, question: l.pictureView(p.Question.Picture), answer: l.pictureView(p.Answer.Picture), reminder: l.pictureView(l.opening().Picture)}
 }
 
 func (p *predict) text() string {
@@ -72,7 +72,7 @@ func (p *predict) Draw(c canvas.Canvas) {
 }
 
 // choices sets the list, and says which choice each of its lines belongs to.
-func (p *predict) choices(width int, airy bool) (lines []canvas.Line, owners []int) {
+func (p *predict) choices(width int, spaced bool) (lines []canvas.Line, owners []int) {
 	for i, choice := range p.Prediction.Choices {
 		style, mark := canvas.Muted, " "
 		switch {
@@ -88,10 +88,10 @@ func (p *predict) choices(width int, airy bool) (lines []canvas.Line, owners []i
 		if style != canvas.Muted {
 			text.Style = style
 		}
-		if airy && i > 0 {
+		if spaced && i > 0 {
 			lines, owners = append(lines, nil), append(owners, i)
 		}
-		for _, line := range hang(style.Textf("%s %c  ", mark, 'a'+i), width, text) {
+		for _, line := range hangingIndent(style.Textf("%s %c  ", mark, 'a'+i), width, text) {
 			lines, owners = append(lines, line), append(owners, i)
 		}
 	}
@@ -100,10 +100,10 @@ func (p *predict) choices(width int, airy bool) (lines []canvas.Line, owners []i
 
 func (p *predict) drawQuestion(c canvas.Canvas) {
 	width := textWidth(c.W) - gutter
-	question := typeset(p.Prediction.Question.Prose, p.facts(), width)
+	question := wrapProse(p.Prediction.Question.Prose, p.facts(), width)
 	choices, owners := p.choices(width, c.H >= 30)
 	lines := paragraphs(question, choices)
-	text, art := divide(c, len(lines)+1, 0)
+	text, pic := divide(c, len(lines)+1, 0)
 	body := widget.Section(text, "Commit to an answer", canvas.Muted.Text("a run will decide"))
 	p.scroll.draw(body, lines)
 	body.OnClick(func(_, y int) tea.Cmd {
@@ -118,26 +118,26 @@ func (p *predict) drawQuestion(c canvas.Canvas) {
 	})
 	p.drawTerms(body.Rest(), p.Prediction.Question.Prose)
 	if p.facts() == nil {
-		p.lab.drawWaiting(art, p.Lesson)
+		p.runner.drawWaiting(pic, p.Lesson)
 	} else {
-		p.illustrate(art, &p.question)
+		p.illustrate(pic, &p.question)
 	}
 }
 
 // illustrate draws a picture, the code in the rows that it leaves, and below a short
 // listing the lesson's first picture again. Having been seen, that gives nothing away.
-func (p *predict) illustrate(c canvas.Canvas, art *figure) {
-	const leastCodeRows, mostPictureRows = 6, 22
-	if art.name != "" && c.H >= picture.LeastHeight {
+func (p *predict) illustrate(c canvas.Canvas, pic *pictureView) {
+	const minCodeRows, maxPictureRows = 6, 22
+	if pic.name != "" && c.H >= picture.MinHeight {
 		room := c
-		if c.H >= 2*picture.LeastHeight+4 {
-			room = c.Sub(0, 0, c.W, min(c.H-picture.LeastHeight-1, mostPictureRows))
+		if c.H >= 2*picture.MinHeight+4 {
+			room = c.Sub(0, 0, c.W, min(c.H-picture.MinHeight-1, maxPictureRows))
 		}
-		art.draw(room)
+		pic.draw(room)
 		c = c.Rest()
 	}
-	if c.H >= leastCodeRows {
-		p.code.drawOver(c, p.listing, p.Prediction.Lines, &p.reminder)
+	if c.H >= minCodeRows {
+		p.code.drawWithPicture(c, p.listing, p.Prediction.Lines, &p.reminder)
 	}
 }
 
@@ -169,15 +169,15 @@ func (p *predict) verdict(repeat bool) canvas.Line {
 }
 
 func (p *predict) drawAnswer(c canvas.Canvas) {
-	width := min(textWidth(c.W)-gutter, measure)
-	question, answer := p.Prediction.Question.Prose, typeset(p.Prediction.Answer.Prose, p.facts(), width)
+	width := min(textWidth(c.W)-gutter, maxTextWidth)
+	question, answer := p.Prediction.Question.Prose, wrapProse(p.Prediction.Answer.Prose, p.facts(), width)
 	// A small screen has room only for the question's last paragraph, which is the one that asks.
-	lines := slices.Concat(typeset(question[max(len(question)-1, 0):], p.facts(), width), canvas.Wrap(width, p.verdict(true)...), answer)
+	lines := slices.Concat(wrapProse(question[max(len(question)-1, 0):], p.facts(), width), canvas.Wrap(width, p.verdict(true)...), answer)
 	if choices, _ := p.choices(width, c.H >= 40); c.W >= besideWidth || c.H >= 36 {
-		lines = paragraphs(typeset(question, p.facts(), width), choices, canvas.Wrap(width, p.verdict(false)...), answer)
+		lines = paragraphs(wrapProse(question, p.facts(), width), choices, canvas.Wrap(width, p.verdict(false)...), answer)
 	}
-	text, art := divide(c, len(lines)+1, p.answer.leastRows())
-	p.illustrate(art, &p.answer)
+	text, pic := divide(c, len(lines)+1, p.answer.minRows())
+	p.illustrate(pic, &p.answer)
 	source := "counted at " + widget.Size(p.Size)
 	if p.Study != "" {
 		source = "run at " + widget.Size(p.facts().Size)

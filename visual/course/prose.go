@@ -11,8 +11,8 @@ import (
 	"warpstep/visual/shell"
 )
 
-// measure is the widest that text is set, to keep it readable.
-const measure = 100
+// maxTextWidth is the widest that text is set, to keep it readable.
+const maxTextWidth = 100
 
 var emphases = [...]canvas.Style{
 	lessons.Regular: canvas.Plain, lessons.Italic: canvas.Italic, lessons.Strong: canvas.Bold, lessons.Literal: canvas.Keyword,
@@ -29,21 +29,21 @@ func styled(spans []lessons.Span, facts *lessons.Facts) canvas.Line {
 	return line
 }
 
-// typeset wraps prose, with a blank line between blocks other than a list's items.
-func typeset(prose lessons.Prose, facts *lessons.Facts, width int) (lines []canvas.Line) {
-	width = min(width, measure)
+// wrapProse wraps prose, with a blank line between blocks other than a list's items.
+func wrapProse(prose lessons.Prose, facts *lessons.Facts, width int) (lines []canvas.Line) {
+	width = min(width, maxTextWidth)
 	for i, block := range prose {
 		if i > 0 && (block.Kind != lessons.Item || prose[i-1].Kind != lessons.Item) {
 			lines = append(lines, nil)
 		}
 		mark := map[lessons.BlockKind]string{lessons.Item: "• ", lessons.Listing: "  "}[block.Kind]
-		lines = append(lines, hang(canvas.Muted.Text(mark), width, styled(block.Spans, facts)...)...)
+		lines = append(lines, hangingIndent(canvas.Muted.Text(mark), width, styled(block.Spans, facts)...)...)
 	}
 	return lines
 }
 
-// hang wraps text to the right of a mark.
-func hang(mark canvas.Span, width int, text ...canvas.Span) []canvas.Line {
+// hangingIndent wraps text to the right of a mark.
+func hangingIndent(mark canvas.Span, width int, text ...canvas.Span) []canvas.Line {
 	indent := canvas.Width(mark.Text)
 	lines := canvas.Wrap(width-indent, text...)
 	for i := range lines {

@@ -22,7 +22,7 @@ import (
 // inventedStudy gives fixed results, which outlive a new recording. A cluster has no times, so it really runs.
 func inventedStudy(ctx context.Context, kind study.Kind, o study.Options) (*study.Result, error) {
 	if kind == study.Cluster {
-		return study.Conduct(ctx, kind, o)
+		return study.Run(ctx, kind, o)
 	}
 	o.Progress(run.Progress{Stage: "timing " + string(kind)})
 	r := &study.Result{Verified: "A product went through the simulator, and gave the exact result.", Where: o.Card.Name}
@@ -38,8 +38,8 @@ func inventedStudy(ctx context.Context, kind study.Kind, o study.Options) (*stud
 	case study.CPU:
 		r.Where, r.Notes, r.Chart = "CPU", nil, &hetero.Chart{Setting: hetero.Setting{Threads: 8}}
 		for i, side := range []int{64, 128, 256, 512} {
-			for rung, name := range []string{"i-j-k", "i-k-j", "blocked", "vector", "threads"} {
-				add(hetero.OnCPU, name, side, []float64{2.5 - 0.5*float64(i), 3, 3.1, 70 + 20*float64(i), float64(int(60) << i)}[rung], false)
+			for version, name := range []string{"i-j-k", "i-k-j", "blocked", "vector", "threads"} {
+				add(hetero.OnCPU, name, side, []float64{2.5 - 0.5*float64(i), 3, 3.1, 70 + 20*float64(i), float64(int(60) << i)}[version], false)
 			}
 			add(hetero.OnCUDA, "pipelined", side, float64(side*side)/16, true)
 		}
@@ -138,7 +138,7 @@ func TestStudies(t *testing.T) {
 
 func TestStudyIsNotRunFromTheMap(t *testing.T) {
 	o := options(t)
-	o.Conduct = func(context.Context, study.Kind, study.Options) (*study.Result, error) { panic("the map ran a study") }
+	o.RunStudy = func(context.Context, study.Kind, study.Options) (*study.Result, error) { panic("the map ran a study") }
 	screentest.New(t, at(t, o, "hybrid")).Resize(200, 50).Shows("Q = 3", "warpstep bench hybrid")
 }
 
@@ -157,7 +157,7 @@ func TestStudyOnAGPU(t *testing.T) {
 
 func TestStudyThatFails(t *testing.T) {
 	o := options(t)
-	o.Conduct = func(context.Context, study.Kind, study.Options) (*study.Result, error) {
+	o.RunStudy = func(context.Context, study.Kind, study.Options) (*study.Result, error) {
 		return nil, errors.New("wrong result from threads")
 	}
 	d := inLesson(t, o, "hybrid")

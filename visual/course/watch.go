@@ -13,26 +13,26 @@ import (
 	"warpstep/visual/watch"
 )
 
-// watching is the visualizer, under the lesson's tip.
-type watching struct {
+// watchStep is the visualizer, under the lesson's tip.
+type watchStep struct {
 	*lesson
 	screen    *watch.Screen // nil until the kernels are ready
 	preparing shell.Job[*lessons.Facts]
 	err       error
 }
 
-// leastWatchRows is what the visualizer needs.
-const leastWatchRows = 22
+// minWatchRows is what the visualizer needs.
+const minWatchRows = 22
 
-func newWatch(l *lesson) step { return &watching{lesson: l} }
+func newWatch(l *lesson) step { return &watchStep{lesson: l} }
 
-func (w *watching) Init() tea.Cmd {
+func (w *watchStep) Init() tea.Cmd {
 	if w.screen != nil {
 		return w.screen.Init()
 	}
 	w.err = nil
 	return w.preparing.Start(func(ctx context.Context, _ shell.Report) (*lessons.Facts, error) {
-		m, err := w.lab.Open()
+		m, err := w.runner.Open()
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func (w *watching) Init() tea.Cmd {
 			return nil
 		}
 		options := watch.Options{
-			Open:   func(context.Context) (watch.Recorder, error) { return w.lab.Open() },
+			Open:   func(context.Context) (watch.Recorder, error) { return w.runner.Open() },
 			Target: facts.Now.Target, Size: w.Size, View: watch.View(slices.Index(watch.ViewNames, string(w.View))),
 		}
 		if facts.Before != nil {
@@ -53,13 +53,13 @@ func (w *watching) Init() tea.Cmd {
 	})
 }
 
-func (w *watching) pause() {
+func (w *watchStep) pause() {
 	if w.preparing.Cancel(); w.screen != nil {
 		w.screen.Pause()
 	}
 }
 
-func (w *watching) origin() widget.Origin {
+func (w *watchStep) origin() widget.Origin {
 	if w.screen == nil {
 		return widget.Origin{}
 	}
@@ -67,11 +67,11 @@ func (w *watching) origin() widget.Origin {
 }
 
 // text has the visualizer's own words, which the tip need not repeat.
-func (w *watching) text() string {
+func (w *watchStep) text() string {
 	return w.Tip.Text(nil) + "block warp lane request sector cache line bank wavefront barrier"
 }
 
-func (w *watching) Keys() []shell.Key {
+func (w *watchStep) Keys() []shell.Key {
 	keys := []shell.Key{
 		w.continueKey().Minor(),
 		shell.Bind("t", "tip", func() tea.Cmd { w.presses = 0; return nil }, "t").Explain("the lesson's tip").Minor().When(len(w.Tip) > 0),
@@ -84,10 +84,10 @@ func (w *watching) Keys() []shell.Key {
 
 // Draw gives the tip rows of its own if there are any to spare. Otherwise it
 // covers the visualizer's last rows, until a key is pressed.
-func (w *watching) Draw(c canvas.Canvas) {
+func (w *watchStep) Draw(c canvas.Canvas) {
 	tip := w.tip(c.W - 2)
 	rest, strip := c.SplitBottom(min(len(tip), c.H/4), 0)
-	shown := rest.H >= leastWatchRows
+	shown := rest.H >= minWatchRows
 	if !shown {
 		rest, strip = c, c.From(0, c.H-max(strip.H, 2))
 	}
@@ -102,13 +102,13 @@ func (w *watching) Draw(c canvas.Canvas) {
 	if len(tip) > 0 && (shown || w.presses == 0) {
 		strip.Fill(canvas.Plain, " ")
 		widget.Lines(strip.Inset(1, 0), tip)
-		strip.Wash(canvas.Accent)
+		strip.Tint(canvas.Accent)
 	}
 }
 
 func (l *lesson) tip(width int) (tip []canvas.Line) {
 	for _, block := range l.Tip {
-		tip = append(tip, hang((canvas.Accent|canvas.Bold).Text("Try  "), width, styled(block.Spans, l.facts())...)...)
+		tip = append(tip, hangingIndent((canvas.Accent|canvas.Bold).Text("Try  "), width, styled(block.Spans, l.facts())...)...)
 	}
 	return tip
 }

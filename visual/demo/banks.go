@@ -56,9 +56,9 @@ func sharedCode(s settings) []canvas.Line {
 	}
 }
 
-func composeBanks(l *lab, at setup) scene {
+func composeBanks(l *runner, at setup) scene {
 	code := sharedCode(at.settings)
-	p, err := l.price(at, sharedLoad)
+	p, err := l.costRequest(at, sharedLoad)
 	if err != nil {
 		return scene{code: code, illegal: err}
 	}
@@ -70,12 +70,12 @@ func composeBanks(l *lab, at setup) scene {
 			{name: "Tile", draw: centred(p.Array.Columns, layout), rows: 2 + tileColumns/2, fullRows: 2 + tileColumns},
 			{name: "Chart", draw: p.charts.draw},
 		},
-		puzzle: view{draw: centred(p.Array.Columns, layout), fullRows: 2 + tileColumns, sentence: question("How many wavefronts do the 32 banks need to serve the warp?")},
+		quiz: view{draw: centred(p.Array.Columns, layout), fullRows: 2 + tileColumns, sentence: question("How many wavefronts do the 32 banks need to serve the warp?")},
 	}
 }
 
 // bankUse counts the banks that the request reaches.
-func (p priced) bankUse() figure {
+func (p costedRequest) bankUse() figure {
 	var reached access.Mask
 	for lane := range p.Mask.Lanes() {
 		for at := 0; at < p.Site.Width; at += access.BankBytes {

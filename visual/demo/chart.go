@@ -22,7 +22,7 @@ type bar struct {
 	value   float64 // 0 until it is known
 	style   canvas.Style
 	illegal bool
-	apart   bool // it is of another kind, and may run off the scale rather than flatten the rest
+	outlier bool // it is of another kind, and may run off the scale rather than flatten the rest
 }
 
 // sweep makes a chart by trying each stop.
@@ -39,13 +39,13 @@ type charts []chart
 
 // draw puts them side by side, or one over the other. Short of room for either, it keeps to the first.
 func (all charts) draw(c canvas.Canvas) {
-	const leastRows = 6
+	const minRows = 6
 	switch count := len(all); {
-	case c.W/count-columnGap >= len(all[0].bars) && (c.W > 6*c.H || c.H < count*leastRows):
+	case c.W/count-columnGap >= len(all[0].bars) && (c.W > 6*c.H || c.H < count*minRows):
 		for i, column := range c.Columns(count, columnGap) {
 			all[i].draw(column)
 		}
-	case c.H >= count*leastRows:
+	case c.H >= count*minRows:
 		for i, one := range all {
 			one.draw(c.Sub(0, i*c.H/count, c.W, c.H/count))
 		}
@@ -76,7 +76,7 @@ func (ch chart) draw(c canvas.Canvas) {
 func (ch chart) tallest() float64 {
 	var ordinary, all float64
 	for _, b := range ch.bars {
-		if all = max(all, b.value); !b.apart {
+		if all = max(all, b.value); !b.outlier {
 			ordinary = max(ordinary, b.value)
 		}
 	}

@@ -47,13 +47,13 @@ func globalCode(s settings) canvas.Line {
 	return slices.Concat(source("", element, " x = "), pointer, source("[", s.indexText(), "];"))
 }
 
-func composeCoalescing(l *lab, at setup) scene {
+func composeCoalescing(l *runner, at setup) scene {
 	code := []canvas.Line{globalCode(at.settings)}
-	p, err := l.price(at, globalLoad)
+	p, err := l.costRequest(at, globalLoad)
 	if err != nil {
 		return scene{code: code, illegal: err}
 	}
-	used := figure{fmt.Sprint(100*p.Places()*p.Site.Width/(p.Cost().Actual*access.SectorBytes), "%"), p.cost.style, "of their bytes used", ""}
+	used := figure{fmt.Sprint(100*p.DistinctAddresses()*p.Site.Width/(p.Cost().Actual*access.SectorBytes), "%"), p.cost.style, "of their bytes used", ""}
 	layout := p.layout("a 128-byte line in each row", lineFloats)
 	sectors := func(c canvas.Canvas) {
 		top, bottom := c.SplitTop(3, min(c.H/13, 1))
@@ -67,6 +67,6 @@ func composeCoalescing(l *lab, at setup) scene {
 			{name: "Memory", draw: centred(lineFloats, layout)},
 			{name: "Chart", draw: p.charts.draw},
 		},
-		puzzle: view{draw: centred(lineFloats, layout), sentence: question("How many 32-byte sectors does the warp fetch?")},
+		quiz: view{draw: centred(lineFloats, layout), sentence: question("How many 32-byte sectors does the warp fetch?")},
 	}
 }

@@ -26,7 +26,7 @@ type topic struct {
 	knobs       []knob
 	indexed     bool // it takes a typed index expression
 	plays       bool // its first knob can turn by itself
-	compose     func(*lab, setup) scene
+	compose     func(*runner, setup) scene
 }
 
 var topics = []topic{lockstep, coalescing, banks, tiling, tensorCores}
@@ -59,7 +59,7 @@ type scene struct {
 	sentence canvas.Line
 	hasLanes bool // a lane can be followed through its pictures
 
-	puzzle view // stands in for the views while the answer is hidden
+	quiz view // stands in for the views while the answer is hidden
 }
 
 // view is a picture that can have the stage to itself.
@@ -113,7 +113,7 @@ type Screen struct {
 	entry   *entry      // nil unless an expression is being typed
 	playing *bool       // nil unless playing; a timer from an earlier start holds another
 
-	lab    *lab
+	runner *runner
 	folder string
 	saving shell.Job[string]
 }
@@ -121,7 +121,7 @@ type Screen struct {
 // New checks the options. The screen shows nothing until it is given a machine.
 func New(options Options) (*Screen, error) {
 	s := &Screen{folder: options.Folder}
-	s.lab = newLab(options, s.compose)
+	s.runner = newRunner(options, s.compose)
 	for _, t := range topics {
 		s.tabs = append(s.tabs, newTab(t))
 	}
@@ -144,7 +144,7 @@ func New(options Options) (*Screen, error) {
 
 // On gives the screen the machine that runs its kernels.
 func (s *Screen) On(machine Machine) *Screen {
-	s.lab.machine = machine
+	s.runner.machine = machine
 	if err := machine.NoGPU(); err != nil && !errors.Is(err, run.ErrNoGPU) {
 		s.notice = canvas.Line{canvas.Warn.Textf("Nothing will be timed: %v.", err)}
 	}
@@ -159,7 +159,7 @@ func (s *Screen) tab() *tab { return &s.tabs[s.current] }
 
 func (s *Screen) compose() {
 	t := s.tab()
-	s.scene = t.compose(s.lab, setup{t.settings, t.knobs[t.focus], t.lane, s.pickLane, s.pickStop})
+	s.scene = t.compose(s.runner, setup{t.settings, t.knobs[t.focus], t.lane, s.pickLane, s.pickStop})
 }
 
 // changed follows anything that the instructor does.
@@ -169,4 +169,4 @@ func (s *Screen) changed() tea.Cmd {
 }
 
 // refresh composes the scene, by way of the queue, and starts the run that it most wants.
-func (s *Screen) refresh() tea.Cmd { return s.lab.queue.Next() }
+func (s *Screen) refresh() tea.Cmd { return s.runner.queue.Next() }

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	columnGap = 3
-	airyRows  = 30 // from this height on, a blank row parts the screen's bands
-	giantRows = 46 // and from this one, figures double in size
+	columnGap  = 3
+	spacedRows = 30 // from this height on, a blank row parts the screen's bands
+	largeRows  = 46 // and from this one, figures double in size
 )
 
 // Draw draws, from the top: the topics, the code, the knobs, the figures, the view and a sentence.
@@ -20,10 +20,10 @@ func (s *Screen) Draw(c canvas.Canvas) {
 	s.size = image.Pt(c.W, c.H)
 	s.drawTitle(c)
 	gap, scale := 0, 1
-	if c.H >= airyRows {
+	if c.H >= spacedRows {
 		gap = 1
 	}
-	if c.H >= giantRows && c.W >= 160 {
+	if c.H >= largeRows && c.W >= 160 {
 		scale = 2
 	}
 	code, rest := c.From(0, 1+gap).Inset(1, 0).SplitTop(len(s.scene.code), 0)
@@ -53,7 +53,7 @@ func (s *Screen) Draw(c canvas.Canvas) {
 
 func (s *Screen) view() view {
 	if s.hidden {
-		return s.scene.puzzle
+		return s.scene.quiz
 	}
 	return s.scene.views[s.tab().view]
 }
@@ -64,7 +64,7 @@ func (s *Screen) drawTitle(c canvas.Canvas) {
 		tabs.Names = append(tabs.Names, t.title)
 	}
 	device := widget.Origin{Label: "simulator"}
-	if card := s.lab.card(); card != "" {
+	if card := s.runner.card(); card != "" {
 		device = widget.Origin{Label: card, Measured: true}
 	}
 	widget.TitleBar(c, "warpstep", tabs, device)

@@ -85,7 +85,7 @@ func (e *entry) draw(c canvas.Canvas) {
 		_, head = head.Cut(max(head.Width()-(c.W-x-4), 0))
 		c.Fit(x, 0, append(head, canvas.Reverse.Text(string(text[at])), canvas.Bold.Text(string(text[at+1:])))...)
 	}
-	c.Row(0).Wash(canvas.Accent)
+	c.Row(0).Tint(canvas.Accent)
 }
 
 func (e *entry) sentence() canvas.Line {

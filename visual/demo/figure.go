@@ -17,20 +17,20 @@ type figure struct {
 
 // What a figure shows in place of a number.
 const (
-	awaited = "..."
-	absent  = "-"
-	secret  = "?"
+	pendingText = "..."
+	absentText  = "-"
+	hiddenText  = "?"
 )
 
 // timedFigure shows a speed, or why there is none.
-func (l *lab) timedFigure(speed result[float64], unit string) figure {
+func (l *runner) timedFigure(speed result[float64], unit string) figure {
 	switch {
 	case l.card() == "":
-		return figure{absent, canvas.Faint, unit, "needs a GPU"}
+		return figure{absentText, canvas.Faint, unit, "needs a GPU"}
 	case speed.err != nil:
-		return figure{absent, canvas.Bad, unit, "failed"}
+		return figure{absentText, canvas.Bad, unit, "failed"}
 	case !speed.ready:
-		return figure{awaited, canvas.Faint, unit, "timing"}
+		return figure{pendingText, canvas.Faint, unit, "timing"}
 	}
 	return figure{brief(speed.value), canvas.Accent, unit, "measured"}
 }
@@ -62,8 +62,8 @@ func drawFigures(c canvas.Canvas, figures []figure, scale int, hidden bool) {
 	figures = slices.Clone(figures)
 	widths, spare := make([]int, len(figures)), c.W
 	for i := range figures {
-		if hidden && figures[i].text != absent {
-			figures[i].text, figures[i].style = secret, canvas.Accent
+		if hidden && figures[i].text != absentText {
+			figures[i].text, figures[i].style = hiddenText, canvas.Accent
 		}
 		widths[i] = max(digitsWidth(figures[i].text, scale), figures[i].caption().Width(), c.W/(len(figures)+1))
 		spare -= widths[i]

@@ -38,7 +38,7 @@ func (s *Screen) Keys() []shell.Key {
 		shell.Choose("x", "SVG", s.save, "x", "X").Explain("save as SVG; X on dark"),
 		shell.Pair("↑/↓", "knob", func(delta int) tea.Cmd { return s.focus(arith.Wrap(t.focus+delta, len(t.knobs))) }, "up", "down").
 			Explain("light another knob").When(len(t.knobs) > 1),
-		shell.Pair("pgup/dn", "leap", s.leap, "pgup", "pgdown").Explain("turn to a power of two"),
+		shell.Pair("pgup/dn", "leap", s.jump, "pgup", "pgdown").Explain("turn to a power of two"),
 		shell.Choose("l", "lane", s.nextLane, "l", "L").Explain("follow a lane; L previous").When(s.scene.hasLanes),
 		shell.Bind("r", "reset", s.reset, "r").Explain("start the topic afresh"),
 		shell.Choose("1-5", "topic", s.open, "1", "2", "3", "4", "5").Explain("go to a topic").Minor(),
@@ -58,7 +58,7 @@ func (s *Screen) open(index int) tea.Cmd {
 
 func (s *Screen) reset() tea.Cmd {
 	*s.tab() = newTab(s.tab().topic)
-	return tea.Batch(s.lab.queue.Retry(), s.open(s.current))
+	return tea.Batch(s.runner.queue.Retry(), s.open(s.current))
 }
 
 func (s *Screen) show(view int) tea.Cmd {
@@ -85,10 +85,10 @@ func (s *Screen) turnKnob(index, delta int) tea.Cmd {
 	return s.pickStop(k.next(k.stop(t.settings), delta))
 }
 
-func (s *Screen) leap(delta int) tea.Cmd {
+func (s *Screen) jump(delta int) tea.Cmd {
 	t := s.tab()
 	k := t.knobs[t.focus]
-	return s.pickStop(k.leap(k.stop(t.settings), delta))
+	return s.pickStop(k.jump(k.stop(t.settings), delta))
 }
 
 func (s *Screen) pickStop(stop int) tea.Cmd {

@@ -90,8 +90,8 @@ func (k knob) next(stop, delta int) int {
 	return arith.Clamp(stop+delta, len(k.stops))
 }
 
-// leap is the nearest stop at 0 or a power of two, in the given direction.
-func (k knob) leap(stop, delta int) int {
+// jump is the nearest stop at 0 or a power of two, in the given direction.
+func (k knob) jump(stop, delta int) int {
 	for at := stop + delta; 0 <= at && at < len(k.stops); at += delta {
 		if value := k.stops[at]; value&(value-1) == 0 {
 			return at

@@ -59,7 +59,7 @@ func (s *Screen) frame(columns, rows int) *canvas.Buffer {
 // SVG makes every run that the topic wants, and draws it. It needs no terminal.
 func (s *Screen) SVG(ctx context.Context) (string, error) {
 	const columns, rows = 120, 39
-	if err := s.lab.queue.Drain(ctx); err != nil {
+	if err := s.runner.queue.Drain(ctx); err != nil {
 		return "", err
 	}
 	return s.frame(columns, rows).SVG(canvas.Dark()), nil

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"warpstep/kernels/hetero"
+	"warpstep/kernels/hetero/opencl"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -12,10 +15,10 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// rivals are two built-in kernels, the earlier generation first.
-type rivals [2]string
+// kernelPair are two built-in kernels, the earlier generation first.
+type kernelPair [2]string
 
-func timeRivals(ctx context.Context, m Machine, names rivals) (*run.Benchmark, error) {
+func timePair(ctx context.Context, m Machine, names kernelPair) (*run.Benchmark, error) {
 	size, err := m.DefaultSize(ctx, lookUp(names[0]))
 	if err != nil {
 		return nil, err
@@ -44,19 +47,19 @@ func bench(ctx context.Context, m Machine, size gemm.Size, targets ...*target.Ta
 type speeds struct {
 	results []run.Speed
 	origin  widget.Origin
-	excuse  canvas.Line // for having no results
+	whyNone canvas.Line // for having no results
 }
 
 const speedRows = 3
 
-func (l *lab) speeds(names rivals) speeds {
-	switch timed := l.rivalries.timed(names); {
+func (l *runner) speeds(names kernelPair) speeds {
+	switch timed := l.pairSpeeds.timed(names); {
 	case timed.ready:
 		return speeds{results: timed.value.Results, origin: widget.Origin{Label: "measured on this " + l.card(), Measured: true}}
 	case timed.err != nil:
-		return speeds{excuse: failure("Timing", timed.err)}
+		return speeds{whyNone: failure("Timing", timed.err)}
 	case l.card() != "":
-		return speeds{excuse: canvas.Line{canvas.Muted.Textf("Verifying and timing %s and %s…", names[0], names[1])}}
+		return speeds{whyNone: canvas.Line{canvas.Muted.Textf("Verifying and timing %s and %s…", names[0], names[1])}}
 	}
 	if s, found := l.openCLSpeeds(names); found {
 		return s
@@ -65,7 +68,7 @@ func (l *lab) speeds(names rivals) speeds {
 	for _, name := range names {
 		speed, found := l.recorded.Find(name, widget.RecordedSize)
 		if !found {
-			return speeds{excuse: canvas.Line{canvas.Muted.Text("Timing needs a GPU.")}}
+			return speeds{whyNone: canvas.Line{canvas.Muted.Text("Timing needs a GPU.")}}
 		}
 		s.results = append(s.results, speed)
 	}
@@ -75,7 +78,7 @@ func (l *lab) speeds(names rivals) speeds {
 func (s speeds) draw(c canvas.Canvas) {
 	if s.results == nil {
 		body := widget.Section(c, "Speed")
-		widget.Lines(body, canvas.Wrap(body.W, s.excuse...))
+		widget.Lines(body, canvas.Wrap(body.W, s.whyNone...))
 		return
 	}
 	const nameWidth, speedWidth = 11, 22
@@ -97,4 +100,37 @@ func (s speeds) draw(c canvas.Canvas) {
 			row.Fit(x+1, 0, (style|canvas.Bold).Textf("%.1f×", speed.TFLOPS/s.results[0].TFLOPS))
 		}
 	}
+}
+
+// OpenCL times the first kernels where there is no CUDA, as hetero.OpenCLOnGPU does.
+// A CPU will not do: coalescing gains nothing there, which would undercut the lecture.
+type OpenCL func(context.Context, hetero.Options) (*hetero.Chart, error)
+
+// openCLSpeeds finds none while they are being timed, so that the recorded ones show meanwhile.
+func (l *runner) openCLSpeeds(names kernelPair) (s speeds, found bool) {
+	if l.openCL == nil || names != lockstepKernels {
+		return s, false
+	}
+	timed := l.inOpenCL.get(names)
+	if timed.err != nil && !errors.Is(timed.err, opencl.ErrNoOpenCL) {
+		return speeds{whyNone: failure("Timing in OpenCL", timed.err)}, true
+	}
+	return timed.value, timed.ready
+}
+
+func (l *runner) timeInOpenCL(ctx context.Context, _ Machine, names kernelPair) (s speeds, err error) {
+	chart, err := l.openCL(ctx, hetero.Options{})
+	if err != nil {
+		return s, err
+	}
+	if chart.Wrong() {
+		return s, errors.New(chart.Mistake)
+	}
+	s.origin = widget.Origin{Label: "measured in OpenCL, on this GPU", Measured: true}
+	for _, p := range chart.Results {
+		if slices.Contains(names[:], p.Kernel) {
+			s.results = append(s.results, run.Speed{Kernel: p.Kernel, Size: p.Size, TFLOPS: p.GFLOPS / 1e3})
+		}
+	}
+	return s, nil
 }

@@ -71,13 +71,13 @@ func fragmentCode(s settings) []canvas.Line {
 		"]; ldmatrix(As[lane % 16] + 8 * (lane / 16", swizzled, "));")}
 }
 
-func composeTensor(l *lab, at setup) scene {
+func composeTensor(l *runner, at setup) scene {
 	code, size := fragmentCode(at.settings), shapes[at.values[shape]]
-	p, err := l.price(at, fragmentLoad)
+	p, err := l.costRequest(at, fragmentLoad)
 	if err != nil {
 		return scene{code: code, illegal: err}
 	}
-	speeds, layout := l.speeds(rivals{"warp-tiled", "wmma"}), p.layout(fmt.Sprint(p.Array.Columns, " halves in a row"), p.Array.Columns)
+	speeds, layout := l.speeds(kernelPair{"warp-tiled", "wmma"}), p.layout(fmt.Sprint(p.Array.Columns, " halves in a row"), p.Array.Columns)
 	fragments := func(c canvas.Canvas) {
 		for role, column := range c.Columns(3, 2) {
 			element := []ptx.Type{ptx.F16, ptx.F16, ptx.F32}[role]
@@ -103,7 +103,7 @@ func composeTensor(l *lab, at setup) scene {
 				speeds.draw(bottom)
 			}},
 		},
-		puzzle: view{
+		quiz: view{
 			draw:     centred(p.Array.Columns, layout),
 			sentence: question("The banks serve eight lanes' 16-byte rows together. How many wavefronts does A's fragment take?"),
 		},
@@ -123,7 +123,7 @@ func fragmentSentence(lane int, size tensor.Shape) canvas.Line {
 	}
 }
 
-func drawTensor(c canvas.Canvas, p priced, fragments func(canvas.Canvas), speeds speeds) {
+func drawTensor(c canvas.Canvas, p costedRequest, fragments func(canvas.Canvas), speeds speeds) {
 	const fragmentsWidth, banksWidth = 3*32 + 4, 74
 	switch {
 	case c.W >= fragmentsWidth+columnGap+banksWidth && c.H > fragmentRows+6:

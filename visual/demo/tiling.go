@@ -57,12 +57,12 @@ func timeTile(ctx context.Context, m Machine, side int) (float64, error) {
 	return b.Results[0].TFLOPS, nil
 }
 
-// refuseTile names each limit that a tile breaks. A device would stop at the first.
-func refuseTile(card device.Properties, side int) (err error) {
+// checkTile names each limit that a tile breaks. A device would stop at the first.
+func checkTile(card device.Properties, side int) (err error) {
 	planned, one := builtin.DynamicTileLaunch(gemm.Cube(countedSide), side), device.Dim3{X: 1, Y: 1, Z: 1}
 	for _, launch := range []device.Launch{{Grid: one, Block: planned.Block}, {Grid: one, Block: one, SharedBytes: planned.SharedBytes}} {
-		if refusal := card.Refuse(launch, 0, 0); refusal != nil {
-			err = errors.Join(err, errors.New(refusal.Message))
+		if violation := card.Refuse(launch, 0, 0); violation != nil {
+			err = errors.Join(err, errors.New(violation.Message))
 		}
 	}
 	if err != nil {
@@ -83,13 +83,13 @@ func reuse(counts *run.Launch) float64 {
 	return 2 * float64(gemm.Cube(countedSide).MultiplyAdds()) * share / float64(loaded)
 }
 
-func composeTiling(l *lab, at setup) scene {
+func composeTiling(l *runner, at setup) scene {
 	side, card := at.values[tile], l.machine.Properties()
 	number := strconv.Itoa(side)
 	s := scene{
 		code:    []canvas.Line{source("gemm<<<grid, dim3(", number, ", ", number, "), 2 * ", number, " * ", number, " * sizeof(float)>>>(…);")},
-		illegal: refuseTile(card, side),
-		puzzle: view{
+		illegal: checkTile(card, side),
+		quiz: view{
 			draw: func(c canvas.Canvas) { drawTiles(c, side) }, rows: 2 + countedSide/2,
 			sentence: question("How many multiplications use each element that a block loads?"),
 		},
@@ -102,7 +102,7 @@ func composeTiling(l *lab, at setup) scene {
 	if counts.ready {
 		origin = originWord(counts.value.Origin)
 	}
-	uses, sectors := figure{awaited, canvas.Faint, "reuse", origin}, figure{awaited, canvas.Faint, "sectors", origin}
+	uses, sectors := figure{pendingText, canvas.Faint, "reuse", origin}, figure{pendingText, canvas.Faint, "sectors", origin}
 	limits := func(canvas.Canvas) {}
 	if counts.ready {
 		uses.text, uses.style = brief(reuse(counts.value))+"×", canvas.Good
@@ -126,23 +126,23 @@ func composeTiling(l *lab, at setup) scene {
 	}
 	s.figures = []figure{uses, sectors, l.timedFigure(speed, "TFLOP/s")}
 	s.views = []view{
-		{name: "Overview", draw: func(c canvas.Canvas) { drawTiling(c, s.puzzle.draw, plots.draw, limits) }},
+		{name: "Overview", draw: func(c canvas.Canvas) { drawTiling(c, s.quiz.draw, plots.draw, limits) }},
 		{name: "Chart", draw: plots.draw},
 		{name: "Occupancy", draw: func(c canvas.Canvas) { drawOccupancy(c, limits, occupancies.draw) }},
 	}
 	return s
 }
 
-func (l *lab) tileChart(what, origin string, at setup, height func(side int) bar) chart {
+func (l *runner) tileChart(what, origin string, at setup, height func(side int) bar) chart {
 	return sweep(what, origin, at, func(s settings) bar {
-		if refuseTile(l.machine.Properties(), s.values[tile]) != nil {
+		if checkTile(l.machine.Properties(), s.values[tile]) != nil {
 			return bar{illegal: true}
 		}
 		return height(s.values[tile])
 	})
 }
 
-func (l *lab) countChart(what, origin string, at setup, height func(*run.Launch) bar) chart {
+func (l *runner) countChart(what, origin string, at setup, height func(*run.Launch) bar) chart {
 	return l.tileChart(what, origin, at, func(side int) bar {
 		if counts := l.tileCounts.get(side); counts.ready {
 			return height(counts.value)
@@ -174,7 +174,7 @@ func drawTiles(c canvas.Canvas, side int) {
 	notes := []string{"a tile at a time", "a tile at a time", "one block's"}
 	for i, column := range c.Columns(len(strips), columnGap) {
 		panel.Matrix{
-			Title: "ABC"[i : i+1], Note: canvas.Line{canvas.Muted.Text(notes[i])}, Ink: canvas.MatrixA + canvas.Style(i), Rows: countedSide, Columns: countedSide,
+			Title: "ABC"[i : i+1], Note: canvas.Line{canvas.Muted.Text(notes[i])}, Colour: canvas.MatrixA + canvas.Style(i), Rows: countedSide, Columns: countedSide,
 			Layers: []panel.Layer{{Mark: panel.BlockTile, Areas: strips[i : i+1]}, {Mark: panel.Touched, Areas: tiles[i : i+1]}},
 		}.Draw(column)
 	}
@@ -204,8 +204,8 @@ func drawTiling(c canvas.Canvas, tiles, plots, limits func(canvas.Canvas)) {
 }
 
 func drawOccupancy(c canvas.Canvas, limits, plot func(canvas.Canvas)) {
-	const limitsRows, leastPlotRows = 8, 7
-	if c.H > limitsRows+leastPlotRows {
+	const limitsRows, minPlotRows = 8, 7
+	if c.H > limitsRows+minPlotRows {
 		var bottom canvas.Canvas
 		c, bottom = c.SplitTop(limitsRows, 1)
 		plot(bottom)

@@ -32,9 +32,9 @@ type Screen interface {
 	Draw(canvas.Canvas)
 }
 
-// Typist is a screen that sometimes takes text. It is offered each key press
+// TextReceiver is a screen that sometimes takes text. It is offered each key press
 // and paste before Keys are.
-type Typist interface {
+type TextReceiver interface {
 	Type(tea.Msg) (cmd tea.Cmd, taken bool)
 }
 
@@ -47,7 +47,7 @@ type Model struct {
 	screen        Screen
 	frame         canvas.Buffer
 	width, height int
-	helping       bool
+	showsHelp     bool
 
 	theme      *canvas.Theme
 	profile    colorprofile.Profile
@@ -111,8 +111,8 @@ func (m *Model) wait() {
 }
 
 func (m *Model) offer(msg tea.Msg) (cmd tea.Cmd, taken bool) {
-	if typist, ok := m.screen.(Typist); ok {
-		return typist.Type(msg)
+	if receiver, ok := m.screen.(TextReceiver); ok {
+		return receiver.Type(msg)
 	}
 	return nil, false
 }
@@ -123,7 +123,7 @@ func (m *Model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case name == "ctrl+z":
 		return tea.Suspend
-	case m.helping:
+	case m.showsHelp:
 		return m.toggleHelp()
 	}
 	if cmd, taken := m.offer(msg); taken {
@@ -141,9 +141,9 @@ func (m *Model) point(msg tea.MouseMsg) tea.Cmd {
 	mouse := msg.Mouse()
 	_, clicked := msg.(tea.MouseClickMsg)
 	switch {
-	case m.helping && clicked:
+	case m.showsHelp && clicked:
 		return m.toggleHelp()
-	case m.helping:
+	case m.showsHelp:
 		return nil
 	case clicked && mouse.Button == tea.MouseLeft:
 		return m.frame.Click(mouse.X, mouse.Y)
@@ -156,7 +156,7 @@ func (m *Model) point(msg tea.MouseMsg) tea.Cmd {
 }
 
 func (m *Model) toggleHelp() tea.Cmd {
-	m.helping = !m.helping
+	m.showsHelp = !m.showsHelp
 	return nil
 }
 
@@ -188,7 +188,7 @@ func (m *Model) Frame() *canvas.Buffer {
 	m.screen.Draw(body)
 	keys, own := m.keys()
 	drawHelpLine(help.Inset(1, 0), keys, own)
-	if m.helping {
+	if m.showsHelp {
 		drawOverlay(c, append(keys, own...))
 	}
 	return &m.frame

@@ -12,13 +12,13 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-func (s *subject) name() string { return filepath.Base(s.target.Name) }
+func (s *kernel) name() string { return filepath.Base(s.target.Name) }
 
 // drawCompare shows the kernel before and this one at the same step, over their totals.
 func (s *Screen) drawCompare(c canvas.Canvas) {
 	sides := part{10, 1, unlimited, func(c canvas.Canvas) {
 		for i, side := range c.Columns(2, columnGap) {
-			if of := []*subject{s.before, s.main}[i]; of.ready() {
+			if of := []*kernel{s.before, s.main}[i]; of.ready() {
 				source, matrices := s.sourcePart(of, 2), s.matricesPart(of, ptx.Global)
 				// Both sides get the same heights, so that like stands beside like.
 				memory := s.memoryPart(of, ptx.Generic).rows(max(c.H/4, 5))
@@ -79,8 +79,8 @@ func drawChange(c canvas.Canvas, name string, before, after int64) {
 	}
 }
 
-// contrast says what the same kind of access cost in the kernel before, if that differs.
-func (s *Screen) contrast(now step) canvas.Line {
+// costBefore says what the same kind of access cost in the kernel before, if that differs.
+func (s *Screen) costBefore(now step) canvas.Line {
 	var total access.Totals
 	for _, tally := range s.before.tallies() {
 		if now.reaches(tally.Array) && tally.Space == now.Space && tally.Site.Op == now.Site.Op && tally.Site.Width == now.Site.Width {
@@ -88,15 +88,15 @@ func (s *Screen) contrast(now step) canvas.Line {
 		}
 	}
 	same := total.Cost == total.Requests*int64(now.cost.Actual)
-	if flawless := total.Cost == total.Ideal && now.cost.Actual == now.cost.Ideal; same || flawless {
+	if bothIdeal := total.Cost == total.Ideal && now.cost.Actual == now.cost.Ideal; same || bothIdeal {
 		return nil
 	}
 	each := fmt.Sprintf("%.3g", float64(total.Cost)/float64(total.Requests))
-	return canvas.Line{canvas.Muted.Textf(" In %s, %s takes ", s.before.name(), now.name()), panel.Grade(float64(total.Cost), float64(total.Ideal)).Text(each), canvas.Muted.Text(".")}
+	return canvas.Line{canvas.Muted.Textf(" In %s, %s takes ", s.before.name(), now.name()), panel.CostColour(float64(total.Cost), float64(total.Ideal)).Text(each), canvas.Muted.Text(".")}
 }
 
 // brief is one row on a kernel's current step.
-func (s *Screen) brief(of *subject, width int) canvas.Line {
+func (s *Screen) brief(of *kernel, width int) canvas.Line {
 	line := canvas.Line{canvas.Bold.Text(of.name() + ": ")}
 	if now, ok := of.current(); ok {
 		line = append(line, s.request(now).Brief()...)

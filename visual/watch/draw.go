@@ -33,11 +33,11 @@ func (s *Screen) Draw(c canvas.Canvas) {
 	s.drawView(body.Inset(1, 0))
 	sentence.Sub(0, 0, 1, sentence.H).Fill(canvas.Accent, "▎")
 	widget.Lines(sentence.Inset(1, 0), lines)
-	sentence.Wash(canvas.Muted)
+	sentence.Tint(canvas.Muted)
 }
 
 // drawWaiting stands in for a subject that has no recording.
-func (s *Screen) drawWaiting(c canvas.Canvas, of *subject) {
+func (s *Screen) drawWaiting(c canvas.Canvas, of *kernel) {
 	switch err := s.failure(of); {
 	case err != nil && len(s.findings) > 0 && of == s.main:
 		widget.Notice(c, describeFinding(s.findings[0])...)
@@ -71,7 +71,7 @@ func drawFields(c canvas.Canvas, fields ...field) (x int) {
 // drawPosition draws where the cursor is, and the views.
 func (s *Screen) drawPosition(c canvas.Canvas) {
 	if s.inStages() {
-		s.drawStoryPosition(c)
+		s.drawEventPosition(c)
 		return
 	}
 	at := s.main.want
@@ -142,7 +142,7 @@ func (s *Screen) sentence(width int) canvas.Line {
 		return canvas.Line{canvas.Plain.Text("This warp touches neither global nor shared memory.")}
 	}
 	line := s.request(now).Explain()
-	for _, more := range []canvas.Line{s.contrast(now), s.details(now)} {
+	for _, more := range []canvas.Line{s.costBefore(now), s.details(now)} {
 		if longer := slices.Concat(line, more); len(canvas.Wrap(width, longer...)) <= 2 {
 			line = longer
 		}
@@ -174,8 +174,8 @@ func (s *Screen) viewSentence(width int) canvas.Line {
 		return s.limitsSentence()
 	case s.view == Compare && s.before.ready():
 		return slices.Concat(s.brief(s.before, width), canvas.Line{canvas.Plain.Text("\n")}, s.brief(s.main, width))
-	case s.view == Fragments && s.main.product != nil:
-		return s.main.product.Explain(s.lane)
+	case s.view == Fragments && s.main.mma != nil:
+		return s.main.mma.Explain(s.lane)
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func (s *Screen) findingHere() *finding.Finding {
 	for i := range s.findings {
 		f := &s.findings[(max(s.finding, 0)+i)%len(s.findings)]
 		if s.inStages() {
-			if s.story.atMoment(*f) {
+			if s.pipeline.isAtEvent(*f) {
 				return f
 			}
 			continue
@@ -85,7 +85,7 @@ func (s *Screen) drawFindingList(c canvas.Canvas) {
 		row, owner := body.Row(y), owners[s.scroll+y]
 		row.Spans(0, 0, lines[s.scroll+y]...)
 		if owner == s.finding {
-			row.Wash(canvas.Bad)
+			row.Tint(canvas.Bad)
 		}
 		row.OnClick(func(int, int) tea.Cmd { return s.pickFinding(owner) })
 	}

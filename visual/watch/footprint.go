@@ -12,28 +12,28 @@ import (
 	"warpstep/visual/internal/panel"
 )
 
-// grid lays an array out in rows. One that is no known matrix is folded at 128
+// arrayLayout lays an array out in rows. One that is no known matrix is folded at 128
 // bytes, which makes a row a cache line in global memory and a column a bank in shared.
-type grid struct {
+type arrayLayout struct {
 	*access.Array
 	elementBytes, columns int
 }
 
-func gridOf(array *access.Array) grid {
+func layoutOf(array *access.Array) arrayLayout {
 	if array.Columns > 0 && array.ElementBytes > 0 {
-		return grid{array, array.ElementBytes, array.Columns}
+		return arrayLayout{array, array.ElementBytes, array.Columns}
 	}
-	return grid{array, access.BankBytes, access.Banks}
+	return arrayLayout{array, access.BankBytes, access.Banks}
 }
 
-func (g grid) rows() int { return arith.Ceil(g.Bytes, g.elementBytes*g.columns) }
+func (g arrayLayout) rows() int { return arith.Ceil(g.Bytes, g.elementBytes*g.columns) }
 
 // span is the elements from start up to end, counted along the rows.
 type span struct{ start, end int }
 
 // eachSpan yields the elements that some lanes of an access touch. Neighbouring
 // lanes' spans are joined, and lanes that repeat one are counted.
-func (g grid) eachSpan(a *access.Access, lanes access.Mask, yield func(s span, lanes int)) {
+func (g arrayLayout) eachSpan(a *access.Access, lanes access.Mask, yield func(s span, lanes int)) {
 	var last span
 	times := 0
 	for lane := range (a.Mask & lanes).Lanes() {
@@ -60,7 +60,7 @@ func (g grid) eachSpan(a *access.Access, lanes access.Mask, yield func(s span, l
 }
 
 // cover appends a span's rectangles: one for each row that it crosses.
-func (g grid) cover(areas []image.Rectangle, s span) []image.Rectangle {
+func (g arrayLayout) cover(areas []image.Rectangle, s span) []image.Rectangle {
 	for s.start < s.end {
 		row, column := s.start/g.columns, s.start%g.columns
 		length := min(s.end-s.start, g.columns-column)
@@ -72,23 +72,23 @@ func (g grid) cover(areas []image.Rectangle, s span) []image.Rectangle {
 
 // touched appends what some of a step's lanes touch of its array.
 func (s step) touched(areas []image.Rectangle, lanes access.Mask) []image.Rectangle {
-	g := gridOf(s.array)
+	g := layoutOf(s.array)
 	g.eachSpan(s.Access, lanes, func(part span, _ int) { areas = g.cover(areas, part) })
 	return areas
 }
 
-// tally counts touches of an array's elements, as the changes in the counts from
+// accessDeltas counts touches of an array's elements, as the changes in the counts from
 // each element to the next, so that a span costs two entries however long it is.
-type tally map[int]touches
+type accessDeltas map[int]touches
 
 type touches struct{ all, reads int }
 
-func (t tally) add(element int, change touches) {
+func (t accessDeltas) add(element int, change touches) {
 	sum := t[element]
 	t[element] = touches{sum.all + change.all, sum.reads + change.reads}
 }
 
-func (t tally) count(g grid, a *access.Access) {
+func (t accessDeltas) count(g arrayLayout, a *access.Access) {
 	g.eachSpan(a, access.AllLanes, func(s span, lanes int) {
 		change := touches{all: lanes}
 		if a.Site.Op == access.Load {
@@ -107,7 +107,7 @@ type coverage struct {
 	reads, elements int // by all lanes; that are read at all
 }
 
-func (t tally) coverage(g grid, phase int) coverage {
+func (t accessDeltas) coverage(g arrayLayout, phase int) coverage {
 	c := coverage{phase: phase, heat: map[panel.Mark][]image.Rectangle{}}
 	var level touches
 	start := 0
@@ -141,31 +141,31 @@ func footprints(warps [][]step) map[string]*footprint {
 		array *access.Array
 		phase int
 	}
-	tallies, wholes, prints := map[key]tally{}, map[*access.Array]tally{}, map[string]*footprint{}
+	byPhase, wholes, prints := map[key]accessDeltas{}, map[*access.Array]accessDeltas{}, map[string]*footprint{}
 	for _, s := range slices.Concat(warps...) {
 		if s.array == nil {
 			continue
 		}
 		if prints[s.array.Name] == nil {
-			prints[s.array.Name], wholes[s.array] = new(footprint), tally{}
+			prints[s.array.Name], wholes[s.array] = new(footprint), accessDeltas{}
 		}
-		if tallies[key{s.array, s.phase}] == nil {
-			tallies[key{s.array, s.phase}] = tally{}
+		if byPhase[key{s.array, s.phase}] == nil {
+			byPhase[key{s.array, s.phase}] = accessDeltas{}
 		}
-		tallies[key{s.array, s.phase}].count(gridOf(s.array), s.Access)
+		byPhase[key{s.array, s.phase}].count(layoutOf(s.array), s.Access)
 		if s.Space == ptx.Global && s.Site.Op != access.Load {
 			prints[s.array.Name].result = true
 		}
 	}
-	for k, t := range tallies {
-		prints[k.array.Name].phases = append(prints[k.array.Name].phases, t.coverage(gridOf(k.array), k.phase))
+	for k, t := range byPhase {
+		prints[k.array.Name].phases = append(prints[k.array.Name].phases, t.coverage(layoutOf(k.array), k.phase))
 		for element, change := range t {
 			wholes[k.array].add(element, change)
 		}
 	}
 	for array, t := range wholes {
 		f := prints[array.Name]
-		f.whole = t.coverage(gridOf(array), 0)
+		f.whole = t.coverage(layoutOf(array), 0)
 		slices.SortFunc(f.phases, func(a, b coverage) int { return cmp.Compare(a.phase, b.phase) })
 	}
 	return prints

@@ -1,9 +1,16 @@
 package watch
 
 import (
+	"fmt"
+	"image"
+	"slices"
+	"time"
+
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/sim/access"
 	"warpstep/sim/arith"
+	"warpstep/visual/internal/panel"
 	"warpstep/visual/shell"
 )
 
@@ -61,5 +68,194 @@ func (s *Screen) scrollBy(delta int) tea.Cmd {
 func (s *Screen) zoomBy(delta int) tea.Cmd {
 	s.zoom = zoom(arith.Wrap(int(s.zoom)+delta, len(zoomNames)))
 	s.notice = "The matrices show " + zoomNames[s.zoom] + "."
+	return nil
+}
+
+var stepsPerSecond = [...]int{1, 2, 4, 8, 15, 30, 60}
+
+const defaultSpeed = 2
+
+// moveTo asks for a place. What is shown follows when it has been recorded.
+func (s *Screen) moveTo(to cursor) tea.Cmd {
+	s.notice, s.scroll = "", 0
+	s.main.seek(to)
+	return s.fetch()
+}
+
+func (s *Screen) stepTo(step int) tea.Cmd {
+	return s.moveTo(cursor{s.main.want.block, s.main.want.warp, step})
+}
+
+func (s *Screen) stepBy(delta int) tea.Cmd {
+	s.playing = false
+	return s.stepTo(s.main.want.step + delta)
+}
+
+func (s *Screen) warpBy(delta int) tea.Cmd {
+	at := s.main.want
+	return s.moveTo(cursor{at.block, arith.Wrap(at.warp+delta, len(s.main.window.Warps)), at.step})
+}
+
+func (s *Screen) blockBy(delta int) tea.Cmd {
+	at := s.main.want
+	s.pipeline.goal = nil
+	return s.moveTo(cursor{arith.Wrap(at.block+delta, s.main.grid().Count()), at.warp, at.step})
+}
+
+func (s *Screen) laneBy(delta int) tea.Cmd {
+	return s.pickLane(arith.Wrap(s.lane+delta, access.WarpSize))
+}
+
+func (s *Screen) pickLane(lane int) tea.Cmd {
+	s.lane = lane
+	return nil
+}
+
+func (s *Screen) togglePlay() tea.Cmd {
+	if s.playing = !s.playing; !s.playing {
+		return nil
+	}
+	s.plays++
+	if s.atEnd() && s.inStages() {
+		return tea.Batch(s.eventTo(0), s.nextFrame())
+	}
+	if s.atEnd() {
+		return tea.Batch(s.stepTo(0), s.nextFrame())
+	}
+	return s.nextFrame()
+}
+
+func (s *Screen) advance() tea.Cmd {
+	if s.inStages() {
+		return s.eventBy(1, nil)
+	}
+	return s.stepTo(s.main.at.step + 1)
+}
+
+func (s *Screen) atEnd() bool {
+	if s.inStages() {
+		return s.pipeline.finished()
+	}
+	length, known := s.main.length(s.main.at)
+	return known && s.main.want.step >= length-1
+}
+
+func (s *Screen) nextFrame() tea.Cmd {
+	play := s.plays
+	return shell.After(time.Second/time.Duration(stepsPerSecond[s.speed]), func() tea.Cmd {
+		if !s.playing || play != s.plays {
+			return nil
+		}
+		moved := s.advance()
+		if s.playing = !s.atEnd() && !s.failed(); !s.playing {
+			return moved
+		}
+		return tea.Batch(moved, s.nextFrame())
+	})
+}
+
+func (s *Screen) speedBy(delta int) tea.Cmd {
+	s.speed = arith.Clamp(s.speed+delta, len(stepsPerSecond))
+	s.notice = "Playing takes " + panel.Plural(stepsPerSecond[s.speed], "step") + " a second."
+	return nil
+}
+
+// jump goes to the warp's next or previous step that matches. Where the
+// recording has none but the warp goes on, it goes to the recording's edge.
+func (s *Screen) jump(delta int, what string, match func(step) bool) tea.Cmd {
+	s.playing = false
+	steps, now := s.main.steps()
+	skip := s.main.window.Skip
+	for i := now + delta; i >= 0 && i < len(steps); i += delta {
+		if match(steps[i]) {
+			return s.stepTo(skip + i)
+		}
+	}
+	var cmd tea.Cmd
+	notice := fmt.Sprintf("No %s up to here; the same key looks further.", what)
+	switch {
+	case delta > 0 && s.main.window.Warps[s.main.at.warp].More:
+		cmd = s.stepTo(skip + len(steps) - 1)
+	case delta > 0:
+		notice = fmt.Sprintf("This warp meets no further %s.", what)
+	case skip > 0:
+		cmd = s.stepTo(skip)
+	default:
+		notice = fmt.Sprintf("This warp met no earlier %s.", what)
+	}
+	s.notice = notice
+	return cmd
+}
+
+func (s *Screen) barrierBy(delta int) tea.Cmd { return s.jump(delta, "barrier", step.barrier) }
+
+// lineBy goes to the next or previous step that is on another line.
+func (s *Screen) lineBy(delta int) tea.Cmd {
+	now, ok := s.main.current()
+	return s.jump(delta, "line", func(other step) bool { return ok && other.Site.Source != now.Site.Source })
+}
+
+// pickLine goes to the warp's next step on a line, or failing that its first.
+func (s *Screen) pickLine(file string, line int) tea.Cmd {
+	if s.inStages() {
+		return s.pickEventLine(file, line)
+	}
+	on := func(other step) bool { return other.Site.Source.File == file && other.Site.Source.Line == line }
+	steps, now := s.main.steps()
+	if i := slices.IndexFunc(steps[min(now+1, len(steps)):], on); i >= 0 {
+		return s.stepTo(s.main.at.step + 1 + i)
+	}
+	for _, r := range s.main.recordings() {
+		if i := slices.IndexFunc(r.steps[s.main.at.warp], on); i >= 0 {
+			return s.stepTo(r.Skip + i)
+		}
+	}
+	s.notice = fmt.Sprintf("In the recorded steps, this warp makes no access on line %d.", line)
+	return nil
+}
+
+func (s *Screen) jumpToWorst() tea.Cmd {
+	s.playing = false
+	worst, most := s.main.at, 0
+	for _, r := range s.main.recordings() {
+		if at, excess := r.worst(s.main.at.warp); excess > most {
+			worst, most = at, excess
+		}
+	}
+	cmd := s.moveTo(worst)
+	if most == 0 {
+		s.notice = "No recorded access of this block costs more than it must."
+	}
+	return cmd
+}
+
+// findingBy goes to the thread and step of the next or previous finding.
+func (s *Screen) findingBy(delta int) tea.Cmd {
+	return s.pickFinding(arith.Wrap(max(s.finding+delta, -1), len(s.findings)))
+}
+
+func (s *Screen) pickFinding(index int) tea.Cmd {
+	s.finding, s.playing = index, false
+	thread := s.findings[index].Thread
+	if thread == nil {
+		return s.show(Findings)
+	}
+	s.lane = thread.Thread % access.WarpSize
+	s.seekFindingEvent(s.findings[index])
+	return s.moveTo(cursor{thread.Block, thread.Thread / access.WarpSize, thread.Step})
+}
+
+// pickElements selects the thread that touches some elements: for a result its
+// owner, and otherwise its access of them too.
+func (s *Screen) pickElements(name string, elements image.Rectangle) tea.Cmd {
+	for _, r := range s.main.recordings() {
+		if at, lane, ok := r.findAccess(name, elements, s.main.at.warp); ok {
+			if s.lane = lane; s.main.result(name) != nil {
+				at.step = s.main.at.step
+			}
+			return s.moveTo(at)
+		}
+	}
+	s.notice = fmt.Sprintf("In the recorded steps, this block does not touch %s there.", name)
 	return nil
 }

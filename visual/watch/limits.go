@@ -35,8 +35,8 @@ func (s *Screen) limitsPart() part {
 }
 
 // drawUncounted stands in for a panel that needs counts, and reports whether it had to.
-func (s *Screen) drawUncounted(c canvas.Canvas, title string, of *subject) bool {
-	counts := need{kind: needCounts, subject: of}
+func (s *Screen) drawUncounted(c canvas.Canvas, title string, of *kernel) bool {
+	counts := taskKey{kind: taskCounts, kernel: of}
 	finished, err := s.queue.Finished(counts), s.queue.Err(counts)
 	switch {
 	case !finished:
@@ -58,14 +58,14 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 		return
 	}
 	running, _ := s.queue.Running()
-	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: running.kind == needCounts}, run.Recorded()
+	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: running.kind == taskCounts}, run.Recorded()
 	// A speed from another card would stand under the wrong roofs.
 	sameCard := s.properties.Simulated || s.properties.Name == recorded.Device
-	for _, of := range append([]*subject{s.main, s.before}, s.peers...) {
+	for _, of := range append([]*kernel{s.main, s.before}, s.peers...) {
 		if of == nil || of.counts == nil || s.intensity(of) == 0 {
 			continue
 		}
-		point := panel.Point{Name: of.name(), Intensity: s.intensity(of), Tensor: of.product != nil, Current: of == s.main}
+		point := panel.Point{Name: of.name(), Intensity: s.intensity(of), Tensor: of.mma != nil, Current: of == s.main}
 		if speed, ok := recorded.Find(of.target.Name, widget.RecordedSize); ok && of.target.Builtin && sameCard {
 			point.TFLOPS, roofline.Timing = speed.TFLOPS, widget.RecordedOn(recorded.Device, recorded.Date).Label
 		}
@@ -75,7 +75,7 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 }
 
 // intensity is the operations for each byte asked of global memory, or 0 if unknown.
-func (s *Screen) intensity(of *subject) float64 {
+func (s *Screen) intensity(of *kernel) float64 {
 	switch bytes := of.counts.GlobalBytes(); {
 	case of.target.Signature.Multiplies() && bytes > 0: // as in its speed, only the problem's own operations count
 		return 2 * float64(s.options.Size.MultiplyAdds()) / float64(bytes)
@@ -101,7 +101,7 @@ func (s *Screen) trafficPart() part {
 		body.Fit(0, 0, canvas.Muted.Textf(row, "", "requests", "cost", "each", "ideal"))
 		for y, t := range counts.Arrays {
 			each := func(total int64) string { return fmt.Sprintf("%.1f", float64(total)/float64(t.Requests)) }
-			style := panel.Grade(float64(t.Cost), float64(t.Ideal))
+			style := panel.CostColour(float64(t.Cost), float64(t.Ideal))
 			x := body.Fit(0, y+1, canvas.Plain.Textf(row, t.Op+" "+t.Array, finding.Count(t.Requests), finding.Count(t.Cost), each(t.Cost), each(t.Ideal)))
 			body.Fit(x+2, y+1, style.Text(widget.Spark(float64(t.Cost)/float64(t.Requests)/access.WarpSize)), canvas.Muted.Text(" "+t.Unit))
 		}
@@ -118,7 +118,7 @@ func (s *Screen) limitsSentence() canvas.Line {
 		return nil
 	}
 	peak, roof := roofs.TFLOPS, "FP32"
-	if s.main.product != nil {
+	if s.main.mma != nil {
 		peak, roof = roofs.TensorTFLOPS, "Tensor Core"
 	}
 	return canvas.Line{

@@ -30,7 +30,7 @@ const (
 var zoomNames = [...]string{"the request in its surroundings", "the block's tiles", "all their elements", "single elements, round the selected lane's"}
 
 // arrays lists the arrays of a space that have room on the screen.
-func (s *subject) arrays(space ptx.Space) (arrays []*access.Array) {
+func (s *kernel) arrays(space ptx.Space) (arrays []*access.Array) {
 	const most = 4
 	for i := range s.window.Arrays {
 		if array := &s.window.Arrays[i]; array.Space == space && array.Bytes > 0 {
@@ -55,7 +55,7 @@ type tiles struct {
 // tilesOf derives tiles from the accesses. Those of a result are all that is
 // written. Those of any other array are what is touched between two barriers,
 // by the warp only so far, so that they slide and grow as the kernel runs.
-func (s *subject) tilesOf(array *access.Array, lane int) (t tiles) {
+func (s *kernel) tilesOf(array *access.Array, lane int) (t tiles) {
 	steps, now := s.steps()
 	if i := s.nearest(func(one step) bool { return one.reaches(array.Name) }); i >= 0 {
 		t.request, t.lane, t.current = steps[i].touched(nil, access.AllLanes), steps[i].touched(nil, 1<<lane), i == now
@@ -77,7 +77,7 @@ func (s *subject) tilesOf(array *access.Array, lane int) (t tiles) {
 	return t
 }
 
-func (s *subject) phase() int {
+func (s *kernel) phase() int {
 	now, _ := s.current()
 	return now.phase
 }
@@ -104,10 +104,10 @@ func (t tiles) focus(level zoom, space ptx.Space) image.Rectangle {
 	return image.Rectangle{}
 }
 
-func (s *Screen) matrix(of *subject, array *access.Array) panel.Matrix {
-	g := gridOf(array)
+func (s *Screen) matrix(of *kernel, array *access.Array) panel.Matrix {
+	g := layoutOf(array)
 	m := panel.Matrix{
-		Title: array.Name, Ink: panel.Ink(array), Rows: g.rows(), Columns: g.columns,
+		Title: array.Name, Colour: panel.Colour(array), Rows: g.rows(), Columns: g.columns,
 		Note: canvas.Line{canvas.Muted.Textf("%d×%d", g.rows(), g.columns)},
 	}
 	if g.columns != array.Columns {
@@ -120,7 +120,7 @@ func (s *Screen) matrix(of *subject, array *access.Array) panel.Matrix {
 }
 
 // eachArray draws the arrays of a space side by side, over a legend.
-func (s *Screen) eachArray(of *subject, space ptx.Space, legend canvas.Line, matrix func(*access.Array) panel.Matrix) part {
+func (s *Screen) eachArray(of *kernel, space ptx.Space, legend canvas.Line, matrix func(*access.Array) panel.Matrix) part {
 	arrays := of.arrays(space)
 	return part{6, 3, unlimited, func(c canvas.Canvas) {
 		if c.H > 7 && legend.Width() <= c.W {
@@ -135,7 +135,7 @@ func (s *Screen) eachArray(of *subject, space ptx.Space, legend canvas.Line, mat
 	}}.when(len(arrays) > 0)
 }
 
-func (s *Screen) matricesPart(of *subject, space ptx.Space) part {
+func (s *Screen) matricesPart(of *kernel, space ptx.Space) part {
 	var legend canvas.Line
 	if space == ptx.Global {
 		legend = panel.Legend(panel.BlockTile, panel.WarpTile, panel.ThreadTile, panel.Touched, panel.TouchedByLane)
@@ -197,7 +197,7 @@ func describe(areas []image.Rectangle) string {
 
 // heatOf is how often the block reads an array: a global one in all the recorded
 // steps, and a shared one, which is refilled, between two barriers.
-func (s *subject) heatOf(array *access.Array) coverage {
+func (s *kernel) heatOf(array *access.Array) coverage {
 	f := s.window.footprints[array.Name]
 	switch {
 	case f == nil:
@@ -253,7 +253,7 @@ func (s *Screen) reuseSentence() canvas.Line {
 	steps, _ := s.main.steps()
 	line := canvas.Line{
 		canvas.Plain.Textf("In steps %d–%d this block's lanes ask global memory for each input ", s.main.window.Skip+1, s.main.window.Skip+max(len(steps), 1)),
-		panel.Grade(float64(read[0].reads), float64(read[0].elements)).Text(read[0].reuse()),
+		panel.CostColour(float64(read[0].reads), float64(read[0].elements)).Text(read[0].reuse()),
 	}
 	if read[1].reads > 0 {
 		return append(line, canvas.Plain.Text(", and between two barriers shared memory for each word "), canvas.Bold.Text(read[1].reuse()), canvas.Plain.Text("."))

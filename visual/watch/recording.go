@@ -49,12 +49,12 @@ type recording struct {
 	steps      [][]step // by warp
 	columns    [][]int
 	footprints map[string]*footprint // by the array's name
-	dearest    map[ptx.Space]int     // the highest cost
+	maxCost    map[ptx.Space]int     // the highest cost
 }
 
-func digest(trace *run.Trace, window device.Window) *recording {
+func newRecording(trace *run.Trace, window device.Window) *recording {
 	r := &recording{Trace: trace, Window: window, steps: make([][]step, len(trace.Warps)), columns: panel.Align(trace.Warps)}
-	r.dearest = map[ptx.Space]int{}
+	r.maxCost = map[ptx.Space]int{}
 	for w, warp := range trace.Warps {
 		phase := warp.Barriers
 		r.steps[w] = make([]step, len(warp.Accesses))
@@ -64,7 +64,7 @@ func digest(trace *run.Trace, window device.Window) *recording {
 			if a.Site.Op == access.Barrier {
 				phase++
 			} else {
-				r.dearest[a.Space] = max(r.dearest[a.Space], r.steps[w][i].cost.Actual)
+				r.maxCost[a.Space] = max(r.maxCost[a.Space], r.steps[w][i].cost.Actual)
 			}
 		}
 	}
@@ -108,16 +108,16 @@ func (r *recording) worst(firstWarp int) (at cursor, excess int) {
 	for i := range r.steps {
 		warp := (firstWarp + i) % len(r.steps)
 		for n, s := range r.steps[warp] {
-			if over := s.cost.Actual - s.cost.Ideal; over > excess {
-				at, excess = cursor{r.Block, warp, r.Skip + n}, over
+			if finished := s.cost.Actual - s.cost.Ideal; finished > excess {
+				at, excess = cursor{r.Block, warp, r.Skip + n}, finished
 			}
 		}
 	}
 	return at, excess
 }
 
-// toucher finds a lane that touches some elements of an array, starting with one warp.
-func (r *recording) toucher(name string, elements image.Rectangle, firstWarp int) (at cursor, lane int, ok bool) {
+// findAccess finds a lane that touches some elements of an array, starting with one warp.
+func (r *recording) findAccess(name string, elements image.Rectangle, firstWarp int) (at cursor, lane int, ok bool) {
 	if f := r.footprints[name]; f == nil || !slices.ContainsFunc(f.whole.areas, elements.Overlaps) {
 		return at, 0, false
 	}

@@ -35,7 +35,7 @@ var ViewNames = []string{"Access", "Tiles", "Reuse", "Warps", "Stages", "Fragmen
 func (s *Screen) views() []View {
 	views := []View{Access, Tiles, Reuse, Warps, Stages, Fragments, Code, Limits, Compare, Findings}
 	return slices.DeleteFunc(views, func(v View) bool {
-		return v == Stages && !s.hasStages() || v == Fragments && s.main.product == nil ||
+		return v == Stages && !s.hasStages() || v == Fragments && s.main.mma == nil ||
 			v == Compare && s.before == nil || v == Findings && len(s.findings) == 0
 	})
 }
@@ -169,8 +169,8 @@ func (s *Screen) warpsPart(least, share int) part {
 }
 
 func (s *Screen) drawFragments(c canvas.Canvas) {
-	rows := s.main.product.Rows()
-	fragments := part{min(rows, c.H), 1, rows, func(c canvas.Canvas) { s.main.product.Draw(c, s.main.at.warp, s.lane, s.pickLane) }}
+	rows := s.main.mma.Rows()
+	fragments := part{min(rows, c.H), 1, rows, func(c canvas.Canvas) { s.main.mma.Draw(c, s.main.at.warp, s.lane, s.pickLane) }}
 	stack(c, fragments, s.contextPart(c), s.memoryPart(s.main, ptx.Generic))
 }
 

@@ -51,11 +51,11 @@ type Options struct {
 // Screen is the visualizer. It leaves the title bar to whoever embeds it.
 type Screen struct {
 	options      Options
-	main, before *subject
-	peers        []*subject
+	main, before *kernel
+	peers        []*kernel
 	properties   device.Properties
 	hasEvents    bool
-	story        story
+	pipeline     pipeline
 
 	view   View
 	zoom   zoom
@@ -70,24 +70,24 @@ type Screen struct {
 	playing bool
 	plays   int // counts starts, so that an earlier start's timer is ignored
 
-	queue shell.Queue[need]
+	queue shell.Queue[taskKey]
 }
 
 // New makes a screen. Nothing is recorded until Init.
 func New(options Options) *Screen {
 	s := &Screen{
 		options: options, view: options.View,
-		main:      &subject{target: options.Target},
-		hasEvents: options.Target.HasEvents(), story: story{role: ring.None},
+		main:      &kernel{target: options.Target},
+		hasEvents: options.Target.HasEvents(), pipeline: pipeline{role: ring.None},
 		finding: -1, speed: defaultSpeed,
 	}
-	s.queue.Wanted, s.queue.Task, s.queue.Done = s.needs, s.task, s.taskDone
+	s.queue.Wanted, s.queue.Task, s.queue.Done = s.wanted, s.task, s.taskDone
 	if options.Before != nil {
-		s.before = &subject{target: options.Before}
+		s.before = &kernel{target: options.Before}
 	}
 	for _, peer := range options.Peers {
 		if peer.Name != options.Target.Name && (options.Before == nil || peer.Name != options.Before.Name) {
-			s.peers = append(s.peers, &subject{target: peer})
+			s.peers = append(s.peers, &kernel{target: peer})
 		}
 	}
 	return s
@@ -134,7 +134,7 @@ func (s Standalone) Draw(c canvas.Canvas) {
 }
 
 func (s *Screen) checkStatus() string {
-	check := need{kind: needCheck}
+	check := taskKey{kind: taskCheck}
 	switch {
 	case len(s.findings) > 0:
 		return "✗ " + panel.Plural(len(s.findings), "finding") + " · "

@@ -82,12 +82,12 @@ func (c Canvas) Rest() Canvas {
 	return c.From(0, rows+1)
 }
 
-// Wash puts what has been drawn on a pale wash of the ink: see Style.On.
-func (c Canvas) Wash(ink Style) {
+// Tint puts what has been drawn on a pale wash of the ink: see Style.On.
+func (c Canvas) Tint(colour Style) {
 	for y := range c.H {
 		row := c.buffer.row(c.top + y)[c.left : c.left+c.W]
 		for x := range row {
-			row[x].style = row[x].style.On(ink)
+			row[x].style = row[x].style.On(colour)
 		}
 	}
 }

@@ -21,14 +21,14 @@ const (
 // SVG draws the frame as a picture. Blocks and rules are drawn as shapes, so
 // that they join up whichever font the viewer has.
 func (b *Buffer) SVG(theme *Theme) string {
-	p := picture{theme: theme, paper: cmp.Or[color.Color](theme.background, color.Black), pen: lipgloss.Color("#dde2ea")}
-	if !isDark(p.paper) {
-		p.pen = lipgloss.Color("#1d2229")
+	p := picture{theme: theme, background: cmp.Or[color.Color](theme.background, color.Black), foreground: lipgloss.Color("#dde2ea")}
+	if !isDark(p.background) {
+		p.foreground = lipgloss.Color("#1d2229")
 	}
 	width, height := b.width*cellWidth+2*margin, b.height*cellHeight+2*margin
 	fmt.Fprintf(&p.out, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%[2]d" `+
 		`font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" font-size="%v">`+"\n", width, height, fontSize)
-	p.rect(0, 0, float64(width), float64(height), p.paper)
+	p.rect(0, 0, float64(width), float64(height), p.background)
 	for y := range b.height {
 		p.backgrounds(b.row(y), y)
 		p.foregrounds(b.row(y), y)
@@ -38,20 +38,20 @@ func (b *Buffer) SVG(theme *Theme) string {
 }
 
 type picture struct {
-	out        strings.Builder
-	theme      *Theme
-	paper, pen color.Color
+	out                    strings.Builder
+	theme                  *Theme
+	background, foreground color.Color
 }
 
-func (p *picture) colours(style Style) (ink, ground color.Color) {
-	ink, ground = cmp.Or(p.theme.inks[style.ink()], p.pen), cmp.Or(p.theme.wash(style), p.paper)
+func (p *picture) colours(style Style) (colour, ground color.Color) {
+	colour, ground = cmp.Or(p.theme.colours[style.colour()], p.foreground), cmp.Or(p.theme.tint(style), p.background)
 	if p.theme.faint(style) {
-		ink = blend(ground, ink, 0.55)
+		colour = blend(ground, colour, 0.55)
 	}
 	if style&Reverse != 0 {
-		return ground, ink
+		return ground, colour
 	}
-	return ink, ground
+	return colour, ground
 }
 
 // runLength counts the cells from the first on that belong with it.
@@ -66,7 +66,7 @@ func runLength(cells []cell, belongs func(cell) bool) int {
 func (p *picture) backgrounds(row []cell, y int) {
 	for x := 0; x < len(row); {
 		length := runLength(row[x:], func(cell) bool { return true })
-		if _, ground := p.colours(row[x].style); ground != p.paper {
+		if _, ground := p.colours(row[x].style); ground != p.background {
 			p.shape(x, y, length, shape{0, 0, 1, 1}, ground)
 		}
 		x += length
@@ -76,7 +76,7 @@ func (p *picture) backgrounds(row []cell, y int) {
 func (p *picture) foregrounds(row []cell, y int) {
 	for x := 0; x < len(row); {
 		first, length := row[x], 1
-		ink, ground := p.colours(first.style)
+		colour, ground := p.colours(first.style)
 		shapes, density := shapesOf(first.glyph)
 		switch {
 		case len(shapes) == 1 && shapes[0].width == 1:
@@ -85,17 +85,17 @@ func (p *picture) foregrounds(row []cell, y int) {
 			length = runLength(row[x:], func(c cell) bool {
 				return c.glyph == "" || len(first.glyph) == 1 && len(c.glyph) == 1 && c.glyph != " "
 			})
-			p.text(x, y, row[x:x+length], ink)
+			p.text(x, y, row[x:x+length], colour)
 		}
 		for _, part := range shapes {
-			p.shape(x, y, length, part, blend(ground, ink, density))
+			p.shape(x, y, length, part, blend(ground, colour, density))
 		}
 		x += length
 	}
 }
 
-func (p *picture) text(x, y int, word []cell, ink color.Color) {
-	fmt.Fprintf(&p.out, `<text x="%d" y="%d" fill="%s"`, margin+x*cellWidth, margin+y*cellHeight+baseline, opaque(ink).Hex())
+func (p *picture) text(x, y int, word []cell, colour color.Color) {
+	fmt.Fprintf(&p.out, `<text x="%d" y="%d" fill="%s"`, margin+x*cellWidth, margin+y*cellHeight+baseline, opaque(colour).Hex())
 	if len(word) > 1 {
 		fmt.Fprintf(&p.out, ` textLength="%d"`, len(word)*cellWidth)
 	}

@@ -25,21 +25,21 @@ func (r Request) wavefronts() (all []wavefront) {
 		first := len(all)
 		for lane := range group.Lanes() {
 			bank, word := bankOf(r.Addr[lane]), r.Addr[lane]/access.BankBytes
-			turn := slices.IndexFunc(all[first:], func(w wavefront) bool {
-				return w.banks[bank] == 0 || !r.queues() && r.Addr[w.banks[bank].First()]/access.BankBytes == word
+			wave := slices.IndexFunc(all[first:], func(w wavefront) bool {
+				return w.banks[bank] == 0 || !r.serializes() && r.Addr[w.banks[bank].First()]/access.BankBytes == word
 			})
-			if turn < 0 {
-				turn = len(all) - first
-				all = append(all, wavefront{conflict: turn > 0})
+			if wave < 0 {
+				wave = len(all) - first
+				all = append(all, wavefront{conflict: wave > 0})
 			}
-			all[first+turn].banks[bank] |= 1 << lane
+			all[first+wave].banks[bank] |= 1 << lane
 		}
 	}
 	return all
 }
 
-// queues reports whether lanes that want the same word are served one by one.
-func (r Request) queues() bool { return r.Site.Op == access.Atomic && !r.Site.Aggregated }
+// serializes reports whether lanes that want the same word are served one by one.
+func (r Request) serializes() bool { return r.Site.Op == access.Atomic && !r.Site.Aggregated }
 
 // DrawBanks stacks a shared request's lanes on the banks, a row for each wavefront.
 func (r Request) DrawBanks(c canvas.Canvas) {
@@ -51,15 +51,15 @@ func (r Request) DrawBanks(c canvas.Canvas) {
 	if r.Site.CompareAndSwap {
 		verdict = ", two a row" + verdict
 	}
-	body := widget.Section(c, r.title("Banks"), (grade(cost) | canvas.Bold).Text(Plural(cost.Actual, "wavefront")), canvas.Muted.Text(verdict))
+	body := widget.Section(c, r.title("Banks"), (costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, "wavefront")), canvas.Muted.Text(verdict))
 	if body.H < 2 {
 		return
 	}
-	s, lit := newStrip(body), NoLane
+	s, highlighted := newStrip(body), NoLane
 	if r.selected(r.Mask) {
-		lit = bankOf(r.Addr[r.Lane])
+		highlighted = bankOf(r.Addr[r.Lane])
 	}
-	s.ruler(body, "bank", lit)
+	s.ruler(body, "bank", highlighted)
 	rows := body.From(0, 1)
 	shown := len(waves)
 	if shown > rows.H {
@@ -67,16 +67,16 @@ func (r Request) DrawBanks(c canvas.Canvas) {
 		r.drawDepths(rows.Row(shown), s, waves[shown:])
 	}
 	for y, w := range waves[:shown] {
-		s.label(rows, y, "wave "+tripName(y), tripName(y))
+		s.label(rows, y, "wave "+letter(y), letter(y))
 		r.drawWavefront(rows.Row(y), s, w)
 	}
-	if ink := Ink(r.Array); len(waves) < rows.H {
+	if colour := Colour(r.Array); len(waves) < rows.H {
 		several := "broadcast to several"
 		if r.Site.Op != access.Load {
 			several = "shared by several"
 		}
-		DrawKeys(rows.Sub(0, 0, rows.W, shown+2), Key(ink, "■", "a lane's word"),
-			Key(ink|canvas.Reverse, "*", several), Key(canvas.Bad, "!", "a turn lost to conflicts"))
+		DrawKeys(rows.Sub(0, 0, rows.W, shown+2), Key(colour, "■", "a lane's word"),
+			Key(colour|canvas.Reverse, "*", several), Key(canvas.Bad, "!", "a turn lost to conflicts"))
 	}
 }
 
@@ -84,7 +84,7 @@ func (r Request) drawWavefront(c canvas.Canvas, s strip, w wavefront) {
 	for bank := range access.Banks {
 		s.cell(c, bank, 1, 0).Set(0, 0, canvas.Faint, "·")
 	}
-	style, words := Ink(r.Array), arith.Ceil(r.Site.Width, access.BankBytes)
+	style, words := Colour(r.Array), arith.Ceil(r.Site.Width, access.BankBytes)
 	if w.conflict {
 		style = canvas.Bad
 		c.Set(s.left-1-min(s.left/laneLabelWidth, 1), 0, canvas.Bad|canvas.Bold, "!")

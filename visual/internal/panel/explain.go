@@ -25,7 +25,7 @@ func (r Request) Explain() canvas.Line {
 	}
 	return canvas.Line{
 		canvas.Plain.Text(r.pattern() + because),
-		(grade(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))),
+		(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))),
 		canvas.Plain.Text(after + "."),
 	}
 }
@@ -36,7 +36,7 @@ func (r Request) Brief() canvas.Line {
 		return canvas.Line{canvas.Plain.Text("The warp touches no memory at this step.")}
 	}
 	cost := r.Cost()
-	return canvas.Line{(grade(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))), canvas.Plain.Text(". " + r.pattern() + ".")}
+	return canvas.Line{(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))), canvas.Plain.Text(". " + r.pattern() + ".")}
 }
 
 // stride is the distance in bytes from each active lane's address to the next's, if that is even.
@@ -55,8 +55,8 @@ func (r Request) stride() (bytes int, even bool) {
 	return bytes, true
 }
 
-// Places counts the different addresses that the lanes ask for.
-func (r Request) Places() int {
+// DistinctAddresses counts the different addresses that the lanes ask for.
+func (r Request) DistinctAddresses() int {
 	seen := map[uint64]bool{}
 	for lane := range r.Mask.Lanes() {
 		seen[r.Addr[lane]] = true
@@ -64,8 +64,8 @@ func (r Request) Places() int {
 	return len(seen)
 }
 
-// pieces names what each lane asks for.
-func (r Request) pieces() string {
+// unitName names what each lane asks for.
+func (r Request) unitName() string {
 	switch {
 	case r.Array != nil && r.Array.ElementBytes == r.Site.Width:
 		return "elements"
@@ -86,15 +86,15 @@ func (r Request) pattern() string {
 	case even && stride == 0:
 		return fmt.Sprintf("All %d lanes %s the same %d bytes of %s", lanes, verb, width, name)
 	case even && stride == width:
-		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s", verb, r.pieces(), name)
+		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s", verb, r.unitName(), name)
 	case even && stride == -width:
-		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s, backwards", verb, r.pieces(), name)
+		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s, backwards", verb, r.unitName(), name)
 	case even && r.Array != nil && stride == r.Array.Columns*r.Array.ElementBytes:
 		return fmt.Sprintf("The lanes %s down a column of %s", verb, name)
 	case even:
 		return fmt.Sprintf("The lanes %s %s at places %d bytes apart", verb, name, max(stride, -stride))
 	}
-	return fmt.Sprintf("%d lanes %s %d different %s of %s", lanes, verb, r.Places(), r.pieces(), name)
+	return fmt.Sprintf("%d lanes %s %d different %s of %s", lanes, verb, r.DistinctAddresses(), r.unitName(), name)
 }
 
 func (r Request) explainSectors(cost access.Cost) (because, after string) {
@@ -110,7 +110,7 @@ func (r Request) explainSectors(cost access.Cost) (because, after string) {
 		return moves, fmt.Sprintf(" where %d would do: only %d of their %d bytes are used", cost.Ideal, used, fetched)
 	case used == fetched:
 		return moves, " and every byte is used"
-	case r.Site.Op == access.Load && r.Places() == 1 && r.Mask.Count() > 1:
+	case r.Site.Op == access.Load && r.DistinctAddresses() == 1 && r.Mask.Count() > 1:
 		return moves, ", broadcast to them all"
 	}
 	return moves, ", the fewest possible"
@@ -123,22 +123,22 @@ func (r Request) explainBanks(cost access.Cost) (because, after string) {
 		return "; the copy's source does not line up with these banks" + takes, fmt.Sprintf(" where %d would do", cost.Ideal)
 	case cost.Actual > cost.Ideal:
 		bank, depth := r.busiestBank()
-		clash := "different words meet in"
-		if r.queues() {
-			clash = "updates queue at"
+		conflict := "different words meet in"
+		if r.serializes() {
+			conflict = "updates queue at"
 		}
-		because = fmt.Sprintf("; %d %s bank %d%s", depth, clash, bank, takes)
+		because = fmt.Sprintf("; %d %s bank %d%s", depth, conflict, bank, takes)
 		if groups := len(r.Groups()); groups > 1 { // or the depth would seem to have nothing to do with the cost
-			because = fmt.Sprintf("; in one group, %d %s bank %d, so %d groups take ", depth, clash, bank, groups)
+			because = fmt.Sprintf("; in one group, %d %s bank %d, so %d groups take ", depth, conflict, bank, groups)
 		}
 		return because, fmt.Sprintf(" where %d would do", cost.Ideal)
 	case r.Site.CompareAndSwap:
 		return "; comparing and swapping take a turn each" + takes, ""
 	case r.Mask.Count() == 1:
 		return takes, ""
-	case r.Site.Op == access.Load && r.Places() == 1 && cost.Actual > 1:
+	case r.Site.Op == access.Load && r.DistinctAddresses() == 1 && cost.Actual > 1:
 		return ", a broadcast that is too wide to reach them all in one turn" + takes, ""
-	case r.Site.Op == access.Load && r.Places() == 1:
+	case r.Site.Op == access.Load && r.DistinctAddresses() == 1:
 		return ", which is a broadcast and no conflict" + takes, ""
 	case cost.Actual > 1:
 		return "; no conflict, but the banks serve 128 bytes a turn" + takes, ""
@@ -148,14 +148,14 @@ func (r Request) explainBanks(cost access.Cost) (because, after string) {
 
 // busiestBank finds the bank that one group asks for the most words.
 func (r Request) busiestBank() (bank, depth int) {
-	turn := 0
+	wave := 0
 	for _, w := range r.wavefronts() {
-		if turn++; !w.conflict {
-			turn = 1
+		if wave++; !w.conflict {
+			wave = 1
 		}
 		for i, lanes := range w.banks {
-			if lanes != 0 && turn > depth {
-				bank, depth = i, turn
+			if lanes != 0 && wave > depth {
+				bank, depth = i, wave
 			}
 		}
 	}

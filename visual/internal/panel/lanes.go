@@ -39,11 +39,11 @@ func (s strip) label(c canvas.Canvas, y int, names ...string) {
 }
 
 // ruler numbers the columns, or every fourth if they are narrow.
-func (s strip) ruler(c canvas.Canvas, name string, lit int) {
+func (s strip) ruler(c canvas.Canvas, name string, highlighted int) {
 	s.label(c, 0, name)
 	for i := range access.WarpSize {
 		style := canvas.Muted
-		if i == lit {
+		if i == highlighted {
 			style = canvas.Lane | canvas.Bold
 		}
 		if s.pitch > 2 || i%4 == 0 {
@@ -59,7 +59,7 @@ func (r Request) DrawLanes(c canvas.Canvas) {
 	if body.H < 2 {
 		return
 	}
-	s, trips := newStrip(body), r.trips()
+	s, servedBy := newStrip(body), r.servedBy()
 	s.ruler(body, "lane", r.Lane)
 	if r.Site.Op == access.Barrier {
 		s.label(body, 1, "waiting", "waits")
@@ -72,10 +72,10 @@ func (r Request) DrawLanes(c canvas.Canvas) {
 		case !r.Mask.Has(lane):
 		case r.Site.Op == access.Barrier:
 			style, glyph = canvas.Warn, "■"
-		case trips[lane]%2 == 0:
-			style, glyph = (Ink(r.Array) | canvas.Bold).On(Ink(r.Array)), tripName(trips[lane])
+		case servedBy[lane]%2 == 0:
+			style, glyph = (Colour(r.Array) | canvas.Bold).On(Colour(r.Array)), letter(servedBy[lane])
 		default:
-			style, glyph = (Ink(r.Array) | canvas.Bold).On(canvas.Muted), tripName(trips[lane])
+			style, glyph = (Colour(r.Array) | canvas.Bold).On(canvas.Muted), letter(servedBy[lane])
 		}
 		if lane == r.Lane {
 			style = laneStyle
@@ -86,19 +86,19 @@ func (r Request) DrawLanes(c canvas.Canvas) {
 		r.pick(body.Sub(s.left+lane*s.pitch, 0, s.pitch, body.H), 1<<lane)
 	}
 	if body.H > 2 && s.pitch > 2 && r.Site.Op != access.Barrier {
-		r.drawTargets(body.Row(2), s, trips)
+		r.drawTargets(body.Row(2), s, servedBy)
 	}
 }
 
 // drawTargets writes each lane's bank, or which of the request's cache lines it is in.
-func (r Request) drawTargets(c canvas.Canvas, s strip, trips [access.WarpSize]int) {
+func (r Request) drawTargets(c canvas.Canvas, s strip, servedBy [access.WarpSize]int) {
 	target := func(lane int) int { return bankOf(r.Addr[lane]) }
 	if r.Space == ptx.Shared {
 		s.label(c, 0, "bank")
 	} else {
 		s.label(c, 0, "line")
 		firsts := cacheLines(r.sectors())
-		target = func(lane int) int { return sort.SearchInts(firsts, trips[lane]+1) }
+		target = func(lane int) int { return sort.SearchInts(firsts, servedBy[lane]+1) }
 	}
 	for lane := range r.Mask.Lanes() {
 		s.cell(c, lane, 1, 0).Fit(0, 0, canvas.Plain.Text(strconv.Itoa(target(lane))))
@@ -112,16 +112,16 @@ func (r Request) laneNote() canvas.Line {
 	}
 	doing := "is inactive"
 	if r.Mask.Has(r.Lane) {
-		doing = verbs[r.Site.Op] + "s " + r.place(r.Addr[r.Lane])
+		doing = verbs[r.Site.Op] + "s " + r.elementName(r.Addr[r.Lane])
 	}
 	return append(note, canvas.Muted.Text(" · "), canvas.Lane.Textf("%s lane %d %s", laneGlyph, r.Lane, doing))
 }
 
-// trips gives each active lane the number of the sector or wavefront that serves it.
-func (r Request) trips() (trips [access.WarpSize]int) {
-	note := func(trip int, lanes access.Mask) {
+// servedBy gives each active lane the number of the sector or wavefront that serves it.
+func (r Request) servedBy() (servedBy [access.WarpSize]int) {
+	note := func(index int, lanes access.Mask) {
 		for lane := range lanes.Lanes() {
-			trips[lane] = trip
+			servedBy[lane] = index
 		}
 	}
 	switch {
@@ -137,5 +137,5 @@ func (r Request) trips() (trips [access.WarpSize]int) {
 			}
 		}
 	}
-	return trips
+	return servedBy
 }

@@ -42,26 +42,26 @@ func HeatOf(reads int) Mark {
 	return Heat1
 }
 
-func (m Mark) look(ink canvas.Style) (style canvas.Style, glyph, meaning string) {
+func (m Mark) look(colour canvas.Style) (style canvas.Style, glyph, meaning string) {
 	switch m {
 	case BlockTile:
-		return ink, "░", "block"
+		return colour, "░", "block"
 	case WarpTile:
-		return ink, "▒", "warp"
+		return colour, "▒", "warp"
 	case ThreadTile:
 		return canvas.Lane, "▓", "thread"
 	case Touched:
-		return ink, "█", "request"
+		return colour, "█", "request"
 	case TouchedByLane:
 		return laneStyle, laneGlyph, "lane"
 	case Heat1:
-		return ink, "░", "once"
+		return colour, "░", "once"
 	case Heat2:
-		return ink, "▒", "2–7 times"
+		return colour, "▒", "2–7 times"
 	case Heat8:
-		return ink, "▓", "8–31"
+		return colour, "▓", "8–31"
 	case Heat32:
-		return ink, "█", "32 or more"
+		return colour, "█", "32 or more"
 	default:
 		return canvas.Faint, "·", "untouched"
 	}
@@ -88,7 +88,7 @@ type Layer struct {
 type Matrix struct {
 	Title         string
 	Note          canvas.Line
-	Ink           canvas.Style
+	Colour        canvas.Style
 	Rows, Columns int
 	Layers        []Layer
 
@@ -178,7 +178,7 @@ func (m Matrix) drawCells(c canvas.Canvas, x, y axis, pitch int) {
 		}
 	}
 	for i, mark := range marks {
-		style, glyph, _ := mark.look(m.Ink)
+		style, glyph, _ := mark.look(m.Colour)
 		c.Set(i%x.cells*pitch, i/x.cells, style, glyph)
 		if mark == Untouched || mark == TouchedByLane {
 			glyph = " "

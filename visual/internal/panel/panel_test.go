@@ -6,12 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	tea "charm.land/bubbletea/v2"
 	"pgregory.net/rapid"
 
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/occupancy"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
@@ -87,7 +86,7 @@ func TestPicturesAgreeWithTheCost(t *testing.T) {
 }
 
 var (
-	tiles = Matrix{Title: "C", Ink: canvas.MatrixC, Rows: 4096, Columns: 4096, Focus: image.Rect(128, 0, 256, 128), Layers: []Layer{
+	tiles = Matrix{Title: "C", Colour: canvas.MatrixC, Rows: 4096, Columns: 4096, Focus: image.Rect(128, 0, 256, 128), Layers: []Layer{
 		{BlockTile, []image.Rectangle{image.Rect(128, 0, 256, 128)}},
 		{WarpTile, []image.Rectangle{image.Rect(192, 64, 256, 128)}},
 		{ThreadTile, []image.Rectangle{image.Rect(200, 80, 208, 96)}},

@@ -34,8 +34,8 @@ type Request struct {
 	Remark   string                 // follows a panel's title
 }
 
-// Ink is an array's colour. Shared arrays named like As or tileB take after the matrix.
-func Ink(array *access.Array) canvas.Style {
+// Colour is an array's colour. Shared arrays named like As or tileB take after the matrix.
+func Colour(array *access.Array) canvas.Style {
 	if array == nil {
 		return canvas.Accent
 	}
@@ -47,8 +47,8 @@ func Ink(array *access.Array) canvas.Style {
 	return canvas.Accent
 }
 
-// Grade colours a cost by how far it is from the ideal.
-func Grade(actual, ideal float64) canvas.Style {
+// CostColour colours a cost by how far it is from the ideal.
+func CostColour(actual, ideal float64) canvas.Style {
 	switch {
 	case actual <= 1.05*ideal:
 		return canvas.Good
@@ -58,7 +58,9 @@ func Grade(actual, ideal float64) canvas.Style {
 	return canvas.Bad
 }
 
-func grade(cost access.Cost) canvas.Style { return Grade(float64(cost.Actual), float64(cost.Ideal)) }
+func costColour(cost access.Cost) canvas.Style {
+	return CostColour(float64(cost.Actual), float64(cost.Ideal))
+}
 
 // Unit is what a cost in the space is counted in.
 func Unit(space ptx.Space) string {
@@ -76,8 +78,8 @@ func Plural(count int, noun string) string {
 	return fmt.Sprint(count, " ", noun)
 }
 
-// tripName is the letter of a request's nth sector or wavefront.
-func tripName(n int) string { return "abcdefghijklmnopqrstuvwxyzABCDEF"[n : n+1] }
+// letter is the letter of a request's nth sector or wavefront.
+func letter(n int) string { return "abcdefghijklmnopqrstuvwxyzABCDEF"[n : n+1] }
 
 // Name is the array's, or the memory's if the request reaches no array.
 func (r Request) Name() string {
@@ -90,8 +92,8 @@ func (r Request) Name() string {
 	return "shared memory"
 }
 
-// place spells an address as exactly as the array's shape is known.
-func (r Request) place(addr uint64) string {
+// elementName spells an address as exactly as the array's shape is known.
+func (r Request) elementName(addr uint64) string {
 	if r.Array == nil {
 		return fmt.Sprintf("%#x", addr)
 	}
@@ -110,12 +112,12 @@ func (r Request) place(addr uint64) string {
 	return fmt.Sprintf("%s[%d][%d]", r.Array.Name, offset/size/columns, offset/size%columns)
 }
 
-// Reach spells where the first and the last active lane go.
-func (r Request) Reach() string {
+// AddressRange spells where the first and the last active lane go.
+func (r Request) AddressRange() string {
 	if r.Mask == 0 {
 		return ""
 	}
-	first, last := r.place(r.Addr[r.Mask.First()]), r.place(r.Addr[bits.Len32(uint32(r.Mask))-1])
+	first, last := r.elementName(r.Addr[r.Mask.First()]), r.elementName(r.Addr[bits.Len32(uint32(r.Mask))-1])
 	if first == last {
 		return first
 	}

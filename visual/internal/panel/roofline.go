@@ -41,20 +41,20 @@ type Roofline struct {
 }
 
 const (
-	leastIntensity, mostIntensity = 0.03, 1000
-	leastTFLOPS                   = 0.1
+	minIntensity, maxIntensity = 0.03, 1000
+	minTFLOPS                  = 0.1
 )
 
-func (r Roofline) at(intensity, tflops float64) widget.Spot {
-	return widget.Spot{
-		X: widget.LogShare(intensity, leastIntensity, mostIntensity), Y: widget.LogShare(tflops, leastTFLOPS, 2*r.Roofs.TensorTFLOPS),
+func (r Roofline) at(intensity, tflops float64) widget.Point {
+	return widget.Point{
+		X: widget.LogFraction(intensity, minIntensity, maxIntensity), Y: widget.LogFraction(tflops, minTFLOPS, 2*r.Roofs.TensorTFLOPS),
 	}
 }
 
 // Draw needs at least 8 rows. A few points are named where they stand. More would
 // crowd each other, so they get letters and a table.
 func (r Roofline) Draw(c canvas.Canvas) {
-	const labelWidth, mostNamed, tableWidth, leastPlotWidth = 4, 4, 23, 40
+	const labelWidth, maxNamed, tableWidth, minPlotWidth = 4, 4, 23, 40
 	note := canvas.Muted.Text("TFLOP/s against operations a byte")
 	if r.Pending {
 		note = canvas.Accent.Text("measuring…")
@@ -64,7 +64,7 @@ func (r Roofline) Draw(c canvas.Canvas) {
 		return
 	}
 	var table canvas.Canvas
-	if len(r.Points) > mostNamed && body.W > leastPlotWidth+tableWidth {
+	if len(r.Points) > maxNamed && body.W > minPlotWidth+tableWidth {
 		body, table = body.SplitLeft(body.W-tableWidth-2, 2)
 	}
 	g := widget.NewGraph(body.Sub(0, 0, body.W, body.H-1), labelWidth)
@@ -78,7 +78,7 @@ func (r Roofline) Draw(c canvas.Canvas) {
 	} else if r.drawNamed(g); slices.ContainsFunc(r.Points, func(p Point) bool { return p.TFLOPS == 0 }) {
 		keys = append(keys, Key(canvas.Plain, "○", "not timed"))
 	}
-	g.Label(r.at(mostIntensity, r.Roofs.TFLOPS), canvas.Accent.Textf("FP32 %.0f", r.Roofs.TFLOPS))
+	g.Label(r.at(maxIntensity, r.Roofs.TFLOPS), canvas.Accent.Textf("FP32 %.0f", r.Roofs.TFLOPS))
 	g.Label(r.at(r.Roofs.TensorTFLOPS/r.Roofs.TBPerSecond/2, r.Roofs.TensorTFLOPS), canvas.Accent.Textf("Tensor Cores %.0f", r.Roofs.TensorTFLOPS))
 	g.Label(r.at(0.5, r.Roofs.TBPerSecond/3), canvas.Accent.Textf("memory %.1f TB/s", r.Roofs.TBPerSecond))
 	DrawKeys(body, append(keys, Key(canvas.Accent, "⠤", "roofs, estimated"))...)
@@ -91,10 +91,10 @@ func (r Roofline) drawRoofs(g widget.Graph) {
 	for _, intensity := range []float64{0.1, 1, 10, 100} {
 		g.LabelX(r.at(intensity, 1).X, fmt.Sprint(intensity))
 	}
-	slope := func(tflops float64) widget.Spot { return r.at(tflops/r.Roofs.TBPerSecond, tflops) }
-	g.Line(canvas.Accent, slope(max(leastTFLOPS, leastIntensity*r.Roofs.TBPerSecond)), slope(r.Roofs.TensorTFLOPS))
+	slope := func(tflops float64) widget.Point { return r.at(tflops/r.Roofs.TBPerSecond, tflops) }
+	g.Line(canvas.Accent, slope(max(minTFLOPS, minIntensity*r.Roofs.TBPerSecond)), slope(r.Roofs.TensorTFLOPS))
 	for _, peak := range []float64{r.Roofs.TFLOPS, r.Roofs.TensorTFLOPS} {
-		g.Line(canvas.Accent, slope(peak), r.at(mostIntensity, peak))
+		g.Line(canvas.Accent, slope(peak), r.at(maxIntensity, peak))
 	}
 }
 
@@ -134,7 +134,7 @@ func (r Roofline) drawLettered(g widget.Graph, table canvas.Canvas) {
 	}
 }
 
-func (r Roofline) place(point Point) widget.Spot {
+func (r Roofline) place(point Point) widget.Point {
 	peak := r.Roofs.TFLOPS
 	if point.Tensor {
 		peak = r.Roofs.TensorTFLOPS

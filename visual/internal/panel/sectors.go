@@ -69,7 +69,7 @@ func (r Request) DrawSectors(c canvas.Canvas) {
 	cost := r.Cost() // more than the sectors drawn, where a copy fetches some twice
 	used, fetched := usedBytes(sectors), cost.Actual*access.SectorBytes
 	note := canvas.Line{
-		(grade(cost) | canvas.Bold).Text(Plural(cost.Actual, "sector")),
+		(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, "sector")),
 		canvas.Muted.Textf(" in %s · %d of %d bytes used", Plural(len(cacheLines(sectors)), "line"), used, fetched),
 	}
 	if note.Width()+len(r.title("Sectors")) >= c.W {
@@ -83,9 +83,9 @@ func (r Request) DrawSectors(c canvas.Canvas) {
 	if rows == 0 {
 		rows = r.drawPacked(body, sectors)
 	}
-	if ink := Ink(r.Array); rows < body.H {
-		DrawKeys(body.Sub(0, 0, body.W, rows+2), Key(ink, "■", "used"), Key(canvas.Faint, "□", "fetched, unused"),
-			Key(canvas.Faint, "·", "not fetched"), Key(ink, "▪", "partly used"))
+	if colour := Colour(r.Array); rows < body.H {
+		DrawKeys(body.Sub(0, 0, body.W, rows+2), Key(colour, "■", "used"), Key(canvas.Faint, "□", "fetched, unused"),
+			Key(canvas.Faint, "·", "not fetched"), Key(colour, "▪", "partly used"))
 	}
 }
 
@@ -121,7 +121,7 @@ func (r Request) drawCacheLines(c canvas.Canvas, sectors []sector) int {
 // lineName is the first element of the sector's cache line.
 func (r Request) lineName(s sector) string {
 	if start := s.line() * access.LineBytes; r.Array == nil || r.Array.Holds(r.Space, start) {
-		return r.place(start)
+		return r.elementName(start)
 	}
 	return "outside"
 }
@@ -155,20 +155,20 @@ func (r Request) drawSector(c canvas.Canvas, s sector, index int) {
 		return
 	}
 	marks := min(c.W-1, wordsPerSector)
-	ink, markBytes, pitch := Ink(r.Array), access.SectorBytes/marks, (c.W-1)/marks
-	var lit uint32
+	colour, markBytes, pitch := Colour(r.Array), access.SectorBytes/marks, (c.W-1)/marks
+	var highlighted uint32
 	if r.selected(s.lanes) {
-		lit = r.bytesOf(r.Lane)
+		highlighted = r.bytesOf(r.Lane)
 	}
-	c.Set(0, 0, canvas.Muted, tripName(index))
+	c.Set(0, 0, canvas.Muted, letter(index))
 	for i := range marks {
 		bytes := uint32(1<<markBytes-1) << (i * markBytes)
-		style, glyph := ink.On(ink), "■"
+		style, glyph := colour.On(colour), "■"
 		switch {
-		case bytes&lit != 0:
+		case bytes&highlighted != 0:
 			style, glyph = laneStyle, laneGlyph
 		case bytes&s.used == 0:
-			style, glyph = canvas.Faint.On(ink), "□"
+			style, glyph = canvas.Faint.On(colour), "□"
 		case bytes&s.used != bytes:
 			glyph = "▪"
 		}

@@ -23,7 +23,7 @@ func (c LineCost) each() float64 { return float64(c.Cost) / float64(max(c.Reques
 
 func (c LineCost) excess() float64 { return float64(c.Cost) / float64(max(c.Ideal, 1)) }
 
-func (c LineCost) grade() canvas.Style { return Grade(c.excess(), 1) }
+func (c LineCost) costColour() canvas.Style { return CostColour(c.excess(), 1) }
 
 // Source shows code round the current line, with each line's cost in a gutter.
 type Source struct {
@@ -65,7 +65,7 @@ func (s Source) Draw(c canvas.Canvas) {
 		_, code := line.Cut(indent)
 		row.Sub(0, 0, drawCosts(row, s.Costs[number], x+code.Width()), 1).Fit(x, 0, code...)
 		if number == s.Current {
-			row.Wash(canvas.Accent)
+			row.Tint(canvas.Accent)
 		}
 	}
 	if s.Pick != nil {
@@ -96,10 +96,10 @@ func drawCosts(row canvas.Canvas, costs []LineCost, codeWidth int) int {
 	})
 	var gutter canvas.Line
 	for _, cost := range costs {
-		gutter = append(gutter, canvas.Muted.Text(" "+cost.Array+" "), cost.grade().Textf("%.3g ", cost.each()))
+		gutter = append(gutter, canvas.Muted.Text(" "+cost.Array+" "), cost.costColour().Textf("%.3g ", cost.each()))
 	}
 	if codeWidth+gutter.Width()+1 > row.W {
-		gutter = canvas.Line{worst.grade().Textf(" %.3g ", worst.each())}
+		gutter = canvas.Line{worst.costColour().Textf(" %.3g ", worst.each())}
 	}
-	return row.Right(0, append(gutter, worst.grade().Text(widget.Spark(worst.each()/access.WarpSize)))...)
+	return row.Right(0, append(gutter, worst.costColour().Text(widget.Spark(worst.each()/access.WarpSize)))...)
 }

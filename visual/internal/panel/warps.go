@@ -108,7 +108,7 @@ func (w Warps) drawSteps(c canvas.Canvas, warp, left int) {
 	for step := from; step < len(columns) && columns[step]-left < c.W; step++ {
 		a, style := &accesses[step], canvas.Warn
 		if a.Site.Op != access.Barrier {
-			style = Ink(ArrayOf(w.Trace, a))
+			style = Colour(ArrayOf(w.Trace, a))
 		}
 		if warp == w.Warp && step == w.Step {
 			style |= canvas.Reverse
@@ -116,7 +116,7 @@ func (w Warps) drawSteps(c canvas.Canvas, warp, left int) {
 		c.Set(columns[step]-left, 0, style, StepGlyph(a))
 	}
 	if warp == w.Warp {
-		c.Wash(canvas.Accent)
+		c.Tint(canvas.Accent)
 	}
 	if w.Pick != nil {
 		c.OnClick(func(x, _ int) tea.Cmd {

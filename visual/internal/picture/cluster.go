@@ -12,14 +12,14 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-var matrixInks = map[gemm.Role]canvas.Style{gemm.A: canvas.MatrixA, gemm.B: canvas.MatrixB, gemm.C: canvas.MatrixC}
+var matrixColours = map[gemm.Role]canvas.Style{gemm.A: canvas.MatrixA, gemm.B: canvas.MatrixB, gemm.C: canvas.MatrixC}
 
 // drawLevels nests the levels of a cluster, with the capstone's function for each.
 func (scene) drawLevels(c canvas.Canvas) {
 	pad := min(c.H/24, 1)
-	frame := func(c canvas.Canvas, ink canvas.Style, level, job string) canvas.Canvas {
-		widget.Box(c, ink)
-		put(c.Inset(1, 0), 1, 0, (ink | canvas.Bold).Text(" "+level+" "), canvas.Muted.Text(job+" "))
+	frame := func(c canvas.Canvas, colour canvas.Style, level, job string) canvas.Canvas {
+		widget.Box(c, colour)
+		put(c.Inset(1, 0), 1, 0, (colour | canvas.Bold).Text(" "+level+" "), canvas.Muted.Text(job+" "))
 		return c.Inset(2, 1+pad)
 	}
 	cluster := frame(c.Sub(0, 0, c.W, 30), canvas.Accent, "cluster", "matmatdist: ranks exchange panels")
@@ -30,8 +30,8 @@ func (scene) drawLevels(c canvas.Canvas) {
 	}
 	node = frame(node, canvas.MatrixC, "node", "matmatgpu3: the CPU and GPU share columns")
 	cpu, gpu := node.SplitLeft(node.W*2/3, 1)
-	middle(frame(gpu, gpuInk, "GPU", "kernel2"), canvas.Plain.Text("shared tiles"))
-	cpu = frame(cpu, cpuInk, "multicore", "matmatthread")
+	middle(frame(gpu, gpuColour, "GPU", "kernel2"), canvas.Plain.Text("shared tiles"))
+	cpu = frame(cpu, cpuColour, "multicore", "matmatthread")
 	for _, core := range cpu.Columns(2, 1) {
 		core = frame(core, canvas.MatrixB, "core", "")
 		core = core.From(0, max(core.H-2, 0)/2)
@@ -40,8 +40,8 @@ func (scene) drawLevels(c canvas.Canvas) {
 	}
 }
 
-// places divides the canvas as the grid is, and lists the parts by rank.
-func places(c canvas.Canvas, e *panels.Exchange, gapX int) (parts []canvas.Canvas) {
+// rankAreas divides the canvas as the grid is, and lists the parts by rank.
+func rankAreas(c canvas.Canvas, e *panels.Exchange, gapX int) (parts []canvas.Canvas) {
 	tall := (c.H + 1) / e.Grid.Rows
 	for row := range e.Grid.Rows {
 		parts = append(parts, c.Sub(0, row*tall, c.W, tall-1).Columns(e.Grid.Columns, gapX)...)
@@ -51,8 +51,8 @@ func places(c canvas.Canvas, e *panels.Exchange, gapX int) (parts []canvas.Canva
 
 // drawMatrix shades each rank's block of a matrix, and has its label drawn.
 func drawMatrix(c canvas.Canvas, e *panels.Exchange, matrix gemm.Role, label func(canvas.Canvas, panels.Block)) {
-	put(c, 0, 0, (matrixInks[matrix] | canvas.Bold).Text(string(matrix)))
-	parts := places(c.From(0, 1), e, 1)
+	put(c, 0, 0, (matrixColours[matrix] | canvas.Bold).Text(string(matrix)))
+	parts := rankAreas(c.From(0, 1), e, 1)
 	for _, block := range e.Owned {
 		if block.Matrix == matrix {
 			parts[block.Owner].Fill(canvas.Faint, "░")
@@ -68,7 +68,7 @@ func (s scene) drawBlocks(c canvas.Canvas) {
 	for i, part := range body.Sub(0, 0, body.W, body.W/4).Columns(3, 3) {
 		drawMatrix(part, e, []gemm.Role{gemm.A, gemm.B, gemm.C}[i], func(c canvas.Canvas, block panels.Block) {
 			if block.Owner == rank {
-				slab(c, matrixInks[block.Matrix], fmt.Sprint(block.Rows, "×", block.Columns))
+				fillBox(c, matrixColours[block.Matrix], fmt.Sprint(block.Rows, "×", block.Columns))
 			} else {
 				middle(c, canvas.Muted.Textf(" %d ", block.Owner))
 			}
@@ -89,7 +89,7 @@ func (s scene) drawPanels(c canvas.Canvas) {
 			for _, t := range sent {
 				if p := t.Panel; p.Matrix == block.Matrix && t.From == block.Owner {
 					x, y := (p.Column-block.Column)*c.W/block.Columns, (p.Row-block.Row)*c.H/block.Rows
-					c.Sub(x, y, arith.Ceil(p.Columns*c.W, block.Columns), arith.Ceil(p.Rows*c.H, block.Rows)).Fill(matrixInks[p.Matrix], "█")
+					c.Sub(x, y, arith.Ceil(p.Columns*c.W, block.Columns), arith.Ceil(p.Rows*c.H, block.Rows)).Fill(matrixColours[p.Matrix], "█")
 				}
 			}
 			middle(c, canvas.Plain.Textf(" %d ", block.Owner))
@@ -102,16 +102,16 @@ func (s scene) drawPanels(c canvas.Canvas) {
 // drawRanks puts an arrow on the side of each rank from which a panel arrives.
 func drawRanks(c canvas.Canvas, e *panels.Exchange, sent []panels.Transfer) {
 	const gap = 7
-	parts := places(c, e, gap)
+	parts := rankAreas(c, e, gap)
 	for rank, part := range parts {
-		ink, doing := canvas.Faint, canvas.Line{canvas.Muted.Text("receives")}
+		colour, doing := canvas.Faint, canvas.Line{canvas.Muted.Text("receives")}
 		for _, matrix := range []gemm.Role{gemm.A, gemm.B} {
 			if slices.ContainsFunc(sent, func(t panels.Transfer) bool { return t.From == rank && t.Panel.Matrix == matrix }) {
-				ink, doing[0] = canvas.Accent, canvas.Plain.Text("sends")
-				doing = append(doing, (matrixInks[matrix] | canvas.Bold).Text(" "+string(matrix)))
+				colour, doing[0] = canvas.Accent, canvas.Plain.Text("sends")
+				doing = append(doing, (matrixColours[matrix] | canvas.Bold).Text(" "+string(matrix)))
 			}
 		}
-		widget.Box(part, ink)
+		widget.Box(part, colour)
 		middle(part.Row(0), canvas.Bold.Textf(" rank %d ", rank))
 		middle(part, doing...)
 	}
@@ -122,7 +122,7 @@ func drawRanks(c canvas.Canvas, e *panels.Exchange, sent []panels.Transfer) {
 		if t.Panel.Matrix == gemm.B {
 			x, y, arrows = column*wide+parts[0].W/2-1, (row+1)*tall-1, []string{"▲ B", "▼ B"}
 		}
-		switch style := matrixInks[t.Panel.Matrix] | canvas.Bold; {
+		switch style := matrixColours[t.Panel.Matrix] | canvas.Bold; {
 		case t.From > t.To:
 			put(c, x, y, style.Text(arrows[0]))
 		case t.Panel.Matrix == gemm.A:
@@ -149,13 +149,13 @@ func (s scene) drawMessages(c canvas.Canvas) {
 			for _, t := range e.Transfers {
 				if t.From == from && t.To == to {
 					bytes += t.Bytes
-					cell = matrixInks[t.Panel.Matrix].Textf("%*s", wide, string(t.Panel.Matrix)+": "+lessons.Number(float64(bytes)))
+					cell = matrixColours[t.Panel.Matrix].Textf("%*s", wide, string(t.Panel.Matrix)+": "+lessons.Number(float64(bytes)))
 				}
 			}
 			put(body, labelWidth+to*wide, y, cell)
 		}
 	}
-	if rest := body.From(0, 2+ranks*tall); rest.H >= LeastHeight {
+	if rest := body.From(0, 2+ranks*tall); rest.H >= MinHeight {
 		s.drawBlocks(rest)
 	}
 }

@@ -32,9 +32,9 @@ func (s scene) drawLoopOrder(c canvas.Canvas) {
 	}
 }
 
-// drawRungs sets what each rung keeps close beside what the GPU keeps.
-func (scene) drawRungs(c canvas.Canvas) {
-	drawTable(c, [3]canvas.Style{canvas.Bold, cpuInk, gpuInk}, [][3]string{
+// drawCPUVersions sets what each rung keeps close beside what the GPU keeps.
+func (scene) drawCPUVersions(c canvas.Canvas) {
+	drawTable(c, [3]canvas.Style{canvas.Bold, cpuColour, gpuColour}, [][3]string{
 		{"rung", "on the CPU", "as on the GPU"},
 		{"i-k-j", "whole 64-byte cache lines", "whole 32-byte sectors"},
 		{"blocked", "a block of B in the L2 cache", "tiles in shared memory"},
@@ -44,7 +44,7 @@ func (scene) drawRungs(c canvas.Canvas) {
 }
 
 // drawTable spreads three columns over the room. The first row heads them.
-func drawTable(c canvas.Canvas, inks [3]canvas.Style, table [][3]string) {
+func drawTable(c canvas.Canvas, colours [3]canvas.Style, table [][3]string) {
 	widths, step := [3]int{}, pitch(c.From(0, 2), len(table)-1, 2)
 	for _, row := range table {
 		for i, cell := range row {
@@ -56,7 +56,7 @@ func drawTable(c canvas.Canvas, inks [3]canvas.Style, table [][3]string) {
 	for i, head := range table[0] {
 		put(c, x, 0, canvas.Bold.Text(head))
 		for y, row := range table[1:] {
-			put(c, x, 2+y*step, inks[i].Text(row[i]))
+			put(c, x, 2+y*step, colours[i].Text(row[i]))
 		}
 		x += widths[i] + gap
 	}

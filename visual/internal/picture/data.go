@@ -34,19 +34,19 @@ type recording struct {
 	name     string
 	card     string // empty for the simulator
 	grid     device.Dim3
-	evidence *lessons.Evidence
-	columns  [][]int        // as panel.Align gives them
-	product  *panel.Product // nil without Tensor Cores
-	ring     *ring.Ring     // nil without events
+	evidence *lessons.KernelRun
+	columns  [][]int    // as panel.Align gives them
+	product  *panel.MMA // nil without Tensor Cores
+	ring     *ring.Ring // nil without events
 
 	tile   image.Rectangle // of C
 	owners []int           // each element's thread, row by row, or nobody
 }
 
 const (
-	nobody = -1
-	// mostOwned is the largest tile whose owners are looked up.
-	mostOwned = 1 << 17
+	noOwner = -1
+	// maxOwned is the largest tile whose owners are looked up.
+	maxOwned = 1 << 17
 )
 
 // Traces are what was recorded of a kernel's first block.
@@ -66,7 +66,7 @@ func NewData(facts *lessons.Facts, profile card.Profile, traces []Traces) *Data 
 		t := traces[i]
 		r := &recording{
 			Trace: t.Start, name: e.Target.Name, card: t.Card, evidence: e,
-			columns: panel.Align(t.Start.Warps), product: panel.ProductOf(e.Target.PTX, t.Kernel), grid: t.Grid,
+			columns: panel.Align(t.Start.Warps), product: panel.FindMMA(e.Target.PTX, t.Kernel), grid: t.Grid,
 		}
 		if r.findOwners(t.End); t.Events != nil {
 			r.ring = ring.New(t.Events)
@@ -88,11 +88,11 @@ func (r *recording) findOwners(end *access.Trace) {
 			}
 		}
 	}
-	if r.tile.Dx()*r.tile.Dy() > mostOwned {
+	if r.tile.Dx()*r.tile.Dy() > maxOwned {
 		r.tile = image.Rectangle{}
 		return
 	}
-	r.owners = slices.Repeat([]int{nobody}, r.tile.Dx()*r.tile.Dy())
+	r.owners = slices.Repeat([]int{noOwner}, r.tile.Dx()*r.tile.Dy())
 	for area, thread := range stored {
 		for x := area.Min.X; x < area.Max.X; x++ {
 			r.owners[r.index(x, area.Min.Y)] = thread

@@ -37,7 +37,7 @@ func (s scene) drawTileLimits(c canvas.Canvas) {
 		x := put(verdicts, 0, y, canvas.Plain.Textf("%3.0f%% ", 100*o.Fraction()), canvas.Muted.Text(string(o.LimitedBy[0])))
 		if tile == builtin.DynamicTile(p) {
 			put(verdicts, x+1, y, (canvas.Good | canvas.Bold).Text("◀ chosen"))
-			body.Row(y).Wash(canvas.Good)
+			body.Row(y).Tint(canvas.Good)
 		}
 	}
 }

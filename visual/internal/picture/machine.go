@@ -21,9 +21,9 @@ func (s scene) cardName() string {
 	return widget.ShortCard(s.Card.Name)
 }
 
-// framed draws a titled box, and returns its inside.
-func framed(c canvas.Canvas, ink canvas.Style, title string) canvas.Canvas {
-	widget.Box(c, ink)
+// titledBox draws a titled box, and returns its inside.
+func titledBox(c canvas.Canvas, colour canvas.Style, title string) canvas.Canvas {
+	widget.Box(c, colour)
 	put(c.Inset(1, 0), 0, 0, canvas.Bold.Text(" "+title+" "))
 	return c.Inset(2, 1)
 }
@@ -31,13 +31,13 @@ func framed(c canvas.Canvas, ink canvas.Style, title string) canvas.Canvas {
 func (s scene) drawCard(c canvas.Canvas) {
 	c = caption(c.Sub(0, 0, c.W, 28), canvas.Muted.Textf("GPU › GPCs (not reported by the driver) › %d TPCs › %d SMs", s.Card.SMs/2, s.Card.SMs))
 	chip, sm := c.SplitLeft(max(c.W/2-6, 31), 1)
-	chip = framed(chip, canvas.Muted, s.cardName())
+	chip = titledBox(chip, canvas.Muted, s.cardName())
 	thick := 1 + chip.H/16
 	chip, memory := chip.SplitBottom(2*thick, 0)
-	slab(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+size(s.Card.L2Bytes))
-	slab(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.profile.MemoryBytes))
+	fillBox(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+size(s.Card.L2Bytes))
+	fillBox(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.profile.MemoryBytes))
 	s.drawSMs(chip)
-	s.drawSM(framed(sm, canvas.Accent, "One SM"))
+	s.drawSM(titledBox(sm, canvas.Accent, "One SM"))
 }
 
 // drawSMs draws each TPC as a pair, as large as the room allows. The first SM is the one that is opened up.
@@ -50,13 +50,13 @@ func (s scene) drawSMs(c canvas.Canvas) {
 	}
 	across := max((c.W+1)/(2*width+1), 1)
 	for sm := range s.Card.SMs {
-		ink := canvas.Muted
+		colour := canvas.Muted
 		if sm == 0 {
-			ink = canvas.Accent | canvas.Reverse
+			colour = canvas.Accent | canvas.Reverse
 		}
 		cell := c.Sub(sm/2%across*(2*width+1)+sm%2*width, sm/2/across*pitch, width, 1)
-		if cell.Fill(ink, "■"); width == 2 {
-			put(cell, 0, 0, (ink.On(canvas.Muted + canvas.Style(sm%2))).Text("SM"))
+		if cell.Fill(colour, "■"); width == 2 {
+			put(cell, 0, 0, (colour.On(canvas.Muted + canvas.Style(sm%2))).Text("SM"))
 		}
 	}
 }
@@ -65,15 +65,15 @@ func (s scene) drawSM(c canvas.Canvas) {
 	p, thick := s.profile, 1+c.H/16
 	cores, schedulers := p.FP32Cores, p.Partitions
 	c, memory := c.SplitBottom(2*thick, 0)
-	slab(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
-	slab(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
+	fillBox(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
+	fillBox(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
 	c, key := c.SplitBottom(1, 0)
 	middle(key, canvas.Good.Text("●"), canvas.Muted.Textf(" %d CUDA cores, %d Tensor Cores", cores, schedulers))
 	for _, part := range c.Columns(schedulers, 1) {
 		top, rest := part.SplitTop(thick, thick-1)
-		slab(top, canvas.Accent, "scheduler")
+		fillBox(top, canvas.Accent, "scheduler")
 		rest, tensor := rest.SplitBottom(max(rest.H/3, 1), thick-1)
-		slab(tensor, canvas.Warn, "Tensor")
+		fillBox(tensor, canvas.Warn, "Tensor")
 		const across = 8
 		down, pitch := arith.Ceil(cores/schedulers, across), max(rest.W/across+rest.W%across/(across-1), 1)
 		rest = rest.From((rest.W-(across-1)*pitch-1)/2, max(rest.H-down, 0)/2)
@@ -99,8 +99,8 @@ func (s scene) drawThreads(c canvas.Canvas) {
 	put(body, 0, 0, canvas.Muted.Text("y\\x"))
 	for thread := range block.Count() {
 		at, warp := block.At(thread), thread/access.WarpSize
-		ink := [...]canvas.Style{canvas.MatrixA, canvas.MatrixB, canvas.MatrixC, canvas.Good}[warp%4]
-		style, y := ink.On(ink), 1+at.Y*tall
+		colour := [...]canvas.Style{canvas.MatrixA, canvas.MatrixB, canvas.MatrixC, canvas.Good}[warp%4]
+		style, y := colour.On(colour), 1+at.Y*tall
 		if thread == index {
 			style = canvas.Lane | canvas.Bold | canvas.Reverse
 		}
@@ -108,7 +108,7 @@ func (s scene) drawThreads(c canvas.Canvas) {
 		put(body, 4+at.X*pitch, y, style.Textf("%*d", pitch-1, thread%access.WarpSize))
 		put(body, 0, y, canvas.Muted.Textf("%d", at.Y))
 		if thread%access.WarpSize == 0 {
-			put(body, 5+block.X*pitch, y, (ink|canvas.Bold).Textf("◀ warp %d", warp))
+			put(body, 5+block.X*pitch, y, (colour|canvas.Bold).Textf("◀ warp %d", warp))
 		}
 	}
 	put(body, 0, min(2+block.Y*tall, body.H-1), canvas.Lane.Textf("Thread x=%d, y=%d", chosen.X, chosen.Y),
@@ -119,7 +119,7 @@ func (s scene) drawThreads(c canvas.Canvas) {
 func (s scene) drawMemories(c canvas.Canvas) {
 	levels := []struct {
 		name, users string
-		ink         canvas.Style
+		colour      canvas.Style
 		bytes       int
 	}{
 		{"registers", "on each SM; a thread's own, and the fastest", canvas.MatrixC, s.Card.RegistersPerSM * registerBytes},
@@ -133,8 +133,8 @@ func (s scene) drawMemories(c canvas.Canvas) {
 		const smallest = 1 << 10
 		width := int(float64(body.W) * math.Log(float64(level.bytes)/smallest) / math.Log(float64(s.profile.MemoryBytes)/smallest))
 		band := body.Sub(0, i*pitch, body.W, max(pitch-1, 2))
-		put(band, 0, 0, (level.ink | canvas.Bold).Text(level.name), canvas.Muted.Text("  "+level.users))
-		slab(band.Sub(0, 1, width, band.H), level.ink, size(level.bytes))
+		put(band, 0, 0, (level.colour | canvas.Bold).Text(level.name), canvas.Muted.Text("  "+level.users))
+		fillBox(band.Sub(0, 1, width, band.H), level.colour, size(level.bytes))
 	}
 }
 
@@ -149,17 +149,17 @@ func (s scene) drawLaunch(c canvas.Canvas) {
 	}
 	host, gpu := 1, 2+thick
 	put(body, 0, host+(thick-1)/2, canvas.Bold.Text("host"))
-	slab(span(host, thick, 0, 20), canvas.MatrixB, "copy A, B")
-	slab(span(host, thick, 20, 33), canvas.Accent, "launch")
+	fillBox(span(host, thick, 0, 20), canvas.MatrixB, "copy A, B")
+	fillBox(span(host, thick, 20, 33), canvas.Accent, "launch")
 	middle(span(host, thick, 33, 82), canvas.Muted.Text("free, until it waits for C"))
-	slab(span(host, thick, 82, 100), canvas.MatrixB, "copy C")
+	fillBox(span(host, thick, 82, 100), canvas.MatrixB, "copy C")
 	put(body, 0, gpu+(thick-1)/2, canvas.Bold.Text("GPU"))
-	slab(span(gpu, thick, 0, 20), canvas.MatrixB, "receive")
-	slab(span(gpu, thick, 30, 82), canvas.Good, "the kernel runs")
-	slab(span(gpu, thick, 82, 100), canvas.MatrixB, "send")
+	fillBox(span(gpu, thick, 0, 20), canvas.MatrixB, "receive")
+	fillBox(span(gpu, thick, 30, 82), canvas.Good, "the kernel runs")
+	fillBox(span(gpu, thick, 82, 100), canvas.MatrixB, "send")
 	for i, timer := range []struct {
 		name, measures string
-		ink            canvas.Style
+		colour         canvas.Style
 		from, to       int
 	}{
 		{"host timer", "wrong", canvas.Bad, 20, 33},
@@ -169,9 +169,9 @@ func (s scene) drawLaunch(c canvas.Canvas) {
 		y := gpu + thick + 1 + 2*i
 		put(body, 0, y, canvas.Muted.Text(timer.name))
 		line := span(y, 1, timer.from, timer.to)
-		line.Fill(timer.ink, "─")
-		line.Set(0, 0, timer.ink, "├")
-		line.Set(line.W-1, 0, timer.ink, "┤")
-		middle(line, timer.ink.Text(timer.measures))
+		line.Fill(timer.colour, "─")
+		line.Set(0, 0, timer.colour, "├")
+		line.Set(line.W-1, 0, timer.colour, "┤")
+		middle(line, timer.colour.Text(timer.measures))
 	}
 }

@@ -21,7 +21,7 @@ func (s scene) drawMatrices(c canvas.Canvas, focus image.Rectangle, layers [3][]
 		rows, columns := s.Size.Shape(gemm.Matrices[i])
 		panel.Matrix{
 			Title: string(gemm.Matrices[i]), Note: canvas.Line{canvas.Muted.Textf("%d×%d", rows, columns)},
-			Ink: canvas.MatrixA + canvas.Style(i), Rows: rows, Columns: columns, Layers: layers[i], Focus: focus,
+			Colour: canvas.MatrixA + canvas.Style(i), Rows: rows, Columns: columns, Layers: layers[i], Focus: focus,
 		}.Draw(column)
 	}
 }
@@ -41,7 +41,7 @@ func (s scene) drawLanes(c canvas.Canvas) {
 	a, b := r.loads(ptx.Global, "A"), r.loads(ptx.Global, "B")
 	steps := min(len(a), len(b), access.WarpSize)
 	if steps == 0 {
-		absent(c, r, "does not start by loading A and B")
+		drawNothing(c, r, "does not start by loading A and B")
 		return
 	}
 	k, layers := s.position(steps), [3][]panel.Layer{2: {layer(panel.Touched, r.warpTile(0))}}
@@ -76,15 +76,15 @@ func (s scene) drawTiles(c canvas.Canvas) {
 		}
 	}
 	if tiles = slices.DeleteFunc(tiles, func(t [2]image.Rectangle) bool { return t[0].Empty() || t[1].Empty() }); len(tiles) == 0 {
-		absent(c, r, "does not start by loading A and B")
+		drawNothing(c, r, "does not start by loading A and B")
 		return
 	}
-	turn, layers := s.position(len(tiles)), [3][]panel.Layer{2: {layer(panel.Touched, r.tile)}}
+	pair, layers := s.position(len(tiles)), [3][]panel.Layer{2: {layer(panel.Touched, r.tile)}}
 	for i := range 2 {
-		layers[i] = []panel.Layer{layer(panel.BlockTile, tiles[0][i].Union(tiles[len(tiles)-1][i])), layer(panel.Touched, tiles[turn][i])}
+		layers[i] = []panel.Layer{layer(panel.BlockTile, tiles[0][i].Union(tiles[len(tiles)-1][i])), layer(panel.Touched, tiles[pair][i])}
 	}
 	c = caption(c, canvas.Plain.Textf("Pair %d: the first block has k = %s of A and B in shared memory.",
-		turn+1, interval(tiles[turn][0].Min.X, tiles[turn][0].Max.X)))
+		pair+1, interval(tiles[pair][0].Min.X, tiles[pair][0].Max.X)))
 	s.drawMatrices(c, image.Rectangle{}, layers)
 }
 
@@ -93,7 +93,7 @@ func (s scene) drawGrid(c canvas.Canvas) {
 	r := s.now()
 	tile := r.tile.Size()
 	if r.tile.Empty() {
-		absent(c, r, "stores no tile of C")
+		drawNothing(c, r, "stores no tile of C")
 		return
 	}
 	sizes := []image.Point{{tile.X*3 + tile.X/4, tile.Y*2 + tile.Y*2/5}, {tile.X * 3, tile.Y * 2}, {tile.X*2 + 1, tile.Y + 1}}
@@ -129,34 +129,34 @@ func (s scene) drawReuse(c canvas.Canvas) {
 		r := s.recordings[i]
 		body := widget.Section(band, r.name, canvas.Muted.Text("a dot for each read of one element of A or B"))
 		for _, space := range []ptx.Space{ptx.Global, ptx.Shared} {
-			reads, ink := int(r.loadedBytes(space)/inputBytes+0.5), map[ptx.Space]canvas.Style{ptx.Global: canvas.MatrixB, ptx.Shared: canvas.MatrixA}[space]
-			put(body, 0, 0, canvas.Muted.Textf("from %s ", space), (ink|canvas.Bold).Textf("%6s×", finding.Count(reads)))
+			reads, colour := int(r.loadedBytes(space)/inputBytes+0.5), map[ptx.Space]canvas.Style{ptx.Global: canvas.MatrixB, ptx.Shared: canvas.MatrixA}[space]
+			put(body, 0, 0, canvas.Muted.Textf("from %s ", space), (colour|canvas.Bold).Textf("%6s×", finding.Count(reads)))
 			dots, pitch := body.From(labelWidth, 0), 1
 			if dots.W/2*(band.H-2) >= reads {
 				pitch = 2
 			}
 			across := max(dots.W/pitch, 1)
 			for dot := range min(reads, across*dots.H) {
-				dots.Set(dot%across*pitch, dot/across, ink, "●")
+				dots.Set(dot%across*pitch, dot/across, colour, "●")
 			}
 			body = body.From(0, max(arith.Ceil(reads, across), 1))
 		}
 	}
 }
 
-// toy is a matrix small enough to draw with every address.
-type toy struct {
+// smallMatrix is a matrix small enough to draw with every address.
+type smallMatrix struct {
 	rows, columns int
 	address       func(row, column int) int
-	lit           func(row, column int) bool
+	highlighted   func(row, column int) bool
 }
 
 // each visits the elements, with their style.
-func (t toy) each(visit func(row, column int, style canvas.Style)) {
+func (t smallMatrix) each(visit func(row, column int, style canvas.Style)) {
 	for row := range t.rows {
 		for column := range t.columns {
 			style := canvas.Muted.On(canvas.Muted)
-			if t.lit(row, column) {
+			if t.highlighted(row, column) {
 				style = canvas.MatrixA | canvas.Bold | canvas.Reverse
 			}
 			visit(row, column, style)
@@ -165,7 +165,7 @@ func (t toy) each(visit func(row, column int, style canvas.Style)) {
 }
 
 // drawTable draws the matrix with each element's address, in cells of some rows.
-func (t toy) drawTable(c canvas.Canvas, tall int) {
+func (t smallMatrix) drawTable(c canvas.Canvas, tall int) {
 	wide := 2 + 2*tall
 	t.each(func(row, column int, style canvas.Style) {
 		cell := c.Sub(column*wide, row*tall, wide, tall)
@@ -175,7 +175,7 @@ func (t toy) drawTable(c canvas.Canvas, tall int) {
 }
 
 // drawMemory draws the same elements in the order of their addresses.
-func (t toy) drawMemory(c canvas.Canvas) {
+func (t smallMatrix) drawMemory(c canvas.Canvas) {
 	wide := c.W / (t.rows * t.columns)
 	t.each(func(row, column int, style canvas.Style) {
 		cell := c.Sub(t.address(row, column)*wide, 0, wide, c.H)
@@ -187,10 +187,10 @@ func (t toy) drawMemory(c canvas.Canvas) {
 func (s scene) drawLayout(c canvas.Canvas) {
 	const height, width = 4, 6
 	at := s.position(2 * height)
-	t := toy{height, width, func(row, column int) int { return row*width + column }, func(_, column int) bool { return column == at/2 }}
+	t := smallMatrix{height, width, func(row, column int) int { return row*width + column }, func(_, column int) bool { return column == at/2 }}
 	words := fmt.Sprintf("Column %d is A[row * %d + %d].\nIts elements lie %d apart: the leading dimension.", at/2, width, at/2, width)
 	if at%2 == 1 {
-		t.lit = func(row, _ int) bool { return row == at/2 }
+		t.highlighted = func(row, _ int) bool { return row == at/2 }
 		words = fmt.Sprintf("Row %d is A[%d * %d + k].\nIts elements lie side by side.", at/2, at/2, width)
 	}
 	tall := min(max((c.H-5)/(height+1), 1), 3)
@@ -213,7 +213,7 @@ func (s scene) drawTranspose(c canvas.Canvas) {
 		{"As[k][row], transposed", "one vector", func(row, column int) int { return column*height + row }},
 	}
 	for i, band := range rows(c, len(layouts)) {
-		t := toy{height, width, layouts[i].address, func(_, column int) bool { return column == k }}
+		t := smallMatrix{height, width, layouts[i].address, func(_, column int) bool { return column == k }}
 		body := widget.Section(band, layouts[i].title, canvas.Muted.Textf("a thread's rows at k = %d are ", k), canvas.Bold.Text(layouts[i].note))
 		tall := min(max((body.H-1)/(height+1), 1), 2)
 		t.drawTable(body, tall)

@@ -6,7 +6,7 @@ import (
 )
 
 func drawNames(c canvas.Canvas, names [][3]string) {
-	drawTable(c, [3]canvas.Style{canvas.Muted, gpuInk, canvas.MatrixC}, append([][3]string{{"", "CUDA", "OpenCL"}}, names...))
+	drawTable(c, [3]canvas.Style{canvas.Muted, gpuColour, canvas.MatrixC}, append([][3]string{{"", "CUDA", "OpenCL"}}, names...))
 }
 
 func (scene) drawKernelNames(c canvas.Canvas) {
@@ -44,7 +44,7 @@ func (scene) drawEvents(c canvas.Canvas) {
 		body := widget.Section(bands[i], title).From(0, 1)
 		start, end, thick := body.W*2/5, body.W*4/5, 1+2*min(c.H/18, 1)
 		body.Sub(0, thick/2, body.W, 1).Fill(canvas.Faint, "─")
-		slab(body.Sub(start, 0, end-start, thick), canvas.Accent, "the kernel runs")
+		fillBox(body.Sub(start, 0, end-start, thick), canvas.Accent, "the kernel runs")
 		instants := map[int]string{start: "start", end - 1: "stop"}
 		call := canvas.Good.Text("cudaEventElapsedTime(&ms, start, stop)")
 		if i == 1 {

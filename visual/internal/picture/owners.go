@@ -11,14 +11,14 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// mosaic is an area of C, cut into the largest equal pieces that each have one owner.
-type mosaic struct {
+// ownerMap is an area of C, cut into the largest equal pieces that each have one owner.
+type ownerMap struct {
 	area  image.Rectangle
 	piece image.Point
 	owner func(x, y int) int
 }
 
-func newMosaic(area image.Rectangle, owner func(x, y int) int) mosaic {
+func newOwnerMap(area image.Rectangle, owner func(x, y int) int) ownerMap {
 	piece := area.Size()
 	for y := area.Min.Y; y < area.Max.Y; y++ {
 		for x := area.Min.X; x < area.Max.X; x++ {
@@ -30,11 +30,11 @@ func newMosaic(area image.Rectangle, owner func(x, y int) int) mosaic {
 			}
 		}
 	}
-	return mosaic{area, piece, owner}
+	return ownerMap{area, piece, owner}
 }
 
 // draw labels each piece with its owner. Pieces that have no room are left out.
-func (m mosaic) draw(c canvas.Canvas, prefix string, lit int, litInk canvas.Style) {
+func (m ownerMap) draw(c canvas.Canvas, prefix string, highlighted int, highlightColour canvas.Style) {
 	across, down := m.area.Dx()/m.piece.X, m.area.Dy()/m.piece.Y
 	wide := max(c.W/across, 3)
 	// A cell is twice as tall as wide, so this keeps the pieces' shape where there is room.
@@ -43,10 +43,10 @@ func (m mosaic) draw(c canvas.Canvas, prefix string, lit int, litInk canvas.Styl
 		for column := range across {
 			owner, style := m.owner(m.area.Min.X+column*m.piece.X, m.area.Min.Y+row*m.piece.Y), canvas.MatrixC.On(canvas.Muted)
 			switch {
-			case owner == nobody:
+			case owner == noOwner:
 				continue
-			case owner == lit:
-				style = litInk | canvas.Bold | canvas.Reverse
+			case owner == highlighted:
+				style = highlightColour | canvas.Bold | canvas.Reverse
 			case (row+column)%2 == 0:
 				style = canvas.MatrixC.On(canvas.MatrixC)
 			}
@@ -60,13 +60,13 @@ func (m mosaic) draw(c canvas.Canvas, prefix string, lit int, litInk canvas.Styl
 func shape(area image.Rectangle) string { return fmt.Sprintf("%d×%d", area.Dy(), area.Dx()) }
 
 // drawWarpOwners shows the block's tile, cut into its warps'.
-func (r *recording) drawWarpOwners(c canvas.Canvas, lit int) {
+func (r *recording) drawWarpOwners(c canvas.Canvas, highlighted int) {
 	body := widget.Section(c, r.name, canvas.Muted.Text("block, "+shape(r.tile)))
 	prefix := ""
 	if body.W >= 16 {
 		prefix = "warp "
 	}
-	newMosaic(r.tile, func(x, y int) int { return max(r.owners[r.index(x, y)]>>5, nobody) }).draw(body, prefix, lit, canvas.Accent)
+	newOwnerMap(r.tile, func(x, y int) int { return max(r.owners[r.index(x, y)]>>5, noOwner) }).draw(body, prefix, highlighted, canvas.Accent)
 }
 
 // drawLaneOwners shows one warp's tile, cut into its lanes' pieces.
@@ -75,11 +75,11 @@ func (r *recording) drawLaneOwners(c canvas.Canvas, warp int) {
 	if tile.Empty() {
 		return
 	}
-	m := newMosaic(tile, func(x, y int) int {
-		if thread := r.owners[r.index(x, y)]; thread != nobody && thread/access.WarpSize == warp {
+	m := newOwnerMap(tile, func(x, y int) int {
+		if thread := r.owners[r.index(x, y)]; thread != noOwner && thread/access.WarpSize == warp {
 			return thread % access.WarpSize
 		}
-		return nobody
+		return noOwner
 	})
 	body := widget.Section(c, fmt.Sprintf("Lanes of warp %d", warp), canvas.Muted.Textf("%s, in pieces of %d×%d", shape(tile), m.piece.Y, m.piece.X))
 	m.draw(body, "", 0, canvas.Lane)
@@ -88,7 +88,7 @@ func (r *recording) drawLaneOwners(c canvas.Canvas, warp int) {
 func (s scene) drawOwners(c canvas.Canvas) {
 	for _, r := range s.recordings {
 		if r.tile.Empty() {
-			absent(c, r, "stores no tile of C")
+			drawNothing(c, r, "stores no tile of C")
 			return
 		}
 	}
@@ -121,31 +121,31 @@ func (s scene) drawOuterProduct(c canvas.Canvas) {
 	const wordsWidth = 31
 	down, across := s.now().threadTile()
 	if down == 0 {
-		absent(c, s.now(), "stores no tile of C")
+		drawNothing(c, s.now(), "stores no tile of C")
 		return
 	}
 	body := widget.Section(c, "One thread of "+s.now().name+", for one k", canvas.Muted.Text("all in registers"))
 	tall := min(max((body.H-1)/(down+1), 1), 3)
 	wide := min(max((body.W-wordsWidth)/(across+1), 3), 3+2*tall)
 	grid, words := body.SplitLeft(min((across+1)*wide+1, body.W-wordsWidth), 2)
-	lit := s.position(down * across)
-	cell := func(x, y int, ink canvas.Style, on bool, label string) {
-		style := ink.On(ink)
+	highlighted := s.position(down * across)
+	cell := func(x, y int, colour canvas.Style, on bool, label string) {
+		style := colour.On(colour)
 		if on {
-			style = ink | canvas.Bold | canvas.Reverse
+			style = colour | canvas.Bold | canvas.Reverse
 		}
 		part := grid.Sub(x*wide+min(x, 1), y*tall+min(y, 1), wide-1, tall)
 		part.Fill(style, " ")
 		middle(part, style.Text(label))
 	}
 	for i := range down * across {
-		cell(0, 1+i/across, canvas.MatrixA, i/across == lit/across, fmt.Sprint("a", i/across))
-		cell(1+i%across, 0, canvas.MatrixB, i%across == lit%across, fmt.Sprint("b", i%across))
-		cell(1+i%across, 1+i/across, canvas.MatrixC, i == lit, "+")
+		cell(0, 1+i/across, canvas.MatrixA, i/across == highlighted/across, fmt.Sprint("a", i/across))
+		cell(1+i%across, 0, canvas.MatrixB, i%across == highlighted%across, fmt.Sprint("b", i%across))
+		cell(1+i%across, 1+i/across, canvas.MatrixC, i == highlighted, "+")
 	}
 	text := canvas.Line{
-		canvas.MatrixC.Textf("sum[%d][%d]", lit/across, lit%across), canvas.Plain.Text(" += "), canvas.MatrixA.Textf("a[%d]", lit/across),
-		canvas.Plain.Text(" * "), canvas.MatrixB.Textf("b[%d]\n", lit%across),
+		canvas.MatrixC.Textf("sum[%d][%d]", highlighted/across, highlighted%across), canvas.Plain.Text(" += "), canvas.MatrixA.Textf("a[%d]", highlighted/across),
+		canvas.Plain.Text(" * "), canvas.MatrixB.Textf("b[%d]\n", highlighted%across),
 	}
 	for _, r := range s.recordings {
 		rows, columns := r.threadTile()

@@ -1,6 +1,6 @@
 // Package picture draws the lessons' pictures, from their kernels' traces and
-// counts and from the card's properties. Each is laid out for LeastWidth by
-// LeastHeight cells or more, and has at most one knob.
+// counts and from the card's properties. Each is laid out for MinWidth by
+// MinHeight cells or more, and has at most one knob.
 package picture
 
 import (
@@ -14,14 +14,14 @@ import (
 
 // The room that every picture makes do with.
 const (
-	LeastWidth  = 75
-	LeastHeight = 13
+	MinWidth  = 75
+	MinHeight = 13
 )
 
 // scene is a picture's data, and how far its knob has been turned.
 type scene struct {
 	*Data
-	turn int
+	knobSteps int
 }
 
 var drawings = map[lessons.Picture]struct {
@@ -57,17 +57,17 @@ var drawings = map[lessons.Picture]struct {
 	lessons.Traffic:     {draw: scene.drawTraffic},
 	lessons.Swizzle:     {scene.drawSwizzle, "column"},
 	lessons.InFlight:    {draw: scene.drawInFlight},
-	lessons.Carriers:    {draw: scene.drawCarriers},
+	lessons.Carriers:    {draw: scene.drawCopyInstructions},
 	lessons.Ring:        {scene.drawRing, "event"},
 	lessons.Roles:       {scene.drawRoles, "event"},
-	lessons.Tasks:       {draw: scene.drawTasks},
+	lessons.Tasks:       {draw: scene.drawBlockTiles},
 	lessons.Pieces:      {scene.drawPieces, "number"},
 	lessons.Products:    {draw: scene.drawProducts},
 	lessons.Precisions:  {draw: scene.drawPrecisions},
 
 	// The studies' own.
 	lessons.LoopOrder:    {scene.drawLoopOrder, "read"},
-	lessons.Rungs:        {draw: scene.drawRungs},
+	lessons.CPUVersions:  {draw: scene.drawCPUVersions},
 	lessons.SpeedBars:    {draw: scene.drawSpeedBars},
 	lessons.SpeedChart:   {draw: scene.drawSpeedChart},
 	lessons.Columns:      {scene.drawColumns, "Q"},
@@ -90,8 +90,8 @@ var drawings = map[lessons.Picture]struct {
 }
 
 // Draw draws a picture with its knob turned so many steps, either way.
-func Draw(c canvas.Canvas, name lessons.Picture, data *Data, turn int) {
-	drawings[name].draw(scene{data, turn}, c)
+func Draw(c canvas.Canvas, name lessons.Picture, data *Data, knobSteps int) {
+	drawings[name].draw(scene{data, knobSteps}, c)
 }
 
 // Rows is how many a picture needs to leave nothing out.
@@ -99,14 +99,14 @@ func Rows(name lessons.Picture) int {
 	if name == lessons.Fragments {
 		return fragmentSide + 1
 	}
-	return LeastHeight
+	return MinHeight
 }
 
 // Knob names what turning a picture's knob changes, or is empty if it has none.
 func Knob(name lessons.Picture) string { return drawings[name].knob }
 
 // position is where the knob stands, if it has so many positions.
-func (s scene) position(count int) int { return arith.Wrap(s.turn, count) }
+func (s scene) position(count int) int { return arith.Wrap(s.knobSteps, count) }
 
 // put draws as much of a line as there is room for.
 func put(c canvas.Canvas, x, y int, spans ...canvas.Span) int { return c.Row(y).Fit(x, 0, spans...) }
@@ -118,22 +118,22 @@ func middle(c canvas.Canvas, spans ...canvas.Span) {
 	}
 }
 
-// slab fills the canvas with an ink, under a label.
-func slab(c canvas.Canvas, ink canvas.Style, label string) {
-	c.Fill(ink|canvas.Reverse, " ")
-	middle(c, (ink | canvas.Reverse).Text(label))
+// fillBox fills the canvas with an ink, under a label.
+func fillBox(c canvas.Canvas, colour canvas.Style, label string) {
+	c.Fill(colour|canvas.Reverse, " ")
+	middle(c, (colour | canvas.Reverse).Text(label))
 }
 
 // caption says what a drawing shows, and returns the room below.
 func caption(c canvas.Canvas, spans ...canvas.Span) canvas.Canvas {
 	lines := canvas.Wrap(c.W, spans...)
-	top, rest := c.SplitTop(len(lines), min(c.H/(LeastHeight+5), 1))
+	top, rest := c.SplitTop(len(lines), min(c.H/(MinHeight+5), 1))
 	widget.Lines(top, lines)
 	return rest
 }
 
-// absent stands in for a picture of something that the kernel does not do.
-func absent(c canvas.Canvas, r *recording, what string) {
+// drawNothing stands in for a picture of something that the kernel does not do.
+func drawNothing(c canvas.Canvas, r *recording, what string) {
 	widget.Notice(c, canvas.Muted.Textf("There is nothing to draw: %s %s.", r.name, what))
 }
 

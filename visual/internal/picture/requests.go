@@ -12,10 +12,10 @@ import (
 )
 
 // compare gives each kernel a band. The one before usually wastes more, and needs more rows to show it.
-func (s scene) compare(c canvas.Canvas, leastRows int, draw func(canvas.Canvas, *recording)) {
+func (s scene) compare(c canvas.Canvas, minRows int, draw func(canvas.Canvas, *recording)) {
 	if len(s.recordings) == 2 {
 		var top canvas.Canvas
-		top, c = c.SplitBottom(max(c.H/3, leastRows), min(max(c.H-LeastHeight, 0), 1))
+		top, c = c.SplitBottom(max(c.H/3, minRows), min(max(c.H-MinHeight, 0), 1))
 		draw(top, s.recordings[0])
 	}
 	draw(c, s.now())
@@ -26,7 +26,7 @@ func (s scene) drawSectors(c canvas.Canvas) {
 	s.compare(c, 5, func(c canvas.Canvas, r *recording) {
 		loads := r.loads(ptx.Global, matrix)
 		if len(loads) == 0 {
-			absent(c, r, "does not start by loading "+matrix)
+			drawNothing(c, r, "does not start by loading "+matrix)
 			return
 		}
 		q := loads[0]
@@ -42,7 +42,7 @@ func (s scene) drawSectors(c canvas.Canvas) {
 func (s scene) drawLaneOrder(c canvas.Canvas) {
 	loads := s.now().loads(ptx.Global, "B")
 	if len(loads) == 0 {
-		absent(c, s.now(), "does not start by loading B")
+		drawNothing(c, s.now(), "does not start by loading B")
 		return
 	}
 	original := loads[0]
@@ -91,7 +91,7 @@ func (s scene) drawBanks(c canvas.Canvas) {
 		if q, found := r.worstLoad(array); found {
 			q.DrawBanks(c)
 		} else {
-			absent(c, r, "does not load from shared memory")
+			drawNothing(c, r, "does not load from shared memory")
 		}
 	})
 }
@@ -100,7 +100,7 @@ func (s scene) drawBanksBefore(c canvas.Canvas) {
 	if q, found := s.recordings[0].worstLoad(""); found {
 		q.DrawBanks(caption(c, q.Explain()...))
 	} else {
-		absent(c, s.recordings[0], "does not load from shared memory")
+		drawNothing(c, s.recordings[0], "does not load from shared memory")
 	}
 }
 
@@ -119,21 +119,21 @@ func (s scene) drawBankMap(c canvas.Canvas) {
 	for i, part := range c.Columns(len(layouts), 2) {
 		body, verdict := widget.Section(part, layouts[i].name).SplitBottom(1, 0)
 		columns := max((body.W+1)/3, 1)
-		lit := s.position(columns)
+		highlighted := s.position(columns)
 		read := access.Access{Site: &access.Site{Width: access.BankBytes}, Space: ptx.Shared, Mask: access.AllLanes}
 		for row := range side {
-			read.Addr[row] = uint64(layouts[i].word(row, lit) * access.BankBytes)
+			read.Addr[row] = uint64(layouts[i].word(row, highlighted) * access.BankBytes)
 			for column := range min(columns, side) {
 				style := canvas.Muted
-				if column == lit {
+				if column == highlighted {
 					style = canvas.MatrixA | canvas.Bold | canvas.Reverse
 				}
 				put(body, 3*column, row, style.Textf("%2d", layouts[i].word(row, column)%access.Banks))
 			}
 		}
 		cost := read.Cost()
-		put(verdict, 0, 0, canvas.Plain.Textf("column %d: ", lit),
-			(panel.Grade(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
+		put(verdict, 0, 0, canvas.Plain.Textf("column %d: ", highlighted),
+			(panel.CostColour(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
 	}
 }
 
@@ -149,7 +149,7 @@ func (s scene) drawWidths(c canvas.Canvas) {
 	}
 	for i, band := range rows(c, len(s.recordings)) {
 		if len(shares[i]) == 0 {
-			absent(band, s.recordings[i], "does not start by loading from global memory")
+			drawNothing(band, s.recordings[i], "does not start by loading from global memory")
 			continue
 		}
 		body := widget.Section(band, s.recordings[i].name+": a warp's share of two tiles",
@@ -159,7 +159,7 @@ func (s scene) drawWidths(c canvas.Canvas) {
 		for _, q := range shares[i] {
 			left := done * (bar.W + 1) / slices.Max(totals)
 			done += bytesOf(q)
-			slab(bar.Sub(left, 0, done*(bar.W+1)/slices.Max(totals)-left-1, bar.H), panel.Ink(q.Array), q.Name())
+			fillBox(bar.Sub(left, 0, done*(bar.W+1)/slices.Max(totals)-left-1, bar.H), panel.Colour(q.Array), q.Name())
 		}
 		first := shares[i][0]
 		put(rest, 0, 0, canvas.Muted.Textf("Each request moves %d bytes a lane, %d in all.", first.Site.Width, bytesOf(first)))
@@ -183,9 +183,9 @@ func (s scene) drawOverlap(c canvas.Canvas) {
 		body := widget.Section(band, r.name)
 		thick, width := min(max((body.H-1)/2, 1), 4), (body.W-labelWidth)/shown
 		for n, stage := range []struct {
-			name  string
-			space ptx.Space
-			ink   canvas.Style
+			name   string
+			space  ptx.Space
+			colour canvas.Style
 		}{{"fetch", ptx.Global, canvas.MatrixB}, {"compute", ptx.Shared, canvas.Good}} {
 			lane := body.Sub(0, n*(thick+1), body.W, thick)
 			put(lane, 0, (thick-1)/2, canvas.Muted.Text(stage.name))
@@ -193,7 +193,7 @@ func (s scene) drawOverlap(c canvas.Canvas) {
 			for phase, loads := range phases[:min(len(phases)-1, shown)] {
 				if len(loads) > 0 {
 					tile++
-					slab(lane.Sub(labelWidth+phase*width, 0, width-1, thick), stage.ink, fmt.Sprint("tile ", tile))
+					fillBox(lane.Sub(labelWidth+phase*width, 0, width-1, thick), stage.colour, fmt.Sprint("tile ", tile))
 				}
 				body.Sub(labelWidth+(phase+1)*width-1, 0, 1, 2*thick+1).Fill(canvas.Warn, "┃")
 			}

@@ -27,7 +27,7 @@ func (s scene) drawSwizzle(c canvas.Canvas) {
 		{"padded", func(row, column int) int { return row*(side+1) + column }},
 		{"swizzled: c ^ r", func(row, column int) int { return row*side + (column ^ row%side) }},
 	}
-	lit := s.position(side)
+	highlighted := s.position(side)
 	c = caption(c, canvas.Muted.Text("Each number is a row's nth 16 bytes, placed by the banks that hold it."))
 	for i, part := range c.Columns(len(layouts), 2) {
 		body, layout := widget.Section(part, layouts[i].name), layouts[i]
@@ -37,8 +37,8 @@ func (s scene) drawSwizzle(c canvas.Canvas) {
 		for row := range side {
 			for column := range side {
 				cell := body.Sub(layout.vec(row, column)%side*width, 1+row*height, width, height)
-				if column == lit {
-					slab(cell, canvas.MatrixA|canvas.Bold, fmt.Sprint(column))
+				if column == highlighted {
+					fillBox(cell, canvas.MatrixA|canvas.Bold, fmt.Sprint(column))
 				} else {
 					middle(cell, canvas.Muted.Textf("%d", column))
 				}
@@ -46,10 +46,10 @@ func (s scene) drawSwizzle(c canvas.Canvas) {
 		}
 		read := access.Access{Site: &access.Site{Width: vecBytes, Matrix: true}, Space: ptx.Shared, Mask: 1<<side - 1}
 		for row := range side {
-			read.Addr[row] = uint64(layout.vec(row, lit) * vecBytes) //nolint:gosec // not negative
+			read.Addr[row] = uint64(layout.vec(row, highlighted) * vecBytes) //nolint:gosec // not negative
 		}
 		cost := read.Cost()
-		put(body, 0, 1+side*height, (panel.Grade(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
+		put(body, 0, 1+side*height, (panel.CostColour(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
 		put(body, 0, 2+side*height, canvas.Muted.Textf("%d bytes a row", layout.vec(side, 0)*vecBytes/side))
 	}
 }
@@ -92,7 +92,7 @@ func (s scene) drawInFlight(c canvas.Canvas) {
 	const labelWidth, shown = 8, 5
 	r := s.now()
 	if r.stageBytes() == 0 {
-		absent(c, r, "has no cp.async between its first barriers")
+		drawNothing(c, r, "has no cp.async between its first barriers")
 		return
 	}
 	phases, stages := r.stageUses(r.stageBytes())
@@ -108,9 +108,9 @@ func (s scene) drawInFlight(c canvas.Canvas) {
 			case phase[stage].filled:
 				tiles++
 				holds[stage] = tiles
-				slab(cell, canvas.MatrixB, fmt.Sprint("fetch ", tiles))
+				fillBox(cell, canvas.MatrixB, fmt.Sprint("fetch ", tiles))
 			case phase[stage].read:
-				slab(cell, canvas.Good, fmt.Sprint("multiply ", holds[stage]))
+				fillBox(cell, canvas.Good, fmt.Sprint("multiply ", holds[stage]))
 				holds[stage] = 0
 			case holds[stage] > 0:
 				cell.Fill(canvas.MatrixB, "░")
@@ -120,16 +120,16 @@ func (s scene) drawInFlight(c canvas.Canvas) {
 	}
 }
 
-// carried is one instruction's share of a pair of tiles.
-type carried struct {
+// copyInstruction is one instruction's share of a pair of tiles.
+type copyInstruction struct {
 	array string
 	bytes int
 }
 
-// carriers lists the instructions by which the block fills one stage, and names their kind.
-func (r *recording) carriers() (all []carried, kind string) {
+// copyInstructions lists the instructions by which the block fills one stage, and names their kind.
+func (r *recording) copyInstructions() (all []copyInstruction, kind string) {
 	for _, e := range r.firstCopies() {
-		all = append(all, carried{e.Global, e.Shared[0].Bytes})
+		all = append(all, copyInstruction{e.Global, e.Shared[0].Bytes})
 	}
 	if len(all) > 0 {
 		return all, "TMA copies, by one thread"
@@ -138,17 +138,17 @@ func (r *recording) carriers() (all []carried, kind string) {
 	for warp := range r.Warps {
 		if phases := r.phases(warp, ptx.Global); phase < len(phases) {
 			for _, q := range phases[phase] {
-				all = append(all, carried{q.Name(), q.Mask.Count() * q.Site.Width})
+				all = append(all, copyInstruction{q.Name(), q.Mask.Count() * q.Site.Width})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b carried) int { return strings.Compare(a.array, b.array) })
+	slices.SortStableFunc(all, func(a, b copyInstruction) int { return strings.Compare(a.array, b.array) })
 	return all, "requests, each with an address from every lane"
 }
 
 func (r *recording) firstCopies() (copies []*access.Event) {
 	if r.ring != nil {
-		for _, m := range r.ring.Moments {
+		for _, m := range r.ring.Steps {
 			if m.Kind == access.CopyIn && m.Stage == 0 && m.Phase == 0 {
 				copies = append(copies, m.Copies...)
 			}
@@ -157,12 +157,12 @@ func (r *recording) firstCopies() (copies []*access.Event) {
 	return copies
 }
 
-// drawCarriers gives each instruction that fills a stage an area for its bytes.
-func (s scene) drawCarriers(c canvas.Canvas) {
+// drawCopyInstructions gives each instruction that fills a stage an area for its bytes.
+func (s scene) drawCopyInstructions(c canvas.Canvas) {
 	const columnBytes = 1024
 	for i, band := range rows(c, len(s.recordings)) {
 		r, total := s.recordings[i], 0
-		all, kind := r.carriers()
+		all, kind := r.copyInstructions()
 		for _, one := range all {
 			total += one.bytes
 		}
@@ -175,11 +175,11 @@ func (s scene) drawCarriers(c canvas.Canvas) {
 		body = body.Sub(0, 1, body.W, min(body.H-2, 8)/2*2)
 		scale, done := max(body.W/48, 1), 0
 		for _, one := range all {
-			ink, x := panel.Ink(&access.Array{Name: one.array}), done/columnBytes*scale
+			colour, x := panel.Colour(&access.Array{Name: one.array}), done/columnBytes*scale
 			if one.bytes >= 2*columnBytes {
-				slab(body.Sub(x, 0, one.bytes/columnBytes*scale-1, body.H), ink, one.array)
+				fillBox(body.Sub(x, 0, one.bytes/columnBytes*scale-1, body.H), colour, one.array)
 			} else {
-				body.Sub(x, done%columnBytes*body.H/columnBytes, 1, max(body.H/2-1, 1)).Fill(ink, "▌")
+				body.Sub(x, done%columnBytes*body.H/columnBytes, 1, max(body.H/2-1, 1)).Fill(colour, "▌")
 			}
 			done += one.bytes
 		}
@@ -189,16 +189,16 @@ func (s scene) drawCarriers(c canvas.Canvas) {
 // view is the kernel's ring, as many moments after its first lap as the knob says.
 func (s scene) view(c canvas.Canvas) (v ring.View, ok bool) {
 	r := s.now()
-	if r.ring == nil || len(r.ring.Moments) == 0 {
-		absent(c, r, "uses no TMA, mbarrier or wgmma")
+	if r.ring == nil || len(r.ring.Steps) == 0 {
+		drawNothing(c, r, "uses no TMA, mbarrier or wgmma")
 		return v, false
 	}
-	s.turn += r.ring.FirstRefill()
-	return ring.View{Ring: r.ring, Now: s.position(len(r.ring.Moments))}, true
+	s.knobSteps += r.ring.FirstRefill()
+	return ring.View{Ring: r.ring, Now: s.position(len(r.ring.Steps))}, true
 }
 
-// narrate says what happens at the moment and who saw it, and returns the room above.
-func narrate(c canvas.Canvas, v ring.View, most int) canvas.Canvas {
+// explainStep says what happens at the moment and who saw it, and returns the room above.
+func explainStep(c canvas.Canvas, v ring.View, most int) canvas.Canvas {
 	const rows = 2
 	above, below := c.SplitTop(min(c.H-rows, most), min(max(c.H-rows-most, 0), 1))
 	widget.Lines(below, canvas.Wrap(c.W, append(canvas.Line{widget.OriginOf("").Span(), canvas.Plain.Text("  ")}, v.Explain(v.Now)...)...))
@@ -212,21 +212,21 @@ func (s scene) drawRing(c canvas.Canvas) {
 			v.DrawOrder(c.Sub(0, stages+4, c.W, order))
 			c = c.Sub(0, 0, c.W, stages+3)
 		}
-		v.DrawStages(narrate(c, v, stages))
+		v.DrawStages(explainStep(c, v, stages))
 	}
 }
 
 func (s scene) drawRoles(c canvas.Canvas) {
 	if v, ok := s.view(c); ok {
 		_, most := v.OrderRows()
-		v.DrawOrder(narrate(c, v, most))
+		v.DrawOrder(explainStep(c, v, most))
 	}
 }
 
-// tasks lists the tiles of C for which the block copies rows of A and columns of B.
-func tasks(r *ring.Ring) (tiles []image.Rectangle) {
+// blockTiles lists the tiles of C for which the block copies rows of A and columns of B.
+func blockTiles(r *ring.Ring) (tiles []image.Rectangle) {
 	var boxes []ring.Box
-	for _, m := range r.Moments {
+	for _, m := range r.Steps {
 		if m.Kind != access.CopyIn {
 			continue
 		}
@@ -241,15 +241,15 @@ func tasks(r *ring.Ring) (tiles []image.Rectangle) {
 	return tiles
 }
 
-// drawTasks marks, among all the tiles of C, those that the first block takes.
-func (s scene) drawTasks(c canvas.Canvas) {
+// drawBlockTiles marks, among all the tiles of C, those that the first block takes.
+func (s scene) drawBlockTiles(c canvas.Canvas) {
 	r := s.now()
 	var own []image.Rectangle
 	if r.ring != nil {
-		own = tasks(r.ring)
+		own = blockTiles(r.ring)
 	}
 	if len(own) == 0 {
-		absent(c, r, "copies no tiles of A and B with the TMA")
+		drawNothing(c, r, "copies no tiles of A and B with the TMA")
 		return
 	}
 	tile := own[0].Size()
@@ -261,7 +261,7 @@ func (s scene) drawTasks(c canvas.Canvas) {
 		for x := range min(across, body.W) {
 			cell := body.Sub(x*width, y*height, width, height)
 			if n := slices.IndexFunc(own, func(t image.Rectangle) bool { return t.Min == image.Pt(x*tile.X, y*tile.Y) }); n >= 0 {
-				slab(cell, canvas.Good|canvas.Bold, fmt.Sprint(n+1))
+				fillBox(cell, canvas.Good|canvas.Bold, fmt.Sprint(n+1))
 			} else {
 				cell.Fill(canvas.Faint, [...]string{"░", "▒"}[(x+y)%2])
 			}

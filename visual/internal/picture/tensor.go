@@ -20,7 +20,7 @@ const fragmentSide = 16
 func (s scene) drawFragments(c canvas.Canvas) {
 	product, lane := s.now().product, s.position(access.WarpSize)
 	if product == nil {
-		absent(c, s.now(), "does not use Tensor Cores")
+		drawNothing(c, s.now(), "does not use Tensor Cores")
 		return
 	}
 	if c.H > Rows(lessons.Fragments)+2 {
@@ -34,7 +34,7 @@ func (s scene) drawFlow(c canvas.Canvas) {
 	r, elementBytes := s.now(), float64(s.Now.Target.Signature.Element(gemm.A).Bytes())
 	stages := []struct {
 		name, verb string
-		ink        canvas.Style
+		colour     canvas.Style
 		elements   float64
 	}{
 		{"global memory", "in A and B", canvas.MatrixB, float64(s.Size.K * (s.Size.M + s.Size.N))},
@@ -47,7 +47,7 @@ func (s scene) drawFlow(c canvas.Canvas) {
 	thick, width := max(pitch-3, 1), max(body.W/4, 19)
 	for i, stage := range stages {
 		y := i * pitch
-		slab(body.Sub(0, y, width, thick), stage.ink, stage.name)
+		fillBox(body.Sub(0, y, width, thick), stage.colour, stage.name)
 		put(body, width+2, y+(thick-1)/2, canvas.Bold.Textf("%11s", lessons.Number(stage.elements)), canvas.Muted.Text(" elements "+stage.verb))
 		if i+1 < len(stages) {
 			body.Sub(width/2, y+thick, 1, pitch-thick).Fill(canvas.Muted, "│")
@@ -98,7 +98,7 @@ var roundingErrors = sync.OnceValue(func() []float64 {
 })
 
 func (s scene) drawRounding(c canvas.Canvas) {
-	const labelWidth, errorWidth, mostDigits = 20, 26, 7
+	const labelWidth, errorWidth, maxDigits = 20, 26, 7
 	values := []float32{0.1, 3.14159, 2049, 70000}
 	body := widget.Section(c, "What FP16 keeps of a number")
 	for i, column := range body.From(6, 0).Columns(len(values), 1) {
@@ -115,7 +115,7 @@ func (s scene) drawRounding(c canvas.Canvas) {
 			style = canvas.Warn
 		}
 		put(band, 0, 0, canvas.Plain.Text(precisions[i].name))
-		widget.Bar(band.Sub(labelWidth, 0, band.W-labelWidth-errorWidth, band.H), style, digits/mostDigits)
+		widget.Bar(band.Sub(labelWidth, 0, band.W-labelWidth-errorWidth, band.H), style, digits/maxDigits)
 		put(band, band.W-errorWidth+1, 0, canvas.Bold.Textf("%.1f digits", digits), canvas.Muted.Textf(", error %.0e", err))
 	}
 }

@@ -22,7 +22,7 @@ func DrawTraffic(c canvas.Canvas, facts *lessons.Facts) {
 	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size), origin))
 	kernels := facts.Each()
 	global, shared := trafficOf(kernels, "global", "sectors"), trafficOf(kernels, "shared", "wavefronts")
-	if slices.ContainsFunc(kernels, func(e *lessons.Evidence) bool { return tmaSectors(e) > 0 }) {
+	if slices.ContainsFunc(kernels, func(e *lessons.KernelRun) bool { return tmaSectors(e) > 0 }) {
 		global.rows = append(global.rows, tmaRow)
 	}
 	if len(global.rows)+len(shared.rows)+3 > c.H {
@@ -64,14 +64,14 @@ type trafficRow struct{ op, array string }
 // tmaRow has the TMA's copies, which are no warp's requests.
 var tmaRow = trafficRow{"TMA", "copies"}
 
-func tmaSectors(e *lessons.Evidence) int64 {
+func tmaSectors(e *lessons.KernelRun) int64 {
 	if e.Counts.Work == nil {
 		return 0
 	}
 	return e.Counts.Work.TMABytes / access.SectorBytes
 }
 
-func trafficOf(kernels []*lessons.Evidence, space, unit string) traffic {
+func trafficOf(kernels []*lessons.KernelRun, space, unit string) traffic {
 	t := traffic{space: space, unit: unit}
 	for _, e := range slices.Backward(kernels) {
 		for _, total := range e.Counts.Arrays {
@@ -88,8 +88,8 @@ func trafficOf(kernels []*lessons.Evidence, space, unit string) traffic {
 }
 
 // draw fills one kernel's column, with cells that suit the largest count. Each cost has a bar if there is room.
-func (t traffic) draw(c canvas.Canvas, e *lessons.Evidence, largest int64) {
-	const eachWidth, leastBar = 6, 6
+func (t traffic) draw(c canvas.Canvas, e *lessons.KernelRun, largest int64) {
+	const eachWidth, minBar = 6, 6
 	width := min((c.W-eachWidth)/2, max(len(finding.Count(largest)), len("wavefronts"))+2)
 	cells := func(requests, cost string) string { return fmt.Sprintf("%*s%*s", width, requests, width, cost) }
 	put(c, 0, 0, canvas.Muted.Text(cells("requests", t.unit)), canvas.Muted.Textf("%*s", eachWidth, "each"))
@@ -101,10 +101,10 @@ func (t traffic) draw(c canvas.Canvas, e *lessons.Evidence, largest int64) {
 		case total.Requests == 0:
 			put(line, 0, 0, canvas.Faint.Text(cells("–", "")))
 		default:
-			style := panel.Grade(float64(total.Cost), float64(total.Ideal))
+			style := panel.CostColour(float64(total.Cost), float64(total.Ideal))
 			end := put(line, 0, 0, canvas.Plain.Text(cells(fitCount(total.Requests, width), fitCount(total.Cost, width))),
 				(style|canvas.Bold).Textf("%*s", eachWidth, lessons.Number(float64(total.Cost)/float64(total.Requests))))
-			if bar := line.From(end+2, 0); bar.W >= leastBar {
+			if bar := line.From(end+2, 0); bar.W >= minBar {
 				widget.Meter(bar, style, float64(total.Cost)/float64(t.most))
 			}
 		}

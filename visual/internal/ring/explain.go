@@ -16,7 +16,7 @@ import (
 
 var kinds = [...]struct {
 	glyph, verb string
-	ink         canvas.Style
+	colour      canvas.Style
 }{
 	access.CopyIn: {"↓", "copies", canvas.MatrixB}, access.CopyOut: {"↑", "copies out", canvas.MatrixC},
 	access.Arrive: {"+", "arrives", canvas.Accent}, access.Stall: {"?", "waits", canvas.Warn}, access.Pass: {"✓", "passes", canvas.Plain},
@@ -57,13 +57,13 @@ func size(bytes int) string { return humanize.IBytes(uint64(bytes)) } //nolint:g
 
 // Explain says what happens at a moment.
 func (r *Ring) Explain(index int) canvas.Line {
-	m := &r.Moments[index]
+	m := &r.Steps[index]
 	name := r.Roles[m.Role].Name
 	return canvas.Line{canvas.Bold.Text(strings.ToUpper(name[:1]) + name[1:] + ": "), canvas.Plain.Text(r.what(m) + ". " + r.why(m))}
 }
 
 // what is a moment in a few words.
-func (r *Ring) what(m *Moment) string {
+func (r *Ring) what(m *Step) string {
 	barrier, place := r.barrierName(m.Barrier), "shared memory"
 	if m.Stage != None {
 		place = fmt.Sprint("stage ", m.Stage)
@@ -94,7 +94,7 @@ func (r *Ring) what(m *Moment) string {
 	}
 }
 
-func copied(m *Moment) string {
+func copied(m *Step) string {
 	var names []string
 	for _, box := range Boxes(m.Copies) {
 		names = append(names, box.String())
@@ -106,7 +106,7 @@ func copied(m *Moment) string {
 }
 
 // why is what follows from a moment.
-func (r *Ring) why(m *Moment) string {
+func (r *Ring) why(m *Step) string {
 	switch m.Kind {
 	case access.CopyIn:
 		return fmt.Sprintf("It does not wait: the TMA moves the %s, and reports them to %s.", size(len(m.Copies)*m.Shared[0].Bytes), r.barrierName(m.Barrier))
@@ -130,7 +130,7 @@ func (r *Ring) why(m *Moment) string {
 	}
 }
 
-func (r *Ring) afterArrival(m *Moment) string {
+func (r *Ring) afterArrival(m *Step) string {
 	switch {
 	case m.Arrivals > 0:
 		return fmt.Sprintf("Phase %d needs %s more.", m.Phase, finding.Count(m.Arrivals))
@@ -144,7 +144,7 @@ func (r *Ring) afterArrival(m *Moment) string {
 	return fmt.Sprintf("That ends phase %d.", m.Phase)
 }
 
-func (r *Ring) afterPass(m *Moment) string {
+func (r *Ring) afterPass(m *Step) string {
 	ended := fmt.Sprintf("Phase %d has ended", m.Phase-1)
 	switch {
 	case m.Phase == 0:

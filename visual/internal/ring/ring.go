@@ -10,6 +10,7 @@ import (
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
+	"warpstep/visual/internal/canvas"
 )
 
 // None stands for a stage, role or moment where there is none.
@@ -17,9 +18,9 @@ const None = -1
 
 // Ring is the story of one block, from its start.
 type Ring struct {
-	Roles   []Role
-	Stages  []Stage
-	Moments []Moment
+	Roles  []Role
+	Stages []Stage
+	Steps  []Step
 
 	trace  *access.Trace
 	byWarp [][]int // the moment of each of a warp's events
@@ -39,9 +40,9 @@ type Stage struct {
 	parts []access.SharedRange
 }
 
-// Moment is one thing that a role does: what its warps, and a run of
+// Step is one thing that a role does: what its warps, and a run of
 // instructions on one line, do alike.
-type Moment struct {
+type Step struct {
 	access.Event // the last of them
 	Role, Stage  int
 	Copies       []*access.Event
@@ -56,9 +57,9 @@ func New(trace *access.Trace) *Ring {
 	r.findStages()
 	r.merge(r.findRoles())
 	now := snapshot{make([]state, len(r.Stages)), slices.Repeat([]int{None}, len(r.Roles))}
-	for i := range r.Moments {
+	for i := range r.Steps {
 		now = r.apply(now, i)
-		r.Moments[i].after = now
+		r.Steps[i].after = now
 	}
 	return r
 }
@@ -176,13 +177,13 @@ func (r *Ring) merge(roles []int) {
 			last = own[len(own)-1]
 		}
 		at := max(last, 0)
-		for at < len(r.Moments) && !r.Moments[at].repeats(e, roles[e.Warp]) {
+		for at < len(r.Steps) && !r.Steps[at].repeats(e, roles[e.Warp]) {
 			at++
 		}
-		if at == len(r.Moments) {
-			r.Moments = append(r.Moments, Moment{Role: roles[e.Warp]})
+		if at == len(r.Steps) {
+			r.Steps = append(r.Steps, Step{Role: roles[e.Warp]})
 		}
-		m := &r.Moments[at]
+		m := &r.Steps[at]
 		if m.Event, m.events = *e, m.events+1; at != last {
 			m.warps++
 		}
@@ -193,30 +194,30 @@ func (r *Ring) merge(roles []int) {
 	}
 }
 
-func (m *Moment) repeats(e *access.Event, role int) bool {
+func (m *Step) repeats(e *access.Event, role int) bool {
 	return m.Role == role && m.Kind == e.Kind && m.Source.SameLine(e.Source) && m.Barrier == e.Barrier && m.Phase == e.Phase && m.CommitGroup == e.CommitGroup
 }
 
 // FirstRefill is the moment at which the ring has gone round once, or 0 if it never does.
 func (r *Ring) FirstRefill() int {
-	return max(slices.IndexFunc(r.Moments, func(m Moment) bool { return m.Stage != None && m.after.stages[m.Stage].fills > 1 }), 0)
+	return max(slices.IndexFunc(r.Steps, func(m Step) bool { return m.Stage != None && m.after.stages[m.Stage].fills > 1 }), 0)
 }
 
 // Concerns reports whether a finding names a line at which there are events.
 func (r *Ring) Concerns(f finding.Finding) bool {
-	return f.Thread != nil && slices.ContainsFunc(r.Moments, func(m Moment) bool {
+	return f.Thread != nil && slices.ContainsFunc(r.Steps, func(m Step) bool {
 		return m.Source.SameLine(f.Position) || slices.ContainsFunc(f.Related, func(note finding.Note) bool { return m.Source.SameLine(note.Position) })
 	})
 }
 
 // Find gives the moment of a finding in this block, or else its warp's last one before it.
 // That is only sure to be right if the recording reaches the finding.
-func (r *Ring) Find(f finding.Finding) (moment int, reached bool) {
+func (r *Ring) Find(f finding.Finding) (step int, reached bool) {
 	own, next := r.byWarp[f.Thread.Thread/access.WarpSize], f.Thread.Event
 	switch {
 	case len(own) == 0:
 		return 0, false
-	case next < len(own) && (next == 0 || r.Moments[own[next]].Source.SameLine(f.Position)):
+	case next < len(own) && (next == 0 || r.Steps[own[next]].Source.SameLine(f.Position)):
 		return own[next], true
 	}
 	return own[max(min(next, len(own))-1, 0)], next < len(own)
@@ -233,4 +234,91 @@ func (r *Ring) barrierName(address uint64) string {
 	default:
 		return fmt.Sprintf("%s[%d]", a.Name, (address-a.Base)/mbarrierBytes)
 	}
+}
+
+// snapshot is how things stand after a moment.
+type snapshot struct {
+	stages []state
+	latest []int // each role's last moment at a stage
+}
+
+// state is what is known of a stage. A copy counts as under way until a wait shows otherwise.
+type state struct {
+	status  status
+	fills   int
+	phase   int // of the mbarrier, when the copies started
+	copies  []*access.Event
+	readers []reader
+}
+
+// reader is a batch of wgmmas that has not been waited for.
+type reader struct{ role, batch int }
+
+type status uint8
+
+const (
+	empty status = iota
+	copying
+	full
+	inUse
+	used
+)
+
+var statusStyles = [...]struct {
+	name, glyph string
+	colour      canvas.Style
+}{
+	empty: {"empty", "·", canvas.Muted}, copying: {"copying", "░", canvas.MatrixB}, full: {"full", "▒", canvas.Accent},
+	inUse: {"in use", "█", canvas.Good}, used: {"used", "▁", canvas.Muted},
+}
+
+// apply gives the snapshot after a moment, and finds the moment's stage.
+func (r *Ring) apply(before snapshot, index int) snapshot {
+	m, now := &r.Steps[index], snapshot{slices.Clone(before.stages), slices.Clone(before.latest)}
+	m.Stage = r.stageOf(m.Barrier)
+	for i := range now.stages {
+		s := &now.stages[i]
+		switch {
+		case i == m.Stage && m.Barrier != 0:
+			s.signal(m, m.Barrier == r.Stages[i].full)
+		case m.Kind == access.Multiply && r.Stages[i].holds(m.Shared):
+			m.Stage, s.readers = i, append(slices.Clip(s.readers), reader{m.Role, m.CommitGroup})
+			if s.status == full || s.status == used {
+				s.status = inUse
+			}
+		case m.Kind == access.AwaitResult && s.release(m):
+			m.Stage = i
+		}
+	}
+	if m.Stage != None {
+		now.latest[m.Role] = index
+	}
+	return now
+}
+
+// signal follows an event on one of the stage's mbarriers.
+func (s *state) signal(m *Step, onFull bool) {
+	switch {
+	case m.Kind == access.CopyIn:
+		if s.status != copying || s.phase != m.Phase {
+			s.status, s.fills, s.phase, s.copies = copying, s.fills+1, m.Phase, nil
+		}
+		s.copies = slices.Concat(s.copies, m.Copies)
+	case m.Kind == access.Pass && onFull && s.status == copying && m.Phase > s.phase:
+		s.status = full
+	case m.Kind == access.Arrive && !onFull && m.Arrivals == 0:
+		s.status, s.copies = empty, nil
+	}
+}
+
+// release ends the wgmmas that a wait covers, and reports whether there were any.
+func (s *state) release(m *Step) bool {
+	ends := func(r reader) bool { return r.role == m.Role && r.batch <= m.CommitGroup }
+	if !slices.ContainsFunc(s.readers, ends) {
+		return false
+	}
+	if s.readers = slices.DeleteFunc(slices.Clone(s.readers), ends); len(s.readers) == 0 && s.status == inUse {
+		s.status = used
+	}
+	return true
 }

@@ -43,15 +43,15 @@ func (t Tabs) Draw(c canvas.Canvas) {
 
 // TitleBar draws a screen's first row. If room is short the card's name gives way, and then the title.
 func TitleBar(c canvas.Canvas, title string, tabs Tabs, origin Origin) {
-	const leastTitle = 12
+	const minTitle = 12
 	bar := c.Row(0).Inset(1, 0)
 	if _, brief, found := strings.Cut(origin.Label, " · "); found && canvas.Width(title+origin.Span().Text)+tabs.Width()+2 > bar.W {
 		origin.Label = brief
 	}
-	right := bar.Right(0, canvas.Line{origin.Span()}.Shortened(bar.W-tabs.Width()-leastTitle)...)
+	right := bar.Right(0, canvas.Line{origin.Span()}.Shortened(bar.W-tabs.Width()-minTitle)...)
 	end := bar.Sub(0, 0, right-tabs.Width()-2, 1).Fit(0, 0, canvas.Bold.Text(title))
 	tabs.Draw(bar.From(min(end+3, right-tabs.Width()-1), 0))
-	c.Row(0).Wash(canvas.Muted)
+	c.Row(0).Tint(canvas.Muted)
 }
 
 // Section draws a panel's heading, a rule with a title and a note on the right,

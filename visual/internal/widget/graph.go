@@ -8,8 +8,8 @@ import (
 	"warpstep/visual/internal/canvas"
 )
 
-// Spot is a place on a graph, from 0 to 1 rightwards and upwards.
-type Spot struct{ X, Y float64 }
+// Point is a place on a graph, from 0 to 1 rightwards and upwards.
+type Point struct{ X, Y float64 }
 
 // Graph draws lines in Braille, which has 2×4 dots to a cell, and marks and labels over them.
 type Graph struct {
@@ -27,34 +27,34 @@ func NewGraph(c canvas.Canvas, labelWidth int) Graph {
 	return g
 }
 
-func (g Graph) dot(at Spot) (x, y int, inside bool) {
+func (g Graph) dot(at Point) (x, y int, inside bool) {
 	inside = g.W > 0 && g.H > 0 && at.X >= 0 && at.X <= 1 && at.Y >= 0 && at.Y <= 1
 	return int(math.Round(at.X * float64(2*g.W-1))), int(math.Round((1 - at.Y) * float64(4*g.H-1))), inside
 }
 
 // Line draws what lies within the graph of a straight line.
-func (g Graph) Line(ink canvas.Style, from, to Spot) {
+func (g Graph) Line(colour canvas.Style, from, to Point) {
 	bits := [4][2]rune{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
 	steps := max(2*g.W, 4*g.H)
 	for step := range steps + 1 {
 		t := float64(step) / float64(steps)
-		if x, y, inside := g.dot(Spot{from.X + t*(to.X-from.X), from.Y + t*(to.Y-from.Y)}); inside {
+		if x, y, inside := g.dot(Point{from.X + t*(to.X-from.X), from.Y + t*(to.Y-from.Y)}); inside {
 			cell := &g.dots[y/4*g.W+x/2]
 			*cell |= bits[y%4][x%2]
-			g.Set(x/2, y/4, ink, string(0x2800+*cell))
+			g.Set(x/2, y/4, colour, string(0x2800+*cell))
 		}
 	}
 }
 
-// Upright draws a line from top to bottom. It goes under the rest, so draw it first.
-func (g Graph) Upright(style canvas.Style, share float64) {
-	if x, _, inside := g.dot(Spot{share, 0}); inside {
+// VerticalLine draws a line from top to bottom. It goes under the rest, so draw it first.
+func (g Graph) VerticalLine(style canvas.Style, share float64) {
+	if x, _, inside := g.dot(Point{share, 0}); inside {
 		g.Sub(x/2, 0, 1, g.H).Fill(style, "│")
 	}
 }
 
 // Mark draws one glyph.
-func (g Graph) Mark(style canvas.Style, glyph string, at Spot) {
+func (g Graph) Mark(style canvas.Style, glyph string, at Point) {
 	if x, y, inside := g.dot(at); inside {
 		g.Set(x/2, y/4, style, glyph)
 		g.taken[y/4*g.W+x/2] = true
@@ -62,7 +62,7 @@ func (g Graph) Mark(style canvas.Style, glyph string, at Spot) {
 }
 
 // MarkApart moves a mark sideways, rather than cover an earlier one.
-func (g Graph) MarkApart(style canvas.Style, glyph string, at Spot) {
+func (g Graph) MarkApart(style canvas.Style, glyph string, at Point) {
 	x, y, inside := g.dot(at)
 	inward := 1
 	if at.X > 0.5 {
@@ -79,7 +79,7 @@ func (g Graph) MarkApart(style canvas.Style, glyph string, at Spot) {
 
 // Label draws text beside a spot, at the nearest place where it touches no mark or
 // other label. It prefers one that covers no line either.
-func (g Graph) Label(at Spot, text ...canvas.Span) {
+func (g Graph) Label(at Point, text ...canvas.Span) {
 	x, y, _ := g.dot(at)
 	width := canvas.Line(text).Width()
 	places := []image.Point{{2, 0}, {-width - 1, 0}, {0, 1}, {1 - width, -1}, {1 - width, 1}, {0, -1}}
@@ -106,19 +106,19 @@ func (g Graph) free(at image.Point, width int, overLines bool) bool {
 
 // LabelX names a place on the lower axis.
 func (g Graph) LabelX(share float64, text string) {
-	x, _, _ := g.dot(Spot{share, 0})
+	x, _, _ := g.dot(Point{share, 0})
 	width := canvas.Width(text)
 	g.below.Row(0).Fit(max(min(x/2-width/2, g.W-width), 0), 0, canvas.Muted.Text(text))
 }
 
 // LabelY names a place on the left axis.
 func (g Graph) LabelY(share float64, text string) {
-	if _, y, inside := g.dot(Spot{0, share}); inside {
+	if _, y, inside := g.dot(Point{0, share}); inside {
 		g.left.Fit(max(g.left.W-canvas.Width(text), 0), y/4, canvas.Muted.Text(text))
 	}
 }
 
-// LogShare is how far a value lies along a logarithmic axis, kept within its ends.
-func LogShare(value, least, most float64) float64 {
+// LogFraction is how far a value lies along a logarithmic axis, kept within its ends.
+func LogFraction(value, least, most float64) float64 {
 	return min(max(math.Log(value/least)/math.Log(most/least), 0), 1)
 }

@@ -20,10 +20,10 @@ func HighlightFile(name, source string) []canvas.Line {
 		language, tab = "go", "  " // as deep as the kernels indent
 	}
 	// Past this size the lexer would keep the screen waiting, so the text stays plain.
-	const mostBytes = 64 << 10
+	const maxBytes = 64 << 10
 	source = strings.NewReplacer("\r\n", "\n", "\t", tab).Replace(source)
 	tokens := []chroma.Token{{Type: chroma.Text, Value: source}}
-	if len(source) <= mostBytes {
+	if len(source) <= maxBytes {
 		if lexed, err := chroma.Tokenise(lexers.Get(language), nil, source); err == nil {
 			tokens = lexed
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	gpuInk = canvas.Good
-	cpuInk = canvas.MatrixA
+	gpuColour = canvas.Good
+	cpuColour = canvas.MatrixA
 	// sideWidth is that of the labels before the two sides' bars.
 	sideWidth = 5
 )
@@ -22,9 +22,9 @@ func drawSplit(c canvas.Canvas, gpuShare float64) {
 	put(c, 0, (c.H-1)/2, canvas.Bold.Text("C"))
 	c = c.From(sideWidth, 0)
 	gpu, cpu := c.SplitLeft(int(math.Round(gpuShare*float64(c.W))), 0)
-	slab(gpu, gpuInk, fmt.Sprintf("GPU %.3g%%", 100*gpuShare))
-	cpu.Fill(cpuInk, "░")
-	middle(cpu, (cpuInk|canvas.Bold).Textf(" CPU %.3g%% ", 100-100*gpuShare))
+	fillBox(gpu, gpuColour, fmt.Sprintf("GPU %.3g%%", 100*gpuShare))
+	cpu.Fill(cpuColour, "░")
+	middle(cpu, (cpuColour|canvas.Bold).Textf(" CPU %.3g%% ", 100-100*gpuShare))
 }
 
 // drawColumns is the ideal, in which both sides finish together.
@@ -39,10 +39,10 @@ func (s scene) drawColumns(c canvas.Canvas) {
 		gpu, cpu float64 // as shares of the GPU's time alone
 	}{{"Time, with the GPU alone", 1, 0}, {fmt.Sprintf("Time, together: %.3g times as fast", (q+1)/q), q / (q + 1), q / (q + 1)}} {
 		body := widget.Section(rest.From(0, i*pitch(rest, 2, 4)), part.title)
-		put(body, 0, 0, gpuInk.Text("GPU"))
-		put(body, 0, 1, cpuInk.Text("CPU"))
-		body.Sub(sideWidth, 0, int(part.gpu*float64(body.W-sideWidth)), 1).Fill(gpuInk, "▇")
-		body.Sub(sideWidth, 1, int(part.cpu*float64(body.W-sideWidth)), 1).Fill(cpuInk, "░")
+		put(body, 0, 0, gpuColour.Text("GPU"))
+		put(body, 0, 1, cpuColour.Text("CPU"))
+		body.Sub(sideWidth, 0, int(part.gpu*float64(body.W-sideWidth)), 1).Fill(gpuColour, "▇")
+		body.Sub(sideWidth, 1, int(part.cpu*float64(body.W-sideWidth)), 1).Fill(cpuColour, "░")
 	}
 }
 
@@ -50,17 +50,17 @@ func (s scene) drawColumns(c canvas.Canvas) {
 func (scene) drawSides(c canvas.Canvas) {
 	body := widget.Section(c, "What each side does, from left to right", canvas.Muted.Text("not to scale")).From(0, 1)
 	thick := 3 + 2*min(body.H/20, 1)
-	put(body, 0, thick/2, gpuInk.Text("GPU"))
-	put(body, 0, thick+3+thick/2, cpuInk.Text("CPU"))
+	put(body, 0, thick/2, gpuColour.Text("GPU"))
+	put(body, 0, thick+3+thick/2, cpuColour.Text("CPU"))
 	body = body.From(sideWidth, 0)
 	steps := body.Sub(0, 0, body.W, thick).Columns(4, 1)
 	for i, label := range []string{"A up", "its B and C up", "kernel", "its C down"} {
-		slab(steps[i], []canvas.Style{canvas.MatrixB, canvas.MatrixB, gpuInk, canvas.MatrixB}[i], label)
+		fillBox(steps[i], []canvas.Style{canvas.MatrixB, canvas.MatrixB, gpuColour, canvas.MatrixB}[i], label)
 	}
 	fixed, growing := body.Row(thick).SplitLeft(steps[0].W, 1)
 	drawBrace(fixed, " any share ")
 	drawBrace(growing, " these grow with its share ")
-	slab(body.Sub(0, thick+3, body.W, thick), cpuInk, "its columns, with no copy")
+	fillBox(body.Sub(0, thick+3, body.W, thick), cpuColour, "its columns, with no copy")
 }
 
 // drawCurves plots each side's time against the GPU's share, from a share on.
@@ -71,18 +71,18 @@ func drawCurves(c canvas.Canvas, r *hetero.Sharing, from, cursor float64) {
 			longest = max(longest, split.Milliseconds, split.Predicted.CPUMilliseconds, split.Predicted.GPUMilliseconds)
 		}
 	}
-	at := func(share, ms float64) widget.Spot {
-		return widget.Spot{X: (share - from) / (1 - from), Y: ms / longest}
+	at := func(share, ms float64) widget.Point {
+		return widget.Point{X: (share - from) / (1 - from), Y: ms / longest}
 	}
-	g.Upright(canvas.Accent, at(cursor, 0).X)
+	g.VerticalLine(canvas.Accent, at(cursor, 0).X)
 	for i, b := range r.Sweep[1:] {
 		a := r.Sweep[i]
-		g.Line(cpuInk, at(a.GPUShare, a.Predicted.CPUMilliseconds), at(b.GPUShare, b.Predicted.CPUMilliseconds))
-		g.Line(gpuInk, at(a.GPUShare, a.Predicted.GPUMilliseconds), at(b.GPUShare, b.Predicted.GPUMilliseconds))
+		g.Line(cpuColour, at(a.GPUShare, a.Predicted.CPUMilliseconds), at(b.GPUShare, b.Predicted.CPUMilliseconds))
+		g.Line(gpuColour, at(a.GPUShare, a.Predicted.GPUMilliseconds), at(b.GPUShare, b.Predicted.GPUMilliseconds))
 	}
 	for _, split := range r.Sweep {
-		g.Mark(cpuInk|canvas.Bold, "○", at(split.GPUShare, split.Measured.CPUMilliseconds))
-		g.Mark(gpuInk|canvas.Bold, "●", at(split.GPUShare, split.Measured.GPUMilliseconds))
+		g.Mark(cpuColour|canvas.Bold, "○", at(split.GPUShare, split.Measured.CPUMilliseconds))
+		g.Mark(gpuColour|canvas.Bold, "●", at(split.GPUShare, split.Measured.GPUMilliseconds))
 	}
 	decimals := 0
 	if longest < 10 {
@@ -95,7 +95,7 @@ func drawCurves(c canvas.Canvas, r *hetero.Sharing, from, cursor float64) {
 }
 
 var curvesKey = []canvas.Line{
-	{cpuInk.Text("○ CPU"), canvas.Muted.Text("  "), gpuInk.Text("● GPU"), canvas.Muted.Text("  timed")},
+	{cpuColour.Text("○ CPU"), canvas.Muted.Text("  "), gpuColour.Text("● GPU"), canvas.Muted.Text("  timed")},
 	{canvas.Plain.Text("⠒⠒"), canvas.Muted.Text(" predicted")},
 }
 
@@ -120,7 +120,7 @@ func (s scene) drawCrossing(c canvas.Canvas) {
 }
 
 func (s scene) drawFastCrossing(c canvas.Canvas) {
-	s.turn++
+	s.knobSteps++
 	s.drawCrossing(c)
 }
 
@@ -138,21 +138,21 @@ func (s scene) drawShares(c canvas.Canvas) {
 	sides, longest := split.Measured, max(r.Sweep[0].Milliseconds, r.GPUAlone.Milliseconds, split.Milliseconds)
 	for y, side := range []struct {
 		name, glyph string
-		ink         canvas.Style
+		colour      canvas.Style
 		ms          float64
-	}{{"GPU", "▇", gpuInk, sides.GPUMilliseconds}, {"CPU", "░", cpuInk, sides.CPUMilliseconds}} {
+	}{{"GPU", "▇", gpuColour, sides.GPUMilliseconds}, {"CPU", "░", cpuColour, sides.CPUMilliseconds}} {
 		length := int(math.Ceil(side.ms / longest * float64(body.W-sideWidth-12)))
-		put(body, 0, y, side.ink.Text(side.name))
-		body.Sub(sideWidth, y, length, 1).Fill(side.ink, side.glyph)
+		put(body, 0, y, side.colour.Text(side.name))
+		body.Sub(sideWidth, y, length, 1).Fill(side.colour, side.glyph)
 		put(body, sideWidth+length+1, y, canvas.Bold.Text(milliseconds(side.ms)))
 	}
 	body = body.From(0, 3)
 	area, key := withKey(body)
 	drawCurves(area, r, 0, split.GPUShare)
-	widget.Lines(key, append(append(curvesKey[:2:2], nil), canvas.Wrap(key.W, remarkOn(r, split)...)...))
+	widget.Lines(key, append(append(curvesKey[:2:2], nil), canvas.Wrap(key.W, describeSplit(r, split)...)...))
 }
 
-func remarkOn(r *hetero.Sharing, split hetero.Split) canvas.Line {
+func describeSplit(r *hetero.Sharing, split hetero.Split) canvas.Line {
 	idle, wait := "GPU", split.Measured.CPUMilliseconds-split.Measured.GPUMilliseconds
 	if wait < 0 {
 		idle = "CPU"

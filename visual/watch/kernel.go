@@ -16,36 +16,36 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// subject is one kernel under watch, and what has been recorded of it so far.
-type subject struct {
+// kernel is one kernel under watch, and what has been recorded of it so far.
+type kernel struct {
 	target *target.Target
 
 	want cursor // where the viewer has asked to be
 	at   cursor // what is shown, which follows once it is recorded
 
-	window *recording // holds at; nil until the first arrives
-	ending *recording // the last steps of a block, where it stores its results
-	counts *run.Launch
+	window    *recording // holds at; nil until the first arrives
+	lastSteps *recording // the last steps of a block, where it stores its results
+	counts    *run.Launch
 
-	product *panel.Product           // its first on Tensor Cores; may be nil
-	code    map[string][]canvas.Line // highlighted, by the file's name in a position
+	mma  *panel.MMA               // its first on Tensor Cores; may be nil
+	code map[string][]canvas.Line // highlighted, by the file's name in a position
 }
 
 // ready reports whether there is anything to look at yet.
-func (s *subject) ready() bool { return s != nil && s.window != nil }
+func (s *kernel) ready() bool { return s != nil && s.window != nil }
 
-func (s *subject) grid() device.Dim3 { return s.window.Launch.Grid }
+func (s *kernel) grid() device.Dim3 { return s.window.Launch.Grid }
 
 // recordings lists what has been recorded of the block on show.
-func (s *subject) recordings() []*recording {
-	if s.ending != nil && s.ending != s.window && s.ending.Block == s.window.Block {
-		return []*recording{s.window, s.ending}
+func (s *kernel) recordings() []*recording {
+	if s.lastSteps != nil && s.lastSteps != s.window && s.lastSteps.Block == s.window.Block {
+		return []*recording{s.window, s.lastSteps}
 	}
 	return []*recording{s.window}
 }
 
 // result is the recording in which the block writes a global array, or nil.
-func (s *subject) result(name string) *recording {
+func (s *kernel) result(name string) *recording {
 	for _, r := range slices.Backward(s.recordings()) {
 		if f := r.footprints[name]; f != nil && f.result {
 			return r
@@ -55,8 +55,8 @@ func (s *subject) result(name string) *recording {
 }
 
 // length is the number of steps of the cursor's warp, if a recording has seen its end.
-func (s *subject) length(at cursor) (steps int, known bool) {
-	for _, r := range []*recording{s.window, s.ending} {
+func (s *kernel) length(at cursor) (steps int, known bool) {
+	for _, r := range []*recording{s.window, s.lastSteps} {
 		if r != nil && r.Block == at.block {
 			seen, ended := r.length(at.warp)
 			if ended {
@@ -69,7 +69,7 @@ func (s *subject) length(at cursor) (steps int, known bool) {
 }
 
 // within is the nearest place that the launch has, as far as is known.
-func (s *subject) within(to cursor) cursor {
+func (s *kernel) within(to cursor) cursor {
 	to = cursor{arith.Clamp(to.block, s.grid().Count()), arith.Clamp(to.warp, len(s.window.Warps)), max(to.step, 0)}
 	if length, known := s.length(to); known {
 		to.step = arith.Clamp(to.step, length)
@@ -78,13 +78,13 @@ func (s *subject) within(to cursor) cursor {
 }
 
 // seek asks for a place, and shows it at once if it is recorded.
-func (s *subject) seek(to cursor) {
+func (s *kernel) seek(to cursor) {
 	if s.want = to; !s.ready() {
 		return
 	}
 	s.want = s.within(to)
-	if !s.window.holds(s.want) && s.ending.holds(s.want) {
-		s.window = s.ending
+	if !s.window.holds(s.want) && s.lastSteps.holds(s.want) {
+		s.window = s.lastSteps
 	}
 	if s.window.holds(s.want) {
 		s.at = s.want
@@ -92,9 +92,9 @@ func (s *subject) seek(to cursor) {
 }
 
 // receive takes in a recording. The window on show stays unless the new one has the wanted step.
-func (s *subject) receive(r *recording) {
-	if r.final() && (s.ending == nil || s.ending.Block != r.Block) {
-		s.ending = r
+func (s *kernel) receive(r *recording) {
+	if r.final() && (s.lastSteps == nil || s.lastSteps.Block != r.Block) {
+		s.lastSteps = r
 	}
 	shown := s.window
 	s.window = r
@@ -104,12 +104,12 @@ func (s *subject) receive(r *recording) {
 }
 
 // steps are the recorded steps of the warp on show, and the index of the current one.
-func (s *subject) steps() (steps []step, now int) {
+func (s *kernel) steps() (steps []step, now int) {
 	return s.window.steps[s.at.warp], max(s.at.step-s.window.Skip, 0)
 }
 
 // current is the step on show. A warp that touches no memory has none.
-func (s *subject) current() (current step, ok bool) {
+func (s *kernel) current() (current step, ok bool) {
 	if steps, now := s.steps(); now < len(steps) {
 		return steps[now], true
 	}
@@ -117,7 +117,7 @@ func (s *subject) current() (current step, ok bool) {
 }
 
 // nearest finds the warp's latest step that matches, or failing that its next.
-func (s *subject) nearest(match func(step) bool) (index int) {
+func (s *kernel) nearest(match func(step) bool) (index int) {
 	steps, now := s.steps()
 	for i := min(now, len(steps)-1); i >= 0; i-- {
 		if match(steps[i]) {
@@ -132,7 +132,7 @@ func inSpace(space ptx.Space) func(step) bool {
 }
 
 // tallies are the counts of the whole launch, once they have come.
-func (s *subject) tallies() []access.Tally {
+func (s *kernel) tallies() []access.Tally {
 	if s == nil || s.counts == nil || s.counts.Profile == nil {
 		return nil
 	}
@@ -140,7 +140,7 @@ func (s *subject) tallies() []access.Tally {
 }
 
 // lineCosts adds the counts up by line and array.
-func (s *subject) lineCosts(file string) map[int][]panel.LineCost {
+func (s *kernel) lineCosts(file string) map[int][]panel.LineCost {
 	costs := map[int][]panel.LineCost{}
 	for _, tally := range s.tallies() {
 		if at := tally.Site.Source; at.File == file && tally.Site.Op != access.Barrier && tally.Requests > 0 {
@@ -169,11 +169,11 @@ func highlight(t *target.Target) map[string][]canvas.Line {
 	return code
 }
 
-// productOf finds the kernel's first Tensor Core multiplication, or returns nil.
-func productOf(t *target.Target, size gemm.Size, properties device.Properties) *panel.Product {
+// findMMA finds the kernel's first Tensor Core multiplication, or returns nil.
+func findMMA(t *target.Target, size gemm.Size, properties device.Properties) *panel.MMA {
 	plan, err := t.Plan(size, properties)
 	if err != nil {
 		return nil // recording reports it
 	}
-	return panel.ProductOf(t.PTX, plan[0].Kernel)
+	return panel.FindMMA(t.PTX, plan[0].Kernel)
 }

@@ -1,7 +1,9 @@
 package panel
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,16 +15,16 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// Product is a Tensor Core multiplication: who holds its operands.
-type Product struct {
+// MMA is a Tensor Core multiplication: who holds its operands.
+type MMA struct {
 	// Fragments are those in registers. Of a wgmma's wide accumulator there is only the start.
 	Fragments []tensor.Fragment
 	// Group is the shape of a wgmma, and zero for what one warp does alone.
 	Group tensor.Shape
 }
 
-// ProductOf finds a kernel's first Tensor Core multiplication, or returns nil.
-func ProductOf(text, kernel string) *Product {
+// FindMMA finds a kernel's first Tensor Core multiplication, or returns nil.
+func FindMMA(text, kernel string) *MMA {
 	if !strings.Contains(text, "mma") {
 		return nil
 	}
@@ -35,7 +37,7 @@ func ProductOf(text, kernel string) *Product {
 			continue
 		}
 		for i := range function.Body {
-			if p := productIn(&function.Body[i]); p != nil {
+			if p := mmaOf(&function.Body[i]); p != nil {
 				return p
 			}
 		}
@@ -43,10 +45,10 @@ func ProductOf(text, kernel string) *Product {
 	return nil
 }
 
-func productIn(in *ptx.Instruction) *Product {
+func mmaOf(in *ptx.Instruction) *MMA {
 	if in.Mnemonic == "mma" || in.Has("mma") {
 		if product, err := tensor.ProductOf(in); err == nil {
-			return &Product{Fragments: []tensor.Fragment{product.A, product.B, product.D}}
+			return &MMA{Fragments: []tensor.Fragment{product.A, product.B, product.D}}
 		}
 	}
 	if !in.Has("mma_async") {
@@ -56,7 +58,7 @@ func productIn(in *ptx.Instruction) *Product {
 	if err != nil {
 		return nil
 	}
-	p, start := &Product{Group: group.Shape}, group.Shape
+	p, start := &MMA{Group: group.Shape}, group.Shape
 	p.Group.M, start.N = group.M*tensor.WarpsPerGroup, min(group.N, 16)
 	if len(in.Operands) > 1 && in.Operands[1].Kind == ptx.Vector {
 		p.Fragments = append(p.Fragments, tensor.MMA(tensor.A, group.Shape, group.Type))
@@ -66,7 +68,7 @@ func productIn(in *ptx.Instruction) *Product {
 }
 
 // Rows is how many Draw needs to leave nothing out.
-func (p *Product) Rows() (rows int) {
+func (p *MMA) Rows() (rows int) {
 	for _, f := range p.Fragments {
 		rows = max(rows, f.Rows+1)
 	}
@@ -74,7 +76,7 @@ func (p *Product) Rows() (rows int) {
 }
 
 // Draw draws the operands side by side, with a warp and its lane marked. Pick may be nil.
-func (p *Product) Draw(c canvas.Canvas, warp, lane int, pick func(lane int) tea.Cmd) {
+func (p *MMA) Draw(c canvas.Canvas, warp, lane int, pick func(lane int) tea.Cmd) {
 	const roomy = 76
 	fragments := len(p.Fragments)
 	if p.Group.M > 0 {
@@ -92,7 +94,7 @@ func (p *Product) Draw(c canvas.Canvas, warp, lane int, pick func(lane int) tea.
 }
 
 // drawGroup lays a wgmma out as a product is written: B above the sums, and A to their left.
-func (p *Product) drawGroup(c canvas.Canvas, warp int) {
+func (p *MMA) drawGroup(c canvas.Canvas, warp int) {
 	g := p.Group
 	body := widget.Section(c, "One wgmma", canvas.Muted.Textf("%d×%d×%d, by a warpgroup", g.M, g.N, g.K))
 	band, left := min(max(body.H/(tensor.WarpsPerGroup+1), 1), 3), max(body.W/4, 8)
@@ -122,7 +124,7 @@ func (p *Product) drawGroup(c canvas.Canvas, warp int) {
 }
 
 // Explain says what a lane holds.
-func (p *Product) Explain(lane int) canvas.Line {
+func (p *MMA) Explain(lane int) canvas.Line {
 	a := p.Fragments[0]
 	holds := fmt.Sprintf(" holds %d of A's %d: only the whole warp can multiply.", a.Distinct(), a.Rows*a.Columns)
 	if p.Group.M > 0 {
@@ -130,5 +132,80 @@ func (p *Product) Explain(lane int) canvas.Line {
 	}
 	return canvas.Line{
 		canvas.Plain.Text("Each number is the lane whose registers hold the elements there. "), canvas.Lane.Textf("Lane %d", lane), canvas.Plain.Text(holds),
+	}
+}
+
+// Fragment shows which lane holds each element of a Tensor Core operand.
+type Fragment struct {
+	tensor.Fragment
+	Title    string                 // its role's name if empty
+	Lane     int                    // the selected lane, or NoLane
+	PickLane func(lane int) tea.Cmd // may be nil
+}
+
+// owners gives each element's lane, row by row.
+func (f Fragment) owners() []int {
+	owners := make([]int, f.Rows*f.Columns)
+	for lane := range access.WarpSize {
+		for element := range f.Distinct() {
+			row, column := f.At(lane, element)
+			owners[row*f.Columns+column] = lane
+		}
+	}
+	return owners
+}
+
+// Draw needs a row for each of the fragment's and one more. One number stands
+// for a lane's neighbouring elements. Short of width, a fragment in which those
+// run down the columns is turned; short of height, its last rows are left out.
+// The heading tells of both.
+func (f Fragment) Draw(c canvas.Canvas) {
+	title := cmp.Or(f.Title, f.Role.String())
+	if f.Transposed && c.W < 3*f.Columns {
+		f.Rows, f.Columns, f.Transposed = f.Columns, f.Rows, false
+		title += ", transposed"
+	}
+	rows := min(f.Rows, c.H-1)
+	note := canvas.Muted.Textf("%d×%d, %d a lane", f.Rows, f.Columns, f.Distinct())
+	if rows < f.Rows {
+		note = canvas.Muted.Textf("%d of %d rows", rows, f.Rows)
+	}
+	body := widget.Section(c, title, note)
+	owners, colour := f.owners(), canvas.MatrixA+canvas.Style(f.Role)
+	width := min(body.W/max(f.Columns/2, 1), 8) * f.Columns / 2 // the same for each pair of columns
+	for row := range rows {
+		line := owners[row*f.Columns : (row+1)*f.Columns]
+		for column := 0; column < len(line); {
+			end := column + 1
+			for end < len(line) && line[end] == line[column] {
+				end++
+			}
+			left := column * width / f.Columns
+			f.drawRun(body.Sub(left, row, end*width/f.Columns-left, 1), line[column], colour)
+			column = end
+		}
+	}
+}
+
+// drawRun draws a lane's neighbouring elements. A chequer of washes parts the lanes.
+func (f Fragment) drawRun(c canvas.Canvas, lane int, colour canvas.Style) {
+	style, name := colour, strconv.Itoa(lane)
+	if (lane+lane/4)%2 == 0 {
+		style = colour.On(colour)
+	}
+	if lane == f.Lane {
+		style = laneStyle
+	}
+	c.Fill(style, " ")
+	switch {
+	case c.W > 2:
+		c.Text((c.W-len(name))/2, 0, style, name)
+	case lane == f.Lane:
+		c.Set(0, 0, style, laneGlyph)
+	default:
+		c.Set(0, 0, style, "·")
+	}
+	if f.PickLane != nil {
+		c.OnClick(func(int, int) tea.Cmd { return f.PickLane(lane) })
 	}
 }

@@ -50,33 +50,33 @@ func (r Real) Bandwidth(ctx context.Context, p pattern.Pattern) (bandwidth float
 	return bandwidth, err
 }
 
-// lab caches the results of runs. A cache miss never waits: it queues the run, so a
+// runner caches the results of runs. A cache miss never waits: it queues the run, so a
 // scene asks for what matters most first.
-type lab struct {
+type runner struct {
 	machine  Machine
 	recorded *run.Benchmark
 	openCL   OpenCL
 	queue    shell.Queue[*shell.Task]
 	missed   []*shell.Task // by the scene that was composed last
 
-	walks      cache[string, *walk]
-	rivalries  cache[rivals, *run.Benchmark]
+	traces     cache[string, *warpTrace]
+	pairSpeeds cache[kernelPair, *run.Benchmark]
 	bandwidths cache[pattern.Pattern, float64]
 	tileCounts cache[int, *run.Launch]
 	tileSpeeds cache[int, float64]
-	inOpenCL   cache[rivals, speeds]
+	inOpenCL   cache[kernelPair, speeds]
 }
 
-func newLab(options Options, compose func()) *lab {
-	l := &lab{recorded: options.Recorded, openCL: options.OpenCL}
+func newRunner(options Options, compose func()) *runner {
+	l := &runner{recorded: options.Recorded, openCL: options.OpenCL}
 	l.queue.Task = func(task *shell.Task) shell.Task { return *task }
 	l.queue.Wanted = func() []*shell.Task {
 		l.missed = nil
 		compose()
 		return l.missed
 	}
-	l.walks = newCache(l, recordWalk)
-	l.rivalries = newCache(l, timeRivals)
+	l.traces = newCache(l, traceFirstWarp)
+	l.pairSpeeds = newCache(l, timePair)
 	l.bandwidths = newCache(l, func(ctx context.Context, m Machine, p pattern.Pattern) (float64, error) { return m.Bandwidth(ctx, p) })
 	l.tileCounts = newCache(l, countTile)
 	l.tileSpeeds = newCache(l, timeTile)
@@ -85,7 +85,7 @@ func newLab(options Options, compose func()) *lab {
 }
 
 // card is the GPU's short name, or "" without one.
-func (l *lab) card() string {
+func (l *runner) card() string {
 	if p := l.machine.Properties(); !p.Simulated {
 		return widget.ShortCard(p.Name)
 	}
@@ -112,13 +112,13 @@ type result[Value any] struct {
 
 // cache keeps the results of one kind of run.
 type cache[Key comparable, Value any] struct {
-	lab     *lab
+	runner  *runner
 	compute func(context.Context, Machine, Key) (Value, error)
 	values  map[Key]Value
 	tasks   map[Key]*shell.Task // the address is the run's key in the queue
 }
 
-func newCache[Key comparable, Value any](l *lab, compute func(context.Context, Machine, Key) (Value, error)) cache[Key, Value] {
+func newCache[Key comparable, Value any](l *runner, compute func(context.Context, Machine, Key) (Value, error)) cache[Key, Value] {
 	return cache[Key, Value]{l, compute, map[Key]Value{}, map[Key]*shell.Task{}}
 }
 
@@ -128,17 +128,17 @@ func (c *cache[Key, Value]) get(key Key) result[Value] {
 	}
 	if c.tasks[key] == nil {
 		c.tasks[key] = new(shell.Task(func(ctx context.Context, _ shell.Report) (func(), error) {
-			value, err := c.compute(ctx, c.lab.machine, key)
+			value, err := c.compute(ctx, c.runner.machine, key)
 			return func() { c.values[key] = value }, err
 		}))
 	}
-	c.lab.missed = append(c.lab.missed, c.tasks[key])
-	return result[Value]{err: c.lab.queue.Err(c.tasks[key])}
+	c.runner.missed = append(c.runner.missed, c.tasks[key])
+	return result[Value]{err: c.runner.queue.Err(c.tasks[key])}
 }
 
 // timed is get for a run that needs a GPU.
 func (c *cache[Key, Value]) timed(key Key) result[Value] {
-	if c.lab.card() == "" {
+	if c.runner.card() == "" {
 		return result[Value]{}
 	}
 	return c.get(key)

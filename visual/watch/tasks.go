@@ -1,0 +1,242 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"warpstep/sim/arith"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+	"warpstep/visual/internal/ring"
+	"warpstep/visual/shell"
+)
+
+// taskKey is the key of a background task.
+type taskKey struct {
+	kind   taskKind
+	kernel *kernel
+	window device.Window
+}
+
+type taskKind uint8
+
+const (
+	taskWindow taskKind = iota
+	taskLastSteps
+	taskCounts
+	taskCheck
+	taskEvents
+)
+
+var errCancelled = errors.New("recording was cancelled")
+
+// wanted lists what the screen lacks, the most urgent first.
+func (s *Screen) wanted() []taskKey {
+	kernels := []*kernel{s.main}
+	if s.view == Compare && s.before != nil {
+		kernels = append(kernels, s.before)
+	}
+	wanted := s.eventsWanted()
+	for _, kernel := range kernels {
+		if !kernel.window.surrounds(kernel.want) {
+			wanted = append(wanted, taskKey{taskWindow, kernel, windowAround(kernel.want)})
+		}
+	}
+	for _, kernel := range kernels {
+		if kernel.ready() && (kernel.lastSteps == nil || kernel.lastSteps.Block != kernel.at.block) {
+			wanted = append(wanted, taskKey{taskLastSteps, kernel, windowAround(cursor{block: kernel.at.block, step: pastTheEnd})})
+		}
+	}
+	if s.main.ready() {
+		wanted = append(wanted, taskKey{kind: taskCounts, kernel: s.main})
+	}
+	if s.options.Check != nil {
+		wanted = append(wanted, taskKey{kind: taskCheck})
+	}
+	if s.main.ready() && s.before != nil {
+		wanted = append(wanted, taskKey{kind: taskCounts, kernel: s.before})
+	}
+	for _, peer := range s.peers {
+		if s.main.ready() && s.view == Limits {
+			wanted = append(wanted, taskKey{kind: taskCounts, kernel: peer})
+		}
+	}
+	return slices.DeleteFunc(wanted, func(n taskKey) bool {
+		return n.kind == taskWindow && n.kernel.ready() && n.kernel.window.Window == n.window
+	})
+}
+
+// fetch keeps the compared kernel in lockstep, and starts recording what is now missing.
+func (s *Screen) fetch() tea.Cmd {
+	s.main.seek(s.main.want)
+	if s.before != nil && s.view == Compare {
+		to := s.main.at
+		if !s.before.ready() {
+			to.block, to.warp = 0, 0 // its grid may be smaller
+		}
+		s.before.seek(to)
+	}
+	return s.queue.Next()
+}
+
+func (s *Screen) task(n taskKey) shell.Task {
+	do := s.workFor(n)
+	return func(ctx context.Context, _ shell.Report) (func(), error) {
+		recorder, err := s.options.Open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return do(ctx, recorder)
+	}
+}
+
+func (s *Screen) taskDone(n taskKey) tea.Cmd {
+	// Recordings replace each other, so the same one may be needed again.
+	if n.kind != taskCounts && n.kind != taskCheck && s.queue.Err(n) == nil {
+		s.queue.Forget(n)
+	}
+	if n.kind == taskCheck && s.options.AtFinding && len(s.findings) > 0 {
+		return s.pickFinding(0)
+	}
+	return s.fetch()
+}
+
+// work is a shell.Task that has been given its recorder.
+type work func(context.Context, Recorder) (commit func(), err error)
+
+func (s *Screen) workFor(n taskKey) work {
+	if n.kind == taskCheck {
+		return func(ctx context.Context, _ Recorder) (func(), error) {
+			found, err := s.options.Check(ctx)
+			return func() { s.addFindings(found) }, err
+		}
+	}
+	of, warp := n.kernel, n.kernel.want.warp
+	if n.kind == taskEvents {
+		return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
+			r, err := s.record(ctx, recorder, n, warp)
+			if err != nil {
+				return nil, err
+			}
+			replayed := ring.New(r.Trace.Trace)
+			return func() { s.commitEvents(r, replayed) }, nil
+		})
+	}
+	if n.kind == taskCounts {
+		return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
+			counts, err := recorder.Count(ctx, of.target, s.options.Size)
+			return func() { of.counts = counts }, err
+		})
+	}
+	return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
+		r, err := s.record(ctx, recorder, n, warp)
+		return func() { s.commitRecording(n, r) }, err
+	})
+}
+
+// withSource adds to the first work on a subject what is read from its text alone.
+func (s *Screen) withSource(of *kernel, then work) work {
+	if of.code != nil {
+		return then
+	}
+	return func(ctx context.Context, recorder Recorder) (func(), error) {
+		properties := recorder.Properties()
+		code, mma := highlight(of.target), findMMA(of.target, s.options.Size, properties)
+		commit, err := then(ctx, recorder)
+		return func() {
+			of.code, of.mma, s.properties = code, mma, properties
+			commit()
+		}, err
+	}
+}
+
+// record records a window. If that lies past the warp's end, or an ending's past
+// the longest warp's, it records the last steps instead.
+func (s *Screen) record(ctx context.Context, recorder Recorder, n taskKey, warp int) (*recording, error) {
+	window := n.window
+	trace, err := recorder.Trace(ctx, n.kernel.target, s.options.Size, window)
+	if err != nil {
+		return nil, err
+	}
+	if warp = arith.Clamp(warp, len(trace.Warps)); window.Skip > 0 && len(trace.Warps[warp].Accesses) == 0 {
+		length := trace.Warps[warp].Ran
+		for _, other := range trace.Warps {
+			if n.kind == taskLastSteps {
+				length = max(length, other.Ran)
+			}
+		}
+		window.Skip = max(min(length, window.Skip)-windowSteps, 0)
+		if trace, err = recorder.Trace(ctx, n.kernel.target, s.options.Size, window); err != nil {
+			return nil, err
+		}
+	}
+	return newRecording(trace, window), nil
+}
+
+func (s *Screen) commitRecording(n taskKey, r *recording) {
+	if n.kernel == s.main {
+		s.addFindings(r.Findings)
+	}
+	if n.kind == taskLastSteps {
+		n.kernel.lastSteps = r
+		return
+	}
+	// Asking again would bring the same steps, so the nearest of them must do.
+	if want := &n.kernel.want; windowAround(*want) == n.window {
+		length, _ := r.length(arith.Clamp(want.warp, len(r.Warps)))
+		want.step = arith.Clamp(want.step, length)
+	}
+	n.kernel.receive(r)
+}
+
+// addFindings adds the findings that are new: those of another kind or line.
+func (s *Screen) addFindings(found []finding.Finding) {
+	for _, f := range found {
+		if !slices.ContainsFunc(s.findings, func(old finding.Finding) bool { return old.Kind == f.Kind && old.Position == f.Position }) {
+			s.findings, s.finding = append(s.findings, f), -1
+		}
+	}
+	finding.Sort(s.findings)
+}
+
+// failure is why the wanted step of a subject cannot be shown, or nil.
+func (s *Screen) failure(of *kernel) error {
+	if of.window.holds(of.want) {
+		return nil
+	}
+	return s.queue.Err(taskKey{taskWindow, of, windowAround(of.want)})
+}
+
+// waiting reports whether the viewer is waiting for a recording.
+func (s *Screen) waiting() bool {
+	n, running := s.queue.Running()
+	if n.kind == taskEvents || s.inStages() {
+		return running && n.kind == taskEvents && s.awaitsEvents()
+	}
+	return running && n.kind == taskWindow && !n.kernel.window.holds(n.kernel.want)
+}
+
+func (s *Screen) cancel() tea.Cmd {
+	n, running := s.queue.Running()
+	s.Pause()
+	switch {
+	case !running: // a click came after the task had finished
+	case s.inStages():
+		s.pipeline.want, s.pipeline.goal = s.pipeline.now(), nil
+		s.main.seek(cursor{block: s.pipeline.window.Block})
+	case s.main.ready() && n.kernel == s.main:
+		s.main.seek(s.main.at)
+	default:
+		s.queue.Finish(n, errCancelled)
+		s.queue.Finish(taskKey{taskWindow, n.kernel, windowAround(n.kernel.want)}, errCancelled)
+	}
+	return nil
+}
+
+func (s *Screen) failed() bool {
+	return slices.ContainsFunc(s.eventsWanted(), func(n taskKey) bool { return s.queue.Err(n) != nil }) ||
+		s.failure(s.main) != nil || s.view == Compare && s.before != nil && s.failure(s.before) != nil
+}
