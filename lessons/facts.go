@@ -51,7 +51,7 @@ func (f *Facts) Earlier() *Facts {
 	return &Facts{Card: f.Card, Size: f.Size, Now: f.Before}
 }
 
-// Each lists the evidence: that of the kernel before, if there is one, and then the lesson's own.
+// Each lists the runs: that of the kernel before, if there is one, and then the lesson's own.
 func (f *Facts) Each() []*KernelRun {
 	if f.Before == nil {
 		return []*KernelRun{f.Now}

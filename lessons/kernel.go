@@ -25,7 +25,7 @@ type Kernel struct {
 	path        string
 	exact       bool // it runs on one generation of cards alone
 	loaded      atomic.Pointer[target.Target]
-	allVariants *target.Target // with all its variants, if it is held to one
+	allVariants *target.Target // with all its variants, if it is pinned to one
 
 	// What figures can name in the source.
 	constants map[string]float64
@@ -51,7 +51,7 @@ func (k *Kernel) find(text string) (Lines, error) {
 	return Lines{source.lineAt(start), source.lineAt(start + length)}, nil
 }
 
-// Time benchmarks the kernel. One that a lesson holds to a variant, so that its
+// Time benchmarks the kernel. One that a lesson pins to a variant, so that its
 // counts can be explained, is timed in whichever variant is best for the card.
 func (k *Kernel) Time(ctx context.Context, m Machine, size gemm.Size) (run.Speed, error) {
 	t, err := k.Target(ctx, m.Properties())
@@ -106,7 +106,7 @@ func (s kernelCache) find(d folder, name string) (*Kernel, error) {
 	return s.builtin(strings.ToLower(name))
 }
 
-// builtin finds a kernel such as "naive", or one held to a variant, such as "pipelined:64x128x16".
+// builtin finds a kernel such as "naive", or one pinned to a variant, such as "pipelined:64x128x16".
 func (s kernelCache) builtin(spelled string) (*Kernel, error) {
 	name, _, pinned := strings.Cut(spelled, ":")
 	if s[spelled] != nil {

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/run/page"
-
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 )
@@ -34,7 +33,7 @@ func All() ([]*assignment.Assignment, error) {
 	}
 	rank := func(a *assignment.Assignment) int {
 		lesson := slices.Index(builtin.Names(), a.Lesson)
-		if lesson < 0 { // it comes after the ladder
+		if lesson < 0 { // it comes after the kernels' lessons
 			lesson = len(builtin.Names())
 		}
 		if a.Name == a.Lesson {

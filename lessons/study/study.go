@@ -115,7 +115,7 @@ func checkResult(s hetero.Setting, err error) error {
 	return err
 }
 
-// cpuSizes stop where the slowest rung would keep a reader waiting.
+// cpuSizes stop where the slowest version would keep a reader waiting.
 var cpuSizes = []gemm.Size{gemm.Cube(64), gemm.Cube(128), gemm.Cube(256), gemm.Cube(512)}
 
 func (c *runner) cpu(ctx context.Context) (err error) {
@@ -125,7 +125,7 @@ func (c *runner) cpu(ctx context.Context) (err error) {
 	if err := checkResult(c.Chart.Setting, err); err != nil {
 		return err
 	}
-	c.Verified, c.Where = "Each rung gave the exact product, at each size.", "CPU"
+	c.Verified, c.Where = "Each version gave the exact product, at each size.", "CPU"
 	c.addPoints(c.Chart, false, func(hetero.Point) bool { return true })
 	if c.Card.Simulated {
 		c.addPoints(hetero.Recorded().CPU, true, func(p hetero.Point) bool {

@@ -22,8 +22,8 @@ import (
 // Options say which course to show, and what with.
 type Options struct {
 	Course *lessons.Course
-	// Open gives the machine. It is called before each piece of work, away from
-	// the interface, so it may be slow the first time.
+	// Open gives the machine. It is called before each piece of work, off the
+	// UI goroutine, so it may be slow the first time.
 	Open     func() (lessons.Machine, error)
 	Recorded *run.Benchmark // the speeds to show where there is no GPU
 	// SimulatedCard is the card that the simulator stands for.
@@ -112,7 +112,7 @@ func (s *Screen) hasShortPath() bool { return len(s.options.Course.Path(true)) >
 
 func (s *Screen) path() []*lessons.Lesson { return s.options.Course.Path(s.short) }
 
-// fetch tells the lab what is in sight.
+// fetch tells the runner what is visible.
 func (s *Screen) fetch() tea.Cmd {
 	visible := visible{kernels: s.path()}
 	if s.lesson == nil {

@@ -86,7 +86,7 @@ func (g *glossary) entries(width int) (entries [][]canvas.Line) {
 	}
 	named := func(term lessons.Page) bool { return strings.Contains(strings.ToLower(term.Title), query) }
 	if all := slices.Concat(g.here, g.others); query != "" {
-		set("Named so", all, named)
+		set("Matching terms", all, named)
 		set("Mentioned in", all, func(term lessons.Page) bool {
 			return !named(term) && strings.Contains(strings.ToLower(term.Prose.Text(nil)), query)
 		})
@@ -125,7 +125,7 @@ func (g *glossary) Draw(c canvas.Canvas) {
 	}
 }
 
-// mentioned parts the terms that a text uses from the others.
+// mentioned separates the terms that a text uses from the others.
 func mentioned(terms []lessons.Page, text string) (used, others []lessons.Page) {
 	words := wordsOf(text)
 	for _, term := range terms {
@@ -140,7 +140,7 @@ func mentioned(terms []lessons.Page, text string) (used, others []lessons.Page) 
 
 var betweenWords = regexp.MustCompile(`s?[^\pL\d]+`)
 
-// wordsOf drops case, plurals and punctuation, and leaves a space round each word.
+// wordsOf drops case, plurals and punctuation, and leaves a space around each word.
 func wordsOf(text string) string {
 	return betweenWords.ReplaceAllString(" "+strings.ToLower(text)+" ", " ")
 }

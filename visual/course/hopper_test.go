@@ -49,7 +49,7 @@ func TestPrecisions(t *testing.T) {
 }
 
 func TestRingPictureGoesRound(t *testing.T) {
-	d := inLesson(t, options(t), "wgmma").Press("right").Shows("4 stages of 48 KiB", "lap 2", "Producer: copies A[0–127][256–319] to stage 0")
+	d := inLesson(t, options(t), "wgmma").Press("right").Shows("4 stages of 48 KiB", "fill 2", "Producer: copies A[0–127][256–319] to stage 0")
 	d.Press("space").Shows("copies B[256–319][0–255]").Press("4").Shows("[Stages]", "event 1 of")
 }
 

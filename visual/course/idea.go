@@ -37,7 +37,7 @@ func (i *idea) text() string {
 	return text.String()
 }
 
-// first is the first page in sight. The last group overlaps the one before, rather than stand half empty.
+// first is the first page in view. The last group overlaps the one before, rather than stand half empty.
 func (i *idea) first() int { return min(i.page/i.pagesShown*i.pagesShown, len(i.Idea)-i.pagesShown) }
 
 func (i *idea) end() int { return i.first() + i.pagesShown }

@@ -16,10 +16,10 @@ import (
 	"warpstep/visual/shell"
 )
 
-// step is one tab of a lesson. Its Init is called whenever it comes into sight.
+// step is one tab of a lesson. Its Init is called whenever it comes into view.
 type step interface {
 	shell.Screen
-	pause()                // it goes out of sight
+	pause()                // it goes out of view
 	origin() widget.Origin // of its figures
 	text() string          // whose terms the glossary lists first
 }
@@ -37,7 +37,7 @@ type lesson struct {
 	runner  *runner
 	steps   []step
 	current int
-	presses int // of any key, since the step came into sight
+	presses int // of any key, since the step came into view
 
 	listing      *listing // nil until it is highlighted
 	highlighting shell.Job[*listing]
@@ -83,7 +83,7 @@ func (l *lesson) opening() (page lessons.Page) {
 	return page
 }
 
-// mayShow reports whether the step in sight has a picture.
+// mayShow reports whether the step in view has a picture.
 func (l *lesson) mayShow(name lessons.Picture) bool {
 	shown := map[lessons.Step][]lessons.Page{
 		lessons.Idea: l.Idea, lessons.Predict: {l.Prediction.Question, l.Prediction.Answer, l.opening()},

@@ -195,7 +195,7 @@ func (s *Screen) stepMarks(l *lessons.Lesson) canvas.Span {
 	return style.Text(marks.String())
 }
 
-// The ladder's columns.
+// The lesson list's columns.
 const (
 	titleColumn  = 5
 	marksColumn  = 26
@@ -203,7 +203,10 @@ const (
 	figuresWidth = 26
 )
 
-// scale is the speeds at the ends of a bar. It is logarithmic, as the ladder spans three powers of ten.
+// speedTable lays out the figures to the right of the bars.
+var speedTable = widget.Table{7, 7, 6, 5}
+
+// scale is the speeds at the ends of a bar. It is logarithmic, as the kernels span three powers of ten.
 type scale struct{ least, most float64 }
 
 // scale is zero if no speed is known.
@@ -244,7 +247,7 @@ func (s *Screen) drawLessonList(c canvas.Canvas, path []*lessons.Lesson, maxPitc
 	if heads = heads.Sub(0, 0, body.W, 1); scale.most > 0 {
 		heads.Sub(0, 0, barColumn-1, 1).Right(0, canvas.Muted.Text("log scale"))
 		scale.draw(heads.Sub(barColumn, 0, heads.W-barColumn-figuresWidth, 1))
-		heads.Right(0, canvas.Muted.Textf("%7s%7s%6s %4s", "TFLOP/s", "cuBLAS", "share", "type"))
+		heads.Right(0, speedTable.Texts(canvas.Muted, "TFLOP/s", "cuBLAS", "share", "type")...)
 	}
 	for i := first; i < min(first+room, len(path)); i++ {
 		row := body.Sub(0, (i-first)*pitch, body.W, max(pitch-1, 1))
@@ -292,23 +295,23 @@ func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
 	case l.Study != "":
 		c.Fit(0, 0, canvas.Muted.Text("warpstep "+lessons.StudyContents[l.Study].Command))
 	case isRecorded:
-		label := canvas.Warn.Textf("%-18s", " ○ recorded")
+		label := canvas.Warn.Text(" ○ recorded")
 		if measuring {
-			label = canvas.Accent.Textf("%-18s", " ○ measuring…")
+			label = canvas.Accent.Text(" ○ measuring…")
 		}
 		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), canvas.Faint, scale.share(speed.TFLOPS))
-		c.Right(0, canvas.Muted.Textf("%7s", tflops(speed.TFLOPS)), label)
+		c.Right(0, widget.Table{7, -18}.Row(canvas.Muted.Text(tflops(speed.TFLOPS)), label)...)
 	case speed.TFLOPS > 0:
 		colour := map[string]canvas.Style{"FP16": canvas.Warn, "FP64": canvas.MatrixC}[l.Kernel.Precision()]
 		if colour == canvas.Plain {
 			colour = canvas.MatrixA
 		}
 		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), colour, scale.share(speed.TFLOPS))
-		cublas, share := "–", canvas.Muted.Textf("%6s", "–")
+		cublas, share := "–", canvas.Muted.Text("–")
 		if speed.CublasTFLOPS > 0 {
-			cublas, share = tflops(speed.CublasTFLOPS), canvas.Plain.Textf("%5.0f%%", 100*speed.TFLOPS/speed.CublasTFLOPS)
+			cublas, share = tflops(speed.CublasTFLOPS), canvas.Plain.Textf("%.0f%%", 100*speed.TFLOPS/speed.CublasTFLOPS)
 		}
-		c.Right(0, canvas.Bold.Textf("%7s", tflops(speed.TFLOPS)), canvas.Muted.Textf("%7s", cublas), share, colour.Textf(" %4s", l.Kernel.Precision()))
+		c.Right(0, speedTable.Row(canvas.Bold.Text(tflops(speed.TFLOPS)), canvas.Muted.Text(cublas), share, colour.Text(l.Kernel.Precision()))...)
 	case s.runner.hasGPU() && !l.Kernel.RunsOn(*s.runner.card):
 		c.Fit(0, 0, canvas.Muted.Text("not on this card: simulated"))
 	case measuring:

@@ -57,7 +57,7 @@ func (f *pictureView) turnKnob(delta int) tea.Cmd {
 
 func (f *pictureView) key() shell.Key {
 	knob := picture.Knob(f.name)
-	return shell.Pair("space", "next "+knob, f.turnKnob, "backspace", "space").Explain("turn the picture; backspace back").When(knob != "")
+	return shell.Pair("space", "next "+knob, f.turnKnob, "backspace", "space").Explain("step the picture; backspace back").When(knob != "")
 }
 
 func (f *pictureView) draw(c canvas.Canvas) {

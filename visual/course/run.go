@@ -267,13 +267,12 @@ func (r *runStep) drawCounters(c canvas.Canvas, pitch int) canvas.Canvas {
 		column.Right(0, canvas.Line{canvas.Muted.Text(" " + e.Target.Name + " ")}.Shortened(column.W)...)
 	}
 	for i, counter := range counters {
-		row, now := table.Row((i+1)*pitch), counter.Figure.Value(r.result)
-		row.Sub(0, 0, left, 1).Fit(0, 0, canvas.Plain.Text(counter.Label))
-		x := left
+		now, cells := counter.Figure.Value(r.result), []canvas.Span{canvas.Plain.Text(counter.Label)}
 		if earlier != nil {
-			x = row.Fit(x, 0, canvas.Plain.Textf("%*s", valueWidth, counter.Figure.Text(earlier)))
+			cells = append(cells, canvas.Plain.Text(counter.Figure.Text(earlier)))
 		}
-		row.Fit(x, 0, canvas.Bold.Textf("%*s", valueWidth, lessons.Number(now)), change(now/counter.Figure.Value(earlier)))
+		row := widget.Table{-left, valueWidth, valueWidth}.Row(append(cells, canvas.Bold.Text(lessons.Number(now)))...)
+		table.Row((i+1)*pitch).Fit(0, 0, append(row, change(now/counter.Figure.Value(earlier)))...)
 	}
 	return c.From(0, len(counters)*pitch+2)
 }

@@ -357,7 +357,7 @@ func (l *runner) precisionKernels() (last []*lessons.Kernel) {
 	return last
 }
 
-// precisions has the rivals whose errors are known so far. Unless this GPU runs
+// precisions has the kernels whose errors are known so far. Unless this GPU runs
 // them all, the speeds are all the recorded ones.
 func (l *runner) precisions(current *lessons.Kernel) (p picture.Precisions) {
 	precisionKernels, speeds, size := l.precisionKernels(), l.Recorded, widget.RecordedSize

@@ -11,7 +11,7 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// chart has a bar for each stop of the lit knob.
+// chart has a bar for each stop of the selected knob.
 type chart struct {
 	what, origin string
 	at           setup

@@ -11,7 +11,7 @@ import (
 
 const (
 	columnGap  = 3
-	spacedRows = 30 // from this height on, a blank row parts the screen's bands
+	spacedRows = 30 // from this height on, a blank row separates the screen's bands
 	largeRows  = 46 // and from this one, figures double in size
 )
 

@@ -27,7 +27,7 @@ func (s *Screen) Keys() []shell.Key {
 		hide = "reveal"
 	}
 	keys := []shell.Key{
-		shell.Pair("←/→", t.knobs[t.focus].name, s.turn, "left", "right").Explain("turn the lit knob"),
+		shell.Pair("←/→", t.knobs[t.focus].name, s.turn, "left", "right").Explain("turn the selected knob"),
 		shell.Bind("space", play, s.togglePlay, "space").Explain("play, pause").When(t.plays),
 		shell.Bind("e", "index", s.startEntry, "e", "enter").Explain("type an index expression").When(t.indexed),
 		shell.Bind("h", hide, s.toggleHidden, "h").Explain("hide the answer, reveal it"),
@@ -37,8 +37,8 @@ func (s *Screen) Keys() []shell.Key {
 			Explain("next view; V previous").When(len(s.scene.views) > 1 && !s.hidden),
 		shell.Choose("x", "SVG", s.save, "x", "X").Explain("save as SVG; X on dark"),
 		shell.Pair("↑/↓", "knob", func(delta int) tea.Cmd { return s.focus(arith.Wrap(t.focus+delta, len(t.knobs))) }, "up", "down").
-			Explain("light another knob").When(len(t.knobs) > 1),
-		shell.Pair("pgup/dn", "leap", s.jump, "pgup", "pgdown").Explain("turn to a power of two"),
+			Explain("select another knob").When(len(t.knobs) > 1),
+		shell.Pair("pgup/dn", "jump", s.jump, "pgup", "pgdown").Explain("turn to a power of two"),
 		shell.Choose("l", "lane", s.nextLane, "l", "L").Explain("follow a lane; L previous").When(s.scene.hasLanes),
 		shell.Bind("r", "reset", s.reset, "r").Explain("start the topic afresh"),
 		shell.Choose("1-5", "topic", s.open, "1", "2", "3", "4", "5").Explain("go to a topic").Minor(),

@@ -17,7 +17,7 @@ import (
 )
 
 // lockstep follows the first warp of two kernels through the same product. A step
-// is one turn of the loop over k, and the last is the update of C.
+// is one iteration of the loop over k, and the last is the update of C.
 var lockstep = topic{
 	name: "lockstep", title: "Lockstep", plays: true, compose: composeLockstep,
 	knobs: []knob{stepKnob()},
@@ -59,7 +59,7 @@ func traceFirstWarp(ctx context.Context, m Machine, name string) (*warpTrace, er
 			w.mapping = append(w.mapping, strings.TrimSpace(line))
 		}
 	}
-	// The compiler orders a turn's loads as it likes, so they are paired by array.
+	// The compiler orders an iteration's loads as it likes, so they are paired by array.
 	requests, accesses := map[string][]panel.Request{}, trace.Warps[0].Accesses
 	for i := range accesses {
 		r := panel.Request{Access: &accesses[i], Array: panel.ArrayOf(trace.Trace, &accesses[i])}
@@ -106,7 +106,7 @@ func composeLockstep(l *runner, at setup) scene {
 	}
 }
 
-// comparison is both walks at one step.
+// comparison is both traces at one step.
 type comparison struct {
 	traces [2]*warpTrace
 	steps  int

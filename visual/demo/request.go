@@ -91,7 +91,7 @@ type costedRequest struct {
 	sentence        canvas.Line
 }
 
-// costRequest costs and times the request that the settings make, and those at the lit knob's other stops.
+// costRequest costs and times the request that the settings make, and those at the selected knob's other stops.
 func (l *runner) costRequest(at setup, build func(settings) (load, error)) (costedRequest, error) {
 	request := func(s settings) (panel.Request, error) {
 		built, err := build(s)

@@ -43,7 +43,7 @@ func bench(ctx context.Context, m Machine, size gemm.Size, targets ...*target.Ta
 	return b, nil
 }
 
-// speeds sets two rivals' speeds beside each other.
+// speeds sets two kernels' speeds beside each other.
 type speeds struct {
 	results []run.Speed
 	origin  widget.Origin

@@ -36,7 +36,7 @@ func (s *Screen) Draw(c canvas.Canvas) {
 	sentence.Tint(canvas.Muted)
 }
 
-// drawWaiting stands in for a subject that has no recording.
+// drawWaiting stands in for a kernel that has no recording.
 func (s *Screen) drawWaiting(c canvas.Canvas, of *kernel) {
 	switch err := s.failure(of); {
 	case err != nil && len(s.findings) > 0 && of == s.main:

@@ -14,7 +14,7 @@ import (
 	"warpstep/visual/shell"
 )
 
-// page is the steps of a leap.
+// page is the steps of a page key.
 const page = 32
 
 // Keys leaves tab, the digits and g to whoever embeds the screen, and esc too
@@ -53,7 +53,7 @@ func (s *Screen) Keys() []shell.Key {
 		shell.Pair("s", "line", s.lineBy, "S", "s").Explain("next line; S previous"),
 		shell.Bind("x", "worst", s.jumpToWorst, "x").Explain("the most wasteful access"),
 		shell.Pair("-/+", "speed", s.speedBy, "-", "+", "_", "=").Explain("play slower, faster"),
-		shell.Pair("pgup/dn", "leap", func(delta int) tea.Cmd { return s.stepBy(delta * page) }, "pgup", "pgdown").
+		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepBy(delta * page) }, "pgup", "pgdown").
 			Explain("32 steps back, forward").Minor(),
 		shell.Pair("home/end", "ends", func(delta int) tea.Cmd { return s.stepTo(delta * pastTheEnd) }, "home", "end").
 			Explain("first, last step").Minor(),
@@ -177,11 +177,11 @@ func (s *Screen) jump(delta int, what string, match func(step) bool) tea.Cmd {
 	case delta > 0 && s.main.window.Warps[s.main.at.warp].More:
 		cmd = s.stepTo(skip + len(steps) - 1)
 	case delta > 0:
-		notice = fmt.Sprintf("This warp meets no further %s.", what)
+		notice = fmt.Sprintf("This warp reaches no further %s.", what)
 	case skip > 0:
 		cmd = s.stepTo(skip)
 	default:
-		notice = fmt.Sprintf("This warp met no earlier %s.", what)
+		notice = fmt.Sprintf("This warp reached no earlier %s.", what)
 	}
 	s.notice = notice
 	return cmd

@@ -96,17 +96,17 @@ func (s *Screen) trafficPart() part {
 		rows, copied = rows+1, counts.Work.TMABytes
 	}
 	return part{rows, 0, rows, func(c canvas.Canvas) {
-		const row = "%-14.14s%14s%15s%7s%7s"
+		table := widget.Table{-14, 14, 15, 7, 7}
 		body := widget.Section(c, "Whole launch", canvas.Muted.Text(counts.Origin.String()))
-		body.Fit(0, 0, canvas.Muted.Textf(row, "", "requests", "cost", "each", "ideal"))
+		body.Fit(0, 0, table.Texts(canvas.Muted, "", "requests", "cost", "each", "ideal")...)
 		for y, t := range counts.Arrays {
 			each := func(total int64) string { return fmt.Sprintf("%.1f", float64(total)/float64(t.Requests)) }
 			style := panel.CostColour(float64(t.Cost), float64(t.Ideal))
-			x := body.Fit(0, y+1, canvas.Plain.Textf(row, t.Op+" "+t.Array, finding.Count(t.Requests), finding.Count(t.Cost), each(t.Cost), each(t.Ideal)))
+			x := body.Fit(0, y+1, table.Texts(canvas.Plain, t.Op+" "+t.Array, finding.Count(t.Requests), finding.Count(t.Cost), each(t.Cost), each(t.Ideal))...)
 			body.Fit(x+2, y+1, style.Text(widget.Spark(float64(t.Cost)/float64(t.Requests)/access.WarpSize)), canvas.Muted.Text(" "+t.Unit))
 		}
 		if copied > 0 {
-			x := body.Fit(0, rows-2, canvas.Plain.Textf(row, "TMA copies", "", finding.Count(copied/access.SectorBytes), "", ""))
+			x := body.Fit(0, rows-2, table.Texts(canvas.Plain, "TMA copies", "", finding.Count(copied/access.SectorBytes), "", "")...)
 			body.Fit(x+4, rows-2, canvas.Muted.Text("sectors, simulated"))
 		}
 	}}
@@ -122,7 +122,7 @@ func (s *Screen) limitsSentence() canvas.Line {
 		peak, roof = roofs.TensorTFLOPS, "Tensor Core"
 	}
 	return canvas.Line{
-		canvas.Plain.Text("This kernel does "), canvas.Bold.Textf("%.3g operations", s.intensity(s.main)),
-		canvas.Plain.Textf(" for each byte that it requests. With no help from caches, the %s roof takes %.0f.", roof, peak/roofs.TBPerSecond),
+		canvas.Plain.Text("This kernel does "), canvas.Bold.Textf("%.3g FLOP", s.intensity(s.main)),
+		canvas.Plain.Textf(" per byte that it requests. A kernel needs %.0f FLOP per byte of DRAM traffic to reach the %s peak.", peak/roofs.TBPerSecond, roof),
 	}
 }

@@ -27,7 +27,7 @@ const (
 	zoomLane
 )
 
-var zoomNames = [...]string{"the request in its surroundings", "the block's tiles", "all their elements", "single elements, round the selected lane's"}
+var zoomNames = [...]string{"the request in its surroundings", "the block's tiles", "all their elements", "single elements, around the selected lane's"}
 
 // arrays lists the arrays of a space that have room on the screen.
 func (s *kernel) arrays(space ptx.Space) (arrays []*access.Array) {
@@ -223,7 +223,7 @@ func (s *Screen) heatPart(space ptx.Space) part {
 			m.Note = canvas.Line{canvas.Muted.Text("each read "), canvas.Bold.Text(heat.reuse())}
 		}
 		if s.zoom != zoomMatrix {
-			// A square round what is read shows a strip as a strip.
+			// A square around what is read shows a strip as a strip.
 			read := bounds(heat.areas)
 			side := max(read.Dx(), read.Dy())
 			if m.Focus = read; space == ptx.Global && s.zoom == zoomRequest && side > 0 {

@@ -126,7 +126,7 @@ func (s *Screen) memoryPart(of *kernel, space ptx.Space) part {
 	}}
 }
 
-// memoryRows is the height that suits the dearest access, so that stepping does not move the panels.
+// memoryRows is the height that suits the costliest access, so that stepping does not move the panels.
 func (r *recording) memoryRows(space ptx.Space) int {
 	switch maxCost := r.maxCost[space]; {
 	case space == ptx.Generic:
@@ -212,7 +212,7 @@ const stepsWidth = 34
 
 func (s *Screen) stepsPart() part { return part{5, 1, unlimited, s.drawSteps} }
 
-// drawSteps lists the warp's steps round the current one, with their costs.
+// drawSteps lists the warp's steps around the current one, with their costs.
 func (s *Screen) drawSteps(c canvas.Canvas) {
 	body := widget.Section(c, "Steps", canvas.Muted.Text("sectors or wavefronts"))
 	steps, now := s.main.steps()

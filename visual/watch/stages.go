@@ -23,14 +23,14 @@ const (
 	eventsGrowth = 4
 )
 
-// pipeline is the Stages view's own place. It steps through a block's moments, not a warp's accesses.
+// pipeline is the Stages view's own cursor. It steps through a block's events, not a warp's accesses.
 type pipeline struct {
 	*ring.Ring // nil until the first recording
 	window     device.Window
 	ended      bool // the block has no more events
 
-	want int              // the moment, which may not be recorded yet
-	role int              // whose moments are stepped through, or ring.None for all
+	want int              // the event, which may not be recorded yet
+	role int              // whose events are stepped through, or ring.None for all
 	goal *finding.Finding // to go to, as soon as the recording reaches it
 }
 
@@ -51,7 +51,7 @@ func (s *Screen) inStages() bool { return s.view == Stages && s.hasStages() }
 
 func (s *Screen) hasStages() bool { return s.pipeline.Ring != nil && len(s.pipeline.Steps) > 0 }
 
-// eventsWanted is the recording that the story lacks, if any.
+// eventsWanted is the recording that the Stages view lacks, if any.
 func (s *Screen) eventsWanted() []taskKey {
 	t, window := &s.pipeline, device.Window{Block: s.main.want.block, Steps: windowSteps, Events: firstEvents}
 	switch {
@@ -99,7 +99,7 @@ func (s *Screen) eventTo(event int) tea.Cmd {
 	return s.fetch()
 }
 
-// eventBy goes over so many of the chosen role's moments that match, as far as there are any.
+// eventBy goes over so many of the chosen role's events that match, as far as there are any.
 func (s *Screen) eventBy(delta int, match func(*ring.Step) bool) tea.Cmd {
 	t, way := &s.pipeline, max(min(delta, 1), -1)
 	to := t.now()
@@ -148,7 +148,7 @@ func (s *Screen) seekFindingEvent(f finding.Finding) {
 	s.resolveEvent()
 }
 
-// isAtEvent reports whether a finding is at the moment on show.
+// isAtEvent reports whether a finding is at the event on show.
 func (t *pipeline) isAtEvent(f finding.Finding) bool {
 	if f.Thread == nil || f.Thread.Block != t.window.Block {
 		return false
@@ -168,14 +168,14 @@ func (s *Screen) stagesKeys(play shell.Key) []shell.Key {
 		}, "N", "n").Explain("next wait; N previous"),
 		shell.Pair("b", "block", s.blockBy, "B", "b").Explain("next block; B previous"),
 		shell.Pair("-/+", "speed", s.speedBy, "-", "+", "_", "=").Explain("play slower, faster"),
-		shell.Pair("pgup/dn", "leap", func(delta int) tea.Cmd { return s.stepEvents(delta * page) }, "pgup", "pgdown").
+		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepEvents(delta * page) }, "pgup", "pgdown").
 			Explain("32 events back, forward").Minor(),
 		shell.Pair("home/end", "ends", func(delta int) tea.Cmd { return s.eventTo(delta * pastTheEnd) }, "home", "end").
 			Explain("first, last event").Minor(),
 	}
 }
 
-// pickEventLine goes to the next moment on a line, or failing that its first.
+// pickEventLine goes to the next event on a line, or failing that its first.
 func (s *Screen) pickEventLine(file string, line int) tea.Cmd {
 	t := &s.pipeline
 	for i := range t.Steps {

@@ -21,8 +21,8 @@ var (
 	ringCompiled string
 )
 
-// frozenRing opens one of the kernels in ring.cu, for so many turns.
-func frozenRing(tb testing.TB, name string, turns int) watch.Options {
+// frozenRing opens one of the kernels in ring.cu, for so many iterations.
+func frozenRing(tb testing.TB, name string, iterations int) watch.Options {
 	tb.Helper()
 	like := lookUp(tb, "wgmma:64x64")
 	t := &target.Target{Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ringCompiled, Signature: like.Signature}
@@ -33,7 +33,7 @@ func frozenRing(tb testing.TB, name string, turns int) watch.Options {
 		}
 		return plan, err
 	}
-	return watch.Options{Target: t, Size: gemm.Size{M: 128, N: 64, K: 64 * turns}, View: watch.FirstView(t)}
+	return watch.Options{Target: t, Size: gemm.Size{M: 128, N: 64, K: 64 * iterations}, View: watch.FirstView(t)}
 }
 
 func TestStages(t *testing.T) {
@@ -41,7 +41,7 @@ func TestStages(t *testing.T) {
 }
 
 func TestWarpgroupFragments(t *testing.T) {
-	drive(t, frozenRing(t, "patient", 8)).Press("v", "w", "l").Shows("64×64×16", "holds 32 of the 64×64 sums").Golden()
+	drive(t, frozenRing(t, "patient", 8)).Press("v", "w", "l").Shows("64×64×16", "holds 32 of the 64×64 accumulators").Golden()
 }
 
 func TestSteppingByRole(t *testing.T) {
@@ -51,7 +51,7 @@ func TestSteppingByRole(t *testing.T) {
 	d.Press("n").Shows("Producer: waits at empty[0]").Lacks("│empty")
 	d.Press("w").Shows("role consumer", "the copies to stage 0", "│full").Press("right").Shows("starts 1 wgmma on stage 0", "│in use")
 	d.Press("right").Shows("│used").Press("right").Shows("arrives 4 times at empty[0]", "ends phase 0", "│empty")
-	d.Press("w").Shows("role producer", "has been handed back").Press("right", "right").Shows("A[64–127][192–255] to stage 0", "lap 2")
+	d.Press("w").Shows("role producer", "has been released").Press("right", "right").Shows("A[64–127][192–255] to stage 0", "fill 2")
 	d.Press("w").Shows("role all").Resize(120, 40).ClickOn("B.copy").Shows("Producer: copies B[192–255][0–63]")
 	for d.Press("space"); d.Tick(); {
 		d.Shows("[Stages]")
@@ -82,7 +82,7 @@ func TestJumpToAMissingWait(t *testing.T) {
 	screen, r := open(t, options)
 	d := screentest.New(t, screen).Press("f").Shows("[Stages]", "✗ race")
 	d.Golden()
-	// The wait is missing in turn 100 alone.
+	// The wait is missing in iteration 100 alone.
 	d.Press("right").Resize(200, 50).Shows("A[0–63][6592–6655]")
 	d.Monkey(1, 200)
 }

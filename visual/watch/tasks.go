@@ -137,7 +137,7 @@ func (s *Screen) workFor(n taskKey) work {
 	})
 }
 
-// withSource adds to the first work on a subject what is read from its text alone.
+// withSource adds to the first work on a kernel what is read from its text alone.
 func (s *Screen) withSource(of *kernel, then work) work {
 	if of.code != nil {
 		return then
@@ -202,7 +202,7 @@ func (s *Screen) addFindings(found []finding.Finding) {
 	finding.Sort(s.findings)
 }
 
-// failure is why the wanted step of a subject cannot be shown, or nil.
+// failure is why the wanted step of a kernel cannot be shown, or nil.
 func (s *Screen) failure(of *kernel) error {
 	if of.window.holds(of.want) {
 		return nil

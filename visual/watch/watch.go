@@ -28,8 +28,8 @@ type Recorder interface {
 
 // Options say what to watch, and how the screen opens.
 type Options struct {
-	// Open gives the recorder. It is called before each piece of work, away from
-	// the interface, so it may be slow the first time.
+	// Open gives the recorder. It is called before each piece of work, off the
+	// UI goroutine, so it may be slow the first time.
 	Open   func(context.Context) (Recorder, error)
 	Target *target.Target
 	Before *target.Target // the generation to compare with; may be nil
@@ -96,7 +96,7 @@ func New(options Options) *Screen {
 // Init starts recording, or takes it up again after Pause.
 func (s *Screen) Init() tea.Cmd { return s.fetch() }
 
-// Pause stops playing and recording, for when the screen goes out of sight.
+// Pause stops playing and recording, for when the screen goes out of view.
 func (s *Screen) Pause() {
 	s.playing = false
 	s.queue.Cancel()

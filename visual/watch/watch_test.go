@@ -195,7 +195,7 @@ func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 
 func TestPeersStandOnTheRoofline(t *testing.T) {
 	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns")}, Size: gemm.Cube(64), View: watch.Limits}
-	drive(t, options).Resize(120, 40).Shows(" columns", "○ not timed", "roofs, estimated", "5.33 operations", "FP32 roof").Lacks("Fragments")
+	drive(t, options).Resize(120, 40).Shows(" columns", "○ not timed", "roofs, estimated", "5.33 FLOP per byte", "FP32 peak").Lacks("Fragments")
 }
 
 func TestRefusedLaunch(t *testing.T) {

@@ -82,7 +82,7 @@ func (c Canvas) Rest() Canvas {
 	return c.From(0, rows+1)
 }
 
-// Tint puts what has been drawn on a pale wash of the ink: see Style.On.
+// Tint puts what has been drawn on a pale tint of the colour: see Style.On.
 func (c Canvas) Tint(colour Style) {
 	for y := range c.H {
 		row := c.buffer.row(c.top + y)[c.left : c.left+c.W]

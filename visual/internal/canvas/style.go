@@ -10,10 +10,10 @@ import (
 )
 
 // Style says what a cell means, and leaves its colours to the Theme. It is one
-// ink, joined by | to any attributes.
+// colour, joined by | to any attributes.
 type Style uint16
 
-// The inks.
+// The colours.
 const (
 	Plain  Style = iota
 	Muted        // labels and secondary text
@@ -44,8 +44,8 @@ const (
 	colourMask = 1<<colourBits - 1
 )
 
-// On puts the style on a pale wash of another's ink; Plain is no wash. Terminals
-// with few colours show none, so a wash must only repeat what glyphs also say.
+// On puts the style on a pale tint of another's colour; Plain is no tint. Terminals
+// with few colours show none, so a tint must only repeat what glyphs also say.
 func (s Style) On(tint Style) Style { return s&^(colourMask<<colourBits) | tint.colour()<<colourBits }
 
 func (s Style) colour() Style { return s & colourMask }
@@ -54,12 +54,12 @@ func (s Style) tint() Style   { return s >> colourBits & colourMask }
 // Theme gives styles their colours. It is not for concurrent use.
 type Theme struct {
 	colours    [colourCount]color.Color // nil is the terminal's own foreground
-	background color.Color              // nil when unknown, and then nothing is washed
+	background color.Color              // nil when unknown, and then nothing is tinted
 	greys      bool                     // 256 colours have no faint tints, and would turn them teal
 	codes      map[Style]string
 }
 
-// palette holds each ink for a dark and a light background, and as one of the
+// palette holds each colour for a dark and a light background, and as one of the
 // terminal's own 16 colours, which suit whatever background it has.
 var palette = [colourCount]struct {
 	dark, light string

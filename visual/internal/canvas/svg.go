@@ -136,7 +136,7 @@ var (
 	}
 )
 
-// shapesOf gives the rectangles of a block or rule, and how densely they are inked.
+// shapesOf gives the rectangles of a block or rule, and their opacity.
 func shapesOf(glyph string) (shapes []shape, density float64) {
 	switch r, _ := utf8.DecodeRuneInString(glyph); {
 	case r >= '▁' && r <= '█':

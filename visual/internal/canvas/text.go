@@ -130,15 +130,6 @@ func (c Canvas) Centre(y int, spans ...Span) {
 	c.Spans((c.W-Line(spans).Width())/2, y, spans...)
 }
 
-// Paragraph draws wrapped text from row y on, and returns the row after it.
-func (c Canvas) Paragraph(y int, spans ...Span) int {
-	for _, line := range Wrap(c.W, spans...) {
-		c.Spans(0, y, line...)
-		y++
-	}
-	return y
-}
-
 // Shortened is the line, ending in … if it is wider than width.
 func (l Line) Shortened(width int) Line {
 	if l.Width() <= width {

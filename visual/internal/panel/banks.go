@@ -10,16 +10,16 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// wavefront is one turn of shared memory, in which each bank serves one word.
+// wavefront is one pass through shared memory, in which each bank serves one word.
 type wavefront struct {
 	banks    [access.Banks]access.Mask // the lanes whose word starts there
-	conflict bool                      // only a bank conflict made this turn necessary
+	conflict bool                      // only a bank conflict made it necessary
 }
 
 func bankOf(addr uint64) int { return int(addr / access.BankBytes % access.Banks) } //nolint:gosec // below 32
 
-// wavefronts deals the lanes of each group into turns. Lanes that want the same
-// word share one, unless they queue.
+// wavefronts assigns the lanes of each group to wavefronts. Lanes that want the same
+// word share one, unless they are serialized.
 func (r Request) wavefronts() (all []wavefront) {
 	for _, group := range r.Groups() {
 		first := len(all)
@@ -76,7 +76,7 @@ func (r Request) DrawBanks(c canvas.Canvas) {
 			several = "shared by several"
 		}
 		DrawKeys(rows.Sub(0, 0, rows.W, shown+2), Key(colour, "■", "a lane's word"),
-			Key(colour|canvas.Reverse, "*", several), Key(canvas.Bad, "!", "a turn lost to conflicts"))
+			Key(colour|canvas.Reverse, "*", several), Key(canvas.Bad, "!", "replayed for a conflict"))
 	}
 }
 

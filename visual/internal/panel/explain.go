@@ -123,9 +123,9 @@ func (r Request) explainBanks(cost access.Cost) (because, after string) {
 		return "; the copy's source does not line up with these banks" + takes, fmt.Sprintf(" where %d would do", cost.Ideal)
 	case cost.Actual > cost.Ideal:
 		bank, depth := r.busiestBank()
-		conflict := "different words meet in"
+		conflict := "different words conflict in"
 		if r.serializes() {
-			conflict = "updates queue at"
+			conflict = "updates serialize in"
 		}
 		because = fmt.Sprintf("; %d %s bank %d%s", depth, conflict, bank, takes)
 		if groups := len(r.Groups()); groups > 1 { // or the depth would seem to have nothing to do with the cost
@@ -133,15 +133,15 @@ func (r Request) explainBanks(cost access.Cost) (because, after string) {
 		}
 		return because, fmt.Sprintf(" where %d would do", cost.Ideal)
 	case r.Site.CompareAndSwap:
-		return "; comparing and swapping take a turn each" + takes, ""
+		return "; comparing and swapping take a wavefront each" + takes, ""
 	case r.Mask.Count() == 1:
 		return takes, ""
 	case r.Site.Op == access.Load && r.DistinctAddresses() == 1 && cost.Actual > 1:
-		return ", a broadcast that is too wide to reach them all in one turn" + takes, ""
+		return ", a broadcast that is too wide for one wavefront" + takes, ""
 	case r.Site.Op == access.Load && r.DistinctAddresses() == 1:
 		return ", which is a broadcast and no conflict" + takes, ""
 	case cost.Actual > 1:
-		return "; no conflict, but the banks serve 128 bytes a turn" + takes, ""
+		return "; no conflict, but the banks serve 128 bytes per wavefront" + takes, ""
 	}
 	return "; no bank is asked for two different words" + takes, ""
 }

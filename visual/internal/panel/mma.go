@@ -128,7 +128,7 @@ func (p *MMA) Explain(lane int) canvas.Line {
 	a := p.Fragments[0]
 	holds := fmt.Sprintf(" holds %d of A's %d: only the whole warp can multiply.", a.Distinct(), a.Rows*a.Columns)
 	if p.Group.M > 0 {
-		holds = fmt.Sprintf(" of each warp holds %d of the %d×%d sums, and nothing of B.", p.Group.N*tensor.RowsPerWarp/access.WarpSize, p.Group.M, p.Group.N)
+		holds = fmt.Sprintf(" of each warp holds %d of the %d×%d accumulators, and nothing of B.", p.Group.N*tensor.RowsPerWarp/access.WarpSize, p.Group.M, p.Group.N)
 	}
 	return canvas.Line{
 		canvas.Plain.Text("Each number is the lane whose registers hold the elements there. "), canvas.Lane.Textf("Lane %d", lane), canvas.Plain.Text(holds),
@@ -187,7 +187,7 @@ func (f Fragment) Draw(c canvas.Canvas) {
 	}
 }
 
-// drawRun draws a lane's neighbouring elements. A chequer of washes parts the lanes.
+// drawRun draws a lane's neighbouring elements. A chequer of tints separates the lanes.
 func (f Fragment) drawRun(c canvas.Canvas, lane int, colour canvas.Style) {
 	style, name := colour, strconv.Itoa(lane)
 	if (lane+lane/4)%2 == 0 {

@@ -39,19 +39,19 @@ func TestExplain(t *testing.T) {
 	copied := load(ptx.Shared, 4, 4, 0)
 	uncached.Other, copied.Other = &access.Side{Mask: access.AllLanes, Addr: load(ptx.Shared, 16, 16, 0).Addr}, &access.Side{Mask: access.AllLanes}
 	for want, request := range map[string]Request{
-		"32 updates queue at bank 0, so the request takes 32 wavefronts":                          atomic,
-		"source does not line up with these banks, so the request takes 32":                       copied,
-		"only pairs of lanes can share a sector, so the request moves 16 sectors":                 uncached,
-		"neighbouring elements of A, so the request moves 4 sectors and every byte is used.":      load(ptx.Global, 4, 4, 0),
-		"start inside a sector, so the request moves 5 sectors where 4 would do.":                 load(ptx.Global, 4, 4, 4),
-		"down a column of A, so the request moves 32 sectors where 4 would do":                    load(ptx.Global, 4, 1024, 0),
-		"the same 4 bytes of A, so the request moves 1 sector, broadcast to them all.":            load(ptx.Global, 4, 0, 0),
-		"32 different words meet in bank 2, so the request takes 32 wavefronts where 1 would do.": load(ptx.Shared, 4, 128, 8),
-		"in one group, 8 different words meet in bank 0, so 4 groups take 32":                     load(ptx.Shared, 16, 128, 0),
-		"too wide to reach them all in one turn, so the request takes 2 wavefronts.":              load(ptx.Shared, 16, 0, 0),
-		"no bank is asked for two different words, so the request takes 1 wavefront.":             load(ptx.Shared, 4, 132, 0),
-		"which is a broadcast and no conflict, so the request takes 1 wavefront.":                 load(ptx.Shared, 4, 0, 0),
-		"no conflict, but the banks serve 128 bytes a turn, so the request takes 4 wavefronts":    load(ptx.Shared, 16, 16, 0),
+		"32 updates serialize in bank 0, so the request takes 32 wavefronts":                          atomic,
+		"source does not line up with these banks, so the request takes 32":                           copied,
+		"only pairs of lanes can share a sector, so the request moves 16 sectors":                     uncached,
+		"neighbouring elements of A, so the request moves 4 sectors and every byte is used.":          load(ptx.Global, 4, 4, 0),
+		"start inside a sector, so the request moves 5 sectors where 4 would do.":                     load(ptx.Global, 4, 4, 4),
+		"down a column of A, so the request moves 32 sectors where 4 would do":                        load(ptx.Global, 4, 1024, 0),
+		"the same 4 bytes of A, so the request moves 1 sector, broadcast to them all.":                load(ptx.Global, 4, 0, 0),
+		"32 different words conflict in bank 2, so the request takes 32 wavefronts where 1 would do.": load(ptx.Shared, 4, 128, 8),
+		"in one group, 8 different words conflict in bank 0, so 4 groups take 32":                     load(ptx.Shared, 16, 128, 0),
+		"too wide for one wavefront, so the request takes 2 wavefronts.":                              load(ptx.Shared, 16, 0, 0),
+		"no bank is asked for two different words, so the request takes 1 wavefront.":                 load(ptx.Shared, 4, 132, 0),
+		"which is a broadcast and no conflict, so the request takes 1 wavefront.":                     load(ptx.Shared, 4, 0, 0),
+		"no conflict, but the banks serve 128 bytes per wavefront, so the request takes 4 wavefronts": load(ptx.Shared, 16, 16, 0),
 	} {
 		if got := request.Explain().String(); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it", got, want)

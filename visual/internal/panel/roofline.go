@@ -55,7 +55,7 @@ func (r Roofline) at(intensity, tflops float64) widget.Point {
 // crowd each other, so they get letters and a table.
 func (r Roofline) Draw(c canvas.Canvas) {
 	const labelWidth, maxNamed, tableWidth, minPlotWidth = 4, 4, 23, 40
-	note := canvas.Muted.Text("TFLOP/s against operations a byte")
+	note := canvas.Muted.Text("TFLOP/s against FLOP per byte")
 	if r.Pending {
 		note = canvas.Accent.Text("measuring…")
 	}

@@ -25,7 +25,7 @@ func (c LineCost) excess() float64 { return float64(c.Cost) / float64(max(c.Idea
 
 func (c LineCost) costColour() canvas.Style { return CostColour(c.excess(), 1) }
 
-// Source shows code round the current line, with each line's cost in a gutter.
+// Source shows code around the current line, with each line's cost in a gutter.
 type Source struct {
 	Name    string
 	Lines   []canvas.Line      // as widget.Highlight gives them

@@ -140,21 +140,19 @@ func (s scene) drawMessages(c canvas.Canvas) {
 	ranks := e.Grid.Rows * e.Grid.Columns
 	body := s.section(c, "Bytes of A and of B sent")
 	wide, tall := min((body.W-labelWidth)/ranks, 16), pitch(body.From(0, 1), ranks, 2)
+	table, heads := append(widget.Table{-labelWidth}, slices.Repeat([]int{wide}, ranks)...), []canvas.Span{{}}
 	for from := range ranks {
-		y := 1 + tall/2 + from*tall
-		put(body, labelWidth+from*wide, 0, canvas.Muted.Textf("%*s", wide, fmt.Sprint("to ", from)))
-		put(body, 0, y, canvas.Plain.Textf("from rank %d", from))
-		for to := range ranks {
-			cell, bytes := canvas.Faint.Textf("%*s", wide, "·"), 0
-			for _, t := range e.Transfers {
-				if t.From == from && t.To == to {
-					bytes += t.Bytes
-					cell = matrixColours[t.Panel.Matrix].Textf("%*s", wide, string(t.Panel.Matrix)+": "+lessons.Number(float64(bytes)))
-				}
+		heads = append(heads, canvas.Muted.Textf("to %d", from))
+		cells, bytes := slices.Repeat([]canvas.Span{canvas.Faint.Text("·")}, ranks), make([]int, ranks)
+		for _, t := range e.Transfers {
+			if t.From == from {
+				bytes[t.To] += t.Bytes
+				cells[t.To] = matrixColours[t.Panel.Matrix].Textf("%s: %s", t.Panel.Matrix, lessons.Number(float64(bytes[t.To])))
 			}
-			put(body, labelWidth+to*wide, y, cell)
 		}
+		put(body, 0, 1+tall/2+from*tall, table.Row(slices.Insert(cells, 0, canvas.Plain.Textf("from rank %d", from))...)...)
 	}
+	put(body, 0, 0, table.Row(heads...)...)
 	if rest := body.From(0, 2+ranks*tall); rest.H >= MinHeight {
 		s.drawBlocks(rest)
 	}

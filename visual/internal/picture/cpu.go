@@ -32,10 +32,10 @@ func (s scene) drawLoopOrder(c canvas.Canvas) {
 	}
 }
 
-// drawCPUVersions sets what each rung keeps close beside what the GPU keeps.
+// drawCPUVersions sets each CPU version's optimization beside the GPU's counterpart.
 func (scene) drawCPUVersions(c canvas.Canvas) {
 	drawTable(c, [3]canvas.Style{canvas.Bold, cpuColour, gpuColour}, [][3]string{
-		{"rung", "on the CPU", "as on the GPU"},
+		{"version", "on the CPU", "as on the GPU"},
 		{"i-k-j", "whole 64-byte cache lines", "whole 32-byte sectors"},
 		{"blocked", "a block of B in the L2 cache", "tiles in shared memory"},
 		{"vector", "a small tile of C in registers", "a thread's register tile"},

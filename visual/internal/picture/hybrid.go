@@ -54,7 +54,7 @@ func (scene) drawSides(c canvas.Canvas) {
 	put(body, 0, thick+3+thick/2, cpuColour.Text("CPU"))
 	body = body.From(sideWidth, 0)
 	steps := body.Sub(0, 0, body.W, thick).Columns(4, 1)
-	for i, label := range []string{"A up", "its B and C up", "kernel", "its C down"} {
+	for i, label := range []string{"copy A in", "copy its B, C in", "kernel", "copy its C back"} {
 		fillBox(steps[i], []canvas.Style{canvas.MatrixB, canvas.MatrixB, gpuColour, canvas.MatrixB}[i], label)
 	}
 	fixed, growing := body.Row(thick).SplitLeft(steps[0].W, 1)
@@ -106,12 +106,13 @@ func (s scene) drawCrossing(c canvas.Canvas) {
 	area, key := withKey(body)
 	from := min(max(math.Floor(10-25*(1-min(r.Best.GPUShare, r.Predicted.GPUShare)))/10, 0), 0.8)
 	drawCurves(area, r, from, r.Predicted.GPUShare)
+	table := widget.Table{-11, 6, 7}
 	row := func(name string, share float64, time string) canvas.Line {
-		return canvas.Line{canvas.Plain.Textf("%-11s", name), canvas.Bold.Textf("%5.1f%%%7s", 100*share, time)}
+		return table.Row(canvas.Plain.Text(name), canvas.Bold.Textf("%.1f%%", 100*share), canvas.Bold.Text(time))
 	}
 	widget.Lines(key, append(curvesKey[:2:2],
 		canvas.Line{canvas.Accent.Text("│"), canvas.Muted.Text("  predicted crossing")}, nil,
-		canvas.Line{canvas.Muted.Textf("%17s%7s", "share", "ms")},
+		table.Texts(canvas.Muted, "", "share", "ms"),
 		row("Q/(Q+1)", r.RatioShare, ""),
 		row("predicted", r.Predicted.GPUShare, lessons.Number(r.Predicted.Milliseconds)),
 		row("best", r.Best.GPUShare, lessons.Number(r.Best.Milliseconds)),

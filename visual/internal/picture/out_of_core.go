@@ -18,9 +18,9 @@ func (s scene) drawSlices(c canvas.Canvas) {
 	slice, depth := plan.At(s.position(plan.Slices())), plan.Size.K
 	tileState := "stays on the GPU"
 	if slice.At.K == depth-1 {
-		tileState = "is complete, and comes down"
+		tileState = "is copied back"
 	}
-	c = caption(c, canvas.Bold.Textf("Slice %d: ", slice.Number), canvas.Muted.Textf("these blocks of A and B go up. The tile of C %s.", tileState))
+	c = caption(c, canvas.Bold.Textf("Slice %d: ", slice.Number), canvas.Muted.Textf("these blocks of A and B are copied in. C's tile %s.", tileState))
 	wide, x := min((c.W-5)/(depth+2*plan.Size.N), 15), 0
 	tall := min(c.H/depth, wide/2+1)
 	for _, m := range []struct {
@@ -197,7 +197,7 @@ func idleBefore(pass hetero.Pass, slice int) float64 {
 	return max(computing(slice).Start-computing(slice-1).End, 0)
 }
 
-// drawSliceSteps looks closely at the time round one slice of the product, on one scale for both passes.
+// drawSliceSteps looks closely at the time around one slice of the product, on one scale for both passes.
 func (s scene) drawSliceSteps(c canvas.Canvas) {
 	r := s.Study.Streamings[0]
 	slice, window := s.position(r.Slices), 0.0

@@ -76,7 +76,7 @@ var drawings = map[lessons.Picture]struct {
 	lessons.FastCrossing: {scene.drawFastCrossing, "kernel"},
 	lessons.Shares:       {scene.drawShares, "share"},
 	lessons.Slices:       {scene.drawSlices, "slice"},
-	lessons.Buffers:      {scene.drawBuffers, "turn"},
+	lessons.Buffers:      {scene.drawBuffers, "iteration"},
 	lessons.Schedule:     {draw: scene.drawSchedule},
 	lessons.Timeline:     {scene.drawTimeline, "problem"},
 	lessons.SliceSteps:   {scene.drawSliceSteps, "slice"},
@@ -118,7 +118,7 @@ func middle(c canvas.Canvas, spans ...canvas.Span) {
 	}
 }
 
-// fillBox fills the canvas with an ink, under a label.
+// fillBox fills the canvas with a colour, under a label.
 func fillBox(c canvas.Canvas, colour canvas.Style, label string) {
 	c.Fill(colour|canvas.Reverse, " ")
 	middle(c, (colour | canvas.Reverse).Text(label))

@@ -23,7 +23,7 @@ type Precision struct {
 	Current       bool
 }
 
-// drawPrecisions plots speed against right digits, so that better is up and to the right.
+// drawPrecisions plots speed against correct digits, so that better is up and to the right.
 func (s scene) drawPrecisions(c canvas.Canvas) {
 	const labelWidth, maxDigits, maxTFLOPS = 4, 17, 1000
 	all := s.Precisions
@@ -35,7 +35,7 @@ func (s scene) drawPrecisions(c canvas.Canvas) {
 	if all.Pending {
 		note = canvas.Accent.Text("measuring…")
 	}
-	plot, key := widget.Section(c.Sub(0, 0, c.W, 28), "TFLOP/s against right digits", note).SplitBottom(1, 0)
+	plot, key := widget.Section(c.Sub(0, 0, c.W, 28), "TFLOP/s against correct digits", note).SplitBottom(1, 0)
 	g := widget.NewGraph(plot, labelWidth)
 	for tflops := 1.0; tflops <= maxTFLOPS; tflops *= 10 {
 		g.LabelY(widget.LogFraction(tflops, 1, maxTFLOPS), fmt.Sprint(tflops))

@@ -137,7 +137,7 @@ func (s scene) drawBankMap(c canvas.Canvas) {
 	}
 }
 
-// drawWidths draws one warp's share of the first tiles, with a slab for each request, as wide as its bytes.
+// drawWidths draws one warp's share of the first tiles, with a box for each request, as wide as its bytes.
 func (s scene) drawWidths(c canvas.Canvas) {
 	bytesOf := func(q panel.Request) int { return q.Mask.Count() * q.Site.Width }
 	shares, totals := make([][]panel.Request, len(s.recordings)), make([]int, len(s.recordings))

@@ -186,7 +186,7 @@ func (s scene) drawCopyInstructions(c canvas.Canvas) {
 	}
 }
 
-// view is the kernel's ring, as many moments after its first lap as the knob says.
+// view is the kernel's ring, as many steps after its first refill as the knob says.
 func (s scene) view(c canvas.Canvas) (v ring.View, ok bool) {
 	r := s.now()
 	if r.ring == nil || len(r.ring.Steps) == 0 {
@@ -197,7 +197,7 @@ func (s scene) view(c canvas.Canvas) (v ring.View, ok bool) {
 	return ring.View{Ring: r.ring, Now: s.position(len(r.ring.Steps))}, true
 }
 
-// explainStep says what happens at the moment and who saw it, and returns the room above.
+// explainStep says what happens at the step and who saw it, and returns the room above.
 func explainStep(c canvas.Canvas, v ring.View, most int) canvas.Canvas {
 	const rows = 2
 	above, below := c.SplitTop(min(c.H-rows, most), min(max(c.H-rows-most, 0), 1))

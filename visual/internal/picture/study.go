@@ -149,7 +149,7 @@ func (s scene) drawSpeedChart(c canvas.Canvas) {
 		if p.Family == hetero.OnCUDA {
 			name = "GPU, " + name
 		}
-		put(key, 0, y, (mark.Style | canvas.Bold).Text(mark.Text), mark.Style.Textf(" %-15s", name), canvas.Bold.Textf("%7s", lessons.Number(p.GFLOPS)))
+		put(key, 0, y, widget.Table{-1, -16, 7}.Row((mark.Style|canvas.Bold).Text(mark.Text), mark.Style.Text(" "+name), canvas.Bold.Text(lessons.Number(p.GFLOPS)))...)
 		if p.Recorded {
 			put(key, 2, y+1, canvas.Warn.Text("recorded: "+widget.ShortCard(s.Study.Recording.Device)+","))
 			put(key, 2, y+2, canvas.Warn.Text(s.Study.Recording.Date))
@@ -182,7 +182,7 @@ func (s scene) drawSpeedBars(c canvas.Canvas) {
 		if name == string(p.Family) {
 			name = ""
 		}
-		put(c, 0, y, colour.Textf("%-9s", p.Family), canvas.Plain.Text(name))
+		put(c, 0, y, widget.Table{-9, 0}.Row(colour.Text(string(p.Family)), canvas.Plain.Text(name))...)
 		bar := c.Sub(nameWidth, y, c.W-nameWidth-numberWidth, max(step-1, 1))
 		end := widget.Bar(bar, colour, scale.share(p.GFLOPS))
 		put(c, nameWidth+end+1, y, canvas.Bold.Text(lessons.Number(p.GFLOPS)))

@@ -107,7 +107,7 @@ func (s scene) drawRounding(c canvas.Canvas) {
 	}
 	put(body, 0, 0, canvas.Muted.Text("FP32"))
 	put(body, 0, 1, canvas.Muted.Text("FP16"))
-	body = widget.Section(body.From(0, 3), "Right digits in a sum of "+lessons.Number(roundedTerms)+" products", canvas.Muted.Text("random inputs, on this CPU"))
+	body = widget.Section(body.From(0, 3), "Correct digits in a sum of "+lessons.Number(roundedTerms)+" products", canvas.Muted.Text("random inputs, on this CPU"))
 	pitch := min(max(body.H/len(precisions), 1), 4)
 	for i, err := range roundingErrors() {
 		band, digits, style := body.Sub(0, i*pitch+pitch/2, body.W, max(pitch-1, 1)), -math.Log10(err), canvas.Muted

@@ -91,19 +91,19 @@ func trafficOf(kernels []*lessons.KernelRun, space, unit string) traffic {
 func (t traffic) draw(c canvas.Canvas, e *lessons.KernelRun, largest int64) {
 	const eachWidth, minBar = 6, 6
 	width := min((c.W-eachWidth)/2, max(len(finding.Count(largest)), len("wavefronts"))+2)
-	cells := func(requests, cost string) string { return fmt.Sprintf("%*s%*s", width, requests, width, cost) }
-	put(c, 0, 0, canvas.Muted.Text(cells("requests", t.unit)), canvas.Muted.Textf("%*s", eachWidth, "each"))
+	table := widget.Table{width, width, eachWidth}
+	put(c, 0, 0, table.Texts(canvas.Muted, "requests", t.unit, "each")...)
 	for y, row := range t.rows {
 		line := c.Row(y + 1)
 		switch total := lessons.Total(e.Counts, row.op, row.array); {
 		case row == tmaRow && tmaSectors(e) > 0:
-			put(line, 0, 0, canvas.Plain.Text(cells("simulated", fitCount(tmaSectors(e), width))))
+			put(line, 0, 0, table.Texts(canvas.Plain, "simulated", fitCount(tmaSectors(e), width))...)
 		case total.Requests == 0:
-			put(line, 0, 0, canvas.Faint.Text(cells("–", "")))
+			put(line, 0, 0, table.Texts(canvas.Faint, "–", "")...)
 		default:
 			style := panel.CostColour(float64(total.Cost), float64(total.Ideal))
-			end := put(line, 0, 0, canvas.Plain.Text(cells(fitCount(total.Requests, width), fitCount(total.Cost, width))),
-				(style|canvas.Bold).Textf("%*s", eachWidth, lessons.Number(float64(total.Cost)/float64(total.Requests))))
+			end := put(line, 0, 0, table.Row(canvas.Plain.Text(fitCount(total.Requests, width)), canvas.Plain.Text(fitCount(total.Cost, width)),
+				(style|canvas.Bold).Text(lessons.Number(float64(total.Cost)/float64(total.Requests))))...)
 			if bar := line.From(end+2, 0); bar.W >= minBar {
 				widget.Meter(bar, style, float64(total.Cost)/float64(t.most))
 			}

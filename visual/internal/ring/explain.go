@@ -55,14 +55,14 @@ func (b Box) String() string {
 
 func size(bytes int) string { return humanize.IBytes(uint64(bytes)) } //nolint:gosec // not negative
 
-// Explain says what happens at a moment.
+// Explain says what happens at a step.
 func (r *Ring) Explain(index int) canvas.Line {
 	m := &r.Steps[index]
 	name := r.Roles[m.Role].Name
 	return canvas.Line{canvas.Bold.Text(strings.ToUpper(name[:1]) + name[1:] + ": "), canvas.Plain.Text(r.what(m) + ". " + r.why(m))}
 }
 
-// what is a moment in a few words.
+// what is a step in a few words.
 func (r *Ring) what(m *Step) string {
 	barrier, place := r.barrierName(m.Barrier), "shared memory"
 	if m.Stage != None {
@@ -105,7 +105,7 @@ func copied(m *Step) string {
 	return strings.Join(names, " and ")
 }
 
-// why is what follows from a moment.
+// why is what follows from a step.
 func (r *Ring) why(m *Step) string {
 	switch m.Kind {
 	case access.CopyIn:
@@ -152,9 +152,9 @@ func (r *Ring) afterPass(m *Step) string {
 	case m.Stage == None:
 		return ended + "."
 	case m.Barrier == r.Stages[m.Stage].empty:
-		return fmt.Sprintf("%s: stage %d has been handed back.", ended, m.Stage)
+		return fmt.Sprintf("%s: stage %d has been released.", ended, m.Stage)
 	case m.after.stages[m.Stage].status == copying || m.after.stages[m.Stage].status == empty:
-		return fmt.Sprintf("%s, but that was an earlier lap's: stage %d is not full.", ended, m.Stage)
+		return fmt.Sprintf("%s, but that was an earlier fill's: stage %d is not full.", ended, m.Stage)
 	}
-	return fmt.Sprintf("%s: the copies to stage %d have landed.", ended, m.Stage)
+	return fmt.Sprintf("%s: the copies to stage %d have completed.", ended, m.Stage)
 }

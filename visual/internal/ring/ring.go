@@ -13,17 +13,17 @@ import (
 	"warpstep/visual/internal/canvas"
 )
 
-// None stands for a stage, role or moment where there is none.
+// None stands for a stage, role or step where there is none.
 const None = -1
 
-// Ring is the story of one block, from its start.
+// Ring is the replay of one block, from its start.
 type Ring struct {
 	Roles  []Role
 	Stages []Stage
 	Steps  []Step
 
 	trace  *access.Trace
-	byWarp [][]int // the moment of each of a warp's events
+	byWarp [][]int // the step of each of a warp's events
 }
 
 // Role is some warps that do the same things.
@@ -168,8 +168,8 @@ func (r Role) Warps() string {
 	return fmt.Sprintf("warps %d–%d", r.FirstWarp, r.LastWarp)
 }
 
-// merge joins each event to its warp's last moment, or to a later one of its role,
-// if that is of the same instruction. A longer recording so starts with the same moments.
+// merge joins each event to its warp's last step, or to a later one of its role,
+// if that is of the same instruction. A longer recording so starts with the same steps.
 func (r *Ring) merge(roles []int) {
 	for i := range r.trace.Events {
 		e, last := &r.trace.Events[i], None
@@ -198,7 +198,7 @@ func (m *Step) repeats(e *access.Event, role int) bool {
 	return m.Role == role && m.Kind == e.Kind && m.Source.SameLine(e.Source) && m.Barrier == e.Barrier && m.Phase == e.Phase && m.CommitGroup == e.CommitGroup
 }
 
-// FirstRefill is the moment at which the ring has gone round once, or 0 if it never does.
+// FirstRefill is the step at which a stage is first refilled, or 0 if it never does.
 func (r *Ring) FirstRefill() int {
 	return max(slices.IndexFunc(r.Steps, func(m Step) bool { return m.Stage != None && m.after.stages[m.Stage].fills > 1 }), 0)
 }
@@ -210,7 +210,7 @@ func (r *Ring) Concerns(f finding.Finding) bool {
 	})
 }
 
-// Find gives the moment of a finding in this block, or else its warp's last one before it.
+// Find gives the step of a finding in this block, or else its warp's last one before it.
 // That is only sure to be right if the recording reaches the finding.
 func (r *Ring) Find(f finding.Finding) (step int, reached bool) {
 	own, next := r.byWarp[f.Thread.Thread/access.WarpSize], f.Thread.Event
@@ -236,10 +236,10 @@ func (r *Ring) barrierName(address uint64) string {
 	}
 }
 
-// snapshot is how things stand after a moment.
+// snapshot is how things stand after a step.
 type snapshot struct {
 	stages []state
-	latest []int // each role's last moment at a stage
+	latest []int // each role's last step at a stage
 }
 
 // state is what is known of a stage. A copy counts as under way until a wait shows otherwise.
@@ -272,7 +272,7 @@ var statusStyles = [...]struct {
 	inUse: {"in use", "█", canvas.Good}, used: {"used", "▁", canvas.Muted},
 }
 
-// apply gives the snapshot after a moment, and finds the moment's stage.
+// apply gives the snapshot after a step, and finds the step's stage.
 func (r *Ring) apply(before snapshot, index int) snapshot {
 	m, now := &r.Steps[index], snapshot{slices.Clone(before.stages), slices.Clone(before.latest)}
 	m.Stage = r.stageOf(m.Barrier)

@@ -12,7 +12,7 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// View is a ring at one of its moments.
+// View is a ring at one of its steps.
 type View struct {
 	*Ring
 	Now  int
@@ -47,7 +47,7 @@ func (r *Ring) StageRows() (least, most int) {
 func (v View) DrawStages(c canvas.Canvas) {
 	const minWidth, maxWidth = 6, 100
 	if len(v.Stages) == 0 {
-		widget.Notice(widget.Section(c, "The ring"), canvas.Muted.Text("There are no stages: no TMA copy fills shared memory."))
+		widget.Notice(widget.Section(c, "Ring buffer"), canvas.Muted.Text("There are no stages: no TMA copy fills shared memory."))
 		return
 	}
 	count := min(len(v.Stages), max((c.W+1)/minWidth, 1))
@@ -56,7 +56,7 @@ func (v View) DrawStages(c canvas.Canvas) {
 	if count < len(v.Stages) {
 		note = fmt.Sprintf("%d–%d of %s", first, first+count-1, note)
 	}
-	body := widget.Section(c, "The ring", canvas.Muted.Text(note))
+	body := widget.Section(c, "Ring buffer", canvas.Muted.Text(note))
 	pitch := min((body.W+1)/count, maxWidth)
 	height := min(max(body.H-1-len(v.Roles)-v.legendRows(), minBox), maxBox)
 	drawStates(body.Sub(0, 1+height+len(v.Roles), body.W, v.legendRows()))
@@ -79,7 +79,7 @@ func (v View) DrawStages(c canvas.Canvas) {
 	}
 }
 
-// drawRole points at the stage of a role's latest moment.
+// drawRole points at the stage of a role's latest step.
 func (v View) drawRole(c canvas.Canvas, x, index int) {
 	m, style := &v.Steps[index], canvas.Muted
 	if m.Role == v.Steps[v.Now].Role {
@@ -114,8 +114,8 @@ func (v View) drawStage(c canvas.Canvas, index int) {
 	if len(s.readers) > 0 && s.status != inUse {
 		word = canvas.Line{(canvas.Bad | canvas.Bold).Text(look.name + ", read!")}
 	}
-	if lap := canvas.Muted.Textf("lap %d", s.fills); s.status != empty && word.Width()+1+len(lap.Text) <= inside.W {
-		inside.Right(0, lap)
+	if fills := canvas.Muted.Textf("fill %d", s.fills); s.status != empty && word.Width()+1+len(fills.Text) <= inside.W {
+		inside.Right(0, fills)
 	}
 	if word.Width() <= inside.W {
 		inside.Spans(0, 0, word...)
@@ -152,7 +152,7 @@ func (r *Ring) OrderRows() (least, most int) {
 	return min(len(r.Roles), 4) + 2, len(r.Roles) + len(r.Stages) + 4
 }
 
-// DrawOrder gives each moment a column and each role a row. If there is room, each stage has one too.
+// DrawOrder gives each step a column and each role a row. If there is room, each stage has one too.
 func (v View) DrawOrder(c canvas.Canvas) {
 	const labelWidth = 13
 	body := widget.Section(c, "Roles", canvas.Muted.Text("one order that can happen, not time"))
@@ -216,7 +216,7 @@ func drawKinds(c canvas.Canvas) {
 	panel.DrawKeys(c, append(entries, panel.Key(canvas.Plain, "0", "stage"))...)
 }
 
-// DrawList lists the moments round the current one, with their lines.
+// DrawList lists the steps around the current one, with their lines.
 func (v View) DrawList(c canvas.Canvas) {
 	body := widget.Section(c, "Events", canvas.Muted.Text("line"))
 	first := max(min(v.Now-body.H/3, len(v.Steps)-body.H), 0)

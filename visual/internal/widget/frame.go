@@ -76,7 +76,7 @@ func Dialog(c canvas.Canvas, width, height int, title string) canvas.Canvas {
 	return box.Inset(2, 1)
 }
 
-// Box draws a line round the canvas's edge.
+// Box draws a line around the canvas's edge.
 func Box(c canvas.Canvas, style canvas.Style) {
 	right, bottom := c.W-1, c.H-1
 	c.Row(0).Fill(style, "─")

@@ -48,3 +48,13 @@ func TestTitleOutlastsTheCardsName(t *testing.T) {
 		t.Errorf("the bar is %q", got)
 	}
 }
+
+func TestTable(t *testing.T) {
+	for cells, want := range map[[2]string]string{
+		{"A", "1"}: "A        1", {"矩阵", "–"}: "矩阵     –", {"accumulator", "1,024"}: "accum…1,024",
+	} {
+		if got := (widget.Table{-6, 4}).Texts(canvas.Plain, cells[:]...).String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
