@@ -56,14 +56,14 @@ cublasStatus_t queue_gemm(cublasHandle_t handle, int M, int N, int K, double alp
                            wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
-CUresult queue_copy(CUstream stream, int upwards, void *host, CUdeviceptr at, size_t rows, size_t rowBytes, size_t strideBytes) {
+CUresult queue_copy(CUstream stream, int to_device, void *host, CUdeviceptr at, size_t rows, size_t rowBytes, size_t strideBytes) {
   if (rows == 1 || rowBytes == strideBytes)  // the driver limits a pitch, but not a plain copy
-    return upwards ? call_cuMemcpyHtoDAsync_v2(at, host, rows * rowBytes, stream) : call_cuMemcpyDtoHAsync_v2(host, at, rows * rowBytes, stream);
+    return to_device ? call_cuMemcpyHtoDAsync_v2(at, host, rows * rowBytes, stream) : call_cuMemcpyDtoHAsync_v2(host, at, rows * rowBytes, stream);
   CUDA_MEMCPY2D copy = {.srcHost = host, .dstHost = host, .srcDevice = at, .dstDevice = at, .WidthInBytes = rowBytes, .Height = rows};
-  copy.srcMemoryType = upwards ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-  copy.dstMemoryType = upwards ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-  copy.srcPitch = upwards ? strideBytes : rowBytes;
-  copy.dstPitch = upwards ? rowBytes : strideBytes;
+  copy.srcMemoryType = to_device ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  copy.dstMemoryType = to_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  copy.srcPitch = to_device ? strideBytes : rowBytes;
+  copy.dstPitch = to_device ? rowBytes : strideBytes;
   return call_cuMemcpy2DAsync_v2(&copy, stream);
 }
 

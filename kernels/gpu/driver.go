@@ -80,8 +80,8 @@ var startDriver = sync.OnceValues(func() (Version, error) {
 	return version, nil
 })
 
-// describe reads a card's properties.
-func describe(ordinal C.CUdevice) (device.Properties, error) {
+// readProperties reads a card's properties.
+func readProperties(ordinal C.CUdevice) (device.Properties, error) {
 	var name [256]C.char
 	var memory C.size_t
 	err := errors.Join(

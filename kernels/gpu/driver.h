@@ -147,7 +147,7 @@ CUresult encode_tensor_map(void *encoded, CUtensorMapDataType type, uint32_t ran
 CUresult load_module(CUmodule *module, const char *ptx, char *log, size_t logBytes);
 
 // Queues a copy of rows that lie back to back on the device, up to it or down from it.
-CUresult queue_copy(CUstream stream, int upwards, void *host, CUdeviceptr at, size_t rows, size_t rowBytes, size_t strideBytes);
+CUresult queue_copy(CUstream stream, int to_device, void *host, CUdeviceptr at, size_t rows, size_t rowBytes, size_t strideBytes);
 
 // Waits for an event, on a thread that has no context of its own.
 CUresult await_event(CUcontext context, CUevent event);

@@ -1,7 +1,7 @@
 // Package gpu runs kernels on an NVIDIA card through the CUDA driver. The driver
 // and cuBLAS are opened at run time, so one binary works with or without them.
 //
-// A kernel that faults spoils CUDA for the whole process, and an endless one
+// A kernel that faults breaks the CUDA context for the whole process, and an endless one
 // never returns. Kernels that may do either go through package isolate.
 package gpu
 
@@ -34,7 +34,7 @@ type Device interface {
 	CUBLAS() (Version, error)
 	// Multiply has cuBLAS compute a product, and waits for it.
 	Multiply(context.Context, GEMM) error
-	// Time warms each job up, then runs them in turn, round after round. It gives
+	// Time warms each job up, then interleaves their runs. It gives
 	// a Timing for each. Memory holds the effect of an unknown number of runs.
 	Time(context.Context, Schedule, ...Job) ([]Timing, error)
 }

@@ -2,6 +2,7 @@
 
 package gpu
 
+// #include <stdio.h>
 // #include "driver.h"
 import "C"
 
@@ -9,9 +10,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
 	"slices"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -158,4 +163,33 @@ var faults = map[status]finding.Finding{
 		Kind: finding.Assert, Message: "The GPU stopped the kernel at an illegal instruction.", Fix: askSimulator},
 	C.CUDA_ERROR_LAUNCH_FAILED: {
 		Kind: finding.Assert, Message: "The GPU stopped the kernel at a trap or an illegal access.", Fix: askSimulator},
+}
+
+// captureOutput returns what a launch prints. The driver writes a kernel's printf
+// to C's standard output and its failed assertions to standard error, and cannot
+// be told otherwise, so both lead to a file in memory until the launch has ended.
+func captureOutput(launch func()) (printed []byte, err error) {
+	fd, err := unix.MemfdCreate("printf", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "printf")
+	defer func() { err = errors.Join(err, file.Close()) }()
+
+	for _, stream := range []int{unix.Stdout, unix.Stderr} {
+		original, failed := unix.FcntlInt(uintptr(stream), unix.F_DUPFD_CLOEXEC, 0)
+		if failed != nil {
+			return nil, failed
+		}
+		defer func() { err = errors.Join(err, unix.Dup3(original, stream, 0), unix.Close(original)) }()
+		if err := unix.Dup3(fd, stream, 0); err != nil {
+			return nil, err
+		}
+	}
+	launch()
+	C.fflush(nil)
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(file)
 }

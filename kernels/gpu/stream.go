@@ -8,10 +8,15 @@ import "C"
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
 	"time"
 	"unsafe"
 
 	"warpstep/kernels/gpu/stream"
+	"warpstep/kernels/internal/parallel"
 	"warpstep/sim/device"
 )
 
@@ -64,16 +69,16 @@ func (q *queue) Upload(dst device.Ptr, src stream.Rows) { q.copyRows(src, dst, 1
 
 func (q *queue) Download(dst stream.Rows, src device.Ptr) { q.copyRows(dst, src, 0) }
 
-func (q *queue) copyRows(host stream.Rows, at device.Ptr, upwards C.int) {
+func (q *queue) copyRows(host stream.Rows, at device.Ptr, toDevice C.int) {
 	q.add(func() error {
-		return check(C.queue_copy(q.handle, upwards, unsafe.Pointer(unsafe.SliceData(host.Data)), C.CUdeviceptr(at),
+		return check(C.queue_copy(q.handle, toDevice, unsafe.Pointer(unsafe.SliceData(host.Data)), C.CUdeviceptr(at),
 			C.size_t(host.Count), C.size_t(host.RowBytes), C.size_t(host.StrideBytes)))
 	})
 }
 
 func (q *queue) Launch(loaded device.Module, launch device.Launch) {
 	q.add(func() error {
-		c, err := q.device.accept(Step{loaded, launch})
+		c, err := q.device.prepareQueued(Step{loaded, launch})
 		if err != nil {
 			return err
 		}
@@ -137,4 +142,48 @@ func (e *event) Since(earlier stream.Event) (elapsed time.Duration, err error) {
 		return err
 	})
 	return elapsed, err
+}
+
+// Pin maps its own pages, because the driver's allocator takes nine times as long:
+// it clears small pages, on one core.
+func (d *streaming) Pin(bytes int) ([]byte, error) {
+	pages, err := syscall.Mmap(-1, 0, max(bytes, 1), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANONYMOUS)
+	if err == nil {
+		err = d.register(pages)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("pinning %d MiB of host memory: %w", bytes>>20, err)
+	}
+	d.pinned[&pages[0]] = pages
+	return pages[:bytes], nil
+}
+
+func (d *streaming) register(pages []byte) error {
+	_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
+	parallel.For(len(pages), runtime.GOMAXPROCS(0), func(from, to int) {
+		for ; from < to; from += os.Getpagesize() {
+			pages[from] = 0
+		}
+	})
+	err := d.do(func() error {
+		return check(C.call_cuMemHostRegister_v2(unsafe.Pointer(&pages[0]), C.size_t(len(pages)), 0))
+	})
+	if err != nil {
+		return errors.Join(err, syscall.Munmap(pages))
+	}
+	return nil
+}
+
+func (d *streaming) Unpin(data []byte) error {
+	start := unsafe.SliceData(data)
+	defer delete(d.pinned, start)
+	return errors.Join(d.release(func() C.CUresult { return C.call_cuMemHostUnregister(unsafe.Pointer(start)) }), syscall.Munmap(d.pinned[start]))
+}
+
+// Close also unpins whatever is left.
+func (d *streaming) Close() (err error) {
+	for _, pages := range d.pinned {
+		err = errors.Join(err, d.Unpin(pages))
+	}
+	return errors.Join(err, d.card.Close())
 }

@@ -32,7 +32,7 @@ type Schedule struct {
 
 const (
 	warmUpRounds = 2
-	fewestRounds = 3
+	minRounds    = 3
 )
 
 // ErrForeignModule is a caller's mistake in a Step.
@@ -42,19 +42,19 @@ func (s Schedule) budget() time.Duration { return cmp.Or(s.Budget, time.Second) 
 
 // Longest is the most that timing can take, if no round takes longer than given.
 func (s Schedule) Longest(round time.Duration) time.Duration {
-	return s.budget() + (warmUpRounds+fewestRounds)*round
+	return s.budget() + (warmUpRounds+minRounds)*round
 }
 
-// wants reports whether another round is due.
-func (s Schedule) wants(done int, spent time.Duration) bool {
-	return done < cmp.Or(s.Rounds, 30) && (done < fewestRounds || spent < s.budget())
+// needsRound reports whether another round is due.
+func (s Schedule) needsRound(done int, spent time.Duration) bool {
+	return done < cmp.Or(s.Rounds, 30) && (done < minRounds || spent < s.budget())
 }
 
-// Take has the contenders, which are warm, take turns for as long as is due.
-func (s Schedule) Take(ctx context.Context, contenders ...func() (time.Duration, error)) ([]Timing, error) {
-	timings := make([]Timing, len(contenders))
-	for round, began := 0, time.Now(); s.wants(round, time.Since(began)); round++ {
-		for i, next := range contenders {
+// Interleave calls the samplers round-robin, so that they share any drift in the clock. They must be warm.
+func (s Schedule) Interleave(ctx context.Context, samplers ...func() (time.Duration, error)) ([]Timing, error) {
+	timings := make([]Timing, len(samplers))
+	for round, began := 0, time.Now(); s.needsRound(round, time.Since(began)); round++ {
+		for i, next := range samplers {
 			sample, err := next()
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err

@@ -20,18 +20,18 @@ import (
 )
 
 const (
-	// scalarLimit is the most multiply-adds that a scalar rung is given: 1024³.
+	// scalarLimit is the most multiply-adds that a scalar version is given: 1024³.
 	scalarLimit = 1 << 30
-	// A scalar rung that takes longRun is timed only once, as it is verified.
+	// A scalar version that takes longRun is timed only once, as it is verified.
 	longRun = 250 * time.Millisecond
 )
 
 var chartSchedule = gpu.Schedule{Budget: 300 * time.Millisecond}
 
-// CPU times the CPU ladder. Compare adds OpenBLAS and the GPU, where they are present.
+// CPU times the CPU's versions. Compare adds OpenBLAS and the GPU, where they are present.
 func CPU(ctx context.Context, o Options) (*Chart, error) {
 	c := &Chart{Results: []Point{}}
-	return c, conduct(ctx, o, &c.Setting, charter[float32]{c}.cpu, charter[float64]{c}.cpu)
+	return c, execute(ctx, o, &c.Setting, chartBuilder[float32]{c}.cpu, chartBuilder[float64]{c}.cpu)
 }
 
 // OpenCL times the OpenCL kernels. Compare adds the CPU, and the same kernels in CUDA.
@@ -46,14 +46,14 @@ func OpenCLOnGPU(ctx context.Context, o Options) (*Chart, error) {
 
 func chartOpenCL(ctx context.Context, o Options, kinds opencl.Kinds) (*Chart, error) {
 	c := &Chart{Results: []Point{}}
-	return c, conduct(ctx, o, &c.Setting,
-		func(ctx context.Context, s *study) error { return charter[float32]{c}.openCL(ctx, s, kinds) },
-		func(ctx context.Context, s *study) error { return charter[float64]{c}.openCL(ctx, s, kinds) })
+	return c, execute(ctx, o, &c.Setting,
+		func(ctx context.Context, s *experiment) error { return chartBuilder[float32]{c}.openCL(ctx, s, kinds) },
+		func(ctx context.Context, s *experiment) error { return chartBuilder[float64]{c}.openCL(ctx, s, kinds) })
 }
 
-type charter[T host.Real] struct{ *Chart }
+type chartBuilder[T host.Real] struct{ *Chart }
 
-func (c charter[T]) cpu(ctx context.Context, s *study) error {
+func (c chartBuilder[T]) cpu(ctx context.Context, s *experiment) error {
 	sizes := s.Sizes
 	if len(sizes) == 0 && s.Compare {
 		sizes = []gemm.Size{gemm.Cube(64), gemm.Cube(128), gemm.Cube(256), gemm.Cube(512), gemm.Cube(1024), gemm.Cube(2048)}
@@ -65,7 +65,7 @@ func (c charter[T]) cpu(ctx context.Context, s *study) error {
 		if err != nil {
 			return err
 		}
-		if err := c.addRungs(ctx, s, p, OnCPU, cpu.Ladder[T](s.Threads)...); err != nil {
+		if err := c.addCPUVersions(ctx, s, p, OnCPU, cpu.Versions[T](s.Threads)...); err != nil {
 			return err
 		}
 		if err := c.addOpenBLAS(ctx, s, p); err != nil {
@@ -75,7 +75,7 @@ func (c charter[T]) cpu(ctx context.Context, s *study) error {
 	return c.addCUDA(ctx, s, sizes)
 }
 
-func (c charter[T]) addOpenBLAS(ctx context.Context, s *study, p *host.Problem[T]) error {
+func (c chartBuilder[T]) addOpenBLAS(ctx context.Context, s *experiment, p *host.Problem[T]) error {
 	if !s.Compare {
 		return nil
 	}
@@ -85,38 +85,38 @@ func (c charter[T]) addOpenBLAS(ctx context.Context, s *study, p *host.Problem[T
 		return nil
 	}
 	c.OpenBLAS = config
-	return c.addRungs(ctx, s, p, OnOpenBLAS, cpu.Rung[T]{Name: "OpenBLAS", Multiply: multiply})
+	return c.addCPUVersions(ctx, s, p, OnOpenBLAS, cpu.Version[T]{Name: "OpenBLAS", Multiply: multiply})
 }
 
-// addRungs times each by itself, and not in turns: a library's idle threads
+// addCPUVersions times each by itself, and not interleaved: a library's idle threads
 // spin for a while, which would slow whatever came next.
-func (c charter[T]) addRungs(ctx context.Context, s *study, p *host.Problem[T], family Family, rungs ...cpu.Rung[T]) error {
-	for _, rung := range rungs {
-		if rung.Scalar && p.Size().MultiplyAdds() > scalarLimit {
-			s.note("Beyond 1024³, the rungs without vectors are left out: they would take minutes.")
+func (c chartBuilder[T]) addCPUVersions(ctx context.Context, s *experiment, p *host.Problem[T], family Family, versions ...cpu.Version[T]) error {
+	for _, version := range versions {
+		if version.Scalar && p.Size().MultiplyAdds() > scalarLimit {
+			s.note("Beyond 1024³, the versions without vectors are left out: they would take minutes.")
 			continue
 		}
-		s.tell("timing %s at %v", rung.Name, p.Size())
+		s.setStage("timing %s at %v", version.Name, p.Size())
 		once := func() time.Duration {
 			began := time.Now()
-			rung.Multiply(p.Product)
+			version.Multiply(p.Product)
 			return time.Since(began)
 		}
 		timings := []gpu.Timing{{0}}
-		err := p.Verify(ctx, rung.Name, func() error { timings[0][0] = once(); return nil })
-		if err == nil && (timings[0][0] < longRun || !rung.Scalar) {
-			timings, err = chartSchedule.Take(ctx, func() (time.Duration, error) { return once(), nil })
+		err := p.Verify(ctx, version.Name, func() error { timings[0][0] = once(); return nil })
+		if err == nil && (timings[0][0] < longRun || !version.Scalar) {
+			timings, err = chartSchedule.Interleave(ctx, func() (time.Duration, error) { return once(), nil })
 		}
 		if err != nil {
 			return err
 		}
-		c.Results = append(c.Results, Point{family, rung.Name, p.Size(), speedOf(operations(p.Size()), timings[0])})
+		c.Results = append(c.Results, Point{family, version.Name, p.Size(), speedOf(operations(p.Size()), timings[0])})
 	}
 	return nil
 }
 
-func (c charter[T]) openCL(ctx context.Context, s *study, kinds opencl.Kinds) error {
-	s.tell("building the OpenCL kernels")
+func (c chartBuilder[T]) openCL(ctx context.Context, s *experiment, kinds opencl.Kinds) error {
+	s.setStage("building the OpenCL kernels")
 	d, err := opencl.Open[T](ctx, kinds)
 	if err != nil {
 		return err
@@ -137,8 +137,8 @@ func (c charter[T]) openCL(ctx context.Context, s *study, kinds opencl.Kinds) er
 			return err
 		}
 		if s.Compare {
-			serialAndTop := slices.DeleteFunc(cpu.Ladder[T](s.Threads), func(r cpu.Rung[T]) bool { return r.Name != "i-k-j" && r.Name != "threads" })
-			err = c.addRungs(ctx, s, p, OnCPU, serialAndTop...)
+			serialAndTop := slices.DeleteFunc(cpu.Versions[T](s.Threads), func(r cpu.Version[T]) bool { return r.Name != "i-k-j" && r.Name != "threads" })
+			err = c.addCPUVersions(ctx, s, p, OnCPU, serialAndTop...)
 		}
 		if err != nil {
 			return err
@@ -153,11 +153,11 @@ func (c charter[T]) openCL(ctx context.Context, s *study, kinds opencl.Kinds) er
 	return c.addCUDA(ctx, s, sizes, "naive", "coalesced", "smem-tiled")
 }
 
-func (c charter[T]) addOpenCL(ctx context.Context, s *study, p *host.Problem[T], d opencl.Device[T]) error {
-	var turns []func() (time.Duration, error)
+func (c chartBuilder[T]) addOpenCL(ctx context.Context, s *experiment, p *host.Problem[T], d opencl.Device[T]) error {
+	var samplers []func() (time.Duration, error)
 	for _, name := range opencl.Kernels {
-		s.tell("verifying %s in OpenCL at %v", name, p.Size())
-		turns = append(turns, func() (time.Duration, error) { return d.Launch(name) })
+		s.setStage("verifying %s in OpenCL at %v", name, p.Size())
+		samplers = append(samplers, func() (time.Duration, error) { return d.Launch(name) })
 		err := p.Verify(ctx, name+" in OpenCL", func() error {
 			if err := d.Upload(p.Product); err != nil {
 				return err
@@ -169,11 +169,11 @@ func (c charter[T]) addOpenCL(ctx context.Context, s *study, p *host.Problem[T],
 			return err
 		}
 	}
-	s.tell("timing in OpenCL at %v", p.Size())
+	s.setStage("timing in OpenCL at %v", p.Size())
 	if err := cmp.Or(p.Randomize(ctx), d.Upload(p.Product)); err != nil {
 		return err
 	}
-	timings, err := chartSchedule.Take(ctx, turns...)
+	timings, err := chartSchedule.Interleave(ctx, samplers...)
 	for i, timing := range timings {
 		c.Results = append(c.Results, Point{OnOpenCL, opencl.Kernels[i], p.Size(), speedOf(operations(p.Size()), timing)})
 	}
@@ -181,7 +181,7 @@ func (c charter[T]) addOpenCL(ctx context.Context, s *study, p *host.Problem[T],
 }
 
 // addCUDA adds built-in kernels, or with no names the best one, if there is a GPU.
-func (c charter[T]) addCUDA(ctx context.Context, s *study, sizes []gemm.Size, names ...string) (err error) {
+func (c chartBuilder[T]) addCUDA(ctx context.Context, s *experiment, sizes []gemm.Size, names ...string) (err error) {
 	if !s.Compare {
 		return nil
 	}

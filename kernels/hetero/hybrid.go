@@ -12,8 +12,8 @@ import (
 	"warpstep/kernels/problem/gemm"
 )
 
-// worthSharing is the most of the GPU's own time that a trial of sharing may take.
-const worthSharing = 0.98
+// maxSharedTimeRatio is the most of the GPU's own time that a trial of sharing may take.
+const maxSharedTimeRatio = 0.98
 
 var (
 	probeSchedule = gpu.Schedule{Rounds: 9, Budget: 500 * time.Millisecond}
@@ -25,17 +25,17 @@ var (
 // Hybrid shares a product between the GPU and the CPU. Compare sweeps the share.
 func Hybrid(ctx context.Context, o Options) (*Sharing, error) {
 	r := new(Sharing)
-	return r, conduct(ctx, o, &r.Setting, (&sharer[float32]{Sharing: r}).conduct, (&sharer[float64]{Sharing: r}).conduct)
+	return r, execute(ctx, o, &r.Setting, (&hybridRun[float32]{Sharing: r}).execute, (&hybridRun[float64]{Sharing: r}).execute)
 }
 
-type sharer[T host.Real] struct {
+type hybridRun[T host.Real] struct {
 	*Sharing
 	problem *host.Problem[T]
-	team    *hybrid.Team[T]
+	node    *hybrid.Node[T]
 	model   hybrid.Model
 }
 
-func (h *sharer[T]) conduct(ctx context.Context, s *study) (err error) {
+func (h *hybridRun[T]) execute(ctx context.Context, s *experiment) (err error) {
 	if err := s.openDevices(ctx); err != nil {
 		return err
 	}
@@ -48,15 +48,15 @@ func (h *sharer[T]) conduct(ctx context.Context, s *study) (err error) {
 	if h.Size, err = s.size(gemm.Cube(4096)); err != nil {
 		return err
 	}
-	if h.team, err = hybrid.Open(d, t, host.Shape[T](h.Size), s.Threads); err != nil {
+	if h.node, err = hybrid.Open(d, t, host.Shape[T](h.Size), s.Threads); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, h.team.Close()) }()
+	defer func() { err = cmp.Or(err, h.node.Close()) }()
 	if h.problem, err = newProblem[T](ctx, s, h.Size, d.Pin); err != nil { // closing the device unpins it
 		return err
 	}
-	half := h.nearest(0.5)
-	s.tellVerifying("the shared product", 1)
+	half := h.columnsFor(0.5)
+	s.setVerifyingStage("the shared product", 1)
 	if err := h.verify(ctx, half); err != nil || h.Simulated {
 		h.Default = Split{GPUColumns: half, GPUShare: float64(half) / float64(h.Size.N)}
 		return err
@@ -67,36 +67,36 @@ func (h *sharer[T]) conduct(ctx context.Context, s *study) (err error) {
 	return h.measure(ctx, s)
 }
 
-func (h *sharer[T]) verify(ctx context.Context, gpuColumns int) error {
+func (h *hybridRun[T]) verify(ctx context.Context, gpuColumns int) error {
 	return h.problem.Verify(ctx, h.Kernel+" and the CPU", func() error {
-		_, err := h.team.Multiply(h.problem.Product, gpuColumns)
+		_, err := h.node.Multiply(h.problem.Product, gpuColumns)
 		return err
 	})
 }
 
-// nearest is the GPU's columns for a share.
-func (h *sharer[T]) nearest(share float64) int {
-	grain := hybrid.Grain(h.Size.N)
+// columnsFor is the GPU's columns for a share.
+func (h *hybridRun[T]) columnsFor(share float64) int {
+	granularity := hybrid.Granularity(h.Size.N)
 	if share >= 1 {
 		return h.Size.N
 	}
-	return max(0, min(h.Size.N, int(share*float64(h.Size.N)/float64(grain)+0.5)*grain))
+	return max(0, min(h.Size.N, int(share*float64(h.Size.N)/float64(granularity)+0.5)*granularity))
 }
 
-func (h *sharer[T]) measure(ctx context.Context, s *study) error {
-	s.tell("measuring both rates")
+func (h *hybridRun[T]) measure(ctx context.Context, s *experiment) error {
+	s.setStage("measuring both rates")
 	predicted, chosen, err := h.choose(ctx)
 	if err != nil {
 		return err
 	}
-	s.tell("timing the shares")
+	s.setStage("timing the shares")
 	near, far := []int{predicted, h.Size.N}, []int{}
 	if s.Compare {
 		for _, step := range []float64{-0.06, -0.03, -0.015, -0.0075, 0.0075, 0.015, 0.03, 0.06} {
-			near = append(near, h.nearest(float64(predicted)/float64(h.Size.N)+step))
+			near = append(near, h.columnsFor(float64(predicted)/float64(h.Size.N)+step))
 		}
 		for tenth := range 10 {
-			if columns := h.nearest(float64(tenth) / 10); !slices.Contains(near, columns) {
+			if columns := h.columnsFor(float64(tenth) / 10); !slices.Contains(near, columns) {
 				far = append(far, columns)
 			}
 		}
@@ -115,10 +115,10 @@ func (h *sharer[T]) measure(ctx context.Context, s *study) error {
 
 // choose predicts the best share, and keeps it if it beats the GPU alone in a
 // trial. None of these runs counts in the sweep.
-func (h *sharer[T]) choose(ctx context.Context) (predicted, chosen int, err error) {
+func (h *hybridRun[T]) choose(ctx context.Context) (predicted, chosen int, err error) {
 	var alone hybrid.Times
 	h.model, alone, err = hybrid.Calibrate(h.Size.N, func(gpuColumns int) (hybrid.Times, error) {
-		times, _, err := h.take(ctx, probeSchedule, gpuColumns)
+		times, _, err := h.timeShares(ctx, probeSchedule, gpuColumns)
 		return times[0], err
 	})
 	if err != nil {
@@ -129,16 +129,16 @@ func (h *sharer[T]) choose(ctx context.Context) (predicted, chosen int, err erro
 	h.TransferMilliseconds, h.RatioShare = milliseconds(alone.UploadA+alone.Copies), h.GPUGFLOPS/(h.GPUGFLOPS+h.CPUGFLOPS)
 
 	predicted = h.model.Best()
-	trial, _, err := h.take(ctx, probeSchedule, predicted, h.Size.N)
-	if trial[0].Total.Seconds() > worthSharing*trial[1].Total.Seconds() {
+	trial, _, err := h.timeShares(ctx, probeSchedule, predicted, h.Size.N)
+	if trial[0].Total.Seconds() > maxSharedTimeRatio*trial[1].Total.Seconds() {
 		return predicted, h.Size.N, err
 	}
 	return predicted, predicted, err
 }
 
-func (h *sharer[T]) sweep(ctx context.Context, schedule gpu.Schedule, shares []int) error {
+func (h *hybridRun[T]) sweep(ctx context.Context, schedule gpu.Schedule, shares []int) error {
 	shares = slices.Compact(slices.Sorted(slices.Values(shares)))
-	times, timings, err := h.take(ctx, schedule, shares...)
+	times, timings, err := h.timeShares(ctx, schedule, shares...)
 	for i, timing := range timings {
 		columns := shares[i]
 		h.Sweep = append(h.Sweep, Split{
@@ -150,32 +150,32 @@ func (h *sharer[T]) sweep(ctx context.Context, schedule gpu.Schedule, shares []i
 	return err
 }
 
-// take has shares take turns. It gives each one's medians, and its total times.
-func (h *sharer[T]) take(ctx context.Context, schedule gpu.Schedule, shares ...int) ([]hybrid.Times, []gpu.Timing, error) {
+// timeShares interleaves the shares. It gives each one's medians, and its total times.
+func (h *hybridRun[T]) timeShares(ctx context.Context, schedule gpu.Schedule, shares ...int) ([]hybrid.Times, []gpu.Timing, error) {
 	runs, medians := make([][]hybrid.Times, len(shares)), make([]hybrid.Times, len(shares))
-	var turns []func() (time.Duration, error)
+	var samplers []func() (time.Duration, error)
 	for i, columns := range shares {
-		turns = append(turns, func() (time.Duration, error) {
-			times, err := h.team.Multiply(h.problem.Product, columns)
+		samplers = append(samplers, func() (time.Duration, error) {
+			times, err := h.node.Multiply(h.problem.Product, columns)
 			// A share runs slower just after another, whose columns of C it takes over. That
 			// would flatter sharing against the GPU alone, so the run that counts is a second one.
 			if err == nil && len(shares) > 1 && schedule != farSchedule {
-				times, err = h.team.Multiply(h.problem.Product, columns)
+				times, err = h.node.Multiply(h.problem.Product, columns)
 			}
 			runs[i] = append(runs[i], times)
 			return times.Total, err
 		})
 	}
-	timings, err := schedule.Take(ctx, turns...)
+	timings, err := schedule.Interleave(ctx, samplers...)
 	for i, timing := range timings {
-		medians[i] = middle(runs[i], hybrid.Times.GPU)
-		medians[i].CPU = middle(runs[i], func(t hybrid.Times) time.Duration { return t.CPU }).CPU
+		medians[i] = medianRun(runs[i], hybrid.Times.GPU)
+		medians[i].CPU = medianRun(runs[i], func(t hybrid.Times) time.Duration { return t.CPU }).CPU
 		medians[i].Total = timing.Median()
 	}
 	return medians, timings, err
 }
 
-// middle is the run with the median time.
-func middle[R any](runs []R, took func(R) time.Duration) R {
+// medianRun is the run with the median time.
+func medianRun[R any](runs []R, took func(R) time.Duration) R {
 	return slices.SortedFunc(slices.Values(runs), func(a, b R) int { return cmp.Compare(took(a), took(b)) })[len(runs)/2]
 }

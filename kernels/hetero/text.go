@@ -161,7 +161,7 @@ func (r *Streaming) WriteText(w io.Writer) error {
 	amount := func(bytes int) string { return humanize.IBytesN(uint64(bytes), 3) }
 	p.Fact("slices", fmt.Sprintf("%s of %s, through %s on %s", finding.Count(r.Slices), slice, r.Kernel, page.Count(r.Devices, "device")))
 	p.Fact("memory", fmt.Sprintf("%s of a budget of %s; the whole problem takes %s", amount(r.Passes[1].DeviceBytes), amount(r.BudgetBytes), amount(r.ProblemBytes)))
-	p.Fact("moved", amount(r.UploadedBytes)+" up, "+amount(r.DownloadedBytes)+" down")
+	p.Fact("moved", amount(r.UploadedBytes)+" to the device, "+amount(r.DownloadedBytes)+" to the host")
 	if r.Simulated {
 		return p.close(w, r.Setting, untimed+verified)
 	}

@@ -39,18 +39,18 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		return nil, nil, err
 	}
 
-	translate := c.runNVCC
+	runCompiler := c.runNVCC
 	if c.Family == Clang {
-		translate = c.runClang
+		runCompiler = c.runClang
 	}
-	out, err := translate(ctx, dir, u)
-	said := out
-	if errors.Is(err, errTooWordy) && len(u.warnings(out)) > 0 { // warnings must fail nothing
+	out, err := runCompiler(ctx, dir, u)
+	firstOutput := out
+	if errors.Is(err, errTooMuchOutput) && len(u.warnings(out)) > 0 { // warnings must fail nothing
 		u.quiet = true
-		out, err = translate(ctx, dir, u)
+		out, err = runCompiler(ctx, dir, u)
 	}
 	text, readErr := ReadLimited(filepath.Join(dir, ptxFile), MaxPTXBytes)
-	if err == nil && u.product <= cudaObject && readErr != nil {
+	if err == nil && u.output <= cudaObject && readErr != nil {
 		return nil, nil, fmt.Errorf("compiling %s: %w", u.File, readErr)
 	}
 	ptx := u.renameFiles(retarget(string(text)))
@@ -58,9 +58,9 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		result, err = c.failure(u, ptx, out, err)
 		return result, nil, err
 	}
-	warnings := u.warnings(u.mended + said)
+	warnings := u.warnings(u.fixedErrors + firstOutput)
 	if c.Family == Clang {
-		if findings := slices.Concat(u.refusedWarnings(warnings), u.review(ptx), c.lacksTensorMaps(u, ptx)); len(findings) > 0 {
+		if findings := slices.Concat(u.warningsAsErrors(warnings), u.checkAsPtxas(ptx), c.lacksTensorMaps(u, ptx)); len(findings) > 0 {
 			return &Result{Findings: findings}, nil, nil
 		}
 	}
@@ -68,7 +68,7 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 		return nil, nil, err
 	}
 	result = &Result{PTX: ptx, Registers: registers(out), Warnings: warnings}
-	if u.product != ptxOnly {
+	if u.output != ptxOnly {
 		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
 			return nil, nil, fmt.Errorf("compiling %s: %w", u.File, err)
 		}
@@ -101,10 +101,10 @@ func (c *Compiler) failure(u *unit, text, out string, err error) (*Result, error
 			Fix:     "Compile with nvcc, or with clang 19 or 23, which warpstep is tested with.",
 		}}}, nil
 	}
-	if err := c.notTheFiles(out, err); err != nil {
+	if err := c.environmentError(out, err); err != nil {
 		return nil, err
 	}
-	findings := u.diagnose(out, text)
+	findings := u.diagnoseNVCC(out, text)
 	if c.Family == Clang {
 		findings = u.diagnoseClang(out)
 	}

@@ -21,7 +21,7 @@ const cacheFormat = 9
 // maxCacheBytes holds some thousands of kernels, or hundreds of programs.
 const maxCacheBytes = 256 << 20
 
-// entry is the file that remembers the last result of a request, or "" for
+// entry is the file that caches the last result of a request, or "" for
 // none. A cache only saves time, so whatever goes wrong with it is a miss.
 type entry string
 
@@ -34,7 +34,7 @@ type record struct {
 // entry names the request by all that decides its result, apart from what the
 // files hold. So editing a file replaces its entry.
 func (c *Compiler) entry(u *unit) entry {
-	return c.entryFor(append([]string{u.Arch.String(), fmt.Sprint(u.product), u.File, u.main, u.defines, u.searchPath(), fmt.Sprint(u.Edited)}, u.Includes...))
+	return c.entryFor(append([]string{u.Arch.String(), fmt.Sprint(u.output), u.File, u.main, u.defines, u.searchPath(), fmt.Sprint(u.Edited)}, u.Includes...))
 }
 
 func (c *Compiler) entryFor(key []string) entry {
@@ -51,10 +51,10 @@ func (c *Compiler) entryFor(key []string) entry {
 // systemFolders are where a package that __has_include asks about would be installed.
 var systemFolders = []string{"/usr/local/include", "/usr/include"}
 
-// watched lists what a result depends on: the user's own inputs, each place where one of
+// dependencies lists what a result depends on: the user's own inputs, each place where one of
 // them looks for a header, and the folders in which a new file would hide one of the system's.
-// The list is not all where a macro names a header.
-func (u *unit) watched(inputs []string) (paths []string, all bool) {
+// The list is incomplete where a macro names a header.
+func (u *unit) dependencies(inputs []string) (paths []string, complete bool) {
 	folders := slices.Concat(u.Includes, flaggedFolders(), filepath.SplitList(os.Getenv("CPATH")),
 		filepath.SplitList(os.Getenv("CPLUS_INCLUDE_PATH")), filepath.SplitList(os.Getenv("C_INCLUDE_PATH")))
 	for _, folder := range folders {
@@ -109,7 +109,7 @@ func (e entry) load() *Result {
 	return r.Result
 }
 
-// store remembers a result, unless an input was saved while the compiler ran:
+// store caches a result, unless an input was saved while the compiler ran:
 // there is no telling which version it read.
 func (e entry) store(result *Result, inputs []string, started time.Time) {
 	if e == "" {

@@ -67,11 +67,11 @@ var clangBackEndFlags = append([]string{
 // emptyFile stands in for the device code in a host object. The runtime reads the PTX instead.
 const emptyFile = "warpstep-empty"
 
-// runClang leaves the unit's products in dir, and returns what clang printed.
+// runClang leaves the unit's outputs in dir, and returns what clang printed.
 func (c *Compiler) runClang(ctx context.Context, dir string, u *unit) (string, error) {
 	for {
 		out, err := c.runPasses(ctx, dir, u)
-		if err == nil || !u.mendSources(out) {
+		if err == nil || !u.applyFixIts(out) {
 			return out, err
 		}
 		if err := u.writeSources(dir); err != nil {
@@ -112,8 +112,8 @@ func (c *Compiler) runPasses(ctx context.Context, dir string, u *unit) (string, 
 	return outs[first], errs[first]
 }
 
-// runBackEnd optimizes the IR and then makes PTX of it, mending the text between the steps.
-func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said string, err error) {
+// runBackEnd optimizes the IR and then makes PTX of it, rewriting the text between the steps.
+func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (diagnostics string, err error) {
 	read := func(file string) string {
 		var text []byte
 		if err == nil {
@@ -130,15 +130,15 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said st
 		}
 		return text
 	}
-	step := func(ir, output string, flags ...string) string {
+	step := func(ir, outputFile string, flags ...string) string {
 		if err == nil {
 			err = writeFiles(dir, map[string]string{irFile: ir})
 		}
 		if err == nil {
-			target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), "-o", output, irFile}
-			said, err = c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, flags, target)...)
+			target := []string{"-target-cpu", u.Arch.String(), "-target-feature", c.ptxVersion(), "-o", outputFile, irFile}
+			diagnostics, err = c.runIn(ctx, dir, u, slices.Concat(clangBackEndFlags, flags, target)...)
 		}
-		return read(output)
+		return read(outputFile)
 	}
 	unoptimized := rewrite(read(irFile), llvm.BeforeOptimizing)
 	optimized := step(unoptimized, irFile, "-emit-llvm")
@@ -148,7 +148,7 @@ func (c *Compiler) runBackEnd(ctx context.Context, dir string, u *unit) (said st
 	var stacks llvm.Stacks
 	ptx := step(stacks.Mark(rewrite(optimized, llvm.AfterOptimizing)), ptxFile, "-S", "-disable-llvm-passes")
 	if ptx = rewrite(ptx, stacks.Restore); err != nil {
-		return said, err
+		return diagnostics, err
 	}
 	return "", writeFiles(dir, map[string]string{ptxFile: ptx})
 }
@@ -172,7 +172,7 @@ func (c *Compiler) clangPasses(u *unit) [][]string {
 	if host = append(host, unmergedLines...); u.instrumented() {
 		host = append(host, clangInstrumentation...)
 	}
-	switch u.product {
+	switch u.output {
 	case cudaObject: // the version selects the calls that a launch turns into, and clang 16 knows none later
 		return [][]string{slices.Concat(cuda, host, []string{
 			"--cuda-host-only", "-Xclang", "-target-sdk-version=11.8", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", emptyFile,

@@ -1,5 +1,5 @@
 // Package toolchain turns a CUDA file into PTX. It runs nvcc or clang under a time
-// limit, remembers what came out, and turns the compiler's errors into findings.
+// limit, caches the result, and turns the compiler's errors into findings.
 package toolchain
 
 import (
@@ -71,7 +71,7 @@ type Compiler struct {
 	Family    Family
 	Path      string
 	Version   string // "12.4.131"
-	CacheDir  string // nothing is remembered when it is empty
+	CacheDir  string // nothing is cached when it is empty
 	TimeLimit time.Duration
 
 	major  int
@@ -98,7 +98,7 @@ const ampere Arch = 80
 // refuses the PTX, which is no mistake of the file's, and the simulator can run it.
 func (c *Compiler) compile(ctx context.Context, u *unit) (*Result, error) {
 	result, err := c.compileFor(ctx, *u, u.Arch)
-	if u.Arch >= Hopper || u.product > cudaObject || err == nil && len(result.Findings) == 0 || errors.Is(err, errTooSlow) {
+	if u.Arch >= Hopper || u.output > cudaObject || err == nil && len(result.Findings) == 0 || errors.Is(err, errTimeLimit) {
 		return result, err
 	}
 	if result, err = c.compileFor(ctx, *u, Hopper); err == nil && len(result.Findings) == 0 && u.Arch < ampere {
@@ -122,17 +122,17 @@ func (c *Compiler) compileFor(ctx context.Context, own unit, arch Arch) (*Result
 	started := time.Now()
 	result, inputs, err := c.build(ctx, u)
 	if err == nil && len(result.Findings) == 0 {
-		if watched, all := u.watched(inputs); all {
-			entry.store(result, watched, started)
+		if dependencies, all := u.dependencies(inputs); all {
+			entry.store(result, dependencies, started)
 		}
 	}
 	return result, err
 }
 
-var errTooSlow = errors.New("the compiler passed its time limit")
+var errTimeLimit = errors.New("the compiler passed its time limit")
 
 func (c *Compiler) limit(ctx context.Context, doing string) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.TimeLimit, fmt.Errorf("%s: %w of %v", doing, errTooSlow, c.TimeLimit))
+	return context.WithTimeoutCause(ctx, c.TimeLimit, fmt.Errorf("%s: %w of %v", doing, errTimeLimit, c.TimeLimit))
 }
 
 // ReadLimited reads an ordinary file. It looks before it opens, since opening a pipe may wait for ever.

@@ -64,9 +64,9 @@ func wantPTX(t *testing.T, c *Compiler, req Request, parts ...string) *Result {
 	return result
 }
 
-func TestFileAsUsersSaveIt(t *testing.T) { eachFamily(t, fileAsUsersSaveIt) }
+func TestFileAsUsersSaveIt(t *testing.T) { eachFamily(t, compilesAnyEncodingAndPath) }
 
-func fileAsUsersSaveIt(t *testing.T, c *Compiler) {
+func compilesAnyEncodingAndPath(t *testing.T, c *Compiler) {
 	t.Helper()
 	const file = "Week 3, part $(2) é/Fill.CPP"
 	write(t, file, "\xef\xbb\xbf// \xcf\xf0\xe8\r\n#include <more.h>\r\n"+fill)
@@ -147,7 +147,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAPastedCharacterIsNamed(t *testing.T) {
-	findings := new(unit).diagnose("k.cu:11:1: error: extended character \u2013 is not valid in an identifier", "")
+	findings := new(unit).diagnoseNVCC("k.cu:11:1: error: extended character \u2013 is not valid in an identifier", "")
 	if len(findings) != 1 || !strings.Contains(findings[0].Message, "U+2013 (en dash)") || findings[0].Fix == "" {
 		t.Errorf("got %+v", findings)
 	}

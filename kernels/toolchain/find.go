@@ -125,7 +125,7 @@ func at(ctx context.Context, path string) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, 10*time.Second, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, 10*time.Second, errTimeLimit)
 	defer cancel()
 	out, err := ask(ctx, path, "--version")
 	if err != nil {

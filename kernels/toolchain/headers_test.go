@@ -96,7 +96,7 @@ func TestNoRealCallIsTakenForASlip(t *testing.T) {
 			return levenshtein.ComputeDistance(name, a) - levenshtein.ComputeDistance(name, b)
 		})
 		said := clangError{{text: fmt.Sprintf("use of undeclared identifier '%s'; did you mean '%s'?", name, nearest)}}
-		if nearest != name && said.lacking() != name || !runtimeName.MatchString(name) {
+		if nearest != name && said.missingFeature() != name || !runtimeName.MatchString(name) {
 			t.Errorf("%s would be blamed on the author", name)
 		}
 	}

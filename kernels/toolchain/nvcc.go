@@ -10,7 +10,7 @@ import (
 
 var needsHopperOnly = regexp.MustCompile(`Instruction '(wgmma|setmaxnreg)[^']*' not supported on \.target 'sm_90'`)
 
-// runNVCC leaves the unit's products in dir, and returns what nvcc printed.
+// runNVCC leaves the unit's outputs in dir, and returns what nvcc printed.
 // Only code that needs it is compiled for sm_90a, which no later card runs, or with
 // __device__ lambdas, which slow every compilation by half.
 func (c *Compiler) runNVCC(ctx context.Context, dir string, u *unit) (string, error) {
@@ -69,7 +69,7 @@ func (c *Compiler) keepLocalWMMA(ctx context.Context, dir string, u *unit, flags
 
 func (c *Compiler) runNVCCFor(ctx context.Context, dir string, u *unit, suffix string, flags []string) (string, error) {
 	out, err := c.runIn(ctx, dir, u, append(u.nvccFlags(suffix), flags...)...)
-	if err != nil || u.product > cudaObject {
+	if err != nil || u.output > cudaObject {
 		return out, err
 	}
 	// Only the assembler reads inline PTX, adds up shared memory and counts registers.
@@ -87,7 +87,7 @@ const hostFlags = "-Xcompiler=-O1,-g1,-ffp-contract=off,-fno-strict-aliasing,-fw
 
 func (u *unit) nvccFlags(suffix string) []string {
 	object := []string{"-c", "-o", objectFile, hostFlags}
-	switch u.product {
+	switch u.output {
 	case cudaObject: // the PTX is among the files that are kept
 		return append(object, "--keep", "-lineinfo", fmt.Sprintf("-gencode=arch=compute_%d%s,code=compute_%[1]d%[2]s", int(u.Arch), suffix))
 	case cppObject:

@@ -15,7 +15,7 @@ import (
 // maxOutputBytes is far more than the errors that are reported.
 const maxOutputBytes = 1 << 20
 
-var errTooWordy = errors.New("it was stopped for printing more than 1 MiB")
+var errTooMuchOutput = errors.New("it was stopped for printing more than 1 MiB")
 
 // run returns all that a process printed. Its children, which do nvcc's work, end
 // with it when ctx does.
@@ -30,7 +30,7 @@ func run(ctx context.Context, dir string, env []string, path string, args ...str
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case life.Err() != nil:
-		err = errTooWordy
+		err = errTooMuchOutput
 	}
 	return string(out.Bytes), err
 }
@@ -40,24 +40,24 @@ func ask(ctx context.Context, path string, args ...string) (string, error) {
 	return run(ctx, "", nil, path, args...)
 }
 
-// Compilers report some of the machine's troubles as errors at a line of the file.
+// Compilers report some of the machine's failures as errors at a line of the file.
 // gcc may give a failed write the wrong reason, so its own words count too.
 var (
 	cannotWrite = regexp.MustCompile(`(?m)^\S.*(?:No space left on device|Disk quota exceeded|File too large|File size limit exceeded|` +
 		`error: (?:when writing output|error (?:while )?(?:writing|closing))|IO failure on output)`)
-	starved = regexp.MustCompile(`(?m)^\S.*(?:Cannot allocate memory|(?i:error): out of memory|out of memory allocating|` +
+	outOfResources = regexp.MustCompile(`(?m)^\S.*(?:Cannot allocate memory|(?i:error): out of memory|out of memory allocating|` +
 		`Too many open files|Input/output error|Resource temporarily unavailable)`)
 )
 
-// notTheFiles gives nil if the output of a compiler that failed may be read for the
+// environmentError gives nil if the output of a compiler that failed may be read for the
 // file's mistakes, and otherwise what went wrong.
-func (c *Compiler) notTheFiles(out string, err error) error {
+func (c *Compiler) environmentError(out string, err error) error {
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
-	case !exited && !errors.Is(err, errTooWordy):
+	case !exited && !errors.Is(err, errTooMuchOutput):
 		return err
 	case cannotWrite.MatchString(out):
 		return scratch.Unusable(fmt.Errorf("%v could not write its files", c))
-	case starved.MatchString(out):
+	case outOfResources.MatchString(out):
 		return c.failed(out, err)
 	}
 	return nil
@@ -65,8 +65,8 @@ func (c *Compiler) notTheFiles(out string, err error) error {
 
 // failed quotes the start of what the compiler printed.
 func (c *Compiler) failed(out string, err error) error {
-	const mostLines, mostRunes = 20, 4000
-	lines := strings.SplitN(printable(out), "\n", mostLines+1)
-	quoted := strings.Join(lines[:min(len(lines), mostLines)], "\n")
-	return fmt.Errorf("%v failed, and not over a mistake in your code (%w)%.*s", c, err, mostRunes, strings.TrimRight(":\n"+quoted, ":\n"))
+	const maxLines, maxRunes = 20, 4000
+	lines := strings.SplitN(printable(out), "\n", maxLines+1)
+	quoted := strings.Join(lines[:min(len(lines), maxLines)], "\n")
+	return fmt.Errorf("%v failed, and not over a mistake in your code (%w)%.*s", c, err, maxRunes, strings.TrimRight(":\n"+quoted, ":\n"))
 }

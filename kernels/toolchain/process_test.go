@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// pretend puts a script in nvcc's place.
-func pretend(t *testing.T, version, body string) {
+// fakeCompiler puts a script in nvcc's place.
+func fakeCompiler(t *testing.T, version, body string) {
 	t.Helper()
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "nvcc"), "#!/bin/sh\n[ $1 != --version ] || exec echo '"+version+"'\n"+body)
@@ -32,7 +32,7 @@ func TestFindChecksTheVersion(t *testing.T) {
 		"Apple clang version 17.0.0":                 "",
 		"clang version 19.1.7, without the back end": "",
 	} {
-		pretend(t, says, "")
+		fakeCompiler(t, says, "")
 		c, err := Find(t.Context())
 		if want == "" && !errors.Is(err, ErrNoCompiler) || want != "" && (err != nil || c.String() != want) {
 			t.Errorf("%s: got %v, %v", says, c, err)
@@ -50,7 +50,7 @@ func hanging(t *testing.T) (c *Compiler, pipe string) {
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	pretend(t, "release 12.4, V12.4.0", `touch "$TMPDIR/scrap"; tail -f /dev/null >'`+pipe+"' &\nwait\n")
+	fakeCompiler(t, "release 12.4, V12.4.0", `touch "$TMPDIR/scrap"; tail -f /dev/null >'`+pipe+"' &\nwait\n")
 	c, err := Find(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func TestCancellingLeavesNothing(t *testing.T) {
 func TestTimeLimit(t *testing.T) {
 	c, _ := hanging(t)
 	c.TimeLimit = 20 * time.Millisecond
-	if _, err := c.Compile(t.Context(), Request{File: "k.cu"}); !errors.Is(err, errTooSlow) {
+	if _, err := c.Compile(t.Context(), Request{File: "k.cu"}); !errors.Is(err, errTimeLimit) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -108,7 +108,7 @@ func TestTheMachinesFaultIsNeverTheFiles(t *testing.T) {
 		{"echo 'k.cu:9:1: fatal error: error writing to /tmp/cc.s: No space left on device'; exit 1", "set TMPDIR"},
 		{"echo 'k.cu(3): catastrophic error: out of memory'; exit 1", "out of memory"},
 	} {
-		pretend(t, "release 12.4, V12.4.0", c.script)
+		fakeCompiler(t, "release 12.4, V12.4.0", c.script)
 		compiler, err := Find(t.Context())
 		if err != nil {
 			t.Fatal(err)
@@ -127,7 +127,7 @@ func TestTheMachinesFaultIsNeverTheFiles(t *testing.T) {
 func TestErrorsWithoutEndAreStillTheFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "k.cu", fill)
-	pretend(t, "release 12.4, V12.4.0", `yes 'k.cu(1): error: expected a ";"'`)
+	fakeCompiler(t, "release 12.4, V12.4.0", `yes 'k.cu(1): error: expected a ";"'`)
 	c, err := Find(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -13,7 +13,7 @@ import (
 )
 
 // A compiler may need other text than the user saved: decoded from UTF-16, edited by
-// the request, or mended for clang. Their files are never changed. Instead all of them
+// the request, or with fix-its for clang. Their files are never changed. Instead all of them
 // are copied under copiesDir, at their full paths so that they still find each other,
 // and each copy takes its original's name with #line.
 const copiesDir = "warpstep-copies"

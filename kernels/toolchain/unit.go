@@ -22,28 +22,28 @@ const (
 // macros, and CPATH lists the folders. Their file's extension then doesn't matter.
 type unit struct {
 	Request
-	product product
+	output  outputKind
 	source  folder   // the one that holds File
 	folders []folder // where headers are looked for: source, then Includes
 	main    string
 	defines string
 
-	oneOfSeveral bool // in a program
+	multiFile bool // in a program
 
 	// What a build learns as it goes:
 	sources       map[string]*source // by their full paths
 	copied        bool               // the compiler reads their copies
-	mended        string             // clang's errors that were mended, worded as warnings
+	fixedErrors   string             // clang's errors that fix-its removed, worded as warnings
 	microsoftMode bool
 	quiet         bool // warnings are off
 }
 
-// product is what a unit is compiled to, and from which language.
-type product int
+// outputKind is what a unit is compiled to, and from which language.
+type outputKind int
 
 const (
-	ptxOnly    product = iota
-	cudaObject         // PTX, and an object file of the host code
+	ptxOnly    outputKind = iota
+	cudaObject            // PTX, and an object file of the host code
 	cppObject
 	cObject
 )
@@ -53,12 +53,12 @@ type folder struct{ abs, given string }
 
 var macroName = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w ,.]*\))?$`)
 
-func newUnit(req Request, made product) (*unit, error) {
+func newUnit(req Request, kind outputKind) (*unit, error) {
 	if _, err := ReadLimited(req.File, MaxSourceBytes); err != nil {
 		return nil, err
 	}
 	req.Arch = cmp.Or(req.Arch, Hopper)
-	u := &unit{Request: req, product: made}
+	u := &unit{Request: req, output: kind}
 	for _, given := range append([]string{filepath.Dir(req.File)}, req.Includes...) {
 		abs, err := filepath.Abs(given)
 		if err != nil {
@@ -76,7 +76,7 @@ func newUnit(req Request, made product) (*unit, error) {
 		return nil, fmt.Errorf("%q: a compiler cannot take a path that holds a quote, a backslash or a line break", file)
 	}
 	u.main = `#include "` + file + "\"\n"
-	if made != cObject {
+	if kind != cObject {
 		u.main = prelude + u.main
 	}
 	if req.Instance != "" {
@@ -113,7 +113,7 @@ func (u *unit) searchPath() string {
 }
 
 // flags make __FILE__ the path that the user gave, as their own command would.
-// Compilers disagree on which = parts the two paths, so one that has its own is left.
+// Compilers disagree on which = separates the two paths, so one that has its own is left.
 func (u *unit) flags() string {
 	given, _ := filepath.Split(u.File)
 	if u.File == "" || strings.ContainsAny(u.source.abs+given, "=\"\\") {
@@ -122,8 +122,8 @@ func (u *unit) flags() string {
 	return `"-fmacro-prefix-map=` + u.source.abs + "/=" + given + `"`
 }
 
-// holds gives path's name inside the folder, if it lies there.
-func (f folder) holds(path string) (string, bool) {
+// relative gives path's name inside the folder, if it lies there.
+func (f folder) relative(path string) (string, bool) {
 	rel, err := filepath.Rel(f.abs, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
@@ -155,7 +155,7 @@ func (u *unit) name(path string) string {
 		return u.File
 	}
 	for _, f := range u.folders {
-		if rel, ok := f.holds(path); ok {
+		if rel, ok := f.relative(path); ok {
 			return filepath.Join(f.given, rel)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 const devicePercent = 75
 
 // multiply computes one rank's block of C. Every rank runs this same loop.
-func (w *world) multiply(rank int, node *hybrid.Team[float64]) error {
+func (w *world) multiply(rank int, node *hybrid.Node[float64]) error {
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
 	p := w.whole.Block(c.Row, c.Column, c.Rows, c.Columns)
 

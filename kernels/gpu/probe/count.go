@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	pilotBlocks  = 2       // the first and the last show how many records a block writes
-	mostBlocks   = 1 << 18 // counted in one launch
-	chunkRecords = 1 << 13 // read and priced at a time
+	pilotBlocks      = 2       // the first and the last show how many records a block writes
+	maxCountedBlocks = 1 << 18 // counted in one launch
+	chunkRecords     = 1 << 13 // read and priced at a time
 )
 
 // Count profiles a launch, and leaves memory as it found it; arrays are all the
@@ -26,33 +26,33 @@ const (
 // counts a sample. The result has no Profile if those of a single block would.
 func (p *Prober) Count(ctx context.Context, launch device.Launch, arrays []access.Array) (*device.Result, error) {
 	return p.observe(launch, arrays, func(s *session) (*device.Result, error) {
-		blocks, err := s.fill(ctx, p.Budget)
+		blocks, err := s.recordBlocks(ctx, p.Budget)
 		if err != nil || blocks == 0 {
 			return &device.Result{}, err
 		}
-		tallies, err := s.price(ctx)
+		tallies, err := s.tallyRecords(ctx)
 		return &device.Result{Profile: &access.Profile{Blocks: launch.Grid.Count(), CountedBlocks: blocks, Tallies: tallies}}, err
 	})
 }
 
-// fill records as many blocks as suit the room. A pilot run, which records nothing,
+// recordBlocks records as many blocks as fit in maxRecords. A pilot run, which records nothing,
 // shows how long a queue must be. Warps may differ, so a run that overflows one is
 // tried again with longer queues.
-func (s *session) fill(ctx context.Context, room int) (blocks int, err error) {
+func (s *session) recordBlocks(ctx context.Context, maxRecords int) (blocks int, err error) {
 	restore, err := s.saveMemory()
 	if err != nil {
 		return 0, err
 	}
-	wanted := min(s.launch.Grid.Count(), mostBlocks)
+	wanted := min(s.launch.Grid.Count(), maxCountedBlocks)
 	choose := func(n int) []int { return device.SampleBlocks(s.launch.Grid, n) }
 	if sample := s.launch.Sample; len(sample) > 0 {
 		wanted, choose = len(sample), func(n int) []int { return sample[:n] }
 	}
 	blocks, steps := min(wanted, pilotBlocks), 0
-	for runs := 0; blocks > 0; blocks = affordable(wanted, steps*s.warps, room) {
-		err := s.run(ctx, choose(blocks), control{steps: uint32(steps), fullAt: uint32(room / s.warps), stopAtFull: 1})
+	for runs := 0; blocks > 0; blocks = blocksWithinBudget(wanted, steps*s.warps, maxRecords) {
+		err := s.run(ctx, choose(blocks), control{steps: uint32(steps), fullAt: uint32(maxRecords / s.warps), stopAtFull: 1})
 		if errors.Is(err, device.ErrOutOfMemory) && runs > 0 {
-			room = blocks * steps * s.warps / 2
+			maxRecords = blocks * steps * s.warps / 2
 			continue
 		}
 		if err == nil {
@@ -72,14 +72,14 @@ func (s *session) fill(ctx context.Context, room int) (blocks int, err error) {
 	return 0, nil
 }
 
-// affordable is how many blocks to record. An exact count is worth all the room,
+// blocksWithinBudget is how many blocks to record. An exact count is worth the whole budget,
 // but a sample gains little from being twice as large and taking twice as long.
-func affordable(wanted, recordsEach, room int) int {
-	most := room / recordsEach
-	if wanted <= most {
+func blocksWithinBudget(wanted, recordsEach, maxRecords int) int {
+	fit := maxRecords / recordsEach
+	if wanted <= fit {
 		return wanted
 	}
-	return (most + 1) / 2
+	return (fit + 1) / 2
 }
 
 // saveMemory returns a function that puts global memory back as it is now.
@@ -90,7 +90,7 @@ func (s *session) saveMemory() (restore func() error, err error) {
 	}
 	for _, v := range s.variables {
 		if v.Space == ptx.Global { // the kernel may have been given its address
-			saved[v.plain] = make([]byte, v.Bytes)
+			saved[v.original] = make([]byte, v.Bytes)
 		}
 	}
 	for at, contents := range saved {
@@ -104,8 +104,8 @@ func (s *session) saveMemory() (restore func() error, err error) {
 	}, err
 }
 
-// price reads the records a chunk at a time, while the other cores tally them.
-func (s *session) price(ctx context.Context) ([]access.Tally, error) {
+// tallyRecords reads the records a chunk at a time, while the other cores tally them.
+func (s *session) tallyRecords(ctx context.Context) ([]access.Tally, error) {
 	arrays, err := s.arraysSeen()
 	if err != nil {
 		return nil, err
@@ -113,9 +113,9 @@ func (s *session) price(ctx context.Context) ([]access.Tally, error) {
 	steps := int(s.control.steps)
 	records := len(s.queues) * steps
 	chunks := arith.Ceil(records, chunkRecords)
-	idle := make(chan *ledger, min(runtime.GOMAXPROCS(0)+1, chunks))
+	idle := make(chan *accumulator, min(runtime.GOMAXPROCS(0)+1, chunks))
 	for range cap(idle) {
-		idle <- &ledger{decoder: s.decoder, names: access.Trace{Arrays: arrays}, totals: map[entry]*access.Totals{}}
+		idle <- &accumulator{decoder: s.decoder, names: access.Trace{Arrays: arrays}, totals: map[entry]*access.Totals{}}
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	for done := 0; done < records && err == nil; done += chunkRecords {
@@ -141,8 +141,8 @@ func (s *session) price(ctx context.Context) ([]access.Tally, error) {
 	return access.Merged(tallies), nil
 }
 
-// ledger is one core's running totals, and its room for records.
-type ledger struct {
+// accumulator is one core's running totals, and its buffer for records.
+type accumulator struct {
 	decoder decoder
 	names   access.Trace
 	totals  map[entry]*access.Totals
@@ -156,7 +156,7 @@ type entry struct {
 }
 
 // add tallies the records from first to end that were written: a warp need not fill its queue.
-func (l *ledger) add(records []record, first, end int, written func(int) bool) error {
+func (l *accumulator) add(records []record, first, end int, written func(int) bool) error {
 	var pair [2]access.Access
 	for i := range len(records) + 1 {
 		before, now := &pair[(i+1)%2], &pair[i%2]
@@ -175,7 +175,7 @@ func (l *ledger) add(records []record, first, end int, written func(int) bool) e
 	return nil
 }
 
-func (l *ledger) count(a *access.Access) {
+func (l *accumulator) count(a *access.Access) {
 	key := entry{a.Site, l.names.ArrayAt(a.Space, a.Addr[a.Mask.First()]), a.Space}
 	totals := l.totals[key]
 	if totals == nil {
@@ -185,7 +185,7 @@ func (l *ledger) count(a *access.Access) {
 	totals.Count(a.Cost(), a.Mask)
 }
 
-func (l *ledger) tallies() (tallies []access.Tally) {
+func (l *accumulator) tallies() (tallies []access.Tally) {
 	for key, totals := range l.totals {
 		tally := access.Tally{Site: key.site, Space: key.space, Totals: *totals}
 		if key.array != nil {

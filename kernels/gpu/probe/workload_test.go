@@ -50,10 +50,10 @@ func (d *probedSimulator) Alloc(b device.Buffer) (device.Ptr, error) {
 }
 
 func (d *probedSimulator) Load(text string) (device.Module, error) {
-	plain, err := d.Device.Load(text)
-	prober := probe.New(d.Device, plain, text)
+	original, err := d.Device.Load(text)
+	prober := probe.New(d.Device, original, text)
 	prober.Budget = d.budget
-	return probedModule{plain, prober, d.arrays}, err
+	return probedModule{original, prober, d.arrays}, err
 }
 
 func (m probedModule) Launch(ctx context.Context, launch device.Launch) (*device.Result, error) {

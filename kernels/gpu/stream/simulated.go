@@ -43,8 +43,8 @@ type queue struct {
 	done   int
 }
 
-// mark is the event that follows so much of a queue's work.
-type mark struct {
+// simulatedEvent is the event that follows so much of a queue's work.
+type simulatedEvent struct {
 	queue *queue
 	after int
 }
@@ -82,24 +82,24 @@ func (q *queue) Launch(module device.Module, launch device.Launch) {
 
 func (q *queue) Await(event Event) {
 	q.add(func() error {
-		if m, ok := event.(mark); ok && m.queue.device == q.device {
-			return m.reach()
+		if m, ok := event.(simulatedEvent); ok && m.queue.device == q.device {
+			return m.drain()
 		}
 		return errors.New("a stream awaits another device's event")
 	})
 }
 
-func (q *queue) Record() Event { return mark{q, len(q.work)} }
+func (q *queue) Record() Event { return simulatedEvent{q, len(q.work)} }
 
 func (q *queue) Close() error { return q.Record().Wait() }
 
-func (m mark) Wait() error {
+func (m simulatedEvent) Wait() error {
 	m.queue.device.mutex.Lock()
 	defer m.queue.device.mutex.Unlock()
-	return m.reach()
+	return m.drain()
 }
 
-func (m mark) reach() error {
+func (m simulatedEvent) drain() error {
 	q := m.queue
 	for ; q.done < m.after && q.device.failure == nil; q.done++ {
 		q.device.failure = q.work[q.done]()
@@ -107,4 +107,4 @@ func (m mark) reach() error {
 	return q.device.failure
 }
 
-func (mark) Since(Event) (time.Duration, error) { return 0, nil }
+func (simulatedEvent) Since(Event) (time.Duration, error) { return 0, nil }

@@ -41,7 +41,7 @@ type Event interface {
 	Since(Event) (time.Duration, error)
 }
 
-// Rows are equal stretches of pinned memory, the first at the start of Data.
+// Rows are equal ranges of pinned memory, the first at the start of Data.
 type Rows struct {
 	Data                         []byte
 	Count, RowBytes, StrideBytes int

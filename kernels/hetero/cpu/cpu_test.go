@@ -13,12 +13,12 @@ import (
 // They cross each edge: of a tile, a block's depth and width, and a task.
 var sizes = []gemm.Size{{M: 1, N: 1, K: 1}, {M: 24, N: 64, K: 256}, {M: 13, N: 531, K: 259}, {M: 347, N: 67, K: 191}}
 
-func everyRung[T host.Real]() []Rung[T] {
-	rungs := Ladder[T](3)
+func everyVersion[T host.Real]() []Version[T] {
+	versions := Versions[T](3)
 	for _, kernel := range microKernels[T]() {
-		rungs = append(rungs, Rung[T]{Name: kernel.name, Multiply: func(p host.Product[T]) { vector(p, kernel) }})
+		versions = append(versions, Version[T]{Name: kernel.name, Multiply: func(p host.Product[T]) { vector(p, kernel) }})
 	}
-	return rungs
+	return versions
 }
 
 func newProblem[T host.Real](tb testing.TB, size gemm.Size, padding int) *host.Problem[T] {
@@ -31,16 +31,16 @@ func newProblem[T host.Real](tb testing.TB, size gemm.Size, padding int) *host.P
 }
 
 func TestRungsAreExact(t *testing.T) {
-	t.Run("fp32", rungsAreExact[float32])
-	t.Run("fp64", rungsAreExact[float64])
+	t.Run("fp32", versionsAreExact[float32])
+	t.Run("fp64", versionsAreExact[float64])
 }
 
-func rungsAreExact[T host.Real](t *testing.T) {
+func versionsAreExact[T host.Real](t *testing.T) {
 	t.Helper()
 	for i, size := range sizes {
 		p := newProblem[T](t, size, i%2*3)
-		for _, rung := range everyRung[T]() {
-			if err := p.Verify(t.Context(), rung.Name, func() error { rung.Multiply(p.Product); return nil }); err != nil {
+		for _, version := range everyVersion[T]() {
+			if err := p.Verify(t.Context(), version.Name, func() error { version.Multiply(p.Product); return nil }); err != nil {
 				t.Errorf("%v: %v", size, err)
 			}
 		}
@@ -53,12 +53,12 @@ func TestZeroBetaDoesNotReadC(t *testing.T) {
 	IJK(p)
 	want := slices.Clone(p.C.Data)
 	p.Beta = 0
-	for _, rung := range everyRung[float32]() {
+	for _, version := range everyVersion[float32]() {
 		for i := range p.C.Data {
 			p.C.Data[i] = float32(math.NaN())
 		}
-		if rung.Multiply(p); !slices.Equal(p.C.Data, want) {
-			t.Errorf("%s lets the old C into its result", rung.Name)
+		if version.Multiply(p); !slices.Equal(p.C.Data, want) {
+			t.Errorf("%s lets the old C into its result", version.Name)
 		}
 	}
 }

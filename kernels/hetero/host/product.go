@@ -129,7 +129,7 @@ func (m *memory[T]) Alloc(buffer device.Buffer) (device.Ptr, error) {
 // Free leaves the memory to its allocator.
 func (*memory[T]) Free(device.Ptr) error { return nil }
 
-// Fill is spared, since NewProblem writes every element next.
+// Fill does nothing, since NewProblem writes every element next.
 func (*memory[T]) Fill(device.Ptr, byte, int) error { return nil }
 
 func (m *memory[T]) Write(dst device.Ptr, src []byte) error {
@@ -142,12 +142,12 @@ func (m *memory[T]) Read(dst []byte, src device.Ptr) error {
 	return nil
 }
 
-// pieces pairs the data with the stretches of rows that it covers.
+// pieces pairs the data with the parts of rows that it covers.
 func (m *memory[T]) pieces(at device.Ptr, data []byte, move func(held, theirs []byte) int) {
-	const leastShareBytes = 1 << 18
+	const minBytesPerWorker = 1 << 18
 	matrix, start := m.matrices[at>>offsetBits], int(at&(1<<offsetBits-1))
 	rowBytes := len(Bytes(matrix.Row(0)))
-	parallel.For(len(data), min(runtime.GOMAXPROCS(0), len(data)/leastShareBytes), func(from, to int) {
+	parallel.For(len(data), min(runtime.GOMAXPROCS(0), len(data)/minBytesPerWorker), func(from, to int) {
 		for from < to {
 			from += move(Bytes(matrix.Row((start + from) / rowBytes))[(start+from)%rowBytes:], data[from:to])
 		}

@@ -17,8 +17,8 @@ import (
 	"warpstep/sim/device"
 )
 
-// Team is a device and the host's threads, with room for a product of one size.
-type Team[T host.Real] struct {
+// Node is a device and the host's threads, with room for a product of one size.
+type Node[T host.Real] struct {
 	device  stream.Device
 	stream  stream.Stream
 	target  *target.Target
@@ -38,12 +38,12 @@ type Times struct {
 func (t Times) GPU() time.Duration { return t.UploadA + t.Copies + t.Kernel }
 
 // Open makes room on the device for it to take every column of a product of this shape.
-func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T], threads int) (*Team[T], error) {
+func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T], threads int) (*Node[T], error) {
 	module, err := d.Load(t.PTX)
 	if err != nil {
 		return nil, err
 	}
-	team := &Team[T]{device: d, stream: d.NewStream(), target: t, module: module, threads: threads}
+	node := &Node[T]{device: d, stream: d.NewStream(), target: t, module: module, threads: threads}
 	element, size := host.Element[T]().Bytes(), shape.Size()
 	for i, m := range []host.Matrix[T]{shape.A, shape.B, shape.C} {
 		at, err := d.Alloc(device.Buffer{Name: "ABC"[i : i+1], Bytes: m.Rows * m.Columns * element, ElementBytes: element, Columns: m.Columns})
@@ -52,15 +52,15 @@ func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T],
 			err = fmt.Errorf("%w\nThe arrays for %v take %s together: choose a smaller --size", err, size, humanize.IBytes(total))
 		}
 		if err != nil {
-			return nil, errors.Join(err, team.Close())
+			return nil, errors.Join(err, node.Close())
 		}
-		team.abc = append(team.abc, at)
+		node.abc = append(node.abc, at)
 	}
-	return team, nil
+	return node, nil
 }
 
 // Close releases what Open took.
-func (t *Team[T]) Close() error {
+func (t *Node[T]) Close() error {
 	err := t.stream.Close()
 	for _, at := range t.abc {
 		err = cmp.Or(err, t.device.Free(at))
@@ -70,7 +70,7 @@ func (t *Team[T]) Close() error {
 
 // Multiply computes a product whose matrices are in the device's pinned memory.
 // The GPU can then copy them by itself, and leaves every core to the CPU's share.
-func (t *Team[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err error) {
+func (t *Node[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err error) {
 	began, size := time.Now(), p.Size()
 	var marks []stream.Event
 	if gpuColumns > 0 {
@@ -99,7 +99,7 @@ func (t *Team[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err 
 }
 
 // queue starts the GPU's share. It gives the events around its four steps.
-func (t *Team[T]) queue(p host.Product[T]) ([]stream.Event, error) {
+func (t *Node[T]) queue(p host.Product[T]) ([]stream.Event, error) {
 	s, a, b, c := t.stream, t.abc[0], t.abc[1], t.abc[2]
 	launch, err := t.target.Direct(t.device, p.Size(), float64(p.Alpha), float64(p.Beta), a, b, c)
 	if err != nil {

@@ -24,9 +24,9 @@ func (m Model) Time(gpuColumns int) time.Duration {
 	return max(m.GPU.At(gpuColumns), m.CPU.At(m.Columns-gpuColumns))
 }
 
-// Grain is the step between shares. It is a warp's width, which keeps the GPU's
+// Granularity is the step between shares. It is a warp's width, which keeps the GPU's
 // rows aligned, unless C is narrow.
-func Grain(columns int) int {
+func Granularity(columns int) int {
 	if columns < 256 {
 		return 1
 	}
@@ -37,7 +37,7 @@ func Grain(columns int) int {
 // that would be a share of Q/(Q+1), for a GPU that is Q times as fast.
 func (m Model) Best() int {
 	best := m.Columns
-	for columns := 0; columns < m.Columns; columns += Grain(m.Columns) {
+	for columns := 0; columns < m.Columns; columns += Granularity(m.Columns) {
 		if m.Time(columns) < m.Time(best) {
 			best = columns
 		}
@@ -54,14 +54,14 @@ func Calibrate(columns int, measure func(gpuColumns int) (Times, error)) (m Mode
 	growing := (alone.Copies + alone.Kernel).Seconds()
 	m = Model{Columns: columns, GPU: Line{max(alone.Total.Seconds()-growing, 0), growing / float64(columns)}}
 
-	grain := Grain(columns)
-	narrow := columns - (columns-1)/grain*grain
+	granularity := Granularity(columns)
+	narrow := columns - (columns-1)/granularity*granularity
 	sliver, err := measure(columns - narrow)
 	// The CPU's rate depends on its share, so the last fit is where it matters.
-	for try, gpuColumns := 0, columns*7/8/grain*grain; try < 2 && gpuColumns < columns && err == nil; try++ {
+	for try, gpuColumns := 0, columns*7/8/granularity*granularity; try < 2 && gpuColumns < columns && err == nil; try++ {
 		var wide Times
 		wide, err = measure(gpuColumns)
-		m.CPU = through(narrow, sliver.CPU.Seconds(), columns-gpuColumns, wide.CPU.Seconds())
+		m.CPU = fitLine(narrow, sliver.CPU.Seconds(), columns-gpuColumns, wide.CPU.Seconds())
 		if gpuColumns = m.Best(); columns-gpuColumns < 4*narrow {
 			break // points so close together would give a wild slope
 		}
@@ -69,8 +69,8 @@ func Calibrate(columns int, measure func(gpuColumns int) (Times, error)) (m Mode
 	return m, alone, err
 }
 
-// through is the line through two points or, if noise makes that absurd, through 0 and the second.
-func through(narrow int, narrowSeconds float64, wide int, wideSeconds float64) Line {
+// fitLine is the line through two points or, if noise makes that absurd, through 0 and the second.
+func fitLine(narrow int, narrowSeconds float64, wide int, wideSeconds float64) Line {
 	slope := (wideSeconds - narrowSeconds) / float64(wide-narrow)
 	if fixed := wideSeconds - slope*float64(wide); wide > narrow && slope > 0 && fixed > 0 {
 		return Line{fixed, slope}

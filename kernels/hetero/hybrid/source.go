@@ -2,7 +2,7 @@ package hybrid
 
 import _ "embed" // for Source
 
-// Source is the text of a Team's work.
+// Source is the text of a Node's work.
 //
 //go:embed hybrid.go
 var Source string

@@ -60,13 +60,13 @@ func Cloud[T host.Real](bodies int) *Step[T] {
 // Size implements pipeline.Work.
 func (s *Step[T]) Size() pipeline.Extent { return pipeline.Extent{M: len(s.Now), N: 1, K: len(s.Now)} }
 
-// Operations is the customary count for one pull.
+// Operations is the customary count for one interaction.
 func (*Step[T]) Operations() int { return 20 }
 
 // PTX implements pipeline.Work.
 func (*Step[T]) PTX() string { return kernelPTX }
 
-// Bytes implements pipeline.Work. Positions and masses go up, and accelerations come down.
+// Bytes implements pipeline.Work. Positions and masses are copied to the device, and accelerations back.
 func (*Step[T]) Bytes(slice pipeline.Extent) (input, output int) {
 	element := host.Element[T]().Bytes()
 	return 4 * (slice.M + slice.K) * element, 3 * slice.M * element
@@ -116,7 +116,7 @@ func (s *Step[T]) Deserialize(slice pipeline.Slice, output []byte) {
 // Where all would take too long, it compares bodies at even intervals, from the
 // first to the last. It gives how many, and their largest relative error.
 func (s *Step[T]) Verify(step func() error) (compared int, worst float64, err error) {
-	const mostPulls = 1 << 28
+	const maxInteractions = 1 << 28
 	clear(s.Next)
 	if err := step(); err != nil {
 		return 0, 0, err
@@ -125,23 +125,23 @@ func (s *Step[T]) Verify(step func() error) (compared int, worst float64, err er
 		return 0, 0, fmt.Errorf("%w: body %d was left out", host.ErrWrong, i)
 	}
 	bodies := len(s.Now)
-	misses := make([]float64, min(bodies, mostPulls/bodies))
-	body := func(i int) int { return i * (bodies - 1) / max(1, len(misses)-1) }
-	parallel.For(len(misses), runtime.GOMAXPROCS(0), func(from, to int) {
+	errs := make([]float64, min(bodies, maxInteractions/bodies))
+	body := func(i int) int { return i * (bodies - 1) / max(1, len(errs)-1) }
+	parallel.For(len(errs), runtime.GOMAXPROCS(0), func(from, to int) {
 		for i := from; i < to; i++ {
-			misses[i] = s.miss(body(i))
+			errs[i] = s.relativeError(body(i))
 		}
 	})
 	// The roundings of a long sum add up like a random walk.
 	tolerance := host.Epsilon[T]() * (8 + math.Sqrt(float64(bodies)))
-	if i := slices.IndexFunc(misses, func(miss float64) bool { return !(miss <= tolerance) }); i >= 0 {
-		return 0, 0, fmt.Errorf("%w: body %d misses the float64 reference by %.2g, against a limit of %.2g", host.ErrWrong, body(i), misses[i], tolerance)
+	if i := slices.IndexFunc(errs, func(relativeError float64) bool { return !(relativeError <= tolerance) }); i >= 0 {
+		return 0, 0, fmt.Errorf("%w: body %d misses the float64 reference by %.2g, against a limit of %.2g", host.ErrWrong, body(i), errs[i], tolerance)
 	}
-	return len(misses), slices.Max(misses), nil
+	return len(errs), slices.Max(errs), nil
 }
 
-// miss is the error in a body's next state, relative to the magnitudes of its terms.
-func (s *Step[T]) miss(body int) (worst float64) {
+// relativeError is the error in a body's next state, relative to the magnitudes of its terms.
+func (s *Step[T]) relativeError(body int) (worst float64) {
 	var sums, magnitudes [3]float64
 	now, next := s.Now[body], s.Next[body]
 	for k := range s.Now {

@@ -13,7 +13,7 @@ import (
 // Each stage waits until its input is full, and until its output is free.
 type flow struct {
 	*Pipeline
-	*station
+	*worker
 	index int
 
 	up, compute, down stream.Stream
@@ -33,9 +33,9 @@ type delivery struct {
 }
 
 func newFlow(p *Pipeline, index int, began time.Time) *flow {
-	s := p.stations[index]
+	s := p.workers[index]
 	f := &flow{
-		Pipeline: p, station: s, index: index, up: s.NewStream(), compute: s.NewStream(), down: s.NewStream(),
+		Pipeline: p, worker: s, index: index, up: s.NewStream(), compute: s.NewStream(), down: s.NewStream(),
 		arriving: make(chan delivery, len(s.outputs)), emptied: make(chan struct{}, len(s.outputs)),
 	}
 	f.recorder = recorder{began: began, origin: f.up.Record(), originAt: time.Since(began)}
@@ -50,7 +50,7 @@ func (f *flow) feed(ctx context.Context) error {
 	defer close(f.arriving)
 	in, out := 0, 0
 	for number := range f.plan.Slices() {
-		if tile := number / f.plan.slicesPerTile(); tile%len(f.stations) != f.index {
+		if tile := number / f.plan.slicesPerTile(); tile%len(f.workers) != f.index {
 			continue
 		}
 		s := f.plan.At(number)

@@ -14,20 +14,20 @@ import (
 
 // Pipeline is a plan with its buffers in place.
 type Pipeline struct {
-	work     Work
-	plan     Plan
-	stations []*station
+	work    Work
+	plan    Plan
+	workers []*worker
 }
 
-// station is a device with its buffers.
-type station struct {
+// worker is a device with its buffers.
+type worker struct {
 	stream.Device
 	module          device.Module
 	memory          device.Ptr // holds all its buffers
 	inputs, outputs []buffer
 }
 
-// buffer is the same room on each side: pinned on the host, and on the device.
+// buffer is the same size on each side: pinned on the host, and on the device.
 type buffer struct {
 	host   []byte
 	device device.Ptr
@@ -38,8 +38,8 @@ type buffer struct {
 func Open(w Work, plan Plan, buffers int, devices ...stream.Device) (*Pipeline, error) {
 	p := &Pipeline{work: w, plan: plan}
 	for _, d := range devices {
-		s := &station{Device: d}
-		p.stations = append(p.stations, s)
+		s := &worker{Device: d}
+		p.workers = append(p.workers, s)
 		if err := s.open(w, plan, buffers); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
@@ -47,7 +47,7 @@ func Open(w Work, plan Plan, buffers int, devices ...stream.Device) (*Pipeline, 
 	return p, nil
 }
 
-func (s *station) open(w Work, plan Plan, buffers int) (err error) {
+func (s *worker) open(w Work, plan Plan, buffers int) (err error) {
 	if s.module, err = s.Load(w.PTX()); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (s *station) open(w Work, plan Plan, buffers int) (err error) {
 
 // Close releases the buffers, but not the devices.
 func (p *Pipeline) Close() (err error) {
-	for _, s := range p.stations {
+	for _, s := range p.workers {
 		for _, b := range slices.Concat(s.inputs, s.outputs) {
 			err = errors.Join(err, s.Unpin(b.host))
 		}
@@ -86,12 +86,12 @@ func (p *Pipeline) Close() (err error) {
 	return err
 }
 
-// Run does all the work once. The devices take tiles in turn.
+// Run does all the work once. The devices take tiles round-robin.
 func (p *Pipeline) Run(ctx context.Context) (*Timeline, error) {
 	began := time.Now()
-	flows := make([]*flow, len(p.stations))
+	flows := make([]*flow, len(p.workers))
 	group, ctx := errgroup.WithContext(ctx)
-	for i := range p.stations {
+	for i := range p.workers {
 		flows[i] = newFlow(p, i, began)
 		group.Go(func() error { return flows[i].feed(ctx) })
 		group.Go(flows[i].drain)

@@ -60,12 +60,12 @@ const pageBytes = 2 << 20
 // Choose finds the plan that is likely fastest, among those whose double buffers
 // fit the budget on each of so many devices.
 func Choose(w Work, budgetBytes, devices int, properties device.Properties) (Plan, error) {
-	room := budgetBytes
-	if room > pageBytes {
-		room -= room % pageBytes
+	usableBytes := budgetBytes
+	if usableBytes > pageBytes {
+		usableBytes -= usableBytes % pageBytes
 	}
 	size := w.Size()
-	best, least, leastBytes := Plan{}, math.Inf(1), math.MaxInt
+	best, minCost, minBytes := Plan{}, math.Inf(1), math.MaxInt
 	columns, depths := sides(size.N), sides(size.K)
 	for _, m := range sides(size.M) {
 		for _, n := range columns {
@@ -75,16 +75,16 @@ func Choose(w Work, budgetBytes, devices int, properties device.Properties) (Pla
 					continue
 				}
 				bytes := p.DeviceBytes(w, 2)
-				leastBytes = min(leastBytes, bytes)
-				if cost := p.cost(w, devices, properties); bytes <= room && cost < least {
-					best, least = p, cost
+				minBytes = min(minBytes, bytes)
+				if cost := p.cost(w, devices, properties); bytes <= usableBytes && cost < minCost {
+					best, minCost = p, cost
 				}
 			}
 		}
 	}
 	if best == (Plan{}) {
 		return best, fmt.Errorf("%s of device memory is too little: in at most %s slices, this problem needs about %s",
-			humanize.IBytes(uint64(budgetBytes)), finding.Count(MaxSlices), humanize.IBytes(uint64(leastBytes)))
+			humanize.IBytes(uint64(budgetBytes)), finding.Count(MaxSlices), humanize.IBytes(uint64(minBytes)))
 	}
 	return best, nil
 }
@@ -95,9 +95,9 @@ func sides(length int) []int {
 	all := []int{length}
 	for parts := 2; all[len(all)-1] > 1; parts += 1 + parts/6 {
 		side := arith.Ceil(length, parts)
-		for _, grain := range []int{16, 128} {
-			if side > 4*grain {
-				side = arith.RoundUp(side, grain)
+		for _, multiple := range []int{16, 128} {
+			if side > 4*multiple {
+				side = arith.RoundUp(side, multiple)
 			}
 		}
 		if side < all[len(all)-1] {

@@ -14,7 +14,7 @@ type Work interface {
 	Size() Extent
 	// Operations is the floating-point work in one pass through the inner loop.
 	Operations() int
-	// Bytes is the room for the input and the output of a slice of this size.
+	// Bytes is the size of the input and the output of such a slice.
 	Bytes(slice Extent) (input, output int)
 	PTX() string
 

@@ -62,7 +62,7 @@ func (p *textPage) trial(s run.Speed, first float64, remark string) {
 func (t *Tuning) End(search *run.Search) error {
 	var p textPage
 	if len(search.Final) > 0 {
-		p.Heading("The final", "timed for longer, in turns")
+		p.Heading("The final", "timed for longer, interleaved")
 	}
 	first := 0.0
 	for _, s := range search.Final {

@@ -1,11 +1,12 @@
 // Package expr evaluates the small integer expressions of launch comments and
 // of the demo, such as "ceil(N, 32)" and "lane * 33". They follow C, not Go,
-// which ranks shifts and bitwise operators differently.
+// which gives shifts and bitwise operators another precedence.
 package expr
 
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -118,17 +119,17 @@ func (p *parser) conditional() Expr {
 	return choose(condition, yes, p.conditional())
 }
 
-// binary reads operands joined by operators of at least the given rank.
-func (p *parser) binary(rank int) Expr {
+// binary reads operands joined by operators of at least the given precedence.
+func (p *parser) binary(precedence int) Expr {
 	left := p.operand()
 	for {
 		token := p.peek()
 		op := operators[token]
-		if op.rank < rank {
+		if op.precedence < precedence {
 			return left
 		}
 		p.take(token)
-		left = combine(op.apply, left, p.binary(op.rank+1))
+		left = combine(op.apply, left, p.binary(op.precedence+1))
 	}
 }
 
@@ -199,7 +200,7 @@ func isProduct(text, allowed string) bool {
 	depth := 0
 	for _, token := range strings.Fields(text) {
 		depth += strings.Count(token, "(") - strings.Count(token, ")")
-		if depth < 0 || token == "/" || depth == 0 && token != allowed && (operators[token].rank > 0 || token == "?" || token == ",") {
+		if depth < 0 || token == "/" || depth == 0 && token != allowed && (operators[token].precedence > 0 || token == "?" || token == ",") {
 			return false
 		}
 	}
@@ -214,4 +215,113 @@ func (p *parser) call(name string) Expr {
 		return nil
 	}
 	return combine(functions[name], args[0], args[1])
+}
+
+// valueBits bounds every value, so that nothing overflows unnoticed.
+const valueBits = 53
+
+var (
+	errTooLarge = errors.New("the value is too large")
+	errDivision = errors.New("division by zero")
+	errShift    = errors.New("a shift must be by 0 to 52 bits")
+)
+
+type operation func(a, b int) (int, error)
+
+// operators have C's precedence: a higher one binds tighter.
+var operators = map[string]struct {
+	precedence int
+	apply      operation
+}{
+	"||": {1, comparison(func(a, b int) bool { return a != 0 || b != 0 })},
+	"&&": {2, comparison(func(a, b int) bool { return a != 0 && b != 0 })},
+	"|":  {3, infallible(func(a, b int) int { return a | b })},
+	"^":  {4, infallible(func(a, b int) int { return a ^ b })},
+	"&":  {5, infallible(func(a, b int) int { return a & b })},
+	"==": {6, comparison(func(a, b int) bool { return a == b })},
+	"!=": {6, comparison(func(a, b int) bool { return a != b })},
+	"<":  {7, comparison(func(a, b int) bool { return a < b })},
+	"<=": {7, comparison(func(a, b int) bool { return a <= b })},
+	">":  {7, comparison(func(a, b int) bool { return a > b })},
+	">=": {7, comparison(func(a, b int) bool { return a >= b })},
+	"<<": {8, shift(func(a, b int) (int, error) { return multiply(a, 1<<b) })},
+	">>": {8, shift(infallible(func(a, b int) int { return a >> b }))},
+	"+":  {9, infallible(func(a, b int) int { return a + b })},
+	"-":  {9, infallible(func(a, b int) int { return a - b })},
+	"*":  {10, multiply},
+	"/":  {10, division(func(a, b int) int { return a / b })},
+	"%":  {10, division(func(a, b int) int { return a % b })},
+}
+
+var functions = map[string]operation{
+	"ceil": division(func(a, b int) int { return (a + b - 1) / b }),
+	"min":  infallible(func(a, b int) int { return min(a, b) }),
+	"max":  infallible(func(a, b int) int { return max(a, b) }),
+}
+
+func infallible(f func(a, b int) int) operation {
+	return func(a, b int) (int, error) { return f(a, b), nil }
+}
+
+func comparison(f func(a, b int) bool) operation {
+	return func(a, b int) (int, error) {
+		if f(a, b) {
+			return 1, nil
+		}
+		return 0, nil
+	}
+}
+
+func division(f func(a, b int) int) operation {
+	return func(a, b int) (int, error) {
+		if b == 0 {
+			return 0, errDivision
+		}
+		return f(a, b), nil
+	}
+}
+
+func shift(apply operation) operation {
+	return func(a, b int) (int, error) {
+		if b < 0 || b >= valueBits {
+			return 0, errShift
+		}
+		return apply(a, b)
+	}
+}
+
+func multiply(a, b int) (int, error) {
+	if math.Abs(float64(a)*float64(b)) > 1<<valueBits {
+		return 0, errTooLarge
+	}
+	return a * b, nil
+}
+
+func constant(value int) Expr { return func(Names) (int, error) { return value, nil } }
+
+func combine(apply operation, left, right Expr) Expr {
+	return func(names Names) (int, error) {
+		a, err := left(names)
+		if err != nil {
+			return 0, err
+		}
+		b, err := right(names)
+		if err != nil {
+			return 0, err
+		}
+		return apply(a, b)
+	}
+}
+
+func choose(condition, yes, no Expr) Expr {
+	return func(names Names) (int, error) {
+		value, err := condition(names)
+		switch {
+		case err != nil:
+			return 0, err
+		case value != 0:
+			return yes(names)
+		}
+		return no(names)
+	}
 }

@@ -45,8 +45,8 @@ func (p *parser) term(first string) Expr {
 		}
 		tokens, p.tokens = append(tokens, p.tokens[:length]...), p.tokens[length:]
 	}
-	name, length := spell(tokens), p.group("(", ")")
-	whole := spell(append(tokens, p.tokens[:length]...))
+	name, length := joinTokens(tokens), p.group("(", ")")
+	whole := joinTokens(append(tokens, p.tokens[:length]...))
 	varies := slices.ContainsFunc(p.tokens[:length], func(token string) bool {
 		variable, _, _ := strings.Cut(token, ".")
 		return slices.Contains(p.variables, variable) || token == "ceil"
@@ -89,7 +89,7 @@ func (p *parser) templateArguments() int {
 	return length
 }
 
-func spell(tokens []string) string {
+func joinTokens(tokens []string) string {
 	var text strings.Builder
 	for i, token := range tokens {
 		if i > 0 && wordPattern.MatchString(tokens[i-1]) && wordPattern.MatchString(token) {

@@ -40,7 +40,7 @@ type kernel struct {
 
 func newKernel(f *ptx.Function, code []instruction) *kernel {
 	k := &kernel{Function: f, code: code, byLine: map[int][]int{}, shared: map[int]int{}}
-	expands := map[int]bool{} // the branches within one instruction's code part no copies
+	expands := map[int]bool{} // the branches within one instruction's code separate no copies
 	for i := range f.Body {
 		in := &f.Body[i]
 		if expands[in.Line] = lower.HasSlowPath(in); lower.IsSharedAccess(in) {
@@ -71,7 +71,7 @@ func (k *kernel) assembled() ptx.Assembled {
 	return assembled
 }
 
-// regionsOf parts a block's SASS by basic block if it is a loop, and otherwise takes it whole.
+// regionsOf splits a block's SASS by basic block if it is a loop, and otherwise takes it whole.
 func (k *kernel) regionsOf(block ptx.Block, isLoop bool) []ptx.Region {
 	places := map[int]map[int][]instruction{} // by basic block of the SASS, then by PTX instruction
 	for i := block.Start; i < block.End; i++ {

@@ -32,14 +32,14 @@ func New(dir string, from *assignment.Assignment) error {
 		}
 		return line
 	})
-	name := strings.Trim(unfitForName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
+	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
 	files[assignment.SettingsFile] = fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n%s", assignment.Version,
 		cmp.Or(name, from.Name), rand.Uint32(), replaced.ReplaceAllString(settings, ""))
-	return writeWhole(filepath.Clean(dir), files)
+	return writeAtomically(filepath.Clean(dir), files)
 }
 
-// writeWhole fills a hidden folder and renames it, so that half of one is never in the way.
-func writeWhole(dir string, files assignment.Files) error {
+// writeAtomically fills a hidden folder and renames it, so that half of one is never in the way.
+func writeAtomically(dir string, files assignment.Files) error {
 	if _, err := os.Lstat(dir); err == nil {
 		return fmt.Errorf("%s: %w; name a new folder", dir, fs.ErrExist)
 	}
@@ -58,7 +58,7 @@ func writeWhole(dir string, files assignment.Files) error {
 }
 
 var (
-	unfitForName = regexp.MustCompile(`[^\w.-]+`)
+	notInName    = regexp.MustCompile(`[^\w.-]+`)
 	fileSettings = regexp.MustCompile(`(?m)^(starter|solutions|wrong) = .*$`)
 	// replaced are the settings that open a built-in assignment.
 	replaced = regexp.MustCompile(`\A(?:(?:version|name|lesson) = .*\n)*`)

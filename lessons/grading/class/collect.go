@@ -39,7 +39,7 @@ func (c *Class) Close() (err error) {
 
 // Collect finds the submissions in files, folders and zips, for an assignment that wants a file of that name.
 func Collect(paths []string, wanted string) (*Class, error) {
-	c, r := new(Class), roster{map[grade.Student]*handIn{}, wanted}
+	c, r := new(Class), roster{map[grade.Student]*studentUploads{}, wanted}
 	for i, path := range paths {
 		if err := c.collect(r, path, argument{position: i + 1}, len(paths) > 1); err != nil {
 			return nil, errors.Join(err, c.Close())
@@ -89,7 +89,7 @@ func (r roster) choose(given string, isDir bool, from argument) (bool, error) {
 		name += "/"
 	}
 	n, named := parseName(name)
-	_, known := r.handIns[grade.Student{ID: n.ID, Name: n.Name}]
+	_, known := r.students[grade.Student{ID: n.ID, Name: n.Name}]
 	switch {
 	case named && isDir:
 		files, err := walk(given)
@@ -100,7 +100,7 @@ func (r roster) choose(given string, isDir bool, from argument) (bool, error) {
 		return true, nil
 	}
 	for folder := path.Dir(name); !isDir && folder != path.Dir(folder); folder = path.Dir(folder) {
-		if student := (grade.Student{ID: folder}); r.handIns[student] != nil {
+		if student := (grade.Student{ID: folder}); r.students[student] != nil {
 			r.add(student, from, grade.OnDisk(name[len(folder)+1:], given))
 			return true, nil
 		}

@@ -3,11 +3,13 @@ package class
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,9 +22,9 @@ import (
 // excused is Canvas's mark for an assignment that does not count for a student.
 const excused = "EX"
 
-// filling is the work of merging three things: an export, what has been typed in
+// sheetMerge is the work of merging three things: an export, what has been typed in
 // the sheets that earlier runs filled, and the journal's grades.
-type filling struct {
+type sheetMerge struct {
 	*Sheet
 	ledger  *ledger
 	name    string           // of the file to write
@@ -37,11 +39,11 @@ type filling struct {
 // of those disagree. It gives a remark on each grade that it changes or does not enter.
 func (s *Sheet) Fill(results *Results) (path string, remarks []string, err error) {
 	dir := results.journal.dir
-	f := filling{Sheet: s, name: "filled-" + filepath.Base(s.path), filled: map[string]table{}, comma: s.hasDecimalCommas()}
+	f := sheetMerge{Sheet: s, name: "filled-" + filepath.Base(s.path), filled: map[string]table{}, comma: s.hasDecimalCommas()}
 	if f.ledger, err = readLedger(filepath.Join(dir, ledgerFile)); err != nil {
 		return "", nil, err
 	}
-	if s.most == 0 {
+	if s.pointsPossible == 0 {
 		f.remark("It gives no points possible, so the grades are not scaled.")
 	}
 	if err := f.readFilled(dir); err != nil {
@@ -62,12 +64,12 @@ func (s *Sheet) Fill(results *Results) (path string, remarks []string, err error
 	return path, f.remarks, f.ledger.write(filepath.Join(dir, ledgerFile))
 }
 
-func (f *filling) remark(format string, args ...any) {
+func (f *sheetMerge) remark(format string, args ...any) {
 	f.remarks = append(f.remarks, oneLine(fmt.Sprintf(format, args...)))
 }
 
 // readFilled reads the sheet that is about to be replaced, and those made from exports of other names.
-func (f *filling) readFilled(dir string) error {
+func (f *sheetMerge) readFilled(dir string) error {
 	for _, name := range append(slices.Collect(maps.Keys(f.ledger.Filled)), f.name) {
 		if name != f.name && f.ledger.Filled[name][f.heading(f.points)] == nil || f.filled[name] != nil {
 			continue
@@ -92,7 +94,7 @@ func (f *filling) readFilled(dir string) error {
 }
 
 // keepRows adds the graded students whom the export lacks, as one of a single section does.
-func (f *filling) keepRows(old *Sheet) {
+func (f *sheetMerge) keepRows(old *Sheet) {
 	listed, added := f.index().byNumber, 0
 	for _, row := range old.rows[old.header+1:] {
 		if id := old.studentIn(row); id == "" || listed[id] != nil || at(row, old.points) == "" {
@@ -111,10 +113,10 @@ func (f *filling) keepRows(old *Sheet) {
 	}
 }
 
-func (f *filling) enter(results *Results) error {
+func (f *sheetMerge) enter(results *Results) error {
 	heading, histories := f.heading(f.points), f.historiesFrom(results.journal.before)
 	maps.Copy(histories, f.ledger.Grades[heading])
-	marks, err := f.byStudent(results.marks)
+	scores, err := f.byStudent(results.scores)
 	if err != nil {
 		return err
 	}
@@ -131,8 +133,8 @@ func (f *filling) enter(results *Results) error {
 		if err := f.takeTyped(h, id, at(row, f.points)); err != nil {
 			return err
 		}
-		if m, graded := marks[id]; graded {
-			f.takeMark(h, m, at(row, f.points))
+		if m, graded := scores[id]; graded {
+			f.takeScore(h, m, at(row, f.points))
 		} else {
 			absent++
 		}
@@ -151,13 +153,13 @@ func (f *filling) enter(results *Results) error {
 	return nil
 }
 
-// byStudent finds each student's mark. One from an earlier run gives way to this run's, and goes
+// byStudent finds each student's score. One from an earlier run gives way to this run's, and goes
 // to no new row: the same folder may serve two sections that each have a Team 1.
-func (f *filling) byStudent(marks []mark) (map[string]mark, error) {
-	found := map[string]mark{}
-	rows, reasons := f.match(marks)
+func (f *sheetMerge) byStudent(scores []score) (map[string]score, error) {
+	found := map[string]score{}
+	rows, reasons := f.match(scores)
 	for _, earlier := range []bool{false, true} {
-		for i, m := range marks {
+		for i, m := range scores {
 			if m.earlier != earlier {
 				continue
 			}
@@ -185,7 +187,7 @@ func (f *filling) byStudent(marks []mark) (map[string]mark, error) {
 }
 
 // historiesFrom is for grades that the ledger has not met. Only the journal can tell which of those are ours.
-func (f *filling) historiesFrom(before []mark) map[string]*history {
+func (f *sheetMerge) historiesFrom(before []score) map[string]*history {
 	histories := map[string]*history{}
 	rows, _ := f.match(before)
 	for i, m := range before {
@@ -199,7 +201,7 @@ func (f *filling) historiesFrom(before []mark) map[string]*history {
 }
 
 // takeTyped finds what an instructor has done to a grade since the last run.
-func (f *filling) takeTyped(h *history, id, exported string) error {
+func (f *sheetMerge) takeTyped(h *history, id, exported string) error {
 	heading, past, typedIn := f.heading(f.points), *h, ""
 	if h.export(exported) {
 		typedIn = f.path
@@ -226,7 +228,7 @@ func (f *filling) takeTyped(h *history, id, exported string) error {
 	return nil
 }
 
-func (f *filling) takeMark(h *history, m mark, exported string) {
+func (f *sheetMerge) takeScore(h *history, m score, exported string) {
 	who, ours := Label(m.Student), f.scaled(m)
 	switch old := cmp.Or(exported, h.current()); {
 	case strings.EqualFold(h.current(), excused):
@@ -244,7 +246,7 @@ func (f *filling) takeMark(h *history, m mark, exported string) {
 }
 
 // keepOtherColumns keeps what was typed beside the grades in the sheet that is replaced.
-func (f *filling) keepOtherColumns() error {
+func (f *sheetMerge) keepOtherColumns() error {
 	for _, column := range f.inputColumns() {
 		heading, kept := f.heading(column), 0
 		for i, row := range f.rows {
@@ -294,14 +296,98 @@ func (s *Sheet) hasDecimalCommas() bool {
 	return slices.ContainsFunc(s.rows[s.header+1:], func(row []string) bool { return slices.ContainsFunc(row, decimalComma.MatchString) })
 }
 
-func (f *filling) scaled(m mark) string {
+func (f *sheetMerge) scaled(m score) string {
 	points := float64(m.points)
-	if f.most > 0 {
-		points = math.Round(100*points*f.most/float64(max(m.maxPoints, 1))) / 100
+	if f.pointsPossible > 0 {
+		points = math.Round(100*points*f.pointsPossible/float64(max(m.maxPoints, 1))) / 100
 	}
 	text := strconv.FormatFloat(points, 'f', -1, 64)
 	if f.comma {
 		return strings.Replace(text, ".", ",", 1)
 	}
 	return text
+}
+
+const (
+	ledgerFile    = "sheets.json"
+	ledgerVersion = 1
+)
+
+// ledger is what runs have put in the sheets. It tells an instructor's grades from warpstep's.
+type ledger struct {
+	Version int `json:"version"`
+	// Grades is by the column's heading, and then by the student's number.
+	Grades map[string]map[string]*history `json:"grades"`
+	// Filled is each filled sheet by its file's name, without what has been typed in other columns than the grades'.
+	Filled map[string]table `json:"filled"`
+	// Rows has the identifiers of the rows that each grade went to, by its name in the journal.
+	Rows map[string][]string `json:"rows"`
+}
+
+// table is cells by their column's heading, and then by the student's number.
+type table map[string]map[string]string
+
+// history is that of a student's grade.
+type history struct {
+	// Values starts with what an export last showed. The rest may have been uploaded since, and the last is current.
+	Values []string `json:"values"`
+	Typed  bool     `json:"typed,omitempty"` // the current one is an instructor's
+}
+
+func (h *history) current() string { return h.Values[len(h.Values)-1] }
+
+func (h *history) index(value string) int {
+	return slices.IndexFunc(h.Values, func(other string) bool { return same(other, value) })
+}
+
+func (h *history) set(value string, typed bool) {
+	if h.Typed = typed; !same(value, h.current()) {
+		h.Values = append(h.Values, value)
+	}
+}
+
+// export takes note of an exported cell, and reports whether an instructor has changed it. A
+// grade that we have lowered, and that an export newly shows, may have been raised again.
+func (h *history) export(value string) (typed bool) {
+	if value == "" {
+		return false
+	}
+	i := h.index(value)
+	if i < 0 || i > 0 && number(value) > number(h.current()) {
+		h.Values, h.Typed = []string{value}, true
+		return true
+	}
+	h.Values = h.Values[i:]
+	return false
+}
+
+// same reports whether two cells differ at most in how a spreadsheet writes a number.
+func same(a, b string) bool {
+	return a == b || plainNumber.MatchString(a) && plainNumber.MatchString(b) && number(a) == number(b)
+}
+
+func readLedger(path string) (*ledger, error) {
+	l := &ledger{ledgerVersion, map[string]map[string]*history{}, map[string]table{}, map[string][]string{}}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, l)
+	}
+	if err == nil && (l.Version != ledgerVersion || l.Grades == nil || l.Filled == nil || l.Rows == nil) {
+		err = fmt.Errorf("it is not in version %d of its format", ledgerVersion)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w. Without that file, each grade in a sheet that is not the journal's is taken as typed, and kept", path, err)
+	}
+	return l, nil
+}
+
+func (l *ledger) write(path string) error {
+	data, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
 }

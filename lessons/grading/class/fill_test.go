@@ -49,19 +49,19 @@ func TestGradesAreKept(t *testing.T) {
 				export = "b.csv"
 			case "old":
 				points, _ := strconv.Atoi(words[1])
-				j.before = []mark{markOf("", "11", points)}
+				j.before = []score{markOf("", "11", points)}
 				fallthrough
 			case "type":
 				if err := os.WriteFile(filepath.Join(j.dir, last), fmt.Appendf(nil, sheet, words[1]), 0o600); err != nil {
 					t.Fatal(err)
 				}
 			default:
-				var marks []mark
+				var scores []score
 				if points, _ := strconv.Atoi(words[2]); words[2] != "" {
-					marks = []mark{markOf("", "11", points)}
-					marks[0].review = words[2] == "review"
+					scores = []score{markOf("", "11", points)}
+					scores[0].review = words[2] == "review"
 				}
-				got, _, err := fill(t, j, export, fmt.Sprintf(sheet, words[1]), "", marks...)
+				got, _, err := fill(t, j, export, fmt.Sprintf(sheet, words[1]), "", scores...)
 				if last = "filled-" + export; got != fmt.Sprintf(sheet, words[4]) && (words[4] != "stops" || err == nil) {
 					t.Errorf("%s, at %q: %q, %v", name, step, got, err)
 				}
@@ -73,9 +73,9 @@ func TestGradesAreKept(t *testing.T) {
 func TestTheRestOfAFilledSheetIsKept(t *testing.T) {
 	const sheet = "Student,ID,Section,lab (7),hw (8)\nPoints Possible,,,100,100\nOne,11,A,%s,%s\n"
 	j := &Journal{dir: t.TempDir()}
-	expect := func(export, heading, want string, marks ...mark) {
+	expect := func(export, heading, want string, scores ...score) {
 		t.Helper()
-		if got, _, err := fill(t, j, "s.csv", export, heading, marks...); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
+		if got, _, err := fill(t, j, "s.csv", export, heading, scores...); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%q, %v; want %q", got, err, want)
 		}
 	}

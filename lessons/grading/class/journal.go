@@ -37,19 +37,19 @@ func holdsResults(dir string) bool {
 // Journal keeps each finished grade in a file of its own, which is replaced whole.
 // So a run can be killed at any moment, and shards can share the folder.
 type Journal struct {
-	dir    string
-	grader *grade.Grader
-	terms  string // a digest of all that decides a grade, but for the submission
+	dir         string
+	grader      *grade.Grader
+	fingerprint string // a digest of all that decides a grade, but for the submission
 	// before is what it held when it was opened, the newest first.
-	before  []mark
+	before  []score
 	damaged []string // the files that it could not read then
 }
 
 type record struct {
-	Version    int          `json:"version"`
-	Terms      string       `json:"terms"`
-	Submission string       `json:"submission"` // its digest
-	Grade      *grade.Grade `json:"grade"`
+	Version     int          `json:"version"`
+	Fingerprint string       `json:"terms"`
+	Submission  string       `json:"submission"` // its digest
+	Grade       *grade.Grade `json:"grade"`
 
 	// These keep a download that is given again from undoing a resubmission or a review.
 	Upload   int      `json:"upload,omitempty"` // as a Submission's
@@ -57,17 +57,17 @@ type record struct {
 	Replaced []string `json:"replaced,omitempty"` // the digests that it had before
 }
 
-// mark is the little of a grade that is held for a whole class at once.
-type mark struct {
+// score is the part of a grade that is kept in memory for a whole class at once.
+type score struct {
 	grade.Student
 	review            bool
 	points, maxPoints int
-	terms             string
+	fingerprint       string
 	earlier           bool // this run was not given the submission
 }
 
-func (r record) mark() mark {
-	return mark{Student: r.Grade.Student, review: r.Grade.Status == grade.Review, points: r.Grade.Points, maxPoints: r.Grade.MaxPoints, terms: r.Terms}
+func (r record) score() score {
+	return score{Student: r.Grade.Student, review: r.Grade.Status == grade.Review, points: r.Grade.Points, maxPoints: r.Grade.MaxPoints, fingerprint: r.Fingerprint}
 }
 
 // OpenJournal makes the folder, or opens one that holds grades of the same assignment.
@@ -78,7 +78,7 @@ func OpenJournal(dir string, g *grade.Grader) (j *Journal, err error) {
 		}
 	}
 	j = &Journal{dir: dir, grader: g}
-	if j.terms, err = digestTerms(g); err != nil {
+	if j.fingerprint, err = fingerprintOf(g); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(filepath.Join(dir, journalFolder))
@@ -98,15 +98,15 @@ func OpenJournal(dir string, g *grade.Grader) (j *Journal, err error) {
 		case r.Grade.Assignment != g.Assignment.Name:
 			return nil, fmt.Errorf("%s holds the grades of %s, which those of %s would replace: give another --out", dir, r.Grade.Assignment, g.Assignment.Name)
 		case path == j.path(r.Grade.Student): // and not a copy of it
-			j.before, written[r.Grade.Student] = append(j.before, r.mark()), info.ModTime()
+			j.before, written[r.Grade.Student] = append(j.before, r.score()), info.ModTime()
 		}
 	}
-	slices.SortStableFunc(j.before, func(a, b mark) int { return written[b.Student].Compare(written[a.Student]) })
+	slices.SortStableFunc(j.before, func(a, b score) int { return written[b.Student].Compare(written[a.Student]) })
 	return j, os.WriteFile(filepath.Join(dir, marker), nil, 0o600)
 }
 
-// digestTerms covers this very program, since any change to it may change a grade.
-func digestTerms(g *grade.Grader) (string, error) {
+// fingerprintOf covers this very program, since any change to it may change a grade.
+func fingerprintOf(g *grade.Grader) (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -122,12 +122,12 @@ func digestTerms(g *grade.Grader) (string, error) {
 	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }
 
-var unfitForName = regexp.MustCompile(`[^\pL\pN]+`)
+var notInFileName = regexp.MustCompile(`[^\pL\pN]+`)
 
 // fileName is readable, and differs between students even where letter case does not count.
 func fileName(student grade.Student) string {
 	const longest = 50
-	readable := []rune(strings.Trim(unfitForName.ReplaceAllString(student.Name+" "+student.ID, "-"), "-"))
+	readable := []rune(strings.Trim(notInFileName.ReplaceAllString(student.Name+" "+student.ID, "-"), "-"))
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", student.Name, student.ID))
 	return fmt.Sprintf("%s_%x", string(readable[:min(len(readable), longest)]), digest[:4])
 }
@@ -154,9 +154,9 @@ func readRecord(path string) (r record, err error) {
 	return r, nil
 }
 
-// holds reports whether the record's grade stands, with its feedback. One for review is tried again.
-func (j *Journal) holds(r record, digest string) bool {
-	if r.Terms != j.terms || r.Submission != digest || r.Grade.Status == grade.Review {
+// isCurrent reports whether the record's grade stands, with its feedback. One for review is tried again.
+func (j *Journal) isCurrent(r record, digest string) bool {
+	if r.Fingerprint != j.fingerprint || r.Submission != digest || r.Grade.Status == grade.Review {
 		return false
 	}
 	_, lost := os.Stat(j.feedback(r.Grade.Student))

@@ -15,11 +15,11 @@ import (
 
 // roster sorts files by student. Late is no part of a key.
 type roster struct {
-	handIns map[grade.Student]*handIn
-	wanted  string // the name that the assignment asks for
+	students map[grade.Student]*studentUploads
+	wanted   string // the name that the assignment asks for
 }
 
-type handIn struct {
+type studentUploads struct {
 	late    bool
 	uploads []upload
 	folder  string // as a Submission's
@@ -50,8 +50,8 @@ var (
 	moodleName = regexp.MustCompile(`(?i)^((?:[^/]*/)*?)([^/]*?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.*)$`)
 	// resubmitted is what Canvas adds to a name that it has seen before. The student's browser may have added more.
 	resubmitted = regexp.MustCompile(`(?:-\d+| ?\(\d+\))((?:\.tar|\.cu)?\.\w+)$`)
-	// paperwork is nobody's submission: a gradebook, a note, or Windows's own.
-	paperwork = regexp.MustCompile(`(?i)^(?:[^/]*\.(?:csv|xlsx|db|ini)|readme(?:\.md|\.txt)?)$`)
+	// notASubmission is nobody's submission: a gradebook, a note, or Windows's own.
+	notASubmission = regexp.MustCompile(`(?i)^(?:[^/]*\.(?:csv|xlsx|db|ini)|readme(?:\.md|\.txt)?)$`)
 )
 
 // platformName is what Canvas or Moodle says in a file's path.
@@ -84,7 +84,7 @@ func clutter(name string) bool {
 		return grade.Clutter(name)
 	}
 	// Editors and macOS hide files of their own under a dot and another file's name.
-	isUpload := strings.Contains(name[len(n.folder):], "/") || isWork(grade.File{Name: name}) || grade.IsHeader(name)
+	isUpload := strings.Contains(name[len(n.folder):], "/") || isGradable(grade.File{Name: name}) || grade.IsHeader(name)
 	return !isUpload || strings.HasPrefix(n.Name, "._") || grade.Clutter(n.folder) || grade.Clutter(n.file)
 }
 
@@ -113,11 +113,11 @@ func (r roster) originals(name string) (names []string) {
 	return append(names, name)
 }
 
-func (r roster) add(student grade.Student, from argument, files ...grade.File) *handIn {
-	if r.handIns[student] == nil {
-		r.handIns[student] = new(handIn)
+func (r roster) add(student grade.Student, from argument, files ...grade.File) *studentUploads {
+	if r.students[student] == nil {
+		r.students[student] = new(studentUploads)
 	}
-	h := r.handIns[student]
+	h := r.students[student]
 	for _, f := range files {
 		h.uploads = append(h.uploads, upload{File: f, argument: from})
 	}
@@ -131,14 +131,14 @@ func (r roster) sort(files []grade.File, prefix string, from argument) {
 	top := topFolder(files)
 	onlyMoodle := !slices.ContainsFunc(files, func(f grade.File) bool { // as in a folder of several downloads
 		n, _ := parseName(f.Name)
-		return isWork(f) && !n.moodle
+		return isGradable(f) && !n.moodle
 	})
 	files = slices.DeleteFunc(files, func(f grade.File) bool {
 		n, named := parseName(f.Name)
 		if named = named && (n.folder == top || n.moodle && (onlyMoodle || strings.HasPrefix(top, n.folder))); named {
 			r.claim(n, f, from)
 		}
-		return named || paperwork.MatchString(strings.TrimPrefix(f.Name, top))
+		return named || notASubmission.MatchString(strings.TrimPrefix(f.Name, top))
 	})
 	files = unwrap(files)
 	var headers []grade.File
@@ -162,7 +162,7 @@ func (r roster) sort(files []grade.File, prefix string, from argument) {
 
 // topFolder is the deepest that holds all the work, or failing that all the files. It ends in a slash.
 func topFolder(files []grade.File) (top string) {
-	work := slices.DeleteFunc(slices.Clone(files), func(f grade.File) bool { return !isWork(f) })
+	work := slices.DeleteFunc(slices.Clone(files), func(f grade.File) bool { return !isGradable(f) })
 	if len(work) == 0 {
 		work = files
 	}
@@ -179,7 +179,7 @@ func topFolder(files []grade.File) (top string) {
 
 // unwrap takes off the folders that hold everything, unless one is a lone student's.
 func unwrap(files []grade.File) []grade.File {
-	for countWork(files) > 1 {
+	for countGradable(files) > 1 {
 		folder, _, _ := strings.Cut(files[0].Name, "/")
 		if slices.ContainsFunc(files, func(f grade.File) bool { return !strings.HasPrefix(f.Name, folder+"/") }) {
 			break
@@ -191,12 +191,12 @@ func unwrap(files []grade.File) []grade.File {
 	return files
 }
 
-// isWork reports whether a file may be graded, or hold what may.
-func isWork(f grade.File) bool { return grade.IsCUDA(f.Name) || grade.IsArchive(f.Name) }
+// isGradable reports whether a file may be graded, or hold what may.
+func isGradable(f grade.File) bool { return grade.IsCUDA(f.Name) || grade.IsArchive(f.Name) }
 
-func countWork(files []grade.File) (n int) {
+func countGradable(files []grade.File) (n int) {
 	for _, f := range files {
-		if isWork(f) {
+		if isGradable(f) {
 			n++
 		}
 	}
@@ -208,8 +208,8 @@ func byName(a, b grade.Student) int {
 }
 
 func (r roster) submissions() (all []grade.Submission) {
-	for _, student := range slices.SortedFunc(maps.Keys(r.handIns), byName) {
-		all = append(all, r.handIns[student].submission(student))
+	for _, student := range slices.SortedFunc(maps.Keys(r.students), byName) {
+		all = append(all, r.students[student].submission(student))
 	}
 	return all
 }
@@ -217,7 +217,7 @@ func (r roster) submissions() (all []grade.Submission) {
 // submission leaves out the work of all but the newest download, since a resubmission may
 // have another name, or be zipped where the first was not. Uploads of one name within
 // a download are all kept: nothing says which is meant.
-func (h *handIn) submission(student grade.Student) grade.Submission {
+func (h *studentUploads) submission(student grade.Student) grade.Submission {
 	s := grade.Submission{Student: student, Folder: h.folder}
 	s.Late = h.late
 	var work upload               // the newest in a download
@@ -227,7 +227,7 @@ func (h *handIn) submission(student grade.Student) grade.Submission {
 		s.Upload = max(s.Upload, u.number)
 		name := strings.ToLower(u.Name)
 		switch other := others[name]; {
-		case !isWork(u.File):
+		case !isGradable(u.File):
 			if u.chosen || !other.chosen && u.newerThan(other) {
 				others[name] = u
 			}
@@ -240,7 +240,7 @@ func (h *handIn) submission(student grade.Student) grade.Submission {
 	slices.SortStableFunc(h.uploads, func(a, b upload) int { return cmp.Compare(a.Name, b.Name) })
 	for _, u := range h.uploads {
 		switch resubmittedSince := first < u.position && u.position < work.position; {
-		case !isWork(u.File):
+		case !isGradable(u.File):
 			if u.position == others[strings.ToLower(u.Name)].position {
 				s.Files = append(s.Files, u.File)
 			}

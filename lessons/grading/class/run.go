@@ -40,17 +40,17 @@ type Grades func(visit func(*grade.Grade) error) error
 // Results are a class's grades, which stay in its journal.
 type Results struct {
 	journal *Journal
-	marks   []mark // in the class's order
+	scores  []score // in the class's order
 	// Remarks name the grades that this run did not give.
 	Remarks []string
 }
 
 // Run grades a shard on all cores, and keeps each grade and its feedback. A grade that the
-// journal already holds for the same files, on the same terms, stands. The results
+// journal already holds for the same files, with the same fingerprint, stands. The results
 // of a whole class include the students whom only earlier runs were given.
 func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, progress func(done, total int)) (*Results, error) {
 	submissions := shard.Of(all)
-	results := &Results{journal: j, marks: make([]mark, len(submissions))}
+	results := &Results{journal: j, scores: make([]score, len(submissions))}
 	var done atomic.Int64
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -60,14 +60,14 @@ func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, 
 		}
 		group.Go(func() (err error) {
 			defer func() { progress(int(done.Add(1)), len(submissions)) }()
-			results.marks[i], err = j.grade(running, s)
+			results.scores[i], err = j.grade(running, s)
 			return err
 		})
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	for _, m := range results.marks {
+	for _, m := range results.scores {
 		if m.earlier {
 			results.remark("%s keeps the grade of other files, which took the place of these. To undo that, delete %s.", Label(m.Student), j.path(m.Student))
 		}
@@ -78,27 +78,27 @@ func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, 
 	return results, nil
 }
 
-func (j *Journal) grade(ctx context.Context, s grade.Submission) (mark, error) {
+func (j *Journal) grade(ctx context.Context, s grade.Submission) (score, error) {
 	old, _ := readRecord(j.path(s.Student)) // a missing or damaged one is made again
 	digest := j.grader.Digest(s)
 	if old.supersedes(s, digest) {
-		m := old.mark()
+		m := old.score()
 		m.earlier = true
 		return m, nil
 	}
-	r := record{journalVersion, j.terms, digest, old.Grade, max(s.Upload, old.Upload), len(s.Chosen) > 0, old.Replaced}
+	r := record{journalVersion, j.fingerprint, digest, old.Grade, max(s.Upload, old.Upload), len(s.Chosen) > 0, old.Replaced}
 	if old.Grade != nil && old.Submission != digest && !slices.Contains(r.Replaced, old.Submission) {
 		r.Replaced = append(r.Replaced, old.Submission)
 	}
 	var err error
-	if !j.holds(old, digest) {
+	if !j.isCurrent(old, digest) {
 		if r.Grade, err = j.grader.Grade(ctx, s); err != nil {
-			return mark{}, err
+			return score{}, err
 		}
 	} else if r.Upload == old.Upload {
-		return old.mark(), nil
+		return old.score(), nil
 	}
-	return r.mark(), j.write(r)
+	return r.score(), j.write(r)
 }
 
 func (r *Results) remark(format string, args ...any) {
@@ -111,16 +111,16 @@ func (r *Results) addEarlier() {
 		folder, ok := strings.CutSuffix(strings.TrimSuffix(a, ".cu"), strings.TrimSuffix(b, ".cu"))
 		return ok && (folder == "" || strings.HasSuffix(folder, "/"))
 	}
-	given := len(r.marks)
+	given := len(r.scores)
 	for _, m := range r.journal.before {
-		if m.earlier = true; !slices.ContainsFunc(r.marks, func(other mark) bool { return within(m.ID, other.ID) || within(other.ID, m.ID) }) {
-			r.marks = append(r.marks, m)
+		if m.earlier = true; !slices.ContainsFunc(r.scores, func(other score) bool { return within(m.ID, other.ID) || within(other.ID, m.ID) }) {
+			r.scores = append(r.scores, m)
 		}
 	}
-	if added := len(r.marks) - given; added > 0 {
+	if added := len(r.scores) - given; added > 0 {
 		r.remark("The grades include %d from earlier runs.", added)
 	}
-	if stale := len(slices.DeleteFunc(slices.Clone(r.marks), func(m mark) bool { return m.terms == r.journal.terms })); stale > 0 {
+	if stale := len(slices.DeleteFunc(slices.Clone(r.scores), func(m score) bool { return m.fingerprint == r.journal.fingerprint })); stale > 0 {
 		r.remark("The assignment, the compiler or warpstep has changed since %d of them were given. To grade those again, give their files too.", stale)
 	}
 	for _, path := range r.journal.damaged {
@@ -128,12 +128,12 @@ func (r *Results) addEarlier() {
 			r.remark("%s cannot be read. To grade that student again, give their files too.", path)
 		}
 	}
-	slices.SortFunc(r.marks, func(a, b mark) int { return byName(a.Student, b.Student) })
+	slices.SortFunc(r.scores, func(a, b score) int { return byName(a.Student, b.Student) })
 }
 
 // Grades is a Grades.
 func (r *Results) Grades(visit func(*grade.Grade) error) error {
-	for _, m := range r.marks {
+	for _, m := range r.scores {
 		kept, err := readRecord(r.journal.path(m.Student))
 		if err == nil {
 			err = visit(kept.Grade)

@@ -90,8 +90,8 @@ func TestResuming(t *testing.T) {
 		t.Errorf("a changed rubric keeps its grades:\n%s", got)
 	}
 	for _, name := range []string{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"} {
-		before := open().terms
-		if t.Setenv(name, os.Getenv(name)+" -DX"); open().terms == before {
+		before := open().fingerprint
+		if t.Setenv(name, os.Getenv(name)+" -DX"); open().fingerprint == before {
 			t.Errorf("grades stand though %s has changed", name)
 		}
 	}

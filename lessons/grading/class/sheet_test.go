@@ -25,11 +25,11 @@ func gradesOf(all ...*grade.Grade) Grades {
 	}
 }
 
-func markOf(name, id string, points int) mark {
-	return mark{Student: grade.Student{ID: id, Name: name}, points: points, maxPoints: 100}
+func markOf(name, id string, points int) score {
+	return score{Student: grade.Student{ID: id, Name: name}, points: points, maxPoints: 100}
 }
 
-var someMarks = []mark{markOf("", "11", 45), {Student: grade.Student{ID: "12"}, review: true}, markOf("", "99", 1)}
+var someMarks = []score{markOf("", "11", 45), {Student: grade.Student{ID: "12"}, review: true}, markOf("", "99", 1)}
 
 // In these sheets @ stands where the grade belongs.
 const (
@@ -48,13 +48,13 @@ Teilnehmer/in13,Three,44,,,10.00,Ja,-
 )
 
 // fill saves an export under a name, and gives the filled sheet.
-func fill(t *testing.T, j *Journal, name, text, heading string, marks ...mark) (sheet, remarks string, err error) {
+func fill(t *testing.T, j *Journal, name, text, heading string, scores ...score) (sheet, remarks string, err error) {
 	t.Helper()
 	s, err := ReadSheet(filepath.Join(inFolder(t, name+"="+text), name), heading, "hw")
 	if err != nil {
 		return "", "", err
 	}
-	path, list, err := s.Fill(&Results{journal: j, marks: marks})
+	path, list, err := s.Fill(&Results{journal: j, scores: scores})
 	if err != nil {
 		return "", "", err
 	}
@@ -149,7 +149,7 @@ func TestGroupsStayApart(t *testing.T) {
 	j, first := &Journal{dir: t.TempDir()}, markOf("Team 1", "9", 10)
 	_, _, _ = fill(t, j, "a.csv", fmt.Sprintf(sheet, "Team 1", "", "Team 2", ""), "", first)
 	other := strings.ReplaceAll(sheet, "Participant ", "Participant 5")
-	j.before, first.earlier = []mark{first}, true
+	j.before, first.earlier = []score{first}, true
 	if got, _, err := fill(t, j, "b.csv", fmt.Sprintf(other, "Team 1", "", "Team 2", ""), "", first, markOf("Team 2", "8", 20)); got != fmt.Sprintf(other, "Team 1", "", "Team 2", "20") {
 		t.Error(got, err)
 	}

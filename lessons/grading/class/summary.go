@@ -47,14 +47,14 @@ var gradeTable = page.Table{Gap: "  ", Widths: []int{7, -32}}
 func WriteText(w io.Writer, grades Grades) error {
 	s := summary{mistakes: map[string]*mistake{}}
 	err := grades(func(g *grade.Grade) error {
-		score, remark := fmt.Sprintf("%d/%d", g.Points, g.MaxPoints), s.add(g)
+		points, remark := fmt.Sprintf("%d/%d", g.Points, g.MaxPoints), s.add(g)
 		if g.Status == grade.Review {
-			score = "REVIEW"
+			points = "REVIEW"
 		}
 		if g.Student.Late {
 			remark = strings.TrimSuffix("late; "+remark, "; ")
 		}
-		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(score, Label(g.Student), remark), " "))
+		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(points, Label(g.Student), remark), " "))
 		return err
 	})
 	if err == nil {

@@ -18,4 +18,4 @@ func Routes() ([]Route, error) { return nil, errNeedsLinux }
 // Shield does nothing, since nothing is confined.
 func Shield() error { return nil }
 
-func runConfined(*exec.Cmd, Policy, bool) error { return errNeedsLinux }
+func runSandboxed(*exec.Cmd, Policy, bool) error { return errNeedsLinux }

@@ -35,8 +35,8 @@ func Routes() ([]Route, error) {
 	return nil, errors.New("there is no Landlock here (it needs Linux 5.13), and only root can run a process as an unprivileged user")
 }
 
-func runConfined(cmd *exec.Cmd, policy Policy, runsSelf bool) error {
-	o := orders{Policy: policy, Path: cmd.Path, Threads: policy.Limits.Threads}
+func runSandboxed(cmd *exec.Cmd, policy Policy, runsSelf bool) error {
+	o := helperConfig{Policy: policy, Path: cmd.Path, Threads: policy.Limits.Threads}
 	if cmd.Path = self; runsSelf {
 		o.Path = self
 	}
@@ -48,7 +48,7 @@ func runConfined(cmd *exec.Cmd, policy Policy, runsSelf bool) error {
 			return err
 		}
 		defer lease.Close()
-		if err := handOver(policy.Scratch, user); err != nil {
+		if err := chownAll(policy.Scratch, user); err != nil {
 			return err
 		}
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(user), Gid: uint32(user)}
@@ -59,7 +59,7 @@ func runConfined(cmd *exec.Cmd, policy Policy, runsSelf bool) error {
 	if err != nil {
 		return err
 	}
-	cmd.Env = append(cmd.Env, ordersVariable+"="+string(encoded))
+	cmd.Env = append(cmd.Env, configVariable+"="+string(encoded))
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func leaseUser() (int, *flock.Flock, error) {
 	return 0, nil, errors.New("all of warpstep's unprivileged users are in use")
 }
 
-func handOver(dir string, user int) error {
+func chownAll(dir string, user int) error {
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		return cmp.Or(err, os.Lchown(path, user, user))
 	})

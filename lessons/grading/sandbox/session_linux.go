@@ -28,8 +28,8 @@ func (s session) members() (stats []procfs.ProcStat) {
 	return stats
 }
 
-// excess is the limit that the session has passed, or nil.
-func (s session) excess(limits Limits) error {
+// exceededLimit is the limit that the session has passed, or nil.
+func (s session) exceededLimit(limits Limits) error {
 	var seconds float64
 	var bytes int64
 	var threads int
@@ -63,17 +63,17 @@ func (s session) kill() {
 func (s session) watch(limits Limits) (stop func() error) {
 	quit, ended := make(chan struct{}), make(chan error)
 	go func() {
-		var passed error
-		for ticks, running := time.Tick(watchInterval), true; running && passed == nil; {
+		var exceeded error
+		for ticks, running := time.Tick(watchInterval), true; running && exceeded == nil; {
 			select {
 			case <-quit:
 				running = false
 			case <-ticks:
-				passed = s.excess(limits)
+				exceeded = s.exceededLimit(limits)
 			}
 		}
 		s.kill()
-		ended <- passed
+		ended <- exceeded
 	}()
 	return func() error {
 		close(quit)

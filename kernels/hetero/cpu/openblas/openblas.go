@@ -1,4 +1,4 @@
-// Package openblas is the CPU ladder's peer. It is opened at run time, if the
+// Package openblas is the baseline for package cpu. It is opened at run time, if the
 // dynamic linker can find it.
 package openblas
 

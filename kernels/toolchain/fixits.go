@@ -11,7 +11,7 @@ import (
 )
 
 // nvcc accepts some code that clang refuses, mostly with a warning. Where the meaning is
-// plain, clang gets a mended copy. Where it is not, the verdict is unknown.
+// plain, clang gets a copy with a fix-it applied. Where it is not, the verdict is unknown.
 
 // An edit replaces some bytes of a source, and keeps the number of its lines.
 type edit struct {
@@ -21,15 +21,15 @@ type edit struct {
 
 func replace(t cpp.Token, text string) []edit { return []edit{{t.Offset, t.End(), text}} }
 
-// A refusal is an error of clang's, with the tokens of the file that it is in.
-type refusal struct {
+// A locatedError is an error of clang's, with the tokens of the file that it is in.
+type locatedError struct {
 	clangError
 	tokens cpp.Tokens // without comments
 	at     int        // the index of the token that it points to
 }
 
 // statement is the tokens around the error, up to a semicolon.
-func (r refusal) statement() cpp.Tokens {
+func (r locatedError) statement() cpp.Tokens {
 	start, end := r.at, r.at
 	for start > 0 && !slices.Contains([]string{";", "{", "}"}, r.tokens[start-1].Text) {
 		start--
@@ -40,22 +40,22 @@ func (r refusal) statement() cpp.Tokens {
 	return r.tokens[start:end]
 }
 
-// nvccAccepts lists clang's errors for such code. A mend may be nil, or find nothing to
+// nvccAccepts lists clang's errors for such code. A fixIt may be nil, or find nothing to
 // edit, as in a macro.
 var nvccAccepts = []struct {
 	pattern *regexp.Regexp
-	only    func(refusal) bool // nil where nvcc always accepts it
-	mend    func(refusal) []edit
+	only    func(locatedError) bool // nil where nvcc always accepts it
+	fixIt   func(locatedError) []edit
 }{
-	{pattern: regexp.MustCompile(`^__shared__ variable '.*' cannot be 'extern'`), mend: respell("extern", "")},
-	{regexp.MustCompile(`are not allowed on non-static local variables`), inSharedDeclaration, respell("__device__", "")},
-	{regexp.MustCompile(`^an attribute list cannot appear here|^'alignas' attribute cannot be applied to types`), inSharedDeclaration, respell("alignas", "_Alignas")},
-	{pattern: regexp.MustCompile(`^builtin functions must be directly called`), mend: respell("__syncthreads", "(void)0")},
-	{pattern: regexp.MustCompile(`^'main' must return 'int'`), mend: respell("void", "int")},
-	{regexp.MustCompile(`type specifier`), func(r refusal) bool { return r.tokens.At(r.at, "main") }, respell("main", "int main")},
-	{regexp.MustCompile(`^initialization is not supported for __shared__ variables`), func(r refusal) bool { return r.statement().Index("=") < 0 }, nil},
-	{regexp.MustCompile(`^cannot use variable-length arrays`), func(r refusal) bool { return r.statement().Index("[", "(", "int", ")") >= 0 }, nil}, // of a const float
-	{regexp.MustCompile(`^out-of-line definition of`), func(r refusal) bool { return r.notes("member declaration nearly matches") }, nil},
+	{pattern: regexp.MustCompile(`^__shared__ variable '.*' cannot be 'extern'`), fixIt: replaceWord("extern", "")},
+	{regexp.MustCompile(`are not allowed on non-static local variables`), inSharedDeclaration, replaceWord("__device__", "")},
+	{regexp.MustCompile(`^an attribute list cannot appear here|^'alignas' attribute cannot be applied to types`), inSharedDeclaration, replaceWord("alignas", "_Alignas")},
+	{pattern: regexp.MustCompile(`^builtin functions must be directly called`), fixIt: replaceWord("__syncthreads", "(void)0")},
+	{pattern: regexp.MustCompile(`^'main' must return 'int'`), fixIt: replaceWord("void", "int")},
+	{regexp.MustCompile(`type specifier`), func(r locatedError) bool { return r.tokens.At(r.at, "main") }, replaceWord("main", "int main")},
+	{regexp.MustCompile(`^initialization is not supported for __shared__ variables`), func(r locatedError) bool { return r.statement().Index("=") < 0 }, nil},
+	{regexp.MustCompile(`^cannot use variable-length arrays`), func(r locatedError) bool { return r.statement().Index("[", "(", "int", ")") >= 0 }, nil}, // of a const float
+	{regexp.MustCompile(`^out-of-line definition of`), func(r locatedError) bool { return r.notes("member declaration nearly matches") }, nil},
 	{pattern: regexp.MustCompile(`'#pragma unroll|^invalid % escape|^cast from pointer to smaller type|^extra qualification on member|` +
 		`function '.*' cannot overload __|^reference to __host__ function '.*' in __host__ __device__ function|non-scalar arg to printf|` +
 		`^cannot jump from switch statement|^arithmetic on (?:a pointer|pointers) to void|^ordered comparison between pointer and zero|` +
@@ -65,10 +65,10 @@ var nvccAccepts = []struct {
 // needsMicrosoftMode matches what -fms-extensions makes a warning. It is off until then, since it takes names for keywords.
 var needsMicrosoftMode = regexp.MustCompile(`error: (?:cast from pointer to smaller type|extra qualification on member)`)
 
-func inSharedDeclaration(r refusal) bool { return r.statement().Index("__shared__") >= 0 }
+func inSharedDeclaration(r locatedError) bool { return r.statement().Index("__shared__") >= 0 }
 
-func respell(word, with string) func(refusal) []edit {
-	return func(r refusal) []edit {
+func replaceWord(word, with string) func(locatedError) []edit {
+	return func(r locatedError) []edit {
 		if statement := r.statement(); statement.Index(word) >= 0 {
 			return replace(statement[statement.Index(word)], with)
 		}
@@ -77,7 +77,7 @@ func respell(word, with string) func(refusal) []edit {
 }
 
 // accepted reports whether nvcc accepts the code, and gives the edits that make clang do so.
-func (r refusal) accepted() ([]edit, bool) {
+func (r locatedError) accepted() ([]edit, bool) {
 	if edits := r.dropUnroll(); edits != nil {
 		return edits, true
 	}
@@ -85,17 +85,17 @@ func (r refusal) accepted() ([]edit, bool) {
 		if !row.pattern.MatchString(r.clangError[0].text) || row.only != nil && !row.only(r) {
 			continue
 		}
-		if row.mend == nil {
+		if row.fixIt == nil {
 			return nil, true
 		}
-		return row.mend(r), true
+		return row.fixIt(r), true
 	}
 	return nil, false
 }
 
 // dropUnroll removes a #pragma unroll that the error is in or follows. nvcc ignores one
 // that has no loop or a count that is not positive, and clang has many errors for these.
-func (r refusal) dropUnroll() []edit {
+func (r locatedError) dropUnroll() []edit {
 	if before := r.at - 4; r.tokens.At(before, "_Pragma", "(") && strings.HasPrefix(r.tokens[before+2].Text, `"unroll`) {
 		return []edit{{r.tokens[before].Offset, r.tokens[r.at-1].End(), ""}}
 	}
@@ -157,10 +157,10 @@ func escapeRegisters(tokens cpp.Tokens) (edits []edit) {
 	return edits
 }
 
-// refusals places each error among the tokens of its file. One in no file of the user's has none.
-func (u *unit) refusals(out string) (all []refusal) {
+// locateErrors finds each error among the tokens of its file. One in no file of the user's has none.
+func (u *unit) locateErrors(out string) (all []locatedError) {
 	for _, e := range readClang(out) {
-		r, at := refusal{clangError: e}, e.place()
+		r, at := locatedError{clangError: e}, e.place()
 		if s := u.sources[cleanPath(at.path)]; s != nil {
 			r.tokens, r.at = s.code(), s.tokenAt(at)
 		}
@@ -185,21 +185,21 @@ func (s *source) tokenAt(m message) int {
 	return at
 }
 
-// mendSources reports whether clang's errors led to a change that is worth another try.
-// Those that it mends become warnings, as they are under nvcc.
-func (u *unit) mendSources(out string) bool {
+// applyFixIts reports whether clang's errors led to a change that is worth another try.
+// Those that it fixes become warnings, as they are under nvcc.
+func (u *unit) applyFixIts(out string) bool {
 	edits := map[*source][]edit{}
-	for _, r := range u.refusals(out) {
+	for _, r := range u.locateErrors(out) {
 		for _, m := range r.clangError { // a note leads to a macro's definition
 			if s := u.sources[cleanPath(m.path)]; s != nil && edits[s] == nil {
 				edits[s] = append(closeLaunchBrackets(s.text, s.code()), escapeRegisters(s.code())...)
 			}
 		}
-		if mends, _ := r.accepted(); len(mends) > 0 {
+		if fixes, _ := r.accepted(); len(fixes) > 0 {
 			at := r.place()
 			s := u.sources[cleanPath(at.path)]
-			edits[s] = append(edits[s], mends...)
-			u.mended += at.path + ":" + at.line + ": warning: " + r.clangError[0].text + "\n"
+			edits[s] = append(edits[s], fixes...)
+			u.fixedErrors += at.path + ":" + at.line + ": warning: " + r.clangError[0].text + "\n"
 		}
 	}
 	changed := !u.microsoftMode && needsMicrosoftMode.MatchString(out)

@@ -30,9 +30,9 @@ func TestMain(m *testing.M) {
 
 var awkward = []gemm.Size{{M: 37, N: 67, K: 41}}
 
-func verified[R interface{ Wrong() bool }](t *testing.T, conduct func(context.Context, Options) (R, error), o Options) R {
+func verified[R interface{ Wrong() bool }](t *testing.T, execute func(context.Context, Options) (R, error), o Options) R {
 	t.Helper()
-	result, err := conduct(t.Context(), o)
+	result, err := execute(t.Context(), o)
 	if errors.Is(err, opencl.ErrNoOpenCL) {
 		t.Skip(err)
 	} else if err != nil || result.Wrong() {
@@ -103,15 +103,15 @@ func TestTheSimulatorTellsHowFarItIs(t *testing.T) {
 	check()
 }
 
-// pretender is a simulator that claims to be a card, so that it gets timed.
-type pretender struct {
+// fakeCard is a simulator that claims to be a card, so that it gets timed.
+type fakeCard struct {
 	stream.Device
 	spoil bool // its kernels do nothing
 }
 
-func (p pretender) Properties() device.Properties { return card.H100().Properties }
+func (p fakeCard) Properties() device.Properties { return card.H100().Properties }
 
-func (p pretender) NewStream() stream.Stream {
+func (p fakeCard) NewStream() stream.Stream {
 	if p.spoil {
 		return idle{p.Device.NewStream()}
 	}
@@ -122,16 +122,16 @@ type idle struct{ stream.Stream }
 
 func (idle) Launch(device.Module, device.Launch) {}
 
-func pretend(t *testing.T, spoil bool) {
+func useFakeCard(t *testing.T, spoil bool) {
 	t.Helper()
-	openCard = func(int) (stream.Device, error) { return pretender{stream.Simulate(t.Context()), spoil}, nil }
+	openCard = func(int) (stream.Device, error) { return fakeCard{stream.Simulate(t.Context()), spoil}, nil }
 	near := nearSchedule
 	nearSchedule.Budget = time.Nanosecond
 	t.Cleanup(func() { openCard, nearSchedule = gpu.OpenStreaming, near })
 }
 
 func TestTimedRunsEndVerified(t *testing.T) {
-	pretend(t, false)
+	useFakeCard(t, false)
 	o := Options{Sizes: awkward, Kernel: "Smem_Tiled", Compare: true}
 	h := verified(t, Hybrid, o)
 	if len(h.Sweep) < 11 || h.Sweep[0].GPUColumns != 0 || h.GPUAlone != h.Sweep[len(h.Sweep)-1] || h.GPUAlone.Measured.CPUMilliseconds != 0 {
@@ -147,7 +147,7 @@ func TestTimedRunsEndVerified(t *testing.T) {
 }
 
 func TestAWrongResultIsAVerdict(t *testing.T) {
-	pretend(t, true)
+	useFakeCard(t, true)
 	o := Options{Sizes: awkward, Bodies: 50}
 	h, hybridErr := Hybrid(t.Context(), o)
 	g, gemmErr := OutOfCore(t.Context(), o)

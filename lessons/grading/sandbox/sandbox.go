@@ -2,17 +2,21 @@
 // only the system and the folders that it is given, write only its scratch
 // folder, and open no socket, and it is held to limits on time, memory and processes.
 //
-// The program starts itself again as a helper, which gives up its rights and then
+// The program starts itself again as a helper, which drops its privileges and then
 // becomes the process. So main, and any TestMain, must call Main first.
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
+	"os"
+	"os/exec"
 	"time"
 )
 
-// Route is what keeps a process in. Its zero value is nothing.
+// Route is the mechanisms that isolate a process. Its zero value is nothing.
 type Route struct {
 	Landlock bool `json:"landlock"`
 	// OwnUser runs it as an unprivileged user whom no other process shares.
@@ -52,9 +56,9 @@ type Limits struct {
 	FileBytes   int64 // of each file
 }
 
-// patience is how many times its processor time a process may take by the clock,
+// wallClockFactor is how many times its processor time a process may take in wall-clock time,
 // which also runs while a busy machine does other work.
-const patience = 4
+const wallClockFactor = 4
 
 // Process is what to run. A stream that is nil is the null device.
 type Process struct {
@@ -70,3 +74,26 @@ var (
 	ErrMemory  = errors.New("it passed the memory limit")
 	ErrThreads = errors.New("it passed the limit on processes and threads")
 )
+
+// Run runs a process to its end. With a route, it leaves none of its children behind.
+// It gives an *exec.ExitError, one of this package's errors, or the context's.
+func Run(ctx context.Context, policy Policy, p Process) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, wallClockFactor*policy.Limits.Time, ErrTime)
+	defer cancel()
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, cmp.Or(p.Path, self), p.Args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = policy.Scratch, p.Env, time.Second
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
+	if policy.Route == (Route{}) {
+		err = cmd.Run()
+	} else {
+		err = runSandboxed(cmd, policy, p.Path == "")
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,3 +1,6 @@
+// Package hetero holds the runs that go beyond one kernel: on the CPU, on the
+// CPU and GPU together, larger than the GPU, and in OpenCL. Each verifies all
+// that it times, and gives a result that holds what its report and picture need.
 package hetero
 
 import (
@@ -8,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -18,10 +22,50 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/target"
+	"warpstep/sim/device"
+
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
-	"warpstep/kernels/target"
 )
+
+// Precision is the type of every element.
+type Precision string
+
+// The precisions.
+const (
+	FP32 Precision = "fp32"
+	FP64 Precision = "fp64"
+)
+
+// ParsePrecision reads a precision, or its type's name in C, in either letter case.
+func ParsePrecision(text string) (Precision, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "fp32", "float":
+		return FP32, nil
+	case "fp64", "double":
+		return FP64, nil
+	}
+	return "", errors.New("choose fp32 or fp64")
+}
+
+// Options are for every run. Each zero value asks for the default.
+type Options struct {
+	On        run.On
+	Sizes     []gemm.Size // only a Chart takes several
+	Bodies    int
+	Precision Precision
+	Padding   int    // unused elements after each row, so that lda is K + Padding
+	Threads   int    // of the CPU's product
+	Kernel    string // a built-in one, for the GPU
+
+	DeviceBytes int // the pipeline's budget on each device
+	Devices     int
+
+	// Compare adds the baselines and the sweep, as bench does.
+	Compare  bool
+	Progress func(run.Progress)
+}
 
 // The limits on the options.
 const (
@@ -34,16 +78,16 @@ const (
 // simulatedSize takes the simulator a moment, and divides by nothing.
 var simulatedSize = gemm.Size{M: 199, N: 331, K: 173}
 
-// study is a run in progress.
-type study struct {
+// experiment is a run in progress.
+type experiment struct {
 	Options
 	setting *Setting
 	devices []stream.Device
 	meter   meter
 }
 
-// conduct does the run in the chosen precision. A wrong result is no error, but a verdict.
-func conduct(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(context.Context, *study) error) error {
+// execute does the run in the chosen precision. A wrong result is no error, but a verdict.
+func execute(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(context.Context, *experiment) error) error {
 	if err := o.check(); err != nil {
 		return err
 	}
@@ -55,7 +99,7 @@ func conduct(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(c
 		Version: Version, Date: time.Now().Format(time.DateOnly),
 		Threads: o.Threads, Vectors: cpu.Vectors(), Precision: o.Precision, Padding: o.Padding,
 	}
-	s, do := &study{Options: o, setting: setting}, fp32
+	s, do := &experiment{Options: o, setting: setting}, fp32
 	if o.Precision == FP64 {
 		do = fp64
 	}
@@ -73,10 +117,10 @@ func conduct(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(c
 func (o Options) check() error {
 	for _, limit := range []struct {
 		name        string
-		value, most int
+		value, high int
 	}{{"padding", o.Padding, MaxPadding}, {"threads", o.Threads, MaxThreads}, {"devices", o.Devices, MaxDevices}, {"bodies", o.Bodies, MaxBodies}} {
-		if limit.value < 0 || limit.value > limit.most {
-			return fmt.Errorf("--%s cannot be %d: it may be at most %d, and not negative", limit.name, limit.value, limit.most)
+		if limit.value < 0 || limit.value > limit.high {
+			return fmt.Errorf("--%s cannot be %d: it may be at most %d, and not negative", limit.name, limit.value, limit.high)
 		}
 	}
 	for _, size := range o.Sizes {
@@ -87,7 +131,7 @@ func (o Options) check() error {
 	return nil
 }
 
-func (s *study) note(format string, args ...any) {
+func (s *experiment) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(s.setting.Notes, text) {
 		s.setting.Notes = append(s.setting.Notes, text)
 	}
@@ -97,7 +141,7 @@ func (s *study) note(format string, args ...any) {
 var openCard = gpu.OpenStreaming
 
 // openDevices opens as many GPUs or simulators as were asked for.
-func (s *study) openDevices(ctx context.Context) error {
+func (s *experiment) openDevices(ctx context.Context) error {
 	simulated := s.On == run.Sim
 	for i := range max(s.Devices, 1) {
 		if !simulated {
@@ -122,7 +166,7 @@ func (s *study) openDevices(ctx context.Context) error {
 }
 
 // size is the one that was asked for, or else the default for the device.
-func (s *study) size(onGPU gemm.Size) (gemm.Size, error) {
+func (s *experiment) size(onGPU gemm.Size) (gemm.Size, error) {
 	switch {
 	case len(s.Sizes) > 1:
 		return gemm.Size{}, errors.New("this run takes one --size")
@@ -135,7 +179,7 @@ func (s *study) size(onGPU gemm.Size) (gemm.Size, error) {
 }
 
 // kernel is the one that was asked for, or else the best of this type that the card runs.
-func (s *study) kernel(element gemm.Element, capability int) (*target.Target, error) {
+func (s *experiment) kernel(element gemm.Element, capability int) (*target.Target, error) {
 	name := builtin.Spelling(s.Kernel)
 	if name == "" {
 		name = "pipelined"
@@ -157,13 +201,13 @@ func (s *study) kernel(element gemm.Element, capability int) (*target.Target, er
 }
 
 // newProblem refuses one that the host cannot hold, since Go would not survive the attempt.
-func newProblem[T host.Real](ctx context.Context, s *study, size gemm.Size, allocate host.Allocator) (*host.Problem[T], error) {
+func newProblem[T host.Real](ctx context.Context, s *experiment, size gemm.Size, allocate host.Allocator) (*host.Problem[T], error) {
 	elements := size.M*(size.K+s.Padding) + (size.K+size.M)*(size.N+s.Padding)
 	if bytes, total := uint64(elements*host.Element[T]().Bytes()), memory.TotalMemory(); total > 0 && bytes > total/4*3 {
 		return nil, fmt.Errorf("the matrices for %v take %s, which is over three quarters of this computer's %s: choose a smaller --size",
 			size, humanize.IBytes(bytes), humanize.IBytes(total))
 	}
-	s.tell("filling the matrices for %v", size)
+	s.setStage("filling the matrices for %v", size)
 	return host.NewProblem[T](ctx, size, s.Padding, allocate)
 }
 
@@ -175,3 +219,53 @@ func speedOf(operations float64, timing gpu.Timing) Speed {
 func operations(size gemm.Size) float64 { return 2 * float64(size.MultiplyAdds()) }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Nanoseconds()) / 1e6 }
+
+// perLaunch is the units of progress in a launch, whatever its number of blocks.
+const perLaunch = 1 << 30
+
+// meter tells how far the simulators are through a known number of launches.
+type meter struct {
+	run.Progress
+	done atomic.Int64
+}
+
+func (s *experiment) setStage(format string, args ...any) {
+	s.Progress(run.Progress{Stage: fmt.Sprintf(format, args...)})
+}
+
+// setVerifyingStage names the simulator, in which a size that is meant for a GPU takes hours.
+func (s *experiment) setVerifyingStage(what string, launches int) {
+	if s.setting.Simulated {
+		what += " in the simulator"
+	}
+	s.meter.Stage, s.meter.Total = "verifying "+what, launches*perLaunch
+	s.setStage("%s", s.meter.Stage)
+}
+
+// metered is a simulator whose launches advance the experiment's meter.
+type metered struct {
+	stream.Device
+	experiment *experiment
+}
+
+func (d metered) Load(ptx string) (device.Module, error) {
+	module, err := d.Device.Load(ptx)
+	if err != nil {
+		return nil, err
+	}
+	return meteredModule{module, d.experiment}, nil
+}
+
+type meteredModule struct {
+	device.Module
+	experiment *experiment
+}
+
+func (m meteredModule) Launch(ctx context.Context, launch device.Launch) (*device.Result, error) {
+	launch.Progress = func(_, blocks int) {
+		now := m.experiment.meter.Progress
+		now.Done = min(now.Total, int(m.experiment.meter.done.Add(int64(perLaunch/blocks))))
+		m.experiment.Progress(now)
+	}
+	return m.Module.Launch(ctx, launch)
+}

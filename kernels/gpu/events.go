@@ -14,8 +14,8 @@ import (
 // A job that is shorter than sampleTime is repeated within each sample, so that
 // the sample measures the GPU and not the latency of a launch.
 const (
-	sampleTime  = time.Millisecond
-	mostRepeats = 200
+	sampleTime = time.Millisecond
+	maxRepeats = 200
 )
 
 // measure queues work several times between two events, and waits for it.
@@ -44,29 +44,29 @@ func between(start, end C.CUevent) (time.Duration, error) {
 	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
 }
 
-// contender is a job that is ready to be timed.
-type contender struct {
+// timedJob is a job that is ready to be timed.
+type timedJob struct {
 	queue   func() error
 	repeats int
 }
 
 func (c *card) Time(ctx context.Context, schedule Schedule, jobs ...Job) (timings []Timing, err error) {
 	err = c.do(func() (err error) {
-		turns := make([]func() (time.Duration, error), len(jobs))
+		samplers := make([]func() (time.Duration, error), len(jobs))
 		for i, job := range jobs {
 			next, err := c.warmUp(ctx, job)
 			if err != nil {
 				return err
 			}
-			turns[i] = func() (time.Duration, error) { return c.sample(ctx, next) }
+			samplers[i] = func() (time.Duration, error) { return c.sample(ctx, next) }
 		}
-		timings, err = schedule.Take(ctx, turns...)
+		timings, err = schedule.Interleave(ctx, samplers...)
 		return err
 	})
 	return timings, err
 }
 
-func (c *card) sample(ctx context.Context, next contender) (time.Duration, error) {
+func (c *card) sample(ctx context.Context, next timedJob) (time.Duration, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -75,13 +75,13 @@ func (c *card) sample(ctx context.Context, next contender) (time.Duration, error
 
 // warmUp runs a job twice: the first run loads its code, and the second shows
 // how often it must be repeated to fill a sample.
-func (c *card) warmUp(ctx context.Context, job Job) (contender, error) {
+func (c *card) warmUp(ctx context.Context, job Job) (timedJob, error) {
 	queue, err := c.queueOf(job)
 	var once time.Duration
 	for i := 0; i < warmUpRounds && err == nil; i++ {
-		once, err = c.sample(ctx, contender{queue, 1})
+		once, err = c.sample(ctx, timedJob{queue, 1})
 	}
-	return contender{queue, min(int(sampleTime/max(once, 1))+1, mostRepeats)}, err
+	return timedJob{queue, min(int(sampleTime/max(once, 1))+1, maxRepeats)}, err
 }
 
 func (c *card) queueOf(job Job) (func() error, error) {
@@ -91,7 +91,7 @@ func (c *card) queueOf(job Job) (func() error, error) {
 	calls := make([]*call, len(job.Steps))
 	for i, step := range job.Steps {
 		var err error
-		if calls[i], err = c.accept(step); err != nil {
+		if calls[i], err = c.prepareQueued(step); err != nil {
 			return nil, err
 		}
 	}
@@ -105,8 +105,8 @@ func (c *card) queueOf(job Job) (func() error, error) {
 	}, nil
 }
 
-// accept prepares a launch that will be queued, and so cannot give findings.
-func (c *card) accept(step Step) (*call, error) {
+// prepareQueued prepares a launch that will be queued, and so cannot give findings.
+func (c *card) prepareQueued(step Step) (*call, error) {
 	loaded, ok := step.Module.(*module)
 	if !ok || loaded.card != c {
 		return nil, ErrForeignModule

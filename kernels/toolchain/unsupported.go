@@ -17,7 +17,7 @@ var (
 
 	missingName = regexp.MustCompile(`^(?:identifier "(\w+)" is undefined|(?:use of undeclared identifier|unknown type name) '(\w+)')`)
 	// The stand-in headers declare only part of these. Any other name that the
-	// compiler does not know is a slip of the author's.
+	// compiler does not know is a typo of the author's.
 	standInName = regexp.MustCompile(`^(?:cublas[A-Z]|CUBLAS_|sdk[A-Z])`)
 	// runtimeName is a function that was declared, but that nothing defines.
 	runtimeName = regexp.MustCompile(`^(?:(?:__)?cu(?:da|blas|rand|fft|sparse|solver|dnn)?|nccl|npp|nv(?:tx|ml|rtc|jpeg|shmem|Jit|PTX)|gl(?:ut|fw|ew))[A-Z_a-z]*?[A-Z_]|` +
@@ -40,8 +40,8 @@ func dynamicParallelism(at ptx.Position) finding.Finding {
 	}
 }
 
-// excuse makes an error ours if it comes from a header or a name that we lack.
-func excuse(f finding.Finding) finding.Finding {
+// markUnsupported turns a compile error into an unsupported finding if it comes from a header or a name that we lack.
+func markUnsupported(f finding.Finding) finding.Finding {
 	if m := missingHeader.FindStringSubmatch(f.Message); m != nil && libraryHeader.MatchString(m[1]) {
 		f.Kind, f.Message = finding.Unsupported, fmt.Sprintf("The header %s is not installed, and warpstep has no stand-in for it.", m[1])
 		f.Fix = "If nothing uses it, remove the #include. If you have it, name its folder with -I."

@@ -50,7 +50,7 @@ func (e clangError) notes(text string) bool {
 // since later errors may well follow from that.
 func (u *unit) diagnoseClang(out string) []finding.Finding {
 	var findings []finding.Finding
-	for _, r := range u.refusals(out) {
+	for _, r := range u.locateErrors(out) {
 		f := u.clangFinding(r)
 		if findings = append(findings, f); f.Kind == finding.Unsupported || len(findings) == maxFindings {
 			break
@@ -59,7 +59,7 @@ func (u *unit) diagnoseClang(out string) []finding.Finding {
 	return findings
 }
 
-func (u *unit) clangFinding(r refusal) finding.Finding {
+func (u *unit) clangFinding(r locatedError) finding.Finding {
 	e, at := r.clangError, r.place()
 	if filepath.Base(at.path) == mainFile && u.Instance != "" {
 		return u.badInstance(e[0].text)
@@ -73,7 +73,7 @@ func (u *unit) clangFinding(r refusal) finding.Finding {
 	if kernelLaunches.MatchString(f.Message) || deviceRuntime.MatchString(captured(wrongSide, f.Message)) && e.notes("call to __host__ function from") {
 		return dynamicParallelism(f.Position)
 	}
-	if what := e.lacking(); what != "" {
+	if what := e.missingFeature(); what != "" {
 		f.Kind, f.Message, f.Related = finding.Unsupported, fmt.Sprintf("warpstep's headers for clang do not have %s.", what), nil
 		f.Fix = "If it is spelled as CUDA spells it, compile with nvcc. Otherwise correct it."
 	} else if f.Message == "variable-sized object may not be initialized" {
@@ -88,7 +88,7 @@ func (u *unit) clangFinding(r refusal) finding.Finding {
 		f.Kind, f.Message = finding.Unsupported, "clang cannot compile warpstep's headers here: "+f.Message
 		f.Position, f.Fix = ptx.Position{File: u.File}, "Run 'warpstep doctor'. If that passes, a macro may have the name of something in them."
 	}
-	return excuse(f)
+	return markUnsupported(f)
 }
 
 func onlyNVCCAccepts(f finding.Finding) finding.Finding {
@@ -110,12 +110,12 @@ var (
 	cudaScope = regexp.MustCompile(`^(?:nvcuda|cooperative_groups|cuda(?:$|::|DeviceProp|FuncAttributes))`)
 	mathsName = regexp.MustCompile(`^(?:erfc?inv|erfcx|normcdf(?:inv)?|r?norm(?:[34]d)?|rcbrt|rhypot|rsqrt|(?:sin|cos|sincos)pi|[jy][01n]|` +
 		`cyl_bessel_i[01]|i?logb|scalbln|remquo|nan)f?$`)
-	// No two of these differ by a single letter, so such a near miss is a slip.
+	// No two of these differ by a single letter, so such a near miss is a typo.
 	distinctName = regexp.MustCompile(`^(?:cuda[A-Za-z]+|__sync[a-z]+|atomic[A-Z][a-zA-Z]+|__(?:global|device|shared|host|constant)__)$`)
 )
 
-// lacking names the part of CUDA whose absence caused the error, or is "".
-func (e clangError) lacking() string {
+// missingFeature names the part of CUDA whose absence caused the error, or is "".
+func (e clangError) missingFeature() string {
 	text := e[0].text
 	if name := captured(wrongSide, text); mathsName.MatchString(name) {
 		return name + " on this side, host or device"
