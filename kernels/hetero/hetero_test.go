@@ -43,6 +43,9 @@ func verified[R interface{ Wrong() bool }](t *testing.T, execute func(context.Co
 
 // With a GPU, these run on it.
 func TestEachRunInEachPrecision(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs OpenCL")
+	}
 	for _, precision := range []Precision{FP32, FP64} {
 		o := Options{Sizes: awkward, Bodies: 301, Precision: precision, Padding: 3, Threads: 3}
 		t.Run(string(precision), func(t *testing.T) {
@@ -62,6 +65,9 @@ func TestEachRunInEachPrecision(t *testing.T) {
 }
 
 func TestOpenCLOnGPURefusesACPU(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs OpenCL")
+	}
 	o := Options{Sizes: awkward}
 	onGPU := verified(t, OpenCL, o).OpenCLOnGPU
 	if _, err := OpenCLOnGPU(t.Context(), o); onGPU && err != nil || !onGPU && !errors.Is(err, opencl.ErrNoOpenCL) {
@@ -131,6 +137,9 @@ func useFakeCard(t *testing.T, spoil bool) {
 }
 
 func TestTimedRunsEndVerified(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it times many runs")
+	}
 	useFakeCard(t, false)
 	o := Options{Sizes: awkward, Kernel: "Smem_Tiled", Compare: true}
 	h := verified(t, Hybrid, o)

@@ -13,7 +13,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-func TestClangTellsOurLacksFromMistakes(t *testing.T) {
+func TestClangTellsUnsupportedFromMistakes(t *testing.T) {
 	const ours, theirs = finding.Unsupported, finding.Compile
 	for _, test := range []struct {
 		source string // its fault is on its last line
@@ -75,7 +75,7 @@ func TestClangTellsOurLacksFromMistakes(t *testing.T) {
 	}
 }
 
-func TestOldClangOwnsUpToTensorMaps(t *testing.T) {
+func TestOldClangReportsTensorMapsUnsupported(t *testing.T) {
 	const source = `struct alignas(64) Map { char bytes[128]; };
 __global__ void k(%s) {
   asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%%0, {0}], [%%1];" :: "l"(%s), "r"(0));

@@ -30,6 +30,9 @@ func eachFamily(t *testing.T, test func(*testing.T, *Compiler)) {
 // fresh prefers the compiler that the environment chooses, if it is of the family.
 func fresh(t *testing.T, family Family) *Compiler {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	c, err := Find(t.Context())
 	if err != nil || c.Family != family {
 		c, err = family.Find(t.Context())

@@ -115,7 +115,7 @@ func TestAFloodOfWarningsFailsNothing(t *testing.T) {
 	})
 }
 
-func TestDynamicParallelismIsOurLack(t *testing.T) {
+func TestDynamicParallelismIsUnsupported(t *testing.T) {
 	eachFamily(t, func(t *testing.T, c *Compiler) {
 		t.Helper()
 		for _, body := range []string{"child<<<1, 1>>>(); cudaDeviceSynchronize();", "*p = cudaGetLastError();"} {

@@ -26,6 +26,9 @@ var (
 
 func header(t *testing.T, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	text, err := headers.ReadFile("headers/" + name)
 	if err != nil {
 		t.Fatal(err)
@@ -76,7 +79,10 @@ func TestOurCUBLASHeaderMatchesNVIDIAs(t *testing.T) {
 }
 
 // clang suggests a name of ours for one that it does not know. For a real name, that must not make it a slip.
-func TestNoRealCallIsTakenForASlip(t *testing.T) {
+func TestNoRealCallIsTakenForATypo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	apiName := regexp.MustCompile(`\bcu(?:da)?[A-Z]\w+`)
 	ours := apiName.FindAllString(header(t, "clang/warpstep/runtime.h")+header(t, "clang/warpstep/runtime_types.h")+header(t, "clang/cuda.h"), -1)
 	var nvidias []byte

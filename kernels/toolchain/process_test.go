@@ -97,7 +97,10 @@ func TestTimeLimit(t *testing.T) {
 	}
 }
 
-func TestTheMachinesFaultIsNeverTheFiles(t *testing.T) {
+func TestEnvironmentErrorsAreNoFindings(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many processes")
+	}
 	t.Chdir(t.TempDir())
 	write(t, "k.cu", fill)
 	for _, c := range []struct{ script, says string }{
@@ -124,7 +127,10 @@ func TestTheMachinesFaultIsNeverTheFiles(t *testing.T) {
 	}
 }
 
-func TestErrorsWithoutEndAreStillTheFiles(t *testing.T) {
+func TestEndlessErrorsAreStillFindings(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many processes")
+	}
 	t.Chdir(t.TempDir())
 	write(t, "k.cu", fill)
 	fakeCompiler(t, "release 12.4, V12.4.0", `yes 'k.cu(1): error: expected a ";"'`)

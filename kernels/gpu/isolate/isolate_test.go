@@ -76,6 +76,9 @@ func wantNoChild(t *testing.T) {
 }
 
 func TestOpenSaysWhyNot(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds four fake drivers")
+	}
 	for driver, want := range map[gputest.Driver]struct {
 		sentinel error
 		words    string

@@ -68,14 +68,14 @@ func (p *Prober) Close() (err error) {
 	return err
 }
 
-// earlyResult ends a probing early with a result rather than a failure.
-type earlyResult struct{ *device.Result }
+// findingError ends a probing early with a result rather than a failure.
+type findingError struct{ *device.Result }
 
-func (v earlyResult) Error() string { return v.Findings[0].Message }
+func (v findingError) Error() string { return v.Findings[0].Message }
 
 func unsupported(err error) error {
 	message := fmt.Sprintf("This kernel's accesses cannot be recorded on the GPU: %v.", err)
-	return earlyResult{&device.Result{Findings: []finding.Finding{{Kind: finding.Unsupported, Message: message}}}}
+	return findingError{&device.Result{Findings: []finding.Finding{{Kind: finding.Unsupported, Message: message}}}}
 }
 
 // observe calls inspect with a session for the launch, and cleans up after it.
@@ -86,7 +86,7 @@ func (p *Prober) observe(launch device.Launch, arrays []access.Array, inspect fu
 	if s.probed, err = p.copyFor(launch); err == nil {
 		result, err = inspect(s)
 	}
-	if v, ok := errors.AsType[earlyResult](err); ok {
+	if v, ok := errors.AsType[findingError](err); ok {
 		result, err = v.Result, nil
 	}
 	return result, errors.Join(err, s.free())
@@ -169,7 +169,7 @@ func (s *session) run(ctx context.Context, blocks []int, c control) error {
 		return err
 	}
 	if result.Stopped {
-		return earlyResult{&device.Result{Findings: result.Findings, Stopped: true, Output: result.Output}}
+		return findingError{&device.Result{Findings: result.Findings, Stopped: true, Output: result.Output}}
 	}
 	if err := s.device.Read(bytesOf(s.queues), s.control.queues); err != nil {
 		return err

@@ -71,6 +71,9 @@ func traceLines(trace *access.Trace, ordered bool) (lines []string) {
 
 func TestBuiltinsAgreeWithTheSimulator(t *testing.T) {
 	for _, g := range builtin.Ladder() {
+		if testing.Short() && g.Name != "coalesced" {
+			continue
+		}
 		for _, size := range []gemm.Size{gemm.Cube(1), {M: 35, N: 33, K: 9}} {
 			t.Run(g.Name+"/"+size.Flag(), func(t *testing.T) {
 				onBoth(t, func(t *testing.T, dev device.Device) {
@@ -115,6 +118,9 @@ func compareBuiltin(t *testing.T, dev device.Device, built *target.Target, size 
 }
 
 func TestStylesAgreeWithTheSimulator(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes half a second")
+	}
 	for _, s := range []style{
 		{"branches", device.Dim3{X: 3, Y: 2, Z: 3}, device.Dim3{X: 5, Y: 4, Z: 3}},
 		{"guarded", line(2), line(33)},

@@ -26,6 +26,9 @@ func TestLayoutsMatchTheRuntime(t *testing.T) {
 }
 
 func TestProbedKernelsAssemble(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs ptxas")
+	}
 	if _, err := exec.LookPath("ptxas"); err != nil {
 		t.Skip("ptxas is not installed")
 	}

@@ -49,6 +49,9 @@ func product(t *testing.T, size Extent) (*host.Problem[float32], Work) {
 func TestTwoDevices(t *testing.T) {
 	size := Extent{M: 45, N: 71, K: 38}
 	for _, slice := range []Extent{{M: 16, N: 25, K: 13}, {M: 16, N: 25, K: 38}, {M: 45, N: 36, K: 7}} {
+		if testing.Short() && slice.K != 13 {
+			continue
+		}
 		for buffers := 1; buffers <= 2; buffers++ {
 			t.Run(fmt.Sprint(slice, "/", buffers), func(t *testing.T) { twoDevices(t, Plan{size, slice}, buffers) })
 		}

@@ -198,7 +198,7 @@ func (p *parser) rewriteRealQuotient() {
 // isProduct reports whether text has balanced parentheses, no division, and outside them no operator but the one allowed.
 func isProduct(text, allowed string) bool {
 	depth := 0
-	for _, token := range strings.Fields(text) {
+	for token := range strings.FieldsSeq(text) {
 		depth += strings.Count(token, "(") - strings.Count(token, ")")
 		if depth < 0 || token == "/" || depth == 0 && token != allowed && (operators[token].precedence > 0 || token == "?" || token == ",") {
 			return false

@@ -44,6 +44,9 @@ func copied(t *testing.T, name string) *assignment.Assignment {
 }
 
 func TestBuiltinsGradeAsMeant(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	for _, name := range assignment.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,6 +132,9 @@ func TestScriptsStopOutsideTheirPlatform(t *testing.T) {
 }
 
 func TestHandoutsOpenAndKeepNoSecret(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it packages every assignment")
+	}
 	for _, name := range assignment.Names() {
 		a, dir := copied(t, name), t.TempDir()
 		files, err := handout(a)

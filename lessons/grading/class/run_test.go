@@ -38,6 +38,9 @@ func TestShardsCoverTheClass(t *testing.T) {
 }
 
 func TestResuming(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	a, err := assignment.Builtin("bug-1")
 	if err != nil {
 		t.Fatal(err)

@@ -134,6 +134,9 @@ func TestCallsAreRefused(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for limits to be reached")
+	}
 	eachRoute(t, func(t *testing.T, policy Policy) {
 		t.Helper()
 		if out, err := run(t, policy, Process{Args: []string{"memory"}}); !errors.Is(err, ErrMemory) {

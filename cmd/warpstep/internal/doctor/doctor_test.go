@@ -106,6 +106,9 @@ func TestCompilerAdvice(t *testing.T) {
 }
 
 func TestCardAdvice(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds six fake drivers")
+	}
 	withCard := System{Kind: Ubuntu, HasCard: true, BackEnd: true}
 	for _, test := range []struct {
 		driver gputest.Driver
@@ -128,6 +131,9 @@ func TestCardAdvice(t *testing.T) {
 }
 
 func TestARealCompilerWorks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	c, err := toolchain.Find(t.Context())
 	if err != nil {
 		t.Skip(err)
@@ -142,6 +148,9 @@ func TestUbuntu2204NeedsAnotherRepository(t *testing.T) {
 }
 
 func TestMPIIsTried(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs MPI")
+	}
 	_, noCompiler := toolchain.Find(t.Context())
 	_, noOpenMPI := exec.LookPath("mpicc.openmpi")
 	_, noMPICH := exec.LookPath("mpirun.mpich")
@@ -174,6 +183,9 @@ func TestOpenMPAdvice(t *testing.T) {
 }
 
 func TestOpenCLDriverThatAborts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs OpenCL")
+	}
 	const pocl = "/etc/OpenCL/vendors/pocl.icd"
 	if _, err := os.Stat(pocl); err != nil || !gpu.Built {
 		t.Skip("it needs PoCL, and cgo")
