@@ -60,6 +60,9 @@ var explained = map[string]string{
 }
 
 func TestRunsBearTheLessonsOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs every kernel")
+	}
 	for _, l := range lookUp(t).Lessons {
 		if l.Study != "" {
 			continue // TestStudiesBearTheirLessonsOut has those

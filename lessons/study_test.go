@@ -22,6 +22,9 @@ func TestMain(m *testing.M) {
 var explainedByStudy = map[string]string{"hybrid": "as if the copies", "out-of-core": "1.5 to 2", "cluster": "2"}
 
 func TestStudiesBearTheirLessonsOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs every study")
+	}
 	card := machine(t).Properties()
 	for _, l := range lookUp(t).Lessons {
 		if l.Study == "" {

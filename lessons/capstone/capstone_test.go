@@ -25,6 +25,9 @@ var primes = gemm.Size{M: 67, N: 101, K: 53}
 
 // It runs on the GPU if there is one.
 func TestTheCapstoneIsRightAndSendsWhatSimulatedRanksDo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs MPI and a compiler")
+	}
 	for _, ranks := range []int{1, 4, 6} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
 			got, err := OnMPI(t.Context(), primes, ranks, run.Auto)

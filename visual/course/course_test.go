@@ -63,6 +63,7 @@ func BenchmarkKeys(b *testing.B) {
 }
 
 func TestMonkey(t *testing.T) {
+	screentest.Slow(t)
 	for seed, name := range []string{"machine", "smem-tiled", "dynamic-tile", "warp-tiled", "wgmma", "split-fp32", "cpu", "hybrid", "out-of-core", "cluster", "opencl"} {
 		o := options(t)
 		if seed%2 == 1 {
@@ -88,6 +89,7 @@ func TestNothingRecorded(t *testing.T) {
 }
 
 func TestSpeedsOnAGPU(t *testing.T) {
+	screentest.Slow(t)
 	o, _ := withGPU(t, options(t))
 	d := screentest.Held(t, New(t.Context(), o)).Resize(120, 40).Until("measuring…")
 	d.Shows("recorded: Invented", "700.0 ○ measuring…", "1.0 ○ recorded").Lacks("measured:")
@@ -101,6 +103,7 @@ func TestSpeedsOnAGPU(t *testing.T) {
 }
 
 func TestStepThatDoesNotHelp(t *testing.T) {
+	screentest.Slow(t)
 	inLesson(t, options(t), "dynamic-tile").Press("5").Shows("Slower in the recording", "The tile could not grow")
 	o, _ := withGPU(t, options(t))
 	inLesson(t, o, "vectorized").Press("5").
@@ -135,6 +138,7 @@ func TestLongLinesKeepTheirIndentation(t *testing.T) {
 }
 
 func TestChartSaysThatMoreIsComing(t *testing.T) {
+	screentest.Slow(t)
 	o, _ := withGPU(t, options(t))
 	d := screentest.New(t, at(t, o, "smem-tiled")).Hold().Press("down", "down", "down", "enter", "right")
 	d.Until("measuring…").Shows("Roofline").Lacks("split-fp32").Release().Shows("split-fp32").Lacks("measuring…")
@@ -147,6 +151,7 @@ func TestSpareRoomExplainsTerms(t *testing.T) {
 }
 
 func TestTunedVariantIsTimed(t *testing.T) {
+	screentest.Slow(t)
 	o, _ := withGPU(t, options(t))
 	inLesson(t, o, "pipelined").Press("5").Shows("Speed, tuned to 1x2x3", "times as fast here")
 }
@@ -228,6 +233,7 @@ func TestOneNoticeWithoutAHome(t *testing.T) {
 
 // TestAnyPictureOfAnyKernel is what an instructor may write: pictures of kernels that they were not made for.
 func TestAnyPictureOfAnyKernel(t *testing.T) {
+	screentest.Slow(t)
 	dir, pages := t.TempDir(), ""
 	for _, picture := range lessons.Pictures {
 		pages += fmt.Sprintf("## %s \x1b[31m%s\n\n![](%[1]s)\n\n%[2]s\n\n", picture, strings.Repeat("long ", 300))

@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 // inExercise opens a lesson's Exercise step in an empty folder, and counts the gradings.
 func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) {
 	tb.Helper()
+	screentest.Slow(tb)
 	if _, err := toolchain.Find(tb.Context()); err != nil {
 		tb.Skip(err)
 	}

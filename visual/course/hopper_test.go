@@ -23,6 +23,7 @@ func (g otherGPU) Properties() device.Properties {
 }
 
 func TestCardThatLacksAnInstruction(t *testing.T) {
+	screentest.Slow(t)
 	for _, c := range []struct {
 		major, minor int
 		lesson, why  string
@@ -43,17 +44,20 @@ func TestCardThatLacksAnInstruction(t *testing.T) {
 }
 
 func TestPrecisions(t *testing.T) {
+	screentest.Slow(t)
 	o, _ := withGPU(t, options(t))
 	d := inLesson(t, o, "split-fp32").Press("2", "c", "enter")
 	d.Shows("✓ Right", "speeds ● measured: Pretend", "FP16 wgmma", "FP32 split-fp32", "FP32 pipelined", "FP64 bank-padded").Golden()
 }
 
 func TestRingPictureGoesRound(t *testing.T) {
+	screentest.Slow(t)
 	d := inLesson(t, options(t), "wgmma").Press("right").Shows("4 stages of 48 KiB", "fill 2", "Producer: copies A[0–127][256–319] to stage 0")
 	d.Press("space").Shows("copies B[256–319][0–255]").Press("4").Shows("[Stages]", "event 1 of")
 }
 
 func TestMapKeepsTheSelectionInSight(t *testing.T) {
+	screentest.Slow(t)
 	d, s := start(t, options(t))
 	for _, l := range s.path() {
 		d.Shows("log scale", "╷100", "▶ "+fmt.Sprintf("%2d %s", slices.Index(s.path(), l)+1, l.Title)).Press("down")

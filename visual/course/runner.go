@@ -39,7 +39,7 @@ type runner struct {
 	size        gemm.Size // at which this GPU's speeds are measured
 }
 
-// visible is what the screen shows, and so needs.
+// visible is what the screen shows, and so wants run.
 type visible struct {
 	data             taskKey           // a lesson's runs; the zero need is the machine
 	kernels          []*lessons.Lesson // whose kernels' speeds are listed
@@ -47,6 +47,7 @@ type visible struct {
 	precisions       bool
 }
 
+// taskKey identifies a background task.
 type taskKey struct {
 	kind   taskKind
 	lesson *lessons.Lesson

@@ -33,7 +33,7 @@ func (l *runner) runStudy(ctx context.Context, m lessons.Machine, n taskKey, rep
 	}, err
 }
 
-// taskKey is the run that the visible step shows. Only Run starts a cluster with MPI, which takes a while.
+// taskKey names the run that the visible step shows. Only Run starts a cluster with MPI, which takes a while.
 func (l *lesson) taskKey() taskKey {
 	if l.Study == study.Cluster && l.Steps[l.current] == lessons.Run {
 		return taskKey{kind: taskMPI, lesson: l.Lesson}

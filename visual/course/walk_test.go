@@ -32,6 +32,7 @@ func walk(t *testing.T, d *screentest.Driver, s *Screen, visit func(name string,
 
 // TestWholeCourse holds every screen, and checks that none has a gap, cuts text short or needs scrolling to be read.
 func TestWholeCourse(t *testing.T) {
+	screentest.Slow(t)
 	for _, size := range screentest.Sizes {
 		t.Run(fmt.Sprint(size[0]), func(t *testing.T) {
 			d, s := start(t, options(t))
@@ -65,6 +66,7 @@ func TestWholeCourse(t *testing.T) {
 }
 
 func TestShortPath(t *testing.T) {
+	screentest.Slow(t)
 	d, s := start(t, options(t))
 	d.Press("s").Shows("[Short path]", "5 Tensor Cores").Lacks("Bank conflicts")
 	var kernels []string
@@ -82,6 +84,7 @@ func TestShortPath(t *testing.T) {
 
 // TestPictures holds every page that has a picture, at the smallest size.
 func TestPictures(t *testing.T) {
+	screentest.Slow(t)
 	d, s := start(t, options(t))
 	var pages strings.Builder
 	walk(t, d, s, func(_ string, step lessons.Step) {

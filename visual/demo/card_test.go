@@ -29,6 +29,7 @@ func fakeGPU(t *testing.T) demo.Machine {
 }
 
 func TestOnACard(t *testing.T) {
+	screentest.Slow(t)
 	m := fakeGPU(t)
 	for _, topic := range demo.Topics() {
 		t.Run(topic, func(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/gpu/pattern"
@@ -18,6 +16,7 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/visual/demo"
 	"warpstep/visual/internal/screentest"
@@ -109,6 +108,7 @@ func TestViews(t *testing.T) {
 
 // Every view must fit at every size, which the driver checks on each frame.
 func TestEveryView(t *testing.T) {
+	screentest.Slow(t)
 	var album screentest.Album
 	for i, m := range []demo.Machine{simulator(t), &fakeCard{Machine: simulator(t)}} {
 		for _, topic := range demo.Topics() {
@@ -128,6 +128,7 @@ func TestBroadcastDoesNotFlattenTheChart(t *testing.T) {
 }
 
 func TestKnobsChangeTheCost(t *testing.T) {
+	screentest.Slow(t)
 	for _, c := range []struct{ topic, keys, want string }{
 		{"coalescing", "", "4 sectors in 1 line"},
 		{"coalescing", "right", "8 sectors in 2 lines"},
@@ -274,6 +275,7 @@ func TestSave(t *testing.T) {
 }
 
 func TestMonkey(t *testing.T) {
+	screentest.Slow(t)
 	for seed, topic := range demo.Topics() {
 		screentest.New(t, open(t, simulator(t), topic)).Monkey(uint64(seed), 500, "x", "X")
 		screentest.New(t, open(t, &fakeCard{Machine: simulator(t)}, topic)).Monkey(uint64(seed+10), 300, "x", "X")

@@ -54,6 +54,9 @@ func TestMain(m *testing.M) {
 
 // The terminal here never answers a query, so the first frame cannot be waiting for one.
 func TestTerminalIsRestored(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a process for each ending")
+	}
 	for name, ending := range map[string]struct {
 		keys   string
 		signal syscall.Signal

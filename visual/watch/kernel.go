@@ -16,7 +16,7 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-// kernel is one kernel under watch, and what has been recorded of it so far.
+// kernel is a target, and what has been recorded of it so far.
 type kernel struct {
 	target *target.Target
 

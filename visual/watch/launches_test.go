@@ -4,16 +4,16 @@ import (
 	"context"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/program"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
 
 func TestAProgramsLaunches(t *testing.T) {
+	screentest.Slow(t)
 	compiler, err := toolchain.Find(t.Context())
 	if err != nil {
 		t.Skip(err)

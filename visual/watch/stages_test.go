@@ -60,6 +60,7 @@ func TestSteppingByRole(t *testing.T) {
 }
 
 func TestEventsAreRecordedAsTheyAreNeeded(t *testing.T) {
+	screentest.Slow(t)
 	screen, r := open(t, frozenRing(t, "patient", 400))
 	d := screentest.Held(t, screen).Until("event 1 of").Shows("+")
 	if len(r.windows) != 1 || r.windows[0].Events > 1024 {
@@ -70,6 +71,7 @@ func TestEventsAreRecordedAsTheyAreNeeded(t *testing.T) {
 }
 
 func TestJumpToAMissingWait(t *testing.T) {
+	screentest.Slow(t)
 	options := frozenRing(t, "hasty", 120)
 	var r *recorder
 	options.View, options.Check = watch.Access, func(ctx context.Context) ([]finding.Finding, error) {

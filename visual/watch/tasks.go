@@ -14,7 +14,7 @@ import (
 	"warpstep/visual/shell"
 )
 
-// taskKey is the key of a background task.
+// taskKey identifies a background task.
 type taskKey struct {
 	kind   taskKind
 	kernel *kernel

@@ -173,6 +173,7 @@ func TestJumpToFinding(t *testing.T) {
 }
 
 func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
+	screentest.Slow(t)
 	for i, g := range builtin.Ladder() {
 		t.Run(g.Name, func(t *testing.T) {
 			options := watch.Options{Target: g.Target(), Size: gemm.Size{M: 130, N: 77, K: 53}, View: watch.FirstView(g.Target())}
@@ -183,6 +184,7 @@ func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
 }
 
 func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
+	screentest.Slow(t)
 	for _, g := range builtin.Ladder() {
 		d := drive(t, watch.Options{Target: g.Target(), Size: gemm.Size{M: 32, N: 32, K: 4}})
 		for range 16 {

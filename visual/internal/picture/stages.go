@@ -197,7 +197,7 @@ func (s scene) view(c canvas.Canvas) (v ring.View, ok bool) {
 	return ring.View{Ring: r.ring, Now: s.position(len(r.ring.Steps))}, true
 }
 
-// explainStep says what happens at the step and who saw it, and returns the room above.
+// explainStep says what happens at the step, labelled as simulated, and returns the room above.
 func explainStep(c canvas.Canvas, v ring.View, most int) canvas.Canvas {
 	const rows = 2
 	above, below := c.SplitTop(min(c.H-rows, most), min(max(c.H-rows-most, 0), 1))

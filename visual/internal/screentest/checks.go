@@ -13,10 +13,21 @@ import (
 	"warpstep/visual/shell"
 )
 
+// Slow skips a test under -short.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it is slow, or needs a compiler")
+	}
+}
+
 // Monkey sends random keys, clicks, turns of the wheel and resizes, and lets
 // work finish at random moments. The same seed sends the same events. Keys to
 // avoid are those with effects outside the screen.
 func (d *Driver) Monkey(seed uint64, events int, avoid ...string) {
+	if testing.Short() {
+		events /= 20
+	}
 	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // repeatable on purpose
 	for range events {
 		x, y := random.IntN(d.width), random.IntN(d.height)
