@@ -132,12 +132,12 @@ func randomData(random *rand.Rand) (data []byte) {
 	return data
 }
 
-// The fast path, with its assembly, must not be told from the plain one by any
-// bit, count or finding. Nor may gathering loads change what a trace, which
+// The fast path, with its assembly, must not be told from the slow one by any
+// bit, count or finding. Nor may clustering loads change what a trace, which
 // keeps them in order, computes.
-func TestFastPathAgreesWithPlain(t *testing.T) {
+func TestFastPathAgreesWithReference(t *testing.T) {
 	seen := map[finding.Kind]int{}
-	for seed := range uint64(800) {
+	for seed := range uint64(cases(800)) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		text, data := randomKernel(random), randomData(random)
 		// Any block but the first soon gives up on an array that races.
@@ -151,11 +151,11 @@ func TestFastPathAgreesWithPlain(t *testing.T) {
 			return result, words
 		}
 		fast, fastWords := outcome(sim.New(card.H100()))
-		plain, plainWords := outcome(sim.NewReference(card.H100()))
+		slow, slowWords := outcome(sim.NewReference(card.H100()))
 		launch.Trace = &device.Window{Block: block, Skip: 1 << 30}
 		_, orderedWords := outcome(sim.New(card.H100()))
-		if !slices.Equal(fastWords, plainWords) || !slices.Equal(fastWords, orderedWords) || !reflect.DeepEqual(fast, plain) {
-			t.Fatalf("seed %d: %s\n%s", seed, cmp.Diff(plain, fast)+cmp.Diff(plainWords, fastWords)+cmp.Diff(orderedWords, fastWords), text)
+		if !slices.Equal(fastWords, slowWords) || !slices.Equal(fastWords, orderedWords) || !reflect.DeepEqual(fast, slow) {
+			t.Fatalf("seed %d: %s\n%s", seed, cmp.Diff(slow, fast)+cmp.Diff(slowWords, fastWords)+cmp.Diff(orderedWords, fastWords), text)
 		}
 		for _, f := range fast.Findings {
 			seen[f.Kind]++
@@ -169,7 +169,7 @@ func TestFastPathAgreesWithPlain(t *testing.T) {
 }
 
 // Addresses that follow the data soon stop getting patterns, which must change nothing.
-func TestScatteredAgreesWithPlain(t *testing.T) {
+func TestScatteredAgreesWithReference(t *testing.T) {
 	text := kernelWith(`ld.global.u32 %r1, [%at]; mov.u32 %r2, 0; mov.u32 %r7, 0;
 		top: mad.lo.u32 %r1, %r1, 1664525, 1013904223; shr.u32 %r3, %r1, 24; shl.b32 %r3, %r3, 2;
 		cvt.u64.u32 %rd1, %r3; add.s64 %rd1, %rd1, %out; mov.u32 %r5, s; add.u32 %r5, %r5, %r3;
@@ -178,12 +178,12 @@ func TestScatteredAgreesWithPlain(t *testing.T) {
 		add.u32 %r7, %r7, 1; setp.lt.u32 %p1, %r7, 400; @%p1 bra top;`)
 	data, launch := randomData(rand.New(rand.NewPCG(1, 2))), device.Launch{Grid: row(2), Block: row(48)}
 	fast, fastWords, err := run(t.Context(), sim.New(card.H100()), text, data, launch)
-	plain, plainWords, plainErr := run(t.Context(), sim.NewReference(card.H100()), text, data, launch)
-	if err != nil || plainErr != nil || fast.Stopped || len(fast.Findings) == 0 {
-		t.Fatal(err, plainErr, fast)
+	slow, slowWords, slowErr := run(t.Context(), sim.NewReference(card.H100()), text, data, launch)
+	if err != nil || slowErr != nil || fast.Stopped || len(fast.Findings) == 0 {
+		t.Fatal(err, slowErr, fast)
 	}
-	if !slices.Equal(fastWords, plainWords) || !reflect.DeepEqual(fast, plain) {
-		t.Error(cmp.Diff(plain, fast) + cmp.Diff(plainWords, fastWords))
+	if !slices.Equal(fastWords, slowWords) || !reflect.DeepEqual(fast, slow) {
+		t.Error(cmp.Diff(slow, fast) + cmp.Diff(slowWords, fastWords))
 	}
 }
 

@@ -111,7 +111,7 @@ func communicatingKernel(random *rand.Rand) string {
 // Running a kernel in other orders is an oracle that knows nothing of happens-before.
 func TestKernelsWithoutFindingsIgnoreTheOrder(t *testing.T) {
 	counts := map[string]int{}
-	for seed := range uint64(1000) {
+	for seed := range uint64(cases(1000)) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		text := communicatingKernel(random)
 		outcome := func(dev device.Device) (*device.Result, []uint32) {
@@ -131,7 +131,7 @@ func TestKernelsWithoutFindingsIgnoreTheOrder(t *testing.T) {
 			t.Fatalf("seed %d: no finding, but the result depends on the order\n%s", seed, text)
 		}
 	}
-	if t.Log(counts); counts["finding false, differs false"] < 300 || counts["finding true, differs true"] < 300 {
+	if t.Log(counts); counts["finding false, differs false"] < cases(300) || counts["finding true, differs true"] < cases(300) {
 		t.Error("too few kernels of one kind to test anything")
 	}
 }

@@ -49,7 +49,7 @@ func TestSeededMutations(t *testing.T) {
 		regexp.MustCompile(`, [^,;{}]+`),
 	}
 	random := rand.New(rand.NewPCG(1, 3))
-	for range 2000 {
+	for range cases(2000) {
 		body := everything[start:]
 		for range 1 + random.IntN(2) {
 			places := kinds[random.IntN(len(kinds))].FindAllStringIndex(body, -1)

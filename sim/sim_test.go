@@ -65,9 +65,17 @@ func mustRun(t *testing.T, body string, launch device.Launch) (*device.Result, [
 	return result, words
 }
 
+// cases is how many random cases to run: a twentieth of them in the short tier.
+func cases(full int) int {
+	if testing.Short() {
+		return full / 20
+	}
+	return full
+}
+
 var oneWarp = device.Launch{Grid: row(1), Block: row(32)}
 
-func TestLanesRejoin(t *testing.T) {
+func TestLanesReconverge(t *testing.T) {
 	const record = "activemask.b32 %r1; st.global.u32 [%at], %r1; ret;"
 	for name, body := range map[string]string{
 		"if and else": `and.b32 %r1, %t, 1; setp.eq.u32 %p1, %r1, 0; @%p1 bra even; add.u32 %r2, %t, 1; bra join;
@@ -137,7 +145,7 @@ func TestSampleRunsOnlyItsBlocks(t *testing.T) {
 }
 
 func TestTraceHoldsItsWindow(t *testing.T) {
-	// Each turn is a load of the next word and a barrier, a million times over.
+	// Each iteration is a load of the next word and a barrier, a million times over.
 	body := `mov.u32 %r1, 0; top: and.b32 %r2, %r1, 255; mul.wide.u32 %rd1, %r2, 4; add.s64 %rd1, %rd1, %at; ld.volatile.global.u32 %r3, [%rd1];
 		bar.sync 0; add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 1000000; @%p1 bra top;`
 	result, _ := mustRun(t, body, device.Launch{Grid: row(1000), Block: row(40), Trace: &device.Window{Block: 7, Skip: 10, Steps: 3}})
@@ -211,8 +219,8 @@ func TestMemoryAtHostAddresses(t *testing.T) {
 	}
 }
 
-// A block forgets what it touched when it ends, so only its claims can tell of a later one.
-func TestBlocksThatMeetRace(t *testing.T) {
+// A block forgets what it touched when it ends, so only the conflict tracker can tell of a later one.
+func TestConflictingBlocksRace(t *testing.T) {
 	const load, store = "ld.global.u32 %r2, [%out+512]; st.shared.u32 [s], %r2", "st.global.u32 [%out+512], %r1"
 	for name, c := range map[string]struct {
 		first, last string

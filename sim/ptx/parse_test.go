@@ -92,6 +92,9 @@ func TestUncommonInitializers(t *testing.T) {
 }
 
 func TestLimitsOnTheTree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it parses trees of the largest size")
+	}
 	table := "l: t: .branchtargets l" + strings.Repeat(",l", 999) + ";"
 	for _, body := range []string{
 		strings.Repeat("a;", maxParts), "a 1" + strings.Repeat(",1", maxParts) + ";", ".local .b8 a" + strings.Repeat(",a", maxParts) + ";",
@@ -189,7 +192,11 @@ func FuzzParse(f *testing.F) {
 
 func TestSeededMutations(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 20000 {
+	cases := 20_000
+	if testing.Short() {
+		cases = 1000
+	}
+	for range cases {
 		text := sample
 		for range 1 + random.IntN(3) {
 			at, from := random.IntN(len(text)-12), random.IntN(len(sample)-12)

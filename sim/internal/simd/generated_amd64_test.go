@@ -8,9 +8,12 @@ import (
 	"testing"
 )
 
-// What the operations compute is tested through the simulator, against its plain path.
+// What the operations compute is tested through the simulator, against its slow path.
 
 func TestAssemblyIsCurrentAndOnlyAVX2(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the generator")
+	}
 	committed, err := os.ReadFile("avx2_amd64.s")
 	if err != nil {
 		t.Fatal(err)
