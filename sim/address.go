@@ -20,7 +20,7 @@ const (
 	tagMask     = 15 << tagShift
 )
 
-// Every array sits in the middle of a stretch of addresses that is far larger
+// Every array sits in the middle of a range of addresses that is far larger
 // than itself. An index that is out of bounds therefore never lands in another
 // array, and still tells which array was meant.
 const (

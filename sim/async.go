@@ -13,7 +13,7 @@ import (
 )
 
 // A cp.async moves its bytes at once, which is one of the things that a GPU may
-// do. They then count as in flight, and off limits, until their thread waits.
+// do. They then count as in flight, and any access to them is a race, until their thread waits.
 
 // asyncCopy is some lanes' copy that has not been waited for.
 type asyncCopy struct {
@@ -190,7 +190,7 @@ func (b *block) countRacedCopy() {
 }
 
 // TMA copies and wgmmas do their work at once, like cp.async. What they read or
-// write in shared memory then stays off limits until the right wait has ended.
+// write in shared memory then stays reserved until the right wait has ended.
 
 // pendingAsyncOp is such an instruction's use of shared memory.
 type pendingAsyncOp struct {
@@ -305,7 +305,7 @@ func (w *warp) waitGroups(q *commitGroups, newest int) {
 	})
 }
 
-// mayConflictWithAsync is a quick test of whether an access could get in the way of one underway.
+// mayConflictWithAsync is a quick test of whether an access could conflict with a pending asynchronous one.
 func (b *block) mayConflictWithAsync(kind access.Op, span memory.Span) bool {
 	return slices.ContainsFunc(b.pendingAsyncOps, func(u *pendingAsyncOp) bool { return u.mayConflict(kind, span) })
 }
@@ -314,7 +314,7 @@ func (u *pendingAsyncOp) mayConflict(kind access.Op, span memory.Span) bool {
 	return u.bounds.Overlaps(span) && (kind != access.Load || u.Op != access.Load)
 }
 
-// checkAsyncConflict reports it if an access does.
+// checkAsyncConflict reports an access that does, and returns whether it did.
 func (b *block) checkAsyncConflict(e *check.Event, span memory.Span) bool {
 	overlaps := func(at int) bool { return span.Overlaps(memory.Span{Low: at, High: at + tensor.ChunkBytes}) }
 	for _, u := range b.pendingAsyncOps {

@@ -114,12 +114,12 @@ func (w *warp) arrive() {
 	if o.barrier.arriveOnly {
 		w.release(w.live)
 	} else {
-		w.waiting, w.yields = true, true // even if it is the last to come, so that warps keep their order
+		w.waiting, w.yields = true, true // even if it is the last to arrive, so that warps keep their order
 	}
 	b.releaseBarrier(int(number))
 }
 
-// releaseBarrier releases a barrier, if all whom it waits for have come.
+// releaseBarrier releases a barrier, if all the threads that it waits for have arrived.
 func (b *block) releaseBarrier(number int) {
 	arrivals := b.arrivals[number]
 	if len(arrivals) == 0 || b.err != nil {

@@ -13,8 +13,8 @@ import (
 type batch struct {
 	ops []*op
 
-	// Arithmetic has two programs. One writes every lane, which is right when the
-	// inactive ones have left for good. The other spares them.
+	// Arithmetic has two programs. One writes every lane, which is right when the inactive ones have
+	// exited. The other preserves them.
 	unmasked, masked      *vectorProgram
 	transfer, sameShapeAs *transfer
 }
@@ -81,7 +81,7 @@ func (d *decoder) vectorProgram(ops []*op, masked bool) *vectorProgram {
 	return p
 }
 
-// compute runs an op by itself, on the warp's registers or on those of another world.
+// compute runs an op by itself, on the warp's registers or on shadow registers.
 func (w *warp) compute(o *op, f simd.File, lanes access.Mask) {
 	if isVector(o) && !w.block.slowPathOnly {
 		if *f.Mask(w.frame.active) = lanes; o.vector.single.Run(f) == o.vector.single.Len() {
@@ -129,7 +129,7 @@ func (d *decoder) join(ops []*op) *transfer {
 
 // runBatches runs the body of a segment.
 func (w *warp) runBatches(batches []batch, lanes access.Mask) {
-	ordinary := true // every transfer so far has fitted its memo
+	ordinary := true // every transfer so far has matched its cached pattern
 	for i := range batches {
 		b, done := &batches[i], 0
 		switch {
@@ -182,7 +182,7 @@ func costOf(ops []*op) int64 {
 type vectorForm struct {
 	code code.Code
 	// kinds has a letter for the result and each source: p, w or l for Predicate,
-	// Word or Long. order lists the sources that the operation takes, if not all in turn.
+	// Word or Long. order lists the sources that the operation takes, if not all in order.
 	kinds, order string
 	names        string
 }
@@ -299,7 +299,7 @@ func vectorFor(name string, to simd.Reg, sources []simd.Reg) *vector {
 }
 
 // An unrolled loop makes each address from the one before, by adding a stride that
-// is the same in all lanes. Such addresses have one shape, which is looked at once.
+// is the same in all lanes. Such addresses have one shape, which is compared once.
 
 // linkSameShapeAccesses tells each batch of loads or stores of the latest before it, in its
 // segment, whose addresses surely have the same shape.

@@ -37,11 +37,11 @@ type block struct {
 	err   error // why it cannot go on
 
 	spent, nextBudgetCheck int64
-	writtenVersion         int        // how often bytes have become unwritten again
-	loopScratch            []uint64   // room for a loop's state
-	collectiveScratch      laneValues // room for a collective's sources
-	boxScratch             []chunk    // room for what a TMA copy covers
-	chunkScratch           []int      // room for where that, or a wgmma's matrix, lies
+	writtenVersion         int        // goes up when bytes become unwritten again, which invalidates what is cached about them
+	loopScratch            []uint64   // for a loop's control state
+	collectiveScratch      laneValues // for a collective's sources
+	boxScratch             []chunk    // for what a TMA copy covers
+	chunkScratch           []int      // for where that, or a wgmma's matrix, lies
 	pollsGlobal            bool
 	tookTicket             bool // see runRoundRobin
 	output                 []byte
@@ -51,7 +51,7 @@ type block struct {
 	mbarriers       map[uint64]*mbarrier // by address
 	pendingAsyncOps []*pendingAsyncOp
 	unfenced        memory.Bits // stored since the last proxy fence; nil if that cannot matter
-	barrierEvents   int         // to barriers of any kind
+	barrierEvents   int         // arrivals and completed waits, at barriers of any kind
 	factors         tensor.Factors
 	events          []access.Event
 
@@ -184,7 +184,7 @@ func (b *block) runRound() bool {
 	return true
 }
 
-// noteFullyWrittenArrays spares the loads from a tile that is full any further look.
+// noteFullyWrittenArrays lets loads from a fully written tile skip the check for uninitialized bytes.
 func (b *block) noteFullyWrittenArrays() {
 	for i := range b.arrays {
 		if a := &b.arrays[i]; a.allWrittenAt != b.writtenVersion && b.shared.IsWritten(memory.Span{High: a.Bytes}.Moved(a.start)) {

@@ -12,7 +12,7 @@ import (
 )
 
 // collective is an instruction that lanes run together, once all of those in
-// its mask have come to one of its kind: not necessarily to the same one.
+// its mask have reached one of its kind: not necessarily to the same one.
 type collective struct {
 	name    string
 	members simd.Reg
@@ -53,7 +53,7 @@ func (w *warp) requiredLanes(p *path) access.Mask {
 	return needed & w.live
 }
 
-// runReadyCollective runs a collective whose lanes have all come, or reports that they never
+// runReadyCollective runs a collective whose lanes have all arrived, or reports that they never
 // will. It returns false if the warp waits only at barriers.
 func (w *warp) runReadyCollective() bool {
 	var stuck *path
@@ -132,7 +132,7 @@ func (w *warp) exchange(paths []*path) {
 	w.block.spent += lanewiseCost
 }
 
-// syncLanes orders the accesses of some lanes. Exited lanes count as having come.
+// syncLanes orders the accesses of some lanes. Exited lanes count as having arrived.
 func (w *warp) syncLanes(lanes access.Mask) { w.block.races.SyncLanes(w.index, lanes|^w.live) }
 
 func (w *warp) exchangeIn(paths []*path, members *[access.WarpSize]access.Mask, fill byte, shadow func(*frame) simd.File) {
@@ -188,7 +188,7 @@ func (d *decoder) collectiveOf(result ptx.Type, sources []ptx.Type, eval exchang
 	d.emitCollective(c)
 }
 
-// shuffles give the lane to read, before it is held to the lane's own part of the warp.
+// shuffles give the lane to read, before it is clamped to the lane's own segment of the warp.
 var shuffles = map[string]func(lane, distance, first, segments int) int{
 	"up":   func(lane, distance, _, _ int) int { return lane - distance },
 	"down": func(lane, distance, _, _ int) int { return lane + distance },

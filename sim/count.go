@@ -192,7 +192,7 @@ func (w *warp) noteCopyAlignment(sides *[2]copySide, lanes [2]access.Mask) {
 	}
 }
 
-// countCopyAlignments prices the line-ups that were noted, and forgets them.
+// countCopyAlignments prices the alignments that were noted, and forgets them.
 func (b *block) countCopyAlignments() {
 	for key, hits := range b.copyAlignments {
 		var made [2]access.Access

@@ -290,7 +290,7 @@ func (d *decoder) sources(o ptx.Operand, t ptx.Type, count int) []simd.Reg {
 	return d.vectorOf(o, count, func(part ptx.Operand) simd.Reg { return d.source(part, t) })
 }
 
-// results decodes a vector of destinations, with a spare register for any "_".
+// results decodes a vector of destinations, with a scratch register for any "_".
 func (d *decoder) results(o ptx.Operand, t ptx.Type, count int) []simd.Reg {
 	return d.vectorOf(o, count, func(part ptx.Operand) simd.Reg {
 		if part.Kind == ptx.Sink {
@@ -338,10 +338,10 @@ func lowBits(bits int) uint64 { return math.MaxUint64 >> (64 - min(bits, 64)) }
 // widen returns how a result of the type fills a register: it is extended by
 // its sign, or by zeros.
 func (d *decoder) widen(t ptx.Type, to ptx.Operand) func(uint64) uint64 {
-	spare, mask := 64-t.Bits(), lowBits(t.Bits())
+	unused, mask := 64-t.Bits(), lowBits(t.Bits())
 	if t.Signed() && to.Kind == ptx.InReg && d.Types[to.Reg].Bits() > t.Bits() {
 		mask = lowBits(d.Types[to.Reg].Bits())
-		return func(v uint64) uint64 { return uint64(int64(v<<spare)>>spare) & mask }
+		return func(v uint64) uint64 { return uint64(int64(v<<unused)>>unused) & mask }
 	}
 	return func(v uint64) uint64 { return v & mask }
 }

@@ -45,7 +45,7 @@ func (a *array) record(op access.Op, span memory.Span) {
 	}
 }
 
-// noteOverrun follows an access that is out of bounds, and ends at an address.
+// noteOverrun records an access that is out of bounds, and ends at an address.
 func (l *launch) noteOverrun(a *array, end uint64) {
 	if a != nil && a.Space == ptx.Global && end > a.Base {
 		l.mutex.Lock()

@@ -44,7 +44,7 @@ func (l *launch) nextLane(lanes access.Mask) int {
 // Happens-before finds a race whichever access ran first, but with locks and flags the
 // schedule decides what is ordered. A block that zeroes a sum outside the lock looks ordered
 // if it gets the lock first, and a look-back scan never reads a partial sum if each block
-// ends before the next starts. So now blocks run together, and the last threads go first.
+// ends before the next starts. So now blocks are interleaved, and the last threads go first.
 func (l *launch) checkInterleaved(ctx context.Context, first []*block) ([]finding.Finding, error) {
 	maxSpent := int64(0)
 	for _, b := range first {
@@ -71,7 +71,7 @@ func (l *launch) checkInterleaved(ctx context.Context, first []*block) ([]findin
 
 const residentBlocks = 8
 
-// findingsWithSchedule runs a schedule of some resident blocks, and puts memory back.
+// findingsWithSchedule runs a schedule of some resident blocks, and rolls memory back.
 func (l *launch) findingsWithSchedule(ctx context.Context, schedule func(resident []*block) error) []finding.Finding {
 	var reports []*check.Report
 	_, _ = l.attempt(ctx, func(first *block) error { // whatever ends it early, its findings so far are true
@@ -116,7 +116,7 @@ func (l *launch) interleaveBackwards(resident []*block) error {
 	return nil
 }
 
-// runRoundRobin starts some neighbouring blocks, and gives each a round in turn. One that has just
+// runRoundRobin starts some neighbouring blocks, and runs a round of each until all have ended. One that has just
 // drawn a ticket from an atomic counter moves to the front, so that later tickets go first.
 func (l *launch) runRoundRobin(resident []*block, first int, backwards bool) error {
 	running := slices.Clone(resident)

@@ -22,11 +22,11 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// launch is a launch under way.
+// launch is a running launch.
 //
-// Its result is that of running the blocks one at a time, in order. They are
-// first run on all cores, which comes to the same unless one touches what
-// another writes. If that happens, memory is put back and they are run in order.
+// Its result is that of running the blocks serially, in index order. They are first run in parallel,
+// which gives the same result unless one accesses what another writes. On such a memory conflict, the
+// launch is rolled back and rerun serially.
 type launch struct {
 	device.Launch
 	program *program
@@ -36,12 +36,12 @@ type launch struct {
 
 	tracked []*array // the global arrays that it writes
 	serial  bool     // one block runs at a time
-	order   Order    // nil for index order; otherwise alone is set
+	order   Order    // nil for index order; otherwise serial is set
 
-	// Following unwritten bytes is slow. So once a block has been faulted for those that a
-	// line reads, the launch starts again, and in later blocks that line reads plain zeros.
+	// Taint tracking is slow. So once a block has a finding for the uninitialized bytes that a line reads,
+	// the launch restarts, and in later blocks that line reads untainted zeros.
 	reportedLines map[ptx.Position]int // the block, by the line
-	restartBlock  int                  // the block that ended this attempt so, or -1
+	restartBlock  int                  // the block that asked for such a restart, or -1
 	restartLines  []ptx.Position
 
 	next, finished atomic.Int64
@@ -146,7 +146,7 @@ func (l *launch) result(blocks []*block) *device.Result {
 	return result
 }
 
-// predictWrittenBuffers watches the arrays that the kernel's code says it will write.
+// predictWrittenBuffers tracks conflicts on the arrays that the kernel's code seems to write.
 // Missing one costs only time: the first write to it restarts the launch.
 func (l *launch) predictWrittenBuffers() {
 	const pointerBytes = 8
@@ -161,14 +161,14 @@ func (l *launch) predictWrittenBuffers() {
 	}
 }
 
-var errInterBlockConflict = errors.New("two blocks meet in memory")
+var errInterBlockConflict = errors.New("a memory conflict between blocks")
 
 // untrackedWriteError is a write to an array that was thought to be only read, or one that
-// makes bytes unwritten in an array that keeps no account of them.
+// makes bytes unwritten in an array that has no record of its written bytes.
 type untrackedWriteError struct{ array *array }
 
 func (e *untrackedWriteError) Error() string {
-	return "a write to " + e.array.Name + " was not foreseen"
+	return "a write to " + e.array.Name + " was not predicted"
 }
 
 func (l *launch) run(ctx context.Context) (*device.Result, error) {
@@ -302,10 +302,10 @@ func (l *launch) blockIndex(n int) int {
 	return n
 }
 
-// minBlocksToRestart are not worth starting again for.
+// minBlocksToRestart is the fewest remaining blocks that are worth a restart.
 const minBlocksToRestart = 16
 
-// requestRestart reports whether a block used unwritten bytes from a line that none was faulted for.
+// requestRestart reports whether a block used uninitialized bytes from a line that has no finding yet.
 // It then ends the attempt, unless an earlier block does.
 func (l *launch) requestRestart(b *block) bool {
 	lines := slices.DeleteFunc(b.races.UninitializedLines(), func(line ptx.Position) bool {

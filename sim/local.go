@@ -115,7 +115,7 @@ type stacks struct {
 	arrays [access.WarpSize]*array
 	named  map[laneArray]*array // the parts of them that addresses have named
 	// written lists, for each word, lanes that are known to have written all of it. That
-	// holds until the block's count of erasures changes.
+	// holds until the block's writtenVersion changes.
 	written        []access.Mask
 	writtenVersion int
 }
@@ -163,7 +163,7 @@ func (w *warp) commonOffset(t *transfer, lanes access.Mask) (at int, bounds memo
 	return at, bounds, t.named || f.Uniform(t.address, lanes)
 }
 
-// noteWrittenWords follows a transfer all of whose bytes are now written.
+// noteWrittenWords records a transfer all of whose bytes are now written.
 func (w *warp) noteWrittenWords(t *transfer, lanes access.Mask) {
 	at, _, common := w.commonOffset(t, lanes)
 	if !common {

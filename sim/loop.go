@@ -9,9 +9,9 @@ import (
 	"warpstep/sim/internal/schedule"
 )
 
-// loopCheckInterval is how often a loop is looked at: for an end, and for whether
-// others should run. A compare-and-swap loop that all lanes contend for takes far
-// fewer, so its warp stays together.
+// loopCheckInterval is the iterations between checks of a loop: for a cycle, and for whether other
+// warps should run. A compare-and-swap loop that all lanes contend for takes far fewer, so its warp
+// stays together.
 const loopCheckInterval = 256
 
 // wrongWayIterations gives a loop that can end only by overflow the time to show what else it does wrong.
@@ -20,19 +20,19 @@ const wrongWayIterations = 16 * loopCheckInterval
 // loopState is what a frame knows of one of its loops.
 type loopState struct {
 	iterations int
-	// saved is what steered the loop at an earlier turn. It is renewed at turns
-	// that are powers of two, which catches a cycle of any length (Brent's method).
+	// saved is the loop's control state at an earlier iteration. It is renewed at iterations that are
+	// powers of two, which catches a cycle of any length (Brent's method).
 	saved []uint64
 }
 
-// suspectLoop is the widest loop to turn since half of the budget was spent. If any
+// suspectLoop is the outermost loop to iterate since half of the budget was spent. If any
 // loop never ends, it is that one.
 type suspectLoop struct {
 	loop  *schedule.Loop
 	depth int
 }
 
-// loopLatch returns the end of a turn.
+// loopLatch returns the terminator that ends an iteration.
 func loopLatch(loop *schedule.Loop) func(w *warp, p *path) {
 	return func(w *warp, p *path) {
 		p.segment = loop.Start
@@ -52,7 +52,7 @@ func loopLatch(loop *schedule.Loop) func(w *warp, p *path) {
 }
 
 // cycles reports whether the lanes are back in a state that they have been in,
-// without having left the loop. They will then go round forever.
+// without having left the loop. They will then loop forever.
 func (w *warp) cycles(loop *schedule.Loop, state *loopState, p *path) bool {
 	f, now := p.frame, w.block.loopScratch[:0]
 	now = append(now, uint64(p.lanes))
@@ -73,10 +73,10 @@ func (w *warp) cycles(loop *schedule.Loop, state *loopState, p *path) bool {
 	return false
 }
 
-// budgetCheckInterval keeps a block answering within some milliseconds.
+// budgetCheckInterval lets a block notice a cancellation within some milliseconds.
 const budgetCheckInterval = 1 << 16
 
-// checkBudget holds a block to its budget.
+// checkBudget stops a block that has spent its budget.
 func (w *warp) checkBudget(loop *schedule.Loop, p *path) {
 	b, l, widest := w.block, w.block.launch, &w.longestLoop
 	if b.checkCancelled(); b.spent < l.Budget/2 {

@@ -13,7 +13,7 @@ import (
 
 // A matrix travels between memory and a fragment in two stages. Each lane moves
 // 16-byte chunks of it like any other data, with all the checks, and the elements
-// are dealt between those chunks and the lanes that hold them.
+// are permuted between those chunks and the lanes that hold them.
 
 const (
 	chunkBytes = 16
@@ -166,7 +166,7 @@ func (d *decoder) wmma() {
 		stride = d.source(d.operand(2), ptx.S32)
 	}
 	d.rejectLocal(address)
-	// The chunks are numbered along the lines, and dealt to the lanes in rounds.
+	// The chunks are numbered along the lines, and assigned to the lanes in rounds.
 	chunk := min(chunkBytes, lineBytes)
 	perLine := lineBytes / chunk
 	rounds := arith.Ceil(lines*perLine, access.WarpSize)

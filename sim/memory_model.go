@@ -13,7 +13,7 @@ import (
 
 // This file tells the race check what each instruction means in CUDA's memory model.
 
-// classifyAccesses classes the accesses that are meant to meet other threads', and
+// classifyAccesses finds the accesses that are meant for synchronization, and
 // notes which ways of ordering threads the kernel has.
 func (p *program) classifyAccesses(functions []*lower.Function) {
 	p.syncs = map[*ptx.Instruction]check.Sync{}
@@ -95,7 +95,7 @@ func (d *decoder) fence() {
 	switch scope := scopeOf(d.in.Instruction); {
 	case isFence(d.in.Instruction) && d.raceInfo.HasReleaseAcquire:
 		d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.block.races.Fence(w.index, lanes, scope) }})
-	case d.in.Has("async"): // which thread stored what is not followed, so any thread's proxy fence serves
+	case d.in.Has("async"): // which thread stored what is not tracked, so any thread's proxy fence serves
 		d.emit(&op{effect: func(w *warp, _ access.Mask) { clear(w.block.unfenced) }})
 	}
 }
@@ -194,7 +194,7 @@ func (d *decoder) checkSpeculation() {
 			w.block.races.Tick(w.index, 1)
 			for lane := range kept.Lanes() {
 				e := w.event(g.checked, lane, made.array, made.address)
-				w.block.races.CheckAccess(&e, made.array.tracker, made.array.spanAt(made.address, 0).Low, nil) // the load has claimed the bytes
+				w.block.races.CheckAccess(&e, made.array.tracker, made.array.spanAt(made.address, 0).Low, nil) // the load itself has told the conflict tracker
 			}
 			made.lanes &^= kept
 			w.speculated[g.speculativeLoad] = made

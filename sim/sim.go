@@ -1,10 +1,15 @@
-// Package sim runs PTX on the CPU, a warp at a time, counting every access as an
-// H100 would and checking for the mistakes that a GPU lets pass.
+// Package sim runs PTX on the CPU, a warp at a time, counting every access as an H100 would, and
+// checking for the mistakes that a GPU lets pass.
 //
-// Each instruction has a plain implementation, which takes one lane after
-// another and can explain whatever goes wrong. Runs of common instructions also
-// have a fast one, which handles whole warps and gives way to the plain one as
-// soon as anything is unusual.
+// A kernel is lowered as the assembler would (package lower), ordered for reconvergence (package
+// schedule), and decoded into ops (module.go, decode.go). A launch (launch.go) shares its blocks among
+// the cores; a block (block.go) runs its warps round-robin; and a warp (warp.go) runs one path of
+// converged lanes at a time. Package check is told of each access and barrier (memory_model.go), and
+// writes the findings. Uninitialized values are tracked in taint.go.
+//
+// Each instruction has a slow path, which takes one lane after another and can explain whatever goes
+// wrong (transfer_slow.go). Runs of common instructions also have a fast path, which handles whole
+// warps and falls back to the slow one as soon as anything is unusual (batch.go, transfer_fast.go).
 package sim
 
 import (
@@ -29,7 +34,7 @@ type Device struct {
 	arrays       []*array // by the number in their addresses; nil once freed
 	mapped       []*array // those at host addresses, in rising order
 	usedBytes    int
-	slowPathOnly bool  // take no fast path
+	slowPathOnly bool  // as NewReference says
 	order        Order // nil for the usual one
 }
 
@@ -38,7 +43,7 @@ type array struct {
 	access.Array
 	store *memory.Store
 	start int // in the store
-	// allWrittenAt is the block's count of erasures when all of a shared array was
+	// allWrittenAt is the block's writtenVersion when all of a shared array was
 	// last seen to be written.
 	allWrittenAt int
 

@@ -13,17 +13,17 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Reading memory that nothing wrote is no mistake in itself: compilers load whole
-// vectors, and spare threads compute sums that are thrown away. It is one when
-// the outcome depends on it. To find that out, whatever is computed from such a
-// value is also computed in a few other worlds, where the unwritten bytes hold
-// something else than zero. A value is tainted while the worlds disagree on it.
+// Uninitialized reads are tracked by shadow execution. Such a read is no mistake in itself: compilers
+// load whole vectors, and out-of-range threads compute sums that are thrown away. It is one when the
+// outcome depends on it. To find that out, whatever is computed from the value is also computed in
+// three shadow register files, where the uninitialized bytes hold a fill pattern instead of zero. A
+// value is tainted while any shadow disagrees with the real register.
 
-// fillPatterns are the unwritten bytes of the other worlds. As floats they make a
+// fillPatterns are the uninitialized bytes of each shadow. As floats they make a
 // NaN, which survives multiplication by zero, and a large number of each sign.
 var fillPatterns = [...]byte{0xff, 0x4f, 0xcf}
 
-// taint is a frame's other worlds. Their registers are up to date only where tainted.
+// taint is a frame's shadow registers. They are up to date only where tainted.
 type taint struct {
 	shadows [len(fillPatterns)]simd.File
 	lanes   []access.Mask // by slot
@@ -31,7 +31,7 @@ type taint struct {
 	count   int // of slots with a tainted lane
 }
 
-// taintCost is what running an op in every world costs against the budget.
+// taintCost is what running an op in every shadow costs against the budget.
 const taintCost = 4 * lanewiseCost
 
 func (f *frame) tainted() *taint {
@@ -80,7 +80,7 @@ func (t *taint) origin(regs []simd.Reg, lane int) (found *check.Origin) {
 	return found
 }
 
-// syncShadows brings an op's sources up to date in the other worlds.
+// syncShadows brings an op's sources up to date in the shadows.
 func (f *frame) syncShadows(o *op) {
 	t := f.tainted()
 	for _, r := range o.reads {
@@ -90,7 +90,7 @@ func (f *frame) syncShadows(o *op) {
 	}
 }
 
-// updateTaint taints those of an op's results on which the worlds disagree.
+// updateTaint taints those of an op's results on which the shadows disagree.
 func (f *frame) updateTaint(o *op, lanes access.Mask, fallback *check.Origin) {
 	t := f.taint
 	var origins [access.WarpSize]*check.Origin
@@ -171,7 +171,7 @@ func (w *warp) taintUndefined(f *frame, lanes access.Mask) {
 	}
 }
 
-// tracksLine is false once an earlier block has been faulted for the unwritten values that a line reads.
+// tracksLine is false once an earlier block has a finding for the uninitialized values that a line reads.
 func (b *block) tracksLine(line ptx.Position) bool {
 	if len(b.launch.reportedLines) == 0 {
 		return true
@@ -191,7 +191,7 @@ type byteAddress struct {
 	at    int
 }
 
-// loadTaint follows a lane's load of a value from a span.
+// loadTaint taints what a lane loads from the uninitialized bytes of a span.
 func (w *warp) loadTaint(t *transfer, lane int, from *memory.Store, span memory.Span, value *[maxWidth]byte, e *check.Event) {
 	if from == nil || from.IsWritten(span) || !w.tracksTaint(e.Instruction, e.Array) {
 		for _, move := range t.moves {
@@ -251,7 +251,7 @@ func (b *block) storedOrigin(store *memory.Store, span memory.Span) *check.Origi
 	return nil
 }
 
-// storeTaint follows a lane's store. In global memory a tainted value is a result.
+// storeTaint propagates taint through a lane's store. In global memory a tainted value is a result.
 // Elsewhere it is only being passed on, and leaves its bytes unwritten. So does the
 // unwritten part of a struct or vector that is copied whole, since it may be padding.
 func (w *warp) storeTaint(o *op, lane int, a *array, span memory.Span, value *[maxWidth]byte) {

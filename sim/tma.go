@@ -248,7 +248,7 @@ func (c *bulkCopy) movePiece(w *warp, a *array, span memory.Span, shared []byte,
 	a.store.MarkWritten(span)
 }
 
-// requireWritten reports shared memory that an instruction underway has no business reading.
+// requireWritten reports shared memory that an asynchronous instruction reads uninitialized.
 func (w *warp) requireWritten(u *pendingAsyncOp, span memory.Span, how check.Use) {
 	if b := w.block; !b.shared.IsWritten(span) {
 		e := u.Event

@@ -9,7 +9,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// transfer moves data between registers and the memory that one register
+// transfer is a load, store or atomic. It moves data between registers and the memory that one register
 // addresses. It is one instruction, or several alike that were joined.
 type transfer struct {
 	index   int // among the program's

@@ -11,13 +11,13 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// cacheEntry is what a warp remembers of its last run of a transfer.
+// cacheEntry is an inline cache: the pattern of a warp's last run of a transfer.
 type cacheEntry struct {
 	*pattern
 	bias uint64 // from the first lane's register to its offset in the array
 
-	// The pattern's bytes at this position were all written, and still are unless
-	// the block has erased some since.
+	// The pattern's bytes at this position were all written, and still are unless the block's
+	// writtenVersion has changed since.
 	writtenAt, writtenVersion int
 }
 
@@ -78,7 +78,7 @@ func (w *warp) gather(m *cacheEntry, at int) {
 	p.mover.Gather(w.frame.file, p.array.store.Data, at, stride, p.transfer.temporary || p.mover.Lanes == w.live)
 }
 
-// lookUpPattern finds the pattern for the lanes' addresses, unless the transfer must be plain.
+// lookUpPattern finds the pattern for the lanes' addresses, unless the transfer must go lane by lane.
 func (w *warp) lookUpPattern(m *cacheEntry, t *transfer, register uint64, lanes access.Mask) bool {
 	a, address := w.resolve(t.space, register+uint64(t.offset), lanes.First())
 	if a == nil || t.patternless(a) {
@@ -189,8 +189,8 @@ type patternKey struct {
 // maxPatterns bounds the memory of a kernel whose addresses follow its data.
 const maxPatterns = 1 << 13
 
-// A new pattern costs as much as many uses of it save. A transfer that keeps
-// needing new ones runs up a debt, and does without until it has paid some off.
+// A new pattern costs as much as many uses of it save. So each cache miss adds to a transfer's penalty
+// and each lookup takes 1 off. Above the limit, the transfer goes lane by lane.
 const (
 	missPenalty    = 64
 	maxMissPenalty = 256 * missPenalty
@@ -330,7 +330,7 @@ func (w *warp) transferScattered(o *op, lanes access.Mask) bool {
 	return true
 }
 
-// allLanesValid reports whether admit would have nothing to say of any lane, races apart.
+// allLanesValid reports whether checkAccess would find nothing in any lane, apart from races.
 func (b *block) allLanesValid(a *array, in *check.Instruction, addresses *simd.Column, lanes access.Mask) bool {
 	var bits, furthest uint64
 	for lane := range lanes.Lanes() {
@@ -365,7 +365,7 @@ func (w *warp) countScattered(t *transfer, a *array, addresses *simd.Column, lan
 	}
 }
 
-// moveValidLane makes a lane's access. It returns false if that meets another block's.
+// moveValidLane makes a lane's access. It returns false if that conflicts with another block's.
 func (w *warp) moveValidLane(o *op, lane int, a *array, e *check.Event) bool {
 	t, f, span := o.transfer, w.frame.file, a.spanAt(e.Address, e.Width)
 	if a.record(e.Op, span); a.tracker != nil || a.Space == ptx.Shared {

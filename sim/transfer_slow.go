@@ -8,7 +8,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// transferByLane is the plain path of one instruction's transfer.
+// transferByLane is the slow path of one instruction's transfer.
 func (w *warp) transferByLane(o *op, lanes access.Mask) {
 	t, step := o.transfer, w.steps
 	w.checkUse(o, t.address, lanes, check.Addresses)
@@ -37,7 +37,7 @@ func (w *warp) event(in *check.Instruction, lane int, a *array, address uint64) 
 	return e
 }
 
-// noteStore follows a thread's store to a span of an array's store.
+// noteStore records a thread's store to a span of an array's store.
 func (b *block) noteStore(a *array, span memory.Span) {
 	if a.Space == ptx.Global {
 		a.store.MarkWritten(span)
@@ -46,7 +46,7 @@ func (b *block) noteStore(a *array, span memory.Span) {
 	}
 }
 
-// laneCost is what a lane's plain access costs against the budget.
+// laneCost is what a lane's access on the slow path costs against the budget.
 const laneCost = 8
 
 func costOfLanes(lanes access.Mask) int64 { return int64(8+lanes.Count()) * laneCost }

@@ -40,7 +40,7 @@ type warp struct {
 	trace  access.WarpTrace
 }
 
-// path is lanes that are at the same place in the code.
+// path is converged lanes: those at the same place in the code.
 type path struct {
 	frame   *frame
 	segment int
@@ -122,7 +122,7 @@ func (p *path) runsBefore(other *path) bool {
 	return p.segment < other.segment
 }
 
-// reconverge puts a path on the list, joining it with one at the same place.
+// reconverge puts a path on the list, merged with any that is at the same place.
 func (w *warp) reconverge(p *path) {
 	for _, other := range w.paths {
 		if other.frame == p.frame && other.segment == p.segment && other.waitsAt == p.waitsAt {
@@ -173,7 +173,7 @@ func (w *warp) runSegment(p *path) {
 	w.runExit(p, s)
 }
 
-// runExit runs the end of a segment.
+// runExit runs a segment's terminator.
 func (w *warp) runExit(p *path, s *segment) {
 	taken := w.guarded(s.exit, p.lanes)
 	if s.LeavesBarriers {

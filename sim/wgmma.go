@@ -34,7 +34,7 @@ func (d *decoder) wgmma() {
 	case in.Has("commit_group"):
 		d.emit(&op{effect: func(w *warp, _ access.Mask) { w.wgmmas.committed++ }})
 	case in.Has("wait_group"):
-		// The four warps' parts end together, so one thread may speak for them all afterwards.
+		// The four warps' parts end together, so afterwards one thread's arrival may stand for them all.
 		newest := d.immediate(0)
 		d.emit(&op{effect: func(w *warp, _ access.Mask) {
 			w.recordEvent(access.Event{Kind: access.AwaitResult, Source: in.Source, CommitGroup: w.wgmmas.committed - newest})
@@ -144,7 +144,7 @@ func (f *frame) setAccumulator(r simd.Reg, sum pendingAccumulator) {
 	f.accumulators[r.Slot] = sum
 }
 
-// findAccumulators marks the registers that may hold a wgmma's sums. The compiler moves
+// findAccumulators marks the registers that may hold a wgmma's accumulators. The compiler moves
 // them about freely, and the assembler undoes that, so a move is no use of one.
 func (d *decoder) findAccumulators() {
 	movedTo := map[ptx.Reg][]ptx.Reg{}

@@ -74,12 +74,12 @@ type Site struct {
 	// each active lane gives the address of one 16-byte row of a fragment.
 	Matrix bool
 
-	// AsyncCopy marks the load and the store of cp.async, and Bypasses those of
+	// AsyncCopy marks the load and the store of cp.async, and BypassesL1 those of
 	// cp.async.cg, which goes past the L1 cache.
 	AsyncCopy, BypassesL1 bool
 
 	// An atomic in shared memory serves lanes with the same address one by one,
-	// unless it Combines them first. One that Compares takes two passes for each.
+	// unless it is Aggregated: the warp combines them first. A CompareAndSwap takes two passes for each.
 	Aggregated, CompareAndSwap bool
 }
 
@@ -110,7 +110,7 @@ func (a *Array) Holds(space ptx.Space, addr uint64) bool {
 	return space == a.Space && addr-a.Base < uint64(a.Bytes)
 }
 
-// Trace is a stretch of the accesses of one block's warps.
+// Trace is a window of the accesses of one block's warps.
 type Trace struct {
 	Arrays []Array
 	Warps  []WarpTrace

@@ -28,9 +28,8 @@ type Side struct {
 	Addr [WarpSize]uint64
 }
 
-// cachedWavefronts prices a group of cp.async.ca. The lanes are first parted by
-// their banks in shared memory, and each part again by its banks in the L1 cache,
-// where even lanes that want the same word take turns.
+// cachedWavefronts prices a group of cp.async.ca. The lanes are first split by their banks in shared
+// memory, and each part again by its banks in the L1 cache, where even lanes that want the same word are serialized.
 func (a *Access) cachedWavefronts(group Mask) (wavefronts int) {
 	for group != 0 {
 		var taken uint32
@@ -62,8 +61,8 @@ const (
 // uncachedSectors prices the load of cp.async.cg. With no L1 cache to land in, the
 // card fetches for each sector of shared memory, from each line that has a piece for it.
 func (a *Access) uncachedSectors() int {
-	var room [WarpSize][2]uint64
-	fetches := room[:0]
+	var buffer [WarpSize][2]uint64
+	fetches := buffer[:0]
 	for lane := range a.Mask.Lanes() {
 		if fetch := [2]uint64{a.Addr[lane] / LineBytes, a.Other.Addr[lane] / SectorBytes}; !slices.Contains(fetches, fetch) {
 			fetches = append(fetches, fetch)

@@ -45,8 +45,8 @@ func (a *Access) Cost() Cost {
 }
 
 func (a *Access) sectors() Cost {
-	var room [WarpSize]uint64
-	starts := room[:0]
+	var buffer [WarpSize]uint64
+	starts := buffer[:0]
 	for lane := range a.Mask.Lanes() {
 		starts = append(starts, a.Addr[lane])
 	}

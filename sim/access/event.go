@@ -11,7 +11,7 @@ type Event struct {
 	Step   int // accesses and barriers that the warp had run before
 
 	// Shared is where a copy lands or starts from, or the A and B that a
-	// multiplication reads. A stretch may have gaps.
+	// multiplication reads. A range may have gaps.
 	Shared []SharedRange
 	// Barrier is the shared address of the mbarrier involved, or 0, and Phase how
 	// many times it had completed.

@@ -122,7 +122,7 @@ type warpAccess struct {
 	*access.Access
 }
 
-// arrays yields each array in a space that the trace visits, with those visits.
+// arrays yields each array in a space that the trace accesses, with those accesses.
 func (s *advisor) arrays(space ptx.Space) iter.Seq2[*access.Array, []warpAccess] {
 	visits := map[*access.Array][]warpAccess{}
 	for warp, a := range s.accesses() {
@@ -209,7 +209,7 @@ func (f estimate) String() string {
 	return fmt.Sprintf("%s %s would fall from %s to about %s", f.space, f.unit(), grouped(f.before), grouped(f.after))
 }
 
-// advise puts a change into words, if it pays.
+// advise describes a change, if it saves enough.
 func (f estimate) advise(kind Kind, change string) []Advice {
 	if !f.isWorthwhile() {
 		return nil

@@ -114,7 +114,7 @@ func (s *advisor) vectorize(strided []*access.Array) []Advice {
 		return nil
 	}
 	return s.predict(ptx.Global, arrays, changed, unchanged).advise(Vectorize, fmt.Sprintf(
-		"Each thread moves neighbouring elements of %s one by one, and each time the warp pays for the same sectors. "+
+		"Each thread moves neighbouring elements of %s one by one, and each time the warp requests the same sectors. "+
 			"Where rows are a multiple of 16 bytes, move them as one vector, such as a float4", names(arrays)))
 }
 

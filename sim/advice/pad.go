@@ -34,7 +34,7 @@ func (s *advisor) pad() (advice []Advice) {
 		if declared.Outer != "" {
 			// A longer row is the simpler change, so it may save a little less.
 			if f, padding := s.bestPadding(array, repeats, declared.Columns*declared.ElementBytes); f.isWorthwhile() && 4*(f.before-f.after) >= 3*(best.before-best.after) {
-				best, change = f, fmt.Sprintf("Lanes reach into different rows of %s, and meet in the same banks. Lengthen its rows: declare %[1]s%s[%d]",
+				best, change = f, fmt.Sprintf("Lanes access different rows of %s, and conflict in the same banks. Lengthen its rows: declare %[1]s%s[%d]",
 					array.Name, declared.Outer, declared.Columns+padding/declared.ElementBytes)
 			}
 		}
@@ -43,7 +43,7 @@ func (s *advisor) pad() (advice []Advice) {
 	return advice
 }
 
-// repeated is an access and how often it was made. Each turn of a loop over tiles
+// repeated is an access and how often it was made. Each iteration of a loop over tiles
 // makes the same ones in shared memory.
 type repeated struct {
 	*access.Access
@@ -177,11 +177,11 @@ func describePadding(array *access.Array, outer string, visits []warpAccess, pit
 	bytes, units := element(array, visits)
 	stride, extra := pitch/bytes, padding/bytes
 	longer := func(elements int) int { return elements + arith.Ceil(elements, stride)*extra }
-	why := fmt.Sprintf("Lanes reach into %s at a stride of %d %s, and meet in the same banks. Leave %d unused after every %[2]d: ", array.Name, stride, units, extra)
+	why := fmt.Sprintf("Lanes access %s at a stride of %d %s, and conflict in the same banks. Leave %d unused after every %[2]d: ", array.Name, stride, units, extra)
 	index := fmt.Sprintf("i into i + i / %d * %d", stride, extra)
 	if outer != "" && array.Columns%stride == 0 {
-		return why + fmt.Sprintf("declare %s%s[%d], and turn its last index %s", array.Name, outer, longer(array.Columns), index)
+		return why + fmt.Sprintf("declare %s%s[%d], and change its last index %s", array.Name, outer, longer(array.Columns), index)
 	}
-	return why + fmt.Sprintf("if that is a row, declare it %d long. If not, make room for %d %s in all, and turn the flat index %s",
+	return why + fmt.Sprintf("if that is a row, declare it %d long. If not, make room for %d %s in all, and change the flat index %s",
 		stride+extra, longer(array.Bytes/bytes), units, index)
 }

@@ -151,7 +151,7 @@ func rowWidth(histories map[siteKey]*history, threads int) int {
 }
 
 // uniformStrideLength counts the leading threads whose first addresses are evenly spaced. It
-// is 0 when they say nothing: all are the same, or a thread stays away.
+// is 0 when they say nothing: all are the same, or a thread makes no access.
 func (h *history) uniformStrideLength(threads int) int {
 	var stride, before uint64
 	for thread := range threads {

@@ -97,8 +97,8 @@ type Launch struct {
 	SharedArrays []Buffer
 	Facts        Facts
 
-	// Budget is how many steps the simulator lets a block take before it calls a
-	// loop endless, or 0 for DefaultBudget. A step is about one warp instruction.
+	// Budget is how many steps the simulator lets a block take before it calls a loop infinite, or 0 for
+	// DefaultBudget. A step is about one warp instruction.
 	Budget int64
 
 	// Progress, when set, hears how many blocks have finished, from any goroutine.
@@ -126,7 +126,7 @@ type SubscriptWarning struct {
 // EarlyReturn is a branch of an if, a loop or a switch that holds a return statement.
 type EarlyReturn struct{ Condition, Body Lines }
 
-// Lines is a stretch of a source file.
+// Lines is a range of lines in a source file.
 type Lines struct{ First, Last int }
 
 // Has reports whether the line is among them.

@@ -10,7 +10,7 @@ import (
 // An access moves at most four elements.
 const maxElements = 4
 
-// mergeBarrier is which neighbours an instruction keeps from merging.
+// mergeBarrier says which accesses cannot be merged across an instruction.
 type mergeBarrier uint8
 
 const (
@@ -75,7 +75,7 @@ func addressOperand(in *ptx.Instruction) ptx.Operand {
 	return operand(in, 1)
 }
 
-// window is an aligned stretch of memory that one access could cover.
+// window is an aligned range of memory that one access could cover.
 type window struct {
 	op           access.Op
 	space        ptx.Space

@@ -7,7 +7,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// A scan starts by hoping that every register is aligned, and is repeated until
+// A scan starts by assuming that every register is aligned, and is repeated until
 // that is no longer contradicted. Real kernels need three or four passes.
 const maxPasses = 12
 

@@ -10,7 +10,7 @@ import (
 // of the PTX, which drivers ignore and where no inline PTX can put one.
 type Assembled map[int][]Region
 
-// Region is a stretch of SASS that came from one basic block. A loop may have
+// Region is a run of SASS that came from one basic block. A loop may have
 // several, such as its peeled iterations, its unrolled body and its remainder.
 type Region struct {
 	Copies int  `json:"copies"` // of the block

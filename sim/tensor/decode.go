@@ -58,7 +58,7 @@ func ProductOf(in *ptx.Instruction) (*Product, error) {
 	types, shape := in.Types(), shapeOf(in)
 	if in.Mnemonic == "wmma" {
 		layout, shapes = WMMA, wmmaShapes
-		if len(types) == 2 { // half inputs go without saying
+		if len(types) == 2 { // f16 inputs are implied
 			types = []ptx.Type{types[0], ptx.F16, ptx.F16, types[1]}
 		}
 	}

@@ -68,7 +68,7 @@ func WMMA(role Role, shape Shape, t ptx.Type) Fragment {
 		f.Transposed, f.stack = true, 2
 	}
 	if t == ptx.F16 && role != Accumulator {
-		f.Registers = 8 // as the first Tensor Cores needed; the spare ones repeat
+		f.Registers = 8 // as the first Tensor Cores needed; the unused ones repeat
 	}
 	return f
 }

@@ -45,9 +45,9 @@ type Factors struct {
 }
 
 // Chunks lists the offsets of a matrix in shared memory: of count rows of A or
-// columns of B, from the first on. The list may take the room of an old one.
-func (p *GroupProduct) Chunks(room []int, d Descriptor, kMajor bool, first, count int) []int {
-	chunks := room[:0]
+// columns of B, from the first on. The list reuses the buffer.
+func (p *GroupProduct) Chunks(buffer []int, d Descriptor, kMajor bool, first, count int) []int {
+	chunks := buffer[:0]
 	for i := range count * depthBytes / ChunkBytes {
 		if kMajor {
 			chunks = append(chunks, d.Chunk(true, first+i/2, i%2))

@@ -92,7 +92,7 @@ var adviceCases = []struct {
 				C[j * 32 + x] = v.x * v.y * v.z * v.w;
 				__syncthreads();
 			}`,
-		kind: advice.Pad, line: 7, says: "384 floats in all, and turn the flat index i into i + i / 8 * 4",
+		kind: advice.Pad, line: 7, says: "384 floats in all, and change the flat index i into i + i / 8 * 4",
 		fix: []string{"s[256]", "s[384]", "s[i]", "s[i + i / 8 * 4]"},
 	},
 	{

@@ -33,7 +33,7 @@ var ringMistakes = map[string]struct {
 	"too many bytes":       {"Expect(sizeof(Stage))", "Expect(2 * sizeof(Stage))", finding.Barrier, "full[s].wait", "16,384 bytes more than came"},
 	"too few bytes":        {"Expect(sizeof(Stage))", "Expect(sizeof(Stage::A))", finding.Barrier, "full[s].wait", "bytes fewer than came"},
 	"too many arrivals":    {"init(CONSUMERS * 4)", "init(CONSUMERS * 128)", finding.Barrier, "empty[s].wait", "lacks 124 of its 128 arrivals"},
-	"stage returned early": {"awaitBatches<1>(sum);", "", finding.Race, "A.copy", "wgmma.wait_group before the stage is handed back"},
+	"stage returned early": {"awaitBatches<1>(sum);", "", finding.Race, "A.copy", "wgmma.wait_group before the stage is released"},
 	"sums read early":      {"awaitBatches<0>(sum);", "", finding.Race, "", "before reading the accumulators"},
 	"no first barrier":     {"__syncthreads();", "", finding.Race, "full[s].", "Put __syncthreads()"},
 }

@@ -28,7 +28,7 @@ var functions = map[string]func(float64) float64{
 	"cos": func(x float64) float64 { return math.Cos(reduceAngle(x)) },
 }
 
-// reduceAngle loses what the GPU loses, which counts turns in single precision.
+// reduceAngle loses what the GPU loses, which counts revolutions in single precision.
 func reduceAngle(x float64) float64 {
 	turns := single.value(single.round(x*float64(float32(1/(2*math.Pi))), towardZero))
 	return (turns - math.Trunc(turns)) * (2 * math.Pi)

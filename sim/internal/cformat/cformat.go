@@ -120,15 +120,15 @@ func (s spec) sign(negative bool) string {
 }
 
 func (s spec) integer(args *arguments) string {
-	size, spare := 8, 0
+	size, unused := 8, 0
 	if narrow, ok := map[string]int{"": 32, "h": 48, "hh": 56}[s.length]; ok {
-		size, spare = 4, narrow
+		size, unused = 4, narrow
 	}
-	bits := args.take(size) << spare
-	magnitude, prefix, base := bits>>spare, "", 10
+	bits := args.take(size) << unused
+	magnitude, prefix, base := bits>>unused, "", 10
 	switch s.verb {
 	case 'd', 'i':
-		value := int64(bits) >> spare
+		value := int64(bits) >> unused
 		if prefix, magnitude = s.sign(value < 0), uint64(value); value < 0 {
 			magnitude = -magnitude
 		}

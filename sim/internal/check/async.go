@@ -7,10 +7,10 @@ import (
 	"warpstep/sim/finding"
 )
 
-// Unit is what carries out an access.
+// Unit is the hardware that carries out an access.
 type Unit uint8
 
-// The units. All but a thread's own work on after their instruction.
+// The units. All but Synchronous may still be using memory after their instruction has retired.
 const (
 	Synchronous Unit = iota
 	CpAsync
@@ -21,11 +21,11 @@ const (
 func (in *Instruction) waitFix() string {
 	switch {
 	case in.Unit == Wgmma:
-		return "Call wgmma.commit_group and wgmma.wait_group before the stage is handed back or overwritten."
+		return "Call wgmma.commit_group and wgmma.wait_group before the stage is released or overwritten."
 	case in.Unit == TMA && in.Op == access.Load:
 		return "Call cp.async.bulk.commit_group and cp.async.bulk.wait_group.read in the thread that started the copy, before the buffer is reused."
 	case in.Unit == TMA:
-		return "Wait on the copy's mbarrier, with the parity of this round, before using the stage. __syncthreads() does not wait for copies."
+		return "Wait on the copy's mbarrier, with the parity of this phase, before using the stage. __syncthreads() does not wait for copies."
 	}
 	return "Commit the copy and wait for its group (cp.async.wait_group, or __pipeline_wait_prior), then call __syncthreads(). A barrier alone does not wait for copies."
 }
@@ -49,7 +49,7 @@ func (r *Report) MissingWait(e Event, earlier *Instruction, starter finding.Thre
 // MissingWgmmaWait reports a use of a wgmma's result that may not be there yet.
 func (r *Report) MissingWgmmaWait(g ThreadGroup, wgmma *Instruction) {
 	if r.isNew(findingKey{kind: finding.Race, hazard: missingWait, with: wgmma}) {
-		r.addFor(finding.Race, g, fmt.Sprintf("%s use sums that the wgmma on %s may still be computing.", r.groupName(g), lineName(wgmma.Source, g.At)),
+		r.addFor(finding.Race, g, fmt.Sprintf("%s use accumulators that the wgmma on %s may still be computing.", r.groupName(g), lineName(wgmma.Source, g.At)),
 			"Call wgmma.commit_group, and wgmma.wait_group for that group, before reading the accumulators.",
 			finding.Note{Position: wgmma.Source, Text: "this was not waited for"})
 		r.entries[len(r.entries)-1].hazard = missingWait
@@ -62,7 +62,7 @@ func (r *Report) MissingProxyFence(e Event) {
 		return
 	}
 	f := newFinding(finding.Race, &e)
-	f.Message = fmt.Sprintf("In block %s, %s reads %s, which ordinary stores wrote. It takes another path to shared memory, and may not see them yet.",
+	f.Message = fmt.Sprintf("In block %s, %s reads %s, which ordinary stores wrote. It reads through the async proxy, and may not see them yet.",
 		r.grid.Name(e.Thread.Block), e.noun(), e.element())
 	f.Fix = "Put fence.proxy.async after the stores and before the barrier, in every thread that stores."
 	r.entries = append(r.entries, entry{Finding: f, hazard: missingFence})
@@ -98,15 +98,15 @@ func (r *Report) UninitializedMbarrier(g ThreadGroup) {
 // ExtraArrival reports more arrivals in a phase than an mbarrier was made for.
 func (r *Report) ExtraArrival(g ThreadGroup, expected int) {
 	r.addFor(finding.Barrier, g, fmt.Sprintf("%s arrives at an mbarrier that has already had the %d arrivals of its phase.", r.groupName(g), expected),
-		"Give mbarrier.init the number of arrivals that each round really has.")
+		"Give mbarrier.init the number of arrivals that each phase really has.")
 }
 
-// MbarrierDeadlock reports a block all of whose warps wait in vain.
+// MbarrierDeadlock reports a block all of whose warps wait for mbarriers that can never complete.
 func (r *Report) MbarrierDeadlock(g ThreadGroup, missing, expected, missingBytes int) {
-	lack, fix := fmt.Sprintf("lacks %d of its %d arrivals", missing, expected), "Check the count given to mbarrier.init, and that the parity flips each time round the ring."
+	lack, fix := fmt.Sprintf("lacks %d of its %d arrivals", missing, expected), "Check the count given to mbarrier.init, and that the parity flips on each pass over the stages."
 	if missingBytes != 0 {
 		lack = fmt.Sprintf("was told to expect %s bytes more than came", finding.Count(missingBytes))
-		if fix = "Give expect_tx the bytes of all the boxes that are copied in the round, whole even where they overhang."; missingBytes < 0 {
+		if fix = "Give expect_tx the bytes of all the boxes that are copied in the phase, whole even where they overhang."; missingBytes < 0 {
 			lack = fmt.Sprintf("was told to expect %s bytes fewer than came", finding.Count(-missingBytes))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// A guard, a larger array or a zero will silence almost any finding about memory, whatever
+// A bounds check, a larger array or a zero will silence almost any finding about memory, whatever
 // its cause. So each fix here needs evidence of its own, and without that there is none.
 
 // LocalArray is what a local array is called, since the PTX does not keep its name.
@@ -90,7 +90,7 @@ func (e *Event) indexCause() (evidence, fix string) {
 			return fmt.Sprintf(" The index overflows int: %s does not fit in one, and wraps to %s.", finding.Count(index+wrap), finding.Count(index)),
 				"Compute the index in size_t, from its first factor on: (size_t)row * width + column."
 		case index < wrap && index >= wrap-nearZero:
-			return fmt.Sprintf(" The index is %d, wrapped round because it is unsigned, as threadIdx and blockIdx are.", index-wrap), ""
+			return fmt.Sprintf(" The index is %d, wrapped around because it is unsigned, as threadIdx and blockIdx are.", index-wrap), ""
 		}
 	}
 	switch {
@@ -105,7 +105,7 @@ func (e *Event) indexCause() (evidence, fix string) {
 const whereSharedBytesGo = "shared(...) in the launch comment, or --shared; in a program, the third number in <<<...>>>."
 
 // blameBlockSize adds to a finding, when the block's last thread goes out of bounds too and its
-// index is just its own number. The access then has no guard, and the block is too large for the array.
+// index is just its own number. The access then has no bounds check, and the block is too large for the array.
 func (r *Report) blameBlockSize(e *Event) {
 	i := slices.IndexFunc(r.entries, func(earlier entry) bool {
 		return earlier.Kind == finding.OutOfBounds && earlier.Position == e.Source && earlier.Thread.Block == e.Thread.Block && earlier.array() == e.Array.Name
@@ -123,7 +123,7 @@ func (r *Report) blameBlockSize(e *Event) {
 		f.Message += fmt.Sprintf(" Each thread of a block of %v uses the element of its own number.", r.block)
 		f.Fix = "Make the block and the array agree: take both sizes from one constant."
 	case e.Array.Space == ptx.Global && overhang > 0:
-		f.Message += fmt.Sprintf(" The grid reaches %d past the array, and no guard stops its spare threads.", overhang)
+		f.Message += fmt.Sprintf(" The grid reaches %d past the array, and no bounds check stops its extra threads.", overhang)
 		f.Fix = "Let only the threads inside the problem make this access, as in if (i < n), or if (row < rows && column < columns)."
 	}
 }
@@ -142,7 +142,7 @@ func (r *Report) gridOverhang(t finding.Thread, row, rows int64) int64 {
 }
 
 // OutsideRow reports an access that is inside a shared array, but not in the row of
-// its neighbours. Theirs is othersRow after its own.
+// its neighbours. Their row is its own plus othersRow.
 func (r *Report) OutsideRow(e Event, shape device.Buffer, othersRow int) {
 	if !r.isNew(findingKey{kind: finding.OutOfBounds, in: e.Instruction, array: e.Array.Name}) {
 		return

@@ -8,7 +8,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// ThreadGroup is some threads of a block that stand at one line.
+// ThreadGroup is some threads of a block that are at one line.
 type ThreadGroup struct {
 	At    ptx.Position
 	First finding.Thread
@@ -38,9 +38,9 @@ func (r *Report) DivergentBarrier(a, b ThreadGroup) {
 		sameBarrier, finding.Note{Position: b.At, Text: "the others wait here"})
 }
 
-// SkippedBarrier reports threads that went round a barrier and worked on.
+// SkippedBarrier reports threads that skipped a barrier and ran the code after it.
 func (r *Report) SkippedBarrier(waiting, skipping ThreadGroup) {
-	r.addFor(finding.Barrier, waiting, fmt.Sprintf("the barrier on %s holds %s, while %s went past it to %s without waiting.",
+	r.addFor(finding.Barrier, waiting, fmt.Sprintf("the barrier on %s holds %s, while %s skipped it and ran on to %s without waiting.",
 		lineName(waiting.At, waiting.At), r.groupName(waiting), r.groupName(skipping), lineName(skipping.At, waiting.At)),
 		sameBarrier, finding.Note{Position: skipping.At, Text: "the others carry on here"})
 }

@@ -1,5 +1,3 @@
-// Package check finds races among the accesses that the simulator reports to it,
-// and words every mistake that a running kernel can make.
 package check
 
 import (
@@ -29,7 +27,7 @@ type Instruction struct {
 	Function *ptx.Function
 }
 
-// Event is one thread's access.
+// Event is one thread's access, at one address.
 type Event struct {
 	*Instruction
 	Thread  finding.Thread

@@ -12,10 +12,11 @@ import (
 // each warp describes that. Everything finer (part of a warp, a named barrier, an mbarrier,
 // a flag) passes vector clocks from thread to thread.
 
-// epoch says who made an access, and when. Its zero value is nobody.
+// epoch identifies an access: the thread that made it, and its warp's clock then. Clocks start at 1,
+// so the zero epoch stands for no access.
 type epoch struct {
 	block, clock uint32
-	packed       uint32 // the instruction, the thread, and the bits below
+	packed       uint32 // from the top: the two flag bits, the instruction's index, the thread
 }
 
 const (
@@ -36,7 +37,7 @@ func (s epoch) instruction() int {
 	return int(s.packed &^ (sameValueBit | overwritesReadBit) >> threadBits)
 }
 
-// isOtherThread reports whether the stamp is somebody's, and not of the same thread as now.
+// isOtherThread reports whether the epoch is an access by another thread than now's.
 func (s epoch) isOtherThread(now epoch) bool {
 	return s.clock != 0 && (s.block != now.block || s.thread() != now.thread())
 }
@@ -60,12 +61,12 @@ func (s epoch) distance(other epoch) distance {
 	return inWarp
 }
 
-// happensBefore is happens-before as of some point in the running block. Shared memory is checked
-// later than it is accessed, so it has an order of its own that lags behind.
+// happensBefore is the relation as of some point in the running block. Accesses to shared memory are
+// checked later than they are made, so it has a copy of its own that lags behind.
 type happensBefore struct {
 	block        uint32
-	lastBarrier  clockArray // at the last __syncthreads
-	lastSyncWarp clockArray // at each warp's last __syncwarp of all its lanes
+	lastBarrier  clockArray // each warp's clock at the last __syncthreads
+	lastSyncWarp clockArray // and at its last __syncwarp of all its lanes
 	*views
 }
 
@@ -74,6 +75,7 @@ func (o *happensBefore) concurrent(earlier epoch, thread int) bool {
 	return earlier.clock != 0 && o.unordered(earlier, thread)
 }
 
+// unordered is concurrent for an epoch that is known not to be zero.
 func (o *happensBefore) unordered(earlier epoch, thread int) bool {
 	if warp := earlier.warp(); earlier.block == o.block {
 		if earlier.thread() == thread || earlier.clock <= o.lastBarrier[warp] || warp == thread/access.WarpSize && earlier.clock <= o.lastSyncWarp[warp] {
@@ -88,7 +90,8 @@ func (o *happensBefore) precedesBlock(earlier epoch) bool {
 	return earlier.block == o.block && earlier.clock <= o.lastBarrier[earlier.warp()] || o.atBarrier.covers(earlier, o.levels)
 }
 
-// markOverwrite marks a store if a cell has a reader. In shared memory, one before the last barrier no longer matters.
+// markOverwrite sets a store's overwritesReadBit if its cell has a reader. In shared memory, one
+// before the last barrier no longer matters.
 func (o *happensBefore) markOverwrite(reader, store epoch, shared bool) epoch {
 	if reader.clock != 0 && (!shared || reader.clock > o.lastBarrier[reader.warp()]) {
 		store.packed |= overwritesReadBit
@@ -96,7 +99,9 @@ func (o *happensBefore) markOverwrite(reader, store epoch, shared bool) epoch {
 	return store
 }
 
-// View is what a thread knows beyond its barriers, or what threads pool where they synchronize.
+// View is a thread's vector clocks, as in view-based models of release and acquire: the accesses that
+// happen before its next one by other means than full barriers. A synchronization object, such as an
+// mbarrier, holds the join of the views that were released to it.
 type View struct {
 	// acquired and observed both happen before the thread's next access. The second came from
 	// other blocks, by a flag with no fence after it, so the SM's L1 cache may lag behind it.
@@ -105,9 +110,11 @@ type View struct {
 	fenced [2]fenceClock
 }
 
+// fenceClock is a thread's vector clock at a fence. Its own entry is added lazily, since few fences
+// are followed by a release.
 type fenceClock struct {
 	visible *vectorClock
-	clock   uint32 // unless 0, the thread's own accesses up to it are still to be added to known
+	clock   uint32 // unless 0, the thread's own accesses up to it are still to be added to visible
 }
 
 func (v *View) covers(s epoch, levels int) bool {
@@ -118,7 +125,7 @@ func (v *View) covers(s epoch, levels int) bool {
 type views struct {
 	levels    int    // of the vector clocks' trees
 	threads   []View // made on first use
-	atBarrier View   // what every thread knew at the last barrier
+	atBarrier View   // the join of all threads' views at the last barrier
 
 	used       bool        // by this block
 	changed    bool        // since the last barrier
@@ -138,7 +145,7 @@ func (o *happensBefore) start(block int) {
 	}
 }
 
-// joinView adds another view, whose fences have no clock left to add, to v.
+// joinView joins another view into v. The other's fences must have no clock left to add.
 func (s *views) joinView(v, other *View) {
 	v.acquired, v.observed = s.joinCaches[0].join(v.acquired, other.acquired), s.joinCaches[1].join(v.observed, other.observed)
 	for scope := range v.fenced {
@@ -156,7 +163,8 @@ func (o *happensBefore) blockClock(warps clockArray, warp int, lanes *clockArray
 	return treeOfBlock(leaf, o.block, o.levels)
 }
 
-// clockOfLanes is what some lanes have done up to a clock, and what barriers order before that.
+// clockOfLanes is the vector clock that covers some lanes' accesses up to a clock, and all that
+// barriers order before them.
 func (o *happensBefore) clockOfLanes(warp int, lanes access.Mask, clock uint32) *vectorClock {
 	warps := o.lastBarrier
 	switch warps[warp] = max(warps[warp], o.lastSyncWarp[warp]); lanes {
@@ -173,7 +181,7 @@ func (o *happensBefore) clockOfLanes(warp int, lanes access.Mask, clock uint32) 
 	return o.blockClock(warps, warp, nil)
 }
 
-// joinViewsInto adds the views of some lanes to one.
+// joinViewsInto joins the views of some lanes into one.
 func (o *happensBefore) joinViewsInto(into *View, warp int, lanes access.Mask) {
 	if !o.used {
 		return
@@ -197,8 +205,8 @@ func (o *happensBefore) joinViewsInto(into *View, warp int, lanes access.Mask) {
 	}
 }
 
-// viewsToUpdate returns a warp's views, to be changed. The check of shared memory catches up
-// first, since it must judge its accesses by the views that they were made with.
+// viewsToUpdate returns a warp's views, of which the caller will change some lanes. The shared-memory
+// log is replayed first, since its accesses must be judged by the views that they were made with.
 func (r *RaceDetector) viewsToUpdate(warp int, lanes access.Mask) []View {
 	s := r.global.views
 	if r.replayLog(); s.threads == nil {
@@ -261,14 +269,15 @@ func (r *RaceDetector) SyncWarps(warps access.Mask) {
 	}
 }
 
-// releaseKey is a call of Publish. When each lane arrives at an mbarrier, all but the first repeat it.
+// releaseKey identifies a call of ReleaseTo. When each lane arrives at an mbarrier, all but the first repeat it.
 type releaseKey struct {
 	to    *View
 	warp  int
 	clock uint32
 }
 
-// ReleaseTo adds to a view what a warp has done, and all that is ordered before that.
+// ReleaseTo is a release: it joins a warp's accesses so far, and all that happens before them, into a
+// synchronization object's view.
 func (r *RaceDetector) ReleaseTo(warp int, to *View) {
 	if now := (releaseKey{to, warp, r.clocks[warp]}); now != r.lastRelease {
 		r.lastRelease = now
@@ -277,7 +286,7 @@ func (r *RaceDetector) ReleaseTo(warp int, to *View) {
 	}
 }
 
-// AcquireFrom orders all that a view holds before what the warp does next.
+// AcquireFrom is an acquire: all that was released to the view happens before what the warp does next.
 func (r *RaceDetector) AcquireFrom(warp int, from *View) {
 	views := r.viewsToUpdate(warp, access.AllLanes)
 	for lane := range views {

@@ -9,11 +9,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// RaceDetector watches the accesses of one block after another.
-//
-// Two accesses race if they touch the same byte, from different threads, one of them
-// writes, neither happens before the other (order.go), and they are not both meant
-// for synchronization (flag.go). That holds whichever of them the simulator ran first.
+// RaceDetector checks the accesses of one block after another, on one goroutine. The package's comment explains how.
 type RaceDetector struct {
 	Kernel
 	report *Report
@@ -28,24 +24,24 @@ type RaceDetector struct {
 	raced       []racedArray
 	raceEvidence
 
-	// serial says that these are all the blocks, and that each is checked against those
-	// before it. Otherwise Touch refuses an access that meets another block's.
+	// serial says that this detector sees all the blocks, and checks each against those before it.
+	// Otherwise CheckAccess refuses an access that conflicts with another block's.
 	serial        bool
-	keepAllEpochs bool // two accesses cannot stand for all the concurrent ones
+	keepAllEpochs bool // two epochs cannot stand for all of a cell's concurrent accesses; see accessSet
 }
 
 // Kernel is what the race check knows of the code.
 type Kernel struct {
 	Instructions []*Instruction // by Index
-	// HasFence says that it has a fence or a release, and Flags that it also has a read that could observe one.
+	// HasFence says that it has a fence or a release, and HasReleaseAcquire that it also has a read that could observe one.
 	HasFence, HasReleaseAcquire bool
-	// BranchesOnFlag says that it branches on an atomic, a flag or a peek.
+	// BranchesOnFlag says that it branches on an atomic, a flag or a Precheck load.
 	BranchesOnFlag bool
 	// HasPartialBarrier says that it can synchronize part of a block or of a warp.
 	HasPartialBarrier bool
 }
 
-// NewRaceDetector prepares to watch blocks that have the given shared memory.
+// NewRaceDetector prepares to check blocks that have the given shared memory.
 func NewRaceDetector(report *Report, kernel Kernel, shared *memory.Store, serial bool) *RaceDetector {
 	r := &RaceDetector{
 		Kernel: kernel, report: report, warps: arith.Ceil(report.block.Count(), access.WarpSize),
@@ -83,12 +79,12 @@ func (r *RaceDetector) shadowOf(tracker *memory.ConflictTracker) *shadow {
 	return s
 }
 
-// Tick counts memory instructions of a warp. The last one's lanes may then call Touch.
+// Tick advances a warp's clock by some memory instructions. CheckAccess may then be called for the last one's lanes.
 func (r *RaceDetector) Tick(warp, instructions int) { r.clocks[warp] += uint32(instructions) }
 
 // CheckAccess checks one thread's aligned access, at a position in a store, before it
-// is made. The claims are nil for shared memory; value is what a store writes.
-// It returns false if the launch must be run again with one block at a time.
+// is made. The tracker is nil for shared memory; value is what a store writes.
+// It returns false if the launch must be rolled back and rerun serially.
 func (r *RaceDetector) CheckAccess(e *Event, tracker *memory.ConflictTracker, at int, value []byte) bool {
 	span, clock := memory.Span{Low: at, High: at + e.Width}, r.clocks[e.Thread.Thread/access.WarpSize]
 	if tracker == nil {
@@ -106,11 +102,13 @@ func (r *RaceDetector) CheckAccess(e *Event, tracker *memory.ConflictTracker, at
 	return true
 }
 
-// TrackMisaligned is Touch without the check, for an access to global memory that is not aligned.
+// TrackMisaligned is CheckAccess for a misaligned access to global memory, which may conflict with
+// another block's but is not checked for races.
 func (r *RaceDetector) TrackMisaligned(tracker *memory.ConflictTracker, span memory.Span, op access.Op) bool {
 	return r.shadowOf(tracker).track(span, 1, op)
 }
 
+// checkCells is the exact check. It compares an access with each conflicting epoch in its cells, and then records it.
 func (r *RaceDetector) checkCells(o *happensBefore, s *shadow, e *Event, clock uint32, at int, value []byte) {
 	if e.Speculative || r.overRaceLimit(e.Array) {
 		return
@@ -151,13 +149,14 @@ func (c *cellAccess) report(m hazard, earlier epoch) {
 	c.detector.reportRace(c.hb, m, earlier, c.Event, c.now)
 }
 
-// exempt reports whether the access may meet earlier ones of a class without being ordered after them.
+// exempt reports whether the access may be concurrent with earlier ones of a class, and not race.
 func (c *cellAccess) exempt(op access.Op, class AccessClass) bool {
 	return bothSynchronize(class, c.AccessClass, c.Array.Space, c.page, c.cell) ||
 		op != access.Load && class.Strength >= Volatile && c.page.hasPolled(c.cell, c.hb, c.now.thread())
 }
 
-// checkLastStore returns true if the access only stores the value that another thread has just stored.
+// checkLastStore checks the access against the cell's last store. It returns true if the access only
+// stores the value that another thread has just stored.
 func (c *cellAccess) checkLastStore(unchanged bool) bool {
 	write := c.page.writes[c.cell]
 	switch {
@@ -177,6 +176,7 @@ func (c *cellAccess) checkLastStore(unchanged bool) bool {
 	return false
 }
 
+// checkStrong checks the access against the cell's atomics and other accesses that are not weak.
 func (c *cellAccess) checkStrong(conflictsWithReads bool) {
 	for s := range c.page.strong {
 		set := &c.page.strong[s]
@@ -205,6 +205,7 @@ func (c *cellAccess) checkScope(set *accessSet) {
 	}
 }
 
+// checkSet reports the hazard if any epoch in the set is concurrent with the access.
 func (c *cellAccess) checkSet(set *accessSet, m hazard) {
 	raced := false
 	for _, earlier := range set.latest(c.cell) {
@@ -220,7 +221,7 @@ func (c *cellAccess) checkSet(set *accessSet, m hazard) {
 	}
 }
 
-// record adds the access to the shadow.
+// record adds the access's epoch to shadow memory.
 func (c *cellAccess) record(sameValue bool) {
 	p, i, keepAllEpochs := c.page, c.cell, c.detector.keepAllEpochs
 	switch {
@@ -262,7 +263,7 @@ func (c *cellAccess) recordStore() {
 	}
 }
 
-// synchronize treats the cell as a flag.
+// synchronize treats the cell as a flag: an observing read acquires from it, and a write releases to it.
 func (c *cellAccess) synchronize() {
 	r, p := c.detector, c.page
 	if r.noteWait(c.Event, c.now); !r.HasReleaseAcquire {

@@ -7,9 +7,9 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// A kernel with a missing barrier races at nearly every access, and looking at each
-// would make it a hundred times slower. So a block stops looking at an array once so
-// many accesses to it have raced. The first block, which shows most mistakes, looks longest.
+// A kernel with a missing barrier races at nearly every access, and checking each would make it a
+// hundred times slower. So a block stops checking an array once this many accesses to it have raced.
+// The first block, which shows most mistakes, has the highest limit.
 const (
 	firstBlockRaceLimit = 1 << 18
 	racesPerThreadLimit = 4 // for each thread
@@ -50,7 +50,7 @@ func (r *RaceDetector) overRaceLimit(a *access.Array) bool {
 }
 
 // ExplainsUninitialized reports whether the block had a race on a shared array before a warp's latest
-// instruction. Unwritten bytes in it then need no following: Merge would drop that finding.
+// instruction. Its uninitialized bytes then need no tracking: Merge would drop that finding.
 func (r *RaceDetector) ExplainsUninitialized(a *access.Array, warp int) bool {
 	if a.Space != ptx.Shared {
 		return false
@@ -62,7 +62,7 @@ func (r *RaceDetector) ExplainsUninitialized(a *access.Array, warp int) bool {
 	return raced != nil && (raced.first.warp() != warp || raced.first.clock < r.clocks[warp])
 }
 
-// UninitializedLines lists the lines from which the block has used unwritten values that no race of its own explains.
+// UninitializedLines lists the lines from which the block has used uninitialized values that no race of its own explains.
 func (r *RaceDetector) UninitializedLines() (lines []ptx.Position) {
 	for _, used := range r.report.usedOrigins {
 		if !slices.ContainsFunc(r.raced, func(a racedArray) bool { return a.Name == used.array }) {

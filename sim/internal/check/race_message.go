@@ -199,7 +199,7 @@ func (c *race) fix() string {
 	case c.hazard == writeAfterWrite:
 		return c.writeAfterWriteFix(barrier)
 	case a.Unit == Wgmma:
-		return a.waitFix() + " The copying warp must then wait for that hand-back, on an mbarrier."
+		return a.waitFix() + " The copying warp must then wait for that release, on an mbarrier."
 	case a.Unit == TMA:
 		return a.waitFix()
 	case b.Unit == TMA && b.Op == access.Store:
@@ -212,7 +212,7 @@ func (c *race) fix() string {
 		fix = fmt.Sprintf("Put %s after the load on %s, so that every thread has finished reading before %s on %s.", barrier, first, b.noun(), second)
 	}
 	if c.distance == inWarp {
-		fix += " The lanes of a warp do not always run in step."
+		fix += " The lanes of a warp do not always run in lockstep."
 	}
 	return fix
 }
@@ -235,7 +235,7 @@ func (c *race) updateFix() string {
 	atomic := c.update.Atomic
 	switch atomic {
 	case "":
-		atomic = "a compare-and-swap loop, which repeats atomicCAS until no other thread has come between"
+		atomic = "a compare-and-swap loop, which repeats atomicCAS until no other thread has changed the value"
 	case "atomicMax", "atomicMin":
 		atomic += " (for floating point, a compare-and-swap loop with atomicCAS)"
 	}
@@ -271,9 +271,9 @@ func (c *race) flagFix() string {
 }
 
 func (c *race) gridFix() string {
-	noBarrier := "No barrier joins different blocks. "
+	noBarrier := "No barrier synchronizes different blocks. "
 	if c.fences {
-		noBarrier = "No barrier joins different blocks, and __threadfence() makes no thread wait. "
+		noBarrier = "No barrier synchronizes different blocks, and __threadfence() makes no thread wait. "
 	}
 	store := c.a
 	if store.Op != access.Store {

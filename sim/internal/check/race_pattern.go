@@ -7,8 +7,8 @@ import (
 	"warpstep/sim/internal/simd"
 )
 
-// Pattern is one or more aligned instructions of one kind, which a warp runs in
-// turn on addresses of one shape within one array.
+// Pattern is one or more aligned instructions of one kind, which a warp runs one after another on
+// addresses of one shape within one array.
 type Pattern struct {
 	memory.Footprint
 	Shape *simd.Shape
@@ -24,9 +24,9 @@ type Part struct {
 	Step   int // from the warp's count before the pattern
 }
 
-// sharedMemory defers the checking of shared memory to the next barrier. Between
-// two barriers, a right kernel mostly only loads, or only stores, or keeps the
-// two apart. One look at the footprints then clears all of its accesses.
+// sharedMemory defers the checking of shared memory to the next barrier. In a barrier interval, a
+// correct kernel mostly only loads, or only stores, or does the two on different bytes. Comparing the
+// footprints then shows that none of its accesses race.
 type sharedMemory struct {
 	happensBefore
 	shadow *shadow
@@ -34,7 +34,7 @@ type sharedMemory struct {
 	log          []logEntry
 	stored       memory.Bits // since the last barrier
 	storedBounds memory.Span // of stored
-	replayed     bool        // the shadow already holds part of this stretch
+	replayed     bool        // the shadow already holds part of this barrier interval
 }
 
 // logEntry is a pattern that a warp ran or, without one, a sync of all its lanes.
@@ -65,9 +65,9 @@ func (s *sharedMemory) widenBounds(span memory.Span) {
 	s.storedBounds = memory.Span{Low: min(s.storedBounds.Low, span.Low), High: max(s.storedBounds.High, span.High)}
 }
 
-// CheckPattern checks a whole pattern, placed at a position in its store, as Tick and
-// Touch would for each of its parts and lanes. If it returns false, it has
-// found something doubtful, and they must be used instead.
+// CheckPattern checks a whole pattern, placed at a position in its store, as Tick and CheckAccess
+// would for each of its parts and lanes. It returns false if some access may race, and those two must
+// then be used instead.
 func (r *RaceDetector) CheckPattern(p *Pattern, tracker *memory.ConflictTracker, warp, at, step int) bool {
 	stores := p.Parts[0].Op != access.Load
 	switch {
@@ -93,7 +93,7 @@ func (r *RaceDetector) CheckPattern(p *Pattern, tracker *memory.ConflictTracker,
 	return true
 }
 
-// LogStores logs again stores that were swept or touched before, because an
+// LogStores logs a pattern's stores, for the check at the next barrier. It is also called again at a wait, because an
 // asynchronous copy can land at any time until it is waited for. A Tick
 // must follow.
 func (r *RaceDetector) LogStores(p *Pattern, warp, at, step int) {
@@ -110,10 +110,10 @@ func (s *shadow) trackPattern(p *Pattern, at int) bool {
 	return true
 }
 
-// checkPatternCells stamps a pattern's cells, and returns false if any needs a closer look.
+// checkPatternCells records a pattern's epochs, and returns false if any cell needs the exact check.
 func (r *RaceDetector) checkPatternCells(o *happensBefore, shadow *shadow, p *Pattern, warp, at int, clock uint32) bool {
-	// If a sweep gives up halfway, Touch makes the same stamps again. That does no harm
-	// unless lanes share a cell, so those are all looked at first.
+	// If this gives up halfway, CheckAccess records the same epochs again. That does no harm unless lanes
+	// share a cell, so such a pattern gets a first pass that records nothing.
 	s := patternChecker{happensBefore: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load, keepAllEpochs: r.keepAllEpochs, mayBeStale: r.HasReleaseAcquire}
 	for s.records = !p.SelfOverlaps; ; s.records = true {
 		for n, part := range p.Parts {
@@ -136,7 +136,7 @@ type patternChecker struct {
 	keepAllEpochs, mayBeStale bool
 }
 
-// checkPart takes one instruction, whose stamp lacks only the lane.
+// checkPart takes one instruction, whose epoch lacks only the lane.
 func (s *patternChecker) checkPart(shape *simd.Shape, at int, first epoch) bool {
 	p := s.shadow.page(at+int(shape.Offsets[shape.Lanes.First()]), s.width)
 	for lanes := shape.Lanes; lanes != 0; lanes &= lanes - 1 {
@@ -188,7 +188,7 @@ func (r *RaceDetector) logPattern(p *Pattern, warp, at, step int) {
 	entry.pattern, entry.at, entry.step = p, at, step
 }
 
-// endBarrierInterval ends a stretch between barriers.
+// endBarrierInterval checks the log if a race is possible, and empties it.
 func (r *RaceDetector) endBarrierInterval() {
 	s := &r.shared
 	if s.storedBounds.High > 0 {

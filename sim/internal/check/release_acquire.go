@@ -6,7 +6,7 @@ import (
 )
 
 // This file is the part of CUDA's memory model that goes through memory: which accesses
-// may meet without racing, and how a flag or a lock orders the accesses around it.
+// may be concurrent without racing, and how a flag or a lock orders the accesses around it.
 //
 // A writer fences, and then writes a flag with an atomic or a volatile store. That releases
 // what the fence made visible. A reader acquires it if it reads that flag and what it does
@@ -22,7 +22,7 @@ const (
 	BlockScope
 )
 
-// Strength is how far an access is meant to meet other threads'.
+// Strength says how far an access is meant for synchronization. Weak and Strong are the terms of PTX's memory model.
 type Strength uint8
 
 // The strengths.
@@ -37,11 +37,11 @@ const (
 type AccessClass struct {
 	Strength    Strength
 	Scope       Scope
-	ControlOnly bool // a volatile load that is a peek, or is made to decide something and not for its data
+	ControlOnly bool // a volatile load that seeds a compare-and-swap, or is made to decide something and not for its data
 	SpinWaits   bool // the thread spins on the location, or tries it as a lock
 }
 
-// Sync is an access's part in synchronization.
+// Sync is an access's part in synchronization, which package sim works out from the code.
 type Sync struct {
 	AccessClass
 	Observes    bool // what the thread does next depends on the value read
@@ -52,7 +52,7 @@ type Sync struct {
 	Cached      bool // a load that the L1 cache may serve
 }
 
-// bothSynchronize reports whether two kinds of access are meant to meet in a cell.
+// bothSynchronize reports whether two classes of access to a cell are both synchronization, and so do not race.
 func bothSynchronize(a, b AccessClass, space ptx.Space, p *page, i int) bool {
 	if a.Strength > b.Strength {
 		a, b = b, a
@@ -114,7 +114,7 @@ func (r *RaceDetector) Fence(warp int, lanes access.Mask, scope Scope) {
 	}
 }
 
-// acquireFlag lets a thread learn what was released with the value that it has read.
+// acquireFlag joins into a thread's view what was released with the value that it has read.
 func (r *RaceDetector) acquireFlag(from releasedClocks, e *Event) {
 	o, warp, lanes := &r.global, e.Thread.Thread/access.WarpSize, access.Mask(1)<<(e.Thread.Thread%access.WarpSize)
 	var acquired View
@@ -136,8 +136,8 @@ func (r *RaceDetector) acquireFlag(from releasedClocks, e *Event) {
 	}
 }
 
-// releaseFlag attaches what a thread has fenced to the value that it writes. An atomic
-// passes on what earlier writers released too, and a store does not.
+// releaseFlag attaches what a thread has fenced to the value that it writes. An atomic continues the
+// release sequence of earlier writers, and a store starts a new one.
 func (r *RaceDetector) releaseFlag(to *releasedClocks, e *Event) {
 	o, thread := &r.global, e.Thread.Thread
 	if e.Op == access.Store {

@@ -23,7 +23,7 @@ type Report struct {
 	usedOrigins []originKey // that the running block has used
 }
 
-// hazard tells apart findings of one kind. Those listed first explain more.
+// hazard is the kind of a race. Those listed first explain more, and are reported first.
 type hazard uint8
 
 const (
@@ -38,7 +38,7 @@ const (
 	sameValueStore // advice only
 )
 
-// findingKey is cheap to look up, so that a mistake made a million times is worded once.
+// findingKey is cheap to look up, so that a mistake made a million times is described once.
 type findingKey struct {
 	kind     finding.Kind
 	hazard   hazard

@@ -11,25 +11,26 @@ import (
 
 const pageBytes = 512
 
-// shadow remembers who last read and wrote each part of a store. Unless blocks run
-// one at a time it is emptied for each, and so stays small and in the cache.
+// shadow is the shadow memory of a store: the epochs of the latest accesses to each element. Unless
+// blocks run serially it is reset for each, and so stays small and in the cache.
 type shadow struct {
 	store   *memory.Store
 	tracker *memory.ConflictTracker // nil for shared memory
 
-	pageTable []int32 // by page number: 1 + its place in pages, or 0
+	pageTable []int32 // by page number: 1 + its index in pages, or 0
 	pages     []*page
-	used      int // the pages after these are spare
+	used      int // the pages after these are free for reuse
 }
 
-// page has a cell for each element, at the finest grain yet used on it.
+// page is the shadow of pageBytes bytes. Each of its slices is indexed by cell, and a cell is as wide
+// as the narrowest access to the page so far.
 type page struct {
 	number      int
 	ownAccesses [pageBytes / memory.WordBytes]memory.OwnAccesses
 
 	shift  int     // a cell covers 1<<shift bytes
 	writes []epoch // the last store, unless it was strong
-	// sameValueWarps lists, where a cell's write is marked repeated, the warps of its
+	// sameValueWarps lists, where a cell's write has the sameValueBit, the warps of its
 	// block that stored the value.
 	sameValueWarps  []access.Mask
 	sameValueStores accessSet // and all those stores
@@ -40,8 +41,9 @@ type page struct {
 	releases []releasedClocks // empty until a flag is written
 }
 
-// accessSet remembers, for each cell of a page, accesses of one kind that do not race with
-// each other. One that happens before another is dropped: whatever races with it races with that too.
+// accessSet is FastTrack's read set, for any kind of access that does not race with its own kind. It
+// holds each cell's concurrent epochs. One that happens before another is dropped: whatever races with
+// it races with that too.
 type accessSet struct {
 	AccessClass
 	op access.Op
@@ -52,9 +54,10 @@ type accessSet struct {
 	rest          []epochList // kept only in kernels with finer synchronization
 }
 
+// epochList holds a cell's concurrent epochs beyond the first two.
 type epochList struct {
 	epochs []epoch
-	// The first settled stamps are known to precede all that a block does from now on.
+	// So many of the first epochs are known to happen before all that the block does from now on.
 	ordered int32
 	block   uint32
 }
@@ -103,7 +106,7 @@ func (s *shadow) addPage(number, shift int) *page {
 	return p
 }
 
-// track returns false if accesses to the span would meet another block's.
+// track tells the conflict tracker of an access, and returns false if it conflicts with another block's.
 func (s *shadow) track(span memory.Span, width int, op access.Op) bool {
 	for low := span.Low; low < span.High && s.tracker != nil; {
 		high := min(span.High, (low/pageBytes+1)*pageBytes)
@@ -119,12 +122,12 @@ type cell interface {
 	epoch | access.Mask | epochList | releasedClocks
 }
 
-// zeroed reuses the room of items.
+// zeroed returns count zero items, reusing the slice's capacity.
 func zeroed[T cell](items []T, count int) []T {
 	return append(items[:0], make([]T, count)...)
 }
 
-// split repeats each item 1<<times times.
+// split makes a page's cells narrower: it repeats each item 1<<times times.
 func split[T cell](items []T, times int) []T {
 	finer := append(items, make([]T, len(items)<<times-len(items))...) //nolint:gocritic // in place, from the end
 	for i := len(finer) - 1; i > 0; i-- {
@@ -172,7 +175,7 @@ func (s *accessSet) split(times int) {
 	}
 }
 
-// latest lists a cell's first and second stamps; either may be nobody.
+// latest lists a cell's first and second epochs; either may be zero.
 func (s *accessSet) latest(i int) (both [2]epoch) {
 	if len(s.first) > 0 {
 		both[0] = s.first[i]
@@ -199,7 +202,7 @@ func (s *accessSet) clearRest(i int) {
 	}
 }
 
-// add adds an access to one of so many cells.
+// add records an access in cell i, of a page that has the given number of cells.
 func (s *accessSet) add(i, cells int, now epoch, o *happensBefore, keepAllEpochs bool) {
 	if len(s.first) == 0 {
 		s.first = zeroed(s.first, cells)
@@ -241,7 +244,7 @@ func (l *epochList) add(s epoch) {
 	l.epochs = append(l.epochs, s)
 }
 
-// concurrentWith finds an access in the list that is not ordered before the thread's next, or returns nobody.
+// concurrentWith finds an access in the list that is not ordered before the thread's next, or returns the zero epoch.
 func (l *epochList) concurrentWith(o *happensBefore, thread int) epoch {
 	if l.block != o.block {
 		l.block, l.ordered = o.block, 0

@@ -10,7 +10,7 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Origin is where a value that nothing wrote came from, with the evidence for why.
+// Origin is where an uninitialized value came from, with the evidence for why.
 type Origin struct {
 	Load *Event // nil for a variable that was never set
 
@@ -78,14 +78,14 @@ func (r *Report) Uninitialized(from *Origin, use Use, at ptx.Position, user find
 		f.Message = fmt.Sprintf("Thread %s reads %s, which nothing has written.", r.threadName(e.Thread), e.element())
 	case from.Shuffled:
 		f.Message = fmt.Sprintf("A shuffle reads from a lane that has returned or is not there, and gets an undefined value, which reaches thread %s.", r.threadName(user))
-		f.Fix = "Keep all 32 lanes until after the shuffles, and make the block a multiple of 32. Give the spare lanes a value that changes nothing: " + identity + "."
+		f.Fix = "Keep all 32 lanes until after the shuffles, and make the block a multiple of 32. Give the extra lanes the operation's identity: " + identity + "."
 	case from.SetAt.Line > 0:
 		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value: it did not run %s, which sets it.", r.threadName(user), lineName(from.SetAt, f.Position))
 	default:
 		f.Message = fmt.Sprintf("Thread %s uses a variable that was never given a value.", r.threadName(user))
 		f.Fix = "Give it its starting value where it is declared: " + identity + "."
 	}
-	f.Message += fmt.Sprintf(" What comes of it %s on %s.", use, lineName(at, f.Position))
+	f.Message += fmt.Sprintf(" It, or a value computed from it, %s on %s.", use, lineName(at, f.Position))
 	f.Related = []finding.Note{{Position: at, Text: "the value " + string(use)}}
 	if from.Load != nil {
 		from.explainLoad(&f, use == Stored && !from.Computed)
@@ -104,14 +104,14 @@ func (u *Origin) explainLoad(f *finding.Finding, copied bool) {
 		f.Message += fmt.Sprintf(" %d threads of the block had returned on %s, so any elements that they would have filled stayed empty.",
 			u.Returned, lineName(u.ReturnedAt, f.Position))
 		f.Related = append(f.Related, finding.Note{Position: u.ReturnedAt, Text: "threads return early"})
-		if f.Fix = "Keep every thread until the last barrier, and guard each global access by its own index."; !copied {
-			f.Fix += " A thread with nothing to load stores a value that changes nothing: " + identity + "."
+		if f.Fix = "Keep every thread until the last barrier, and give each global access its own bounds check."; !copied {
+			f.Fix += " A thread with nothing to load stores the operation's identity: " + identity + "."
 		}
 	case shared && copied:
-		f.Message += fmt.Sprintf(" It is copied there unchanged, so that store's guard and index let through an element that the stores to %s leave out.", a.Name)
+		f.Message += fmt.Sprintf(" It is copied there unchanged, so that store's bounds check and index let through an element that the stores to %s leave out.", a.Name)
 	case u.PastFilledPart:
 		f.Message += " This is the last block, and the element lies past the part that it filled."
-		f.Fix = "Have the threads with nothing to load store a value that changes nothing: " + identity + "."
+		f.Fix = "Have the threads with nothing to load store the operation's identity: " + identity + "."
 	case u.Accumulated || u.Load.Op == access.Atomic:
 		f.Message += " The element is updated in place, so it needs a value to start from."
 		f.Fix = startingValues[a.Space]

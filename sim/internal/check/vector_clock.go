@@ -6,12 +6,12 @@ import (
 
 const maxWarps = 32
 
-// clockArray has an entry for each warp, or for each lane of one. A warp's clock counts its
+// clockArray has a logical clock for each warp, or for each lane of one. A warp's clock counts its
 // memory instructions, and its lanes share it.
 type clockArray [maxWarps]uint32
 
 // vectorClock says, for every thread of a grid, up to which clock its accesses are known
-// to have happened. Nil knows of none.
+// to have happened. A nil one covers no access.
 //
 // A grid has millions of threads, and a lock hands such a clock from each to the next. So
 // it is an immutable radix tree over blocks: a copy is free, and a join visits only the
@@ -19,7 +19,7 @@ type clockArray [maxWarps]uint32
 type vectorClock struct {
 	children *[fanOut]*vectorClock  // nil in a leaf, which stands for one block
 	warps    *clockArray            // for all of a warp's lanes
-	lanes    *[maxWarps]*clockArray // for those that are known to be further; may be nil
+	lanes    *[maxWarps]*clockArray // for lanes that are ahead of their warp's entry; may be nil
 }
 
 const (
@@ -27,7 +27,7 @@ const (
 	fanOut    = 1 << digitBits
 )
 
-// treeOfBlock returns the tree, of so many levels, that has one block's leaf.
+// treeOfBlock returns a tree of the given depth whose only leaf is one block's.
 func treeOfBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
 	for ; levels > 0; levels, block = levels-1, block>>digitBits {
 		children := new([fanOut]*vectorClock)
@@ -37,7 +37,7 @@ func treeOfBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
 	return leaf
 }
 
-// covers reports whether an access is known to have happened.
+// covers reports whether the epoch is at or before the vector clock's entry for its thread.
 func (v *vectorClock) covers(s epoch, levels int) bool {
 	for ; levels > 0 && v != nil; levels-- {
 		v = v.children[s.block>>(digitBits*(levels-1))%fanOut]
@@ -49,7 +49,7 @@ func (v *vectorClock) covers(s epoch, levels int) bool {
 	return s.clock <= v.warps[warp] || v.lanes != nil && v.lanes[warp] != nil && s.clock <= v.lanes[warp][s.thread()%access.WarpSize]
 }
 
-// join returns all that either knows. If one knows it all already, it is that one.
+// join returns the elementwise maximum. It reuses either side's subtrees where it can, so that they stay shared.
 func join(a, b *vectorClock) *vectorClock {
 	if a == b || a == nil {
 		return b

@@ -93,7 +93,7 @@ func (p *address) differsByConstant(other *address) bool {
 	return slices.Equal(p.bases, other.bases) && slices.Equal(p.terms, other.terms)
 }
 
-// mustAlias reports whether two instructions evidently have one address.
+// mustAlias reports whether two instructions provably have one address.
 func (f *Function) mustAlias(a, b int) bool {
 	p, q := f.symbolicAddress(a), f.symbolicAddress(b)
 	return p.differsByConstant(q) && p.constant == q.constant

@@ -21,7 +21,7 @@ type Read struct {
 	Broadcast bool
 	// Stored says that it reaches global memory as data.
 	Stored bool
-	// SeedsCAS says that it is the first guess of a compare-and-swap loop, and Skips that it
+	// SeedsCAS says that it is the first guess of a compare-and-swap loop, and GuardsAtomic that it
 	// decides whether an atomic would change anything. A stale value then only costs time.
 	SeedsCAS, GuardsAtomic bool
 }
@@ -58,7 +58,8 @@ func (f *Function) spins(at int) bool {
 	return slices.ContainsFunc(f.sliceFrom(at).branches, func(branch int) bool { return f.controls(branch, at) && f.controls(branch, branch) })
 }
 
-// Polls reports whether a load decides when a loop that does nothing else ends. The compiler may have moved it before the loop.
+// Polls reports whether a load decides when a loop that does nothing else ends. The compiler may have
+// moved it before the loop.
 func (f *Function) Polls(load *ptx.Instruction) bool {
 	idles := func(b int) bool {
 		return slices.Contains(f.blocks[b].Successors, b) && !slices.ContainsFunc(f.Body[f.blocks[b].Start:f.blocks[b].End], func(in ptx.Instruction) bool {
@@ -69,7 +70,7 @@ func (f *Function) Polls(load *ptx.Instruction) bool {
 	return ok && slices.ContainsFunc(f.sliceFrom(at).branches, func(branch int) bool { return slices.ContainsFunc(f.blocks[f.blockOf[branch]].Successors, idles) })
 }
 
-// MayPrepareAtomic is a quick test that rules out most plain loads as Seeds or Skips.
+// MayPrepareAtomic is a quick test that rules out most plain loads as SeedsCAS or GuardsAtomic.
 func (f *Function) MayPrepareAtomic(load *ptx.Instruction) bool {
 	return slices.ContainsFunc(f.strong, func(other int) bool { return f.isIdempotent(other) && !f.noAlias(f.index[load], other) })
 }
@@ -145,7 +146,7 @@ func (f *Function) atomicForOperation(load, store int) string {
 	return atomicNames[in.Mnemonic]
 }
 
-// atomicForComparison names the atomic for if (v > *p) *p = v, whichever way round it was compiled.
+// atomicForComparison names the atomic for if (v > *p) *p = v, whichever way it was compiled.
 func (f *Function) atomicForComparison(load, branch, store int) string {
 	jump := &f.Body[branch]
 	at := f.definition(ptx.Operand{Kind: ptx.InReg, Reg: jump.Guard})
@@ -167,7 +168,7 @@ func (f *Function) atomicForComparison(load, branch, store int) string {
 
 func isAtomic(in *ptx.Instruction) bool { return in.Mnemonic == "atom" || in.Mnemonic == "red" }
 
-// IsStrong reports whether an access is, in PTX's memory model, meant to meet other threads'.
+// IsStrong reports whether an access is, in PTX's memory model, strong: one that may be concurrent with other threads'.
 func IsStrong(in *ptx.Instruction) bool {
 	return isAtomic(in) || (in.Mnemonic == "ld" || in.Mnemonic == "st") && slices.ContainsFunc([]string{"volatile", "relaxed", "acquire", "release"}, in.Has)
 }

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// Bits is a set of byte positions. Blocks that run at once never touch the same
+// Bits is a set of byte positions. Blocks that run in parallel never touch the same
 // byte, but their bytes can share a word of the set, so words change atomically.
 type Bits []uint64
 
@@ -81,7 +81,7 @@ func (b Bits) AddAtomic(s Span) {
 	})
 }
 
-// Add is a quicker Add, for a set that one goroutine owns.
+// Add is a quicker AddAtomic, for a set that one goroutine owns.
 func (b Bits) Add(s Span) {
 	s.words(func(word int, bits uint64) bool { b[word] |= bits; return true })
 }
@@ -97,7 +97,7 @@ func (b Bits) RemoveAtomic(s Span) {
 }
 
 // Padded makes a slice that has a page to itself, for what one core writes all the time.
-// Beside something that another core reads, that core's prefetcher would keep taking it away.
+// That prevents false sharing, also through another core's prefetcher.
 func Padded[T any](length int) []T {
 	const pageBytes = 4096
 	return make([]T, length, max(length, pageBytes/int(unsafe.Sizeof(*new(T)))))

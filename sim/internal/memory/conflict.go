@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 )
 
-// ConflictTracker tells blocks that run at once when one touches what another writes, and
-// can put the store back as it was.
+// ConflictTracker detects a memory conflict between blocks that run in parallel: one accesses a byte
+// that another writes. Like transactional memory, it keeps read and write sets and an undo log, so
+// that the store can be rolled back.
 type ConflictTracker struct {
 	store *Store
 	words []wordState
@@ -20,10 +21,10 @@ type ConflictTracker struct {
 // wordState has a bit for each byte of a word.
 type wordState struct{ read, readByTwo, written atomic.Uint64 }
 
-// OwnAccesses is what one block has claimed of a word.
+// OwnAccesses is one block's read and write sets, for a word.
 type OwnAccesses struct{ read, written uint64 }
 
-// NewConflictTracker starts watching a store. Release must follow.
+// NewConflictTracker starts tracking a store. Release must follow.
 func NewConflictTracker(store *Store) (c *ConflictTracker, err error) {
 	c = &ConflictTracker{store: store, written: slices.Clone(store.Written)}
 	if c.words, err = reserve[wordState](len(store.Data)/WordBytes + 1); err != nil {
@@ -40,11 +41,11 @@ func NewConflictTracker(store *Store) (c *ConflictTracker, err error) {
 	return c, nil
 }
 
-// Store is what the claims are on.
+// Store is the tracked memory.
 func (c *ConflictTracker) Store() *Store { return c.store }
 
-// TryAccess must come before an access. It returns false if the span is another block's.
-// The block's own claims are in held, from the span's first word on.
+// TryAccess must come before an access. It returns false if that conflicts with another block's. The
+// block's earlier accesses are in own, from the span's first word on.
 func (c *ConflictTracker) TryAccess(span Span, writes bool, own []OwnAccesses) bool {
 	first := span.Low / WordBytes
 	return span.words(func(word int, wanted uint64) bool {
@@ -60,7 +61,7 @@ func (c *ConflictTracker) TryAccess(span Span, writes bool, own []OwnAccesses) b
 }
 
 // A reader and a writer each set their bits before they look at the other's, so
-// at least one of them sees that they meet.
+// at least one of them sees the conflict.
 func (w *wordState) tryRead(wanted uint64, mine *OwnAccesses) bool {
 	if again := w.read.Or(wanted) & wanted; again != 0 {
 		w.readByTwo.Or(again)
@@ -95,14 +96,14 @@ func copyMasked(to, from []byte, word int, mask uint64) {
 	}
 }
 
-// firstRun parts the lowest neighbouring bytes of a word from the rest.
+// firstRun splits the lowest run of adjacent bytes of a word from the rest.
 func firstRun(word int, mask uint64) (run Span, rest uint64) {
 	low := bits.TrailingZeros64(mask)
 	high := low + bits.TrailingZeros64(^(mask >> low))
 	return Span{low, high}.Moved(word * WordBytes), mask >> high << high
 }
 
-// SwapWithUndoLog puts the store back as it was, or, the second time, as the blocks left it.
+// SwapWithUndoLog rolls the store back. A second call restores what the blocks wrote.
 func (c *ConflictTracker) SwapWithUndoLog() {
 	for word := range c.words {
 		for mask := c.words[word].written.Load(); mask != 0; {
@@ -118,7 +119,7 @@ func (c *ConflictTracker) SwapWithUndoLog() {
 	c.store.Written, c.written = c.written, c.store.Written
 }
 
-// Release gives back the room that the claims take.
+// Release frees the tracker's memory.
 func (c *ConflictTracker) Release() {
 	release(c.words)
 	release(c.undoLog)

@@ -10,7 +10,7 @@ import (
 )
 
 // Three blocks claim random spans until two meet, which a list of who touched each byte foretells.
-func TestClaimsTellWhenBlocksMeet(t *testing.T) {
+func TestConflictsBetweenBlocks(t *testing.T) {
 	const used = 400
 	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 1))

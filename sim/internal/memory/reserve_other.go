@@ -2,8 +2,8 @@
 
 package memory
 
-func reserve[T byte | claimed](count int) ([]T, error) { return make([]T, count), nil }
+func reserve[T byte | wordState](count int) ([]T, error) { return make([]T, count), nil }
 
-func release[T byte | claimed]([]T) {}
+func release[T byte | wordState]([]T) {}
 
-func expectAll[T byte | claimed]([]T) {}
+func adviseHugePages[T byte | wordState]([]T) {}

@@ -8,7 +8,7 @@ import (
 	"warpstep/sim/internal/simd"
 )
 
-// Store is a stretch of memory. Bytes that nothing has written read as zero.
+// Store is a contiguous range of memory. Bytes that nothing has written read as zero.
 type Store struct {
 	Data    []byte // followed by simd.Slack
 	Written Bits   // nil when all is
@@ -34,7 +34,7 @@ func Reserve(bytes int) (*Store, error) {
 	return s, nil
 }
 
-// Release gives back the room that Reserve took.
+// Release frees the memory that Reserve took.
 func (s *Store) Release() {
 	s.cleanup.Stop()
 	release(s.Data)

@@ -7,10 +7,10 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// maxClustered bounds the registers that gathered loads fill before any is used.
+// maxClustered bounds the registers that clustered loads fill before any is used.
 const maxClustered = 64
 
-// clusterLoads sorts each stretch of arithmetic and loads into layers: all the
+// clusterLoads sorts each run of arithmetic and loads into layers: all the
 // arithmetic that can be done, then all the loads that can, and so on. Within a
 // layer, loads from one register are neighbours. The executor runs each such
 // group as one.

@@ -17,8 +17,8 @@ type Loop struct {
 
 	// Polls says that the loop may be waiting for another thread.
 	Polls bool
-	// SelfContained says that Control alone decides the way through the loop: if some turns
-	// leave those registers as they were, the loop never ends.
+	// SelfContained says that Control alone decides the way through the loop: if some iterations leave
+	// those registers as they were, the loop never ends.
 	SelfContained bool
 	Control       []ptx.Reg
 	// NoExit says that nothing leaves the loop, and WrongWay that its only exit waits for

@@ -1,5 +1,5 @@
 // Package schedule arranges a PTX function for a warp to run: it orders the code
-// so that divergent lanes meet again, gathers loads that share an address, and
+// so that divergent lanes reconverge, clusters loads that share an address, and
 // packs the virtual registers into few slots.
 package schedule
 
@@ -11,8 +11,8 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// Function is arranged code. A warp whose lanes have parted runs those at the
-// earliest segment first, which rejoins them as soon as their paths meet.
+// Function is arranged code. A warp whose lanes have diverged runs those at the earliest segment
+// first, so they reconverge as early as their paths allow.
 type Function struct {
 	*ptx.Function
 	Segments []Segment
@@ -27,17 +27,18 @@ type Function struct {
 	Undefined []ptx.Reg
 }
 
-// Segment is code that its lanes run without parting or waiting.
+// Segment is a basic block, cut further at each call, barrier and collective, so that its lanes run it
+// without diverging or waiting.
 type Segment struct {
 	Body    []Instruction
 	Exit    *Instruction // a jump, a call or a wait for other lanes; or nil
 	Targets []int        // of a branch, as indexes of segments
 	Next    int          // for lanes that do not jump
 	InLoop  bool
-	// LeavesBarriers marks a branch after which some lanes can still come to a barrier, and others cannot.
+	// LeavesBarriers marks a branch after which some lanes can still reach a barrier, and others cannot.
 	LeavesBarriers bool
 
-	// Loop marks an empty segment that follows all of a loop. Every jump back to
+	// Loop marks a latch: an empty segment that follows all of a loop. Every jump back to
 	// the loop's start goes through it, so early lanes wait there for the others.
 	Loop *Loop
 }
@@ -170,7 +171,7 @@ func (s *Segment) Instructions() []Instruction {
 	return append(slices.Clip(s.Body), *s.Exit)
 }
 
-// Reaches reports whether lanes at one segment can come to another.
+// Reaches reports whether there is a path from one segment to another.
 func (f *Function) Reaches(from, to int) bool {
 	seen := make([]bool, len(f.Segments))
 	for queue := []int{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {

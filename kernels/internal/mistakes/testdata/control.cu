@@ -18,7 +18,7 @@ KERNEL(loops_of_different_lengths) {
   float sum = 0;
   for (int i = T; i < n; i += 64) {
     sum += in[i];
-    __syncthreads();  // want barrier: went past it to line 23
+    __syncthreads();  // want barrier: skipped it and ran on to line 23
   }
   out[T] += sum;
 }

@@ -215,7 +215,7 @@ KERNEL(load_hoisted_to_its_loop) {
 }
 
 KERNEL(unsigned_index_below_zero) {
-  out[T] = in[threadIdx.x - 1];  // want out-of-bounds: The index is -1, wrapped round because it is unsigned.*are.$
+  out[T] = in[threadIdx.x - 1];  // want out-of-bounds: The index is -1, wrapped around because it is unsigned.*are.$
 }
 
 KERNEL(wrong_stride_gets_no_guard) {

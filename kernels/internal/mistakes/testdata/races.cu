@@ -77,7 +77,7 @@ KERNEL(sum_without_atomics) {  // blocks 4, threads 1
 }
 
 KERNEL(stencil_in_place) {  // blocks 4, threads 1
-  in[GLOBAL_T] = in[GLOBAL_T + 1] * 2;  // want race: No barrier joins different blocks
+  in[GLOBAL_T] = in[GLOBAL_T + 1] * 2;  // want race: No barrier synchronizes different blocks
 }
 
 KERNEL(global_exchange_in_block) {
@@ -87,7 +87,7 @@ KERNEL(global_exchange_in_block) {
 
 KERNEL(two_readers_then_one_writes) {  // blocks 3, threads 1
   float old = out[0];
-  out[blockIdx.x == 2 ? 0 : 1 + blockIdx.x] = old + 1;  // want race: No barrier joins
+  out[blockIdx.x == 2 ? 0 : 1 + blockIdx.x] = old + 1;  // want race: No barrier synchronizes
 }
 
 KERNEL(histogram_not_yet_cleared) {

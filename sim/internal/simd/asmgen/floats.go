@@ -28,7 +28,7 @@ func withSign(emit instruction) vector {
 	}
 }
 
-// extreme chooses both ways round, since AVX2 takes the second operand of two zeros, or if either is a NaN.
+// extreme chooses in both operand orders, since AVX2 takes the second operand of two zeros, or if either is a NaN.
 func extreme(choose, joinZeros instruction) vector {
 	return func(m *machine, i int) reg.VecVirtual {
 		a, b := same(m, i), load(m.b.Offset(i*vectorBytes))

@@ -15,4 +15,4 @@ __global__ void spread(const float *src, float *dst, int n) {
 }
 
 //: run FILE
-//: says stride of 8 floats.* declare stage\[2\]\[6144\], and turn its last index i into i \+ i / 8 \* 4\.
+//: says stride of 8 floats.* declare stage\[2\]\[6144\], and change its last index i into i \+ i / 8 \* 4\.

@@ -31,5 +31,5 @@ int main(int argc, char **) {
 
 //: run FILE
 //: exit 1
-//: says on line @store. It is copied there unchanged, so that store's guard and index let through an element that the stores to sq leave out
+//: says on line @store. It is copied there unchanged, so that store's bounds check and index let through an element that the stores to sq leave out
 //: never Fix:

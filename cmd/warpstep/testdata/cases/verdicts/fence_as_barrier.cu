@@ -19,5 +19,5 @@ __global__ void gemm(int M, int N, int K, float alpha, const float *A, const flo
 }
 
 //: grade smem-tiled FILE
-//: says race .*No barrier joins different blocks
+//: says race .*No barrier synchronizes different blocks
 //: never 100/100

@@ -21,6 +21,6 @@ int main() {
 
 //: run FILE
 //: exit 1
-//: says race .*No barrier joins different blocks.*cudaMemset
+//: says race .*No barrier synchronizes different blocks.*cudaMemset
 //: fix if (i == 0) *total = 0; =>
 //: fix sum<<< => cudaMemset(t, 0, 4); sum<<<
