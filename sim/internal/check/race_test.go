@@ -227,6 +227,8 @@ func TestReleaseAndAcquire(t *testing.T) {
 		{"a store after the fence", []step{load(0, g1), fence(0, GridScope), store(0, g0, 1), setFlag(0), block(77), awaitFlag(0), load(0, g0)}, []string{"RAW 3 7"}},
 		{"a block's fence, within it", []step{store(0, g0, 1), fence(0, BlockScope), setFlag(0), awaitFlag(32), load(32, g0)}, nil},
 		{"a block's fence, beyond it", []step{store(0, g0, 1), fence(0, BlockScope), setFlag(0), block(77), awaitFlag(0), load(0, g0)}, []string{"RAW 1 6"}},
+		{"another thread fences", []step{store(0, g0, 1), fence(32, GridScope), setFlag(32), block(77), awaitFlag(0), load(0, g0)}, []string{"RAW 1 6"}},
+		{"after a barrier", []step{store(0, g0, 1), syncthreads, fence(32, GridScope), setFlag(32), block(77), awaitFlag(0), load(0, g0)}, nil},
 		{"another thread waits", []step{store(0, g0, 1), fence(0, GridScope), setFlag(0), block(77), awaitFlag(0), load(1, g0)}, []string{"RAW 1 6"}},
 		{"and then a barrier", []step{store(0, g0, 1), fence(0, GridScope), setFlag(0), block(77), awaitFlag(0), syncthreads, load(32, g0)}, nil},
 		{"an atomic continues the release", []step{store(0, g0, 1), fence(0, GridScope), setFlag(0), block(8), atomic(0, flag, GridScope), block(77), awaitFlag(0), load(0, g0)}, nil},
