@@ -39,8 +39,44 @@ linters:
     depguard: # imports point down: cmd, visual, lessons, kernels, sim
       rules:
         sim:
-          files: ["**/sim/**"]
+          files: ["${config-path}/sim/**"]
           deny: [{pkg: warpstep/kernels}, {pkg: warpstep/lessons}, {pkg: warpstep/visual}]
+        # Within sim, each layer imports only those before it. Package sim itself is the last.
+        sim-layer-1:
+          files: ["${config-path}/sim/{arith,ptx,internal/cformat}/**", "!$test"]
+          list-mode: lax
+          deny: &upward [{pkg: warpstep/sim, desc: imports within sim point to a lower layer}]
+        sim-layer-2:
+          files: ["${config-path}/sim/{access,finding,internal/alu}/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx]
+        sim-layer-3:
+          files: ["${config-path}/sim/{device,internal/simd,alutest}/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
+            warpstep/sim/internal/alu, warpstep/sim/internal/simd/code]
+        sim-layer-4:
+          files: ["${config-path}/sim/{card,tensor,internal/idiom,internal/memory}/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
+            warpstep/sim/internal/alu, warpstep/sim/device, warpstep/sim/internal/simd]
+        sim-layer-5:
+          files: ["${config-path}/sim/{advice,lower,occupancy,internal/check}/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
+            warpstep/sim/internal/alu, warpstep/sim/device, warpstep/sim/internal/simd, warpstep/sim/card,
+            warpstep/sim/tensor, warpstep/sim/internal/idiom, warpstep/sim/internal/memory]
+        sim-layer-6:
+          files: ["${config-path}/sim/internal/schedule/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
+            warpstep/sim/internal/alu, warpstep/sim/device, warpstep/sim/internal/simd, warpstep/sim/card,
+            warpstep/sim/tensor, warpstep/sim/internal/idiom, warpstep/sim/internal/memory, warpstep/sim/lower]
         kernels:
           files: ["**/kernels/**"]
           deny: [{pkg: warpstep/lessons}, {pkg: warpstep/visual}]
