@@ -74,7 +74,7 @@ KERNEL(half_of_the_tile_is_loaded) {
   __shared__ float s[64];
   if (T < 32) s[T] = in[T];
   __syncthreads();
-  out[T] = s[63 - T];  // want uninitialized: element 63 of s.*stored to global memory.*guard and index.*leave out.$
+  out[T] = s[63 - T];  // want uninitialized: element 63 of s.*stored to global memory.*bounds check and index.*leave out.$
 }
 
 KERNEL(garbage_times_zero) {
