@@ -8,8 +8,6 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
-	"warpstep/kernels/target"
-	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 
@@ -34,21 +32,10 @@ func (k *Kernel) Lack(card device.Properties) error {
 		k.Name, g.Arch/10, g.Arch%10, others, card.Name, card.Major, card.Minor)
 }
 
-// simulated plans a target's launches for the card that the simulator stands for,
-// since its tiles may not even fit on the real one.
-func simulated(t target.Target) *target.Target {
-	plan := t.Plan
-	t.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) {
-		return plan(size, card.H100().Properties)
-	}
-	t.Variants = nil
-	return &t
-}
-
 // OnTensorCores is false until a file has been compiled.
 func (k *Kernel) OnTensorCores() bool {
 	t := k.loaded.Load()
-	return t != nil && (strings.Contains(t.PTX, "mma.sync") || strings.Contains(t.PTX, "wgmma.mma_async"))
+	return t != nil && (strings.Contains(t.PTX.Text, "mma.sync") || strings.Contains(t.PTX.Text, "wgmma.mma_async"))
 }
 
 // AccuracySize is the problem on which errors are measured. Only its K matters to them.
@@ -60,14 +47,14 @@ func (k *Kernel) Accuracy(ctx context.Context, m Machine) (run.Accuracy, error) 
 	if err != nil {
 		return run.Accuracy{}, err
 	}
-	return m.Accuracy(ctx, t, AccuracySize)
+	return m.Accuracy(ctx, t, AccuracySize.Generic())
 }
 
 // measureErrors adds them to the facts, if the lesson's text has a figure for them.
 func (l *Lesson) measureErrors(ctx context.Context, m Machine, facts *Facts) (err error) {
 	for _, e := range facts.Each() {
 		if l.needsAccuracy && err == nil {
-			e.Accuracy, err = m.Accuracy(ctx, e.Target, AccuracySize)
+			e.Accuracy, err = m.Accuracy(ctx, e.Target, AccuracySize.Generic())
 		}
 	}
 	return err

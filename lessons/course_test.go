@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/lessons"
+	"warpstep/sim/card"
 )
 
 func machine(t *testing.T) *run.Machine {
 	t.Helper()
-	m, err := run.Open(run.Sim)
+	m, err := run.Open(launch.Sim, card.H100())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -15,12 +17,12 @@ import (
 type Machine interface {
 	Properties() device.Properties
 	NoGPU() error
-	DefaultSize(context.Context, *target.Target) (gemm.Size, error)
-	Count(context.Context, *target.Target, gemm.Size) (*run.Launch, error)
-	Trace(context.Context, *target.Target, gemm.Size, device.Window) (*run.Trace, error)
-	Run(context.Context, *target.Target, run.Options) (*run.Report, error)
-	Accuracy(context.Context, *target.Target, gemm.Size) (run.Accuracy, error)
-	Bench(context.Context, []*target.Target, []gemm.Size, func(run.Progress)) (*run.Benchmark, error)
+	DefaultSize(context.Context, *target.Target) (problem.Size, error)
+	Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error)
+	Trace(context.Context, *target.Target, problem.Size, device.Window) (*launch.Trace, error)
+	Run(context.Context, *target.Target, run.Options) (*launch.Report, error)
+	Accuracy(context.Context, *target.Target, problem.Size) (run.Accuracy, error)
+	Bench(context.Context, []*target.Target, []problem.Size, launch.Reporter) (*run.Benchmark, error)
 }
 
 // Facts are what runs of a lesson's kernels have shown. Figures are read off them.
@@ -36,9 +38,9 @@ type Facts struct {
 // KernelRun is what is known of one kernel.
 type KernelRun struct {
 	Target *target.Target
-	Counts *run.Launch
-	Speed  run.Speed   // zero when unknown
-	Report *run.Report // only of a whole run
+	Counts *launch.Launch
+	Speed  launch.Speed   // zero when unknown
+	Report *launch.Report // only of a whole run
 
 	Accuracy run.Accuracy // zero unless the lesson has a figure for it
 }
@@ -60,8 +62,8 @@ func (f *Facts) Each() []*KernelRun {
 }
 
 // Intensity is the arithmetic operations for each byte that a launch asks of global memory.
-func Intensity(size gemm.Size, counts *run.Launch) float64 {
-	return 2 * float64(size.MultiplyAdds()) / float64(counts.GlobalBytes())
+func Intensity(size problem.Size, counts *launch.Launch) float64 {
+	return 2 * float64(gemm.Problem.Work(size)) / float64(counts.GlobalBytes())
 }
 
 // Prepare gets the lesson's kernels ready to run. Its facts hold no counts yet.
@@ -81,7 +83,7 @@ func (l *Lesson) Count(ctx context.Context, m Machine) (*Facts, error) {
 		return nil, err
 	}
 	for _, e := range facts.Each() {
-		if e.Counts, err = m.Count(ctx, e.Target, l.Size); err != nil {
+		if e.Counts, err = m.Count(ctx, e.Target, l.Size.Generic()); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
 		}
 	}
@@ -90,31 +92,32 @@ func (l *Lesson) Count(ctx context.Context, m Machine) (*Facts, error) {
 
 // Run verifies, checks and counts the lesson's kernels, and on a GPU times them.
 // A zero size is the largest of the default ones that suits both.
-func (l *Lesson) Run(ctx context.Context, m Machine, size gemm.Size, progress func(run.Progress)) (*Facts, error) {
+func (l *Lesson) Run(ctx context.Context, m Machine, size problem.Size, progress func(launch.Progress)) (*Facts, error) {
 	facts, err := l.Prepare(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	if facts.Size = size; size == (gemm.Size{}) {
-		progress(run.Progress{Stage: "choosing a size"})
-		if facts.Size, err = CommonSize(ctx, m, l.Kernel, l.Before); err != nil {
+	if size.IsZero() {
+		progress(launch.Progress{Stage: "choosing a size"})
+		if size, err = CommonSize(ctx, m, l.Kernel, l.Before); err != nil {
 			return nil, err
 		}
 	}
+	facts.Size = gemm.SizeOf(size)
 	for _, e := range facts.Each() {
-		e.Report, err = m.Run(ctx, e.Target, run.Options{Size: facts.Size, Progress: func(p run.Progress) {
+		e.Report, err = m.Run(ctx, e.Target, run.Options{Size: size, Progress: func(p launch.Progress) {
 			p.Stage = e.Target.Name + ": " + p.Stage
 			progress(p)
 		}})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
 		}
-		if e.Counts = new(run.Launch); len(e.Report.Launches) > 0 {
+		if e.Counts = new(launch.Launch); len(e.Report.Launches) > 0 {
 			e.Counts = &e.Report.Launches[0]
 		}
 		if e.Target.HasEvents() && e.Counts.Profile != nil && e.Counts.Work == nil { // the checks had no time for a block
-			progress(run.Progress{Stage: e.Target.Name + ": counting its copies in the simulator"})
-			counts, err := m.Count(ctx, e.Target, facts.Size)
+			progress(launch.Progress{Stage: e.Target.Name + ": counting its copies in the simulator"})
+			counts, err := m.Count(ctx, e.Target, facts.Size.Generic())
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
 			}
@@ -125,17 +128,17 @@ func (l *Lesson) Run(ctx context.Context, m Machine, size gemm.Size, progress fu
 		}
 	}
 	if err = l.measureErrors(ctx, m, facts); err == nil && l.Kernel.allVariants != nil && facts.Now.Report.Speed != nil {
-		progress(run.Progress{Stage: "timing the best variant"})
-		facts.Now.Speed, err = l.Kernel.Time(ctx, m, facts.Size)
+		progress(launch.Progress{Stage: "timing the best variant"})
+		facts.Now.Speed, err = l.Kernel.Time(ctx, m, facts.Size.Generic())
 	}
 	if err == nil && l.Before != nil && l.Before.allVariants != nil && facts.Before.Report.Speed != nil {
-		facts.Before.Speed, err = l.Before.Time(ctx, m, facts.Size)
+		facts.Before.Speed, err = l.Before.Time(ctx, m, facts.Size.Generic())
 	}
 	return facts, err
 }
 
 // CommonSize is the smallest of the kernels' default sizes, so that their speeds compare. It skips nil.
-func CommonSize(ctx context.Context, m Machine, kernels ...*Kernel) (common gemm.Size, err error) {
+func CommonSize(ctx context.Context, m Machine, kernels ...*Kernel) (common problem.Size, err error) {
 	for _, k := range kernels {
 		if k == nil {
 			continue
@@ -148,7 +151,7 @@ func CommonSize(ctx context.Context, m Machine, kernels ...*Kernel) (common gemm
 		if err != nil {
 			return common, fmt.Errorf("%s: %w", k.Name, err)
 		}
-		if common == (gemm.Size{}) || size.MultiplyAdds() < common.MultiplyAdds() {
+		if common.IsZero() || t.Problem.Work(size) < t.Problem.Work(common) {
 			common = size
 		}
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -180,11 +180,11 @@ var kernelFigures = map[string]evaluator{
 	"shared_bytes":  func(f *Facts) float64 { return float64(f.Now.Counts.SharedBytes + f.Now.Counts.StaticSharedBytes) },
 	"occupancy":     func(f *Facts) float64 { return 100 * f.Now.Counts.Occupancy.Fraction() },
 	"blocks_per_sm": func(f *Facts) float64 { return float64(f.Now.Counts.Occupancy.Blocks) },
-	"intensity":     func(f *Facts) float64 { return Intensity(f.Size, f.Now.Counts) },
+	"intensity":     func(f *Facts) float64 { return Intensity(f.Size.Generic(), f.Now.Counts) },
 	"error":         func(f *Facts) float64 { return known(f.Now.Accuracy.Error) },
 	"tma_bytes":     tmaBytes,
 	"tensor_multiply_adds": func(f *Facts) float64 {
-		return simulatedWork(f, func(w *run.Work) int64 { return w.TensorMultiplyAdds })
+		return simulatedWork(f, func(w *launch.Work) int64 { return w.TensorMultiplyAdds })
 	},
 	"tflops":        func(f *Facts) float64 { return known(f.Now.Speed.TFLOPS) },
 	"cublas_tflops": func(f *Facts) float64 { return known(f.Now.Speed.CublasTFLOPS) },
@@ -201,7 +201,7 @@ var trafficFigures = map[string]func(access.Totals) float64{
 }
 
 // simulatedWork is a count that only the simulator makes.
-func simulatedWork(f *Facts, count func(*run.Work) int64) float64 {
+func simulatedWork(f *Facts, count func(*launch.Work) int64) float64 {
 	if f.Now.Counts.Work == nil {
 		return math.NaN()
 	}
@@ -212,7 +212,7 @@ func tmaBytes(f *Facts) float64 {
 	if !f.Now.Target.HasEvents() {
 		return 0
 	}
-	return simulatedWork(f, func(w *run.Work) int64 { return w.TMABytes })
+	return simulatedWork(f, func(w *launch.Work) int64 { return w.TMABytes })
 }
 
 // known is for values in which zero means unknown.
@@ -303,7 +303,7 @@ func trafficOf(op, name string, kernel *Kernel) (evaluator, error) {
 }
 
 // Total adds up a launch's loads or stores of an array, or of "global" or "shared" memory.
-func Total(counts *run.Launch, op, array string) (total access.Totals) {
+func Total(counts *launch.Launch, op, array string) (total access.Totals) {
 	for _, t := range counts.Arrays {
 		if t.Op == op && (t.Array == array || t.Space == array) {
 			total.Add(access.Totals{Requests: t.Requests, Cost: t.Cost, Ideal: t.Ideal})

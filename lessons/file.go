@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"warpstep/kernels/toolchain"
+
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,7 +34,8 @@ func (e *MistakeError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, 
 // folder holds a course's files.
 type folder struct {
 	fs.FS
-	dir string // as the user spelled it
+	dir      string           // as the user spelled it
+	compiler toolchain.Choice // for its kernels
 }
 
 // file is a text file, with Unix line ends.
@@ -182,13 +185,13 @@ func Choose[Name ~string](kind string, names []Name, name string) (Name, error) 
 // ReadText reads a file as a course's are read: in any letter case and encoding,
 // and within MaxFileBytes. Messages call the folder dir.
 func ReadText(files fs.FS, dir, name string) (string, error) {
-	f, err := folder{files, dir}.read(name)
+	f, err := folder{FS: files, dir: dir}.read(name)
 	return f.text, err
 }
 
 // ReadSettings reads a TOML file likewise. keys lists the settings, for a message.
 func ReadSettings[T any](files fs.FS, dir, name, keys string) (settings T, err error) {
-	f, err := folder{files, dir}.read(name)
+	f, err := folder{FS: files, dir: dir}.read(name)
 	if err != nil {
 		return settings, err
 	}

@@ -8,8 +8,9 @@ import (
 	"sync/atomic"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -23,6 +24,7 @@ type Kernel struct {
 	Builtin bool
 
 	path        string
+	compiler    toolchain.Choice
 	exact       bool // it runs on one generation of cards alone
 	loaded      atomic.Pointer[target.Target]
 	allVariants *target.Target // with all its variants, if it is pinned to one
@@ -53,26 +55,24 @@ func (k *Kernel) find(text string) (Lines, error) {
 
 // Time benchmarks the kernel. One that a lesson pins to a variant, so that its
 // counts can be explained, is timed in whichever variant is best for the card.
-func (k *Kernel) Time(ctx context.Context, m Machine, size gemm.Size) (run.Speed, error) {
+func (k *Kernel) Time(ctx context.Context, m Machine, size problem.Size) (launch.Speed, error) {
 	t, err := k.Target(ctx, m.Properties())
 	if err != nil {
-		return run.Speed{}, err
+		return launch.Speed{}, err
 	}
-	b, err := m.Bench(ctx, []*target.Target{cmp.Or(k.allVariants, t)}, []gemm.Size{size}, nil)
+	b, err := m.Bench(ctx, []*target.Target{cmp.Or(k.allVariants, t)}, []problem.Size{size}, nil)
 	if err != nil {
-		return run.Speed{}, err
+		return launch.Speed{}, err
 	}
 	return b.Results[0], nil
 }
 
 // Target gets the kernel ready to run. A file is compiled the first time.
 func (k *Kernel) Target(ctx context.Context, card device.Properties) (*target.Target, error) {
-	if t := k.loaded.Load(); t != nil && !k.RunsOn(card) {
-		return simulated(*t), nil
-	} else if t != nil {
+	if t := k.loaded.Load(); t != nil {
 		return t, nil
 	}
-	t, err := load.File(ctx, load.Request{Path: k.path, Arch: toolchain.ArchFor(card)})
+	t, err := load.File(ctx, load.Request{Path: k.path, Compiler: k.compiler, Arch: toolchain.ArchFor(card)})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (k *Kernel) Precision() string {
 	if t == nil {
 		return ""
 	}
-	return map[gemm.Element]string{gemm.Half: "FP16", gemm.BFloat16: "BF16", gemm.Float: "FP32", gemm.Double: "FP64"}[t.Signature.Element(gemm.A)]
+	return map[problem.Element]string{problem.Half: "FP16", problem.BFloat16: "BF16", problem.Float: "FP32", problem.Double: "FP64"}[t.Signature.Element(gemm.A)]
 }
 
 // kernelCache holds a course's kernels by name or path, so that lessons share them.
@@ -99,7 +99,7 @@ func (s kernelCache) find(d folder, name string) (*Kernel, error) {
 		f, err := d.read(name)
 		if err == nil && s[f.path] == nil {
 			s[f.path] = newKernel(name, f.text)
-			s[f.path].path = f.path
+			s[f.path].path, s[f.path].compiler = f.path, d.compiler
 		}
 		return s[f.path], err
 	}
@@ -120,7 +120,7 @@ func (s kernelCache) builtin(spelled string) (*Kernel, error) {
 	if t.Name, k.Builtin, s[spelled] = name, true, k; pinned {
 		k.allVariants, _ = builtin.Lookup(name)
 	}
-	k.exact = strings.Contains(t.PTX, ".target sm_90a")
+	k.exact = strings.Contains(t.PTX.Text, ".target sm_90a")
 	k.loaded.Store(t)
 	return k, nil
 }

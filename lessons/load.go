@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/toolchain"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -25,7 +27,7 @@ var embedded embed.FS
 
 func builtinFolder() folder {
 	files, _ := fs.Sub(embedded, "course") // it fails only for an invalid name
-	return folder{files, "lessons/course"}
+	return folder{FS: files, dir: "lessons/course"}
 }
 
 // Builtin reads our own course.
@@ -33,8 +35,8 @@ func Builtin() (*Course, error) { return builtinFolder().course() }
 
 // Load reads an instructor's course. Its error holds the first mistake of each
 // file. Kernels are read, but not compiled until they are needed.
-func Load(dir string) (*Course, error) {
-	course, err := folder{os.DirFS(dir), dir}.course()
+func Load(dir string, compiler toolchain.Choice) (*Course, error) {
+	course, err := folder{os.DirFS(dir), dir, compiler}.course()
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func load(t *testing.T, files map[string]string) (*lessons.Course, error) {
 			t.Fatal(err)
 		}
 	}
-	return lessons.Load(dir)
+	return lessons.Load(dir, "")
 }
 
 // outline spells all that a course of one lesson holds, with its figures filled in.
@@ -179,7 +179,7 @@ func TestOwnKernel(t *testing.T) {
 		t.Fatal(err)
 	}
 	files := example(t)
-	files["mine.ptx"] = "// launch: grid(ceil(N, 32), ceil(M, 32)) block(32, 32) shared(0)\n" + compiled.PTX
+	files["mine.ptx"] = "// launch: grid(ceil(N, 32), ceil(M, 32)) block(32, 32) shared(0)\n" + compiled.PTX.Text
 	files["rows.md"] = strings.NewReplacer(`"coalesced"`, `"mine.ptx"`, "int col", ".entry").Replace(files["rows.md"])
 	course, err := load(t, files)
 	if err != nil {

@@ -97,7 +97,7 @@ func TestMistakesInAStudy(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if _, err := lessons.Load(dir); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := lessons.Load(dir, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
 	}

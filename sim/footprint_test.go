@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"warpstep/sim/card"
+	"warpstep/sim/ptx"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -29,7 +30,7 @@ func TestFootprints(t *testing.T) {
 		"blocks that are run again": {"ld.global.u32 %r1, [%out]; st.global.u32 [%out], %r1;", device.Footprint{access.Load: ranges{{High: 4}}, access.Store: ranges{{High: 4}}}},
 	} {
 		for _, dev := range []device.Device{sim.New(card.H100()), sim.NewReference(card.H100())} {
-			module, err := dev.Load(kernelWith(c.body))
+			module, err := dev.Load(ptx.NewCode(kernelWith(c.body)))
 			if err != nil {
 				t.Fatal(err)
 			}

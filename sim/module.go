@@ -33,8 +33,8 @@ type programKey struct {
 }
 
 // Load implements device.Device. A fault in the text is a *ptx.Error.
-func (d *Device) Load(text string) (device.Module, error) {
-	parsed, err := ptx.Parse(text)
+func (d *Device) Load(code *ptx.Code) (device.Module, error) {
+	parsed, err := code.Parse()
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"warpstep/sim/card"
+	"warpstep/sim/ptx"
 
 	"warpstep/sim"
 	"warpstep/sim/access"
@@ -35,7 +36,7 @@ func row(n int) device.Dim3 { return device.Dim3{X: n, Y: 1, Z: 1} }
 
 // run launches k on an array that starts as the given bytes, then zeros.
 func run(ctx context.Context, dev device.Device, text string, start []byte, launch device.Launch) (*device.Result, []uint32, error) {
-	module, err := dev.Load(text)
+	module, err := dev.Load(ptx.NewCode(text))
 	if err != nil {
 		return nil, nil, err
 	}

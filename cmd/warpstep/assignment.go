@@ -7,24 +7,24 @@ import (
 	"fmt"
 	"os"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/author"
 	"warpstep/lessons/grading/grade"
 )
 
-func newAssignmentCommand() *cobra.Command {
+func newAssignmentCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "assignment", Short: "Start, check or package an assignment of your own",
 		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(), newAssignmentPackageCommand())
+	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(env), newAssignmentPackageCommand())
 	return cmd
 }
 
@@ -47,7 +47,7 @@ func newAssignmentNewCommand() *cobra.Command {
 	return cmd
 }
 
-func newAssignmentCheckCommand() *cobra.Command {
+func newAssignmentCheckCommand(env *environment) *cobra.Command {
 	return &cobra.Command{
 		Use: "check ASSIGNMENT", Short: "Prove that the solutions get full marks, and the starter and wrong variants do not", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -55,18 +55,18 @@ func newAssignmentCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return checkAssignment(cmd.Context(), a)
+			return env.checkAssignment(cmd.Context(), a)
 		},
 	}
 }
 
-func checkAssignment(ctx context.Context, a *assignment.Assignment) error {
-	g, err := newGrader(ctx, a, grade.Options{}, true)
+func (env *environment) checkAssignment(ctx context.Context, a *assignment.Assignment) error {
+	g, err := newGrader(ctx, a, grade.Options{Compiler: env.compiler}, true)
 	if err != nil {
 		return err
 	}
 	progress := startProgress()
-	progress.show(run.Progress{Stage: "checking " + a.Name})
+	progress.show(launch.Progress{Stage: "checking " + a.Name})
 	trials, err := author.Check(ctx, g)
 	if progress.stop(); err != nil {
 		return err

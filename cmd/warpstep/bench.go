@@ -9,19 +9,20 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/page"
 
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
 )
 
-func newBenchCommand() *cobra.Command {
+func newBenchCommand(env *environment) *cobra.Command {
 	var sizes sizeList
 	var out benchOutput
 	cmd := &cobra.Command{
@@ -39,7 +40,7 @@ func newBenchCommand() *cobra.Command {
 				return err
 			}
 			progress := startProgress()
-			b, err := bench(cmd.Context(), names, sizes, progress.show)
+			b, err := env.bench(cmd.Context(), names, sizes, progress.show)
 			progress.stop()
 			if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 				cmd.PrintErrln(page.Safe(rejected.Error()))
@@ -49,7 +50,7 @@ func newBenchCommand() *cobra.Command {
 				return err
 			}
 			err = out.writeAll(b)
-			if err == nil && slices.ContainsFunc(b.Results, func(s run.Speed) bool { return !s.Verified }) {
+			if err == nil && slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return !s.Verified }) {
 				return errFault
 			}
 			return err
@@ -61,19 +62,19 @@ func newBenchCommand() *cobra.Command {
 }
 
 // sizeList is a --size flag that may repeat. It holds each size once.
-type sizeList []gemm.Size
+type sizeList []problem.Size
 
 func (l *sizeList) register(cmd *cobra.Command) {
 	cmd.Flags().Func("size", "a problem, as `MxNxK` or one number for a cube, or 'standard' for nine shapes; may repeat", func(text string) error {
-		named := gemm.Standard()
+		named := slices.Clone(builtin.Problems[0].Benchmarks)
 		if !strings.EqualFold(strings.TrimSpace(text), "standard") {
-			size, err := gemm.ParseSize(text)
+			size, err := problem.ParseSize(text)
 			if err != nil {
 				return err
 			}
-			named = []gemm.Size{size}
+			named = []problem.Size{size}
 		}
-		*l = append(*l, slices.DeleteFunc(named, func(size gemm.Size) bool { return slices.Contains(*l, size) })...)
+		*l = append(*l, slices.DeleteFunc(named, func(size problem.Size) bool { return slices.Contains(*l, size) })...)
 		return nil
 	})
 }
@@ -113,7 +114,7 @@ func (o *benchOutput) writeAll(b *run.Benchmark) error {
 	}))
 }
 
-func bench(ctx context.Context, names []string, sizes []gemm.Size, progress func(run.Progress)) (_ *run.Benchmark, err error) {
+func (env *environment) bench(ctx context.Context, names []string, sizes []problem.Size, progress func(launch.Progress)) (_ *run.Benchmark, err error) {
 	for _, name := range names {
 		if _, builtin := builtinNamed(name); !builtin {
 			if err := checkFile(name); err != nil {
@@ -121,7 +122,7 @@ func bench(ctx context.Context, names []string, sizes []gemm.Size, progress func
 			}
 		}
 	}
-	m, err := openToMeasure("bench")
+	m, err := env.openToMeasure("bench")
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +130,7 @@ func bench(ctx context.Context, names []string, sizes []gemm.Size, progress func
 
 	var targets []*target.Target
 	for _, name := range names {
-		t, err := new(targetFlags).targetFor(ctx, name, m.Properties())
+		t, err := (&targetFlags{environment: env}).targetFor(ctx, name, m.Properties())
 		if err != nil {
 			return nil, err
 		}
@@ -140,9 +141,9 @@ func bench(ctx context.Context, names []string, sizes []gemm.Size, progress func
 	return m.Bench(ctx, targets, sizes, progress)
 }
 
-func openToMeasure(command string) (*run.Machine, error) {
-	m, err := run.Open(run.GPU)
-	if errors.Is(err, run.ErrNoGPU) {
+func (env *environment) openToMeasure(command string) (*run.Machine, error) {
+	m, err := run.Open(launch.GPU, env.card)
+	if errors.Is(err, launch.ErrNoGPU) {
 		return nil, fmt.Errorf("%w\n%s measures a real GPU; 'warpstep run KERNEL' verifies and counts without one", err, command)
 	}
 	return m, err

@@ -125,7 +125,7 @@ func eachCompiler(t *testing.T, test func(t *testing.T, env []string)) {
 	cache := t.TempDir()
 	for _, name := range []string{"nvcc", "clang"} {
 		t.Setenv("WARPSTEP_COMPILER", name)
-		_, err := toolchain.Find(t.Context())
+		_, err := toolchain.Choice("").Find(t.Context())
 		t.Run(name, func(t *testing.T) {
 			if err != nil {
 				t.Skip(err)

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/author"
@@ -48,7 +48,9 @@ func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	switch flag {
 	case "on":
-		return words(run.Auto, run.GPU, run.Sim)
+		return words(launch.Auto, launch.GPU, launch.Sim)
+	case "problem":
+		return words(builtin.ProblemNames()...)
 	case "compiler":
 		return wordsOrFiles(string(toolchain.NVCC), string(toolchain.Clang))
 	case "precision":

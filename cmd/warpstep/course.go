@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/page"
 	"warpstep/lessons"
@@ -17,15 +18,14 @@ import (
 	"warpstep/lessons/exercise"
 	courseprogress "warpstep/lessons/progress"
 	"warpstep/lessons/study"
-	"warpstep/sim/card"
 	"warpstep/visual/course"
 	"warpstep/visual/shell"
 )
 
 // openCourseFrom makes the course the root command's own action.
-func openCourseFrom(root *cobra.Command) {
+func openCourseFrom(root *cobra.Command, env *environment) {
 	var (
-		on    run.On
+		on    launch.On
 		dir   string
 		check bool
 	)
@@ -35,41 +35,41 @@ func openCourseFrom(root *cobra.Command) {
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		content, err := lessons.Builtin()
 		if cmd.Flags().Changed("course") {
-			content, err = lessons.Load(dir)
+			content, err = lessons.Load(dir, env.compiler)
 		}
 		switch {
 		case err != nil:
 			return err
 		case check:
-			return checkCourse(cmd.Context(), stdout, content, on)
+			return env.checkCourse(cmd.Context(), stdout, content, on)
 		}
 		exercises := course.Exercises{
-			Folder: exercise.Find(), Grade: gradeOwn, Editor: exercise.Editor,
-			Simulator: func() (*run.Machine, error) { return run.Open(run.Sim) },
+			Folder: exercise.Find(), Grade: env.gradeOwn, Compiler: env.compiler, Editor: exercise.Editor,
+			Simulator: func() (*run.Machine, error) { return run.Open(launch.Sim, env.card) },
 		}
 		if !cmd.Flags().Changed("course") {
 			if exercises.ByLesson, err = exercise.Attach(content); err != nil {
 				return err
 			}
 		}
-		return showCourse(cmd.Context(), content, exercises, on)
+		return env.showCourse(cmd.Context(), content, exercises, on)
 	}
 }
 
-func showCourse(ctx context.Context, content *lessons.Course, exercises course.Exercises, on run.On) error {
+func (env *environment) showCourse(ctx context.Context, content *lessons.Course, exercises course.Exercises, on launch.On) error {
 	if err := session().Check(); err != nil {
 		return err
 	}
-	open := sync.OnceValues(func() (*run.Machine, error) { return run.Open(on) })
+	open := sync.OnceValues(func() (*run.Machine, error) { return run.Open(on, env.card) })
 	// Only a GPU that was insisted on is waited for, as its absence is an error.
-	if on == run.GPU {
+	if on == launch.GPU {
 		if _, err := open(); err != nil {
 			return err
 		}
 	}
 	screen := course.New(ctx, course.Options{
 		Course: content, Recorded: run.Recorded(), Store: courseprogress.Default(), Exercises: exercises,
-		RunStudy: study.Run, MPI: capstone.OnMPI, SimulatedCard: card.H100(),
+		RunStudy: study.Run, MPI: capstone.Runner{Compiler: env.compiler}.OnMPI, SimulatedCard: env.card,
 		Open: func() (lessons.Machine, error) { return open() },
 	})
 	err := shell.Run(ctx, session(), screen)
@@ -83,15 +83,15 @@ func showCourse(ctx context.Context, content *lessons.Course, exercises course.E
 }
 
 // checkCourse finds the mistakes that only compiling and running can, before a class does.
-func checkCourse(ctx context.Context, w io.Writer, content *lessons.Course, on run.On) (err error) {
-	m, err := run.Open(on)
+func (env *environment) checkCourse(ctx context.Context, w io.Writer, content *lessons.Course, on launch.On) (err error) {
+	m, err := run.Open(on, env.card)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
 	fmt.Fprintln(w, page.Safe(content.Title))
 	for i, lesson := range content.Lessons {
-		facts, ran, err := checkLesson(ctx, m, lesson)
+		facts, ran, err := env.checkLesson(ctx, m, lesson)
 		if err != nil {
 			return err
 		}
@@ -109,4 +109,27 @@ func checkCourse(ctx context.Context, w io.Writer, content *lessons.Course, on r
 		}
 	}
 	return nil
+}
+
+// checkLesson makes a lesson's runs, and names what ran.
+func (env *environment) checkLesson(ctx context.Context, m lessons.Machine, lesson *lessons.Lesson) (facts *lessons.Facts, ran string, err error) {
+	if lesson.Study == "" {
+		facts, err = lesson.Count(ctx, m)
+		return facts, lesson.Kernel.Name, err
+	}
+	progress := startProgress()
+	defer progress.stop()
+	facts, err = lesson.RunStudy(ctx, study.Run, study.Options{Card: m.Properties(), MPI: capstone.Runner{Compiler: env.compiler}.OnMPI, Progress: progress.show})
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", lesson.Name, err)
+	}
+	return facts, fmt.Sprintf("%s (%s)", lesson.Study, course.StudyOrigin(facts.Study)), nil
+}
+
+func describeStudy(w io.Writer, r *study.Result) {
+	for _, line := range append([]string{r.Verified}, r.Notes...) {
+		if line != "" {
+			fmt.Fprintln(w, "  ", page.Safe(line))
+		}
+	}
 }

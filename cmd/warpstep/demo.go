@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/hetero"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/visual/demo"
 	"warpstep/visual/shell"
 )
 
-func newDemoCommand() *cobra.Command {
+func newDemoCommand(env *environment) *cobra.Command {
 	var options demo.Options
-	var on run.On
+	var on launch.On
 	var svg bool
 	cmd := &cobra.Command{
 		Use:   "demo [TOPIC]",
@@ -26,7 +27,7 @@ func newDemoCommand() *cobra.Command {
 		Example: "  warpstep demo\n  warpstep demo banks --set padding=1\n  warpstep demo coalescing --set stride=8 --svg > stride.svg",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Topic = strings.Join(args, " ")
-			return runDemo(cmd, options, on, svg)
+			return env.runDemo(cmd, options, on, svg)
 		},
 	}
 	registerOn(cmd, &on)
@@ -35,9 +36,9 @@ func newDemoCommand() *cobra.Command {
 	return cmd
 }
 
-func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err error) {
+func (env *environment) runDemo(cmd *cobra.Command, options demo.Options, on launch.On, svg bool) (err error) {
 	options.Recorded = run.Recorded()
-	if on != run.Sim {
+	if on != launch.Sim {
 		options.OpenCL = hetero.OpenCLOnGPU
 	}
 	if options.Folder, err = os.Getwd(); err != nil {
@@ -50,7 +51,7 @@ func runDemo(cmd *cobra.Command, options demo.Options, on run.On, svg bool) (err
 	if !svg && session().Check() != nil {
 		return errors.New("the demo needs a terminal for its input and output; --svg prints a picture without one")
 	}
-	m, err := run.Open(on)
+	m, err := run.Open(on, env.card)
 	if err != nil {
 		return err
 	}

@@ -15,14 +15,14 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 )
 
 // lacks are what a command says when this machine lacks something. The last is a C library
 // as old as the grading platforms', without which the test's own program cannot be packaged.
-var lacks = []string{run.ErrNoGPU.Error(), toolchain.ErrNoCompiler.Error(), mpi.ErrNoMPI.Error(), "will not run on"}
+var lacks = []string{launch.ErrNoGPU.Error(), toolchain.ErrNoCompiler.Error(), mpi.ErrNoMPI.Error(), "will not run on"}
 
 // TestDocsCommands types each page's commands, in order, into a terminal in a copy of testdata/docs.
 func TestDocsCommands(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/cmd/warpstep/internal/doctor"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 )
 
-func newDoctorCommand() *cobra.Command {
+func newDoctorCommand(env *environment) *cobra.Command {
 	var out output
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -18,8 +18,8 @@ func newDoctorCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			progress := startProgress()
-			progress.show(run.Progress{Stage: "trying the compiler, MPI and the GPU"})
-			found := doctor.Examine(cmd.Context(), doctor.Identify(runtime.GOOS, os.DirFS("/")))
+			progress.show(launch.Progress{Stage: "trying the compiler, MPI and the GPU"})
+			found := doctor.Examine(cmd.Context(), doctor.Identify(runtime.GOOS, os.DirFS("/")), env.compiler)
 			if progress.stop(); cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			}

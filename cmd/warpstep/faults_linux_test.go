@@ -64,7 +64,7 @@ func ends(t *testing.T, want int, words string) func(status int, stderr string) 
 }
 
 func TestEveryCommandSurvivesItsSurroundings(t *testing.T) {
-	if _, err := toolchain.Find(t.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	cache := "XDG_CACHE_HOME=" + t.TempDir()

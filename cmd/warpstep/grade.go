@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/spf13/cobra"
@@ -41,14 +42,15 @@ var classWriters = map[format]func(io.Writer, class.Grades) error{
 }
 
 type gradeFlags struct {
+	*environment
 	format             format
 	out, sheet, column string
 	shard              class.Shard
 	mine, gpu          bool
 }
 
-func newGradeCommand() *cobra.Command {
-	f := gradeFlags{format: textFormat}
+func newGradeCommand(env *environment) *cobra.Command {
+	f := gradeFlags{environment: env, format: textFormat}
 	cmd := &cobra.Command{
 		Use:   "grade ASSIGNMENT SUBMISSION...",
 		Short: "Grade a file, a folder of submissions, or a Canvas or Moodle zip",
@@ -101,9 +103,9 @@ func (f *gradeFlags) grade(ctx context.Context, name string, paths []string) (er
 	case f.sheet != "" && f.shard != class.Shard{}:
 		return errors.New("a shard has only some of the grades: when all have finished, run once more with --sheet and no --shard")
 	}
-	options := grade.Options{Secrets: paths}
+	options := grade.Options{Secrets: paths, Compiler: f.compiler}
 	if f.gpu {
-		if options.GPU, err = run.OpenIsolated(ctx, run.GPU); err != nil {
+		if options.GPU, err = run.OpenIsolated(ctx, launch.GPU, f.card); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, options.GPU.Close()) }()
@@ -145,12 +147,12 @@ func newGrader(ctx context.Context, a *assignment.Assignment, options grade.Opti
 }
 
 // gradeOwn grades an exercise.
-func gradeOwn(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
+func (env *environment) gradeOwn(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
 	s, err := class.One(path)
 	if err != nil {
 		return nil, err
 	}
-	g, err := grade.New(ctx, a, grade.Options{})
+	g, err := grade.New(ctx, a, grade.Options{Compiler: env.compiler})
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +165,7 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 		return err
 	}
 	progress := startProgress()
-	progress.show(run.Progress{Stage: "grading " + path})
+	progress.show(launch.Progress{Stage: "grading " + path})
 	result, err := g.Grade(ctx, s)
 	if progress.stop(); err != nil {
 		return err

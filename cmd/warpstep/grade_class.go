@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
-	"warpstep/kernels/run"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/class"
 	"warpstep/lessons/grading/grade"
@@ -69,7 +69,7 @@ func runClass(ctx context.Context, g *grade.Grader, submissions []grade.Submissi
 	progress := startProgress()
 	defer progress.stop()
 	results, err := journal.Run(ctx, submissions, shard, func(done, total int) {
-		progress.show(run.Progress{Stage: "grading", Done: done, Total: total})
+		progress.show(launch.Progress{Stage: "grading", Done: done, Total: total})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w\nFinished grades are kept, and the same command goes on from them", err)

@@ -14,7 +14,7 @@ import (
 
 // TestGrading's scripts can make and unpack archives: "zip DIR ZIP", "unzip ZIP DIR".
 func TestGrading(t *testing.T) {
-	_, noCompiler := toolchain.Find(t.Context())
+	_, noCompiler := toolchain.Choice("").Find(t.Context())
 	if _, err := sandbox.Routes(); errors.Join(noCompiler, err) != nil {
 		t.Skip(noCompiler, err)
 	}

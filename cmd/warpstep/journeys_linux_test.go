@@ -15,7 +15,7 @@ import (
 
 // The keys are those of docs/course.md and docs/exercises.md. The editor pastes in a solution.
 func TestAStudentFinishesTheShortPath(t *testing.T) {
-	if _, err := toolchain.Find(t.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	t.Parallel()

@@ -56,7 +56,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func TestBuiltins(t *testing.T) { scripts(t, "testdata/builtins") }
 
 func TestFiles(t *testing.T) {
-	if _, err := toolchain.Find(t.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	scripts(t, "testdata/files")

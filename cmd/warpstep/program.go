@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
@@ -23,10 +25,11 @@ import (
 	"warpstep/visual/watch"
 )
 
-// programCall is a whole program, as the command line gives it.
+// programCall is a whole program or a host function, as the command line gives it.
 type programCall struct {
 	*targetFlags
 	files, args []string
+	function    *program.Function // of the first file, if that solves a problem in place of a main
 }
 
 // program reports whether the command line names one. Flags that describe a launch
@@ -36,10 +39,19 @@ func (f *targetFlags) program(cmd *cobra.Command, args []string) (programCall, b
 	if dash := cmd.ArgsLenAtDash(); dash > 0 {
 		p.files, p.args = args[:dash], args[dash:]
 	}
-	if len(args) == 0 || f.file.Kernel+f.file.Args != "" || f.file.Geometry != (target.Geometry{}) || f.size != (gemm.Size{}) {
+	if len(args) == 0 || f.file.Kernel != "" || f.file.Geometry != (target.Geometry{}) {
 		return p, false
 	}
 	if _, builtin := builtinNamed(args[0]); builtin {
+		return p, false
+	}
+	if declared := cmp.Or(f.file.Problem, load.DeclaredProblem(args[0])); declared != nil && len(p.args) == 0 {
+		if solution, found := load.Solution(args[0]); found {
+			p.function = &program.Function{HostFunction: solution, Problem: declared, Args: f.file.Args}
+			return p, true
+		}
+	}
+	if f.file.Args != "" || !f.size.IsZero() || f.file.Problem != nil {
 		return p, false
 	}
 	// A main may also come from an included file, and a kernel would take no arguments.
@@ -68,26 +80,19 @@ func (p programCall) run(ctx context.Context, out *output) error {
 	if err != nil {
 		return err
 	}
-	if err := out.writeTo(os.Stderr, r, func(w io.Writer) error { return report.Program(w, r) }); err != nil {
-		return err
-	}
-	return exitForProgram(r)
+	return p.conclude(r, out)
 }
 
-func exitForProgram(r *program.Report) error {
-	switch {
-	case len(r.Findings) > 0:
-	case r.Verdict == run.Fail:
-		return exitError(*r.ExitStatus)
-	case r.Signal == "SIGPIPE":
-		return exitError(exitClosedPipe)
-	case r.Signal != "" || r.NoKernelRan:
-		return errUnjudged
+// conclude leaves standard output to a program that has its own main.
+func (p programCall) conclude(r *launch.Report, out *output) error {
+	terminal := io.Writer(os.Stderr)
+	if p.function != nil {
+		terminal = stdout
 	}
-	return exitFor(&r.Report)
+	return cmp.Or(out.writeTo(terminal, r, func(w io.Writer) error { return report.Run(w, r) }), exitFor(r))
 }
 
-func (p programCall) view(ctx context.Context, launch int) error {
+func (p programCall) view(ctx context.Context, number int) error {
 	if err := session().Check(); err != nil {
 		return err
 	}
@@ -95,17 +100,18 @@ func (p programCall) view(ctx context.Context, launch int) error {
 		return errors.New("an MPI program cannot be viewed whole; choose one of its kernels with --kernel, and give mpi.h's folder with -I")
 	}
 	options := p.options(os.Stdout)
-	options.Keep = program.Keep{Launch: launch, EachKernel: launch == 0}
+	var snapshots []*program.Snapshot
+	options.Keep = program.Keep{Launch: number, EachKernel: number == 0, Into: func(s *program.Snapshot) { snapshots = append(snapshots, s) }}
 	r, err := p.execute(ctx, options)
 	if err != nil {
 		return err
 	}
 	// The report is there again when the visualizer closes, and numbers the launches.
-	if err := new(output).writeTo(os.Stderr, r, func(w io.Writer) error { return report.Program(w, r) }); err != nil {
+	if err := new(output).writeTo(os.Stderr, r, func(w io.Writer) error { return report.Run(w, r) }); err != nil {
 		return err
 	}
 	var launches []watch.Options
-	for _, snapshot := range r.Snapshots {
+	for _, snapshot := range snapshots {
 		launches = append(launches, watch.Options{
 			Target:    snapshot.Target,
 			View:      watch.FirstView(snapshot.Target),
@@ -116,12 +122,12 @@ func (p programCall) view(ctx context.Context, launch int) error {
 	}
 	switch {
 	case len(launches) > 0:
-		faulty := slices.IndexFunc(r.Snapshots, func(s *program.Snapshot) bool { return len(s.Findings) > 0 })
+		faulty := slices.IndexFunc(snapshots, func(s *program.Snapshot) bool { return len(s.Findings) > 0 })
 		return shell.Run(ctx, session(), watch.NewLaunches(launches, max(0, faulty)))
 	case len(r.Findings) > 0:
-		return exitFor(&r.Report)
-	case launch > len(r.Launches) || len(r.Launches) == 0:
-		return fmt.Errorf("there is no launch %d: the program made %d", max(launch, 1), len(r.Launches))
+		return exitFor(r)
+	case number > len(r.Launches) || len(r.Launches) == 0:
+		return fmt.Errorf("there is no launch %d: the program made %d", max(number, 1), len(r.Launches))
 	}
 	return errors.New("there is no launch to show: it was refused, or it reaches too much memory to keep")
 }
@@ -139,14 +145,14 @@ func (p programCall) check() error {
 }
 
 // execute builds the program and runs it once.
-func (p programCall) execute(ctx context.Context, options program.Options) (r *program.Report, err error) {
+func (p programCall) execute(ctx context.Context, options program.Options) (r *launch.Report, err error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
 	progress := startProgress()
 	defer progress.stop()
-	progress.show(run.Progress{Stage: "compiling " + p.files[0]})
-	m, err := run.OpenIsolated(ctx, p.device())
+	progress.show(launch.Progress{Stage: "compiling " + p.files[0]})
+	m, err := launch.OpenIsolated(ctx, p.device(), p.card)
 	if err != nil {
 		return nil, err
 	}
@@ -154,13 +160,30 @@ func (p programCall) execute(ctx context.Context, options program.Options) (r *p
 
 	built, err := p.build(ctx, m.Properties())
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return &program.Report{Report: *run.Refused(m.On(), rejected.Target, rejected.Findings), Launches: []program.Launch{}}, nil
+		r = launch.Refused(m.On(), rejected.Target, rejected.Findings)
+		r.Program = new(launch.Program)
+		return r, nil
 	} else if err != nil {
 		return nil, err
 	}
-	progress.show(run.Progress{})
+	progress.show(launch.Progress{})
 	options.Progress = progress.show
-	return program.RunOn(ctx, built, m, p.on, options)
+	if p.function == nil {
+		return program.RunOn(ctx, built, m, options)
+	}
+	t := built.Target
+	at := func(size problem.Size) (*launch.Report, error) {
+		size, err := t.Fit(cmp.Or(size, t.Problem.Default))
+		if err != nil {
+			return nil, err
+		}
+		options.Given = &program.Given{Instance: t.Problem.Instance(size, t.Signature, problem.Exact, 1)}
+		return program.RunOn(ctx, built, m, options)
+	}
+	if !p.size.IsZero() || p.sample || options.Keep.Into != nil {
+		return at(p.size)
+	}
+	return run.EachCase(t, at)
 }
 
 func (p programCall) request() toolchain.ProgramRequest {
@@ -168,11 +191,14 @@ func (p programCall) request() toolchain.ProgramRequest {
 }
 
 func (p programCall) build(ctx context.Context, properties device.Properties) (*load.Program, error) {
-	compiler, err := toolchain.Find(ctx)
+	compiler, err := p.compiler.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	req := p.request()
 	req.Arch = toolchain.ArchFor(properties)
-	return program.Build(ctx, compiler, req)
+	if p.function != nil {
+		return program.BuildFunction(ctx, compiler, req, nil, p.function)
+	}
+	return program.Build(ctx, compiler, req, nil)
 }

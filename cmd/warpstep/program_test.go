@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/toolchain"
 )
 
 func TestPrograms(t *testing.T) {
-	if _, err := toolchain.Find(t.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
 	scripts(t, "testdata/programs")
@@ -53,11 +53,11 @@ func TestProbeCostsWhatTheH100Counted(t *testing.T) {
 func TestALongLaunchIsAnnouncedOnce(t *testing.T) {
 	var out strings.Builder
 	p := &progressLine{out: &out, columns: 80}
-	p.show(run.Progress{Stage: "simulating", Done: 10, Total: 100})
+	p.show(launch.Progress{Stage: "simulating", Done: 10, Total: 100})
 	if p.draw(p.since.Add(2 * time.Second)); strings.Contains(out.String(), "--sample") || !strings.Contains(out.String(), "10%, about 18s left") {
 		t.Errorf("a launch of 20 s shows %q", &out)
 	}
-	p.show(run.Progress{Stage: "simulating", Done: 10, Total: 1000})
+	p.show(launch.Progress{Stage: "simulating", Done: 10, Total: 1000})
 	p.draw(p.since.Add(2 * time.Second))
 	p.draw(p.since.Add(3 * time.Second))
 	if strings.Count(out.String(), "--sample") != 1 || !strings.Contains(out.String(), "about 3m20s in the simulator") {

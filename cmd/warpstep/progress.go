@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
-
-	"warpstep/kernels/run"
 )
 
 // How often progress is shown. Work that is over sooner shows none.
@@ -33,7 +32,7 @@ type progressLine struct {
 	quit    chan struct{}
 
 	mutex         sync.Mutex
-	latest        run.Progress
+	latest        launch.Progress
 	since, logged time.Time // when the stage began, and when a line was last added
 	drawn, warned bool
 }
@@ -57,7 +56,7 @@ func startProgress() *progressLine {
 }
 
 // show takes a zero value to mean that the line must be gone when it returns.
-func (p *progressLine) show(progress run.Progress) {
+func (p *progressLine) show(progress launch.Progress) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if progress.Stage != p.latest.Stage {
@@ -71,7 +70,7 @@ func (p *progressLine) show(progress run.Progress) {
 // stop returns once the line has been erased.
 func (p *progressLine) stop() {
 	close(p.quit)
-	p.show(run.Progress{})
+	p.show(launch.Progress{})
 }
 
 func (p *progressLine) erase() {
@@ -105,7 +104,7 @@ func (p *progressLine) draw(now time.Time) {
 	}
 }
 
-func bar(p run.Progress) string {
+func bar(p launch.Progress) string {
 	const cells = 16
 	if p.Total == 0 {
 		return ""
@@ -115,14 +114,14 @@ func bar(p run.Progress) string {
 }
 
 // timeLeft is 0 until there is enough to go by.
-func timeLeft(p run.Progress, elapsed time.Duration) time.Duration {
+func timeLeft(p launch.Progress, elapsed time.Duration) time.Duration {
 	if p.Done == 0 || elapsed < time.Second {
 		return 0
 	}
 	return time.Duration(float64(elapsed) * float64(p.Total-p.Done) / float64(p.Done))
 }
 
-func describeProgress(p run.Progress, elapsed time.Duration) string {
+func describeProgress(p launch.Progress, elapsed time.Duration) string {
 	text := page.Safe(p.Stage) + "…"
 	if p.Total == 0 {
 		return text

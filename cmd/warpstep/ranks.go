@@ -4,19 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/program"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
-	"warpstep/kernels/run/report"
 )
 
 // rankFlags are those of an MPI program. Each is 0 if not given.
@@ -43,21 +39,18 @@ func (f *rankFlags) register(cmd *cobra.Command) {
 
 func (f *rankFlags) given() bool { return *f != rankFlags{} }
 
-func (p programCall) usesMPI() bool { return slices.ContainsFunc(p.files, load.UsesMPI) }
+func (p programCall) usesMPI() bool {
+	return p.function == nil && slices.ContainsFunc(p.files, load.UsesMPI)
+}
 
 // run starts the ranks, unless a launcher has started this process as one of them.
 func (f *rankFlags) run(ctx context.Context, p programCall, out *output) error {
 	if err := p.check(); err != nil {
 		return err
 	}
-	job := mpi.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Patience: f.patience}
+	job := mpi.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Card: p.card, Compiler: p.compiler, Patience: f.patience}
 	options := p.options(out.programOutput())
-	conclude := func(r *mpi.Report) error {
-		if err := out.writeTo(os.Stderr, r, func(w io.Writer) error { return report.Cluster(w, r) }); err != nil {
-			return err
-		}
-		return exitForProgram(&r.Report)
-	}
+	conclude := func(r *launch.Report) error { return p.conclude(r, out) }
 	var err error
 	switch launched := mpi.Launched(); {
 	case launched > 1 && f.ranks > 0 && f.ranks != launched:
@@ -67,13 +60,13 @@ func (f *rankFlags) run(ctx context.Context, p programCall, out *output) error {
 			return errFault
 		}
 	default:
-		var r *mpi.Report
+		var r *launch.Report
 		if r, err = mpi.Run(ctx, job, options); err == nil {
 			return conclude(r)
 		}
 	}
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return conclude(mpi.Alone(&program.Report{Report: *run.Refused(run.Sim, rejected.Target, rejected.Findings)}))
+		return conclude(mpi.Alone(launch.Refused(launch.Sim, rejected.Target, rejected.Findings)))
 	}
 	return err
 }

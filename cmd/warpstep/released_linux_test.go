@@ -45,7 +45,7 @@ func (r *released) withCompiler() *released {
 	if testing.Short() {
 		r.t.Skip("it compiles CUDA files")
 	}
-	if _, err := toolchain.Find(r.t.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(r.t.Context()); err != nil {
 		r.t.Skip(err)
 	}
 	r.t.Parallel()

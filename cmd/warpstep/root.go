@@ -2,12 +2,18 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 )
+
+// environment is what every command is given.
+type environment struct {
+	compiler toolchain.Choice
+	card     card.Profile // that the simulator stands for
+}
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -26,23 +32,21 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
-	// It goes by way of the environment, so that every command and its children agree.
-	root.PersistentFlags().Func("compiler", "compile with `NAME`: nvcc, clang or a path (default nvcc if installed)", func(name string) error {
-		return os.Setenv(toolchain.ChoiceVariable, name)
-	})
+	env := &environment{card: card.H100()}
+	root.PersistentFlags().StringVar((*string)(&env.compiler), "compiler", "", "compile with `NAME`: nvcc, clang or a path (default nvcc if installed)")
 	root.AddCommand(
-		newDemoCommand(),
-		withBeyond(newRunCommand()),
-		newViewCommand(),
-		withBeyond(newBenchCommand()),
+		newDemoCommand(env),
+		withHetero(env, newRunCommand(env)),
+		newViewCommand(env),
+		withHetero(env, newBenchCommand(env)),
 		newInitCommand(),
-		newGradeCommand(),
-		newAssignmentCommand(),
-		newDoctorCommand(),
-		newTuneCommand(),
+		newGradeCommand(env),
+		newAssignmentCommand(env),
+		newDoctorCommand(env),
+		newTuneCommand(env),
 		newManualCommand(),
 	)
-	openCourseFrom(root)
+	openCourseFrom(root, env)
 	for _, cmd := range allCommands(root) {
 		addCompletions(cmd)
 		explainArgs(cmd)

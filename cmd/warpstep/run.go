@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,15 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/run/report"
 )
 
-func newRunCommand() *cobra.Command {
-	var flags targetFlags
+func newRunCommand(env *environment) *cobra.Command {
+	flags := targetFlags{environment: env}
 	var out output
-	var mpi rankFlags
+	var ranks rankFlags
 	cmd := &cobra.Command{
 		Use:   "run TARGET [FILE...] [-- ARGS]",
 		Short: "Run a kernel, verify its result, check it for mistakes and count its accesses",
@@ -29,9 +31,9 @@ func newRunCommand() *cobra.Command {
 		Args:    flags.checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch p, ok := flags.program(cmd, args); {
-			case ok && (mpi.given() || p.usesMPI()):
-				return mpi.run(cmd.Context(), p, &out)
-			case mpi.given():
+			case ok && p.function == nil && (ranks.given() || p.usesMPI()):
+				return ranks.run(cmd.Context(), p, &out)
+			case ranks.given():
 				return fmt.Errorf("--ranks and --patience are for an MPI program, and %s is not a file with main", args[0])
 			case ok:
 				if err := p.run(cmd.Context(), &out); !p.isKernel(err) {
@@ -50,32 +52,38 @@ func newRunCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	mpi.register(cmd)
+	ranks.register(cmd)
 	out.register(cmd)
 	return cmd
 }
 
-func exitFor(r *run.Report) error {
-	switch {
-	case r.Verdict == run.Fail:
+// exitFor passes on a program's own status, unless there are findings.
+func exitFor(r *launch.Report) error {
+	p := cmp.Or(r.Program, new(launch.Program))
+	switch clean := len(r.Findings) == 0; {
+	case r.Verdict == launch.Fail && clean:
+		return exitError(*p.ExitStatus)
+	case r.Verdict == launch.Fail:
 		return errFault
-	case r.Unsupported() || r.Sampled || r.Guessed:
+	case clean && p.Signal == "SIGPIPE":
+		return exitError(exitClosedPipe)
+	case r.Unsupported() || r.Sampled || r.Guessed || p.Signal != "" || p.NoKernelRan:
 		return errUnjudged
 	}
 	return nil
 }
 
-func runTarget(ctx context.Context, flags *targetFlags, name string, progress func(run.Progress)) (_ *run.Report, err error) {
-	m, err := openFor(ctx, flags.device(), name)
+func runTarget(ctx context.Context, flags *targetFlags, name string, progress func(launch.Progress)) (_ *launch.Report, err error) {
+	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
 
-	progress(run.Progress{Stage: "loading " + name})
+	progress(launch.Progress{Stage: "loading " + name})
 	t, err := flags.targetFor(ctx, name, m.Properties())
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return run.Refused(m.On(), rejected.Target, rejected.Findings), nil
+		return launch.Refused(m.On(), rejected.Target, rejected.Findings), nil
 	}
 	if err != nil {
 		return nil, err
@@ -84,12 +92,12 @@ func runTarget(ctx context.Context, flags *targetFlags, name string, progress fu
 }
 
 // openFor starts the driver only where the target will need it.
-func openFor(ctx context.Context, on run.On, name string) (*run.Machine, error) {
+func (f *targetFlags) openFor(ctx context.Context, name string) (*run.Machine, error) {
 	if _, builtin := builtinNamed(name); builtin {
-		return run.Open(on)
+		return run.Open(f.device(), f.card)
 	}
 	if err := checkFile(name); err != nil {
 		return nil, err
 	}
-	return run.OpenIsolated(ctx, on)
+	return run.OpenIsolated(ctx, f.device(), f.card)
 }

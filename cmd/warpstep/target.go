@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -23,17 +23,18 @@ import (
 
 // targetFlags are the flags of every command that takes a TARGET.
 type targetFlags struct {
-	on     run.On
-	size   gemm.Size // zero if not given
+	*environment
+	on     launch.On
+	size   problem.Size // zero if not given
 	file   load.Request
 	sample bool
 }
 
 // registerOn adds the flag that chooses a device.
-func registerOn(cmd *cobra.Command, on *run.On) {
-	*on = run.Auto
+func registerOn(cmd *cobra.Command, on *launch.On) {
+	*on = launch.Auto
 	cmd.Flags().Func("on", "the `device`: auto, gpu or sim (default auto)", func(text string) (err error) {
-		*on, err = run.ParseOn(text)
+		*on, err = launch.ParseOn(text)
 		return err
 	})
 }
@@ -42,7 +43,11 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	registerOn(cmd, &f.on)
-	flags.Func("size", "the problem, as `MxNxK` or one number for a cube", func(text string) error {
+	flags.Func("problem", "the `NAME` of what the file computes: "+strings.Join(builtin.ProblemNames(), " or "), func(name string) (err error) {
+		f.file.Problem, err = builtin.Problem(name)
+		return err
+	})
+	flags.Func("size", "the problem's `SIZE`, such as MxNxK, or one number for all its dimensions", func(text string) error {
 		return f.size.UnmarshalText([]byte(text))
 	})
 	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, with its arguments if it is a template")
@@ -56,9 +61,9 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 }
 
 // device is where to run. Sampling is for the simulator.
-func (f *targetFlags) device() run.On {
+func (f *targetFlags) device() launch.On {
 	if f.sample {
-		return run.Sim
+		return launch.Sim
 	}
 	return f.on
 }
@@ -67,7 +72,7 @@ func (f *targetFlags) device() run.On {
 func (f *targetFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	_, isProgram := f.program(cmd, args)
 	switch {
-	case f.sample && f.on == run.GPU:
+	case f.sample && f.on == launch.GPU:
 		return errors.New("--sample is for the simulator; a GPU runs every block")
 	case isProgram:
 		return nil
@@ -89,6 +94,9 @@ func (f *targetFlags) targetFor(ctx context.Context, name string, properties dev
 		if req.Kernel+req.Args != "" || req.Geometry != (target.Geometry{}) || len(req.Defines)+len(req.Includes) > 0 {
 			return nil, fmt.Errorf("%s is built in and brings its own launch: --kernel, --grid, --block, --shared, --args, -D and -I are for files", t.Name)
 		}
+		if t.Declared = req.Problem != nil; t.Declared && req.Problem != t.Problem {
+			return nil, fmt.Errorf("%s solves the problem %s, not %s", t.Name, t.Problem.Name, req.Problem.Name)
+		}
 		return t, nil
 	}
 	if err := checkFile(name); err != nil {
@@ -96,7 +104,7 @@ func (f *targetFlags) targetFor(ctx context.Context, name string, properties dev
 	}
 	req.Path, req.Size, req.Arch = name, f.size, toolchain.ArchFor(properties)
 	req.Geometry.Grid, req.Geometry.Block = commas(req.Geometry.Grid), commas(req.Geometry.Block)
-	req.Lenient = true
+	req.Lenient, req.Compiler, req.Card = true, f.compiler, f.card
 	return load.File(ctx, req)
 }
 

@@ -15,15 +15,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/report"
 	"warpstep/kernels/run/tuning"
-	"warpstep/kernels/toolchain"
 )
 
 // tuner is the tune command.
 type tuner struct {
+	*environment
 	sizes                  sizeList
 	embedded, list, forget bool
 	out                    output
@@ -39,8 +40,8 @@ type tuned struct {
 	Searches []*run.Search `json:"searches"`
 }
 
-func newTuneCommand() *cobra.Command {
-	t := tuner{store: tuning.Default()}
+func newTuneCommand(env *environment) *cobra.Command {
+	t := tuner{environment: env, store: tuning.Default()}
 	cmd := &cobra.Command{
 		Use:   "tune [KERNEL...]",
 		Short: "Search for a kernel's fastest tile on this GPU, and remember it",
@@ -51,6 +52,9 @@ func newTuneCommand() *cobra.Command {
 		Example: "  warpstep tune\n  warpstep tune mma --size 128x128x65536\n  warpstep tune --list",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			chosen, err := tunables(names)
+			for i := 0; err == nil && i < len(t.sizes); i++ {
+				t.sizes[i], err = builtin.Problems[0].Fit(t.sizes[i])
+			}
 			switch {
 			case err != nil:
 				return err
@@ -117,7 +121,7 @@ func (t *tuner) remembered(chosen []builtin.Generation) error {
 }
 
 func (t *tuner) tuneAll(ctx context.Context, chosen []builtin.Generation) (err error) {
-	m, err := openToMeasure("tune")
+	m, err := t.openToMeasure("tune")
 	if err != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []builtin.Generation) (err e
 	return err
 }
 
-func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, size gemm.Size, date string) (*run.Search, error) {
+func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, size problem.Size, date string) (*run.Search, error) {
 	text := report.Tuning{W: colorprofile.NewWriter(stdout, os.Environ())}
 	if t.out.jsonPath == "-" {
 		text.W = io.Discard
@@ -156,7 +160,7 @@ func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, 
 	card := m.Properties().Name
 	candidates, sentence := t.candidates(ctx, m, g, size)
 	written := cmp.Or(ctx.Err(), text.Begin(g.Name, size, card, sentence))
-	search, err := m.Tune(ctx, candidates, size, func(s run.Speed) { written = cmp.Or(written, text.Trial(s)) })
+	search, err := m.Tune(ctx, candidates, size, func(s launch.Speed) { written = cmp.Or(written, text.Trial(s)) })
 	if err != nil {
 		return nil, err
 	}
@@ -173,19 +177,19 @@ func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, 
 }
 
 // candidates also says, in a sentence or two, where they come from.
-func (t *tuner) candidates(ctx context.Context, m *run.Machine, g builtin.Generation, size gemm.Size) ([]tuning.Candidate, string) {
+func (t *tuner) candidates(ctx context.Context, m *run.Machine, g builtin.Generation, size problem.Size) ([]tuning.Candidate, string) {
 	embedded := tuning.Embedded(g, size, m.Properties())
 	sentence := fmt.Sprintf("Legal here: %d embedded variants", len(embedded))
 	if t.embedded || len(g.OtherTiles(size, m.Properties())) == 0 {
 		return embedded, sentence + "."
 	}
-	compiler, err := toolchain.Find(ctx)
+	compiler, err := t.compiler.Find(ctx)
 	if err != nil {
 		return embedded, sentence + ". With a CUDA compiler there would be more."
 	}
 	progress := startProgress()
 	defer progress.stop()
-	progress.show(run.Progress{Stage: "compiling more tiles"})
+	progress.show(launch.Progress{Stage: "compiling more tiles"})
 	compiled, err := tuning.Compiled(ctx, compiler, g, size, m.Properties())
 	if err != nil {
 		return embedded, fmt.Sprintf("%s. %v could make no more: %v.", sentence, compiler, err)

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/run/report"
@@ -17,10 +18,10 @@ import (
 	"warpstep/visual/watch"
 )
 
-func newViewCommand() *cobra.Command {
-	var flags targetFlags
+func newViewCommand(env *environment) *cobra.Command {
+	flags := targetFlags{environment: env}
 	var against string
-	var launch uint
+	var number uint
 	cmd := &cobra.Command{
 		Use:   "view TARGET [FILE...] [-- ARGS]",
 		Short: "Step through a kernel's accesses in the visualizer",
@@ -35,10 +36,10 @@ func newViewCommand() *cobra.Command {
 			case isProgram && against != "":
 				return errors.New("--compare is for kernels; choose one of the program's with --kernel")
 			case isProgram:
-				if err := p.view(cmd.Context(), int(launch)); !p.isKernel(err) {
+				if err := p.view(cmd.Context(), int(number)); !p.isKernel(err) {
 					return err
 				}
-			case launch > 0:
+			case number > 0:
 				return errors.New("--launch is for programs, which have a main")
 			}
 			return view(cmd.Context(), &flags, args[0], against)
@@ -46,12 +47,12 @@ func newViewCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&against, "compare", "", "the `TARGET` that c shows beside it (default the generation before)")
-	cmd.Flags().UintVar(&launch, "launch", 0, "of a program, show launch `N`, counted from 1")
+	cmd.Flags().UintVar(&number, "launch", 0, "of a program, show launch `N`, counted from 1")
 	return cmd
 }
 
 func view(ctx context.Context, flags *targetFlags, name, against string) (err error) {
-	m, err := openFor(ctx, flags.device(), name)
+	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -61,11 +62,11 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 	}
 
 	progress := startProgress()
-	progress.show(run.Progress{Stage: "loading " + name})
+	progress.show(launch.Progress{Stage: "loading " + name})
 	options, err := viewOptions(ctx, m, flags, name, against)
 	progress.stop()
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return errors.Join(report.Run(stdout, run.Refused(m.On(), rejected.Target, rejected.Findings)), errFault)
+		return errors.Join(report.Run(stdout, launch.Refused(m.On(), rejected.Target, rejected.Findings)), errFault)
 	}
 	if err != nil {
 		return err
@@ -73,11 +74,11 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 	return shell.Run(ctx, session(), watch.Standalone{Screen: watch.New(options)})
 }
 
-// ringSize is large enough that a block goes round its ring, and does not split K.
-var ringSize = gemm.Cube(2048)
+// ringSize is large enough that a block cycles through its ring of stages, and does not split K.
+var ringSize = problem.SizeOf(2048)
 
-// mostChecked is the largest problem that the simulator checks whole behind the screen.
-var mostChecked = gemm.Cube(512)
+// mostChecked is the most work that the simulator checks whole behind the screen: a product of 512³.
+const mostChecked = 1 << 27
 
 func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, against string) (watch.Options, error) {
 	options := watch.Options{Size: flags.size, Open: func(context.Context) (watch.Recorder, error) { return m, nil }}
@@ -87,23 +88,26 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 	}
 	options.Target, options.View = t, watch.FirstView(t)
 	for _, g := range builtin.Ladder() {
+		if t.Problem != builtin.Problems[0] {
+			break
+		}
 		if options.Peers = append(options.Peers, g.Target()); t.Builtin && g.Name == t.Name {
 			against = cmp.Or(against, g.BuildsOn)
 			break
 		}
 	}
 	if against != "" {
-		options.Before, err = (&targetFlags{size: flags.size}).targetFor(ctx, against, m.Properties())
+		options.Before, err = (&targetFlags{environment: flags.environment, size: flags.size}).targetFor(ctx, against, m.Properties())
 	}
 	if t.Builtin && t.HasEvents() {
 		options.Size = cmp.Or(options.Size, ringSize)
 	}
-	if err == nil && options.Size == (gemm.Size{}) {
-		options.Size, err = m.DefaultSize(ctx, t)
+	if err == nil {
+		options.Size, err = t.Fit(cmp.Or(options.Size, t.DefaultSize, t.Problem.Default))
 	}
-	if size := options.Size; !t.Builtin && (m.On() == run.GPU || size.MultiplyAdds() <= mostChecked.MultiplyAdds()) {
+	if size := options.Size; !t.Builtin && (m.On() == launch.GPU || t.Problem.Work(size) <= mostChecked) {
 		options.Check = func(ctx context.Context) ([]finding.Finding, error) {
-			r, err := m.Run(ctx, t, run.Options{Size: size, Sample: flags.sample})
+			r, err := m.Run(ctx, t, run.Options{Size: size, Sample: flags.sample, VerdictOnly: true})
 			if err != nil {
 				return nil, err
 			}

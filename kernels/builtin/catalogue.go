@@ -1,60 +1,71 @@
-// Package builtin is the ladder: a CUDA file for each generation of the matrix
-// multiply, the PTX that is generated from it, and the order to climb them in.
+// Package builtin is the catalogue of problems and of kernels. The matrix multiply has
+// a CUDA file for each generation, with the PTX that is generated from it.
 package builtin
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem/reduce"
 	"warpstep/kernels/target"
+	"warpstep/sim/device"
 )
 
-// Generation is one rung of the ladder. Its source is Name + ".cu".
+// Problems lists the built-in problems. The first is the default.
+var Problems = []*problem.Problem{gemm.Problem, reduce.Problem}
+
+// ProblemNames lists their names.
+func ProblemNames() (names []string) {
+	for _, p := range Problems {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// Problem finds one by its name, however it was typed.
+func Problem(name string) (*problem.Problem, error) {
+	if i := slices.Index(ProblemNames(), Spelling(strings.TrimSpace(name))); i >= 0 {
+		return Problems[i], nil
+	}
+	return nil, fmt.Errorf("there is no problem %q: choose from %s", name, strings.Join(ProblemNames(), ", "))
+}
+
+// Generation is one version of the matrix multiply. Its source is Name + ".cu".
 type Generation struct {
 	Name string
 	// BuildsOn names the generation that this one changes: the diff is the lesson.
 	BuildsOn string
-	// Short marks the five that make up the short path.
-	Short bool
 	// Arch is the oldest compute capability that runs it, without its point.
 	Arch    int
-	Element gemm.Element // of A and B
+	Element problem.Element // of A and B
 
-	plan     target.Plan     // where the launch comment is only an example
-	variants target.Variants // where there is a choice of kernels
-	tiled    *tiled          // where more can be compiled
+	plan     target.Plan                                         // where the launch comment is only an example
+	variants func(gemm.Size, device.Properties) []target.Variant // where there is a choice of kernels
+	tiled    *tiled                                              // where more can be compiled
 }
 
 var ladder = []Generation{
-	{Name: "naive", Short: true, Arch: 75, Element: gemm.Float},
-	{Name: "coalesced", BuildsOn: "naive", Short: true, Arch: 75, Element: gemm.Float},
-	{Name: "smem-tiled", BuildsOn: "coalesced", Short: true, Arch: 75, Element: gemm.Float},
-	{Name: "bank-conflicts", BuildsOn: "smem-tiled", Arch: 75, Element: gemm.Double},
-	{Name: "bank-padded", BuildsOn: "bank-conflicts", Arch: 75, Element: gemm.Double},
-	{Name: "dynamic-tile", BuildsOn: "smem-tiled", Arch: 75, Element: gemm.Float, plan: planDynamicTile},
-	{Name: "register-tiled", BuildsOn: "smem-tiled", Arch: 75, Element: gemm.Float},
-	{Name: "vectorized", BuildsOn: "register-tiled", Arch: 75, Element: gemm.Float},
-	{Name: "warp-tiled", BuildsOn: "vectorized", Short: true, Arch: 75, Element: gemm.Float},
-	{Name: "pipelined", BuildsOn: "warp-tiled", Arch: 80, Element: gemm.Float, variants: pipelined.variants, tiled: &pipelined},
-	{Name: "wmma", BuildsOn: "warp-tiled", Short: true, Arch: 75, Element: gemm.Half},
-	{Name: "mma", BuildsOn: "wmma", Arch: 80, Element: gemm.Half, variants: mma.variants, tiled: &mma},
-	{Name: "wgmma", BuildsOn: "mma", Arch: 90, Element: gemm.Half, variants: wgmma.variants},
-	{Name: "split-fp32", BuildsOn: "wgmma", Arch: 90, Element: gemm.Float, variants: splitFP32.variants},
+	{Name: "naive", Arch: 75, Element: problem.Float},
+	{Name: "coalesced", BuildsOn: "naive", Arch: 75, Element: problem.Float},
+	{Name: "smem-tiled", BuildsOn: "coalesced", Arch: 75, Element: problem.Float},
+	{Name: "bank-conflicts", BuildsOn: "smem-tiled", Arch: 75, Element: problem.Double},
+	{Name: "bank-padded", BuildsOn: "bank-conflicts", Arch: 75, Element: problem.Double},
+	{Name: "dynamic-tile", BuildsOn: "smem-tiled", Arch: 75, Element: problem.Float, plan: planDynamicTile},
+	{Name: "register-tiled", BuildsOn: "smem-tiled", Arch: 75, Element: problem.Float},
+	{Name: "vectorized", BuildsOn: "register-tiled", Arch: 75, Element: problem.Float},
+	{Name: "warp-tiled", BuildsOn: "vectorized", Arch: 75, Element: problem.Float},
+	{Name: "pipelined", BuildsOn: "warp-tiled", Arch: 80, Element: problem.Float, variants: pipelined.variants, tiled: &pipelined},
+	{Name: "wmma", BuildsOn: "warp-tiled", Arch: 75, Element: problem.Half},
+	{Name: "mma", BuildsOn: "wmma", Arch: 80, Element: problem.Half, variants: mma.variants, tiled: &mma},
+	{Name: "wgmma", BuildsOn: "mma", Arch: 90, Element: problem.Half, variants: wgmma.variants},
+	{Name: "split-fp32", BuildsOn: "wgmma", Arch: 90, Element: problem.Float, variants: splitFP32.variants},
 }
 
 // Ladder lists every generation, in the course's order.
 func Ladder() []Generation { return slices.Clone(ladder) }
-
-// ShortPath lists the five generations of the short course. Here each builds on
-// the one before it in the list.
-func ShortPath() []Generation {
-	path := slices.DeleteFunc(Ladder(), func(g Generation) bool { return !g.Short })
-	for i := 1; i < len(path); i++ {
-		path[i].BuildsOn = path[i-1].Name
-	}
-	return path
-}
 
 // Names lists every generation's name, in the course's order.
 func Names() []string {

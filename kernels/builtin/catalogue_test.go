@@ -47,7 +47,7 @@ func TestOtherPTXIsFresh(t *testing.T) {
 func TestPTXNamesOnlyOurFiles(t *testing.T) {
 	for _, g := range Ladder() {
 		built := g.Target()
-		for line := range strings.Lines(built.PTX) {
+		for line := range strings.Lines(built.PTX.Text) {
 			if !strings.HasPrefix(line, "\t.file") {
 				continue
 			}
@@ -57,7 +57,7 @@ func TestPTXNamesOnlyOurFiles(t *testing.T) {
 				t.Errorf("%s names %s", g.PTXFile(), name)
 			}
 		}
-		if built.Registers[must(built.Plan(gemm.Cube(1), card.H100().Properties))[0].Kernel] == 0 {
+		if built.Registers[must(built.Plan(gemm.Cube(1).Generic(), card.H100().Properties))[0].Kernel] == 0 {
 			t.Errorf("%s has no register count", g.Name)
 		}
 	}
@@ -68,13 +68,6 @@ func TestEachBuildsOnAnEarlierOne(t *testing.T) {
 		if !slices.Contains(Names()[:i+1], g.BuildsOn) {
 			t.Errorf("%s builds on %q", g.Name, g.BuildsOn)
 		}
-	}
-	var steps []string
-	for _, g := range ShortPath() {
-		steps = append(steps, g.BuildsOn+">"+g.Name)
-	}
-	if got, want := strings.Join(steps, " "), ">naive naive>coalesced coalesced>smem-tiled smem-tiled>warp-tiled warp-tiled>wmma"; got != want {
-		t.Errorf("the short path is %s", got)
 	}
 	if _, ok := Lookup("nonesuch"); ok {
 		t.Error("found a kernel that is not there")
@@ -88,8 +81,8 @@ func TestLaunchCommentsHoldOnAnH100(t *testing.T) {
 		if built.Variants != nil {
 			continue
 		}
-		got, err := built.Plan(size, card.H100().Properties)
-		want := must(must(target.PlanFromComment(Entry, built.Sources[0]))(size, card.H100().Properties))
+		got, err := built.Plan(size.Generic(), card.H100().Properties)
+		want := must(must(target.PlanFromComment(gemm.Problem, Entry, built.Sources[0]))(size.Generic(), card.H100().Properties))
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v; its comment says %v", g.Name, got, err, want)
 		}

@@ -11,6 +11,7 @@ import (
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 //go:generate go run -C gemm ../../internal/genptx
@@ -97,14 +98,14 @@ func (g Generation) Target() *target.Target {
 	text := read(g.PTXFile())
 	compiled, _ := unstamp(text)
 	t := &target.Target{
-		Name: g.Name, Builtin: true, Sources: g.sources(compiled), PTX: text, Compiler: "nvcc " + Release,
+		Name: g.Name, Builtin: true, Sources: g.sources(compiled), PTX: ptx.NewCode(text), Problem: gemm.Problem, Compiler: "nvcc " + Release,
 		Signature: gemm.Course(g.Element), Plan: g.plan, Registers: compiled.Registers, SharedArrays: compiled.SharedArrays,
 	}
 	if g.Tunable() {
 		t.Variants = winnersFirst(g.Name, g.variants)
 		t.Plan = t.Variants.Default()
 	} else if t.Plan == nil {
-		t.Plan = must(target.PlanFromComment(Entry, t.Sources[0]))
+		t.Plan = must(target.PlanFromComment(gemm.Problem, Entry, t.Sources[0]))
 	}
 	return t
 }

@@ -5,6 +5,7 @@ import (
 
 	"warpstep/sim/card"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -31,8 +32,9 @@ var h100Winners = map[string]map[gemm.Size]string{
 }
 
 // winnersFirst puts what was measured on an H100 before what is only estimated.
-func winnersFirst(kernel string, ranked target.Variants) target.Variants {
-	return func(size gemm.Size, p device.Properties) []target.Variant {
+func winnersFirst(kernel string, ranked func(gemm.Size, device.Properties) []target.Variant) target.Variants {
+	return func(generic problem.Size, p device.Properties) []target.Variant {
+		size := gemm.SizeOf(generic)
 		variants, h100 := ranked(size, p), card.H100().Properties
 		i := slices.IndexFunc(variants, func(v target.Variant) bool { return v.Name == h100Winners[kernel][size] })
 		if i < 0 || p.Major != h100.Major || p.SMs != h100.SMs {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
@@ -14,7 +15,7 @@ import (
 // hopper is the host's side of a kernel that is built on include/persistent.h.
 type hopper struct {
 	tiles    []tileShape // as the file's KERNEL lines list them
-	piece    gemm.Element
+	piece    problem.Element
 	pieces   int // into which each input is split
 	products int // of pieces, for each product of inputs
 }
@@ -22,8 +23,8 @@ type hopper struct {
 type tileShape struct{ rows, columns int }
 
 var (
-	wgmma     = hopper{[]tileShape{{128, 256}, {128, 192}, {128, 128}, {64, 128}, {64, 64}}, gemm.Half, 1, 1}
-	splitFP32 = hopper{[]tileShape{{128, 128}, {64, 64}}, gemm.BFloat16, 3, 6}
+	wgmma     = hopper{[]tileShape{{128, 256}, {128, 192}, {128, 128}, {64, 128}, {64, 64}}, problem.Half, 1, 1}
+	splitFP32 = hopper{[]tileShape{{128, 128}, {64, 64}}, problem.BFloat16, 3, 6}
 )
 
 // These are as in the kernels.
@@ -100,7 +101,7 @@ func (h hopper) variant(size gemm.Size, s schedule) target.Variant {
 // hopperInput is A or B as the TMA sees it.
 type hopperInput struct {
 	target.Tensor
-	matrix       gemm.Role
+	matrix       problem.Role
 	packedStride int // of its copy, or 0 if the TMA can read it as it is
 	chunks       int // in that copy, for each piece
 }
@@ -120,7 +121,7 @@ func repack(a, b hopperInput) []target.Launch {
 }
 
 // input maps A or B, or its copy, in boxes one strip wide.
-func (h hopper) input(matrix gemm.Role, size gemm.Size, boxRows int) (tensor hopperInput) {
+func (h hopper) input(matrix problem.Role, size gemm.Size, boxRows int) (tensor hopperInput) {
 	rows, columns := size.Shape(matrix)
 	stride := columns
 	if tensor.matrix, tensor.Of = matrix, target.Operand(matrix); h.pieces > 1 || columns%chunk != 0 {
@@ -132,7 +133,7 @@ func (h hopper) input(matrix gemm.Role, size gemm.Size, boxRows int) (tensor hop
 	}
 	bytes := h.piece.Bytes()
 	tensor.Map = device.TensorMap{
-		Element: map[gemm.Element]device.TensorElement{gemm.Half: device.TensorFloat16, gemm.BFloat16: device.TensorBfloat16}[h.piece],
+		Element: map[problem.Element]device.TensorElement{problem.Half: device.TensorFloat16, problem.BFloat16: device.TensorBfloat16}[h.piece],
 		Sides:   []int{columns, rows, h.pieces}, StrideBytes: []int{stride * bytes, rows * stride * bytes},
 		Box: []int{strip, boxRows, h.pieces}, SwizzleBytes: strip * bytes,
 	}

@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -28,8 +29,8 @@ func eachHopperVariant(t *testing.T, size gemm.Size, sms int, test func(*testing
 	card.SMs = sms
 	for _, name := range []string{"wgmma", "split-fp32"} {
 		built, _ := builtin.Lookup(name)
-		for _, v := range built.Variants(size, card) {
-			built.Plan = func(gemm.Size, device.Properties) ([]target.Launch, error) { return v.Launches, nil }
+		for _, v := range built.Variants(size.Generic(), card) {
+			built.Plan = func(problem.Size, device.Properties) ([]target.Launch, error) { return v.Launches, nil }
 			t.Run(fmt.Sprint(name, ":", v.Name, " at ", size.Flag()), func(t *testing.T) { test(t, built) })
 		}
 	}
@@ -44,11 +45,11 @@ func TestEveryHopperVariant(t *testing.T) {
 		} {
 			eachHopperVariant(t, size, sms, func(t *testing.T, built *target.Target) {
 				t.Helper()
-				solve(t, dev, built, gemm.Exact(size, built.Signature, 1))
+				solve(t, dev, built, gemm.Problem.Instance(size.Generic(), built.Signature, problem.Exact, 1))
 			})
 		}
 		wgmma, _ := builtin.Lookup("wgmma")
-		solve(t, dev, wgmma, gemm.Exact(gemm.Size{M: 1100, N: 72, K: 8}, wgmma.Signature, 1)) // two bands of tiles
+		solve(t, dev, wgmma, gemm.Problem.Instance(gemm.Size{M: 1100, N: 72, K: 8}.Generic(), wgmma.Signature, problem.Exact, 1)) // two bands of tiles
 		solveOverNaN(t, dev, wgmma, gemm.Size{M: 20, N: 24, K: 4096})
 	})
 }
@@ -58,14 +59,14 @@ func TestHopperVariantsRepeatTheirBitsOnAGPU(t *testing.T) {
 	for _, size := range []gemm.Size{{M: 2100, N: 2051, K: 1000}, {M: 200, N: 136, K: 9001}} {
 		eachHopperVariant(t, size, dev.Properties().SMs, func(t *testing.T, built *target.Target) {
 			t.Helper()
-			solve(t, dev, built, gemm.Exact(size, built.Signature, 1))
-			operands := upload(t, dev, gemm.Random(size, built.Signature, 1))
+			solve(t, dev, built, gemm.Problem.Instance(size.Generic(), built.Signature, problem.Exact, 1))
+			operands := upload(t, dev, gemm.Problem.Instance(size.Generic(), built.Signature, problem.Random, 1))
 			var results [2][]byte
 			for i := range results {
 				check(t, operands.Reset(t.Context()))
-				launch(t, dev, built, operands)
+				launchPlan(t, dev, built, operands)
 				results[i] = make([]byte, 4*size.M*size.N)
-				check(t, dev.Read(results[i], operands.Pointer(gemm.C)))
+				check(t, dev.Read(results[i], operands.Array(gemm.C).At))
 			}
 			if !bytes.Equal(results[0], results[1]) {
 				t.Error("two runs differ")
@@ -84,7 +85,7 @@ func TestHopperDefaults(t *testing.T) {
 		{M: 4095, N: 4096, K: 4093}: "128x256 repack gemm_128x256",
 		{M: 4095, N: 4097, K: 4093}: "128x192 repack gemm_128x192",
 	} {
-		v := built.Variants(size, card.H100().Properties)[0]
+		v := built.Variants(size.Generic(), card.H100().Properties)[0]
 		words := []string{v.Name}
 		for _, index := range target.Order(v.Launches) {
 			words = append(words, v.Launches[index].Kernel)
@@ -97,39 +98,39 @@ func TestHopperDefaults(t *testing.T) {
 
 // floats is a product of given matrices, with alpha 1 and beta 0.
 type floats struct {
-	*gemm.Operands
+	*problem.Operands
 	dev  device.Device
 	a, b []float32
 }
 
 func placeFloats(t *testing.T, dev device.Device, size gemm.Size, a, b []float32) floats {
 	t.Helper()
-	p := gemm.Random(size, gemm.Course(gemm.Float), 1)
-	p.Alpha, p.Beta = 1, 0
+	p := gemm.Problem.Instance(size.Generic(), gemm.Course(problem.Float), problem.Random, 1)
+	p.Inputs = scaled{p.Inputs, 1}
 	operands, err := p.Place(dev)
 	check(t, err)
 	t.Cleanup(func() { check(t, operands.Free()) })
-	for matrix, values := range map[gemm.Role][]float32{gemm.A: a, gemm.B: b} {
+	for matrix, values := range map[problem.Role][]float32{gemm.A: a, gemm.B: b} {
 		raw, err := binary.Append(nil, binary.LittleEndian, values)
 		check(t, err)
-		check(t, dev.Write(operands.Pointer(matrix), raw))
+		check(t, dev.Write(operands.Array(matrix).At, raw))
 	}
 	return floats{operands, dev, a, b}
 }
 
 func (f floats) row(t *testing.T, row int) []float64 {
 	t.Helper()
-	raw, values := make([]byte, 4*f.Size.N), make([]float64, f.Size.N)
-	check(t, f.dev.Read(raw, f.Pointer(gemm.C)+device.Ptr(row*len(raw))))
-	gemm.Float.Decode(values, raw)
+	raw, values := make([]byte, 4*f.Size.At(1)), make([]float64, f.Size.At(1))
+	check(t, f.dev.Read(raw, f.Array(gemm.C).At+device.Ptr(row*len(raw))))
+	problem.Float.Decode(values, raw)
 	return values
 }
 
 // worstError is over C's first and last rows, relative to the sum of the terms' magnitudes.
 func (f floats) worstError(t *testing.T) (worst float64) {
 	t.Helper()
-	n, depth := f.Size.N, f.Size.K
-	for _, row := range []int{0, f.Size.M - 1} {
+	n, depth := f.Size.At(1), f.Size.At(2)
+	for _, row := range []int{0, f.Size.At(0) - 1} {
 		sums, magnitudes := make([]float64, n), make([]float64, n)
 		for k, a := range f.a[row*depth:][:depth] {
 			for column, b := range f.b[k*n:][:n] {
@@ -161,10 +162,10 @@ func TestSplitFP32IsAsAccurateAsCUBLAS(t *testing.T) {
 					values[i] = float32(draw(r))
 				}
 				f := placeFloats(t, dev, gemm.Cube(side), values[:side*side], values[side*side:])
-				launch(t, dev, built, f.Operands)
+				launchPlan(t, dev, built, f.Operands)
 				ours := f.worstError(t)
 				check(t, dev.Multiply(t.Context(), gpu.GEMM{
-					M: side, N: side, K: side, Alpha: 1, Input: ptx.F32, A: f.Pointer(gemm.A), B: f.Pointer(gemm.B), C: f.Pointer(gemm.C),
+					M: side, N: side, K: side, Alpha: 1, Input: ptx.F32, A: f.Array(gemm.A).At, B: f.Array(gemm.B).At, C: f.Array(gemm.C).At,
 				}))
 				theirs := f.worstError(t)
 				if t.Logf("%.1e against cuBLAS's %.1e", ours, theirs); !(ours <= theirs) {
@@ -183,7 +184,7 @@ func TestSplitFP32KeepsEveryBitAndInfinity(t *testing.T) {
 		b := []float32{1 + 0x1p-23, -math.Pi, math.MaxFloat32, -0x1.fffffep-100, inf, -inf}
 		for _, a := range []float32{1, -0.5, inf} {
 			f := placeFloats(t, dev, gemm.Size{M: 1, N: len(b), K: 1}, []float32{a}, b)
-			launch(t, dev, built, f.Operands)
+			launchPlan(t, dev, built, f.Operands)
 			if got := f.row(t, 0); !slices.EqualFunc(got, b, func(c float64, b float32) bool { return c == float64(a*b) }) {
 				t.Errorf("%v times %v is %v", a, b, got)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -29,7 +30,7 @@ func TestEverySize(t *testing.T) {
 			t.Run(g.Name, func(t *testing.T) {
 				built := g.Target()
 				for _, size := range sizes {
-					solve(t, dev, built, gemm.Exact(size, built.Signature, 1))
+					solve(t, dev, built, gemm.Problem.Instance(size.Generic(), built.Signature, problem.Exact, 1))
 				}
 			})
 		}
@@ -53,18 +54,18 @@ func TestDynamicTileTakesAnyTile(t *testing.T) {
 		t.Helper()
 		built, _ := builtin.Lookup("dynamic-tile")
 		for _, tile := range []int{1, 7, 22} {
-			built.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) {
-				return []target.Launch{builtin.DynamicTileLaunch(size, tile)}, nil
+			built.Plan = func(size problem.Size, _ device.Properties) ([]target.Launch, error) {
+				return []target.Launch{builtin.DynamicTileLaunch(gemm.SizeOf(size), tile)}, nil
 			}
-			solve(t, dev, built, gemm.Exact(gemm.Size{M: 25, N: 30, K: 23}, built.Signature, 1))
+			solve(t, dev, built, gemm.Problem.Instance(gemm.Size{M: 25, N: 30, K: 23}.Generic(), built.Signature, problem.Exact, 1))
 		}
 	})
 }
 
-func solve(t *testing.T, dev device.Device, built *target.Target, p *gemm.Problem) {
+func solve(t *testing.T, dev device.Device, built *target.Target, p *problem.Instance) {
 	t.Helper()
 	operands := upload(t, dev, p)
-	launch(t, dev, built, operands)
+	launchPlan(t, dev, built, operands)
 	outcome, err := operands.Verify(t.Context())
 	check(t, err)
 	if outcome.Mistake != nil {
@@ -74,27 +75,42 @@ func solve(t *testing.T, dev device.Device, built *target.Target, p *gemm.Proble
 
 func solveOverNaN(t *testing.T, dev device.Device, built *target.Target, size gemm.Size) {
 	t.Helper()
-	p := gemm.Exact(size, built.Signature, 1)
-	p.Beta = 0
+	p := gemm.Problem.Instance(size.Generic(), built.Signature, problem.Exact, 1)
+	p.Inputs = scaled{p.Inputs, 0.5}
+	at := func(matrix problem.Role, row, column int) float64 {
+		var value [1]float64
+		p.Fill(value[:], problem.Arg{Role: matrix}, row, column)
+		return value[0]
+	}
 	operands := upload(t, dev, p)
 	element := built.Signature.Element(gemm.C)
 	raw, got := make([]byte, size.M*size.N*element.Bytes()), make([]float64, size.M*size.N)
-	check(t, dev.Fill(operands.Pointer(gemm.C), math.MaxUint8, len(raw)))
-	launch(t, dev, built, operands)
-	check(t, dev.Read(raw, operands.Pointer(gemm.C)))
+	check(t, dev.Fill(operands.Array(gemm.C).At, math.MaxUint8, len(raw)))
+	launchPlan(t, dev, built, operands)
+	check(t, dev.Read(raw, operands.Array(gemm.C).At))
 	element.Decode(got, raw)
 	for i, value := range got {
 		var sum float64
 		for k := range size.K {
-			sum += p.At(gemm.A, i/size.N, k) * p.At(gemm.B, k, i%size.N)
+			sum += at(gemm.A, i/size.N, k) * at(gemm.B, k, i%size.N)
 		}
-		if value != p.Alpha*sum {
-			t.Fatalf("element %d is %v, not %v", i, value, p.Alpha*sum)
+		if value != 0.5*sum {
+			t.Fatalf("element %d is %v, not %v", i, value, 0.5*sum)
 		}
 	}
 }
 
-func upload(t *testing.T, dev device.Device, p *gemm.Problem) *gemm.Operands {
+// scaled has an alpha, and a beta of 0.
+type scaled struct {
+	problem.Inputs
+	alpha float64
+}
+
+func (s scaled) Scalar(role problem.Role) float64 {
+	return map[problem.Role]float64{gemm.Alpha: s.alpha}[role]
+}
+
+func upload(t *testing.T, dev device.Device, p *problem.Instance) *problem.Operands {
 	t.Helper()
 	operands, err := p.Place(dev)
 	check(t, err)
@@ -103,8 +119,8 @@ func upload(t *testing.T, dev device.Device, p *gemm.Problem) *gemm.Operands {
 	return operands
 }
 
-// launch runs the target's plan, which must bring no finding.
-func launch(t *testing.T, dev device.Device, built *target.Target, operands *gemm.Operands) {
+// launchPlan runs the target's plan, which must bring no finding.
+func launchPlan(t *testing.T, dev device.Device, built *target.Target, operands *problem.Operands) {
 	t.Helper()
 	module, err := dev.Load(built.PTX)
 	check(t, err)

@@ -5,18 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // OtherTiles lists the tiles that are not embedded, but could be compiled and are
 // legal for a problem and a device. The likely fastest comes first.
-func (g Generation) OtherTiles(size gemm.Size, p device.Properties) (tiles []Tile) {
+func (g Generation) OtherTiles(size problem.Size, p device.Properties) (tiles []Tile) {
 	if g.tiled == nil {
 		return nil
 	}
-	for _, t := range g.tiled.rank(g.tiled.otherTiles(), size, p) {
+	for _, t := range g.tiled.rank(g.tiled.otherTiles(), gemm.SizeOf(size), p) {
 		if !slices.Contains(tiles, t.Tile) {
 			tiles = append(tiles, t.Tile)
 		}
@@ -58,9 +60,9 @@ type Build struct {
 // TargetWith is the generation with only the variants of one of its OtherTiles.
 func (g Generation) TargetWith(b Build) *target.Target {
 	t := g.Target()
-	t.Sources, t.PTX, t.Compiler, t.Registers = g.SourcesWith(b.Tile), b.PTX, b.Compiler, b.Registers
-	t.Variants = func(size gemm.Size, p device.Properties) []target.Variant {
-		return g.tiled.variantsOf([]Tile{b.Tile}, size, p)
+	t.Sources, t.PTX, t.Compiler, t.Registers = g.SourcesWith(b.Tile), ptx.NewCode(b.PTX), b.Compiler, b.Registers
+	t.Variants = func(size problem.Size, p device.Properties) []target.Variant {
+		return g.tiled.variantsOf([]Tile{b.Tile}, gemm.SizeOf(size), p)
 	}
 	t.Plan = t.Variants.Default()
 	return t

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
@@ -23,7 +24,7 @@ func splitK(size gemm.Size, splits int) (result target.Arg, after []target.Launc
 		return argC, nil
 	}
 	const threads = 128
-	parts := target.Scratch{Name: "parts", Element: gemm.Float, Rows: splits * size.M, Columns: size.N}
+	parts := target.Scratch{Name: "parts", Element: problem.Float, Rows: splits * size.M, Columns: size.N}
 	return parts, []target.Launch{{
 		Kernel: "reduce", Grid: line(arith.Ceil(size.M*size.N, threads)), Block: line(threads),
 		Args: []target.Arg{argM, argN, target.Int(splits), argAlpha, parts, argBeta, argC},

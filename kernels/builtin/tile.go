@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
@@ -31,8 +32,8 @@ func DynamicTileLaunch(size gemm.Size, tile int) target.Launch {
 	}
 }
 
-func tilePairBytes(tile int) int { return 2 * tile * tile * gemm.Float.Bytes() }
+func tilePairBytes(tile int) int { return 2 * tile * tile * problem.Float.Bytes() }
 
-func planDynamicTile(size gemm.Size, p device.Properties) ([]target.Launch, error) {
-	return []target.Launch{DynamicTileLaunch(size, DynamicTile(p))}, nil
+func planDynamicTile(size problem.Size, p device.Properties) ([]target.Launch, error) {
+	return []target.Launch{DynamicTileLaunch(gemm.SizeOf(size), DynamicTile(p))}, nil
 }

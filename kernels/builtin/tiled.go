@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain/cpp"
@@ -25,7 +26,7 @@ func (t Tile) name() string { return fmt.Sprintf("%dx%dx%d", t.BM, t.BN, t.BK) }
 // tiled is the host's side of a kernel whose file ends in TILE lines.
 type tiled struct {
 	tiles   func() []Tile // those in its embedded PTX
-	element gemm.Element
+	element problem.Element
 	// warpsPerSM is as in __launch_bounds__, and so limits the registers.
 	warpsPerSM  int
 	sharedBytes func(Tile) (static, dynamic int)
@@ -37,7 +38,7 @@ type tiled struct {
 }
 
 var pipelined = tiled{
-	tiles: tilesOf("pipelined.cu"), element: gemm.Float, warpsPerSM: 16,
+	tiles: tilesOf("pipelined.cu"), element: problem.Float, warpsPerSM: 16,
 	sharedBytes: func(t Tile) (int, int) { return 2 * 4 * t.BK * (t.BM + 4 + t.BN), 0 },
 	rates: rates{
 		multiplyAdd: 0.39, read: 8.1, copyA: 15, copyB: 6, write: 27, unalignedB: 5.6, unalignedC: 40,
@@ -50,7 +51,7 @@ var pipelined = tiled{
 }
 
 var mma = tiled{
-	tiles: tilesOf("mma.cu"), element: gemm.Half, warpsPerSM: 8,
+	tiles: tilesOf("mma.cu"), element: problem.Half, warpsPerSM: 8,
 	sharedBytes: func(t Tile) (int, int) { return 0, mmaSharedBytes(t) },
 	rates: rates{
 		multiplyAdd: 0.06, read: 0.99, copyA: 0.55, copyB: 2.9, write: 20, unalignedA: 17, unalignedB: 17,

@@ -10,6 +10,7 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -24,13 +25,13 @@ func TestEveryTile(t *testing.T) {
 			built, _ := builtin.Lookup(name)
 			// Each has whole tiles and cut ones, and the first two go round the stages.
 			for _, size := range []gemm.Size{{M: 130, N: 264, K: 328}, {M: 33, N: 67, K: 261}, {M: 129, N: 260, K: 35}} {
-				for _, v := range built.Variants(size, dev.Properties()) {
+				for _, v := range built.Variants(size.Generic(), dev.Properties()) {
 					t.Run(name+":"+v.Name, func(t *testing.T) {
-						solve(t, dev, built.With(v.Name), gemm.Exact(size, built.Signature, 1))
+						solve(t, dev, built.With(v.Name), gemm.Problem.Instance(size.Generic(), built.Signature, problem.Exact, 1))
 					})
 				}
 			}
-			split := built.Variants(gemm.Size{M: 20, N: 24, K: 4096}, dev.Properties())[0]
+			split := built.Variants(gemm.Size{M: 20, N: 24, K: 4096}.Generic(), dev.Properties())[0]
 			if len(split.Launches) != 2 {
 				t.Fatalf("%s does not split a deep problem", name)
 			}
@@ -43,12 +44,12 @@ func TestEachTilesLaunchComment(t *testing.T) {
 	size := gemm.Size{M: 1000, N: 777, K: 5}
 	for _, name := range tiledKernels {
 		built, _ := builtin.Lookup(name)
-		for _, v := range built.Variants(size, card.H100().Properties) {
+		for _, v := range built.Variants(size.Generic(), card.H100().Properties) {
 			before, _, _ := strings.Cut(built.Sources[0].Text, "TILE("+strings.ReplaceAll(v.Name, "x", ", "))
 			comment := target.Source{Text: before[strings.LastIndex(before, "// launch:"):]}
-			plan, err := target.PlanFromComment(v.Launches[0].Kernel, comment)
+			plan, err := target.PlanFromComment(gemm.Problem, v.Launches[0].Kernel, comment)
 			check(t, err)
-			if want, err := plan(size, card.H100().Properties); err != nil || !reflect.DeepEqual(v.Launches, want) {
+			if want, err := plan(size.Generic(), card.H100().Properties); err != nil || !reflect.DeepEqual(v.Launches, want) {
 				t.Errorf("%s:%s is %v, and its comment says %v, %v", name, v.Name, v.Launches, want, err)
 			}
 		}
@@ -69,10 +70,13 @@ func TestVariantsAreLegal(t *testing.T) {
 	for _, name := range tiledKernels {
 		built, _ := builtin.Lookup(name)
 		for _, p := range []device.Properties{card.H100().Properties, laptop()} {
-			for _, size := range append(gemm.Standard(), extremes...) {
-				for _, v := range built.Variants(size, p) {
+			for _, size := range gemm.Problem.Benchmarks {
+				extremes = append(extremes, gemm.SizeOf(size))
+			}
+			for _, size := range extremes {
+				for _, v := range built.Variants(size.Generic(), p) {
 					l := v.Launches[0]
-					if l.Grid.Y > p.MaxGrid.Y || l.SharedBytes > p.MaxSharedBytesPerBlock || l.Grid.Z*size.M*size.N > gemm.MaxElements {
+					if l.Grid.Y > p.MaxGrid.Y || l.SharedBytes > p.MaxSharedBytesPerBlock || l.Grid.Z*size.M*size.N > problem.MaxElements {
 						t.Errorf("%s:%s at %v on the %s: %+v", name, v.Name, size, p.Name, l)
 					}
 				}
@@ -95,7 +99,7 @@ func TestChoiceFollowsTheProblemAndTheCard(t *testing.T) {
 		{gemm.Size{M: 1024, N: 512, K: 8192}, card.H100().Properties, "", true},
 		{gemm.Size{M: 1024, N: 512, K: 8192}, laptop(), "", false},
 	} {
-		v := built.Variants(test.size, test.on)[0]
+		v := built.Variants(test.size.Generic(), test.on)[0]
 		if !strings.HasPrefix(v.Name, test.prefix) || strings.Contains(v.Name, "/") != test.split {
 			t.Errorf("%v on the %s gets %s", test.size, test.on.Name, v.Name)
 		}
@@ -105,18 +109,18 @@ func TestChoiceFollowsTheProblemAndTheCard(t *testing.T) {
 func TestOtherTilesFitTheCard(t *testing.T) {
 	mma, _ := builtin.Find("mma")
 	large := builtin.Tile{BM: 128, BN: 256, BK: 64, WM: 64, WN: 64}
-	if !slices.Contains(mma.OtherTiles(gemm.Cube(4096), card.H100().Properties), large) || slices.Contains(mma.OtherTiles(gemm.Cube(4096), laptop()), large) {
+	if !slices.Contains(mma.OtherTiles(gemm.Cube(4096).Generic(), card.H100().Properties), large) || slices.Contains(mma.OtherTiles(gemm.Cube(4096).Generic(), laptop()), large) {
 		t.Error("144 KiB of stages fit an H100, and no laptop")
 	}
 }
 
 func TestLookupOfAVariant(t *testing.T) {
 	held, _ := builtin.Lookup("pipelined:32x32x32")
-	if plan, err := held.Plan(gemm.Cube(4096), card.H100().Properties); err != nil || plan[0].Kernel != "gemm_32x32x32" {
+	if plan, err := held.Plan(gemm.Cube(4096).Generic(), card.H100().Properties); err != nil || plan[0].Kernel != "gemm_32x32x32" {
 		t.Errorf("got %v, %v", plan, err)
 	}
 	held, _ = builtin.Lookup("pipelined:1x1")
-	if _, err := held.Plan(gemm.Cube(4096), card.H100().Properties); err == nil || !strings.Contains(err.Error(), "64x128x16") {
+	if _, err := held.Plan(gemm.Cube(4096).Generic(), card.H100().Properties); err == nil || !strings.Contains(err.Error(), "64x128x16") {
 		t.Errorf("got %v", err)
 	}
 	if _, found := builtin.Lookup("naive:32x32"); found {

@@ -10,6 +10,7 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -48,7 +49,7 @@ func TestLaunch(t *testing.T) {
 		t.Helper()
 		at, one := must(dev.Alloc(device.Buffer{Name: "to", Bytes: 6})), device.Dim3{X: 1, Y: 1, Z: 1}
 		check(dev.Fill(at, 9, 6))
-		module := must(dev.Load(poke))
+		module := must(dev.Load(ptx.NewCode(poke)))
 		launch := device.Launch{Kernel: "poke", Grid: one, Block: one, SharedBytes: 60_000, Args: [][]byte{binary.LittleEndian.AppendUint64(nil, uint64(at)), {1, 2, 3, 4}}}
 		result, got := must(module.Launch(t.Context(), launch)), make([]byte, 6)
 		check(dev.Read(got, at))
@@ -69,20 +70,13 @@ func TestLaunch(t *testing.T) {
 	})
 }
 
-func productOf(o *gemm.Operands, input ptx.Type) gpu.GEMM {
-	return gpu.GEMM{
-		M: o.Size.M, N: o.Size.N, K: o.Size.K, Alpha: o.Alpha, Beta: o.Beta,
-		A: o.Pointer(gemm.A), B: o.Pointer(gemm.B), C: o.Pointer(gemm.C), Input: input,
-	}
-}
-
 func TestCUBLAS(t *testing.T) {
 	dev := devicetest.GPU(t)
 	t.Log("cuBLAS", must(dev.CUBLAS()))
-	for element, input := range map[gemm.Element]ptx.Type{gemm.Float: ptx.F32, gemm.Double: ptx.F64, gemm.Half: ptx.F16, gemm.BFloat16: ptx.BF16} {
-		operands := must(gemm.Exact(gemm.Size{M: 100, N: 77, K: 53}, gemm.Course(element), 1).Place(dev))
+	for _, element := range []problem.Element{problem.Float, problem.Double, problem.Half, problem.BFloat16} {
+		operands := must(gemm.Problem.Instance(gemm.Size{M: 100, N: 77, K: 53}.Generic(), gemm.Course(element), problem.Exact, 1).Place(dev))
 		check(operands.Upload(t.Context()))
-		check(dev.Multiply(t.Context(), productOf(operands, input)))
+		check(dev.Multiply(t.Context(), *gemm.Problem.Baseline(operands)))
 		if mistake := must(operands.Verify(t.Context())).Mistake; mistake != nil {
 			t.Errorf("%v: %s", element, mistake.Message)
 		}
@@ -116,11 +110,11 @@ func TestCUBLASKeepsEveryBitOfFP32(t *testing.T) {
 func TestTime(t *testing.T) {
 	dev := devicetest.GPU(t)
 	target, size := builtin.Ladder()[0].Target(), gemm.Cube(512)
-	operands := must(gemm.Random(size, target.Signature, 1).Place(dev))
+	operands := must(gemm.Problem.Instance(size.Generic(), target.Signature, problem.Random, 1).Place(dev))
 	check(operands.Upload(t.Context()))
-	l := must(target.Plan(size, dev.Properties()))[0]
+	l := must(target.Plan(size.Generic(), dev.Properties()))[0]
 	step := gpu.Step{Module: must(dev.Load(target.PTX)), Launch: device.Launch{Kernel: l.Kernel, Grid: l.Grid, Block: l.Block, Args: operands.Args()}}
-	jobs := []gpu.Job{{Steps: []gpu.Step{step}}, {CUBLAS: new(productOf(operands, ptx.F32))}}
+	jobs := []gpu.Job{{Steps: []gpu.Step{step}}, {CUBLAS: new(*gemm.Problem.Baseline(operands))}}
 
 	timings := must(dev.Time(t.Context(), gpu.Schedule{Rounds: 3}, jobs...))
 	if len(timings) != 2 || len(timings[0]) != 3 || len(timings[1]) != 3 || timings[0][0] <= 0 || timings[1][0] <= 0 {

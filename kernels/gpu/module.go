@@ -15,6 +15,7 @@ import (
 
 	"warpstep/kernels/gpu/probe"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 type module struct {
@@ -31,7 +32,8 @@ var (
 	laterTarget      = regexp.MustCompile(`requires \.target sm_(\d+)|not supported on \.target`)
 )
 
-func (c *card) Load(text string) (device.Module, error) {
+func (c *card) Load(code *ptx.Code) (device.Module, error) {
+	text := code.Text
 	if target := targetDirective.FindStringSubmatch(text); target != nil {
 		capability, _ := strconv.Atoi(target[1]) // too many digits give the largest int
 		if err := c.supports(capability, target[2]); err != nil {
@@ -48,7 +50,7 @@ func (c *card) Load(text string) (device.Module, error) {
 	}
 	prints := strings.Contains(text, "vprintf") || strings.Contains(text, "__assertfail")
 	m := &module{card: c, handle: handle, prints: prints}
-	m.prober = probe.New(c, m, text)
+	m.prober = probe.New(c, m, code)
 	return m, nil
 }
 

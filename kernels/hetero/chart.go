@@ -14,6 +14,8 @@ import (
 	"warpstep/kernels/hetero/cpu/openblas"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -147,7 +149,7 @@ func (c chartBuilder[T]) openCL(ctx context.Context, s *experiment, kinds opencl
 			return err
 		}
 	}
-	if host.Element[T]() == gemm.Double {
+	if host.Element[T]() == problem.Double {
 		return c.addCUDA(ctx, s, sizes)
 	}
 	return c.addCUDA(ctx, s, sizes, "naive", "coalesced", "smem-tiled")
@@ -185,12 +187,12 @@ func (c chartBuilder[T]) addCUDA(ctx context.Context, s *experiment, sizes []gem
 	if !s.Compare {
 		return nil
 	}
-	m, err := run.Open(s.On)
+	m, err := run.Open(s.On, s.Card)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	if m.On() == run.Sim {
+	if m.On() == launch.Sim {
 		s.note("CUDA is left out, since only a GPU can time it.")
 		return nil
 	}
@@ -203,7 +205,11 @@ func (c chartBuilder[T]) addCUDA(ctx context.Context, s *experiment, sizes []gem
 		t, _ := builtin.Lookup(name)
 		targets = append(targets[:i], t)
 	}
-	b, err := m.Bench(ctx, targets, sizes, s.Progress)
+	var generic []problem.Size
+	for _, size := range sizes {
+		generic = append(generic, size.Generic())
+	}
+	b, err := m.Bench(ctx, targets, generic, s.Progress)
 	if err != nil {
 		return err
 	}
@@ -212,7 +218,7 @@ func (c chartBuilder[T]) addCUDA(ctx context.Context, s *experiment, sizes []gem
 		if !r.Verified {
 			return fmt.Errorf("%w from %s: %s", host.ErrWrong, r.Kernel, r.Mistake)
 		}
-		c.Results = append(c.Results, Point{OnCUDA, r.Kernel, r.Size, Speed{r.Milliseconds, r.TFLOPS * 1e3, r.Spread}})
+		c.Results = append(c.Results, Point{OnCUDA, r.Kernel, gemm.SizeOf(r.Size), Speed{r.Milliseconds, r.TFLOPS * 1e3, r.Spread}})
 	}
 	slices.SortStableFunc(c.Results, func(a, b Point) int { return slices.Index(sizes, a.Size) - slices.Index(sizes, b.Size) })
 	return nil

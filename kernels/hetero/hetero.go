@@ -22,11 +22,14 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 )
 
 // Precision is the type of every element.
@@ -49,10 +52,18 @@ func ParsePrecision(text string) (Precision, error) {
 	return "", errors.New("choose fp32 or fp64")
 }
 
+// AddSize reads one of the Sizes.
+func (o *Options) AddSize(text string) error {
+	size, err := gemm.ParseSize(text)
+	o.Sizes = append(o.Sizes, size)
+	return err
+}
+
 // Options are for every run. Each zero value asks for the default.
 type Options struct {
-	On        run.On
-	Sizes     []gemm.Size // only a Chart takes several
+	On        launch.On
+	Card      card.Profile // to simulate
+	Sizes     []gemm.Size  // only a Chart takes several
 	Bodies    int
 	Precision Precision
 	Padding   int    // unused elements after each row, so that lda is K + Padding
@@ -64,7 +75,7 @@ type Options struct {
 
 	// Compare adds the baselines and the sweep, as bench does.
 	Compare  bool
-	Progress func(run.Progress)
+	Progress func(launch.Progress)
 }
 
 // The limits on the options.
@@ -91,9 +102,10 @@ func execute(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(c
 	if err := o.check(); err != nil {
 		return err
 	}
-	o.On, o.Precision, o.Threads = cmp.Or(o.On, run.Auto), cmp.Or(o.Precision, FP32), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	o.Card = cmp.Or(o.Card, card.H100())
+	o.On, o.Precision, o.Threads = cmp.Or(o.On, launch.Auto), cmp.Or(o.Precision, FP32), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	if o.Progress == nil {
-		o.Progress = func(run.Progress) {}
+		o.Progress = func(launch.Progress) {}
 	}
 	*setting = Setting{
 		Version: Version, Date: time.Now().Format(time.DateOnly),
@@ -124,7 +136,7 @@ func (o Options) check() error {
 		}
 	}
 	for _, size := range o.Sizes {
-		if err := size.Check(); err != nil {
+		if _, err := gemm.Problem.Fit(size.Generic()); err != nil {
 			return err
 		}
 	}
@@ -142,26 +154,27 @@ var openCard = gpu.OpenStreaming
 
 // openDevices opens as many GPUs or simulators as were asked for.
 func (s *experiment) openDevices(ctx context.Context) error {
-	simulated := s.On == run.Sim
-	for i := range max(s.Devices, 1) {
-		if !simulated {
-			card, err := openCard(i)
-			switch {
-			case err == nil:
-				s.devices = append(s.devices, card)
-				continue
-			case i > 0:
-				return fmt.Errorf("only %d of the %d GPUs could be opened: %w", i, s.Devices, err)
-			case s.On == run.GPU:
-				return err
-			case !errors.Is(err, gpu.ErrNoGPU):
-				s.note("%s", run.RanInSimulator(err))
-			}
-			simulated = true
+	open := func() error {
+		opened, err := openCard(len(s.devices))
+		if err == nil {
+			s.devices = append(s.devices, opened)
 		}
-		s.devices = append(s.devices, metered{stream.Simulate(ctx), s})
+		return err
 	}
-	s.setting.Device, s.setting.Simulated = s.devices[0].Properties().Name, simulated
+	onGPU, note, err := s.On.Decide(open)
+	if err != nil {
+		return err
+	} else if note != "" {
+		s.note("%s", note)
+	}
+	for len(s.devices) < max(s.Devices, 1) {
+		if !onGPU {
+			s.devices = append(s.devices, metered{stream.Simulate(ctx, s.Card), s})
+		} else if err := open(); err != nil {
+			return fmt.Errorf("only %d of the %d GPUs could be opened: %w", len(s.devices), s.Devices, err)
+		}
+	}
+	s.setting.Device, s.setting.Simulated = s.devices[0].Properties().Name, !onGPU
 	return nil
 }
 
@@ -179,11 +192,11 @@ func (s *experiment) size(onGPU gemm.Size) (gemm.Size, error) {
 }
 
 // kernel is the one that was asked for, or else the best of this type that the card runs.
-func (s *experiment) kernel(element gemm.Element, capability int) (*target.Target, error) {
+func (s *experiment) kernel(element problem.Element, capability int) (*target.Target, error) {
 	name := builtin.Spelling(s.Kernel)
 	if name == "" {
 		name = "pipelined"
-		if element == gemm.Double {
+		if element == problem.Double {
 			name = "bank-padded"
 		} else if capability < 8 {
 			name = "warp-tiled"
@@ -225,12 +238,12 @@ const perLaunch = 1 << 30
 
 // meter tells how far the simulators are through a known number of launches.
 type meter struct {
-	run.Progress
+	launch.Progress
 	done atomic.Int64
 }
 
 func (s *experiment) setStage(format string, args ...any) {
-	s.Progress(run.Progress{Stage: fmt.Sprintf(format, args...)})
+	s.Progress(launch.Progress{Stage: fmt.Sprintf(format, args...)})
 }
 
 // setVerifyingStage names the simulator, in which a size that is meant for a GPU takes hours.
@@ -248,8 +261,8 @@ type metered struct {
 	experiment *experiment
 }
 
-func (d metered) Load(ptx string) (device.Module, error) {
-	module, err := d.Device.Load(ptx)
+func (d metered) Load(code *ptx.Code) (device.Module, error) {
+	module, err := d.Device.Load(code)
 	if err != nil {
 		return nil, err
 	}

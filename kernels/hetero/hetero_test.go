@@ -18,8 +18,8 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/opencl"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/sim/device"
 )
 
@@ -76,7 +76,7 @@ func TestOpenCLOnGPURefusesACPU(t *testing.T) {
 }
 
 func TestTheSimulatorGivesNoTimes(t *testing.T) {
-	o := Options{On: run.Sim, Sizes: awkward, Bodies: 99, Compare: true}
+	o := Options{On: launch.Sim, Sizes: awkward, Bodies: 99, Compare: true}
 	for _, result := range []interface{ Wrong() bool }{verified(t, Hybrid, o), verified(t, OutOfCore, o), verified(t, NBody, o)} {
 		text, err := json.Marshal(result)
 		if err != nil || regexp.MustCompile(`seconds|flops|spread|timeline|bottleneck|hidden|sweep`).Match(text) {
@@ -88,7 +88,7 @@ func TestTheSimulatorGivesNoTimes(t *testing.T) {
 func TestTheSimulatorTellsHowFarItIs(t *testing.T) {
 	var mutex sync.Mutex
 	var percents []int
-	o := Options{On: run.Sim, Sizes: []gemm.Size{{M: 99, N: 131, K: 41}}, Kernel: "coalesced", Progress: func(p run.Progress) {
+	o := Options{On: launch.Sim, Sizes: []gemm.Size{{M: 99, N: 131, K: 41}}, Kernel: "coalesced", Progress: func(p launch.Progress) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if p.Total > 0 && strings.Contains(p.Stage, "in the simulator") {
@@ -130,7 +130,9 @@ func (idle) Launch(device.Module, device.Launch) {}
 
 func useFakeCard(t *testing.T, spoil bool) {
 	t.Helper()
-	openCard = func(int) (stream.Device, error) { return fakeCard{stream.Simulate(t.Context()), spoil}, nil }
+	openCard = func(int) (stream.Device, error) {
+		return fakeCard{stream.Simulate(t.Context(), card.H100()), spoil}, nil
+	}
 	near := nearSchedule
 	nearSchedule.Budget = time.Nanosecond
 	t.Cleanup(func() { openCard, nearSchedule = gpu.OpenStreaming, near })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"warpstep/kernels/gpu/stream"
+	"warpstep/kernels/problem"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -193,7 +194,7 @@ func (r *Streaming) addResident(ctx context.Context, s *experiment, w pipeline.W
 	input, _ := host.Pageable(inputBytes)
 	w.Serialize(whole, input)
 	launch, planErr := w.Kernel(d, whole, at, at+device.Ptr(pipeline.Align(inputBytes)))
-	module, loadErr := d.Load(w.PTX()) // it goes when the device is closed
+	module, loadErr := d.Load(ptx.NewCode(w.PTX())) // it goes when the device is closed
 	if err := cmp.Or(planErr, loadErr, d.Write(at, input)); err != nil {
 		return err
 	}
@@ -212,7 +213,7 @@ func (r *Streaming) addResident(ctx context.Context, s *experiment, w pipeline.W
 // once, and the fastest is then verified and timed in full.
 func (r pipelineRun[T]) addCUBLASXt(ctx context.Context, s *experiment, p *host.Problem[T]) error {
 	size, input := p.Size(), ptx.F32
-	if host.Element[T]() == gemm.Double {
+	if host.Element[T]() == problem.Double {
 		input = ptx.F64
 	}
 	product := gpu.HostGEMM{

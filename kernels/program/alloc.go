@@ -7,8 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/sim/card"
-
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -33,6 +32,9 @@ func (s *session) newAllocation(kind memoryKind, bytes uint64) *allocation {
 		if a.name = cmp.Or(pointerName(args[0]), a.name); s.memory.named[a.name] == nil {
 			break
 		}
+	}
+	if given := s.options.Given; given != nil && given.Problem.RoleOf(a.name) == problem.Role(a.name) { // the harness may not have taken it yet
+		a.name = "another " + a.name
 	}
 	a.name = s.memory.unusedName(a.name)
 	return a
@@ -81,7 +83,7 @@ func (s *session) refuseAllocation(name string, bytes uint64) status {
 	f.Message = fmt.Sprintf("There is no room for the %d bytes of %s.", bytes, name)
 	if int64(bytes) < 0 {
 		f.Message, f.Fix = negativeSize("allocation", bytes)
-	} else if s.properties.Simulated && bytes <= uint64(card.H100().MemoryBytes-s.memory.usedBytes) {
+	} else if s.properties.Simulated && bytes <= uint64(s.options.Card.MemoryBytes-s.memory.usedBytes) {
 		f.Kind, f.Fix = finding.Unsupported, "Use a smaller size, or a GPU."
 		f.Message += fmt.Sprintf(" The simulator has %d GiB.", s.properties.MemoryBytes>>30)
 	}
@@ -125,6 +127,9 @@ func (s *session) mapOnHost(a *allocation) error {
 
 func (s *session) allocOnDevice(a *allocation) (err error) {
 	buffer := device.Buffer{Name: a.name, Bytes: a.bytes, Address: device.Ptr(a.base)}
+	if a.given {
+		buffer.ElementBytes, buffer.Columns = a.typeBytes, a.columns
+	}
 	if !s.properties.Simulated {
 		buffer.Bytes, buffer.Address = a.bytes+2*gpuGapBytes+2*pageBytes, 0
 	}
@@ -174,6 +179,9 @@ func (s *session) free(args []uint64) status {
 // free crashes, and can be named.
 func (s *session) release(a *allocation) {
 	m := &s.memory
+	if a.given {
+		return
+	}
 	if a.block != 0 {
 		s.failed(s.device.Free(a.block))
 		s.checker.free(a)

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -18,15 +18,15 @@ import (
 
 // dataTypes are the values of cudaDataType that we multiply.
 var dataTypes = map[uint64]struct {
-	element gemm.Element
+	element problem.Element
 	onGPU   ptx.Type
-}{0: {gemm.Float, ptx.F32}, 1: {gemm.Double, ptx.F64}, 2: {gemm.Half, ptx.F16}, 14: {gemm.BFloat16, ptx.BF16}}
+}{0: {problem.Float, ptx.F32}, 1: {problem.Double, ptx.F64}, 2: {problem.Half, ptx.F16}, 14: {problem.BFloat16, ptx.BF16}}
 
 // operand is a matrix of cuBLAS's. It is column-major, so each of its columns is a
 // row of the region, and reading it as row-major gives its transpose.
 type operand struct {
 	region
-	element    gemm.Element
+	element    problem.Element
 	onGPU      ptx.Type
 	columns    int // of the region
 	stride     int
@@ -106,9 +106,9 @@ func (s *session) gemm(args []uint64) status {
 }
 
 // offered follows the table of types in cublasGemmEx's manual.
-func offered(a, b, c, sums gemm.Element) bool {
-	if sums == gemm.Float {
-		return a == b && a != gemm.Double && (c == a || c == gemm.Float)
+func offered(a, b, c, sums problem.Element) bool {
+	if sums == problem.Float {
+		return a == b && a != problem.Double && (c == a || c == problem.Float)
 	}
 	return a == sums && b == sums && c == sums
 }
@@ -124,7 +124,7 @@ func (o operand) pointer() device.Ptr { return o.at + device.Ptr(o.offset()) }
 // suitsGPU reports whether the product is one that gpu.Device offers.
 func suitsGPU(a, b, c operand) bool {
 	plain := func(o operand) bool { return !o.transposed && o.stride == o.columns }
-	return plain(a) && plain(b) && plain(c) && (c.element == gemm.Float || c.element == gemm.Double)
+	return plain(a) && plain(b) && plain(c) && (c.element == problem.Float || c.element == problem.Double)
 }
 
 // multiplyOnCPU adds up in float64, and rounds once.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -90,7 +90,7 @@ func (s *session) inFreedMemory(e *finding.Element) bool {
 }
 
 // blameArgument explains a pointer that no kernel can use.
-func (s *session) blameArgument(l launching, arg gemm.Arg) (finding.Finding, bool) {
+func (s *session) blameArgument(l launching, arg problem.Arg) (finding.Finding, bool) {
 	f := finding.Finding{Kind: finding.OutOfBounds, Position: s.here()}
 	address, isPointer := l.pointer(arg)
 	switch a := s.memory.near(address); {

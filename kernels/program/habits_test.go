@@ -9,7 +9,7 @@ import (
 
 	"warpstep/sim/card"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
@@ -20,7 +20,7 @@ func TestCoursesHabits(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		r, printed := execute(t, build(t, c, toolchain.ProgramRequest{Files: []string{"testdata/habits.cu"}}), sim.New(card.H100()), Options{})
-		if want := "70 4 151 128\n2 1.5 2.5 0.5 0.25 testdata/habits.cu\n"; printed != want || r.Verdict != run.Pass {
+		if want := "70 4 151 128\n2 1.5 2.5 0.5 0.25 testdata/habits.cu\n"; printed != want || r.Verdict != launch.Pass {
 			t.Errorf("printed %q, want %q; findings: %+v", printed, want, r.Findings)
 		}
 	})
@@ -37,7 +37,7 @@ func TestDeviceCodeInAnotherFileIsOurLack(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
 		for kind, files := range map[finding.Kind][]string{finding.Compile: {caller}, finding.Unsupported: {caller, callee}} {
-			_, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files})
+			_, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files}, nil)
 			rejected, ok := errors.AsType[*load.RejectedError](err)
 			if !ok || rejected.Findings[0].Kind != kind || !strings.HasPrefix(rejected.Findings[0].Message, "f() is used") {
 				t.Errorf("got %+v, want a finding of kind %s", err, kind)
@@ -53,7 +53,7 @@ func TestCUBOnACardOfAMinorVersion(t *testing.T) {
 		t.Skip(err)
 	}
 	r, printed := execute(t, build(t, c, toolchain.ProgramRequest{Files: []string{"testdata/cub.cu"}, Arch: 86}), sim.New(card.H100()), Options{})
-	if printed != "860 5000\n" || r.Verdict != run.Pass {
+	if printed != "860 5000\n" || r.Verdict != launch.Pass {
 		t.Errorf("printed %q; findings: %+v", printed, r.Findings)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
-	"warpstep/kernels/run"
-	"warpstep/kernels/target"
+	"warpstep/kernels/launch"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -23,10 +23,6 @@ type launching struct {
 	number   int // from 1
 	aliases  aliases
 	recorded []*allocation // those whose footprints it asks for
-}
-
-func (l launching) planned() target.Launch {
-	return target.Launch{Kernel: l.Name, Grid: l.Grid, Block: l.Block, SharedBytes: l.SharedBytes}
 }
 
 func dim3(args []uint64) device.Dim3 {
@@ -47,7 +43,7 @@ func (s *session) launch(args []uint64) status {
 	}
 	l := launching{Launch: device.Launch{Kernel: k.Name, Grid: dim3(args[1:]), Block: dim3(args[4:]), SharedBytes: int(min(args[7], math.MaxInt32))}, kernel: k, number: len(s.launches) + 1}
 	if code, refusal := s.refusal(l, args[9]); refusal != nil {
-		s.describe(l, nil, nil)
+		s.describe(l, launch.Result{})
 		refusal.Position, refusal.Message = s.here(), k.name+" never ran. "+refusal.Message
 		return s.refuse(code, *refusal)
 	}
@@ -57,12 +53,14 @@ func (s *session) launch(args []uint64) status {
 	if l.Args = s.host.gather(args[8], k.paramBytes); s.host.gone {
 		return success
 	}
+	l.Budget, l.Facts = s.options.Budget.Steps(l.Grid, l.Block), s.program.Facts
 	s.prepareMemory(s.memory.pointedTo(l.Args...))
 	l.aliases = s.memory.aliasesIn(l)
 	snapshot := s.snapshot(l)
 	l.recorded = s.toRecord(l, in)
-	simulated, measured := s.execute(l)
-	s.options.Progress(run.Progress{})
+	result := s.execute(l)
+	simulated, measured := result.Simulated, result.Measured
+	s.options.Progress.Tell("", 0, 0)
 	if s.err != nil {
 		return success
 	}
@@ -72,8 +70,9 @@ func (s *session) launch(args []uint64) status {
 	stored := s.review(by, l, simulated, measured)
 	l.aliases.rename(simulated)
 	l.aliases.rename(measured)
-	s.describe(l, simulated, measured)
-	s.judge(l, simulated, measured, snapshot)
+	s.coverage.Add(result)
+	s.describe(l, result)
+	s.judge(l, result, snapshot)
 	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
 		s.checkFill(l, l.recorded[i], simulated.Footprints[i])
 	}
@@ -155,32 +154,40 @@ func (s *session) prepareMemory(given []*allocation) {
 	s.memory.unseen = true
 }
 
-// execute gives what the simulator and the GPU saw. Either may be nil.
-func (s *session) execute(l launching) (simulated, measured *device.Result) {
-	if !s.properties.Simulated {
-		return s.executeOnGPU(l)
-	}
-	request := s.forChecks(s.memory.on(l, func(a *allocation) device.Ptr { return a.at }))
-	stage := fmt.Sprintf("simulating %s (launch %d)", l.name, l.number)
-	request.Progress = func(done, total int) { s.options.Progress(run.Progress{Stage: stage, Done: done, Total: total}) }
-	s.options.Progress(run.Progress{Stage: stage})
-	if s.options.Sample {
-		request.Sample = device.SampleBlocks(l.Grid, run.SampledBlocks)
-	}
-	simulated, err := l.module.loaded.Launch(s.ctx, request)
-	if !s.failed(err) && simulated.Profile != nil && simulated.Profile.Sampled() {
-		s.standIn(simulated)
-	}
-	return simulated, nil
-}
+// Checking and counting take far longer than a launch does on a GPU. The first
+// launch of each kernel gets both. Later ones do while that stays cheap.
+const (
+	cheapWatch  = 100 * time.Millisecond
+	repeatsTime = 5 * time.Second
+)
 
-// blockBudget lets a program's <<<1, 1>>> kernel be slow without being called endless.
-const blockBudget = 1 << 32
-
-// forChecks adds what the simulator needs to judge a launch.
-func (s *session) forChecks(l device.Launch) device.Launch {
-	l.Budget, l.Facts = blockBudget, s.program.Facts
-	return l
+func (s *session) execute(l launching) launch.Result {
+	call := launch.Call{
+		Launch: s.memory.on(l, func(a *allocation) device.Ptr { return a.at }), Simulate: l.module.loaded.Launch,
+		Sampled: s.options.Sample, Report: s.options.Progress, Label: fmt.Sprintf(" %s (launch %d)", l.name, l.number),
+	}
+	c, started := s.checker, time.Now()
+	if c != nil {
+		call.Simulate, call.Measure = nil, call.Simulate
+		if l.launches == 0 || c.onRepeats < repeatsTime && (l.launches == 1 || l.watchTime < cheapWatch) {
+			call.Simulate = s.inChecker(l)
+		}
+	}
+	r, err := call.Run(s.ctx)
+	partial := countedBlocks(r.Simulated) < l.Grid.Count()
+	switch {
+	case s.failed(err):
+	case c == nil && partial && r.Simulated.Profile != nil:
+		s.standIn(r.Simulated)
+	case r.Measured != nil:
+		c.stale = partial
+		if s.clock.work(r.Measured.Elapsed); call.Simulate != nil && l.launches > 0 {
+			l.watchTime = time.Since(started)
+			c.onRepeats += l.watchTime
+			r.Unchecked = false // its first launch has had the say
+		}
+	}
+	return r
 }
 
 // standIn counts what a sampled launch stores to as all written, so that the next
@@ -201,17 +208,10 @@ func (s *session) standIn(result *device.Result) {
 }
 
 // judge takes in a launch's findings, and what it means for the calls that follow.
-func (s *session) judge(l launching, simulated, measured *device.Result, snapshot *Snapshot) {
-	var findings []finding.Finding
-	if simulated != nil {
-		findings = simulated.Findings
-	}
-	ran := cmp.Or(measured, simulated)
-	if measured != nil && faultOf(simulated) == success { // or the GPU only says the same, with no line
-		findings = slices.Concat(findings, measured.Findings)
-	}
+func (s *session) judge(l launching, r launch.Result, snapshot *Snapshot) {
+	findings, ran := r.Findings(), r.Ran()
 	for _, f := range findings {
-		if explained, isNew := s.explain(l, f, cmp.Or(simulated, measured).NeededBytes); isNew {
+		if explained, isNew := s.explain(l, f, cmp.Or(r.Simulated, r.Measured).NeededBytes); isNew {
 			s.add(explained)
 		}
 	}
@@ -223,17 +223,13 @@ func (s *session) judge(l launching, simulated, measured *device.Result, snapsho
 	}
 }
 
-// faultOf is the error that a GPU gives for such a launch, which may be nil. An
-// access just outside an array gives none: a GPU does not notice it.
+// faultOf is the error that a GPU gives for such a launch.
 func faultOf(result *device.Result) status {
-	if result == nil {
-		return success
-	}
 	for _, f := range result.Findings {
 		switch {
 		case f.Kind == finding.Misaligned:
 			return misalignedAddress
-		case f.Kind == finding.OutOfBounds && f.Element == nil && f.Thread != nil:
+		case launch.Faults(f):
 			return illegalAddress
 		case f.Kind == finding.Assert && strings.Contains(f.Message, "assert"):
 			return assertFailed

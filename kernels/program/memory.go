@@ -40,6 +40,7 @@ type allocation struct {
 	agreed []byte
 
 	made, freed ptx.Position
+	given       bool // it is one of a problem's arrays, which outlive the program
 	used        bool // a copy or a kernel has touched it
 	columns     int  // in a snapshot, the length of its rows
 	standsIn    bool // it holds whatever a sampled launch left

@@ -18,8 +18,8 @@ import (
 	"warpstep/sim/card"
 
 	"warpstep/kernels/internal/devicetest"
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
@@ -59,7 +59,7 @@ func TestMistakesOnGPU(t *testing.T) {
 func TestAnEndlessProgramOnGPU(t *testing.T) {
 	card := isolatedFor(t, time.Second)
 	p := build(t, compiler(t), toolchain.ProgramRequest{Files: []string{mistakesFile}, Arch: toolchain.ArchFor(card.Properties())})
-	if r, _ := execute(t, p, card, Options{Args: []string{"endless"}}); r.Verdict != run.Fail || len(r.Findings) != 1 || r.Findings[0].Kind != finding.Limit {
+	if r, _ := execute(t, p, card, Options{Args: []string{"endless"}}); r.Verdict != launch.Fail || len(r.Findings) != 1 || r.Findings[0].Kind != finding.Limit {
 		t.Errorf("%s, with findings %+v", r.Verdict, r.Findings)
 	}
 }
@@ -77,12 +77,12 @@ func checkMarks(t *testing.T, p *load.Program, open func(testing.TB) device.Devi
 			r, _ := execute(t, p, open(t), Options{Args: want[1:2]})
 			if want[2] == "pass" {
 				notes := slices.DeleteFunc(r.Notes, func(note string) bool { return strings.Contains(note, "imes") || strings.Contains(note, "cuBLAS") })
-				if r.Verdict != run.Pass || !strings.Contains(cmp.Or(strings.Join(notes, "\n"), "no note"), want[3]) {
+				if r.Verdict != launch.Pass || !strings.Contains(cmp.Or(strings.Join(notes, "\n"), "no note"), want[3]) {
 					t.Errorf("%s, as %s, with findings %+v and notes %q", r.Verdict, r.Verified, r.Findings, notes)
 				}
 				return
 			}
-			if len(r.Findings) != 1 || r.Verdict == run.Pass {
+			if len(r.Findings) != 1 || r.Verdict == launch.Pass {
 				t.Fatalf("%s, with findings %+v", r.Verdict, r.Findings)
 			}
 			f := r.Findings[0]
@@ -98,10 +98,10 @@ func TestASampleNeitherPassesNorBlames(t *testing.T) {
 	p := mistakes(t, compiler(t))
 	whole, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}})
 	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Sample: true})
-	if r.Verdict != run.Unknown || len(r.Findings) > 0 {
+	if r.Verdict != launch.Unknown || len(r.Findings) > 0 {
 		t.Errorf("%s, with findings %+v", r.Verdict, r.Findings)
 	}
-	if l := r.Launches[1]; l.Origin.CountedBlocks != run.SampledBlocks || l.Counters != whole.Launches[1].Counters {
+	if l := r.Launches[1]; l.Origin.CountedBlocks != launch.SampledBlocks || l.Counters != whole.Launches[1].Counters {
 		t.Errorf("%v: %+v, but the whole launch has %+v", l.Origin, l.Counters, whole.Launches[1].Counters)
 	}
 	if whole.BytesToHost != 128 {
@@ -111,15 +111,18 @@ func TestASampleNeitherPassesNorBlames(t *testing.T) {
 
 func TestSnapshotsReplayLaunches(t *testing.T) {
 	p := mistakes(t, compiler(t))
-	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{EachKernel: true}})
-	if len(r.Snapshots) != 2 || r.Snapshots[0].Number != 1 || r.Snapshots[1].Number != 3 {
-		t.Fatalf("kept %+v, want launches 1 and 3", r.Snapshots)
+	var kept []*Snapshot
+	keep := func(s *Snapshot) { kept = append(kept, s) }
+	execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{EachKernel: true, Into: keep}})
+	if len(kept) != 2 || kept[0].Number != 1 || kept[1].Number != 3 {
+		t.Fatalf("kept %+v, want launches 1 and 3", kept)
 	}
-	r, _ = execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{Launch: 2}})
-	if len(r.Snapshots) != 1 || len(r.Launches) != 2 {
-		t.Fatalf("kept %d of %d launches, want to stop at the second", len(r.Snapshots), len(r.Launches))
+	kept = nil
+	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"chain"}, Keep: Keep{Launch: 2, Into: keep}})
+	if len(kept) != 1 || len(r.Launches) != 2 {
+		t.Fatalf("kept %d of %d launches, want to stop at the second", len(kept), len(r.Launches))
 	}
-	trace, err := r.Snapshots[0].Trace(t.Context(), nil, gemm.Size{}, device.Window{Block: 7, Steps: 8})
+	trace, err := kept[0].Trace(t.Context(), nil, problem.Size{}, device.Window{Block: 7, Steps: 8})
 	if err != nil {
 		t.Fatal(err)
 	}

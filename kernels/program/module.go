@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
@@ -20,6 +20,7 @@ import (
 // module is the device code of one file.
 type module struct {
 	*ptx.Module
+	code            *ptx.Code
 	registers       map[string]int
 	loaded, checked device.Module // on the device, and in the simulator beside a GPU
 	variables       map[string]*allocation
@@ -34,7 +35,7 @@ type kernel struct {
 	paramBytes []int
 
 	// These are worked out when it is first used.
-	args         []gemm.Arg
+	args         []problem.Arg
 	staticShared int
 	sharedLimit  int // of dynamic shared memory
 	prepared     bool
@@ -44,16 +45,22 @@ type kernel struct {
 }
 
 func (s *session) loadModules() error {
-	for i, parsed := range s.program.Modules {
+	for i, code := range s.program.Code {
+		if code == nil {
+			continue
+		}
+		parsed, err := code.Parse()
+		if err != nil {
+			return err
+		}
 		if len(parsed.Functions)+len(parsed.Variables) == 0 {
 			continue
 		}
-		m := &module{Module: parsed, registers: s.program.Units[i].Registers, variables: map[string]*allocation{}}
-		var err error
-		if m.loaded, err = s.device.Load(parsed.Text); err != nil {
+		m := &module{Module: parsed, code: code, registers: s.program.Units[i].Registers, variables: map[string]*allocation{}}
+		if m.loaded, err = s.device.Load(code); err != nil {
 			return err
 		}
-		if err := s.checker.mirror(func(d device.Device) (err error) { m.checked, err = d.Load(parsed.Text); return err }); err != nil {
+		if err := s.checker.mirror(func(d device.Device) (err error) { m.checked, err = d.Load(code); return err }); err != nil {
 			return err
 		}
 		s.modules = append(s.modules, m)

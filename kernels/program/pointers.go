@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
@@ -66,9 +66,9 @@ func (m *memory) on(l launching, home func(*allocation) device.Ptr) device.Launc
 }
 
 // pointer is what a kernel's argument holds, if it is a pointer.
-func (l launching) pointer(arg gemm.Arg) (address uint64, ok bool) {
+func (l launching) pointer(arg problem.Arg) (address uint64, ok bool) {
 	word := l.Args[arg.Param][arg.OffsetBytes:]
-	if arg.Role != gemm.Array || len(word) < 8 {
+	if arg.Role != problem.Other || len(word) < 8 {
 		return 0, false
 	}
 	return binary.LittleEndian.Uint64(word), true

@@ -11,13 +11,12 @@ import (
 	"io"
 	"strings"
 
+	"warpstep/sim"
 	"warpstep/sim/card"
 
-	"warpstep/kernels/gpu"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
-	"warpstep/sim"
 	"warpstep/sim/device"
 )
 
@@ -36,9 +35,10 @@ func runtimeSource() string {
 
 // Build compiles files and links them to the stand-in. A program that is at fault
 // gives a *load.RejectedError. The request's own Runtime, if any, is an Extension's.
-func Build(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest) (*load.Program, error) {
+// Provided is as in a load.Request.
+func Build(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest, provided func(file string) bool) (*load.Program, error) {
 	req.Runtime = runtimeSource() + req.Runtime
-	return load.Files(ctx, compiler, req)
+	return load.Files(ctx, compiler, req, provided)
 }
 
 // Options say how to run a program. A stream that is nil is the null device.
@@ -49,11 +49,17 @@ type Options struct {
 
 	// Sample runs only a few blocks of each launch, so the results are not the program's.
 	Sample bool
+	// Budget, unless zero, takes the place of one that lets a <<<1, 1>>> kernel be slow.
+	Budget launch.Budget
+	// Card is what the checks and the replays simulate. The zero value is the default card.
+	Card card.Profile
+	// Given is for a program from BuildFunction, which takes no other Args.
+	Given *Given
 	// Keep chooses the launches to keep Snapshots of.
 	Keep Keep
 	// Progress hears of launches while they run, and gets a zero value before the
 	// program goes on, when it may print.
-	Progress func(run.Progress)
+	Progress launch.Reporter
 
 	Extension Extension
 }
@@ -61,11 +67,14 @@ type Options struct {
 // Run runs the program to its end, on a device that has nothing else in it. Beside
 // a GPU, the checks run in a simulator. A mistake in the program is a finding in
 // the report; an error means that we could not judge.
-func Run(ctx context.Context, p *load.Program, on device.Device, options Options) (*Report, error) {
+func Run(ctx context.Context, p *load.Program, on device.Device, options Options) (*launch.Report, error) {
 	s, err := newSession(ctx, p, on, options)
 	defer s.close()
 	if err != nil {
 		return nil, err
+	}
+	if options.Given != nil {
+		options.Args = options.Given.args()
 	}
 	child, err := start(ctx, p, options)
 	if err != nil {
@@ -83,24 +92,28 @@ func Run(ctx context.Context, p *load.Program, on device.Device, options Options
 	if err := errors.Join(ctx.Err(), s.err, err); err != nil {
 		return nil, err
 	}
-	return s.conclude(ending), nil
+	r := s.conclude(ending)
+	return r, s.err
 }
 
-// RunOn is Run on a machine's device. Under Auto, a program that the card or its
-// driver is too old for runs in the simulator, and a note says so.
-func RunOn(ctx context.Context, p *load.Program, m *run.Machine, on run.On, options Options) (r *Report, err error) {
-	err = m.Use(func(d device.Device) (err error) {
-		r, err = Run(ctx, p, d, options)
+// RunOn is Run on whichever of the devices loads the program's code, which comes before its host code begins.
+func RunOn(ctx context.Context, p *load.Program, d *launch.Devices, options Options) (r *launch.Report, err error) {
+	if err := d.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer d.Unlock()
+	options.Card = d.Card
+	note, err := d.Use(ctx, false, func(e *launch.Engine) (err error) {
+		on := e.Device
+		if e.Lost = e.GPU != nil; !e.Lost { // the program leaves its memory behind
+			on = sim.New(d.Card)
+			defer on.Close()
+		}
+		r, err = Run(ctx, p, on, options)
 		return err
 	})
-	if why := err; on == run.Auto && (errors.Is(why, gpu.ErrOldDriver) || errors.Is(why, gpu.ErrWrongCard)) { // the host code has not begun
-		simulator := sim.New(card.H100())
-		defer simulator.Close()
-		if r, err = Run(ctx, p, simulator, options); err == nil {
-			r.Notes = append(r.Notes, run.RanInSimulator(why))
-		}
-	} else if why := m.NoGPU(); err == nil && why != nil && !errors.Is(why, run.ErrNoGPU) {
-		r.Notes = append(r.Notes, run.RanInSimulator(why))
+	if err == nil {
+		r.Note(note)
 	}
 	return r, err
 }

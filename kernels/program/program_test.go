@@ -14,7 +14,7 @@ import (
 	"warpstep/sim/card"
 
 	"warpstep/kernels/gpu/isolate"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
@@ -42,7 +42,7 @@ func eachCompiler(t *testing.T, test func(*testing.T, *toolchain.Compiler)) {
 
 func compiler(tb testing.TB) *toolchain.Compiler {
 	tb.Helper()
-	c, err := toolchain.Find(tb.Context())
+	c, err := toolchain.Choice("").Find(tb.Context())
 	if err != nil {
 		tb.Skip(err)
 	}
@@ -51,7 +51,7 @@ func compiler(tb testing.TB) *toolchain.Compiler {
 
 func build(tb testing.TB, c *toolchain.Compiler, req toolchain.ProgramRequest) *load.Program {
 	tb.Helper()
-	p, err := Build(tb.Context(), c, req)
+	p, err := Build(tb.Context(), c, req, nil)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func build(tb testing.TB, c *toolchain.Compiler, req toolchain.ProgramRequest) *
 }
 
 // execute gives the report, and what the program printed.
-func execute(tb testing.TB, p *load.Program, on device.Device, options Options) (*Report, string) {
+func execute(tb testing.TB, p *load.Program, on device.Device, options Options) (*launch.Report, string) {
 	tb.Helper()
 	var printed strings.Builder
 	options.Stdout = &printed
@@ -79,7 +79,7 @@ func checkRecorded(t *testing.T, c *toolchain.Compiler, dir string, on device.De
 	}
 	files, _ := filepath.Glob(filepath.Join(dir, "*.c*"))
 	files = slices.DeleteFunc(files, func(file string) bool { return filepath.Ext(file) == ".cuh" })
-	p, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files, Arch: toolchain.ArchFor(on.Properties())})
+	p, err := Build(t.Context(), c, toolchain.ProgramRequest{Files: files, Arch: toolchain.ArchFor(on.Properties())}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,13 +120,13 @@ func TestProgramsPrintWhatTheH100Did(t *testing.T) {
 // isolated opens the GPU in a child process, or skips the test.
 func isolated(tb testing.TB) device.Device {
 	tb.Helper()
-	return isolatedFor(tb, run.LaunchLimit)
+	return isolatedFor(tb, launch.TimeLimit)
 }
 
 func isolatedFor(tb testing.TB, limit time.Duration) device.Device {
 	tb.Helper()
 	gpuDevice, err := isolate.Open(tb.Context(), limit)
-	if errors.Is(err, run.ErrNoGPU) {
+	if errors.Is(err, launch.ErrNoGPU) {
 		tb.Skip(err)
 	} else if err != nil {
 		tb.Fatal(err)
@@ -164,7 +164,7 @@ func TestHostPrintsTheH100sHashes(t *testing.T) {
 					Files: []string{"testdata/host.cu"}, Includes: []string{"../internal/hardware/testdata"}, Defines: []string{`KERNEL="` + row[0] + `.cu"`},
 				})
 				r, printed := execute(t, p, sim.New(card.H100()), Options{Args: row[1:5]})
-				if !strings.HasPrefix(printed, "right "+strings.TrimPrefix(row[5], "-")) || r.Verdict != run.Pass {
+				if !strings.HasPrefix(printed, "right "+strings.TrimPrefix(row[5], "-")) || r.Verdict != launch.Pass {
 					t.Errorf("printed %q, want the hash %s; findings: %+v", printed, row[5], r.Findings)
 				}
 			})

@@ -4,37 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
-	"warpstep/sim/ptx"
 )
-
-// Report is all that a run of a program found out. It passes if a kernel ran, it has no
-// findings and the program exits with 0: only the program knows what its results should be.
-type Report struct {
-	run.Report
-	Launches    []Launch `json:"launches"` // all of them, in order
-	ExitStatus  *int     `json:"exit_status,omitempty"`
-	Signal      string   `json:"signal,omitempty"`
-	NoKernelRan bool     `json:"no_kernel_ran,omitempty"` // nor did cuBLAS
-
-	// BytesToHost is all that the host code got from the device: by copies, in memory
-	// that they share, and from printf.
-	BytesToHost int `json:"bytes_to_host"`
-
-	Snapshots []*Snapshot `json:"-"` // as Options.Keep asked
-}
-
-// Launch is a launch and the line that made it.
-type Launch struct {
-	run.Launch
-	ptx.Position
-	// SameAs is the number, from 1, of an earlier launch with the same geometry and
-	// counters. Only that one has Lines, Arrays and Advice.
-	SameAs int `json:"same_as,omitempty"`
-}
 
 // launchKind is all that two launches share if one is the same as the other.
 type launchKind struct {
@@ -47,7 +21,7 @@ type launchKind struct {
 
 // record is what a session has to report.
 type record struct {
-	launches       []Launch
+	launches       []launch.Launch
 	firstOfKind    map[launchKind]int
 	findings       []finding.Finding
 	refused        []refusedCall
@@ -55,13 +29,12 @@ type record struct {
 	earlyTimes     []earlyTime
 	unwrittenNotes []finding.Note
 	notes          []string
-	snapshots      []*Snapshot
 	bytesToHost    int
 	keptBytes      int
 
-	checkedWhole, checkedPartly, unchecked int // launches
-	products                               int // by cuBLAS
-	stopped, skippedBlocks                 bool
+	coverage      launch.Coverage
+	products      int // by cuBLAS
+	skippedBlocks bool
 }
 
 // refusedCall is a call that gave an error which a careful program may expect.
@@ -113,43 +86,29 @@ func countedBlocks(result *device.Result) int {
 	return result.Profile.CountedBlocks
 }
 
-func (s *session) describe(l launching, simulated, measured *device.Result) {
+func (s *session) describe(l launching, r launch.Result) {
+	simulated, measured := r.Simulated, r.Measured
 	kind := launchKind{kernel: l.kernel, grid: l.Grid, block: l.Block, sharedBytes: l.SharedBytes, counted: countedBlocks(measured), checked: countedBlocks(simulated)}
 	if kind.counted > 0 {
 		kind.counters = measured.Profile.Counters()
 	} else if kind.checked > 0 {
 		kind.counters = simulated.Profile.Counters()
 	}
-	switch {
-	case simulated == nil && measured == nil: // it was refused
-	case simulated == nil:
-		s.unchecked++
-	case simulated.Stopped:
-		s.stopped = true
-		s.unchecked++
-	case kind.checked == l.Grid.Count():
-		s.checkedWhole++
-	default:
-		s.checkedPartly++
-	}
-	described := Launch{Position: s.here(), SameAs: s.firstOfKind[kind]}
-	if described.SameAs > 0 {
-		described.Launch = s.launches[described.SameAs-1].Launch
-		described.Lines, described.Arrays, described.Advice = nil, nil, nil
+	described := launch.Launch{SameAs: s.firstOfKind[kind]}
+	if same := described.SameAs; same > 0 {
+		described = s.launches[same-1]
+		described.SameAs, described.Lines, described.Arrays, described.Advice = same, nil, nil, nil
 	} else {
-		described.Launch, s.firstOfKind[kind] = run.Describe(s.properties, l.planned(), l.registers(), simulated, measured), l.number
-		described.Kernel = l.name
+		described, s.firstOfKind[kind] = r.Describe(s.properties, l.Launch, l.registers()), l.number
 	}
+	described.Kernel, described.Position = l.name, new(s.here())
 	s.launches = append(s.launches, described)
 }
 
-func (s *session) conclude(end ending) *Report {
-	t := s.program.Target
-	r := &Report{Report: run.Report{Target: t, Name: t.Name, Compiler: t.Compiler, Device: run.Sim, Checked: s.coverage()}}
-	if !s.properties.Simulated {
-		r.Device, r.Card = run.GPU, s.properties.Name
-	}
-	r.Launches, r.Snapshots, r.BytesToHost = append([]Launch{}, s.launches...), s.snapshots, s.bytesToHost
+func (s *session) conclude(end ending) *launch.Report {
+	r := launch.NewReport(s.program.Target, s.properties)
+	r.Program = &launch.Program{BytesToHost: s.bytesToHost, NoKernelRan: s.coverage.Launches()+s.products == 0}
+	r.Launches, r.Checked, r.Unchecked = append(r.Launches, s.launches...), s.coverage.String(), s.coverage.Missed
 	switch {
 	case s.halted:
 		r.Verified = "the program was stopped at a launch"
@@ -162,19 +121,13 @@ func (s *session) conclude(end ending) *Report {
 	s.closingFindings(r.Signal, endedWell)
 	s.closingNotes()
 	r.Findings, r.Notes, r.Sampled = append([]finding.Finding{}, s.findings...), s.notes, s.options.Sample
-	s.program.ReadSourcesOf(r.Findings)
-	r.NoKernelRan = s.checkedWhole+s.checkedPartly+s.unchecked+s.products == 0
-	r.Judge(endedWell)
-	return r
-}
-
-// Judge gives the verdict, once all else is filled in. With no kernel nothing was checked,
-// and a status other than 0 most often comes with the program's message on its usage.
-func (r *Report) Judge(endedWell bool) {
-	r.Conclude(endedWell && !r.NoKernelRan)
-	if r.Verdict == run.Unknown && !r.Unsupported() && !r.Sampled && !r.NoKernelRan && r.ExitStatus != nil && *r.ExitStatus != 0 {
-		r.Verdict = run.Fail
+	if s.options.Given != nil {
+		s.judgeOperands(r)
+		endedWell = endedWell && r.Right()
 	}
+	s.program.ReadSourcesOf(r.Findings)
+	r.Conclude(endedWell)
+	return r
 }
 
 // closingFindings adds a refused call unless the program dealt with it.
@@ -217,26 +170,11 @@ func (s *session) closingNotes() {
 	if s.skippedBlocks {
 		s.note("Most blocks were left out, so what the program printed is not its result.")
 	}
-	if s.properties.Simulated {
+	if s.options.Given != nil {
+		return
+	} else if s.properties.Simulated {
 		s.note("Any times that the program printed are the simulator's, not GPU times.")
 	} else {
 		s.note("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")
 	}
-}
-
-func (s *session) coverage() string {
-	total := s.checkedWhole + s.checkedPartly + s.unchecked
-	if s.stopped && s.properties.Simulated {
-		return "in the simulator, until a launch was stopped"
-	}
-	switch total {
-	case 0:
-		return "no kernel ran"
-	case s.checkedWhole:
-		return "every block of every launch, in the simulator"
-	case s.checkedPartly:
-		return "the first, last and edge blocks of each launch, in the simulator"
-	}
-	return fmt.Sprintf("in the simulator, of %s launches: %s whole, %s by their first, last and edge blocks, and %s not at all",
-		finding.Count(total), finding.Count(s.checkedWhole), finding.Count(s.checkedPartly), finding.Count(s.unchecked))
 }

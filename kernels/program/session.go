@@ -1,13 +1,15 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"warpstep/sim/card"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim"
@@ -60,7 +62,8 @@ type session struct {
 	kernels  map[uint64]*kernel     // by the address of the host's stub
 	symbols  map[uint64]*allocation // by the address of the host's placeholder
 	memory   memory
-	gaveNull *finding.Finding // on the last allocation that did, in case the pointer is used
+	operands *problem.Operands // of the Given, as far as they are allocated
+	gaveNull *finding.Finding  // on the last allocation that did, in case the pointer is used
 
 	events       map[uint64]*event
 	handlesMade  uint64
@@ -90,11 +93,9 @@ func newSession(ctx context.Context, p *load.Program, on device.Device, options 
 		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, events: map[uint64]*event{},
 		order: newOrder(mayCreateNonBlocking(p.Units)), memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
 	}
-	if options.Progress == nil {
-		s.options.Progress = func(run.Progress) {}
-	}
+	s.options.Card, s.options.Budget = cmp.Or(options.Card, card.H100()), cmp.Or(options.Budget, launch.Budget{Least: 1 << 32})
 	if s.clock = newClock(s.properties.Simulated); !s.properties.Simulated {
-		s.checker = &checker{Device: sim.New(card.H100()), tensorMaps: map[string][]byte{}}
+		s.checker = &checker{Device: sim.New(s.options.Card), tensorMaps: map[string][]byte{}}
 	}
 	return s, s.loadModules()
 }
@@ -133,6 +134,7 @@ var handlers = map[string]handler{
 	"touch":      {(*session).touch, always},
 	"clock":      {(*session).readClock, always},
 
+	"operand":       {(*session).allocOperand, untilFault},
 	"alloc":         {(*session).alloc, untilFault},
 	"devicePointer": {(*session).devicePointer, untilFault},
 	"tensorMap":     {(*session).tensorMap, untilFault},

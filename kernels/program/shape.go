@@ -7,7 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/advice"
 	"warpstep/sim/device"
@@ -18,7 +19,7 @@ import (
 // makes the elements of the first block the fullest rectangle; and of several such,
 // the one that puts each warp's first elements closest together.
 func (p *Snapshot) guessShapes(ctx context.Context) {
-	result, err := p.replay(ctx, device.Window{Steps: advice.TraceSteps})
+	result, err := launch.Replay(ctx, p.launch.Launch, device.Window{Steps: advice.TraceSteps}, p.simulate)
 	if err != nil {
 		return
 	}
@@ -42,7 +43,7 @@ func (p *Snapshot) guessShapes(ctx context.Context) {
 
 func (l launching) wholeNumbers() (numbers []int) {
 	for _, arg := range l.args {
-		if word := l.Args[arg.Param][arg.OffsetBytes:]; arg.Role != gemm.Array && arg.Element.Integer() && len(word) >= 4 {
+		if word := l.Args[arg.Param][arg.OffsetBytes:]; arg.Role != problem.Other && arg.Element.Integer() && len(word) >= 4 {
 			numbers = append(numbers, int(int32(binary.LittleEndian.Uint32(word))))
 		}
 	}

@@ -11,11 +11,10 @@ import (
 
 	"warpstep/sim/card"
 
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim"
-	"warpstep/sim/advice"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
@@ -26,6 +25,8 @@ type Keep struct {
 	Launch int
 	// EachKernel is the first launch of each kernel.
 	EachKernel bool
+	// Into is given each one.
+	Into func(*Snapshot)
 }
 
 // What snapshots may hold: one that is taken only for advice, and all that are kept.
@@ -43,7 +44,8 @@ type Snapshot struct {
 
 	launch    launching
 	memory    memory // copies of the allocations, each with its contents in agreed
-	described run.Launch
+	described launch.Launch
+	card      card.Profile
 	kept      bool
 	shaped    sync.Once
 }
@@ -57,11 +59,13 @@ func (s *session) snapshot(l launching) *Snapshot {
 	} else if l.launches > 0 {
 		return nil
 	}
-	l.Launch = s.forChecks(s.checker.forSimulator(l.Launch))
+	l.Launch = s.checker.forSimulator(l.Launch)
 	t := *s.program.Target
-	t.Name, t.PTX = fmt.Sprintf("%s (launch %d)", l.name, l.number), l.module.Text
-	t.Plan = func(gemm.Size, device.Properties) ([]target.Launch, error) { return []target.Launch{l.planned()}, nil }
-	snapshot := &Snapshot{Number: l.number, Target: &t, launch: l, kept: kept, memory: memory{named: map[string]*allocation{}}}
+	t.Name, t.PTX = fmt.Sprintf("%s (launch %d)", l.name, l.number), l.module.code
+	t.Plan = func(problem.Size, device.Properties) ([]target.Launch, error) {
+		return []target.Launch{{Kernel: l.Name, Grid: l.Grid, Block: l.Block, SharedBytes: l.SharedBytes}}, nil
+	}
+	snapshot := &Snapshot{Number: l.number, Target: &t, launch: l, kept: kept, card: s.options.Card, memory: memory{named: map[string]*allocation{}}}
 	seen := map[*allocation]bool{}
 	for queue := slices.AppendSeq(s.memory.pointedTo(l.Args...), maps.Values(l.module.variables)); len(queue) > 0; queue = queue[1:] {
 		a := queue[0]
@@ -89,10 +93,8 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 		return
 	}
 	l := &s.launches[len(s.launches)-1]
-	if l.Profile != nil && len(findings) == 0 && l.SameAs == 0 {
-		if traced, err := snapshot.replay(s.ctx, advice.Window(l.Block, l.Profile)); err == nil {
-			l.Advice = append(advice.For(card.H100().Properties, advice.Run{Block: l.Block, Profile: l.Profile, Trace: traced.Trace}), l.Advice...)
-		}
+	if len(findings) == 0 && l.SameAs == 0 {
+		l.Advise(s.ctx, snapshot.card.Properties, snapshot.launch.Launch, snapshot.simulate)
 	}
 	if snapshot.kept {
 		for _, f := range findings {
@@ -101,16 +103,17 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 			}
 			snapshot.Findings = append(snapshot.Findings, f)
 		}
-		snapshot.described = s.launches[cmp.Or(l.SameAs, len(s.launches))-1].Launch
-		s.snapshots, s.keptBytes = append(s.snapshots, snapshot), s.keptBytes+snapshot.memory.usedBytes
+		snapshot.described = s.launches[cmp.Or(l.SameAs, len(s.launches))-1]
+		s.keptBytes += snapshot.memory.usedBytes
+		s.options.Keep.Into(snapshot)
 	}
 }
 
-// replay traces a block in a simulator of its own.
-func (p *Snapshot) replay(ctx context.Context, window device.Window) (*device.Result, error) {
-	simulator, l := sim.New(card.H100()), p.launch
+// simulate is a launch.Launcher on a simulator of its own.
+func (p *Snapshot) simulate(ctx context.Context, wanted device.Launch) (*device.Result, error) {
+	simulator, l := sim.New(p.card), p.launch
 	defer simulator.Close()
-	loaded, err := simulator.Load(l.module.Text)
+	loaded, err := simulator.Load(l.module.code)
 	if err != nil {
 		return nil, err
 	}
@@ -137,12 +140,8 @@ func (p *Snapshot) replay(ctx context.Context, window device.Window) (*device.Re
 		}
 	}
 	request := p.memory.on(l, home)
-	request.Trace = &window
-	result, err := loaded.Launch(ctx, request)
-	if err == nil && result.Trace == nil {
-		err = errors.New("the launch was refused")
-	}
-	return result, err
+	request.Trace = wanted.Trace
+	return loaded.Launch(ctx, request)
 }
 
 func (p *Snapshot) buffer(a *allocation) device.Buffer {
@@ -157,14 +156,14 @@ func (p *Snapshot) buffer(a *allocation) device.Buffer {
 
 // Properties are the simulator's.
 func (p *Snapshot) Properties() device.Properties {
-	simulator := sim.New(card.H100())
+	simulator := sim.New(p.card)
 	defer simulator.Close()
 	return simulator.Properties()
 }
 
 // Count gives what was counted when the launch ran. It and Trace take the
 // arguments of a run.Machine's, which a snapshot has no need of.
-func (p *Snapshot) Count(context.Context, *target.Target, gemm.Size) (*run.Launch, error) {
+func (p *Snapshot) Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error) {
 	if p.described.Profile == nil {
 		return nil, errors.New("the launch was not counted")
 	}
@@ -172,11 +171,7 @@ func (p *Snapshot) Count(context.Context, *target.Target, gemm.Size) (*run.Launc
 }
 
 // Trace records a window on one block.
-func (p *Snapshot) Trace(ctx context.Context, _ *target.Target, _ gemm.Size, window device.Window) (*run.Trace, error) {
+func (p *Snapshot) Trace(ctx context.Context, _ *target.Target, _ problem.Size, window device.Window) (*launch.Trace, error) {
 	p.shaped.Do(func() { p.guessShapes(context.WithoutCancel(ctx)) })
-	result, err := p.replay(ctx, window)
-	if err != nil {
-		return nil, err
-	}
-	return &run.Trace{Trace: result.Trace, Launch: p.launch.planned(), Origin: run.Origin{Blocks: 1, CountedBlocks: 1}, Findings: result.Findings}, nil
+	return launch.Replay(ctx, p.launch.Launch, window, p.simulate)
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/internal/devicetest"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
@@ -56,7 +56,7 @@ func removeEachWait(t *testing.T, p *load.Program, open func(testing.TB) device.
 			found := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
 				return f.Line > 0 && (f.Kind == finding.Race || strings.Contains(f.Message, "cudaErrorNotReady"))
 			})
-			if right && r.Verdict != run.Pass || !right && !found {
+			if right && r.Verdict != launch.Pass || !right && !found {
 				t.Errorf("%s: %s, as %s, with findings %+v", strings.TrimSpace(line), r.Verdict, r.Verified, r.Findings)
 			}
 		})

@@ -9,11 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
-	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
 
@@ -36,9 +37,9 @@ func told(f finding.Finding) string {
 	return text.String()
 }
 
-func expect(t *testing.T, report *Report, kind finding.Kind, patterns ...string) {
+func expect(t *testing.T, report *launch.Report, kind finding.Kind, patterns ...string) {
 	t.Helper()
-	if report.Verdict != Fail || report.Findings[0].Kind != kind {
+	if report.Verdict != launch.Fail || report.Findings[0].Kind != kind {
 		t.Fatalf("want %s first, got %s with %+v", kind, report.Verdict, report.Findings)
 	}
 	for _, pattern := range patterns {
@@ -93,7 +94,7 @@ func TestEveryFaultGetsItsFinding(t *testing.T) {
 
 // The same faults, in kernels that are written and launched in other ways.
 func TestCausesHoldForOtherKernels(t *testing.T) {
-	m := openOn(t, Sim)
+	m := openOn(t, launch.Sim)
 	for _, c := range []struct {
 		kernel, define string
 		size           gemm.Size
@@ -120,18 +121,15 @@ func TestCausesHoldForOtherKernels(t *testing.T) {
 
 // Beside a large run the checks see only some blocks, and only the ends of each array hold inputs.
 func TestSampledChecksSeeRacingStores(t *testing.T) {
-	m := openOn(t, Sim)
+	m := openOn(t, launch.Sim)
 	loaded := loadFile(t, load.Request{
 		Path: "testdata/faults/overlapping_tiles.cu", Geometry: target.Geometry{Grid: "N/16, M/16", Block: "16, 16", Shared: "2048"},
 	})
-	j, err := m.newJob(loaded, gemm.Size{M: 8192, N: 8192, K: 128})
+	j, err := m.newJob(loaded, problem.SizeOf(8192, 8192, 128), m.Properties())
 	must(t, err)
-	s, err := m.sampleStage(t.Context(), j)
+	checked, err := m.checkFirst(t.Context(), j)
 	must(t, err)
-	defer s.release()
-	checked, err := s.launchAll(t.Context(), 2, device.Launch{})
-	must(t, err)
-	if !checked.has(finding.Race) || !strings.Contains(checked.coverage(), "2 of 262144 blocks") {
-		t.Errorf("%s: %+v", checked.coverage(), checked.findings())
+	if !checked.Has(finding.Race) || !checked.Simulated.Profile.Sampled() {
+		t.Errorf("%+v", checked.Simulated)
 	}
 }

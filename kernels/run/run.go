@@ -1,13 +1,18 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -15,217 +20,298 @@ import (
 
 // Options adjust a run.
 type Options struct {
-	Size gemm.Size // the default size when zero
-	// Sample checks and counts only SampledBlocks of each launch, in the simulator.
-	Sample   bool
-	Progress func(Progress)
+	// Size is the default one when zero. A target that declares its problem then runs the problem's cases first.
+	Size problem.Size
+	// Sample checks and counts only launch.SampledBlocks of each launch, in the simulator.
+	Sample bool
+	// VerdictOnly leaves out the timing and the advice.
+	VerdictOnly bool
+	Exam        *Exam // nil unless the run is for a grade
+	Progress    launch.Reporter
 }
 
-// SampledBlocks are the corners, the middles of the far edges, and two more.
-const SampledBlocks = 8
+// Exam makes a run in the simulator the same on every machine: it never looks at the clock.
+type Exam struct {
+	Seed uint64
+	// Explain asks for the experiments that find a finding's cause.
+	Explain bool
+	// Looped says that the kernel has already been seen to loop without end, so it gets fewer steps.
+	Looped bool
+}
 
-// reporter tells a caller's function of progress, if there is one.
-type reporter func(Progress)
-
-func (r reporter) tell(stage string, done, total int) {
-	if r != nil {
-		r(Progress{stage, done, total})
+// Budget is far below the default, since a class's endless loops would add up to minutes.
+func (e Exam) Budget(p *problem.Problem, size problem.Size) launch.Budget {
+	b := launch.Budget{Least: 1 << 21, Work: p.Work(size)}
+	if !e.Looped && p.BlockSteps != nil {
+		b.Least = max(b.Least, p.BlockSteps(size))
 	}
+	return b
 }
 
 // Run verifies, checks and counts a kernel, and on a GPU times it. A mistake in
 // the kernel is a finding in the report; an error means that we could not judge.
-func (m *Machine) Run(ctx context.Context, t *target.Target, options Options) (*Report, error) {
-	if err := m.enter(ctx); err != nil {
+func (m *Machine) Run(ctx context.Context, t *target.Target, options Options) (*launch.Report, error) {
+	if err := m.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer m.leave()
-	r := &running{Machine: m, progress: options.Progress}
-	size := options.Size
-	var err error
-	if size == (gemm.Size{}) {
-		r.progress.tell("choosing a size", 0, 0)
-		if size, err = m.defaultSize(ctx, t); err != nil {
-			return nil, err
+	defer m.Unlock()
+	at := func(size problem.Size) (*launch.Report, error) {
+		r := &running{Machine: m, Options: options}
+		r.Size, r.VerdictOnly = size, r.VerdictOnly || size != options.Size
+		return r.run(ctx, t)
+	}
+	if !options.Size.IsZero() || !t.Declared || options.Sample {
+		return at(options.Size)
+	}
+	return EachCase(t, at)
+}
+
+// EachCase runs at each of the problem's cases that the target takes, and last at the zero size, which is the default.
+// It gives the first report that is no pass, or else the last.
+func EachCase(t *target.Target, run func(problem.Size) (*launch.Report, error)) (r *launch.Report, err error) {
+	var passed []string
+	for _, size := range append(slices.Clone(t.Problem.Cases), problem.Size{}) {
+		if t.Restriction != nil && t.Restriction(size) != nil {
+			continue
 		}
+		if r, err = run(size); err != nil {
+			return nil, err
+		} else if r.Verdict != launch.Pass || size.IsZero() {
+			break
+		}
+		passed = append(passed, size.String())
 	}
-	if r.job, err = m.newJob(t, size); err != nil {
-		return nil, err
+	if len(passed) > 0 {
+		r.Note(fmt.Sprintf("Before this size, it passed at %s.", english.WordSeries(passed, "and")))
 	}
-	r.report = &Report{
-		Target: r.job.Target, Name: t.Name, Compiler: r.job.Compiler, Size: size, Args: t.Signature.String(), Sampled: options.Sample,
-		Notes: slices.Concat(t.Notes, r.job.variantNotes()), Findings: []finding.Finding{}, Launches: []Launch{},
-	}
-	return r.report, r.run(ctx)
+	return r, nil
 }
 
 // running is a run in progress.
 type running struct {
 	*Machine
-	job      job
-	progress reporter
-	report   *Report
-	outcome  *gemm.Outcome // nil unless the result was judged
+	Options
+	job     job
+	engine  *launch.Engine
+	report  *launch.Report
+	outcome *problem.Outcome // nil unless the result was judged
 }
 
-func (r *running) run(ctx context.Context) error {
-	e, note, err := r.engineFor(ctx, r.job.Target)
-	if err != nil {
-		return err
-	}
-	if note != "" {
-		r.report.Notes = append(r.report.Notes, note)
-	}
-	if e.gpu == nil || r.report.Sampled {
-		err = r.inSimulator(ctx)
-	} else {
-		err = r.onGPU(ctx, e)
-	}
-	if err != nil {
-		return err
-	}
-	if err := r.explain(ctx); err != nil {
-		return err
-	}
-	r.report.Conclude(r.outcome != nil)
-	if r.report.Verdict == Pass && !r.job.Builtin && r.report.Size.Square() {
-		r.report.Notes = append(r.report.Notes, r.squareNote())
-	}
-	if r.report.Verdict == Fail || r.report.Unsupported() || r.report.Guessed {
-		return nil
-	}
-	if e.gpu != nil && r.outcome != nil {
-		if err := r.time(ctx, e); err != nil {
-			return err
+func (r *running) run(ctx context.Context, t *target.Target) (_ *launch.Report, err error) {
+	var note string
+	if r.Size.IsZero() {
+		r.Progress.Tell("choosing a size", 0, 0)
+		if r.Size, err = r.defaultSize(ctx, t); err != nil {
+			return nil, err
 		}
 	}
-	return r.advise(ctx)
-}
-
-func (r *running) squareNote() string {
-	const tested = "Only a square size was tested"
-	switch {
-	case r.job.Signature.Sides() == 0:
-		return tested + ", which hides a mix-up of M, N and K. It is compiled in, so change the constants to try another."
-	case r.job.Signature.Sides() == 1:
-		return tested + ", since the kernel " + r.job.WhySquare() + "."
-	case r.job.EqualSides[0] != "":
-		return fmt.Sprintf("%s. The kernel takes two sizes, and is right only where %s equals %s.", tested, r.job.EqualSides[0], r.job.EqualSides[1])
-	}
-	return "A square size hides a mix-up of M, N and K, and a multiple of the tile hides mistakes at the edges. Try a size such as 100x77x53 too."
-}
-
-func (r *running) inSimulator(ctx context.Context) error {
-	r.report.Device = Sim
-	simulate := func(ctx context.Context) (results, error) { return r.solve(ctx, r.simulator, "simulating") }
-	if r.report.Sampled {
-		simulate = r.sample
-	}
-	ran, err := simulate(ctx)
-	r.report.Checked = ran.coverage()
-	r.report.Findings = append(r.report.Findings, ran.findings()...)
-	for index, result := range ran {
-		r.report.Launches = append(r.report.Launches, r.describe(r.job, index, result, nil))
-	}
-	return err
-}
-
-func (r *running) sample(ctx context.Context) (results, error) {
-	r.progress.tell("checking a few blocks", 0, 0)
-	s, err := r.sampleStage(ctx, r.job)
-	if err != nil {
+	if r.engine, note, err = r.engineFor(ctx, t); err != nil {
 		return nil, err
+	} else if r.Sample {
+		r.engine = r.Simulator
+	}
+	if r.job, err = r.newJob(t, r.Size); err != nil {
+		return nil, err
+	}
+	report := launch.NewReport(r.job.Target, r.engine.Properties())
+	report.Name, report.Problem, report.Size, report.Args, report.Sampled = t.Name, t.Problem.Name, r.job.size, t.Signature.String(), r.Sample
+	for _, text := range append(slices.Clone(t.Notes), r.job.variantNote(), r.job.untuned, note) {
+		report.Note(text)
+	}
+	r.report = report
+	if err := r.execute(ctx); err != nil {
+		return nil, err
+	}
+	r.explain(ctx)
+	if report.Conclude(r.outcome != nil); report.Verdict == launch.Pass && t.Caveat != nil {
+		report.Note(t.Caveat(report.Size))
+	}
+	if r.VerdictOnly || r.Exam != nil || report.Verdict == launch.Fail || report.Unsupported() || report.Guessed {
+		return report, ctx.Err()
+	}
+	if r.engine.GPU != nil && r.outcome != nil {
+		err = r.time(ctx)
+	}
+	report.Launches[0].Advise(ctx, r.Simulator.Properties(), r.job.call(0), r.job.once(r.Simulator))
+	return report, cmp.Or(err, ctx.Err())
+}
+
+// newJob makes a job on the same terms as the run's own.
+func (r *running) newJob(t *target.Target, size problem.Size) (job, error) {
+	j, err := r.Machine.newJob(t, size, r.engine.Properties())
+	if err == nil && r.Exam != nil {
+		j.seed, j.budget = r.Exam.Seed, r.Exam.Budget(t.Problem, j.size)
+	}
+	return j, err
+}
+
+// execute makes the plan's launches, and judges the result.
+func (r *running) execute(ctx context.Context) error {
+	report, onGPU, bytes := r.report, r.engine.GPU != nil, allInputs
+	if r.Sample {
+		bytes = checkInputs
+	}
+	r.Progress.Tell("writing the inputs", 0, 0)
+	s, err := r.job.prepare(ctx, r.engine, problem.Exact, bytes)
+	if err != nil {
+		return err
 	}
 	defer s.release()
-	r.report.Verified = "not judged: only a sample of the blocks was run"
-	return s.launchAll(ctx, SampledBlocks, device.Launch{})
-}
-
-func (r *running) onGPU(ctx context.Context, e *engine) error {
-	r.report.Device, r.report.Card = GPU, e.card()
-	r.progress.tell("checking in the simulator", 0, 0)
-	checked, err := r.check(ctx, r.job)
-	if err != nil {
-		return err
+	simulate := s.launcher
+	if onGPU {
+		checked, err := r.job.prepare(ctx, r.Simulator, problem.Exact, checkInputs)
+		if simulate = func(int) launch.Launcher { return failing(err) }; err == nil {
+			defer checked.release()
+			simulate = checked.launcher
+		}
 	}
-	r.report.Checked, r.report.Unchecked = checked.coverage(), len(checked) == 0
-	r.report.Findings = append(r.report.Findings, checked.findings()...)
-	if r.report.Unchecked && r.job.Builtin {
-		if err := r.checkSmaller(ctx); err != nil {
+	results := make([]launch.Result, len(s.plan))
+	var coverage launch.Coverage
+	var last launch.Result
+	for _, index := range target.Order(s.plan) {
+		call := launch.Call{Launch: s.call(index), Simulate: simulate(index), Sampled: r.Sample, Report: r.Progress}
+		if onGPU {
+			call.Measure = s.launcher(index)
+		}
+		if last, err = call.Run(ctx); err != nil {
 			return err
 		}
-	}
-	if checked.faulted() {
-		r.stopped = stoppedRun{r.job.Target, r.report.Size}
-		r.report.Verified = "not judged: a kernel that the checks stop is kept off the GPU"
-		r.report.Launches = append(r.report.Launches, r.describe(r.job, 0, checked[0], nil))
-		return nil
-	}
-	ran, err := r.solve(ctx, e, "running on the GPU")
-	if !checked.has(finding.Misaligned) && !checked.has(finding.OutOfBounds) { // or the GPU only says the same, with no line
-		r.report.Findings = append(r.report.Findings, ran.findings()...)
-	}
-	for index, result := range ran {
-		var simulated *device.Result
-		if index < len(checked) {
-			simulated = checked[index]
+		coverage.Add(last)
+		report.Findings, report.Output = append(report.Findings, last.Findings()...), report.Output+string(last.Ran().Output)
+		if results[index] = last; last.Stopped() {
+			r.stopped = stoppedRun{r.job.Target, r.job.size}
+			break
 		}
-		r.report.Launches = append(r.report.Launches, r.describe(r.job, index, simulated, result))
 	}
-	return err
-}
-
-// solve launches the whole problem once, counting it, and judges the result.
-func (r *running) solve(ctx context.Context, e *engine, doing string) (results, error) {
-	s, err := e.stage(r.job)
-	if err != nil {
-		return nil, err
+	for index, result := range results {
+		report.Launches = append(report.Launches, result.Describe(r.engine.Properties(), s.call(index), s.Registers[s.plan[index].Kernel]))
 	}
-	defer s.release()
-	r.progress.tell("writing the inputs", 0, 0)
-	if err := s.Upload(ctx); err != nil {
-		return nil, err
-	}
-	r.progress.tell(doing, 0, 0)
-	ran, err := s.launchAll(ctx, 0, device.Launch{Count: true, Progress: func(done, total int) { r.progress.tell(doing, done, total) }})
-	if err != nil {
-		return nil, err
-	}
-	for _, result := range ran {
-		r.report.Output += string(result.Output)
+	if report.Checked, report.Unchecked = coverage.String(), coverage.Missed; report.Unchecked && s.Builtin {
+		r.checkSmaller(ctx)
 	}
 	switch {
-	case ran.stopped():
-		r.stopped = stoppedRun{r.job.Target, r.report.Size}
-		r.report.Verified = "not judged: the launch did not finish"
-		if e.gpu != nil {
-			r.report.Verified += " on the GPU"
-		}
-	case !r.job.Signature.Multiplies():
-		r.report.Verified = "not judged: the kernel is no matrix multiply"
+	case r.Sample:
+		report.Verified = "not judged: only a sample of the blocks was run"
+	case last.Stopped() && last.Measured != nil:
+		report.Verified = "not judged: the launch did not finish on the GPU"
+	case last.Stopped() && onGPU:
+		report.Verified = "not judged: a kernel that the checks stop is kept off the GPU"
+	case last.Stopped():
+		report.Verified = "not judged: the launch did not finish"
+	case !s.Problem.Judged():
+		report.Verified = "not judged: the kernel is no matrix multiply, and declares no problem"
 	default:
-		r.progress.tell("verifying", 0, 0)
-		if r.outcome, err = s.Verify(ctx); err == nil {
-			r.report.Formula, r.report.Verified = r.outcome.Formula, r.outcome.Method
+		r.Progress.Tell("verifying", 0, 0)
+		if r.outcome, err = s.operands.Verify(ctx); err == nil {
+			report.Judge(r.outcome)
 		}
 	}
-	return ran, err
+	return err
+}
+
+func failing(err error) launch.Launcher {
+	return func(context.Context, device.Launch) (*device.Result, error) { return nil, err }
+}
+
+// checkFirst checks a job's first launch as it would be checked beside a GPU.
+func (m *Machine) checkFirst(ctx context.Context, j job) (launch.Result, error) {
+	s, err := j.prepare(ctx, m.Simulator, problem.Exact, checkInputs)
+	if err != nil {
+		return launch.Result{}, err
+	}
+	defer s.release()
+	return launch.Call{Launch: s.call(0), Simulate: s.launcher(0)}.Check(ctx)
+}
+
+// checkSmaller checks one of our own kernels on a small problem, where a single block of the
+// real one is too much, as a persistent block can be. If that fails too, the run stays unchecked.
+func (r *running) checkSmaller(ctx context.Context) {
+	j, err := r.newJob(r.job.Target, r.job.Problem.Default)
+	if err != nil {
+		return
+	}
+	if result, err := r.checkFirst(ctx, j); err == nil && !result.Unchecked {
+		var coverage launch.Coverage
+		coverage.Add(result)
+		r.report.Checked, r.report.Unchecked = fmt.Sprintf("only at %v, as a block of this size takes too long: %v", j.size, &coverage), false
+		r.report.Findings = append(r.report.Findings, result.Findings()...)
+	}
 }
 
 // time measures a kernel that has passed. Loading cuBLAS takes longer than all
 // the rest of a small run, where the comparison would say little.
-func (r *running) time(ctx context.Context, e *engine) error {
-	r.progress.tell("timing", 0, 0)
-	compare := r.job.Builtin || r.report.Size.MultiplyAdds() >= gemm.Cube(512).MultiplyAdds()
-	speed, err := e.measure(ctx, r.job, compare, gpu.Schedule{Rounds: 10, Budget: 300 * time.Millisecond})
-	if err != nil {
-		return err
-	}
-	if !speed.Verified {
+func (r *running) time(ctx context.Context) error {
+	const worthComparing = 1 << 27
+	r.Progress.Tell("timing", 0, 0)
+	compare := r.job.Builtin || r.job.Problem.Work(r.job.size) >= worthComparing
+	speed, err := r.job.measure(ctx, r.engine, compare, gpu.Schedule{Rounds: 10, Budget: 300 * time.Millisecond})
+	switch {
+	case err != nil:
+	case speed.Verified:
+		r.report.Speed = &speed
+	default:
 		r.report.Findings = append(r.report.Findings, finding.Finding{Kind: finding.WrongResult, Message: speed.Mistake})
 		r.report.Conclude(true)
-		return nil
 	}
-	r.report.Speed = &speed
-	return nil
+	return err
+}
+
+// longestLaunch bounds the default size. A laptop's watchdog ends launches that take long.
+const longestLaunch = 500 * time.Millisecond
+
+// DefaultSize is the problem's own in the simulator. On a GPU it is doubled for as long
+// as a launch stays under half a second, up to the problem's largest.
+func (m *Machine) DefaultSize(ctx context.Context, t *target.Target) (problem.Size, error) {
+	if err := m.Lock(ctx); err != nil {
+		return problem.Size{}, err
+	}
+	defer m.Unlock()
+	return m.defaultSize(ctx, t)
+}
+
+func (m *Machine) defaultSize(ctx context.Context, t *target.Target) (problem.Size, error) {
+	p := t.Problem
+	e, _, err := m.engineFor(ctx, t)
+	if err != nil || e.GPU == nil || !t.DefaultSize.IsZero() || !p.Judged() || !t.Builtin && fixedGrid(t, e.Properties()) {
+		return cmp.Or(t.DefaultSize, p.Default), err
+	}
+	for size := p.Default; size != p.Largest; size = size.Doubled() {
+		j, err := m.newJob(t, size, e.Properties())
+		if err != nil {
+			return size, err
+		}
+		if !t.Builtin && size == p.Default { // a kernel that goes wrong is best explained small, and is not to hang the card
+			if checked, err := m.checkFirst(ctx, j); err != nil || len(checked.Findings()) > 0 && !checked.Has(finding.Unsupported) {
+				return size, err
+			}
+		}
+		ran, err := j.launchOnce(ctx, e, noInputs, false)
+		growth := time.Duration(p.Work(size.Doubled()) / p.Work(size))
+		if err != nil || ran.stopped || growth*ran.longest > longestLaunch || !fits(e, t, size.Doubled()) {
+			return size, err
+		}
+	}
+	return p.Largest, nil
+}
+
+// launchOnce is for launches whose result is not wanted.
+func (j job) launchOnce(ctx context.Context, e *launch.Engine, inputBytes int, sampled bool) (outcome, error) {
+	s, err := j.prepare(ctx, e, problem.Exact, inputBytes)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer s.release()
+	return s.launchAll(ctx, sampled)
+}
+
+// fixedGrid reports whether the grid is the same whatever the size.
+func fixedGrid(t *target.Target, on device.Properties) bool {
+	small, smallErr := t.Plan(t.Problem.Default, on)
+	large, largeErr := t.Plan(t.Problem.Largest, on)
+	return errors.Join(smallErr, largeErr) != nil || small[0].Grid == large[0].Grid
+}
+
+func fits(e *launch.Engine, t *target.Target, size problem.Size) bool {
+	operands, err := t.Problem.Instance(size, t.Signature, problem.Random, 0).Place(e.Device)
+	return err == nil && operands.Free() == nil
 }

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"warpstep/kernels/gpu"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/tuning"
+	"warpstep/kernels/target"
 )
 
 const (
-	// finalists are timed again, in turns, so that a drifting clock favours none.
+	// finalists are timed again, in alternation, so that a drifting clock favours none.
 	finalists = 3
 	// leastGain is what a variant must gain on the default, or it is only noise.
 	leastGain = 1.005
@@ -22,29 +24,29 @@ const (
 
 // Search is the course of one search.
 type Search struct {
-	Kernel string    `json:"kernel"`
-	Size   gemm.Size `json:"size"`
+	Kernel string       `json:"kernel"`
+	Size   problem.Size `json:"size"`
 	// Trials are brief, and listed as the candidates were.
-	Trials []Speed `json:"trials"`
+	Trials []launch.Speed `json:"trials"`
 	// Final has the first right candidate and the fastest ones, beside cuBLAS.
-	Final []Speed `json:"final"`
+	Final []launch.Speed `json:"final"`
 	// Winner is nil when no candidate was right.
-	Winner *Speed   `json:"winner"`
-	Notes  []string `json:"notes,omitempty"`
+	Winner *launch.Speed `json:"winner"`
+	Notes  []string      `json:"notes,omitempty"`
 }
 
 // Tune verifies and times a kernel's candidates, of which the first is the
 // default. It tells of each trial as it ends.
-func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size gemm.Size, tried func(Speed)) (*Search, error) {
-	if err := m.enterGPU(ctx); err != nil {
+func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size problem.Size, tried func(launch.Speed)) (*Search, error) {
+	if err := m.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer m.leave()
-	e, err := m.engine(ctx, true)
+	defer m.Unlock()
+	e, err := m.GPU(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	a, err := newArena(ctx, e, size, candidates[0].Signature)
+	a, err := newArena(ctx, e, size, candidates[0].Target)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size 
 	search := &Search{Kernel: candidates[0].Name, Size: size}
 	jobs := map[string]job{}
 	for i, c := range candidates {
-		if jobs[c.Variant], err = m.newJob(c.Target, size); err != nil {
+		if jobs[c.Variant], err = m.newJob(c.Target, size, e.Properties()); err != nil {
 			return nil, err
 		}
 		trial, err := a.try(ctx, jobs[c.Variant])
@@ -75,19 +77,19 @@ func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size 
 	return search, err
 }
 
-func faster(a, b Speed) int { return cmp.Compare(b.TFLOPS, a.TFLOPS) }
+func faster(a, b launch.Speed) int { return cmp.Compare(b.TFLOPS, a.TFLOPS) }
 
-func rightOnes(speeds []Speed) []Speed {
-	return slices.DeleteFunc(slices.Clone(speeds), func(s Speed) bool { return !s.Verified })
+func rightOnes(speeds []launch.Speed) []launch.Speed {
+	return slices.DeleteFunc(slices.Clone(speeds), func(s launch.Speed) bool { return !s.Verified })
 }
 
-func shortlist(trials []Speed) []Speed {
+func shortlist(trials []launch.Speed) []launch.Speed {
 	right := rightOnes(trials)
 	slices.SortStableFunc(right[min(1, len(right)):], faster)
 	return right[:min(len(right), 1+finalists)]
 }
 
-func winnerOf(final []Speed) *Speed {
+func winnerOf(final []launch.Speed) *launch.Speed {
 	right := rightOnes(final)
 	if len(right) == 0 {
 		return nil
@@ -100,16 +102,16 @@ func winnerOf(final []Speed) *Speed {
 
 // arena holds a problem's inputs, exact and random, for one job after another.
 type arena struct {
-	*engine
-	exact, random *gemm.Operands
+	*launch.Engine
+	exact, random *problem.Operands
 }
 
-func newArena(ctx context.Context, e *engine, size gemm.Size, signature gemm.Signature) (*arena, error) {
-	exact, err := gemm.Exact(size, signature, seed).Place(e.Device)
+func newArena(ctx context.Context, e *launch.Engine, size problem.Size, t *target.Target) (*arena, error) {
+	exact, err := t.Problem.Instance(size, t.Signature, problem.Exact, 1).Place(e.Device)
 	if err != nil {
 		return nil, err
 	}
-	random, err := gemm.Random(size, signature, seed).Place(e.Device)
+	random, err := t.Problem.Instance(size, t.Signature, problem.Random, 1).Place(e.Device)
 	if err != nil {
 		return nil, errors.Join(err, exact.Free())
 	}
@@ -125,23 +127,22 @@ func (a *arena) release() { _, _ = a.exact.Free(), a.random.Free() }
 
 // enter stages a job on inputs that are already there, and verifies it. The
 // caller frees the stage's scratch.
-func (a *arena) enter(ctx context.Context, j job, inputs *gemm.Operands) (*stage, Speed, error) {
+func (a *arena) enter(ctx context.Context, j job, inputs *problem.Operands) (*stage, launch.Speed, error) {
 	if err := inputs.Reset(ctx); err != nil {
-		return nil, Speed{}, err
+		return nil, launch.Speed{}, err
 	}
-	j.problem = inputs.Problem
-	s, err := a.stageOn(j, inputs)
+	s, err := j.stageOn(a.Engine, inputs)
 	if err != nil {
-		return nil, Speed{}, err
+		return nil, launch.Speed{}, err
 	}
-	speed, err := s.judge(ctx)
+	speed, err := j.untimed(s.launchAndVerify(ctx))
 	if err != nil {
 		return nil, speed, errors.Join(err, s.bound.Free())
 	}
 	return s, speed, nil
 }
 
-func (a *arena) try(ctx context.Context, j job) (Speed, error) {
+func (a *arena) try(ctx context.Context, j job) (launch.Speed, error) {
 	s, speed, err := a.enter(ctx, j, a.exact)
 	if err != nil {
 		return speed, err
@@ -149,21 +150,21 @@ func (a *arena) try(ctx context.Context, j job) (Speed, error) {
 	if err := s.bound.Free(); err != nil || !speed.Verified {
 		return speed, err
 	}
-	if s, err = a.stageOn(j, a.random); err != nil {
+	if s, err = j.stageOn(a.Engine, a.random); err != nil {
 		return speed, err
 	}
 	defer s.bound.Free() //nolint:errcheck // as in stage.release
-	err = a.race(ctx, []*stage{s}, []*Speed{&speed}, false, gpu.Schedule{Rounds: 5, Budget: 50 * time.Millisecond})
+	err = timeAll(ctx, []*stage{s}, []*launch.Speed{&speed}, false, gpu.Schedule{Rounds: 5, Budget: 50 * time.Millisecond})
 	return speed, err
 }
 
-func (a *arena) final(ctx context.Context, jobs []job) ([]Speed, error) {
-	if err := a.unload(); err != nil { // so that there is room for all their modules at once
+func (a *arena) final(ctx context.Context, jobs []job) ([]launch.Speed, error) {
+	if err := a.Unload(); err != nil { // so that there is room for all their modules at once
 		return nil, err
 	}
-	speeds := make([]Speed, len(jobs))
+	speeds := make([]launch.Speed, len(jobs))
 	var stages []*stage
-	var timed []*Speed
+	var timed []*launch.Speed
 	for i, j := range jobs {
 		s, speed, err := a.enter(ctx, j, a.random)
 		if err != nil {
@@ -177,5 +178,5 @@ func (a *arena) final(ctx context.Context, jobs []job) ([]Speed, error) {
 	if len(stages) == 0 {
 		return speeds, nil
 	}
-	return speeds, a.race(ctx, stages, timed, true, gpu.Schedule{})
+	return speeds, timeAll(ctx, stages, timed, true, gpu.Schedule{})
 }

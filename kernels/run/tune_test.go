@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"warpstep/sim/card"
+	"warpstep/sim/ptx"
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run/tuning"
 	"warpstep/kernels/toolchain"
@@ -44,11 +47,7 @@ func (c scriptedCard) Time(_ context.Context, _ gpu.Schedule, jobs ...gpu.Job) (
 
 func scripted(t *testing.T, microseconds map[string]int) *Machine {
 	t.Helper()
-	m, err := open(GPU, func(m *Machine) (gpu.Device, error) {
-		card := scriptedCard{sim.New(card.H100()), microseconds}
-		m.card = newEngine(card, card)
-		return card, nil
-	})
+	m, err := machineOn(launch.OpenWith(launch.GPU, card.H100(), func() (gpu.Device, error) { return scriptedCard{sim.New(card.H100()), microseconds}, nil }))
 	must(t, err)
 	t.Cleanup(func() { must(t, m.Close()) })
 	m.winners = tuning.Store{Folder: t.TempDir()}
@@ -57,16 +56,16 @@ func scripted(t *testing.T, microseconds map[string]int) *Machine {
 
 var (
 	pipelined, _ = builtin.Find("pipelined")
-	tunedSize    = gemm.Size{M: 40, N: 36, K: 16}
+	tunedSize    = problem.SizeOf(40, 36, 16)
 )
 
 func TestAWrongCandidateCannotWin(t *testing.T) {
 	m := scripted(t, map[string]int{"gemm_64x256x16": 10, "gemm_64x128x16": 500})
 	candidates := tuning.Embedded(pipelined, tunedSize, m.Properties())
 	wrong := candidates[slices.IndexFunc(candidates, func(c tuning.Candidate) bool { return c.Variant == "64x256x16" })]
-	wrong.PTX = strings.ReplaceAll(wrong.PTX, "fma.rn.f32", "fma.rn.sat.f32")
+	wrong.PTX = ptx.NewCode(strings.ReplaceAll(wrong.PTX.Text, "fma.rn.f32", "fma.rn.sat.f32"))
 	told := 0
-	search, err := m.Tune(t.Context(), candidates, tunedSize, func(s Speed) {
+	search, err := m.Tune(t.Context(), candidates, tunedSize, func(s launch.Speed) {
 		if told++; s.Verified == (s.Variant == wrong.Variant) || s.Verified != (s.TFLOPS > 0) {
 			t.Errorf("%+v", s)
 		}
@@ -80,11 +79,11 @@ func TestAWrongCandidateCannotWin(t *testing.T) {
 func TestNoiseDoesNotUnseatTheDefault(t *testing.T) {
 	m := scripted(t, map[string]int{"gemm_64x256x16": 998})
 	candidates := tuning.Embedded(pipelined, tunedSize, m.Properties())
-	search, err := m.Tune(t.Context(), candidates, tunedSize, func(Speed) {})
+	search, err := m.Tune(t.Context(), candidates, tunedSize, func(launch.Speed) {})
 	if err != nil || search.Winner.Variant != candidates[0].Variant {
 		t.Errorf("%+v, %v", search, err)
 	}
-	if _, err := openOn(t, Sim).Tune(t.Context(), candidates, tunedSize, nil); !errors.Is(err, ErrNoGPU) {
+	if _, err := openOn(t, launch.Sim).Tune(t.Context(), candidates, tunedSize, nil); !errors.Is(err, launch.ErrNoGPU) {
 		t.Errorf("the simulator gave %v", err)
 	}
 }
@@ -93,21 +92,21 @@ func TestAWinnerIsUsedAndNamed(t *testing.T) {
 	m := scripted(t, nil)
 	card := m.Properties().Name
 	must(t, m.winners.Save(pipelined, tuning.Winner{Card: card, Size: tunedSize, Variant: "64x256x16", Date: "2000-01-02"}))
-	r := runOn(t, m, lookUp("pipelined"), tunedSize)
+	r := runOn(t, m, lookUp("pipelined"), gemm.SizeOf(tunedSize))
 	if r.Launches[0].Kernel != "gemm_64x256x16" || !r.Speed.Tuned || !strings.Contains(r.Notes[0], "'warpstep tune' chose on 2000-01-02") {
 		t.Errorf("%+v", r)
 	}
-	if r := runOn(t, m, lookUp("pipelined").With("32x32x32"), tunedSize); r.Speed.Variant != "32x32x32" || r.Speed.Tuned {
+	if r := runOn(t, m, lookUp("pipelined").With("32x32x32"), gemm.SizeOf(tunedSize)); r.Speed.Variant != "32x32x32" || r.Speed.Tuned {
 		t.Errorf("a variant that was asked for gave %+v", r.Speed)
 	}
 	must(t, os.WriteFile(m.winners.Path(card, "pipelined", tunedSize), []byte("{"), 0o600))
-	if r := runOn(t, m, lookUp("pipelined"), tunedSize); r.Verdict != Pass || r.Speed.Tuned || !strings.Contains(r.Notes[1], "damaged") {
+	if r := runOn(t, m, lookUp("pipelined"), gemm.SizeOf(tunedSize)); r.Verdict != launch.Pass || r.Speed.Tuned || !strings.Contains(r.Notes[1], "damaged") {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestACompiledWinnerNeedsNoCompilerLater(t *testing.T) {
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
@@ -118,15 +117,15 @@ func TestACompiledWinnerNeedsNoCompilerLater(t *testing.T) {
 		must(t, err)
 		variant := g.TargetWith(build).Variants(tunedSize, m.Properties())[0].Name
 		must(t, m.winners.Save(g, tuning.Winner{Card: m.Properties().Name, Size: tunedSize, Variant: variant, Date: "today", Build: &build}))
-		r := runOn(t, m, lookUp(name), tunedSize)
-		if r.Verdict != Pass || r.Speed.Variant != variant || r.Compiler != compiler.String() || r.Launches[0].Lines[0].File != name+".cu" {
+		r := runOn(t, m, lookUp(name), gemm.SizeOf(tunedSize))
+		if r.Verdict != launch.Pass || r.Speed.Variant != variant || r.Compiler != compiler.String() || r.Launches[0].Lines[0].File != name+".cu" {
 			t.Errorf("%+v", r)
 		}
 	}
 }
 
 func TestMeans(t *testing.T) {
-	b := Benchmark{Results: []Speed{
+	b := Benchmark{Results: []launch.Speed{
 		{Kernel: "right", TFLOPS: 4, CublasTFLOPS: 16, Verified: true},
 		{Kernel: "wrong", TFLOPS: 4, CublasTFLOPS: 16, Verified: true},
 		{Kernel: "right", TFLOPS: 16, CublasTFLOPS: 16, Verified: true},

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 )
 
@@ -15,8 +15,8 @@ type Arg interface {
 	encode(*Bound) ([]byte, error)
 }
 
-// Operand is the problem's own argument in a role: a side, a scalar or a matrix.
-type Operand gemm.Role
+// Operand is the problem's own argument in a role: an extent, a scalar or an array.
+type Operand problem.Role
 
 // Int is a C int.
 type Int int
@@ -25,7 +25,7 @@ type Int int
 // values are the same memory, which nothing has written at first.
 type Scratch struct {
 	Name          string
-	Element       gemm.Element
+	Element       problem.Element
 	Rows, Columns int
 }
 
@@ -41,12 +41,12 @@ type Bound struct {
 	Calls []device.Launch
 
 	device   device.Device
-	operands *gemm.Operands
+	operands *problem.Operands
 	scratch  map[Scratch]device.Ptr
 }
 
 // Bind allocates the plan's scratch matrices and works out its arguments.
-func Bind(plan []Launch, d device.Device, operands *gemm.Operands) (*Bound, error) {
+func Bind(plan []Launch, d device.Device, operands *problem.Operands) (*Bound, error) {
 	b := &Bound{device: d, operands: operands, scratch: map[Scratch]device.Ptr{}}
 	for _, l := range plan {
 		call := device.Launch{Kernel: l.Kernel, Grid: l.Grid, Block: l.Block, SharedBytes: l.SharedBytes}
@@ -84,7 +84,7 @@ func (b *Bound) Free() (err error) {
 
 func (o Operand) encode(b *Bound) ([]byte, error) {
 	args := b.operands.Signature.Args
-	i := slices.IndexFunc(args, func(a gemm.Arg) bool { return a.Role == gemm.Role(o) })
+	i := slices.IndexFunc(args, func(a problem.Arg) bool { return a.Role == problem.Role(o) })
 	if i < 0 {
 		return nil, fmt.Errorf("the problem has no %s", string(o))
 	}
@@ -115,4 +115,27 @@ func (t Tensor) encode(b *Bound) ([]byte, error) {
 	}
 	t.Map.Base = device.Ptr(binary.LittleEndian.Uint64(base))
 	return b.device.EncodeTensorMap(t.Map)
+}
+
+// Direct is one launch that solves a problem on arrays that the caller
+// has placed. It uses no other memory, so it passes over variants that would.
+func (t *Target) Direct(d device.Device, operands *problem.Operands) (device.Launch, error) {
+	size := operands.Size
+	plan, err := t.Plan(size, d.Properties())
+	if err != nil {
+		return device.Launch{}, err
+	}
+	ways := []Variant{{Launches: plan}}
+	if t.Variants != nil {
+		ways = append(ways, t.Variants(size, d.Properties())...)
+	}
+	i := slices.IndexFunc(ways, func(v Variant) bool { return len(v.Launches) == 1 })
+	if i < 0 {
+		return device.Launch{}, fmt.Errorf("%s needs several launches and memory of its own at %v", t.Name, size)
+	}
+	bound, err := Bind(ways[i].Launches, d, operands)
+	if err != nil {
+		return device.Launch{}, err
+	}
+	return bound.Calls[0], nil
 }

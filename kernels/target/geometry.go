@@ -1,14 +1,13 @@
 package target
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/kernels/toolchain/expr"
 	"warpstep/sim/device"
@@ -33,24 +32,7 @@ type Comment struct {
 // Comments finds the launch comments in a file. One goes on over the following
 // lines while a parenthesis is open, or the next line starts with another part.
 func Comments(file string, tokens cpp.Tokens) (comments []Comment) {
-	type line struct {
-		text          string
-		token, number int
-	}
-	var lines []line
-	for i, token := range tokens {
-		if token.Kind != cpp.Comment {
-			continue
-		}
-		for n, text := range strings.Split(strings.TrimSuffix(token.Text[len("//"):], "*/"), "\n") {
-			if token.Text[1] == '*' {
-				text = strings.TrimSpace(text) // stars may run down its side
-			}
-			// A comment that was pasted from a page may have any of Unicode's spaces.
-			text, _, _ = strings.Cut(strings.Join(strings.Fields(strings.TrimLeft(text, token.Text[1:2]+"!")), " "), "//")
-			lines = append(lines, line{strings.TrimSuffix(text, `\`), i, token.Line + n})
-		}
-	}
+	lines := commentLines(tokens)
 	for i, first := range lines {
 		label, text, labelled := strings.Cut(first.text, ":")
 		if !labelled || !strings.EqualFold(strings.TrimSpace(label), "launch") {
@@ -129,29 +111,29 @@ func closingParenthesis(text string) int {
 	return -1
 }
 
-// ProblemNames are those that every launch may use, unless its Scope gives them another meaning.
-var ProblemNames = []string{"M", "N", "K", "SMs"}
-
 // Scope is what the kernel's own names mean in its launch.
 type Scope struct {
+	Problem    *problem.Problem
 	Constants  expr.Names
 	Functions  expr.Functions
-	Parameters map[string]gemm.Arg
+	Parameters map[string]problem.Arg
 	// Variables are the names that make a function's call depend on the size.
 	Variables []string
 }
 
-// Plan launches one kernel with this geometry. The scope may be nil.
+// Plan launches one kernel with this geometry.
 func (g Geometry) Plan(kernel string, scope *Scope) Plan {
-	scope = cmp.Or(scope, new(Scope))
-	return func(size gemm.Size, properties device.Properties) ([]Launch, error) {
-		names := expr.Names{"M": size.M, "N": size.N, "K": size.K, "SMs": properties.SMs}
+	return func(size problem.Size, properties device.Properties) ([]Launch, error) {
+		names := expr.Names{"SMs": properties.SMs}
+		for i, dimension := range scope.Problem.Dimensions {
+			names[string(dimension)] = size.At(i)
+		}
 		maps.Copy(names, scope.Constants)
 		for name, arg := range scope.Parameters {
-			if arg.Role == gemm.Constant {
+			if arg.Role == problem.Constant {
 				names[name] = int(arg.Value)
-			} else if side := size.Side(arg.Role); side > 0 {
-				names[name] = side
+			} else if extent := scope.Problem.Extent(size, arg.Role); extent > 0 {
+				names[name] = extent
 			}
 		}
 		grid, gridErr := scope.evaluate("grid", g.Grid, 3, names)
@@ -164,8 +146,8 @@ func (g Geometry) Plan(kernel string, scope *Scope) Plan {
 	}
 }
 
-// NameOf is how a launch in this scope spells a side: its letter, unless a parameter has taken that.
-func (s *Scope) NameOf(side gemm.Role) string {
+// NameOf is how a launch in this scope spells a dimension: its own name, unless a parameter has taken that.
+func (s *Scope) NameOf(side problem.Role) string {
 	if s == nil {
 		return string(side)
 	}
@@ -202,10 +184,44 @@ func (s *Scope) evaluate(part, text string, limit int, names expr.Names) (device
 }
 
 // PlanFromComment is the plan that the source's first launch comment gives.
-func PlanFromComment(kernel string, source Source) (Plan, error) {
+func PlanFromComment(p *problem.Problem, kernel string, source Source) (Plan, error) {
 	comments := Comments(source.Name, cpp.Tokenize(source.Text))
 	if len(comments) == 0 {
 		return nil, fmt.Errorf("%s has no launch comment", source.Name)
 	}
-	return comments[0].Plan(kernel, nil), comments[0].Err
+	return comments[0].Plan(kernel, &Scope{Problem: p}), comments[0].Err
+}
+
+// commentLine is a line of a comment, without its decoration.
+type commentLine struct {
+	text          string
+	token, number int
+}
+
+func commentLines(tokens cpp.Tokens) (lines []commentLine) {
+	for i, token := range tokens {
+		if token.Kind != cpp.Comment {
+			continue
+		}
+		for n, text := range strings.Split(strings.TrimSuffix(token.Text[len("//"):], "*/"), "\n") {
+			if token.Text[1] == '*' {
+				text = strings.TrimSpace(text) // stars may run down its side
+			}
+			// A comment that was pasted from a page may have any of Unicode's spaces.
+			text, _, _ = strings.Cut(strings.Join(strings.Fields(strings.TrimLeft(text, token.Text[1:2]+"!")), " "), "//")
+			lines = append(lines, commentLine{strings.TrimSuffix(text, `\`), i, token.Line + n})
+		}
+	}
+	return lines
+}
+
+// ProblemComment gives the NAME of the first "// problem: NAME", or "". With more words it is prose.
+func ProblemComment(tokens cpp.Tokens) string {
+	for _, line := range commentLines(tokens) {
+		label, text, _ := strings.Cut(line.text, ":")
+		if words := strings.Fields(text); strings.EqualFold(strings.TrimSpace(label), "problem") && len(words) == 1 {
+			return strings.TrimSuffix(words[0], ".")
+		}
+	}
+	return ""
 }

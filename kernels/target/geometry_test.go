@@ -5,18 +5,19 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/card"
 
-	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
 
 func planned(text string) (Launch, error) {
-	plan, err := PlanFromComment("k", Source{"k.cu", text})
+	plan, err := PlanFromComment(gemm.Problem, "k", Source{"k.cu", text})
 	if err != nil {
 		return Launch{}, err
 	}
-	launches, err := plan(gemm.Size{M: 100, N: 33, K: 7}, card.H100().Properties)
+	launches, err := plan(problem.SizeOf(100, 33, 7), card.H100().Properties)
 	return launches[0], err
 }
 

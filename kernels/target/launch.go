@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 )
 
-// Plan lists the launches that solve a problem. The first is the multiply itself,
+// Plan lists the launches that solve a problem. The first does the main work,
 // which is traced and reported first, and most plans have no other.
-type Plan func(gemm.Size, device.Properties) ([]Launch, error)
+type Plan func(problem.Size, device.Properties) ([]Launch, error)
 
 // Launch is a kernel, its geometry and its arguments.
 type Launch struct {
@@ -19,7 +19,7 @@ type Launch struct {
 	Grid, Block device.Dim3
 	SharedBytes int   // dynamic shared memory
 	Args        []Arg // nil for those of the target's Signature
-	// Prepares marks a launch that runs before the multiply.
+	// Prepares marks a launch that runs before the main one.
 	Prepares bool
 }
 
@@ -44,16 +44,16 @@ type Variant struct {
 
 // Variants lists the ways that are legal for a problem and a device, of which
 // there is always one. The likely fastest comes first.
-type Variants func(gemm.Size, device.Properties) []Variant
+type Variants func(problem.Size, device.Properties) []Variant
 
 // Default is the plan that takes the first variant.
 func (v Variants) Default() Plan {
-	return func(size gemm.Size, p device.Properties) ([]Launch, error) { return v(size, p)[0].Launches, nil }
+	return func(size problem.Size, p device.Properties) ([]Launch, error) { return v(size, p)[0].Launches, nil }
 }
 
 // Named is the plan that takes one variant, and fails where that is not legal.
 func (v Variants) Named(name string) Plan {
-	return func(size gemm.Size, p device.Properties) ([]Launch, error) {
+	return func(size problem.Size, p device.Properties) ([]Launch, error) {
 		legal := v(size, p)
 		i := slices.IndexFunc(legal, func(variant Variant) bool { return variant.Name == name })
 		if i < 0 {
@@ -71,7 +71,7 @@ func (v Variants) Named(name string) Plan {
 func (t Target) With(name string) *Target {
 	all := t.Variants
 	t.Plan = all.Named(name)
-	t.Variants = func(size gemm.Size, p device.Properties) []Variant {
+	t.Variants = func(size problem.Size, p device.Properties) []Variant {
 		return slices.DeleteFunc(all(size, p), func(v Variant) bool { return v.Name != name })
 	}
 	return &t

@@ -13,7 +13,7 @@ func (t *Target) Mentions(kernel string, words ...string) bool {
 // HasEvents reports whether the PTX uses the TMA, wgmma or mbarriers. What those do
 // is no access of a warp, and only the simulator can record it.
 func (t *Target) HasEvents() bool {
-	return mentions(t.PTX, "wgmma.mma_async", "cp.async.bulk", "mbarrier.init")
+	return mentions(t.PTX.Text, "wgmma.mma_async", "cp.async.bulk", "mbarrier.init")
 }
 
 func mentions(text string, words ...string) bool {
@@ -24,7 +24,7 @@ func mentions(text string, words ...string) bool {
 func (t *Target) PTXOf(kernels ...string) string {
 	const entry = ".entry "
 	var kept []string
-	for i, text := range strings.Split(t.PTX, entry) {
+	for i, text := range strings.Split(t.PTX.Text, entry) {
 		name, _, _ := strings.Cut(text, "(")
 		if last := len(kept) - 1; i > 0 && !slices.Contains(kernels, strings.TrimSpace(name)) {
 			_, after, _ := strings.Cut(text, "\n}")

@@ -3,12 +3,11 @@
 package target
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -21,7 +20,7 @@ type Target struct {
 	Builtin bool
 	// Sources are the kernel's own file, then the headers that its lines come from.
 	Sources  []Source
-	PTX      string
+	PTX      *ptx.Code
 	Compiler string // "nvcc 12.4"; empty when unknown
 	Warnings []finding.Warning
 
@@ -30,58 +29,37 @@ type Target struct {
 	// SharedArrays are the shapes that the sources declare.
 	SharedArrays []device.Buffer
 
-	Signature gemm.Signature // of every launch that has no Args of its own
+	// Problem is nil for a whole program. Declared says that the user named it.
+	Problem   *problem.Problem
+	Declared  bool
+	Signature problem.Signature // of every launch that has no Args of its own
 	Plan      Plan
 	Scope     *Scope // of a user's launch; nil for any other
 	// Variants, unless nil, are what Plan chooses among.
 	Variants Variants
-	// Size, unless zero, is the only size that the kernel is written for.
-	Size gemm.Size
-	// EqualSides, unless zero, are two sides for which the kernel takes one number.
-	EqualSides [2]gemm.Role
-	// DefaultSize, unless zero, suits the kernel better than the usual default, which may hide its mistake.
-	DefaultSize gemm.Size
+	// Restriction, unless nil, says why the kernel is not written for a size, and Caveat what a pass at one leaves untested.
+	Restriction func(problem.Size) error
+	Caveat      func(problem.Size) string
+	// DefaultSize, unless zero, is compiled in, or suits the kernel better than the problem's, which may hide its mistake.
+	DefaultSize problem.Size
 	// Registers holds what ptxas gave each thread, by the kernel's name in the PTX.
 	Registers map[string]int
 	// DataDependent is set when values in memory may steer the kernel's addresses
 	// or branches. Otherwise zeros give the same accesses as any inputs.
 	DataDependent bool
 	// Doubt is how much of the signature is a guess.
-	Doubt Doubt
+	Doubt problem.Doubt
 	// Notes tell the user what was assumed about their file.
 	Notes []string
 }
 
-// Doubt says what a finding may owe to a guess about the arguments.
-type Doubt int
-
-// The doubts.
-const (
-	Certain        Doubt = iota // the roles were given, or the evidence leaves no doubt
-	ProductInDoubt              // it reads and writes what a product does, but may be meant to compute something else
-	RolesInDoubt                // its integers may not be the sides, nor its arrays of the size that it gets
-)
-
-// Accepts says why the kernel cannot be given this size, or returns nil.
-func (t *Target) Accepts(size gemm.Size) error {
-	if t.Size != (gemm.Size{}) && size != t.Size {
-		return fmt.Errorf("%s has the size %v compiled in, so it cannot run at %v", t.Name, t.Size, size)
+// Fit gives the size at which the kernel runs when it is asked for this one, or says why it cannot.
+func (t *Target) Fit(size problem.Size) (problem.Size, error) {
+	size, err := t.Problem.Fit(size)
+	if err == nil && t.Restriction != nil {
+		err = t.Restriction(size)
 	}
-	if t.Signature.Multiplies() && t.Signature.Sides() == 1 && !size.Square() {
-		return fmt.Errorf("%s %s, so it cannot run at %v: give --size one number", t.Name, t.WhySquare(), size)
-	}
-	if a, b := t.EqualSides[0], t.EqualSides[1]; size.Side(a) != size.Side(b) {
-		return fmt.Errorf("%s takes two sizes, and is right only where %s equals %s, so it cannot run at %v: give such a --size, or the roles with --args", t.Name, a, b, size)
-	}
-	return size.Check()
-}
-
-// WhySquare is for a kernel that is told only one side.
-func (t *Target) WhySquare() string {
-	if strings.Count(t.Signature.String(), string(gemm.N)) > 1 {
-		return "gets N for each of its sizes (--args " + t.Signature.String() + ")"
-	}
-	return "takes one size"
+	return size, err
 }
 
 // KernelName is a kernel's name as its source spells it: "sgemm<32>" for "_Z5sgemmILi32EEvPf".
@@ -95,8 +73,8 @@ type Source struct {
 
 // Source finds the file that a position is in. A position without a file is in the PTX.
 func (t *Target) Source(at ptx.Position) (Source, bool) {
-	if at.File == "" {
-		return Source{Name: t.Name, Text: t.PTX}, true
+	if at.File == "" && t.PTX != nil {
+		return Source{Name: t.Name, Text: t.PTX.Text}, true
 	}
 	for _, source := range t.Sources {
 		if source.Name == at.File {

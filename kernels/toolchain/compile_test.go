@@ -33,7 +33,7 @@ func fresh(t *testing.T, family Family) *Compiler {
 	if testing.Short() {
 		t.Skip("it needs a compiler")
 	}
-	c, err := Find(t.Context())
+	c, err := Choice("").Find(t.Context())
 	if err != nil || c.Family != family {
 		c, err = family.Find(t.Context())
 	}

@@ -24,9 +24,14 @@ const (
 	Clang Family = "clang"
 )
 
-// ChoiceVariable is the environment variable that overrides the choice of compiler.
-// It holds a family's name, or a compiler's command or path.
+// Choice is a family's name, or a compiler's command or path. The empty one is the default.
+type Choice string
+
+// ChoiceVariable is the environment variable that holds the default Choice.
 const ChoiceVariable = "WARPSTEP_COMPILER"
+
+// Name is what was chosen, here or else in the environment. It is empty for the best compiler there is.
+func (c Choice) Name() string { return strings.TrimSpace(cmp.Or(string(c), os.Getenv(ChoiceVariable))) }
 
 var (
 	// ErrNoCompiler is wrapped when no compiler will do.
@@ -44,10 +49,10 @@ var Folders = []string{
 	"/opt/homebrew/opt/llvm*/bin", "/usr/local/opt/llvm*/bin", "/home/linuxbrew/.linuxbrew/opt/llvm*/bin",
 }
 
-// Find returns the compiler that ChoiceVariable names, or else the best there is.
-func Find(ctx context.Context) (*Compiler, error) {
+// Find returns the compiler that was chosen, or else the best there is.
+func (c Choice) Find(ctx context.Context) (*Compiler, error) {
 	families := []Family{NVCC, Clang}
-	choice := strings.TrimSpace(os.Getenv(ChoiceVariable))
+	choice := c.Name()
 	if family := Family(strings.ToLower(choice)); slices.Contains(families, family) {
 		families = []Family{family}
 	} else if choice != "" {
@@ -55,9 +60,9 @@ func Find(ctx context.Context) (*Compiler, error) {
 	}
 	var reasons []error
 	for _, family := range families {
-		c, err := family.Find(ctx)
+		found, err := family.Find(ctx)
 		if err == nil || ctx.Err() != nil {
-			return c, err
+			return found, err
 		}
 		reasons = append(reasons, fmt.Errorf("%s: %w", family, err))
 	}

@@ -33,7 +33,7 @@ func TestFindChecksTheVersion(t *testing.T) {
 		"clang version 19.1.7, without the back end": "",
 	} {
 		fakeCompiler(t, says, "")
-		c, err := Find(t.Context())
+		c, err := Choice("").Find(t.Context())
 		if want == "" && !errors.Is(err, ErrNoCompiler) || want != "" && (err != nil || c.String() != want) {
 			t.Errorf("%s: got %v, %v", says, c, err)
 		}
@@ -51,7 +51,7 @@ func hanging(t *testing.T) (c *Compiler, pipe string) {
 		t.Fatal(err)
 	}
 	fakeCompiler(t, "release 12.4, V12.4.0", `touch "$TMPDIR/scrap"; tail -f /dev/null >'`+pipe+"' &\nwait\n")
-	c, err := Find(t.Context())
+	c, err := Choice("").Find(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +112,7 @@ func TestEnvironmentErrorsAreNoFindings(t *testing.T) {
 		{"echo 'k.cu(3): catastrophic error: out of memory'; exit 1", "out of memory"},
 	} {
 		fakeCompiler(t, "release 12.4, V12.4.0", c.script)
-		compiler, err := Find(t.Context())
+		compiler, err := Choice("").Find(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -134,7 +134,7 @@ func TestEndlessErrorsAreStillFindings(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "k.cu", fill)
 	fakeCompiler(t, "release 12.4, V12.4.0", `yes 'k.cu(1): error: expected a ";"'`)
-	c, err := Find(t.Context())
+	c, err := Choice("").Find(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,7 @@ type ProgramRequest struct {
 	Files             []string // one named *.c is C; any other is CUDA C++
 	Defines, Includes []string
 	Arch              Arch
+	Edited            map[string]string // as in a Request
 	// Runtime is C++ that is linked in place of CUDA's libraries.
 	Runtime string
 	Library Library
@@ -112,7 +113,7 @@ func (req ProgramRequest) units() ([]*unit, error) {
 		if filepath.Ext(file) == ".c" {
 			kind = cObject
 		}
-		u, err := newUnit(Request{File: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch}, kind)
+		u, err := newUnit(Request{File: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch, Edited: req.Edited}, kind)
 		if err != nil {
 			return nil, err
 		}

@@ -8,18 +8,22 @@ import (
 	"path/filepath"
 	"strings"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/scratch"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/panels"
 )
 
+// Runner is a way to run the capstone.
+type Runner struct{ Compiler toolchain.Choice }
+
 // OnMPI runs the capstone's solution under mpirun, which needs a compiler too.
-func OnMPI(ctx context.Context, size gemm.Size, ranks int, on run.On) (*panels.Exchange, error) {
+func (c Runner) OnMPI(ctx context.Context, size problem.Size, ranks int, on launch.On) (*panels.Exchange, error) {
 	capstone, err := assignment.Builtin("cluster")
 	if err != nil {
 		return nil, err
@@ -33,19 +37,19 @@ func OnMPI(ctx context.Context, size gemm.Size, ranks int, on run.On) (*panels.E
 	if err := (assignment.Files{"main.cu": capstone.Files["main.cu"], capstone.File: capstone.Files["solution.cu"]}).Write(dir); err != nil {
 		return nil, err
 	}
-	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{main}}, Ranks: ranks, On: on}
-	r, err := mpi.Run(ctx, job, program.Options{Args: strings.Fields(fmt.Sprint(size.M, size.N, size.K))})
+	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{main}}, Ranks: ranks, On: on, Compiler: c.Compiler}
+	r, err := mpi.Run(ctx, job, program.Options{Args: strings.Fields(fmt.Sprint(size.At(0), size.At(1), size.At(2)))})
 	if err != nil {
 		return nil, err
 	}
-	if r.Verdict != run.Pass {
+	if r.Verdict != launch.Pass {
 		return nil, fmt.Errorf("the capstone's solution did not pass: %s, with %d findings", r.Verified, len(r.Findings))
 	}
-	sent := make([][]mpi.Message, ranks)
+	sent := make([][]launch.Message, ranks)
 	for _, m := range r.Messages {
 		if m.File == solution {
 			sent[m.From] = append(sent[m.From], m)
 		}
 	}
-	return panels.Of(size, r.MPI+", "+cmp.Or(r.Card, "simulator"), sent)
+	return panels.Of(gemm.SizeOf(size), r.MPI+", "+cmp.Or(r.Card, "simulator"), sent)
 }

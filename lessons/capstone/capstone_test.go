@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/panels"
 )
@@ -30,7 +30,7 @@ func TestTheCapstoneIsRightAndSendsWhatSimulatedRanksDo(t *testing.T) {
 	}
 	for _, ranks := range []int{1, 4, 6} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
-			got, err := OnMPI(t.Context(), primes, ranks, run.Auto)
+			got, err := Runner{}.OnMPI(t.Context(), primes.Generic(), ranks, launch.Auto)
 			if errors.Is(err, mpi.ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 				t.Skip(err)
 			}

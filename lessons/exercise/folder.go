@@ -29,7 +29,9 @@ func All() ([]*assignment.Assignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, a)
+		if a.ProblemName == "" { // the course is about the matrix multiply
+			all = append(all, a)
+		}
 	}
 	rank := func(a *assignment.Assignment) int {
 		lesson := slices.Index(builtin.Names(), a.Lesson)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program/mpi"
 )
@@ -23,7 +25,7 @@ type Exchange struct {
 
 // Block is a part of a matrix, and the rank that holds it from the start.
 type Block struct {
-	Matrix gemm.Role
+	Matrix problem.Role
 	Owner  int
 	mpi.Block
 }
@@ -88,7 +90,7 @@ func (e *Exchange) panels(s step, rank int) [2]Block {
 }
 
 // Of is the exchange in which each rank sent these messages, in this order.
-func Of(size gemm.Size, origin string, sent [][]mpi.Message) (*Exchange, error) {
+func Of(size gemm.Size, origin string, sent [][]launch.Message) (*Exchange, error) {
 	e, steps, err := newExchange(size, len(sent))
 	if err != nil {
 		return nil, err
@@ -98,7 +100,7 @@ func Of(size gemm.Size, origin string, sent [][]mpi.Message) (*Exchange, error) 
 }
 
 // record says which panel each message held.
-func (e *Exchange) record(steps []step, sent [][]mpi.Message) error {
+func (e *Exchange) record(steps []step, sent [][]launch.Message) error {
 	for number, s := range steps {
 		for matrix := range 2 {
 			for from := range sent {

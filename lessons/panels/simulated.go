@@ -11,9 +11,10 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/hybrid"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/program/mpi/standin"
+	"warpstep/sim/card"
 )
 
 // Source is the text of the loop that each rank runs.
@@ -32,7 +33,7 @@ func Simulated(ctx context.Context, size gemm.Size, ranks int) (*Exchange, error
 	if err != nil {
 		return nil, err
 	}
-	w := &world{e, steps, problem.Product, standin.NewPost(ranks), make([][]mpi.Message, ranks)}
+	w := &world{e, steps, problem.Product, standin.NewPost(ranks), make([][]launch.Message, ranks)}
 	err = problem.Verify(ctx, "the ranks", func() error {
 		var group errgroup.Group
 		for rank := range ranks {
@@ -51,12 +52,12 @@ type world struct {
 	steps []step
 	whole host.Product[float64]
 	post  *standin.Post
-	sent  [][]mpi.Message // by sender
+	sent  [][]launch.Message // by sender
 }
 
 func (w *world) runRank(ctx context.Context, rank int) (err error) {
 	defer w.post.Leave()
-	d := stream.Simulate(ctx)
+	d := stream.Simulate(ctx, card.H100())
 	defer d.Close()
 	kernel, _ := builtin.Lookup("bank-padded") // the tiled kernel in FP64
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
@@ -87,7 +88,7 @@ func (w *world) broadcast(s step, rank, which int, matrix host.Matrix[float64]) 
 	for to := range w.sent {
 		if data := host.Bytes(packed); to != rank && w.panels(s, to)[which] == panel {
 			w.post.Send(to, standin.Letter{Envelope: envelope, Data: data})
-			w.sent[rank] = append(w.sent[rank], mpi.Message{From: rank, To: to, Bytes: len(data)})
+			w.sent[rank] = append(w.sent[rank], launch.Message{From: rank, To: to, Bytes: len(data)})
 		}
 	}
 	return host.Dense(packed, panel.Rows, panel.Columns), nil

@@ -6,6 +6,7 @@ import (
 
 	"warpstep/kernels/hetero"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 )
 
@@ -121,10 +122,10 @@ var clusterFigures = Figures{
 }
 
 // sent is the elements of a matrix that all messages hold.
-func (r *Result) sent(matrix gemm.Role) (elements float64) {
+func (r *Result) sent(matrix problem.Role) (elements float64) {
 	for _, t := range r.Exchange.Transfers {
 		if t.Panel.Matrix == matrix {
-			elements += float64(t.Bytes / gemm.Double.Bytes())
+			elements += float64(t.Bytes / problem.Double.Bytes())
 		}
 	}
 	return elements

@@ -9,8 +9,9 @@ import (
 
 	"warpstep/kernels/hetero"
 	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/lessons/panels"
 	"warpstep/sim/device"
 )
@@ -56,13 +57,13 @@ type Point struct {
 // Options say where a study runs.
 type Options struct {
 	Card     device.Properties
-	Progress func(run.Progress) // may be nil
+	Progress func(launch.Progress) // may be nil
 	// MPI, if it is set, is tried before the simulated ranks.
 	MPI MPI
 }
 
 // MPI runs a product on so many real ranks.
-type MPI func(context.Context, gemm.Size, int, run.On) (*panels.Exchange, error)
+type MPI func(context.Context, problem.Size, int, launch.On) (*panels.Exchange, error)
 
 // running is held by the study that runs. One that is cancelled takes a moment to
 // stop, and would spoil the times of the next.
@@ -93,9 +94,9 @@ type runner struct {
 
 func (c *runner) options() hetero.Options {
 	if c.Card.Simulated {
-		return hetero.Options{On: run.Sim, Progress: c.Progress}
+		return hetero.Options{On: launch.Sim, Progress: c.Progress}
 	}
-	return hetero.Options{On: run.GPU, Progress: c.Progress}
+	return hetero.Options{On: launch.GPU, Progress: c.Progress}
 }
 
 // sized halves the run's default side on a laptop's card, which would take minutes.
@@ -222,9 +223,9 @@ var clusterSize = gemm.Size{M: 67, N: 101, K: 53}
 func (c *runner) cluster(ctx context.Context) (err error) {
 	if c.MPI != nil {
 		if c.Progress != nil {
-			c.Progress(run.Progress{Stage: "building the program, and starting its ranks with mpirun"})
+			c.Progress(launch.Progress{Stage: "building the program, and starting its ranks with mpirun"})
 		}
-		if c.Exchange, err = c.MPI(ctx, clusterSize, ranks, c.options().On); err != nil {
+		if c.Exchange, err = c.MPI(ctx, clusterSize.Generic(), ranks, c.options().On); err != nil {
 			c.Exchange, c.Notes = nil, []string{"MPI was not used: " + err.Error()}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // Ptr is an address in a device's global memory.
@@ -57,7 +58,7 @@ type Device interface {
 	Fill(dst Ptr, value byte, bytes int) error
 	// EncodeTensorMap gives the TensorMapBytes that a kernel takes as a parameter.
 	EncodeTensorMap(TensorMap) ([]byte, error)
-	Load(ptx string) (Module, error)
+	Load(*ptx.Code) (Module, error)
 	Close() error
 }
 

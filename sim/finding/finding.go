@@ -46,6 +46,8 @@ type Finding struct {
 	Related []Note   `json:"related,omitempty"` // the other lines involved
 	Thread  *Thread  `json:"thread,omitempty"`  // who did it, where one thread did
 	Element *Element `json:"element,omitempty"` // to what
+	// Ranks are all those of an MPI program that made the mistake. The words are the first one's.
+	Ranks []int `json:"ranks,omitempty"`
 }
 
 // Note is a remark on a line.
@@ -107,4 +109,9 @@ func Calls(at ptx.Position) []Note {
 		}
 	}
 	return calls
+}
+
+// Any reports whether one of the findings is of the kind.
+func Any(findings []Finding, kind Kind) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == kind })
 }

@@ -3,6 +3,7 @@ package ptx
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // Limits on what Parse reads.
@@ -178,4 +179,16 @@ func (m *Module) Kernel(name string) (*Function, error) {
 		names = append(names, kernel.Name)
 	}
 	return nil, fmt.Errorf("the PTX has no kernel %q, only [%s]", name, strings.Join(names, " "))
+}
+
+// Code is a module's text. It is parsed when that is first needed, and only once:
+// everything that is given the Code shares the Module, and must not change it.
+type Code struct {
+	Text  string
+	Parse func() (*Module, error) `json:"-"`
+}
+
+// NewCode wraps a text.
+func NewCode(text string) *Code {
+	return &Code{text, sync.OnceValues(func() (*Module, error) { return Parse(text) })}
 }

@@ -249,7 +249,7 @@ func TestAnyPictureOfAnyKernel(t *testing.T) {
 	}
 	o := options(t)
 	var err error
-	if o.Course, err = lessons.Load(dir); err != nil {
+	if o.Course, err = lessons.Load(dir, ""); err != nil {
 		t.Fatal(err)
 	}
 	d, s := start(t, o)

@@ -14,6 +14,7 @@ import (
 
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grading/assignment"
@@ -30,7 +31,8 @@ type Exercises struct {
 	ByLesson map[string][]*assignment.Assignment
 	Folder   exercise.Folder
 	// Grade grades the student's own file.
-	Grade func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error)
+	Grade    func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error)
+	Compiler toolchain.Choice
 	// Editor makes the command that edits a file.
 	Editor func(path string) (*exec.Cmd, error)
 	// Simulator opens the device for the visualizer. It is never a GPU, since the kernel may be faulty.
@@ -200,7 +202,7 @@ func (e *exerciseStep) view() tea.Cmd {
 		chosen = t.Cases[slices.IndexFunc(t.Cases, func(c assignment.Case) bool { return c.Name == fault.Name })]
 	}
 	return e.loading.Start(func(ctx context.Context, _ shell.Report) (*target.Target, error) {
-		return grade.LoadKernel(ctx, e.Folder.Path(t.Assignment), t.Function(chosen.Function), chosen)
+		return grade.LoadKernel(ctx, e.Compiler, e.Folder.Path(t.Assignment), t.Assignment, chosen)
 	}, func(kernel *target.Target, err error) tea.Cmd {
 		simulator, openErr := e.Simulator()
 		if e.showError(errors.Join(err, openErr)) {
@@ -209,7 +211,7 @@ func (e *exerciseStep) view() tea.Cmd {
 		e.viewer = watch.New(watch.Options{
 			Open: func(context.Context) (watch.Recorder, error) { return simulator, nil }, Target: kernel, Size: chosen.Size, AtFinding: true,
 			Check: func(ctx context.Context) ([]finding.Finding, error) {
-				r, err := run.Examine(ctx, kernel, run.Exam{Size: chosen.Size, Explain: true})
+				r, err := simulator.Run(ctx, kernel, run.Options{Size: chosen.Size, Exam: &run.Exam{Explain: true}})
 				if err != nil {
 					return nil, err
 				}

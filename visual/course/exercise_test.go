@@ -11,12 +11,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/grade"
+	"warpstep/sim/card"
 	"warpstep/visual/internal/screentest"
 )
 
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) {
 	tb.Helper()
 	screentest.Slow(tb)
-	if _, err := toolchain.Find(tb.Context()); err != nil {
+	if _, err := toolchain.Choice("").Find(tb.Context()); err != nil {
 		tb.Skip(err)
 	}
 	o, gradings := options(tb), 0
@@ -38,7 +40,7 @@ func inExercise(tb testing.TB, name string) (*screentest.Driver, *Screen, *int) 
 		tb.Fatal(err)
 	}
 	o.Exercises = Exercises{ByLesson: byLesson, Folder: exercise.Folder(tb.TempDir())}
-	o.Exercises.Simulator = func() (*run.Machine, error) { return run.Open(run.Sim) }
+	o.Exercises.Simulator = func() (*run.Machine, error) { return run.Open(launch.Sim, card.H100()) }
 	o.Exercises.Grade = func(ctx context.Context, a *assignment.Assignment, path string) (*grade.Grade, error) {
 		gradings++
 		g, err := grade.New(ctx, a, grade.Options{})

@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
@@ -20,7 +21,7 @@ import (
 
 // simulator is shared, and remembers its answers, so that each test need not run every kernel again.
 var simulator = sync.OnceValues(func() (*cachingMachine, error) {
-	m, err := run.Open(run.Sim)
+	m, err := run.Open(launch.Sim, card.H100())
 	return &cachingMachine{Machine: m}, err
 })
 
@@ -31,7 +32,7 @@ type cachingMachine struct {
 
 type question struct {
 	kernel string
-	size   gemm.Size
+	size   problem.Size
 }
 
 func cached[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T, error) {
@@ -45,11 +46,11 @@ func cached[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T, e
 	return answer, err
 }
 
-func (m *cachingMachine) Count(ctx context.Context, t *target.Target, size gemm.Size) (*run.Launch, error) {
-	return cached(&m.counts, question{t.Name, size}, func() (*run.Launch, error) { return m.Machine.Count(ctx, t, size) })
+func (m *cachingMachine) Count(ctx context.Context, t *target.Target, size problem.Size) (*launch.Launch, error) {
+	return cached(&m.counts, question{t.Name, size}, func() (*launch.Launch, error) { return m.Machine.Count(ctx, t, size) })
 }
 
-func (m *cachingMachine) Accuracy(ctx context.Context, t *target.Target, size gemm.Size) (run.Accuracy, error) {
+func (m *cachingMachine) Accuracy(ctx context.Context, t *target.Target, size problem.Size) (run.Accuracy, error) {
 	accuracy, err := cached(&m.accuracies, question{t.Name, size}, func() (*run.Accuracy, error) {
 		accuracy, err := m.Machine.Accuracy(ctx, t, size)
 		return &accuracy, err
@@ -57,16 +58,16 @@ func (m *cachingMachine) Accuracy(ctx context.Context, t *target.Target, size ge
 	return *accuracy, err
 }
 
-func (m *cachingMachine) Run(ctx context.Context, t *target.Target, options run.Options) (*run.Report, error) {
-	options.Progress(run.Progress{Stage: "simulating", Done: 1, Total: 4})
-	return cached(&m.reports, question{t.Name, options.Size}, func() (*run.Report, error) { return m.Machine.Run(ctx, t, options) })
+func (m *cachingMachine) Run(ctx context.Context, t *target.Target, options run.Options) (*launch.Report, error) {
+	options.Progress(launch.Progress{Stage: "simulating", Done: 1, Total: 4})
+	return cached(&m.reports, question{t.Name, options.Size}, func() (*launch.Report, error) { return m.Machine.Run(ctx, t, options) })
 }
 
 // inventedSpeeds keep the tests apart from the real recording. Each kernel is faster than the last, but for dynamic-tile.
-func inventedSpeeds(card string, size gemm.Size) *run.Benchmark {
+func inventedSpeeds(card string, size problem.Size) *run.Benchmark {
 	b, tflops := &run.Benchmark{Device: card, Date: "2001-02-03"}, 1.0
 	for _, name := range builtin.Names() {
-		speed := run.Speed{Kernel: name, Size: size, TFLOPS: tflops, CublasTFLOPS: 60, Verified: true}
+		speed := launch.Speed{Kernel: name, Size: size, TFLOPS: tflops, CublasTFLOPS: 60, Verified: true}
 		switch name {
 		case "dynamic-tile":
 			speed.TFLOPS = 2
@@ -96,22 +97,22 @@ func (pretendGPU) Properties() device.Properties {
 	return p
 }
 
-func (g *pretendGPU) Bench(_ context.Context, targets []*target.Target, sizes []gemm.Size, _ func(run.Progress)) (*run.Benchmark, error) {
+func (g *pretendGPU) Bench(_ context.Context, targets []*target.Target, sizes []problem.Size, _ launch.Reporter) (*run.Benchmark, error) {
 	speed, _ := inventedSpeeds("", sizes[0]).Find(targets[0].Name, sizes[0])
 	if speed.CublasTFLOPS = 77; speed.Kernel == "pipelined" {
 		speed.Variant, speed.Tuned = "1x2x3", true
 	}
-	return &run.Benchmark{Results: []run.Speed{speed}}, g.benchErr
+	return &run.Benchmark{Results: []launch.Speed{speed}}, g.benchErr
 }
 
 // Run makes every kernel equally fast.
-func (g *pretendGPU) Run(ctx context.Context, t *target.Target, options run.Options) (*run.Report, error) {
+func (g *pretendGPU) Run(ctx context.Context, t *target.Target, options run.Options) (*launch.Report, error) {
 	simulated, err := g.Machine.Run(ctx, t, options)
 	if err != nil {
 		return nil, err
 	}
 	report := *simulated
-	report.Device, report.Card, report.Speed = run.GPU, g.Properties().Name, &run.Speed{TFLOPS: 7, CublasTFLOPS: 77}
+	report.Device, report.Card, report.Speed = launch.GPU, g.Properties().Name, &launch.Speed{TFLOPS: 7, CublasTFLOPS: 77}
 	return &report, nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/lessons"
 	"warpstep/lessons/progress"
 	"warpstep/sim/arith"
@@ -147,7 +147,7 @@ func (s *Screen) progressSummary() canvas.Line {
 func (s *Screen) notices(width int) (lines []canvas.Line) {
 	s.noticed = s.notice != nil
 	problems := []error{s.notice, s.runner.queue.Err(taskKey{kind: taskOpen}), s.runner.queue.Err(taskKey{kind: taskSize})}
-	if err := s.runner.noGPU; err != nil && !errors.Is(err, run.ErrNoGPU) { // there is a card, and its owner will wonder
+	if err := s.runner.noGPU; err != nil && !errors.Is(err, launch.ErrNoGPU) { // there is a card, and its owner will wonder
 		problems = append(problems, fmt.Errorf("the GPU is not used: %w", err))
 	}
 	if s.runner.hasGPU() {

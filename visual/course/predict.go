@@ -178,9 +178,9 @@ func (p *predict) drawAnswer(c canvas.Canvas) {
 	}
 	text, pic := divide(c, len(lines)+1, p.answer.minRows())
 	p.illustrate(pic, &p.answer)
-	source := "counted at " + widget.Size(p.Size)
+	source := "counted at " + widget.Size(p.Size.Generic())
 	if p.Study != "" {
-		source = "run at " + widget.Size(p.facts().Size)
+		source = "run at " + widget.Size(p.facts().Size.Generic())
 	}
 	body := widget.Section(text, "The answer", canvas.Muted.Text(source))
 	p.scroll.draw(body, lines)

@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/lessons"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
@@ -22,8 +22,8 @@ import (
 type runStep struct {
 	*lesson
 	job     shell.Job[*lessons.Facts]
-	size    gemm.Size // zero until the machine has chosen one
-	largest int       // side that the student may ask for
+	size    problem.Size // zero until the machine has chosen one
+	largest int          // side that the student may ask for
 
 	result *lessons.Facts // nil unless the last run finished
 	timing widget.Origin  // of its speeds
@@ -68,7 +68,7 @@ func (r *runStep) start() tea.Cmd {
 		if err != nil {
 			return nil, err
 		}
-		return r.Run(ctx, m, size, func(p run.Progress) { report(widget.Progress(p)) })
+		return r.Run(ctx, m, size, func(p launch.Progress) { report(widget.Progress(p)) })
 	}, func(facts *lessons.Facts, err error) tea.Cmd {
 		if r.err = err; err != nil {
 			return nil
@@ -80,11 +80,11 @@ func (r *runStep) start() tea.Cmd {
 
 // keep takes in a run. The simulator has no speeds, so the recorded ones stand in, and are labelled.
 func (r *runStep) keep(facts *lessons.Facts) {
-	if r.result, r.size = facts, facts.Size; r.largest == 0 {
+	if r.result, r.size = facts, facts.Size.Generic(); r.largest == 0 {
 		r.largest = facts.Size.M
 	}
-	if report := facts.Now.Report; report.Device == run.GPU {
-		r.timing = measuredOn(report.Card, facts.Size)
+	if report := facts.Now.Report; report.Device == launch.GPU {
+		r.timing = measuredOn(report.Card, facts.Size.Generic())
 		return
 	}
 	r.largest, r.timing = max(r.largest, largestSimulatedSide), r.runner.recordedTiming()
@@ -94,14 +94,14 @@ func (r *runStep) keep(facts *lessons.Facts) {
 }
 
 func (r *runStep) resize(delta int) tea.Cmd {
-	side := r.size.M / 2
+	side := r.size.At(0) / 2
 	if delta > 0 {
-		side = r.size.M * 2
+		side = r.size.At(0) * 2
 	}
 	if side < smallestSide || side > r.largest {
 		return nil
 	}
-	r.size = gemm.Cube(side)
+	r.size = problem.SizeOf(side, side, side)
 	return r.start()
 }
 
@@ -178,16 +178,16 @@ func (r *runStep) drawOutcome(c canvas.Canvas, pitch int) canvas.Canvas {
 func (r *runStep) verdict(width int) []canvas.Line {
 	report := r.result.Now.Report
 	where := "in the simulator"
-	if report.Device == run.GPU {
+	if report.Device == launch.GPU {
 		where = "on this " + widget.ShortCard(report.Card)
-	} else if errors.Is(r.runner.noGPU, run.ErrNoGPU) {
+	} else if errors.Is(r.runner.noGPU, launch.ErrNoGPU) {
 		where += ", as there is no GPU"
 	}
 	mark, details := (canvas.Good | canvas.Bold).Text("✓ Right  "), canvas.Line{canvas.Muted.Text("\nVerified: " + report.Verified + ".")}
-	if report.Verdict != run.Pass {
+	if report.Verdict != launch.Pass {
 		mark = (canvas.Warn | canvas.Bold).Text("? Not judged  ")
 	}
-	if report.Verdict == run.Fail {
+	if report.Verdict == launch.Fail {
 		mark = (canvas.Bad | canvas.Bold).Text("✗ Wrong  ")
 	}
 	if len(report.Findings) > 0 {
@@ -238,7 +238,7 @@ func (r *runStep) drawSpeeds(c canvas.Canvas, pitch int) canvas.Canvas {
 }
 
 // speedTitle names the variant that was timed, which need not be the one that was counted.
-func speedTitle(speed run.Speed) string {
+func speedTitle(speed launch.Speed) string {
 	switch {
 	case speed.Tuned:
 		return "Speed, tuned to " + speed.Variant

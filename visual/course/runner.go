@@ -9,7 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
@@ -36,7 +37,7 @@ type runner struct {
 	intensities map[*lessons.Kernel]float64
 	accuracies  map[*lessons.Kernel]run.Accuracy
 	measured    run.Benchmark
-	size        gemm.Size // at which this GPU's speeds are measured
+	size        problem.Size // at which this GPU's speeds are measured
 }
 
 // visible is what the screen shows, and so wants run.
@@ -103,7 +104,7 @@ func (l *runner) wanted() []taskKey {
 		}
 	}
 	for _, kernel := range l.fastestFirst(l.visibleSpeeds()) {
-		if timed && l.size != (gemm.Size{}) && kernel.RunsOn(*l.card) {
+		if timed && l.size != (problem.Size{}) && kernel.RunsOn(*l.card) {
 			wanted = append(wanted, taskKey{kind: taskSpeed, kernel: kernel})
 		}
 	}
@@ -134,7 +135,7 @@ func (l *runner) task(n taskKey) shell.Task {
 	}
 }
 
-func (l *runner) work(ctx context.Context, m lessons.Machine, n taskKey, size gemm.Size) (commit func(), err error) {
+func (l *runner) work(ctx context.Context, m lessons.Machine, n taskKey, size problem.Size) (commit func(), err error) {
 	switch n.kind {
 	case taskOpen:
 		return func() { l.card, l.noGPU = new(m.Properties()), m.NoGPU() }, nil
@@ -159,7 +160,7 @@ func (l *runner) work(ctx context.Context, m lessons.Machine, n taskKey, size ge
 		}
 		// Each tile of C is like the first, so a few will do, unless the size chooses the tile.
 		if t.HasEvents() || t.Variants == nil {
-			size.M, size.N = min(size.M, 256), min(size.N, 256)
+			size = problem.SizeOf(min(size.At(0), 256), min(size.At(1), 256), size.At(2))
 		}
 		counts, err := m.Count(ctx, t, size)
 		return func() { l.intensities[n.kernel] = lessons.Intensity(size, counts) }, err
@@ -174,7 +175,7 @@ func (l *runner) record(ctx context.Context, m lessons.Machine, lesson *lessons.
 	}
 	traces := make([]picture.Traces, len(facts.Each()))
 	for i, e := range facts.Each() {
-		if traces[i], err = traceFirstBlock(ctx, m, e.Target, facts.Size); err != nil {
+		if traces[i], err = traceFirstBlock(ctx, m, e.Target, facts.Size.Generic()); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Target.Name, err)
 		}
 	}
@@ -185,7 +186,7 @@ func (l *runner) record(ctx context.Context, m lessons.Machine, lesson *lessons.
 	return picture.NewData(facts, profile, traces), nil
 }
 
-func traceFirstBlock(ctx context.Context, m lessons.Machine, t *target.Target, size gemm.Size) (traces picture.Traces, err error) {
+func traceFirstBlock(ctx context.Context, m lessons.Machine, t *target.Target, size problem.Size) (traces picture.Traces, err error) {
 	const steps, events, pastTheEnd = 384, 1 << 12, 1 << 30
 	start, err := m.Trace(ctx, t, size, device.Window{Steps: steps})
 	if err != nil {
@@ -248,15 +249,15 @@ func StudyOrigin(r *study.Result) string { return picture.StudyOrigin(r).Label }
 // tflops spells a speed, so that a column of them lines up.
 func tflops(speed float64) string { return fmt.Sprintf("%.1f", speed) }
 
-func (l *runner) speedSize() gemm.Size {
-	if l.size != (gemm.Size{}) {
+func (l *runner) speedSize() problem.Size {
+	if l.size != (problem.Size{}) {
 		return l.size
 	}
 	return widget.RecordedSize
 }
 
 // speed is this GPU's if there is one, and otherwise the recorded one. The two are never mixed.
-func (l *runner) speed(kernel *lessons.Kernel) run.Speed {
+func (l *runner) speed(kernel *lessons.Kernel) launch.Speed {
 	source := l.Recorded
 	if l.hasGPU() {
 		source = &l.measured
@@ -266,7 +267,7 @@ func (l *runner) speed(kernel *lessons.Kernel) run.Speed {
 }
 
 // listed is the speed that the map shows, where a recorded one stands in until this GPU has measured its own.
-func (l *runner) listed(kernel *lessons.Kernel) (speed run.Speed, isRecorded bool) {
+func (l *runner) listed(kernel *lessons.Kernel) (speed launch.Speed, isRecorded bool) {
 	timed := taskKey{kind: taskSpeed, kernel: kernel}
 	if l.hasGPU() && kernel.RunsOn(*l.card) && (!l.queue.Finished(timed) || errors.Is(l.queue.Err(timed), errStopped)) {
 		return l.Recorded.Find(kernel.Name, widget.RecordedSize)
@@ -304,7 +305,7 @@ func (l *runner) fastestFirst(kernels []*lessons.Kernel) []*lessons.Kernel {
 // timing says where the speeds come from.
 func (l *runner) timing() widget.Origin {
 	switch {
-	case l.hasGPU() && l.size == (gemm.Size{}):
+	case l.hasGPU() && l.size == (problem.Size{}):
 		return widget.Origin{Label: "choosing a size for this " + widget.ShortCard(l.card.Name)}
 	case l.hasGPU():
 		return measuredOn(l.card.Name, l.size)
@@ -319,7 +320,7 @@ func (l *runner) recordedTiming() widget.Origin {
 	return widget.RecordedOn(l.Recorded.Device, l.Recorded.Date)
 }
 
-func measuredOn(card string, size gemm.Size) widget.Origin {
+func measuredOn(card string, size problem.Size) widget.Origin {
 	return widget.Origin{Label: "measured: " + widget.ShortCard(card) + ", " + widget.Size(size), Measured: true}
 }
 

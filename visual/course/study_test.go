@@ -11,8 +11,9 @@ import (
 
 	"warpstep/kernels/hetero"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/lessons"
 	"warpstep/lessons/panels"
 	"warpstep/lessons/study"
@@ -24,7 +25,7 @@ func inventedStudy(ctx context.Context, kind study.Kind, o study.Options) (*stud
 	if kind == study.Cluster {
 		return study.Run(ctx, kind, o)
 	}
-	o.Progress(run.Progress{Stage: "timing " + string(kind)})
+	o.Progress(launch.Progress{Stage: "timing " + string(kind)})
 	r := &study.Result{Verified: "A product went through the simulator, and gave the exact result.", Where: o.Card.Name}
 	if o.Card.Simulated {
 		r.Where, r.Recording = "", &hetero.Setting{Device: "NVIDIA Fake", Date: "2001-02-03"}
@@ -169,9 +170,9 @@ func TestStudyThatFails(t *testing.T) {
 
 func TestOnlyRunStartsMPI(t *testing.T) {
 	o, starts, failure := options(t), 0, errors.New("there is no mpirun")
-	o.MPI = func(ctx context.Context, size gemm.Size, ranks int, _ run.On) (*panels.Exchange, error) {
+	o.MPI = func(ctx context.Context, size problem.Size, ranks int, _ launch.On) (*panels.Exchange, error) {
 		starts++
-		e, err := panels.Simulated(ctx, size, ranks)
+		e, err := panels.Simulated(ctx, gemm.SizeOf(size), ranks)
 		if err == nil {
 			e.Origin = "Some MPI"
 		}

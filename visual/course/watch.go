@@ -43,7 +43,7 @@ func (w *watchStep) Init() tea.Cmd {
 		}
 		options := watch.Options{
 			Open:   func(context.Context) (watch.Recorder, error) { return w.runner.Open() },
-			Target: facts.Now.Target, Size: w.Size, View: watch.View(slices.Index(watch.ViewNames, string(w.View))),
+			Target: facts.Now.Target, Size: w.Size.Generic(), View: watch.View(slices.Index(watch.ViewNames, string(w.View))),
 		}
 		if facts.Before != nil {
 			options.Before = facts.Before.Target

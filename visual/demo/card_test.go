@@ -7,18 +7,20 @@ import (
 	"strconv"
 	"testing"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/visual/demo"
 	"warpstep/visual/internal/screentest"
 )
 
 func fakeGPU(t *testing.T) demo.Machine {
 	t.Helper()
-	m, err := run.Open(run.GPU)
-	if errors.Is(err, run.ErrNoGPU) {
+	m, err := run.Open(launch.GPU, card.H100())
+	if errors.Is(err, launch.ErrNoGPU) {
 		t.Skip(err)
 	}
 	if err != nil {
@@ -52,8 +54,8 @@ func TestOnACard(t *testing.T) {
 // blind is a device whose probe records nothing.
 type blind struct{ demo.Machine }
 
-func (blind) Count(context.Context, *target.Target, gemm.Size) (*run.Launch, error) {
-	return &run.Launch{Profile: new(access.Profile)}, nil
+func (blind) Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error) {
+	return &launch.Launch{Profile: new(access.Profile)}, nil
 }
 
 func TestEmptyCountIsAFailure(t *testing.T) {

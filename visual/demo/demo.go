@@ -14,6 +14,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
@@ -145,7 +146,7 @@ func New(options Options) (*Screen, error) {
 // On gives the screen the machine that runs its kernels.
 func (s *Screen) On(machine Machine) *Screen {
 	s.runner.machine = machine
-	if err := machine.NoGPU(); err != nil && !errors.Is(err, run.ErrNoGPU) {
+	if err := machine.NoGPU(); err != nil && !errors.Is(err, launch.ErrNoGPU) {
 		s.notice = canvas.Line{canvas.Warn.Textf("Nothing will be timed: %v.", err)}
 	}
 	s.compose()

@@ -12,6 +12,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/gpu/pattern"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -23,16 +25,16 @@ import (
 )
 
 // recorded stands in for the embedded benchmark, so that the views outlive a new one.
-var recorded = &run.Benchmark{Device: "Test card", Date: "2000-01-01", Results: []run.Speed{
-	{Kernel: "naive", Size: gemm.Cube(4096), TFLOPS: 0.5},
-	{Kernel: "coalesced", Size: gemm.Cube(4096), TFLOPS: 6},
-	{Kernel: "warp-tiled", Size: gemm.Cube(4096), TFLOPS: 40},
-	{Kernel: "wmma", Size: gemm.Cube(4096), TFLOPS: 250},
+var recorded = &run.Benchmark{Device: "Test card", Date: "2000-01-01", Results: []launch.Speed{
+	{Kernel: "naive", Size: gemm.Cube(4096).Generic(), TFLOPS: 0.5},
+	{Kernel: "coalesced", Size: gemm.Cube(4096).Generic(), TFLOPS: 6},
+	{Kernel: "warp-tiled", Size: gemm.Cube(4096).Generic(), TFLOPS: 40},
+	{Kernel: "wmma", Size: gemm.Cube(4096).Generic(), TFLOPS: 250},
 }}
 
 func simulator(tb testing.TB) demo.Machine {
 	tb.Helper()
-	m, err := run.Open(run.Sim)
+	m, err := run.Open(launch.Sim, card.H100())
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -61,14 +63,14 @@ func (f *fakeCard) Bandwidth(ctx context.Context, p pattern.Pattern) (float64, e
 	return 3000 * float64(p.Width) / float64(a.Cost().Actual), f.err
 }
 
-func (f *fakeCard) Bench(_ context.Context, targets []*target.Target, sizes []gemm.Size, _ func(run.Progress)) (*run.Benchmark, error) {
+func (f *fakeCard) Bench(_ context.Context, targets []*target.Target, sizes []problem.Size, _ launch.Reporter) (*run.Benchmark, error) {
 	b := new(run.Benchmark)
 	for i, t := range targets {
 		plan, err := t.Plan(sizes[0], f.Properties())
 		if err != nil {
 			return nil, err
 		}
-		b.Results = append(b.Results, run.Speed{Kernel: t.Name, Size: sizes[0], Verified: true, TFLOPS: float64(plan[0].Block.X)/4 + 100*float64(i)})
+		b.Results = append(b.Results, launch.Speed{Kernel: t.Name, Size: sizes[0], Verified: true, TFLOPS: float64(plan[0].Block.X)/4 + 100*float64(i)})
 	}
 	return b, f.err
 }

@@ -49,7 +49,7 @@ type warpTrace struct {
 
 func traceFirstWarp(ctx context.Context, m Machine, name string) (*warpTrace, error) {
 	t := lookUp(name)
-	trace, err := m.Trace(ctx, t, gemm.Cube(traceSide), device.Window{Steps: 2 * traceSteps})
+	trace, err := m.Trace(ctx, t, gemm.Cube(traceSide).Generic(), device.Window{Steps: 2 * traceSteps})
 	if err != nil {
 		return nil, err
 	}

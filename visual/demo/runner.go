@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/gpu"
 	"warpstep/kernels/gpu/pattern"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
@@ -19,10 +19,10 @@ import (
 type Machine interface {
 	Properties() device.Properties
 	NoGPU() error
-	Trace(context.Context, *target.Target, gemm.Size, device.Window) (*run.Trace, error)
-	Count(context.Context, *target.Target, gemm.Size) (*run.Launch, error)
-	DefaultSize(context.Context, *target.Target) (gemm.Size, error)
-	Bench(context.Context, []*target.Target, []gemm.Size, func(run.Progress)) (*run.Benchmark, error)
+	Trace(context.Context, *target.Target, problem.Size, device.Window) (*launch.Trace, error)
+	Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error)
+	DefaultSize(context.Context, *target.Target) (problem.Size, error)
+	Bench(context.Context, []*target.Target, []problem.Size, launch.Reporter) (*run.Benchmark, error)
 	Bandwidth(context.Context, pattern.Pattern) (float64, error)
 }
 
@@ -32,22 +32,20 @@ type Real struct{ *run.Machine }
 // Bandwidth times a pattern, in GB/s. The meter is not kept, since the probe
 // would copy its large buffer for every count.
 func (r Real) Bandwidth(ctx context.Context, p pattern.Pattern) (bandwidth float64, err error) {
-	err = r.Use(func(d device.Device) error {
-		card, isGPU := d.(gpu.Device)
-		if !isGPU {
-			return run.ErrNoGPU
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		meter, err := pattern.NewMeter(card)
-		if err != nil {
-			return err
-		}
-		bandwidth, err = meter.Bandwidth(ctx, p)
-		return errors.Join(err, meter.Close())
-	})
-	return bandwidth, err
+	if err := r.Lock(ctx); err != nil {
+		return 0, err
+	}
+	defer r.Unlock()
+	e, err := r.GPU(ctx, true)
+	if err != nil {
+		return 0, err
+	}
+	meter, err := pattern.NewMeter(e.GPU)
+	if err != nil {
+		return 0, err
+	}
+	bandwidth, err = meter.Bandwidth(ctx, p)
+	return bandwidth, errors.Join(err, meter.Close())
 }
 
 // runner caches the results of runs. A cache miss never waits: it queues the run, so a
@@ -62,7 +60,7 @@ type runner struct {
 	traces     cache[string, *warpTrace]
 	pairSpeeds cache[kernelPair, *run.Benchmark]
 	bandwidths cache[pattern.Pattern, float64]
-	tileCounts cache[int, *run.Launch]
+	tileCounts cache[int, *launch.Launch]
 	tileSpeeds cache[int, float64]
 	inOpenCL   cache[kernelPair, speeds]
 }
@@ -93,7 +91,7 @@ func (l *runner) card() string {
 }
 
 // originWord says where counts came from, briefly enough for a caption.
-func originWord(o run.Origin) string {
+func originWord(o launch.Origin) string {
 	switch {
 	case o.Estimated():
 		return "estimated"

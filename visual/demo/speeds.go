@@ -8,6 +8,8 @@ import (
 
 	"warpstep/kernels/hetero"
 	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
@@ -23,12 +25,12 @@ func timePair(ctx context.Context, m Machine, names kernelPair) (*run.Benchmark,
 	if err != nil {
 		return nil, err
 	}
-	return bench(ctx, m, size, lookUp(names[0]), lookUp(names[1]))
+	return bench(ctx, m, gemm.SizeOf(size), lookUp(names[0]), lookUp(names[1]))
 }
 
 // bench gives a speed for each target, or an error.
 func bench(ctx context.Context, m Machine, size gemm.Size, targets ...*target.Target) (*run.Benchmark, error) {
-	b, err := m.Bench(ctx, targets, []gemm.Size{size}, nil)
+	b, err := m.Bench(ctx, targets, []problem.Size{size.Generic()}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func bench(ctx context.Context, m Machine, size gemm.Size, targets ...*target.Ta
 
 // speeds sets two kernels' speeds beside each other.
 type speeds struct {
-	results []run.Speed
+	results []launch.Speed
 	origin  widget.Origin
 	whyNone canvas.Line // for having no results
 }
@@ -129,7 +131,7 @@ func (l *runner) timeInOpenCL(ctx context.Context, _ Machine, names kernelPair) 
 	s.origin = widget.Origin{Label: "measured in OpenCL, on this GPU", Measured: true}
 	for _, p := range chart.Results {
 		if slices.Contains(names[:], p.Kernel) {
-			s.results = append(s.results, run.Speed{Kernel: p.Kernel, Size: p.Size, TFLOPS: p.GFLOPS / 1e3})
+			s.results = append(s.results, launch.Speed{Kernel: p.Kernel, Size: p.Size.Generic(), TFLOPS: p.GFLOPS / 1e3})
 		}
 	}
 	return s, nil

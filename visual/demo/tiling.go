@@ -8,8 +8,9 @@ import (
 	"strconv"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
@@ -35,14 +36,14 @@ const (
 
 func tiled(side int) *target.Target {
 	t := *lookUp("dynamic-tile")
-	t.Plan = func(size gemm.Size, _ device.Properties) ([]target.Launch, error) {
-		return []target.Launch{builtin.DynamicTileLaunch(size, side)}, nil
+	t.Plan = func(size problem.Size, _ device.Properties) ([]target.Launch, error) {
+		return []target.Launch{builtin.DynamicTileLaunch(gemm.SizeOf(size), side)}, nil
 	}
 	return &t
 }
 
-func countTile(ctx context.Context, m Machine, side int) (*run.Launch, error) {
-	counts, err := m.Count(ctx, tiled(side), gemm.Cube(countedSide))
+func countTile(ctx context.Context, m Machine, side int) (*launch.Launch, error) {
+	counts, err := m.Count(ctx, tiled(side), gemm.Cube(countedSide).Generic())
 	if err == nil && counts.Counters.GlobalLoadRequests == 0 {
 		return nil, errors.New("the device recorded no loads")
 	}
@@ -72,7 +73,7 @@ func checkTile(card device.Properties, side int) (err error) {
 }
 
 // reuse is how often each element of A and B that is loaded gets multiplied.
-func reuse(counts *run.Launch) float64 {
+func reuse(counts *launch.Launch) float64 {
 	var loaded int64
 	for _, tally := range counts.Profile.Tallies {
 		if tally.Space == ptx.Global && tally.Site.Op == access.Load && tally.Array != "C" {
@@ -113,10 +114,10 @@ func composeTiling(l *runner, at setup) scene {
 	if err := errors.Join(counts.err, speed.err); err != nil {
 		s.sentence = failure("The launch", err)
 	}
-	plots := charts{l.countChart("Sectors", fmt.Sprintf("%s at %d³", origin, countedSide), at, func(counts *run.Launch) bar {
+	plots := charts{l.countChart("Sectors", fmt.Sprintf("%s at %d³", origin, countedSide), at, func(counts *launch.Launch) bar {
 		return bar{value: float64(counts.Counters.GlobalLoadSectors), style: canvas.MatrixA}
 	})}
-	occupancies := l.countChart("Warps in an SM", "", at, func(counts *run.Launch) bar {
+	occupancies := l.countChart("Warps in an SM", "", at, func(counts *launch.Launch) bar {
 		return bar{value: float64(counts.Occupancy.Warps), style: canvas.Accent}
 	})
 	if l.card() != "" {
@@ -142,7 +143,7 @@ func (l *runner) tileChart(what, origin string, at setup, height func(side int) 
 	})
 }
 
-func (l *runner) countChart(what, origin string, at setup, height func(*run.Launch) bar) chart {
+func (l *runner) countChart(what, origin string, at setup, height func(*launch.Launch) bar) chart {
 	return l.tileChart(what, origin, at, func(side int) bar {
 		if counts := l.tileCounts.get(side); counts.ready {
 			return height(counts.value)
@@ -151,7 +152,7 @@ func (l *runner) countChart(what, origin string, at setup, height func(*run.Laun
 	})
 }
 
-func tileSentence(side int, counts *run.Launch) canvas.Line {
+func tileSentence(side int, counts *launch.Launch) canvas.Line {
 	remark := "."
 	switch threads := side * side; {
 	case countedSide%side != 0:

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -25,7 +25,7 @@ type kernel struct {
 
 	window    *recording // holds at; nil until the first arrives
 	lastSteps *recording // the last steps of a block, where it stores its results
-	counts    *run.Launch
+	counts    *launch.Launch
 
 	mma  *panel.MMA               // its first on Tensor Cores; may be nil
 	code map[string][]canvas.Line // highlighted, by the file's name in a position
@@ -163,17 +163,17 @@ func highlight(t *target.Target) map[string][]canvas.Line {
 	for _, source := range t.Sources {
 		code[source.Name] = widget.Highlight(source.Text)
 	}
-	if !strings.Contains(t.PTX, ".file") {
-		code[""] = widget.Highlight(t.PTX)
+	if !strings.Contains(t.PTX.Text, ".file") {
+		code[""] = widget.Highlight(t.PTX.Text)
 	}
 	return code
 }
 
 // findMMA finds the kernel's first Tensor Core multiplication, or returns nil.
-func findMMA(t *target.Target, size gemm.Size, properties device.Properties) *panel.MMA {
+func findMMA(t *target.Target, size problem.Size, properties device.Properties) *panel.MMA {
 	plan, err := t.Plan(size, properties)
 	if err != nil {
 		return nil // recording reports it
 	}
-	return panel.FindMMA(t.PTX, plan[0].Kernel)
+	return panel.FindMMA(t.PTX.Text, plan[0].Kernel)
 }

@@ -14,20 +14,21 @@ import (
 
 func TestAProgramsLaunches(t *testing.T) {
 	screentest.Slow(t)
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
-	built, err := program.Build(t.Context(), compiler, toolchain.ProgramRequest{Files: []string{"../../kernels/program/testdata/programs/tensor-cores/main.cu"}})
+	built, err := program.Build(t.Context(), compiler, toolchain.ProgramRequest{Files: []string{"../../kernels/program/testdata/programs/tensor-cores/main.cu"}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := program.Run(t.Context(), built, sim.New(card.H100()), program.Options{Keep: program.Keep{EachKernel: true}})
+	var kept []*program.Snapshot
+	_, err = program.Run(t.Context(), built, sim.New(card.H100()), program.Options{Keep: program.Keep{EachKernel: true, Into: func(s *program.Snapshot) { kept = append(kept, s) }}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var launches []watch.Options
-	for _, snapshot := range r.Snapshots {
+	for _, snapshot := range kept {
 		launches = append(launches, watch.Options{Target: snapshot.Target, Open: func(context.Context) (watch.Recorder, error) { return snapshot, nil }})
 	}
 	d := screentest.New(t, watch.NewLaunches(launches, 0))

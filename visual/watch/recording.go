@@ -4,7 +4,7 @@ import (
 	"image"
 	"slices"
 
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -44,7 +44,7 @@ func (s step) reaches(array string) bool { return s.array != nil && s.array.Name
 
 // recording is a window of one block, digested so that a frame only formats it.
 type recording struct {
-	*run.Trace
+	*launch.Trace
 	device.Window
 	steps      [][]step // by warp
 	columns    [][]int
@@ -52,7 +52,7 @@ type recording struct {
 	maxCost    map[ptx.Space]int     // the highest cost
 }
 
-func newRecording(trace *run.Trace, window device.Window) *recording {
+func newRecording(trace *launch.Trace, window device.Window) *recording {
 	r := &recording{Trace: trace, Window: window, steps: make([][]step, len(trace.Warps)), columns: panel.Align(trace.Warps)}
 	r.maxCost = map[ptx.Space]int{}
 	for w, warp := range trace.Warps {

@@ -5,11 +5,14 @@ import (
 	_ "embed"
 	"testing"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
@@ -25,15 +28,15 @@ var (
 func frozenRing(tb testing.TB, name string, iterations int) watch.Options {
 	tb.Helper()
 	like := lookUp(tb, "wgmma:64x64")
-	t := &target.Target{Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ringCompiled, Signature: like.Signature}
-	t.Plan = func(size gemm.Size, p device.Properties) ([]target.Launch, error) {
+	t := &target.Target{Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ptx.NewCode(ringCompiled), Signature: like.Signature}
+	t.Plan = func(size problem.Size, p device.Properties) ([]target.Launch, error) {
 		plan, err := like.Plan(size, p)
 		if err == nil {
 			plan[0].Kernel = name
 		}
 		return plan, err
 	}
-	return watch.Options{Target: t, Size: gemm.Size{M: 128, N: 64, K: 64 * iterations}, View: watch.FirstView(t)}
+	return watch.Options{Target: t, Size: gemm.Size{M: 128, N: 64, K: 64 * iterations}.Generic(), View: watch.FirstView(t)}
 }
 
 func TestStages(t *testing.T) {
@@ -90,13 +93,13 @@ func TestJumpToAMissingWait(t *testing.T) {
 }
 
 func TestNarrowStagesHaveALegend(t *testing.T) {
-	drive(t, watch.Options{Target: lookUp(t, "wgmma:64x64"), Size: gemm.Size{M: 64, N: 64, K: 1024}, View: watch.Stages}).Shows("12 stages", "░ copying")
+	drive(t, watch.Options{Target: lookUp(t, "wgmma:64x64"), Size: gemm.Size{M: 64, N: 64, K: 1024}.Generic(), View: watch.Stages}).Shows("12 stages", "░ copying")
 }
 
 // card claims all that a GPU can record.
 type fakeGPU struct{ *recorder }
 
-func (c fakeGPU) Trace(ctx context.Context, t *target.Target, size gemm.Size, window device.Window) (*run.Trace, error) {
+func (c fakeGPU) Trace(ctx context.Context, t *target.Target, size problem.Size, window device.Window) (*launch.Trace, error) {
 	trace, err := c.recorder.Trace(ctx, t, size, window)
 	if err == nil && window.Events == 0 {
 		trace.Origin.Card = "Pretend"

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -22,8 +22,8 @@ import (
 // Recorder is the part of a run.Machine that the screen needs.
 type Recorder interface {
 	Properties() device.Properties
-	Trace(context.Context, *target.Target, gemm.Size, device.Window) (*run.Trace, error)
-	Count(context.Context, *target.Target, gemm.Size) (*run.Launch, error)
+	Trace(context.Context, *target.Target, problem.Size, device.Window) (*launch.Trace, error)
+	Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error)
 }
 
 // Options say what to watch, and how the screen opens.
@@ -33,7 +33,7 @@ type Options struct {
 	Open   func(context.Context) (Recorder, error)
 	Target *target.Target
 	Before *target.Target // the generation to compare with; may be nil
-	Size   gemm.Size
+	Size   problem.Size
 	// Peers also stand on the roofline. They are counted when the Limits view is opened.
 	Peers []*target.Target
 
@@ -119,7 +119,7 @@ type Standalone struct{ *Screen }
 // Draw draws the title bar and the screen.
 func (s Standalone) Draw(c canvas.Canvas) {
 	title := s.checkStatus() + s.main.name()
-	if s.options.Size != (gemm.Size{}) { // a program's launch has none
+	if s.options.Size != (problem.Size{}) { // a program's launch has none
 		title += " · " + s.options.Size.String()
 	}
 	if s.main.ready() {

@@ -10,11 +10,15 @@ import (
 	"testing"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
 )
@@ -28,12 +32,12 @@ var (
 
 // frozen is one of the kernels in testdata.
 func frozen(name string) *target.Target {
-	geometry, element := target.Geometry{Grid: "ceil(N,32), ceil(M,32)", Block: "32,32"}, gemm.Float
+	geometry, element := target.Geometry{Grid: "ceil(N,32), ceil(M,32)", Block: "32,32"}, problem.Float
 	if name == "tensor" {
-		geometry, element = target.Geometry{Grid: "N/16, M/16", Block: "32"}, gemm.Half
+		geometry, element = target.Geometry{Grid: "N/16, M/16", Block: "32"}, problem.Half
 	}
 	return &target.Target{
-		Name: name, Sources: []target.Source{{Name: "kernels.cu", Text: source}}, PTX: compiled,
+		Name: name, Sources: []target.Source{{Name: "kernels.cu", Text: source}}, PTX: ptx.NewCode(compiled),
 		Signature: gemm.Course(element), Plan: geometry.Plan(name, nil),
 	}
 }
@@ -54,7 +58,7 @@ type recorder struct {
 	err     error
 }
 
-func (r *recorder) Trace(ctx context.Context, t *target.Target, size gemm.Size, window device.Window) (*run.Trace, error) {
+func (r *recorder) Trace(ctx context.Context, t *target.Target, size problem.Size, window device.Window) (*launch.Trace, error) {
 	if r.windows = append(r.windows, window); r.err != nil {
 		return nil, r.err
 	}
@@ -63,7 +67,7 @@ func (r *recorder) Trace(ctx context.Context, t *target.Target, size gemm.Size, 
 
 func open(tb testing.TB, options watch.Options) (watch.Standalone, *recorder) {
 	tb.Helper()
-	m, err := run.Open(run.Sim)
+	m, err := run.Open(launch.Sim, card.H100())
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -81,7 +85,7 @@ func drive(tb testing.TB, options watch.Options) *screentest.Driver {
 
 func TestViews(t *testing.T) {
 	for view, name := range watch.ViewNames {
-		options := watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Cube(64), View: watch.View(view)}
+		options := watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Cube(64).Generic(), View: watch.View(view)}
 		steps := slices.Repeat([]string{"right"}, 6)
 		switch options.View {
 		case watch.Stages: // see TestStages
@@ -89,7 +93,7 @@ func TestViews(t *testing.T) {
 		case watch.Fragments:
 			options.Target, steps = frozen("tensor"), nil
 		case watch.Findings:
-			options.Size = gemm.Size{M: 20, N: 32, K: 32}
+			options.Size = gemm.Size{M: 20, N: 32, K: 32}.Generic()
 		default:
 		}
 		t.Run(name, func(t *testing.T) { drive(t, options).Press(steps...).Golden() })
@@ -97,7 +101,7 @@ func TestViews(t *testing.T) {
 }
 
 func TestSteppingAndChoosing(t *testing.T) {
-	d := drive(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(64)})
+	d := drive(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(64).Generic()})
 	d.Shows("simulated", "block (0,0)  warp 0  lane 0  step 1 of 130").Press("left").Shows("step 1 of")
 	d.Press("x").Shows("32 sectors", "down a column of A")
 	d.Press("right", "right", "l", "l").Shows("lane 2 reads A[2][1]")
@@ -109,7 +113,7 @@ func TestSteppingAndChoosing(t *testing.T) {
 }
 
 func TestBarriersAndTiles(t *testing.T) {
-	d := drive(t, watch.Options{Target: frozen("tiled"), Size: gemm.Cube(64)})
+	d := drive(t, watch.Options{Target: frozen("tiled"), Size: gemm.Cube(64).Generic()})
 	d.Press("n").Shows("step 5 of", "waits at a barrier").Press("n").Shows("step 70 of").Press("N").Shows("step 5 of")
 	d.Press("x").Shows("32 wavefronts").Press("v").Shows("block writes 32×32 of C, this warp 1×32")
 	x, y := d.Find("C ─")
@@ -118,7 +122,7 @@ func TestBarriersAndTiles(t *testing.T) {
 }
 
 func TestPlayingStopsAtTheEnd(t *testing.T) {
-	d := drive(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(4)})
+	d := drive(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(4).Generic()})
 	if d.Tick() {
 		t.Error("an idle screen has a timer running")
 	}
@@ -131,7 +135,7 @@ func TestPlayingStopsAtTheEnd(t *testing.T) {
 }
 
 func TestOnlyAWindowIsRecorded(t *testing.T) {
-	screen, r := open(t, watch.Options{Target: frozen("tensor"), Size: gemm.Cube(4096)})
+	screen, r := open(t, watch.Options{Target: frozen("tensor"), Size: gemm.Cube(4096).Generic()})
 	d := screentest.New(t, screen).Shows("step 1 of 2,052")
 	for step := 1; step < 2000; step += 32 {
 		d.Shows(fmt.Sprintf("step %s of", finding.Count(step))).Press("pgdown")
@@ -149,7 +153,7 @@ func TestOnlyAWindowIsRecorded(t *testing.T) {
 }
 
 func TestCancellingAndFailing(t *testing.T) {
-	screen, r := open(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(64)})
+	screen, r := open(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(64).Generic()})
 	d := screentest.Held(t, screen).Shows("Recording one block", "esc cancel")
 	d.Press("esc").Release().Shows("cancelled").Press("enter").Shows("step 1 of")
 	d.Hold().Press("b").Shows("Recording block (1,0)").Press("esc").Release().Shows("block (0,0)")
@@ -162,8 +166,8 @@ func TestCancellingAndFailing(t *testing.T) {
 func TestJumpToFinding(t *testing.T) {
 	size := gemm.Size{M: 40, N: 32, K: 32}
 	var r *recorder
-	screen, r := open(t, watch.Options{Target: frozen("tiled"), Size: size, Check: func(ctx context.Context) ([]finding.Finding, error) {
-		report, err := r.Run(ctx, frozen("tiled"), run.Options{Size: size})
+	screen, r := open(t, watch.Options{Target: frozen("tiled"), Size: size.Generic(), Check: func(ctx context.Context) ([]finding.Finding, error) {
+		report, err := r.Run(ctx, frozen("tiled"), run.Options{Size: size.Generic()})
 		if err != nil {
 			return nil, err
 		}
@@ -176,7 +180,7 @@ func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
 	screentest.Slow(t)
 	for i, g := range builtin.Ladder() {
 		t.Run(g.Name, func(t *testing.T) {
-			options := watch.Options{Target: g.Target(), Size: gemm.Size{M: 130, N: 77, K: 53}, View: watch.FirstView(g.Target())}
+			options := watch.Options{Target: g.Target(), Size: gemm.Size{M: 130, N: 77, K: 53}.Generic(), View: watch.FirstView(g.Target())}
 			options.Before, _ = builtin.Lookup(g.BuildsOn)
 			drive(t, options).Shows(" 1 of").Monkey(uint64(i), 100) //nolint:gosec // not negative
 		})
@@ -186,7 +190,7 @@ func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
 func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 	screentest.Slow(t)
 	for _, g := range builtin.Ladder() {
-		d := drive(t, watch.Options{Target: g.Target(), Size: gemm.Size{M: 32, N: 32, K: 4}})
+		d := drive(t, watch.Options{Target: g.Target(), Size: gemm.Size{M: 32, N: 32, K: 4}.Generic()})
 		for range 16 {
 			if rows := strings.Split(d.Press("s").Text(), "\n"); strings.Contains(rows[22], "…") {
 				t.Errorf("%s:\n%s\n%s", g.Name, rows[21], rows[22])
@@ -196,18 +200,18 @@ func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 }
 
 func TestPeersStandOnTheRoofline(t *testing.T) {
-	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns")}, Size: gemm.Cube(64), View: watch.Limits}
+	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns")}, Size: gemm.Cube(64).Generic(), View: watch.Limits}
 	drive(t, options).Resize(120, 40).Shows(" columns", "○ not timed", "roofs, estimated", "5.33 FLOP per byte", "FP32 peak").Lacks("Fragments")
 }
 
 func TestRefusedLaunch(t *testing.T) {
 	oversized := frozen("tiled")
 	oversized.Plan = target.Geometry{Grid: "1", Block: "110,110"}.Plan("tiled", nil)
-	drive(t, watch.Options{Target: oversized, Size: gemm.Cube(64)}).Shows("12,100").Monkey(1, 100)
+	drive(t, watch.Options{Target: oversized, Size: gemm.Cube(64).Generic()}).Shows("12,100").Monkey(1, 100)
 }
 
 func TestFaultyKernelSurvivesAnyInput(t *testing.T) {
-	drive(t, watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Size{M: 40, N: 33, K: 400}}).Monkey(1, 400)
+	drive(t, watch.Options{Target: frozen("tiled"), Before: frozen("columns"), Size: gemm.Size{M: 40, N: 33, K: 400}.Generic()}).Monkey(1, 400)
 }
 
 // BenchmarkKey is the time from a key to the terminal's bytes. The target is 16 ms.
@@ -219,7 +223,7 @@ func BenchmarkKey(b *testing.B) {
 			}
 			b.Run(kernel+"/"+name, func(b *testing.B) {
 				screen, _ := open(b, watch.Options{
-					Target: lookUp(b, kernel), Before: lookUp(b, "naive"), Size: gemm.Cube(256), View: watch.View(view),
+					Target: lookUp(b, kernel), Before: lookUp(b, "naive"), Size: gemm.Cube(256).Generic(), View: watch.View(view),
 				})
 				screentest.New(b, screen).Press(slices.Repeat([]string{"pgdown"}, 15)...) // well into the loop
 				screentest.BenchmarkKeys(b, screen, "right", "w", "left", "l")
@@ -233,7 +237,7 @@ func BenchmarkOpenStages(b *testing.B) {
 	for _, name := range []string{"wgmma", "split-fp32"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				screen, _ := open(b, watch.Options{Target: lookUp(b, name), Size: gemm.Cube(4096), View: watch.Stages})
+				screen, _ := open(b, watch.Options{Target: lookUp(b, name), Size: gemm.Cube(4096).Generic(), View: watch.Stages})
 				screentest.Held(b, screen).Until("event 1 of")
 			}
 		})
@@ -242,11 +246,11 @@ func BenchmarkOpenStages(b *testing.B) {
 
 // BenchmarkOpen is the time to the first picture. The target is 300 ms at any size.
 func BenchmarkOpen(b *testing.B) {
-	for _, g := range builtin.ShortPath() {
+	for _, g := range builtin.Ladder()[:3] {
 		for _, side := range []int{64, 4096} {
 			b.Run(fmt.Sprint(g.Name, "/", side), func(b *testing.B) {
 				for b.Loop() {
-					screen, _ := open(b, watch.Options{Target: g.Target(), Size: gemm.Cube(side)})
+					screen, _ := open(b, watch.Options{Target: g.Target(), Size: gemm.Cube(side).Generic()})
 					screentest.Held(b, screen).Until("step 1 of")
 				}
 			})

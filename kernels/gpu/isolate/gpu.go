@@ -13,6 +13,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 var gpuService = Register(Service{
@@ -167,9 +168,9 @@ type module struct {
 	index int
 }
 
-func (r *remote) Load(ptx string) (device.Module, error) {
+func (r *remote) Load(code *ptx.Code) (device.Module, error) {
 	m := &module{remote: r}
-	if err := r.call("Load", ptx, &m.index); err != nil {
+	if err := r.call("Load", code.Text, &m.index); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -272,8 +273,8 @@ func (s *server) EncodeTensorMap(m device.TensorMap, encoded *[]byte) (err error
 	return EncodeError(err)
 }
 
-func (s *server) Load(ptx string, index *int) error {
-	loaded, err := s.device.Load(ptx)
+func (s *server) Load(text string, index *int) error {
+	loaded, err := s.device.Load(ptx.NewCode(text))
 	*index, s.modules = len(s.modules), append(s.modules, loaded)
 	return EncodeError(err)
 }

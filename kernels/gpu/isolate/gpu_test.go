@@ -11,6 +11,7 @@ import (
 	"warpstep/kernels/gpu/isolate"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 const realKernels = header + `
@@ -57,7 +58,7 @@ func TestGPUOutlivesBadKernels(t *testing.T) {
 		t.Run(c.kernel, func(t *testing.T) {
 			launch := launchOf(c.kernel)
 			launch.Count = c.count
-			result := must(must(openReal(t, time.Second).Load(realKernels)).Launch(t.Context(), launch))
+			result := must(must(openReal(t, time.Second).Load(ptx.NewCode(realKernels))).Launch(t.Context(), launch))
 			if !result.Stopped || result.Findings[0].Kind != c.kind {
 				t.Errorf("got %+v, want a finding of kind %s", result, c.kind)
 			}
@@ -65,7 +66,7 @@ func TestGPUOutlivesBadKernels(t *testing.T) {
 	}
 	launch := launchOf("sound")
 	launch.Trace = &device.Window{Steps: 5}
-	trace := must(must(openReal(t, time.Minute).Load(realKernels)).Launch(t.Context(), launch)).Trace
+	trace := must(must(openReal(t, time.Minute).Load(ptx.NewCode(realKernels))).Launch(t.Context(), launch)).Trace
 	if a := trace.Warps[0].Accesses; len(a) != 1 || a[0].Addr[0] != trace.Arrays[0].Base+4 {
 		t.Errorf("got %+v", trace)
 	}

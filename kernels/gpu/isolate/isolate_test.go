@@ -23,6 +23,7 @@ import (
 	"warpstep/kernels/gpu/isolate"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 func TestMain(m *testing.M) {
@@ -58,7 +59,7 @@ func open(t *testing.T, limit time.Duration) (gpu.Device, device.Module) {
 	for _, name := range []string{"idle", "fault", "endless", "crash", "print"} {
 		text = fmt.Appendf(text, ".entry %s() { ret; }\n", name)
 	}
-	return dev, must(dev.Load(string(text)))
+	return dev, must(dev.Load(ptx.NewCode(string(text))))
 }
 
 func wantError(t *testing.T, err, sentinel error, words string) {
@@ -109,7 +110,7 @@ func TestLoadSaysWhyNot(t *testing.T) {
 		{".version 8.4\n.target sm_70a\n", gpu.ErrWrongCard, "7.0 exactly"},
 		{"", gpu.ErrBadPTX, "line 1: missing .version"},
 	} {
-		_, err := dev.Load(c.text)
+		_, err := dev.Load(ptx.NewCode(c.text))
 		wantError(t, err, c.sentinel, c.words)
 	}
 }

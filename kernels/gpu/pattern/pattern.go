@@ -91,7 +91,7 @@ type Meter struct {
 
 // NewMeter loads the kernel, and takes memory on the device until it is closed.
 func NewMeter(dev gpu.Device) (*Meter, error) {
-	module, err := dev.Load(kernelPTX)
+	module, err := dev.Load(ptx.NewCode(kernelPTX))
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestKernelMakesTheRequestsThatItIsCreditedWith(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev device.Device) {
 		t.Helper()
 		const memoryBytes = 1 << 20
-		module, err := dev.Load(kernelPTX)
+		module, err := dev.Load(ptx.NewCode(kernelPTX))
 		check(t, err)
 		memory, err := dev.Alloc(device.Buffer{Name: "memory", Bytes: memoryBytes})
 		check(t, err)

@@ -29,7 +29,7 @@ type Prober struct {
 
 	device   device.Device
 	original device.Module
-	text     string
+	code     *ptx.Code
 	copies   map[copyKey]*probed
 }
 
@@ -55,8 +55,8 @@ type variable struct {
 }
 
 // New returns a prober for a module that the device has loaded from the text.
-func New(dev device.Device, original device.Module, text string) *Prober {
-	return &Prober{Budget: 1 << 30 / recordBytes, device: dev, original: original, text: text, copies: map[copyKey]*probed{}}
+func New(dev device.Device, original device.Module, code *ptx.Code) *Prober {
+	return &Prober{Budget: 1 << 30 / recordBytes, device: dev, original: original, code: code, copies: map[copyKey]*probed{}}
 }
 
 // Close unloads the probed copies.
@@ -100,11 +100,11 @@ func (p *Prober) copyFor(launch device.Launch) (*probed, error) {
 	if loaded := p.copies[key]; loaded != nil {
 		return loaded, nil
 	}
-	module, kernel, text, err := instrument(p.text, key)
+	module, kernel, text, err := instrument(p.code, key)
 	if err != nil {
 		return nil, unsupported(err)
 	}
-	loaded, err := p.device.Load(text)
+	loaded, err := p.device.Load(ptx.NewCode(text))
 	if err != nil {
 		return nil, fmt.Errorf("loading the probed kernel: %w", err)
 	}
@@ -112,8 +112,8 @@ func (p *Prober) copyFor(launch device.Launch) (*probed, error) {
 	return p.copies[key], nil
 }
 
-func instrument(text string, key copyKey) (module *ptx.Module, kernel *lower.Kernel, probed string, err error) {
-	if module, err = ptx.Parse(text); err != nil {
+func instrument(code *ptx.Code, key copyKey) (module *ptx.Module, kernel *lower.Kernel, probed string, err error) {
+	if module, err = code.Parse(); err != nil {
 		return nil, nil, "", err
 	}
 	index := slices.IndexFunc(module.Functions, func(f *ptx.Function) bool { return f.Name == key.kernel && f.Defined })

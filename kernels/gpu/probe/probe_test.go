@@ -12,6 +12,7 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
@@ -94,9 +95,9 @@ func TestHopperVariantsAgreeWithTheSimulator(t *testing.T) {
 	small.SMs = 2
 	for _, name := range []string{"wgmma", "split-fp32"} {
 		built, _ := builtin.Lookup(name)
-		for _, v := range built.Variants(size, small) {
+		for _, v := range built.Variants(size.Generic(), small) {
 			t.Run(name+":"+v.Name, func(t *testing.T) {
-				built.Plan = func(gemm.Size, device.Properties) ([]target.Launch, error) { return v.Launches, nil }
+				built.Plan = func(problem.Size, device.Properties) ([]target.Launch, error) { return v.Launches, nil }
 				compareBuiltin(t, devicetest.GPU(t), built, size)
 			})
 		}
@@ -108,7 +109,7 @@ func compareBuiltin(t *testing.T, dev device.Device, built *target.Target, size 
 	got, want := lookUp(t, dev, built, size), lookUp(t, devicetest.Simulator(t), built, size)
 	sameLines(t, "profile", profileLines(got.count(t).Profile), profileLines(want.count(t).Profile))
 	// The order in which a Tensor Core adds is not specified.
-	if built.Signature.Element(gemm.A) != gemm.Half && !bytes.Equal(got.result(), want.result()) {
+	if built.Signature.Element(gemm.A) != problem.Half && !bytes.Equal(got.result(), want.result()) {
 		t.Error("C differs")
 	}
 	last := want.launch.Grid.Count() - 1
@@ -215,7 +216,7 @@ func TestSamplesToFitTheBudget(t *testing.T) {
 
 func TestLargeLaunchIsSampled(t *testing.T) {
 	dev := devicetest.GPU(t)
-	for _, g := range builtin.ShortPath() {
+	for _, g := range builtin.Ladder()[:3] {
 		size := gemm.Size{M: 4096, N: 4096, K: 512}
 		got, want := lookUp(t, dev, g.Target(), size), lookUp(t, devicetest.Simulator(t), g.Target(), size)
 		profile := got.count(t).Profile
@@ -227,7 +228,7 @@ func TestLargeLaunchIsSampled(t *testing.T) {
 // BenchmarkProbe times what a screen waits for, once the driver has the probed kernel.
 func BenchmarkProbe(b *testing.B) {
 	dev := devicetest.GPU(b)
-	for _, g := range builtin.ShortPath() {
+	for _, g := range builtin.Ladder()[:3] {
 		for _, side := range []int{256, 4096} {
 			w := lookUp(b, dev, g.Target(), gemm.Cube(side))
 			w.count(b)

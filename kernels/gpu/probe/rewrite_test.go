@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"testing"
 	"unsafe"
+
+	"warpstep/sim/ptx"
 )
 
 //go:generate nvcc -ptx -arch=sm_80 -o testdata/styles.ptx testdata/styles.cu
@@ -70,7 +72,7 @@ func probedText(t *testing.T, file, name string, threads int) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _, probed, err := instrument(string(text), copyKey{name, threads})
+	_, _, probed, err := instrument(ptx.NewCode(string(text)), copyKey{name, threads})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"warpstep/kernels/gpu/probe"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
@@ -49,9 +50,9 @@ func (d *probedSimulator) Alloc(b device.Buffer) (device.Ptr, error) {
 	return at, err
 }
 
-func (d *probedSimulator) Load(text string) (device.Module, error) {
-	original, err := d.Device.Load(text)
-	prober := probe.New(d.Device, original, text)
+func (d *probedSimulator) Load(code *ptx.Code) (device.Module, error) {
+	original, err := d.Device.Load(code)
+	prober := probe.New(d.Device, original, code)
 	prober.Budget = d.budget
 	return probedModule{original, prober, d.arrays}, err
 }
@@ -117,13 +118,13 @@ func (w workload) result() []byte {
 
 func lookUp(tb testing.TB, dev device.Device, built *target.Target, size gemm.Size) workload {
 	tb.Helper()
-	operands := must(gemm.Random(size, built.Signature, 1).Place(dev))
+	operands := must(gemm.Problem.Instance(size.Generic(), built.Signature, problem.Random, 1).Place(dev))
 	check(operands.Upload(tb.Context()))
-	bound := must(target.Bind(must(built.Plan(size, card.H100().Properties)), dev, operands))
+	bound := must(target.Bind(must(built.Plan(size.Generic(), card.H100().Properties)), dev, operands))
 	check(bound.ZeroScratch())
 	return workload{
 		dev, must(dev.Load(built.PTX)), bound.Calls[0],
-		operands.Pointer(gemm.C), size.M * size.N * built.Signature.Element(gemm.C).Bytes(),
+		operands.Array(gemm.C).At, size.M * size.N * built.Signature.Element(gemm.C).Bytes(),
 		func() error { return errors.Join(bound.Free(), operands.Free()) },
 	}
 }
@@ -150,6 +151,6 @@ func (s style) on(dev device.Device) workload {
 		w.launch.Args = append(w.launch.Args, le.AppendUint64(nil, uint64(w.output)))
 	}
 	w.launch.Args = append(w.launch.Args, le.AppendUint32(nil, 1001))
-	w.module = must(dev.Load(string(must(os.ReadFile("testdata/styles.ptx")))))
+	w.module = must(dev.Load(ptx.NewCode(string(must(os.ReadFile("testdata/styles.ptx"))))))
 	return w
 }

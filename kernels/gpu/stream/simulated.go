@@ -29,7 +29,9 @@ type simulated struct {
 }
 
 // Simulate returns a new simulator with streams. Its kernels stop with the context.
-func Simulate(ctx context.Context) Device { return &simulated{Device: sim.New(card.H100()), ctx: ctx} }
+func Simulate(ctx context.Context, c card.Profile) Device {
+	return &simulated{Device: sim.New(c), ctx: ctx}
+}
 
 func (d *simulated) Pin(bytes int) ([]byte, error) { return make([]byte, bytes), nil }
 

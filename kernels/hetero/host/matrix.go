@@ -5,18 +5,18 @@ package host
 import (
 	"unsafe"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 )
 
 // Real is the type of an element.
 type Real interface{ float32 | float64 }
 
 // Element is gemm's name for the type.
-func Element[T Real]() gemm.Element {
+func Element[T Real]() problem.Element {
 	if unsafe.Sizeof(T(0)) == 8 {
-		return gemm.Double
+		return problem.Double
 	}
-	return gemm.Float
+	return problem.Float
 }
 
 // Epsilon is the distance from 1 to the next number of the type.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"warpstep/kernels/internal/parallel"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
@@ -27,6 +28,11 @@ func Shape[T Real](size gemm.Size) (p Product[T]) {
 
 // Size is the product's M, N and K.
 func (p Product[T]) Size() gemm.Size { return gemm.Size{M: p.C.Rows, N: p.C.Columns, K: p.A.Columns} }
+
+// On describes the product with dense matrices at these addresses of a device.
+func (p Product[T]) On(signature problem.Signature, a, b, c device.Ptr) *problem.Operands {
+	return gemm.Over(p.Size(), signature, float64(p.Alpha), float64(p.Beta), a, b, c)
+}
 
 // Block is the product that gives a block of C.
 func (p Product[T]) Block(row, column, rows, columns int) Product[T] {
@@ -47,7 +53,7 @@ var ErrWrong = errors.New("wrong result")
 // whatever reads past the end of a row spoils the result.
 type Problem[T Real] struct {
 	Product[T]
-	operands *gemm.Operands
+	operands *problem.Operands
 	used     bool // C may no longer be as it started
 }
 
@@ -56,19 +62,19 @@ const seed = 1
 // NewProblem makes exact inputs, with so many unused elements after each row.
 func NewProblem[T Real](ctx context.Context, size gemm.Size, padding int, allocate Allocator) (*Problem[T], error) {
 	m := &memory[T]{padding: padding, allocate: allocate}
-	exact := gemm.Exact(size, gemm.Course(Element[T]()), seed)
+	exact := gemm.Problem.Instance(size.Generic(), gemm.Course(Element[T]()), problem.Exact, seed)
 	operands, err := exact.Place(m)
 	if err != nil {
 		return nil, err
 	}
-	product := Product[T]{T(exact.Alpha), T(exact.Beta), m.matrices[0], m.matrices[1], m.matrices[2]}
+	product := Product[T]{T(exact.Scalar(gemm.Alpha)), T(exact.Scalar(gemm.Beta)), m.matrices[0], m.matrices[1], m.matrices[2]}
 	return &Problem[T]{Product: product, operands: operands}, operands.Upload(ctx)
 }
 
 // Randomize changes to the inputs that timings use, in the same memory.
 func (p *Problem[T]) Randomize(ctx context.Context) error {
-	random := gemm.Random(p.Size(), p.operands.Signature, seed)
-	p.operands.Problem, p.Alpha, p.Beta, p.used = random, T(random.Alpha), T(random.Beta), true
+	random := gemm.Problem.Instance(p.Size().Generic(), p.operands.Signature, problem.Random, seed)
+	p.operands.Instance, p.Alpha, p.Beta, p.used = random, T(random.Scalar(gemm.Alpha)), T(random.Scalar(gemm.Beta)), true
 	return p.operands.Upload(ctx)
 }
 
@@ -100,7 +106,7 @@ func (p *Problem[T]) Verify(ctx context.Context, name string, multiply func() er
 
 func (m Matrix[T]) padding(row int) []T { return m.Data[row*m.Stride:][m.Columns:m.Stride] }
 
-// memory is a gemm.Memory. An address is a matrix's number, above the offset that
+// memory is a problem.Allocator. An address is a matrix's number, above the offset that
 // an element would have without padding.
 type memory[T Real] struct {
 	padding  int

@@ -101,7 +101,7 @@ func (t *Node[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err 
 // queue starts the GPU's share. It gives the events around its four steps.
 func (t *Node[T]) queue(p host.Product[T]) ([]stream.Event, error) {
 	s, a, b, c := t.stream, t.abc[0], t.abc[1], t.abc[2]
-	launch, err := t.target.Direct(t.device, p.Size(), float64(p.Alpha), float64(p.Beta), a, b, c)
+	launch, err := t.target.Direct(t.device, p.On(t.target.Signature, a, b, c))
 	if err != nil {
 		return nil, err
 	}

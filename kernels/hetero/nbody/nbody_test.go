@@ -8,13 +8,14 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/sim/card"
 )
 
 // take takes the step on two simulators, in slices that divide nothing.
 func take[T host.Real](t *testing.T, s *Step[T]) error {
 	t.Helper()
 	plan := pipeline.Plan{Size: s.Size(), Slice: pipeline.Extent{M: 131, N: 1, K: 149}}
-	p, err := pipeline.Open(s, plan, 2, stream.Simulate(t.Context()), stream.Simulate(t.Context()))
+	p, err := pipeline.Open(s, plan, 2, stream.Simulate(t.Context(), card.H100()), stream.Simulate(t.Context(), card.H100()))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (g GEMM[T]) Size() Extent { return Extent(g.Product.Size()) }
 func (GEMM[T]) Operations() int { return 2 }
 
 // PTX implements Work.
-func (g GEMM[T]) PTX() string { return g.Target.PTX }
+func (g GEMM[T]) PTX() string { return g.Target.PTX.Text }
 
 // Bytes implements Work. The input is a block of A, and then one of B.
 func (g GEMM[T]) Bytes(s Extent) (input, output int) {
@@ -53,11 +53,11 @@ func pack[T host.Real](into []byte, block host.Matrix[T]) {
 
 // Kernel implements Work.
 func (g GEMM[T]) Kernel(d device.Device, s Slice, input, output device.Ptr) (device.Launch, error) {
-	beta := 1.0
-	if s.First() {
-		beta = 0
+	p := g.slice(s)
+	if p.Alpha, p.Beta = g.Alpha, 1; s.First() {
+		p.Beta = 0
 	}
-	return g.Target.Direct(d, g.slice(s).Size(), float64(g.Alpha), beta, input, input+device.Ptr(g.offsetOfB(s.Size)), output)
+	return g.Target.Direct(d, p.On(g.Target.Signature, input, input+device.Ptr(g.offsetOfB(s.Size)), output))
 }
 
 // Deserialize implements Work.

@@ -10,6 +10,7 @@ import (
 
 	"warpstep/kernels/gpu/stream"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // Pipeline is a plan with its buffers in place.
@@ -48,7 +49,7 @@ func Open(w Work, plan Plan, buffers int, devices ...stream.Device) (*Pipeline, 
 }
 
 func (s *worker) open(w Work, plan Plan, buffers int) (err error) {
-	if s.module, err = s.Load(w.PTX()); err != nil {
+	if s.module, err = s.Load(ptx.NewCode(w.PTX())); err != nil {
 		return err
 	}
 	if s.memory, err = s.Alloc(device.Buffer{Name: "the pipeline", Bytes: plan.DeviceBytes(w, buffers)}); err != nil {

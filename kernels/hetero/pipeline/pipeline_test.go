@@ -61,7 +61,7 @@ func TestTwoDevices(t *testing.T) {
 func twoDevices(t *testing.T, plan Plan, buffers int) {
 	t.Helper()
 	problem, work := product(t, plan.Size)
-	devices := [2]metered{{Device: stream.Simulate(t.Context())}, {Device: stream.Simulate(t.Context())}}
+	devices := [2]metered{{Device: stream.Simulate(t.Context(), card.H100())}, {Device: stream.Simulate(t.Context(), card.H100())}}
 	p, err := Open(work, plan, buffers, &devices[0], &devices[1])
 	check(t, err)
 	var timeline *Timeline
@@ -127,7 +127,7 @@ func (s stray) Kernel(d device.Device, slice Slice, input, output device.Ptr) (d
 func TestAFailureEndsTheRun(t *testing.T) {
 	_, work := product(t, cube(32))
 	run := func(ctx context.Context, w Work) error {
-		p, err := Open(w, Plan{w.Size(), cube(8)}, 2, stream.Simulate(t.Context()), stream.Simulate(t.Context()))
+		p, err := Open(w, Plan{w.Size(), cube(8)}, 2, stream.Simulate(t.Context(), card.H100()), stream.Simulate(t.Context(), card.H100()))
 		check(t, err)
 		_, err = p.Run(ctx)
 		return errors.Join(err, p.Close())

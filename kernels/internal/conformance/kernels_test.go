@@ -51,7 +51,7 @@ func digest(t *testing.T, name string) string {
 
 func compiled(t *testing.T, name string) string {
 	t.Helper()
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil && !*record {
 		t.Skip(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"warpstep/kernels/gpu"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 var record = flag.Bool("record", false, "replace the recordings with this machine's GPU's results")
@@ -103,7 +104,7 @@ func launch(t *testing.T, dev device.Device, module device.Module, l device.Laun
 
 func load(t *testing.T, dev device.Device, text string) device.Module {
 	t.Helper()
-	module, err := dev.Load(text)
+	module, err := dev.Load(ptx.NewCode(text))
 	check(t, err)
 	t.Cleanup(func() { check(t, module.Close()) })
 	return module

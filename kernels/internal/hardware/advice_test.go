@@ -164,7 +164,7 @@ var adviceCases = []struct {
 
 func build(t *testing.T, source string) string {
 	t.Helper()
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/internal/devicetest"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -77,7 +77,7 @@ func launchInstructions(t *testing.T, d device.Device, rows []row) *device.Resul
 	text := fmt.Sprintf(instructionsHead, len(offsets), strings.Join(offsets, ",")) + body.String() + instructionsTail
 	return run(t, d, text, device.Launch{
 		Kernel: "instructions", Grid: device.Dim3{X: 1, Y: 1, Z: 1}, Block: device.Dim3{X: access.WarpSize, Y: 1, Z: 1},
-		Args: [][]byte{pointer(upload(t, d, "memory", make([]byte, 1<<16))), encode(gemm.Int, 1)},
+		Args: [][]byte{pointer(upload(t, d, "memory", make([]byte, 1<<16))), encode(problem.Int, 1)},
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"warpstep/sim/card"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -17,14 +18,14 @@ import (
 
 const countersFile = "counters.tsv"
 
-var elements = map[string]gemm.Element{"float": gemm.Float, "double": gemm.Double, "half": gemm.Half, "int": gemm.Int}
+var elements = map[string]problem.Element{"float": problem.Float, "double": problem.Double, "half": problem.Half, "int": problem.Int}
 
 // workload is a row of the counters' table, ready to launch.
 type workload struct {
 	device.Launch
 	ptx    string
 	size   gemm.Size
-	inputs gemm.Element
+	inputs problem.Element
 }
 
 // workloadOf launches the given PTX or, if that is empty, the row's own. A row
@@ -35,9 +36,9 @@ func workloadOf(t *testing.T, r row, text string) workload {
 	check(t, err)
 	w := workload{ptx: text, size: size, inputs: elements[r["inputs"]]}
 	if builtin, ok := builtin.Lookup(r["kernel"]); ok && r["grid"] == "-" {
-		plan, err := builtin.Plan(size, card.H100().Properties)
+		plan, err := builtin.Plan(size.Generic(), card.H100().Properties)
 		check(t, err)
-		w.ptx, w.Kernel, w.Grid, w.Block, w.SharedBytes = builtin.PTX, plan[0].Kernel, plan[0].Grid, plan[0].Block, plan[0].SharedBytes
+		w.ptx, w.Kernel, w.Grid, w.Block, w.SharedBytes = builtin.PTX.Text, plan[0].Kernel, plan[0].Grid, plan[0].Block, plan[0].SharedBytes
 		return w
 	}
 	if text == "" {
@@ -57,8 +58,8 @@ func (w workload) run(t *testing.T, d device.Device) (result *device.Result, has
 	t.Helper()
 	in, size := w.inputs, w.size
 	out := in
-	if in == gemm.Half {
-		out = gemm.Float
+	if in == problem.Half {
+		out = problem.Float
 	}
 	alpha, beta := 1.5, 0.75
 	if out.Integer() {
@@ -69,7 +70,7 @@ func (w workload) run(t *testing.T, d device.Device) (result *device.Result, has
 	bytesOfC := noise(out, size.M*size.N, 3)
 	c := upload(t, d, "C", bytesOfC)
 	w.Args = [][]byte{
-		encode(gemm.Int, float64(size.M)), encode(gemm.Int, float64(size.N)), encode(gemm.Int, float64(size.K)),
+		encode(problem.Int, float64(size.M)), encode(problem.Int, float64(size.N)), encode(problem.Int, float64(size.K)),
 		encode(out, alpha), pointer(a), pointer(b), encode(out, beta), pointer(c),
 	}
 	result = run(t, d, w.ptx, w.Launch)
@@ -81,7 +82,7 @@ func (w workload) run(t *testing.T, d device.Device) (result *device.Result, has
 
 func run(t *testing.T, d device.Device, text string, launch device.Launch) *device.Result {
 	t.Helper()
-	module, err := d.Load(text)
+	module, err := d.Load(ptx.NewCode(text))
 	check(t, err)
 	defer module.Close()
 	result, err := module.Launch(t.Context(), launch)
@@ -93,7 +94,7 @@ func run(t *testing.T, d device.Device, text string, launch device.Launch) *devi
 }
 
 // noise is uniform in [-1, 1), or for integers in (-256, 256).
-func noise(element gemm.Element, count int, seed uint32) []byte {
+func noise(element problem.Element, count int, seed uint32) []byte {
 	values := make([]float64, count)
 	for i := range values {
 		seed = seed*1664525 + 1013904223
@@ -104,7 +105,7 @@ func noise(element gemm.Element, count int, seed uint32) []byte {
 	return encode(element, values...)
 }
 
-func encode(element gemm.Element, values ...float64) []byte {
+func encode(element problem.Element, values ...float64) []byte {
 	encoded := make([]byte, len(values)*element.Bytes())
 	element.Encode(encoded, values)
 	return encoded

@@ -10,6 +10,7 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -39,7 +40,7 @@ var ringMistakes = map[string]struct {
 }
 
 func TestRingMistakes(t *testing.T) {
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}
@@ -72,14 +73,14 @@ func TestRingMistakes(t *testing.T) {
 func goRound(t *testing.T, plan target.Plan, text string) []finding.Finding {
 	t.Helper()
 	dev, size := devicetest.Simulator(t), gemm.Size{M: 64, N: 64, K: 3 * 12 * 64}
-	operands, err := gemm.Exact(size, gemm.Course(gemm.Half), 1).Place(dev)
+	operands, err := gemm.Problem.Instance(size.Generic(), gemm.Course(problem.Half), problem.Exact, 1).Place(dev)
 	must(t, err)
 	must(t, operands.Upload(t.Context()))
-	launches, err := plan(size, dev.Properties())
+	launches, err := plan(size.Generic(), dev.Properties())
 	must(t, err)
 	bound, err := target.Bind(launches, dev, operands)
 	must(t, err)
-	module, err := dev.Load(text)
+	module, err := dev.Load(ptx.NewCode(text))
 	must(t, err)
 	result, err := module.Launch(t.Context(), bound.Calls[0])
 	must(t, err)

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"warpstep/sim/card"
+	"warpstep/sim/ptx"
 
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -76,10 +77,10 @@ type outcome struct {
 
 const arrayBytes = 4 * 4096
 
-func (k *kernel) run(t *testing.T, dev device.Device, ptx string, cores int) *outcome {
+func (k *kernel) run(t *testing.T, dev device.Device, text string, cores int) *outcome {
 	t.Helper()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-	module, err := dev.Load(ptx)
+	module, err := dev.Load(ptx.NewCode(text))
 	must(t, err)
 	return k.launch(t, dev, module)
 }
@@ -114,9 +115,9 @@ func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *
 	return o
 }
 
-func (k *kernel) check(t *testing.T, ptx string) {
+func (k *kernel) check(t *testing.T, text string) {
 	t.Helper()
-	got := k.run(t, sim.New(card.H100()), ptx, 4)
+	got := k.run(t, sim.New(card.H100()), text, 4)
 	switch {
 	case k.want == "" && len(got.Findings) == 0:
 	case len(got.Findings) == 0:
@@ -127,21 +128,21 @@ func (k *kernel) check(t *testing.T, ptx string) {
 			t.Errorf("got %s on line %d: %s %s\nwant %q on line %d: %v", f.Kind, f.Line, f.Message, f.Fix, k.want, k.wantLine, k.wantText)
 		}
 	}
-	if alone := k.run(t, sim.New(card.H100()), ptx, 1); !reflect.DeepEqual(got, alone) {
+	if alone := k.run(t, sim.New(card.H100()), text, 1); !reflect.DeepEqual(got, alone) {
 		t.Errorf("four cores gave\n%+v\nand one\n%+v", got.Result, alone.Result)
 	}
 	// The plain path spends its budget sooner, and so stops at another step.
 	if slices.ContainsFunc(got.Findings, func(f finding.Finding) bool { return f.Kind == finding.Limit }) {
 		return
 	}
-	if plain := k.run(t, sim.NewReference(card.H100()), ptx, 1); !reflect.DeepEqual(got, plain) {
+	if plain := k.run(t, sim.NewReference(card.H100()), text, 1); !reflect.DeepEqual(got, plain) {
 		t.Errorf("the fast path gave\n%+v\nand the plain one\n%+v", got.Result, plain.Result)
 	}
 }
 
 func ptxOf(t *testing.T, file string) string {
 	t.Helper()
-	compiler, err := toolchain.Find(t.Context())
+	compiler, err := toolchain.Choice("").Find(t.Context())
 	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}
@@ -158,12 +159,12 @@ func TestKernels(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.cu")
 	must(t, err)
 	for _, file := range files {
-		ptx := ptxOf(t, file)
+		text := ptxOf(t, file)
 		for name, k := range kernelsIn(t, file) {
 			if right := filepath.Base(file) == "right.cu"; right != (k.want == "") {
 				t.Errorf("%s is in the wrong file, or lacks its want comment", name)
 			}
-			t.Run(name, func(t *testing.T) { k.check(t, ptx) })
+			t.Run(name, func(t *testing.T) { k.check(t, text) })
 		}
 	}
 }

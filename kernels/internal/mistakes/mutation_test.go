@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"warpstep/sim/card"
+	"warpstep/sim/ptx"
 
 	"warpstep/sim"
 	"warpstep/sim/device"
@@ -65,14 +66,14 @@ type simulators struct {
 	modules []device.Module
 }
 
-func newSimulators(t *testing.T, ptx string) (s simulators) {
+func newSimulators(t *testing.T, text string) (s simulators) {
 	t.Helper()
 	s.devices = []device.Device{sim.New(card.H100()), sim.NewReordered(card.H100(), sim.Reverse)}
 	for seed := range uint64(2) {
 		s.devices = append(s.devices, sim.NewReordered(card.H100(), rand.New(rand.NewPCG(seed, 1)).Perm))
 	}
 	for _, dev := range s.devices {
-		module, err := dev.Load(ptx)
+		module, err := dev.Load(ptx.NewCode(text))
 		must(t, err)
 		s.modules = append(s.modules, module)
 	}

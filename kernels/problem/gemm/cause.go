@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"warpstep/kernels/problem"
 )
 
 // cause is an explanation that reproduces the wrong values.
@@ -22,7 +24,7 @@ func (r region) witnesses() []witness {
 	picked := make([]witness, count)
 	for n := range picked {
 		first, end := n*len(r.indices)/count, (n+1)*len(r.indices)/count
-		i := r.indices[first+int(r.rowKey(Array, n)%uint64(end-first))]
+		i := r.indices[first+int(r.rowKey(problem.Other, n)%uint64(end-first))]
 		w := witness{cell: r.cell(i), got: r.got[i], sum: r.sum[i], old: r.old[i]}
 		for k := range r.Size.K {
 			w.a, w.b = append(w.a, r.At(A, w.row, k)), append(w.b, r.At(B, k, w.column))
@@ -34,7 +36,7 @@ func (r region) witnesses() []witness {
 
 // inquiry tests explanations against the witnesses.
 type inquiry struct {
-	*Problem
+	*inputs
 	witnesses []witness
 	beta      float64
 }
@@ -52,7 +54,7 @@ func (r region) cause() (found cause, slip bool) {
 		{inquiry.terms, true}, {inquiry.tiles, true}, {inquiry.precision, true},
 	} {
 		for _, beta := range r.betas() {
-			if found := test.find(inquiry{r.Problem, witnesses, beta}); found != (cause{}) {
+			if found := test.find(inquiry{r.inputs, witnesses, beta}); found != (cause{}) {
 				return found, test.slip
 			}
 		}
@@ -179,7 +181,7 @@ func (q inquiry) precision() cause {
 				return cause{"Precision is lost: each product is rounded to " + narrow.name + ".", "Convert both factors to the sum's type before multiplying them."}
 			}
 		}
-		if narrow.bits < q.Signature.Element(C).precision() && q.all(func(w witness) bool {
+		if narrow.bits < q.Signature.Element(C).Precision() && q.all(func(w witness) bool {
 			sum := q.summed(w)
 			short := sum == shorten(sum, narrow.bits, math.Trunc) || w.got == shorten(w.got, narrow.bits, math.Trunc)
 			return short && math.Abs(sum-w.sum) <= math.Ldexp(q.exact.limit, 2-narrow.bits)

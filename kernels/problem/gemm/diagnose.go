@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/finding"
 )
 
 // diagnose says where the result is wrong, and why if the values show it.
-func (s *survey) diagnose() *Mistake {
-	m := &Mistake{Finding: finding.Finding{Kind: finding.WrongResult}, Map: s.draw()}
+func (s *survey) diagnose() *problem.Mistake {
+	m := &problem.Mistake{Finding: finding.Finding{Kind: finding.WrongResult}, Map: s.draw()}
 	var sentences []string
 	tell := func(r region, sentence, fix string) {
 		at := r.cell(r.indices[0])
@@ -18,7 +19,7 @@ func (s *survey) diagnose() *Mistake {
 		sentences, m.Fix = append(sentences, sentence), cmp.Or(m.Fix, fix)
 		m.Element = cmp.Or(m.Element, &finding.Element{Array: string(C), OffsetBytes: int64(offset)})
 	}
-	wrong, unwritten, broken := s.region(Wrong), s.region(Unwritten), s.region(NotFinite)
+	wrong, unwritten, broken := s.region(problem.Wrong), s.region(problem.Unwritten), s.region(problem.NotFinite)
 	if len(wrong.indices) > 0 {
 		why, slip := wrong.cause()
 		m.Explained, m.Slip = why != cause{}, slip

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/card"
 
 	"warpstep/sim"
@@ -64,33 +65,37 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-func upload(tb testing.TB, p *Problem) (*Operands, device.Device) {
+func exact(size Size, signature problem.Signature, seed uint64) *inputs {
+	return Problem.Instance(size.Generic(), signature, problem.Exact, seed).Inputs.(*inputs)
+}
+
+func upload(tb testing.TB, p *inputs) (*problem.Operands, device.Device) {
 	tb.Helper()
 	d := sim.New(card.H100())
 	tb.Cleanup(func() { must(tb, d.Close()) })
-	o, err := p.Place(d)
+	o, err := (&problem.Instance{Problem: Problem, Size: p.Size.Generic(), Signature: p.Signature, Inputs: p}).Place(d)
 	must(tb, err)
 	must(tb, o.Upload(tb.Context()))
 	return o, d
 }
 
 // judge uploads the problem, lets the kernel work on it, and verifies what that leaves.
-func judge(t *testing.T, p *Problem, kernel func(*host)) *Outcome {
+func judge(t *testing.T, p *inputs, kernel func(*host)) *problem.Outcome {
 	t.Helper()
 	o, d := upload(t, p)
 	h := &host{Size: p.Size, alpha: p.Alpha, beta: p.Beta}
-	matrices := map[Role]*[]float64{A: &h.a, B: &h.b, C: &h.c}
-	for _, a := range o.arrays {
-		data := make([]byte, a.rows*a.rowBytes())
-		must(t, d.Read(data, a.at))
-		*matrices[a.Role] = make([]float64, a.rows*a.columns)
+	matrices := map[problem.Role]*[]float64{A: &h.a, B: &h.b, C: &h.c}
+	for _, a := range o.Arrays {
+		data := make([]byte, a.Buffer().Bytes)
+		must(t, d.Read(data, a.At))
+		*matrices[a.Role] = make([]float64, a.Rows*a.Columns)
 		a.Element.Decode(*matrices[a.Role], data)
 	}
 	kernel(h)
-	for _, a := range o.arrays {
-		data := make([]byte, a.rows*a.rowBytes())
+	for _, a := range o.Arrays {
+		data := make([]byte, a.Buffer().Bytes)
 		a.Element.Encode(data, *matrices[a.Role])
-		must(t, d.Write(a.at, data))
+		must(t, d.Write(a.At, data))
 	}
 	outcome, err := o.Verify(t.Context())
 	must(t, err)
@@ -98,15 +103,15 @@ func judge(t *testing.T, p *Problem, kernel func(*host)) *Outcome {
 }
 
 // bare is a signature with no alpha or beta.
-func bare(input, output Element) Signature {
-	return Plain(Arg{Role: A, Element: input}, Arg{Role: B, Element: input}, Arg{Role: C, Element: output}, Arg{Role: N, Element: Int})
+func bare(input, output problem.Element) problem.Signature {
+	return problem.Plain(problem.Arg{Role: A, Element: input, Pointer: true}, problem.Arg{Role: B, Element: input, Pointer: true}, problem.Arg{Role: C, Element: output, Pointer: true}, problem.Arg{Role: N, Element: problem.Int})
 }
 
 // scaled is the course's signature with one type throughout.
-func scaled(element Element) Signature {
-	args := Course(Float).Args
+func scaled(element problem.Element) problem.Signature {
+	args := Course(problem.Float).Args
 	for i := 3; i < len(args); i++ {
 		args[i].Element = element
 	}
-	return Plain(args...)
+	return problem.Plain(args...)
 }

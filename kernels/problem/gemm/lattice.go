@@ -3,6 +3,7 @@ package gemm
 import (
 	"math"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/arith"
 )
 
@@ -30,14 +31,14 @@ type lattice struct {
 	wideInRow, wideInColumn []int32 // the k of each wide element; -1 for none
 }
 
-func newLattice(p *Problem) *lattice {
-	input := min(p.Signature.precision(A, p.Signature.Element(A)), p.Signature.Element(B).precision())
+func newLattice(p *inputs) *lattice {
+	input := min(precision(p.Signature, A, p.Signature.Element(A)), p.Signature.Element(B).Precision())
 	// The most that a sum may reach leaves one bit for beta·C. Inputs that are
 	// narrower than a double may be summed in a float, whatever C's type.
-	bits := min(max(input, Float.precision()), p.Signature.Element(C).precision()) - 1
+	bits := min(max(input, problem.Float.Precision()), p.Signature.Element(C).Precision()) - 1
 	l := &lattice{unit: 0x1p-3, depth: p.Size.K}
 	if p.integer(A, B, C) {
-		l.unit, bits = 1, min(bits, Float.precision()-1)
+		l.unit, bits = 1, min(bits, problem.Float.Precision()-1)
 	}
 	budget := 1 << bits
 	l.limit = 4 * float64(budget) * l.unit * l.unit
@@ -61,7 +62,7 @@ func newLattice(p *Problem) *lattice {
 }
 
 // placeWide puts A's wide elements at even k and B's at odd k.
-func (l *lattice) placeWide(p *Problem) {
+func (l *lattice) placeWide(p *inputs) {
 	l.wideInRow, l.wideInColumn = make([]int32, p.Size.M), make([]int32, p.Size.N)
 	pick := func(key uint64, first, step int) int32 {
 		return int32(first + step*int(key%uint64((l.depth-1-first)/step+1)))
@@ -77,20 +78,20 @@ func (l *lattice) placeWide(p *Problem) {
 	}
 }
 
-func (l *lattice) fill(values []float64, matrix Role, key uint64, row, first int) {
+func (l *lattice) fill(values []float64, matrix problem.Role, key uint64, row, first int) {
 	if matrix == C {
 		for i := range values {
-			values[i] = startingC[mix(key+uint64(i)*golden)%8] * l.unit * l.unit
+			values[i] = startingC[problem.Mix(key+uint64(i)*problem.Golden)%8] * l.unit * l.unit
 		}
 		return
 	}
 	for i := range values {
-		values[i] = l.small[mix(key+uint64(i)*golden)%16]
+		values[i] = l.small[problem.Mix(key+uint64(i)*problem.Golden)%16]
 	}
 	if matrix == B {
 		for i, wideAt := range l.wideInColumn[first:][:len(values)] {
 			if int(wideAt) == row {
-				values[i] = l.wideValue(mix(key+uint64(i)*golden), 0)
+				values[i] = l.wideValue(problem.Mix(key+uint64(i)*problem.Golden), 0)
 			}
 		}
 		return
@@ -102,7 +103,7 @@ func (l *lattice) fill(values []float64, matrix Role, key uint64, row, first int
 	}
 	if i := int(l.wideInRow[row]) - first; 0 <= i && i < len(values) {
 		terms := (l.depth-1-row%l.stride)/l.stride + 1
-		values[i] = l.wideValue(mix(key+uint64(i)*golden), int64(1-terms%2)) // an even term makes an even count of terms add up odd
+		values[i] = l.wideValue(problem.Mix(key+uint64(i)*problem.Golden), int64(1-terms%2)) // an even term makes an even count of terms add up odd
 	}
 }
 

@@ -6,19 +6,21 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"warpstep/kernels/problem"
 )
 
 // indexing is one way in which a kernel might find an element of a matrix.
 type indexing struct {
-	matrix     Role
+	matrix     problem.Role
 	transposed bool
-	side       Role // the size that serves as the stride
+	side       problem.Role // the size that serves as the stride
 	stride     int
 }
 
 // indexings lists the right way first, then the wrong ones that differ from it.
-func (q inquiry) indexings(matrix Role) []indexing {
-	sides := map[Role][]Role{A: {K, M, N}, B: {N, K, M}, C: {N, M, K}}[matrix] // columns, rows, the other
+func (q inquiry) indexings(matrix problem.Role) []indexing {
+	sides := map[problem.Role][]problem.Role{A: {K, M, N}, B: {N, K, M}, C: {N, M, K}}[matrix] // columns, rows, the other
 	var list []indexing
 	for _, transposed := range []bool{false, true} {
 		for _, side := range sides {
@@ -33,7 +35,7 @@ func (q inquiry) indexings(matrix Role) []indexing {
 }
 
 func (x indexing) String() string {
-	names := map[Role][2]string{A: {"row", "k"}, B: {"k", "col"}, C: {"row", "col"}}[x.matrix]
+	names := map[problem.Role][2]string{A: {"row", "k"}, B: {"k", "col"}, C: {"row", "col"}}[x.matrix]
 	if x.transposed {
 		names[0], names[1] = names[1], names[0]
 	}
@@ -97,7 +99,7 @@ func (q inquiry) indexed(w witness, a, b, c indexing) bool {
 // can make that too large for the kernel to add them exactly.
 func (q inquiry) near(got, sum, magnitude float64) bool {
 	if magnitude > q.exact.limit/4 {
-		return math.Abs(sum-got) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).precision())
+		return math.Abs(sum-got) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).Precision())
 	}
 	return sum == got
 }

@@ -1,117 +1,168 @@
+// Package gemm is the matrix multiply, row-major C = alpha·A·B + beta·C: its inputs,
+// the verdict on a result, and the diagnosis of a wrong one.
 package gemm
 
 import (
-	"math"
+	"slices"
+
+	"warpstep/kernels/gpu"
+	"warpstep/kernels/problem"
+	"warpstep/sim/ptx"
 )
 
-// Problem is a set of inputs. Each element is worked out from the seed and its
-// place whenever it is wanted, so no matrix is ever held on the host.
-type Problem struct {
-	Size      Size
-	Signature Signature
-	// Alpha is 1 and Beta is 0 for a kernel that takes neither.
-	Alpha, Beta float64
+// The roles.
+const (
+	A     problem.Role = "A"
+	B     problem.Role = "B"
+	C     problem.Role = "C"
+	M     problem.Role = "M"
+	N     problem.Role = "N"
+	K     problem.Role = "K"
+	Alpha problem.Role = "alpha"
+	Beta  problem.Role = "beta"
+)
 
-	seed      uint64
-	exact     *lattice // nil for random inputs
-	unrounded bool     // the inputs have more bits than their type
+// Matrices lists the roles that are matrices.
+var Matrices = [...]problem.Role{A, B, C}
+
+// MaxSide lets every sum be exact in a float.
+const MaxSide = 1 << 22
+
+// Problem is the matrix multiply.
+var Problem = &problem.Problem{
+	Name:       "gemm",
+	Dimensions: []problem.Role{M, N, K},
+	MaxExtent:  MaxSide,
+	Arrays:     []problem.Array{array(A), array(B), array(C), array(problem.Other)},
+	Scalars:    []problem.Role{Alpha, Beta},
+	// A leading dimension is just the side that it equals.
+	Aliases: map[string]problem.Role{"lda": K, "ldb": N, "ldc": N},
+
+	Signature: Course,
+	Elements:  []problem.Element{problem.Float, problem.Double, problem.Half},
+	Launch:    "// launch: grid(ceil(N, 32), ceil(M, 32)) block(32, 32) shared(0)",
+
+	Default: Cube(256).Generic(),
+	Largest: Cube(4096).Generic(),
+	Cases:   []problem.Size{problem.SizeOf(100, 77, 53), problem.SizeOf(1, 1, 1), problem.SizeOf(33, 130, 257)},
+	// Five cubes, and a problem that is unaligned, one that is skinny, one deep and one shallow.
+	Benchmarks: []problem.Size{
+		Cube(512).Generic(), Cube(1024).Generic(), Cube(2048).Generic(), Cube(4096).Generic(), Cube(8192).Generic(),
+		problem.SizeOf(4095, 4097, 4093), problem.SizeOf(8192, 128, 8192), problem.SizeOf(128, 128, 65536), problem.SizeOf(4096, 4096, 128),
+	},
+
+	Work: func(size problem.Size) int64 { return SizeOf(size).MultiplyAdds() },
+	Unit: "multiply-add", FLOPs: 2,
+	// A block works through a whole tile for each k, however little of C lies in it.
+	BlockSteps: func(size problem.Size) int64 { return int64(SizeOf(size).K) << 14 },
+
+	Generate: generate, Explain: explain, Baseline: cublas,
 }
 
-// Random is a problem whose elements are uniform in [-1, 1) and use every bit
-// of their type. A GPU draws more power on such data, so timings use it. C
-// stays finite however often the kernel is launched.
-func Random(size Size, signature Signature, seed uint64) *Problem {
-	return newProblem(size, signature, seed, 1.5, -0.5)
+// Unjudged is for a kernel that declares no problem and is no matrix multiply. It gets
+// the same sizes and inputs, and only the checks.
+var Unjudged = func() *problem.Problem {
+	p := *Problem
+	p.Name = ""
+	return &p
+}()
+
+func array(role problem.Role) problem.Array {
+	return problem.Array{Role: role, Output: role == C, Shape: func(size problem.Size) []int {
+		rows, columns := SizeOf(size).Shape(role)
+		return []int{rows, columns}
+	}}
 }
 
-// Exact is a problem whose result is exact in the kernel's types, in whatever
-// order it adds and however it rounds, so that one wrong bit is a mistake.
-func Exact(size Size, signature Signature, seed uint64) *Problem {
-	p := newProblem(size, signature, seed, 0.5, -1.5)
-	p.exact = newLattice(p)
-	return p
-}
-
-func newProblem(size Size, signature Signature, seed uint64, alpha, beta float64) *Problem {
-	if signature.ColumnMajor {
-		size.M, size.N, signature = size.N, size.M, signature.rowMajor()
+// Course is the course's signature, (M, N, K, alpha, A, B, beta, C), for A and B
+// of the given type. Everything else is float, or double beside double inputs.
+func Course(input problem.Element) problem.Signature {
+	output := problem.Float
+	if input == problem.Double {
+		output = input
 	}
-	p := &Problem{Size: size, Signature: signature, Alpha: 1, seed: mix(seed)}
-	if p.integer(C, Alpha, Beta) {
-		alpha, beta = 4*alpha, 4*beta
-	}
-	if signature.Has(Alpha) {
-		p.Alpha = alpha
-	}
-	if signature.Has(Beta) {
-		p.Beta = beta
-	}
-	return p
+	return problem.Plain([]problem.Arg{
+		{Role: M, Element: problem.Int}, {Role: N, Element: problem.Int}, {Role: K, Element: problem.Int},
+		{Role: Alpha, Element: output}, {Role: A, Element: input, Pointer: true}, {Role: B, Element: input, Pointer: true},
+		{Role: Beta, Element: output}, {Role: C, Element: output, Pointer: true},
+	}...)
 }
 
-// integer reports whether any of the arguments holds only whole numbers.
-func (p *Problem) integer(roles ...Role) bool {
-	for _, role := range roles {
-		if p.Signature.Element(role).Integer() {
-			return true
-		}
-	}
-	return false
+// Multiplies reports whether a kernel takes all three matrices.
+func Multiplies(s problem.Signature) bool { return s.Has(A) && s.Has(B) && s.Has(C) }
+
+// Sides counts how many of M, N and K a kernel is told.
+func Sides(s problem.Signature) int {
+	return len(slices.DeleteFunc([]problem.Role{M, N, K}, func(side problem.Role) bool { return !s.Has(side) }))
 }
 
-// At is an element of A, B or C before the launch.
-func (p *Problem) At(matrix Role, row, column int) float64 {
-	var value [1]float64
-	p.fill(value[:], matrix, p.Signature.Element(matrix), row, column)
-	return value[0]
-}
-
-// fill works out a stretch of a row, from the given column on.
-func (p *Problem) fill(values []float64, matrix Role, element Element, row, column int) {
-	key := p.rowKey(matrix, row) + uint64(column)*golden
-	if p.exact != nil && matrix != Array {
-		p.exact.fill(values, matrix, key, row, column)
-		return
+func cublas(o *problem.Operands) *gpu.GEMM {
+	element, size := o.Signature.Element(A), SizeOf(o.Size)
+	input, known := map[problem.Element]ptx.Type{problem.Float: ptx.F32, problem.Double: ptx.F64, problem.Half: ptx.F16, problem.BFloat16: ptx.BF16}[element]
+	if !known || o.Signature.Element(B) != element || o.Signature.Element(C) != Course(element).Element(C) {
+		return nil
 	}
-	keep := ^uint64(0) << (Double.precision() - p.Signature.precision(matrix, element))
-	if p.unrounded {
-		keep = ^uint64(0)
-	}
-	for i := range values {
-		bits := mix(key + uint64(i)*golden)
-		if element.Integer() {
-			values[i] = float64(bits % 8) // fit to serve as an index
-			continue
-		}
-		value := float64(int64(bits)>>11) * 0x1p-52
-		if math.Abs(value) < 0x1p-14 { // a half would lose bits here
-			value = 0x1p-14
-		}
-		values[i] = math.Float64frombits(math.Float64bits(value) & keep)
+	return &gpu.GEMM{
+		M: size.M, N: size.N, K: size.K, Alpha: o.Scalar(Alpha), Beta: o.Scalar(Beta), Input: input,
+		A: o.Array(A).At, B: o.Array(B).At, C: o.Array(C).At,
 	}
 }
 
-func (p *Problem) rowKey(matrix Role, row int) uint64 {
-	return mix(p.seed + uint64(matrix[0])<<32 + uint64(row))
-}
+// Size is a problem.Size by name: A is M×K, B is K×N and C is M×N.
+type Size struct{ M, N, K int }
 
-// dot is an element of A·B in float64, and the sum of its terms' magnitudes.
-func (p *Problem) dot(row, column int) (sum, magnitude float64) {
-	for k := range p.Size.K {
-		term := p.At(A, row, k) * p.At(B, k, column)
-		sum += term
-		magnitude += math.Abs(term)
+// SizeOf names a size's extents.
+func SizeOf(s problem.Size) Size { return Size{s.At(0), s.At(1), s.At(2)} }
+
+// Generic is the inverse of SizeOf.
+func (s Size) Generic() problem.Size { return problem.SizeOf(s.M, s.N, s.K) }
+
+// Cube is the size whose sides are all n.
+func Cube(n int) Size { return Size{n, n, n} }
+
+// ParseSize reads "64x32x16", or "4096" for a cube, within the limits.
+func ParseSize(text string) (Size, error) {
+	size, err := problem.ParseSize(text)
+	if err == nil {
+		size, err = Problem.Fit(size)
 	}
-	return sum, magnitude
+	return SizeOf(size), err
 }
 
-// golden is 2^64 over the golden ratio: SplitMix64's step from one value to the next.
-const golden = 0x9e3779b97f4a7c15
-
-// mix is SplitMix64's output function. Unlike the generators of math/rand, it
-// reaches any place in its sequence at once.
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+// Shape is the rows and columns of A, B or C. Any other array gets room for the largest of them.
+func (s Size) Shape(matrix problem.Role) (rows, columns int) {
+	switch matrix {
+	case A:
+		return s.M, s.K
+	case B:
+		return s.K, s.N
+	case C:
+		return s.M, s.N
+	default:
+		return max(s.M, s.K), max(s.N, s.K)
+	}
 }
+
+// MultiplyAdds is the work in the product.
+func (s Size) MultiplyAdds() int64 { return int64(s.M) * int64(s.N) * int64(s.K) }
+
+// Square reports whether all three sides are equal.
+func (s Size) Square() bool { return s.M == s.N && s.N == s.K }
+
+// String spells the size for people: "64×32×16".
+func (s Size) String() string { return s.Generic().String() }
+
+// Flag spells the size as --size and JSON do: "64x32x16".
+func (s Size) Flag() string { return s.Generic().Flag() }
+
+// MarshalText spells the size as Flag does.
+func (s Size) MarshalText() ([]byte, error) { return []byte(s.Flag()), nil }
+
+// UnmarshalText reads what ParseSize does.
+func (s *Size) UnmarshalText(text []byte) (err error) {
+	*s, err = ParseSize(string(text))
+	return err
+}
+
+// Side is the length of M, N or K, and 0 for any other role.
+func (s Size) Side(role problem.Role) int { return map[problem.Role]int{M: s.M, N: s.N, K: s.K}[role] }

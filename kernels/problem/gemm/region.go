@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"warpstep/kernels/problem"
 )
 
 // region is the surveyed elements that are in one state.
@@ -12,7 +14,7 @@ type region struct {
 	indices []int
 }
 
-func (s *survey) region(state State) region {
+func (s *survey) region(state problem.State) region {
 	r := region{survey: s}
 	for i := range s.states {
 		if s.states[i] == state {
@@ -52,7 +54,7 @@ func (r region) subject(singular, plural string) string {
 }
 
 // spared reports whether the region is exactly what lies outside a top left corner of C.
-func (r region) spared() (corner Extent, framed bool) {
+func (r region) spared() (corner problem.Extent, framed bool) {
 	state, width := r.states[r.indices[0]], len(r.columns)
 	rows, columns := 0, 0
 	for rows < len(r.rows) && r.states[rows*width] != state {
@@ -63,7 +65,7 @@ func (r region) spared() (corner Extent, framed bool) {
 	}
 	for i := range r.states {
 		if inside := i/width < rows && i%width < columns; inside == (r.states[i] == state) {
-			return Extent{}, false
+			return problem.Extent{}, false
 		}
 	}
 	// A sample must hold the lines on both sides of the border to know where it is.
@@ -71,7 +73,7 @@ func (r region) spared() (corner Extent, framed bool) {
 		return picked[count-1] + 1, count == len(picked) || picked[count] == picked[count-1]+1
 	}
 	if rows == 0 {
-		return Extent{}, false
+		return problem.Extent{}, false
 	}
 	var rowKnown, columnKnown bool
 	corner.Rows, rowKnown = border(r.rows, rows)
@@ -80,7 +82,7 @@ func (r region) spared() (corner Extent, framed bool) {
 }
 
 // margin names what lies outside the corner, and says whether it is one line.
-func (r region) margin(corner Extent) (phrase string, one bool) {
+func (r region) margin(corner problem.Extent) (phrase string, one bool) {
 	rows, columns := r.Size.M-corner.Rows, r.Size.N-corner.Columns
 	last := func(count int, noun string) string {
 		if count == 1 {

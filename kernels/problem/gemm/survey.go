@@ -5,20 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/arith"
 
 	"gonum.org/v1/gonum/mat"
-)
-
-// State is what became of an element of C. Its value is the mark on a Map.
-type State byte
-
-// The states, from best to worst.
-const (
-	Right     State = '.'
-	Wrong     State = 'x'
-	Unwritten State = 'o'
-	NotFinite State = 'n'
 )
 
 // A survey covers all of C where that takes no more than these.
@@ -31,22 +21,22 @@ const (
 // survey compares C with the float64 product where some of its rows cross some
 // of its columns. Only a result that is known to be wrong pays for one.
 type survey struct {
-	*Problem
+	*inputs
 	rows, columns []int
 	got, sum, old []float64 // row after row
-	states        []State
+	states        []problem.State
 	beta          float64
 }
 
-func (o *Operands) survey(ctx context.Context, wrongRow int, beta float64) (*survey, error) {
-	s := &survey{Problem: o.Problem, rows: spread(o.Size.M, o.Size.M, 0), columns: spread(o.Size.N, o.Size.N, 0)}
+func (o *operands) survey(ctx context.Context, wrongRow int, beta float64) (*survey, error) {
+	s := &survey{inputs: o.inputs, rows: spread(o.Size.M, o.Size.M, 0), columns: spread(o.Size.N, o.Size.N, 0)}
 	if o.Size.MultiplyAdds() > surveyMultiplyAdds || o.Size.M*o.Size.N > surveyCells {
 		// One row in full shows a column that the sample must not miss.
 		s.rows = []int{wrongRow}
 		if err := s.measure(ctx, o, []float64{beta}); err != nil {
 			return nil, err
 		}
-		wrongColumn := max(0, slices.IndexFunc(s.states, func(state State) bool { return state != Right }))
+		wrongColumn := max(0, slices.IndexFunc(s.states, func(state problem.State) bool { return state != problem.Right }))
 		count := min(512, int(math.Sqrt(surveyMultiplyAdds/float64(o.Size.K))))
 		s.rows, s.columns = spread(o.Size.M, count, wrongRow), spread(o.Size.N, count, wrongColumn)
 	}
@@ -76,10 +66,10 @@ func (s *survey) cell(index int) cell {
 func (s *survey) want(index int) float64 { return s.Alpha*s.sum[index] + s.beta*s.old[index] }
 
 // measure reads C, and judges it by whichever beta makes the most of it right.
-func (s *survey) measure(ctx context.Context, o *Operands, betas []float64) (err error) {
+func (s *survey) measure(ctx context.Context, o *operands, betas []float64) (err error) {
 	s.got, s.old = nil, nil
 	for _, row := range s.rows {
-		values, err := o.read(row, 0, s.Size.N)
+		values, err := o.placed.ReadOutput(row, 0, s.Size.N)
 		if err != nil {
 			return err
 		}
@@ -98,9 +88,9 @@ func (s *survey) measure(ctx context.Context, o *Operands, betas []float64) (err
 	}
 	s.judge(best)
 	// Among many wrong values, a few hit on the old one by chance.
-	if len(s.region(Unwritten).indices)*50 < len(s.region(Wrong).indices) {
-		for _, i := range s.region(Unwritten).indices {
-			s.states[i] = Wrong
+	if len(s.region(problem.Unwritten).indices)*50 < len(s.region(problem.Wrong).indices) {
+		for _, i := range s.region(problem.Unwritten).indices {
+			s.states[i] = problem.Wrong
 		}
 	}
 	return nil
@@ -123,43 +113,34 @@ func (s *survey) multiply(ctx context.Context) ([]float64, error) {
 
 // judge sets each element's state, and counts those that are right.
 func (s *survey) judge(beta float64) (right int) {
-	s.beta, s.states = beta, make([]State, len(s.got))
+	s.beta, s.states = beta, make([]problem.State, len(s.got))
 	// Random elements are below 1, and their products average a quarter.
 	slack := s.tolerance() * math.Abs(s.Alpha) * float64(s.Size.K) / 4
 	for i, got := range s.got {
 		switch {
 		case math.Abs(got-s.want(i)) <= slack:
-			s.states[i] = Right
+			s.states[i] = problem.Right
 			right++
 		case got == s.old[i]:
-			s.states[i] = Unwritten
+			s.states[i] = problem.Unwritten
 		case notFinite(got):
-			s.states[i] = NotFinite
+			s.states[i] = problem.NotFinite
 		default:
-			s.states[i] = Wrong
+			s.states[i] = problem.Wrong
 		}
 	}
 	return right
 }
 
-// Map is a picture of C. Each mark stands for a patch of elements, and is the
-// State of one that is not right, if there is any.
-type Map struct {
-	Rows           []string `json:"rows"`
-	RowsPerMark    int      `json:"rows_per_mark"`
-	ColumnsPerMark int      `json:"columns_per_mark"`
-	Sampled        bool     `json:"sampled"` // only some elements of each patch were looked at
-}
-
 // The most marks on a map. A terminal's cells are twice as tall as they are wide.
 const mapRows, mapColumns = 16, 32
 
-func (s *survey) draw() *Map {
-	m := &Map{RowsPerMark: arith.Ceil(s.Size.M, mapRows), ColumnsPerMark: arith.Ceil(s.Size.N, mapColumns), Sampled: s.sampled()}
+func (s *survey) draw() *problem.Map {
+	m := &problem.Map{RowsPerMark: arith.Ceil(s.Size.M, mapRows), ColumnsPerMark: arith.Ceil(s.Size.N, mapColumns), Sampled: s.sampled()}
 	width := arith.Ceil(s.Size.N, m.ColumnsPerMark)
-	marks := slices.Repeat([]byte{byte(Right)}, width*arith.Ceil(s.Size.M, m.RowsPerMark))
+	marks := slices.Repeat([]byte{byte(problem.Right)}, width*arith.Ceil(s.Size.M, m.RowsPerMark))
 	for i, state := range s.states {
-		if at := s.cell(i); state != Right {
+		if at := s.cell(i); state != problem.Right {
 			marks[at.row/m.RowsPerMark*width+at.column/m.ColumnsPerMark] = byte(state)
 		}
 	}

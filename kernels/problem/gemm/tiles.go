@@ -84,7 +84,7 @@ func (q inquiry) betaEachTile(tile int) cause {
 			term := q.Alpha * w.a[k] * w.b[k]
 			value, magnitude = value+term, magnitude+math.Abs(term)
 		}
-		return math.Abs(w.got-value) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).precision())
+		return math.Abs(w.got-value) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).Precision())
 	}) {
 		return cause{}
 	}

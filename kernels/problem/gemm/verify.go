@@ -6,38 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/finding"
 )
 
-// Outcome is the verdict on a result.
-type Outcome struct {
-	// Formula is what the kernel computed or, if it is wrong, came closest to.
-	Formula string
-	// Method says how the result was judged.
-	Method string
-	// Error is the largest among the sampled elements, relative to the sum of its terms' magnitudes.
-	Error float64
-	// Mistake is nil when the result is right.
-	Mistake *Mistake
+// operands are the inputs, and where they lie.
+type operands struct {
+	*inputs
+	placed *problem.Operands
 }
-
-// Mistake describes a wrong result.
-type Mistake struct {
-	finding.Finding
-	// Place is the message without its cause, for when another finding gives that.
-	Place string
-	Map   *Map // nil when it is A or B that is wrong
-	// Explained is set when a cause reproduces the wrong values. It is a Slip if
-	// no kernel would do that on purpose, as one might scale or transpose.
-	Explained, Slip bool
-	// Unwritten is set when some of C was never written.
-	Unwritten bool
-	// Written, when set, is the corner of C outside which nothing was written.
-	Written *Extent
-}
-
-// Extent is a number of rows and of columns.
-type Extent struct{ Rows, Columns int }
 
 // cell is a place in a matrix.
 type cell struct{ row, column int }
@@ -47,24 +24,29 @@ type cell struct{ row, column int }
 // For exact inputs it compares C·r with alpha·A·(B·r) + beta·C₀·r for a random
 // vector r, in integers modulo 2^64. That reads each matrix once. Each r is odd,
 // so a single wrong element always shows.
-func (o *Operands) Verify(ctx context.Context) (*Outcome, error) {
+func (p *inputs) Verify(ctx context.Context, placed *problem.Operands) (*problem.Outcome, error) {
+	o := &operands{p, placed}
+	if o.unrounded {
+		relative, err := o.relativeError()
+		return &problem.Outcome{Error: relative}, err
+	}
 	weights := make([]uint64, o.Size.N)
 	for column := range weights {
 		weights[column] = o.rowKey(K, column) | 1
 	}
 	projected := weights
-	for _, input := range []Role{B, A} {
-		var changed *Mistake
+	for _, input := range []problem.Role{B, A} {
+		var changed *problem.Mistake
 		var err error
-		if projected, changed, err = o.projectInput(ctx, o.array(input), projected); changed != nil || err != nil {
-			return &Outcome{Formula: o.formula(o.Beta), Method: "A and B were read back", Mistake: changed}, err
+		if projected, changed, err = o.projectInput(ctx, o.placed.Array(input), projected); changed != nil || err != nil {
+			return &problem.Outcome{Formula: o.formula(o.Beta), Method: "A and B were read back", Mistake: changed}, err
 		}
 	}
 	beta, wrongRow, err := o.projectResult(ctx, weights, projected)
 	if err != nil {
 		return nil, err
 	}
-	outcome := &Outcome{Formula: o.formula(beta), Method: o.method()}
+	outcome := &problem.Outcome{Formula: o.formula(beta), Method: o.method()}
 	if wrongRow < 0 {
 		if wrongRow, outcome.Error, err = o.compareSamples(beta); wrongRow < 0 || err != nil {
 			return outcome, err
@@ -80,14 +62,14 @@ func (o *Operands) Verify(ctx context.Context) (*Outcome, error) {
 
 // betas lists what may multiply the old C. A kernel without a beta may either
 // overwrite C or add to it.
-func (p *Problem) betas() []float64 {
+func (p *inputs) betas() []float64 {
 	if p.Signature.Has(Beta) {
 		return []float64{p.Beta}
 	}
 	return []float64{0, 1}
 }
 
-func (p *Problem) formula(beta float64) string {
+func (p *inputs) formula(beta float64) string {
 	product := "A·B"
 	if p.Signature.Has(Alpha) {
 		product = "alpha·A·B"
@@ -101,7 +83,7 @@ func (p *Problem) formula(beta float64) string {
 	return "C = " + product
 }
 
-func (p *Problem) method() string {
+func (p *inputs) method() string {
 	switch {
 	case p.exact == nil:
 		return "sampled elements against the float64 product, on random inputs"
@@ -113,18 +95,17 @@ func (p *Problem) method() string {
 }
 
 // projectInput multiplies A or B by a vector, and checks that the device still holds it.
-func (o *Operands) projectInput(ctx context.Context, a array, vector []uint64) ([]uint64, *Mistake, error) {
-	projected, changed := make([]uint64, a.rows), make([]int32, a.rows) // 1 + each row's first changed column
-	err := o.scan(ctx, a, func(row int, data []byte, s *scratch) {
-		a.Element.Decode(s.now, data)
-		for column, value := range s.values {
-			if s.now[column] != value {
+func (o *operands) projectInput(ctx context.Context, a problem.Placed, vector []uint64) ([]uint64, *problem.Mistake, error) {
+	projected, changed := make([]uint64, a.Rows), make([]int32, a.Rows) // 1 + each row's first changed column
+	err := o.placed.Scan(ctx, a, func(row int, before, now []float64) {
+		for column, value := range before {
+			if now[column] != value {
 				changed[row] = int32(column + 1)
 				return
 			}
 		}
 		if o.exact != nil {
-			projected[row] = project(s.values, 1/o.exact.unit, vector)
+			projected[row] = project(before, 1/o.exact.unit, vector)
 		}
 	})
 	row := slices.IndexFunc(changed, func(column int32) bool { return column != 0 })
@@ -133,32 +114,31 @@ func (o *Operands) projectInput(ctx context.Context, a array, vector []uint64) (
 	}
 	column := int(changed[row]) - 1
 	message := fmt.Sprintf("The kernel changed its input %s, first at %[1]s[%d][%d].", a.Role, row, column)
-	return nil, &Mistake{Place: message, Finding: finding.Finding{
+	return nil, &problem.Mistake{Place: message, Finding: finding.Finding{
 		Kind:    finding.WrongResult,
 		Message: message,
 		Fix:     "Store only to C. Declaring A and B as pointers to const lets the compiler find the store.",
-		Element: &finding.Element{Array: string(a.Role), OffsetBytes: int64((row*a.columns + column) * a.Element.Bytes())},
+		Element: &finding.Element{Array: string(a.Role), OffsetBytes: int64((row*a.Columns + column) * a.Element.Bytes())},
 	}}, err
 }
 
 // projectResult finds the beta that fits the most rows of C, and the first row
 // that it does not fit, or -1. A row of random inputs fits if it is finite.
-func (o *Operands) projectResult(ctx context.Context, weights, product []uint64) (beta float64, wrongRow int, err error) {
-	c, betas := o.array(C), o.betas()
-	fits := make([][2]bool, c.rows)
-	err = o.scan(ctx, c, func(row int, data []byte, s *scratch) {
-		c.Element.Decode(s.now, data)
+func (o *operands) projectResult(ctx context.Context, weights, product []uint64) (beta float64, wrongRow int, err error) {
+	c, betas := o.placed.Array(C), o.betas()
+	fits := make([][2]bool, c.Rows)
+	err = o.placed.Scan(ctx, c, func(row int, before, now []float64) {
 		if o.exact == nil {
-			fits[row][0] = !slices.ContainsFunc(s.now, notFinite)
+			fits[row][0] = !slices.ContainsFunc(now, notFinite)
 			return
 		}
 		scale := 2 / (o.exact.unit * o.exact.unit) // the 2 makes alpha and beta whole
-		if !whole(s.now, scale, o.exact.limit) {
+		if !whole(now, scale, o.exact.limit) {
 			return
 		}
-		now, before := project(s.now, scale, weights), project(s.values, scale/2, weights)
+		sum, old := project(now, scale, weights), project(before, scale/2, weights)
 		for i, beta := range betas {
-			fits[row][i] = now == uint64(int64(2*o.Alpha))*product[row]+uint64(int64(2*beta))*before
+			fits[row][i] = sum == uint64(int64(2*o.Alpha))*product[row]+uint64(int64(2*beta))*old
 		}
 	})
 	best, lead := 0, 0
@@ -197,17 +177,17 @@ func project(values []float64, scale float64, vector []uint64) uint64 {
 
 // compareSamples checks C's corners and some random elements against their dot
 // products. It returns the first wrong row, or -1, and the largest relative error.
-func (o *Operands) compareSamples(beta float64) (wrongRow int, worst float64, err error) {
+func (o *operands) compareSamples(beta float64) (wrongRow int, worst float64, err error) {
 	m, n := o.Size.M, o.Size.N
 	cells := []cell{{0, 0}, {0, n - 1}, {m - 1, 0}, {m - 1, n - 1}}
 	for i := range min(60, m*n, 1<<20/o.Size.K) {
-		key := o.rowKey(Constant, i)
+		key := o.rowKey(problem.Constant, i)
 		cells = append(cells, cell{int(key >> 32 % uint64(m)), int(uint32(key)) % n})
 	}
 	sums, magnitudes := make([]float64, len(cells)), make([]float64, len(cells))
-	share(len(cells), 0, func(i int, _ *scratch) { sums[i], magnitudes[i] = o.dot(cells[i].row, cells[i].column) })
+	problem.Parallel(len(cells), 0, func(i int, _, _ []float64) { sums[i], magnitudes[i] = o.dot(cells[i].row, cells[i].column) })
 	for i, at := range cells {
-		got, err := o.read(at.row, at.column, 1)
+		got, err := o.placed.ReadOutput(at.row, at.column, 1)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -222,9 +202,9 @@ func (o *Operands) compareSamples(beta float64) (wrongRow int, worst float64, er
 }
 
 // tolerance bounds the relative error of K additions that each truncate.
-func (p *Problem) tolerance() float64 {
+func (p *inputs) tolerance() float64 {
 	if p.exact != nil {
 		return 0
 	}
-	return math.Ldexp(float64(p.Size.K+4), 1-p.Signature.Element(C).precision())
+	return math.Ldexp(float64(p.Size.K+4), 1-p.Signature.Element(C).Precision())
 }

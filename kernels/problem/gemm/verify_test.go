@@ -6,32 +6,34 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"warpstep/kernels/problem"
 )
 
-var signatures = map[string]Signature{
-	"float": Course(Float), "double": Course(Double), "half to float": Course(Half), "bfloat16 to float": Course(BFloat16),
-	"half": scaled(Half), "bfloat16": scaled(BFloat16), "int": scaled(Int), "no beta": bare(Float, Float), "int, no beta": bare(Int, Int),
+var signatures = map[string]problem.Signature{
+	"float": Course(problem.Float), "double": Course(problem.Double), "half to float": Course(problem.Half), "bfloat16 to float": Course(problem.BFloat16),
+	"half": scaled(problem.Half), "bfloat16": scaled(problem.BFloat16), "int": scaled(problem.Int), "no beta": bare(problem.Float, problem.Float), "int, no beta": bare(problem.Int, problem.Int),
 }
 
 var sizes = []Size{{1, 1, 1}, {3, 2, 2}, {7, 5, 33}, {20, 9, 1000}, {2, 2, 20_000}}
 
 // everyProblem runs the test for each type at each size.
-func everyProblem(t *testing.T, test func(*testing.T, *Problem)) {
+func everyProblem(t *testing.T, test func(*testing.T, *inputs)) {
 	t.Helper()
 	for name, signature := range signatures {
 		for _, size := range sizes {
-			t.Run(name+" "+size.Flag(), func(t *testing.T) { test(t, Exact(size, signature, 1)) })
+			t.Run(name+" "+size.Flag(), func(t *testing.T) { test(t, exact(size, signature, 1)) })
 		}
 	}
 }
 
 func TestRightKernelsPassInAnyOrder(t *testing.T) {
-	everyProblem(t, func(t *testing.T, p *Problem) {
+	everyProblem(t, func(t *testing.T, p *inputs) {
 		t.Helper()
 		order := rand.New(rand.NewPCG(1, 2)).Perm(p.Size.K)
 		// Tensor Cores truncate as they accumulate.
 		for _, round := range []func(float64) float64{math.RoundToEven, math.Trunc} {
-			outcome := judge(t, p, func(h *host) { h.accumulate(order, p.Signature.Element(C).precision(), round) })
+			outcome := judge(t, p, func(h *host) { h.accumulate(order, p.Signature.Element(C).Precision(), round) })
 			if outcome.Mistake != nil {
 				t.Error(outcome.Mistake.Message)
 			}
@@ -41,9 +43,9 @@ func TestRightKernelsPassInAnyOrder(t *testing.T) {
 
 // The worst order adds all the positive terms first.
 func TestNoPartialSumCanRound(t *testing.T) {
-	check := func(t *testing.T, p *Problem) {
+	check := func(t *testing.T, p *inputs) {
 		t.Helper()
-		bits := min(p.Signature.Element(C).precision(), max(p.Signature.Element(A).precision(), Float.precision()))
+		bits := min(p.Signature.Element(C).Precision(), max(p.Signature.Element(A).Precision(), problem.Float.Precision()))
 		for row := range p.Size.M {
 			_, magnitude := p.dot(row, row%p.Size.N)
 			if units := (magnitude + 3*math.Abs(p.At(C, row, 0))) / (p.exact.unit * p.exact.unit); units > math.Ldexp(1, bits) {
@@ -52,11 +54,11 @@ func TestNoPartialSumCanRound(t *testing.T) {
 		}
 	}
 	everyProblem(t, check)
-	check(t, Exact(Size{1, 1, MaxSide}, Course(Float), 1))
+	check(t, exact(Size{1, 1, MaxSide}, Course(problem.Float), 1))
 }
 
 func TestOneBadElementFails(t *testing.T) {
-	everyProblem(t, func(t *testing.T, p *Problem) {
+	everyProblem(t, func(t *testing.T, p *inputs) {
 		t.Helper()
 		step := p.exact.unit * p.exact.unit * max(1, math.Abs(p.Alpha))
 		faults := map[string]func(right, old float64) float64{
@@ -86,7 +88,7 @@ func TestOneBadElementFails(t *testing.T) {
 func TestNoElementIsRightBeforeItIsWritten(t *testing.T) {
 	for name, signature := range signatures {
 		for depth := 1; depth <= 4; depth++ {
-			p := Exact(Size{40, 40, depth}, signature, 1)
+			p := exact(Size{40, 40, depth}, signature, 1)
 			for i := range 40 * 40 {
 				sum, _ := p.dot(i/40, i%40)
 				for _, beta := range p.betas() {
@@ -102,7 +104,7 @@ func TestNoElementIsRightBeforeItIsWritten(t *testing.T) {
 func TestOneDroppedTermInOneElementFails(t *testing.T) {
 	for _, name := range []string{"float", "double", "half to float", "int"} {
 		for _, size := range append(sizes, Size{1, 1, 1 << 17}) {
-			outcome := judge(t, Exact(size, signatures[name], 1), func(h *host) {
+			outcome := judge(t, exact(size, signatures[name], 1), func(h *host) {
 				h.sum(func(row, column, k int) float64 {
 					if row == h.M/2 && column == 0 && k == h.K/3 {
 						return 0
@@ -120,7 +122,7 @@ func TestOneDroppedTermInOneElementFails(t *testing.T) {
 func TestLowerPrecisionFails(t *testing.T) {
 	for name, bits := range map[string]int{"float": 11, "double": 24, "half to float": 8} {
 		for _, size := range sizes {
-			p := Exact(size, signatures[name], 1)
+			p := exact(size, signatures[name], 1)
 			for which, kernel := range map[string]func(*host){
 				"A": func(h *host) {
 					h.sum(func(i, j, k int) float64 { return shorten(h.a[i*h.K+k], bits, math.RoundToEven) * h.b[k*h.N+j] })
@@ -138,7 +140,7 @@ func TestLowerPrecisionFails(t *testing.T) {
 }
 
 func TestChangedInputFails(t *testing.T) {
-	p := Exact(Size{9, 7, 5}, Course(Half), 1)
+	p := exact(Size{9, 7, 5}, Course(problem.Half), 1)
 	for want, change := range map[string]func(*host){
 		"A[8][4]": func(h *host) { h.a[44] = 0 },
 		"B[1][2]": func(h *host) { h.b[9] = math.NaN() },
@@ -151,7 +153,7 @@ func TestChangedInputFails(t *testing.T) {
 }
 
 func TestWithoutBetaBothFormsPassButNotAMixture(t *testing.T) {
-	p := Exact(Size{8, 6, 10}, bare(Float, Float), 1)
+	p := exact(Size{8, 6, 10}, bare(problem.Float, problem.Float), 1)
 	for beta, want := range []string{"C = A·B", "C += A·B"} {
 		outcome := judge(t, p, func(h *host) { h.beta = float64(beta); h.right() })
 		if outcome.Mistake != nil || outcome.Formula != want {
@@ -167,8 +169,8 @@ func TestWithoutBetaBothFormsPassButNotAMixture(t *testing.T) {
 }
 
 func TestRandomInputsAllowRoundingAndNoMore(t *testing.T) {
-	for _, input := range []Element{Float, Half, BFloat16} {
-		p := Random(Size{30, 20, 500}, Course(input), 1)
+	for _, input := range []problem.Element{problem.Float, problem.Half, problem.BFloat16} {
+		p := Problem.Instance(problem.SizeOf(30, 20, 500), Course(input), problem.Random, 1).Inputs.(*inputs)
 		outcome := judge(t, p, func(h *host) { h.accumulate(rand.New(rand.NewPCG(1, 2)).Perm(h.K), 24, math.Trunc) })
 		if outcome.Mistake != nil || outcome.Error == 0 || outcome.Error > 1e-5 {
 			t.Errorf("%v: %+v", input, outcome)
@@ -189,8 +191,9 @@ func TestRandomInputsAllowRoundingAndNoMore(t *testing.T) {
 func BenchmarkUploadAndVerify(b *testing.B) {
 	for _, side := range []int{1024, 8192} {
 		b.Run(fmt.Sprint(side), func(b *testing.B) {
-			o, _ := upload(b, Exact(Cube(side), Course(Float), 1))
-			o.Alpha, o.Beta = 0, 1 // so that C is right as it stands
+			p := exact(Cube(side), Course(problem.Float), 1)
+			p.Alpha, p.Beta = 0, 1 // so that C is right as it stands
+			o, _ := upload(b, p)
 			for b.Loop() {
 				must(b, o.Upload(b.Context()))
 				if outcome, err := o.Verify(b.Context()); err != nil || outcome.Mistake != nil {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
-	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/finding"
 )
@@ -55,9 +55,9 @@ func (w *watched) Write(p []byte) (int, error) {
 }
 
 // runRing uses three ranks, and requires that none of their processes is left.
-func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, patience time.Duration) (*Report, error) {
+func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, patience time.Duration) (*launch.Report, error) {
 	t.Helper()
-	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: run.Sim, Patience: patience}
+	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: launch.Sim, Patience: patience}
 	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Stdout: out, Stderr: out})
 	if errors.Is(err, ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
@@ -90,10 +90,10 @@ func TestListsWhatTheRanksSent(t *testing.T) {
 			"2 MPI_Sendrecv_replace 0>1 4", "2 MPI_Sendrecv_replace 1>2 4", "2 MPI_Sendrecv_replace 2>0 4",
 			"4 MPI_Bcast 2>1 16", "4 MPI_Bcast 2>0 16",
 		}
-		if !slices.Equal(sent, want) || !slices.Contains(r.Traffic, Traffic{From: 2, To: 0, Messages: 2, Bytes: 20}) {
-			t.Errorf("sent %q, in all %v", sent, r.Traffic)
+		if !slices.Equal(sent, want) || !slices.Contains(r.Links, launch.Link{From: 2, To: 0, Messages: 2, Bytes: 20}) {
+			t.Errorf("sent %q, in all %v", sent, r.Links)
 		}
-		if len(r.Launches) != 3 || r.Launches[2].Rank != 2 || len(r.Findings) > 0 || r.Verdict != run.Fail || *r.ExitStatus != 5 {
+		if len(r.Launches) != 3 || *r.Launches[2].Rank != 2 || len(r.Findings) > 0 || r.Verdict != launch.Fail || *r.ExitStatus != 5 {
 			t.Errorf("%+v", r)
 		}
 	})
@@ -127,7 +127,7 @@ func TestMistakesEndTheRunWithOneFinding(t *testing.T) {
 				if err != nil {
 					t.Fatal(err, &out.text)
 				}
-				if len(r.Findings) != 1 || r.Verdict != run.Fail {
+				if len(r.Findings) != 1 || r.Verdict != launch.Fail {
 					t.Fatalf("%s: %+v\n%s", r.Verdict, r.Findings, &out.text)
 				}
 				f := r.Findings[0]

@@ -3,10 +3,9 @@ package mpi
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
+	"warpstep/kernels/launch"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -71,31 +70,11 @@ func describeRanks(f *finding.Finding, states []state) {
 		}
 	}
 	for _, doing := range doings {
-		doing.Text = Name(ranks[doing]) + ": " + doing.Text
+		doing.Text = launch.NameRanks(ranks[doing]) + ": " + doing.Text
 		if doing.Position == (ptx.Position{}) {
 			f.Message += " R" + doing.Text[1:] + "."
 		} else {
 			f.Position, f.Related = cmp.Or(f.Position, doing.Position), append(f.Related, doing)
 		}
 	}
-}
-
-// Name spells a rising list of ranks: "rank 1", "ranks 0–3, 5".
-func Name(ranks []int) string {
-	if len(ranks) == 1 {
-		return fmt.Sprint("rank ", ranks[0])
-	}
-	var parts []string
-	for _, first := range ranks {
-		last := first
-		for !slices.Contains(ranks, first-1) && slices.Contains(ranks, last+1) {
-			last++
-		}
-		if last > first {
-			parts = append(parts, fmt.Sprintf("%d–%d", first, last))
-		} else if !slices.Contains(ranks, first-1) {
-			parts = append(parts, fmt.Sprint(first))
-		}
-	}
-	return "ranks " + strings.Join(parts, ", ")
 }

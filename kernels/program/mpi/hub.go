@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"warpstep/kernels/program"
+	"warpstep/kernels/launch"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -51,7 +51,7 @@ type wait struct {
 
 // final is all that a rank has to say at its end.
 type final struct {
-	Report    *program.Report
+	Report    *launch.Report
 	Error     string           // why it could not judge
 	Fatal     *finding.Finding // with which MPI would have ended the run
 	Stopped   bool             // from outside

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"warpstep/kernels/launch"
 )
 
 func TestOnlyLinksWithTheTokenAreHeard(t *testing.T) {
@@ -57,7 +59,7 @@ func TestWhenIdleRanksHaveHung(t *testing.T) {
 }
 
 func TestName(t *testing.T) {
-	if one, many := Name([]int{3}), Name([]int{0, 1, 2, 4, 6, 7}); one != "rank 3" || many != "ranks 0–2, 4, 6–7" {
+	if one, many := launch.NameRanks([]int{3}), launch.NameRanks([]int{0, 1, 2, 4, 6, 7}); one != "rank 3" || many != "ranks 0–2, 4, 6–7" {
 		t.Error(one, many)
 	}
 }

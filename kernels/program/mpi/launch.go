@@ -14,11 +14,12 @@ import (
 	"syscall"
 	"time"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
-	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/scratch"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 )
 
 // MaxRanks is the most that Run starts on this machine.
@@ -28,7 +29,9 @@ const MaxRanks = 64
 type Job struct {
 	Request  toolchain.ProgramRequest
 	Ranks    int // for Run to start
-	On       run.On
+	On       launch.On
+	Card     card.Profile
+	Compiler toolchain.Choice
 	Patience time.Duration // DefaultPatience when 0
 }
 
@@ -44,7 +47,7 @@ type orders struct {
 
 // Run builds the program and starts its ranks with mpirun. Of the options it takes
 // the arguments, the streams and Sample. One that does not compile gives a *load.RejectedError.
-func Run(ctx context.Context, job Job, options program.Options) (*Report, error) {
+func Run(ctx context.Context, job Job, options program.Options) (*launch.Report, error) {
 	if job.Ranks < 1 || job.Ranks > MaxRanks {
 		return nil, fmt.Errorf("the ranks must number from 1 to %d", MaxRanks)
 	}
@@ -88,7 +91,7 @@ func Run(ctx context.Context, job Job, options program.Options) (*Report, error)
 }
 
 func (job Job) build(ctx context.Context) (*load.Program, error) {
-	compiler, err := toolchain.Find(ctx)
+	compiler, err := job.Compiler.Find(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func Build(ctx context.Context, compiler *toolchain.Compiler, req toolchain.Prog
 		return nil, fmt.Errorf("%s -show names no shared library that can be found: %s", mpicc, shown)
 	}
 	req.Runtime, req.Defines = profileSource, slices.Concat(req.Defines, withoutCXX)
-	return program.Build(ctx, compiler, req)
+	return program.Build(ctx, compiler, req, nil)
 }
 
 // library reads the command that mpicc would run.

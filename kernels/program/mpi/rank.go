@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
-	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/finding"
@@ -47,12 +47,12 @@ var ErrUnfinished = errors.New("the rank did not finish")
 // RunRank plays a rank of a run that mpirun or srun started. Rank 0 hands the merged
 // report to conclude, and so does any rank that ends before it has met the others.
 // A program that does not compile gives a *load.RejectedError.
-func RunRank(ctx context.Context, job Job, options program.Options, conclude func(*Report) error) error {
+func RunRank(ctx context.Context, job Job, options program.Options, conclude func(*launch.Report) error) error {
 	return runRank(ctx, "", job, options, conclude)
 }
 
 // runRank joins the hub at once if it has its address, and otherwise in MPI_Init.
-func runRank(ctx context.Context, address string, job Job, options program.Options, conclude func(*Report) error) error {
+func runRank(ctx context.Context, address string, job Job, options program.Options, conclude func(*launch.Report) error) error {
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(program.ErrStopped) })()
@@ -89,11 +89,11 @@ func runRank(ctx context.Context, address string, job Job, options program.Optio
 		}
 		return nil
 	}
-	merged, err := merge(built, states)
+	all, err := merge(built, states)
 	if err != nil {
 		return err
 	}
-	return conclude(merged)
+	return conclude(all)
 }
 
 // leaveLauncher tells MPICH's launcher, in PMI's words, what a failed rank's MPI_Finalize
@@ -114,7 +114,7 @@ func (r *rank) leaveLauncher() {
 	}
 }
 
-func (r *rank) finish(report *program.Report, err error, stopped bool) {
+func (r *rank) finish(report *launch.Report, err error, stopped bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.final.Report, r.final.Stopped = report, stopped; err != nil && !stopped {
@@ -228,7 +228,7 @@ func (r *rank) leave(program.Call) error {
 func (r *rank) sent(c program.Call) error {
 	in := cmp.Or(r.state.In, new(wait)) // another thread may have left its own call
 	in.Bytes += c.Int(1)
-	r.final.add(Message{From: r.state.Rank, To: c.Int(0), Bytes: c.Int(1), Order: r.final.Calls, Call: in.Call, Position: in.Position})
+	r.final.add(launch.Message{From: r.state.Rank, To: c.Int(0), Bytes: c.Int(1), Order: r.final.Calls, Call: in.Call, Position: in.Position})
 	return nil
 }
 
@@ -248,11 +248,11 @@ func (r *rank) aborted(c program.Call) error {
 }
 
 // execute builds the program for this rank's device, and runs it once.
-func (r *rank) execute(ctx context.Context, job Job, options program.Options) (built *load.Program, report *program.Report, err error) {
+func (r *rank) execute(ctx context.Context, job Job, options program.Options) (built *load.Program, report *launch.Report, err error) {
 	if err := chooseGPU(ctx); err != nil {
 		return nil, nil, err
 	}
-	m, err := run.OpenIsolated(ctx, job.On)
+	m, err := launch.OpenIsolated(ctx, job.On, job.Card)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -263,6 +263,6 @@ func (r *rank) execute(ctx context.Context, job Job, options program.Options) (b
 	}
 	r.activity.Add(1)
 	options.Extension = r.extension()
-	report, err = program.RunOn(ctx, built, m, job.On, options)
+	report, err = program.RunOn(ctx, built, m, options)
 	return built, report, err
 }

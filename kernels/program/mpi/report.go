@@ -6,77 +6,51 @@ import (
 	"regexp"
 	"slices"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
-	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/sim/access"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )
 
-// Report is the ranks' reports as one. Its ExitStatus is that of the lowest rank
-// that has one other than 0. The embedded lists hold the same as its own, without the ranks.
-type Report struct {
-	program.Report
-	Findings []Finding `json:"findings"`
-	Launches []Launch  `json:"launches"` // rank by rank
+// merged is the ranks' reports as one.
+type merged struct{ *launch.Report }
 
-	MPI      string    `json:"mpi,omitempty"`
-	Ranks    []Rank    `json:"ranks"`
-	Traffic  []Traffic `json:"traffic"`
-	Messages []Message `json:"messages"` // by their Order, then their sender
+// Alone makes the report on a program that never started any ranks one of an MPI program.
+func Alone(r *launch.Report) *launch.Report {
+	r.Program, r.Cluster = &launch.Program{NoKernelRan: true}, &launch.Cluster{Ranks: []launch.Rank{}, Links: []launch.Link{}, Messages: []launch.Message{}}
+	return r
 }
 
-// Finding is a mistake and all the ranks that made it, in the words of the first.
-type Finding struct {
-	finding.Finding
-	Ranks []int `json:"ranks,omitempty"` // none if it is about the run as a whole
-}
-
-// Launch is a launch and the rank that made it.
-type Launch struct {
-	program.Launch
-	Rank int `json:"rank"`
-}
-
-// Rank is how one of them fared.
-type Rank struct {
-	Rank       int    `json:"rank"`
-	Host       string `json:"host,omitempty"`
-	Device     run.On `json:"device,omitempty"`
-	Card       string `json:"card,omitempty"`
-	Ending     string `json:"ending"` // in words
-	ExitStatus *int   `json:"exit_status,omitempty"`
-}
-
-// Alone is the report on a program that never started any ranks.
-func Alone(r *program.Report) *Report {
-	merged := &Report{Report: *r, Findings: []Finding{}, Launches: []Launch{}, Ranks: []Rank{}, Traffic: []Traffic{}, Messages: []Message{}}
-	for _, f := range r.Findings {
-		merged.Findings = append(merged.Findings, Finding{Finding: f})
+// Merge gives the reports of ranks that ran without a launcher as one, with no verdict yet.
+func Merge(built *load.Program, reports []*launch.Report) *launch.Report {
+	r := merged{Alone(launch.NewReport(built.Target, device.Properties{Simulated: true}))}
+	for rank, own := range reports {
+		r.addOwn(rank, own)
 	}
-	return merged
+	return r.Report
 }
 
 // merge gives an error if any rank could not judge.
-func merge(built *load.Program, states []state) (*Report, error) {
-	t := built.Target
-	r := Alone(&program.Report{Report: run.Report{Target: t, Name: t.Name, Compiler: t.Compiler, Device: run.Sim}, NoKernelRan: true})
+func merge(built *load.Program, states []state) (*launch.Report, error) {
+	r := merged{Merge(built, nil)}
 	for _, s := range states {
 		if s.Final != nil && s.Final.Error != "" {
 			return nil, fmt.Errorf("rank %d: %s", s.Rank, s.Final.Error)
 		}
 		if s.hang != nil {
-			r.Findings = append(r.Findings, Finding{Finding: *s.hang})
+			r.Findings = append(r.Findings, *s.hang)
 		}
 		r.addRank(s)
 	}
-	slices.SortStableFunc(r.Messages, func(a, b Message) int { return a.Order - b.Order })
+	slices.SortStableFunc(r.Messages, func(a, b launch.Message) int { return a.Order - b.Order })
 	r.conclude(built)
-	return r, nil
+	return r.Report, nil
 }
 
-func (r *Report) addRank(s state) {
-	rank := Rank{Rank: s.Rank, Host: s.Host, Ending: "lost"}
+func (r merged) addRank(s state) {
+	rank := launch.Rank{Rank: s.Rank, Host: s.Host, Ending: "lost"}
 	defer func() { r.Ranks = append(r.Ranks, rank) }()
 	if s.Final == nil {
 		r.add(s.Rank, finding.Finding{
@@ -85,7 +59,7 @@ func (r *Report) addRank(s state) {
 		})
 		return
 	}
-	r.MPI, r.Messages, r.Traffic = cmp.Or(r.MPI, s.Final.MPI), append(r.Messages, s.Final.Messages...), append(r.Traffic, s.Final.Traffic...)
+	r.MPI, r.Messages, r.Links = cmp.Or(r.MPI, s.Final.MPI), append(r.Messages, s.Final.Messages...), append(r.Links, s.Final.Traffic...)
 	own := s.Final.Report
 	if rank.Ending = program.ErrStopped.Error(); own == nil {
 		return
@@ -104,7 +78,7 @@ func (r *Report) addRank(s state) {
 }
 
 // addOwn takes in a rank's own report.
-func (r *Report) addOwn(rank int, own *program.Report) {
+func (r merged) addOwn(rank int, own *launch.Report) {
 	for _, f := range own.Findings {
 		r.add(rank, f)
 	}
@@ -116,12 +90,11 @@ func (r *Report) addOwn(rank int, own *program.Report) {
 		if l.Origin.CountedBlocks > 0 { // its figures have come, but not the tallies behind them
 			l.Profile = &access.Profile{Blocks: l.Origin.Blocks, CountedBlocks: l.Origin.CountedBlocks}
 		}
-		r.Launches, r.Report.Launches = append(r.Launches, Launch{l, rank}), append(r.Report.Launches, l)
+		l.Rank = &rank
+		r.Launches = append(r.Launches, l)
 	}
 	for _, note := range own.Notes {
-		if !slices.Contains(r.Notes, note) {
-			r.Notes = append(r.Notes, note)
-		}
+		r.Note(note)
 	}
 	if r.Card == "" {
 		r.Device, r.Card = own.Device, own.Card
@@ -134,14 +107,14 @@ func (r *Report) addOwn(rank int, own *program.Report) {
 	if own.ExitStatus != nil && (r.ExitStatus == nil || *r.ExitStatus == 0) {
 		r.ExitStatus = own.ExitStatus
 	}
-	r.NoKernelRan = r.NoKernelRan && own.NoKernelRan
+	r.NoKernelRan, r.Unchecked = r.NoKernelRan && own.NoKernelRan, r.Unchecked || own.Unchecked
 	r.Signal, r.Sampled, r.BytesToHost = cmp.Or(r.Signal, own.Signal), own.Sampled, r.BytesToHost+own.BytesToHost
 }
 
 // numbers are all that the same mistake differs in from rank to rank.
 var numbers = regexp.MustCompile(`0x[0-9a-f]+|-?\d[\d,]*`)
 
-func (r *Report) add(rank int, f finding.Finding) {
+func (r merged) add(rank int, f finding.Finding) {
 	f.File = cmp.Or(f.File, r.Name)
 	for i, seen := range r.Findings {
 		sameArray := seen.Element != nil && f.Element != nil && seen.Element.Array == f.Element.Array
@@ -151,22 +124,15 @@ func (r *Report) add(rank int, f finding.Finding) {
 			return
 		}
 	}
-	r.Findings = append(r.Findings, Finding{f, []int{rank}})
+	f.Ranks = []int{rank}
+	r.Findings = append(r.Findings, f)
 }
 
-func (r *Report) conclude(built *load.Program) {
-	for _, f := range r.Findings {
-		r.Report.Findings = append(r.Report.Findings, f.Finding)
-	}
-	built.ReadSourcesOf(r.Report.Findings)
-	endedWell := !slices.ContainsFunc(r.Ranks, func(rank Rank) bool { return rank.ExitStatus == nil || *rank.ExitStatus != 0 })
+func (r merged) conclude(built *load.Program) {
+	built.ReadSourcesOf(r.Findings)
+	endedWell := !slices.ContainsFunc(r.Ranks, func(rank launch.Rank) bool { return rank.ExitStatus == nil || *rank.ExitStatus != 0 })
 	if r.Verified = "not every rank exited with status 0"; endedWell {
 		r.Verified = "every rank exited with status 0"
 	}
-	r.Judge(endedWell)
-	// That has put causes first.
-	place := func(f Finding) int {
-		return slices.IndexFunc(r.Report.Findings, func(sorted finding.Finding) bool { return sorted.Kind == f.Kind })
-	}
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return place(a) - place(b) })
+	r.Conclude(endedWell)
 }

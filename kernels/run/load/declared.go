@@ -8,6 +8,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/kernels/toolchain/expr"
@@ -18,9 +19,10 @@ import (
 // declared is what a file and its headers declare, as the compiler sees it.
 type declared struct {
 	questionnaire
-	kernels   []*declaredKernel
-	constants []namedQuestion // the macros, and those outside functions
-	shared    []sharedArray
+	launchNames []string // the problem's
+	kernels     []*declaredKernel
+	constants   []namedQuestion // the macros, and those outside functions
+	shared      []sharedArray
 }
 
 type namedQuestion struct {
@@ -44,8 +46,8 @@ type sharedArray struct {
 }
 
 // askAbout writes the questions. The kernel is not chosen yet, so they cover each one.
-func askAbout(source target.Source, req Request) *declared {
-	d := &declared{questionnaire: questionnaire{files: outlines(source, req.Includes)}}
+func askAbout(source target.Source, req Request, p *problem.Problem) *declared {
+	d := &declared{launchNames: p.LaunchNames(), questionnaire: questionnaire{files: outlines(source, req.Includes)}}
 	for _, file := range d.files {
 		for _, definition := range file.kernels {
 			d.kernels = append(d.kernels, d.askAboutKernel(file, definition))
@@ -101,7 +103,7 @@ func (d *declared) askForConstants(defines []string) {
 				case name == "" || rank > 0 || declarator.Index("=") < 0 && declarator.Index("{") < 0:
 				case file.inNamespace(statement.bracket):
 					names, d.constants = append(names, name), append(d.constants, namedQuestion{name, after.askValue(name)})
-				case owner >= 0 && (!d.kernels[owner].takesSizes() || slices.Contains(target.ProblemNames, name)):
+				case owner >= 0 && (!d.kernels[owner].takesSizes() || slices.Contains(d.launchNames, name)):
 					d.kernels[owner].constants = append(d.kernels[owner].constants, namedQuestion{name, after.askValue(name)})
 				}
 			}

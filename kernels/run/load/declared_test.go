@@ -23,7 +23,7 @@ func eachCompiler(t *testing.T, test func(t *testing.T)) {
 	for _, name := range []string{"nvcc", "clang"} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv(toolchain.ChoiceVariable, name)
-			if _, err := toolchain.Find(t.Context()); err != nil {
+			if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
 				t.Skip(err)
 			}
 			test(t)
@@ -44,7 +44,7 @@ func save(t *testing.T, text string) string {
 func threads(t *testing.T, req Request) string {
 	t.Helper()
 	req.Lenient = true
-	plan, err := load(t, req).Plan(gemm.Size{M: 10, N: 20, K: 30}, card.H100().Properties)
+	plan, err := load(t, req).Plan(gemm.Size{M: 10, N: 20, K: 30}.Generic(), card.H100().Properties)
 	if err != nil {
 		return err.Error()
 	}
@@ -83,8 +83,8 @@ func TestSharedArraysHaveTheCompilersShapes(t *testing.T) {
 	}
 	eachCompiler(t, func(t *testing.T) { //nolint:thelper // it is the test
 		loaded := load(t, Request{Path: "testdata/constants.cu", Kernel: "inHeader_11"})
-		if diff := cmp.Diff(want, loaded.SharedArrays); diff != "" || strings.Contains(loaded.PTX, answerPrefix) || strings.Contains(loaded.PTX, ".entry "+callPrefix) {
-			t.Errorf("%s\n%s", diff, loaded.PTX)
+		if diff := cmp.Diff(want, loaded.SharedArrays); diff != "" || strings.Contains(loaded.PTX.Text, answerPrefix) || strings.Contains(loaded.PTX.Text, ".entry "+callPrefix) {
+			t.Errorf("%s\n%s", diff, loaded.PTX.Text)
 		}
 	})
 }

@@ -14,6 +14,9 @@ import (
 // ErrNoSuchKernel is wrapped when the file has kernels, but none of the name asked for.
 var ErrNoSuchKernel = errors.New("has no kernel called")
 
+// ErrTemplate is wrapped when the kernel is a template that nothing instantiates.
+var ErrTemplate = errors.New("has a template, which needs its arguments")
+
 // kernelsOf lists the user's own.
 func kernelsOf(module *ptx.Module) []*ptx.Function {
 	return slices.DeleteFunc(slices.Clone(module.Functions), func(f *ptx.Function) bool {
@@ -40,16 +43,16 @@ func chooseKernel(module *ptx.Module, source *outline, wanted string) (*ptx.Func
 		return matches[0], nil
 	}
 	choices = append(choices, unused...)
-	problem := errors.New("has several kernels")
+	why := errors.New("has several kernels")
 	switch {
 	case len(choices) == 0:
 		return nil, fmt.Errorf("%s has no kernel: no function in it is __global__", source.Name)
 	case len(matches) == 0 && len(unused) > 0 && (wanted == "" || strings.HasPrefix(unused[0], wanted+"<")):
-		problem = errors.New("has a template, which needs its arguments")
+		why = ErrTemplate
 	case len(matches) == 0:
-		problem = fmt.Errorf("%w %q", ErrNoSuchKernel, wanted)
+		why = fmt.Errorf("%w %q", ErrNoSuchKernel, wanted)
 	}
-	return nil, fmt.Errorf("%s %w; choose with\n  --kernel '%s'", source.Name, problem, strings.Join(choices, "'\n  --kernel '"))
+	return nil, &UsageError{fmt.Errorf("%s %w", source.Name, why), "; choose with\n  --kernel '" + strings.Join(choices, "'\n  --kernel '") + "'"}
 }
 
 // matching finds the kernels with the name, which may leave out spaces, a

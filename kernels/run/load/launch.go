@@ -12,7 +12,8 @@ import (
 
 	"warpstep/sim/card"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/kernels/toolchain/expr"
@@ -103,12 +104,12 @@ func (d *declared) askForLaunches(k *declaredKernel, req Request) {
 func (d *declared) askForLaunch(k *declaredKernel, comment target.Comment, bottom *draft) launchQuestions {
 	l, params := launchQuestions{Comment: comment, marker: bottom.askValue("1")}, k.paramNames()
 	for _, part := range []string{l.Grid, l.Block, l.Shared} {
-		terms, calls := expr.Terms(part, slices.Concat(target.ProblemNames, params))
+		terms, calls := expr.Terms(part, slices.Concat(d.launchNames, params))
 		for _, term := range terms {
 			switch param, field, isField := strings.Cut(term, "."); {
 			case slices.Contains(params, param) && isField:
 				l.fields = append(l.fields, namedQuestion{term, bottom.askValue(fmt.Sprintf("__builtin_offsetof(decltype(%s), %s)", param, field))})
-			case slices.Contains(params, param), slices.Contains(target.ProblemNames, term) && !d.usesConstant(k, term):
+			case slices.Contains(params, param), slices.Contains(d.launchNames, term) && !d.usesConstant(k, term):
 			case d.reachOf(k, term) == otherKernels: // asking would cost another compilation
 				l.constants = append(l.constants, namedQuestion{name: term})
 			case d.reachOf(k, term) == belowKernel:
@@ -181,21 +182,21 @@ func (d *declared) askForFunction(call expr.Call) question {
 }
 
 // simulateCall runs such a kernel on its arguments, and reads the result in place of the first.
-func simulateCall(text, kernel string, args []int) (_ int, err error) {
-	simulator := sim.New(card.H100())
+func simulateCall(simulated card.Profile, code *ptx.Code, kernel string, args []int) (_ int, err error) {
+	simulator := sim.New(simulated)
 	defer func() { err = errors.Join(err, simulator.Close()) }()
 	var data []byte
 	for _, arg := range args {
 		data = binary.LittleEndian.AppendUint64(data, uint64(arg))
 	}
-	module, loadErr := simulator.Load(text)
+	module, loadErr := simulator.Load(code)
 	at, allocErr := simulator.Alloc(device.Buffer{Bytes: len(data)})
 	if err := cmp.Or(loadErr, allocErr, simulator.Write(at, data)); err != nil {
 		return 0, err
 	}
 	one := device.Dim3{X: 1, Y: 1, Z: 1}
 	result, err := module.Launch(context.Background(), device.Launch{
-		Kernel: kernel, Grid: one, Block: one, Args: [][]byte{binary.LittleEndian.AppendUint64(nil, uint64(at))}, Budget: trialSteps,
+		Kernel: kernel, Grid: one, Block: one, Args: [][]byte{binary.LittleEndian.AppendUint64(nil, uint64(at))}, Budget: 1 << 10,
 	})
 	if err == nil && len(result.Findings) > 0 {
 		err = errors.New(result.Findings[0].Message)
@@ -204,8 +205,8 @@ func simulateCall(text, kernel string, args []int) (_ int, err error) {
 	return int(binary.LittleEndian.Uint64(data)), err
 }
 
-// launch is how to launch a kernel, whatever roles its arguments turn out to have.
-type launch struct {
+// geometry is how to launch a kernel, whatever roles its arguments turn out to have.
+type geometry struct {
 	target.Geometry
 	kernel string
 	scope  target.Scope
@@ -213,55 +214,55 @@ type launch struct {
 	err    error          // why it cannot be worked out
 }
 
-func (l *launch) scopeUnder(signature gemm.Signature) *target.Scope {
+func (l *geometry) scopeUnder(signature problem.Signature) *target.Scope {
 	scope := l.scope
-	scope.Parameters = map[string]gemm.Arg{}
+	scope.Parameters = map[string]problem.Arg{}
 	for name, i := range l.slots {
 		scope.Parameters[name] = signature.Args[i]
 	}
 	return &scope
 }
 
-func (l *launch) plan(signature gemm.Signature) target.Plan {
+func (l *geometry) plan(signature problem.Signature) target.Plan {
 	if l.err != nil {
-		return func(gemm.Size, device.Properties) ([]target.Launch, error) { return nil, l.err }
+		return func(problem.Size, device.Properties) ([]target.Launch, error) { return nil, l.err }
 	}
 	return l.Plan(l.kernel, l.scopeUnder(signature))
 }
 
 // launchOf finds a kernel's launch. What the flags leave out comes from the last live
 // comment above the kernel, or else from the first.
-func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params, req Request) (*launch, error) {
+func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params.List, req Request) (*geometry, error) {
 	asked, err := d.chooseLaunch(t.Sources[0], kernel, req.Geometry)
 	if err = cmp.Or(err, asked.Err); err != nil {
 		return nil, err
 	}
 	if asked.Grid == "" || asked.Block == "" {
-		return nil, fmt.Errorf("%s does not say how to launch %s: give both --grid and --block, or add a comment such as\n  %s", t.Name, p.kernel, target.ExampleComment)
+		return nil, &UsageError{fmt.Errorf("%s does not say how to launch %s", t.Name, p.Kernel), ": give both --grid and --block, or add a comment such as\n  " + t.Problem.Launch}
 	}
-	l := &launch{Geometry: asked.Geometry, kernel: kernel.Name, slots: map[string]int{}}
-	l.scope = target.Scope{Constants: expr.Names{}, Functions: expr.Functions{}, Variables: slices.Concat(target.ProblemNames, p.names)}
-	if len(p.kinds().sizes) == 0 { // its sides are its constants
+	l := &geometry{Geometry: asked.Geometry, kernel: kernel.Name, slots: map[string]int{}}
+	l.scope = target.Scope{Problem: t.Problem, Constants: expr.Names{}, Functions: expr.Functions{}, Variables: slices.Concat(t.Problem.LaunchNames(), p.Names)}
+	if !slices.ContainsFunc(p.Slots, params.Slot.IsSize) { // its sides are its constants
 		l.scope.Constants = d.constantsAt(kernel)
-		maps.DeleteFunc(l.scope.Constants, func(name string, _ int) bool { return !slices.Contains(target.ProblemNames, name) })
+		maps.DeleteFunc(l.scope.Constants, func(name string, _ int) bool { return !slices.Contains(t.Problem.LaunchNames(), name) })
 	}
 	for _, constant := range asked.constants {
 		if value, ok := valueOf(d.answerIn(kernel.Name, constant.question)); ok {
 			l.scope.Constants[constant.name] = value
-		} else if !slices.Contains(target.ProblemNames, constant.name) {
+		} else if !slices.Contains(t.Problem.LaunchNames(), constant.name) {
 			l.err = cmp.Or(l.err, unworkable(cmp.Or(d.refusals[constant.question], constant.name+" is not an integer constant at the kernel")))
 		}
 	}
 	for _, function := range asked.functions {
 		name := fmt.Sprint(callPrefix, function.question)
-		code := t.PTXOf(name)
-		l.scope.Functions[function.name] = func(args []int) (int, error) { return simulateCall(code, name, args) }
+		code := ptx.NewCode(t.PTXOf(name))
+		l.scope.Functions[function.name] = func(args []int) (int, error) { return simulateCall(req.Card, code, name, args) }
 		if refusal := d.refusals[function.question]; refusal != "" {
 			l.err = cmp.Or(l.err, unworkable(refusal+". It may call ceil(a, b), min, max, a macro or a constexpr function"))
 		}
 	}
-	for i, s := range p.slots {
-		if s.Name != "" && !s.field {
+	for i, s := range p.Slots {
+		if s.Name != "" && !s.Field {
 			l.slots[s.Name] = i
 		}
 		for _, field := range asked.fields {
@@ -271,7 +272,7 @@ func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params, re
 		}
 	}
 	if !req.Lenient && req.Geometry != (target.Geometry{}) { // an assignment's launch knows nothing of the student's names
-		for _, name := range target.ProblemNames {
+		for _, name := range t.Problem.LaunchNames() {
 			delete(l.slots, name)
 			delete(l.scope.Constants, name)
 		}

@@ -13,10 +13,13 @@ import (
 	"strings"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/run/load/infer"
+	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/kernels/toolchain/cpp"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -28,9 +31,16 @@ type Request struct {
 	Kernel            string          // which kernel, or which instance of a template
 	Geometry          target.Geometry // overrides the launch comment, part by part
 	Args              string          // the roles, separated by commas
-	Size              gemm.Size       // spares the search for sizes that are compiled in
+	Size              problem.Size    // spares the search for sizes that are compiled in
 	Defines, Includes []string
+	Compiler          toolchain.Choice
 	Arch              toolchain.Arch
+	// Problem, unless nil, takes the place of the one that the file declares.
+	Problem *problem.Problem
+	// Provided, unless nil, tells the headers whose accesses belong to the lines that call them.
+	Provided func(file string) bool
+	// Card is what the kernel is tried on, if it declares no problem. The zero value is the default card.
+	Card card.Profile
 	// Lenient lets the kernel choose its own terms: column-major matrices, or TF32's precision.
 	Lenient bool
 }
@@ -46,13 +56,23 @@ func (e *RejectedError) Error() string {
 	return fmt.Sprintf("%s:%d: %s", cmp.Or(first.File, e.Target.Name), first.Line, first.Message)
 }
 
+// UsageError is something about the file that flags would settle.
+type UsageError struct {
+	Err   error  // in words for one who has no flags to give
+	Flags string // continues the sentence
+}
+
+func (e *UsageError) Error() string { return e.Err.Error() + e.Flags }
+func (e *UsageError) Unwrap() error { return e.Err }
+
 // File loads a .ptx file, or any other as CUDA C++.
 func File(ctx context.Context, req Request) (*target.Target, error) {
+	req.Card = cmp.Or(req.Card, card.H100())
 	t, d, err := translate(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	module, err := ptx.Parse(t.PTX)
+	module, err := t.PTX.Parse()
 	if err != nil {
 		return nil, unparsed(t, err)
 	}
@@ -61,17 +81,17 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 		return nil, err
 	}
 	function, names := d.parameters(kernel)
-	params := readParams(kernel, function, names)
-	launch, err := d.launchOf(t, kernel, params, req)
+	list := params.Read(kernel, function, names)
+	launch, err := d.launchOf(t, kernel, list, req)
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(t.PTX, callPrefix) {
+	if strings.Contains(t.PTX.Text, callPrefix) {
 		var own []string
 		for _, kernel := range kernelsOf(module) {
 			own = append(own, kernel.Name)
 		}
-		t.PTX = t.PTXOf(own...)
+		t.PTX = ptx.NewCode(t.PTXOf(own...))
 	}
 	addSources(t, module)
 	t.SharedArrays, t.Start = d.sharedArrays(kernel), ptx.Position{File: t.Name, Line: firstLine(t.Sources[0], kernel)}
@@ -79,19 +99,25 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 	if d.files[0].any(definesMain) {
 		t.Notes = append(t.Notes, "The file's main was not run: the kernel was launched alone, on generated inputs.")
 	}
-	if req.Args != "" {
-		t.Signature, err = params.assign(req.Args)
+	if t.Declared {
+		t.Signature, err = list.Declare(t.Problem, req.Args)
+		t.Restriction = t.Signature.NeedsEqualExtents(t.Problem)
+	} else if req.Args != "" {
+		t.Signature, err = list.Assign(t.Problem, req.Args)
 	}
-	if err == nil {
-		err = infer(ctx, &trials{Target: t, params: params, launching: launch, ownConstants: d.constantsNamedBy(kernel)}, req, d.constantsAt(kernel))
+	if err == nil && !t.Declared {
+		err = infer.Signature(ctx, t, infer.Evidence{
+			Params: list, PlanFor: launch.plan, Given: req.Args != "", Asked: req.Size, Lenient: req.Lenient,
+			Constants: d.constantsAt(kernel), LaunchConstants: launch.scope.Constants, NamedConstants: d.constantsNamedBy(kernel),
+		}, req.Card)
 	}
 	if err != nil {
 		return nil, err
 	}
 	t.Plan, t.Scope = launch.plan(t.Signature), launch.scopeUnder(t.Signature)
-	if req.Lenient && t.Signature.Multiplies() && t.Signature.Element(gemm.A) == gemm.Float && t.Mentions(kernel.Name, ".tf32") {
+	if req.Lenient && t.Problem.Judged() && t.Signature.Element(t.Problem.Arrays[0].Role) == problem.Float && t.Mentions(kernel.Name, ".tf32") {
 		t.Signature.TF32 = true
-		t.Notes = append(t.Notes, "The kernel runs TF32 instructions, so it was judged at TF32's precision: 11 significant bits of A and B, where a float has 24.")
+		t.Notes = append(t.Notes, "The kernel runs TF32 instructions, so it was judged at TF32's precision: 11 significant bits of its inputs, where a float has 24.")
 	}
 	return t, nil
 }
@@ -119,9 +145,14 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 		return nil, nil, err
 	}
 	t := &target.Target{Name: req.Path, Sources: []target.Source{source}}
+	named, note := declaredIn(source)
+	if named = cmp.Or(req.Problem, named); named == nil && note != "" {
+		t.Notes = append(t.Notes, note)
+	}
+	t.Problem, t.Declared = cmp.Or(named, builtin.Problems[0]), named != nil
 	if IsPTX(req.Path) {
-		t.PTX = source.Text
-		if release := releasePattern.FindStringSubmatch(t.PTX); release != nil {
+		t.PTX = ptx.NewCode(source.Text)
+		if release := releasePattern.FindStringSubmatch(source.Text); release != nil {
 			t.Compiler = "nvcc " + release[1]
 		}
 		if !strings.Contains(strings.ToLower(source.Text), "launch") { // which spares the tokenizer megabytes
@@ -129,7 +160,7 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 		}
 		return t, &declared{questionnaire: questionnaire{files: []*outline{newOutline(source, map[string]bool{})}}}, nil
 	}
-	compiler, err := toolchain.Find(ctx)
+	compiler, err := req.Compiler.Find(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -137,12 +168,12 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 	if strings.Contains(req.Kernel, "<") {
 		wanted.Instance = req.Kernel
 	}
-	d := askAbout(source, req)
+	d := askAbout(source, req, t.Problem)
 	result, err := d.compile(ctx, compiler, wanted)
 	if err != nil {
 		return nil, nil, err
 	}
-	t.PTX, t.Registers, t.Compiler = ptx.MarkProvided(result.PTX, isCourseHeader), result.Registers, compiler.String()
+	t.PTX, t.Registers, t.Compiler = marked(result.PTX, req.Provided), result.Registers, compiler.String()
 	for _, f := range result.Findings {
 		if wanted.Instance != "" && f.Line == 0 { // the mistake is in the flag, not the file
 			return nil, nil, fmt.Errorf("--kernel %s\n%s", f.Message, f.Fix)
@@ -156,6 +187,24 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 	}
 	addWarnings(t, result.Warnings)
 	return t, d, nil
+}
+
+// declaredIn gives the problem that a file's comment names, or else nil and perhaps a note.
+func declaredIn(source target.Source) (*problem.Problem, string) {
+	if !strings.Contains(strings.ToLower(source.Text), "problem") { // which spares the tokenizer
+		return nil, ""
+	}
+	name := target.ProblemComment(cpp.Tokenize(source.Text))
+	p, err := builtin.Problem(name)
+	if err != nil && name != "" {
+		return nil, fmt.Sprintf("The comment that names a problem was taken for prose, since %v.", err)
+	}
+	return p, ""
+}
+
+// marked places the code of the course's headers, and of those provided, at the lines that call it.
+func marked(text string, provided func(file string) bool) *ptx.Code {
+	return ptx.NewCode(ptx.MarkProvided(text, func(file string) bool { return provided != nil && provided(file) || isCourseHeader(file) }))
 }
 
 // isCourseHeader goes by the text, since a copy that the user has changed is their own.

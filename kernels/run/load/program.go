@@ -5,7 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/kernels/toolchain/cpp"
@@ -47,18 +48,61 @@ func UsesMPI(path string) bool {
 	})
 }
 
+// DeclaredProblem gives the problem that a file's comment names, or nil.
+func DeclaredProblem(path string) *problem.Problem {
+	source, _ := readSource(path, toolchain.MaxSourceBytes) // loading it gives the error
+	p, _ := declaredIn(source)
+	return p
+}
+
+// HostFunction is the definition of a function that launches kernels.
+type HostFunction struct {
+	Name   string
+	Line   int
+	Params []string // their names
+}
+
+// Solution finds the host function called solve or solution, if a file seems to define one.
+func Solution(path string) (f HostFunction, found bool) {
+	source, err := readSource(path, toolchain.MaxSourceBytes)
+	if err != nil || IsPTX(path) {
+		return f, false
+	}
+	file := outlines(source, nil)[0]
+	for i, token := range file.tokens {
+		if token.Text != "solve" && token.Text != "solution" || i == 0 || token.Directive != 0 || !file.inNamespace(file.places[i].bracket) || !file.tokens.At(i+1, "(") {
+			continue
+		}
+		d, defined := file.definitionAt(i - 1)
+		start := i
+		for start > 0 && !slices.Contains([]string{";", "{", "}"}, file.tokens[start-1].Text) {
+			start--
+		}
+		if isKernel := slices.ContainsFunc(file.kernels, func(k definition) bool { return k.open == d.open }); defined && !isKernel && file.tokens[start:i].Index("__device__") < 0 {
+			return HostFunction{token.Text, token.Line, d.paramNames()}, true
+		}
+	}
+	return f, false
+}
+
+// Surrounded is a file with text before and after it, for a request's Edited. Its own lines keep their numbers.
+func Surrounded(path, before, after string) (map[string]string, error) {
+	source, err := readSource(path, toolchain.MaxSourceBytes)
+	return map[string]string{fullPath(path): before + "#line 1\n" + source.Text + "\n" + after}, err
+}
+
 // Program is a whole program, compiled.
 type Program struct {
 	*toolchain.Program
-	Target  *target.Target // its name, sources and compiler alone
-	Modules []*ptx.Module  // of each of the Units
-	Facts   *target.Facts
+	Target *target.Target // its name, sources and compiler alone
+	Code   []*ptx.Code    // of each of the Units; nil for one with no device code
+	Facts  *target.Facts
 
 	outlines sync.Map // of each source that has held a kernel, by its name
 }
 
-// Files compiles and links a program. One that is at fault gives a *RejectedError.
-func Files(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest) (*Program, error) {
+// Files compiles and links a program. One that is at fault gives a *RejectedError. Provided is as in a Request.
+func Files(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest, provided func(file string) bool) (*Program, error) {
 	t := &target.Target{Name: req.Files[0], Compiler: compiler.String()}
 	for _, file := range req.Files {
 		source, err := readSource(file, toolchain.MaxSourceBytes)
@@ -77,33 +121,25 @@ func Files(ctx context.Context, compiler *toolchain.Compiler, req toolchain.Prog
 	p := &Program{Program: built, Target: t}
 	for _, unit := range built.Units {
 		addWarnings(t, unit.Warnings)
-		module := new(ptx.Module)
+		var code *ptx.Code
 		if unit.PTX != "" {
-			if module, err = ptx.Parse(ptx.MarkProvided(unit.PTX, isCourseHeader)); err != nil {
+			code = marked(unit.PTX, provided)
+			module, err := code.Parse()
+			if err != nil {
 				return nil, unparsed(t, err)
 			}
+			addSources(t, module)
 		}
-		addSources(t, module)
-		p.Modules = append(p.Modules, module)
+		p.Code = append(p.Code, code)
 	}
 	p.Facts = t.Facts(func() (shapes []device.Buffer) {
 		for _, file := range req.Files { // one that does not compile alone has its rows unchecked
-			more, _ := SharedArrays(ctx, Request{Path: file, Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch})
+			more, _ := SharedArrays(ctx, Request{Path: file, Compiler: toolchain.Choice(compiler.Path), Defines: req.Defines, Includes: slices.Concat(req.Includes, req.Library.Includes), Arch: req.Arch})
 			shapes = append(shapes, more...)
 		}
 		return shapes
 	})
 	return p, nil
-}
-
-// MarkProvided places the code of some headers at the lines that call it.
-func (p *Program) MarkProvided(provided func(file string) bool) (err error) {
-	for i, module := range p.Modules {
-		if marked := ptx.MarkProvided(module.Text, provided); marked != module.Text && err == nil {
-			p.Modules[i], err = ptx.Parse(marked)
-		}
-	}
-	return err
 }
 
 // Text is that of a file, or "". The file joins the target's sources.
@@ -127,11 +163,10 @@ func (p *Program) ReadSourcesOf(findings []finding.Finding) {
 	}
 }
 
-// Arguments lists a kernel's parameters, with its structs taken apart. Pointers
-// have the role gemm.Array.
-func (p *Program) Arguments(kernel *ptx.Function) []gemm.Arg {
-	var args []gemm.Arg
-	for _, slot := range readParams(kernel, nil, p.paramNames(kernel)).slots {
+// Arguments lists a kernel's parameters, with its structs taken apart.
+func (p *Program) Arguments(kernel *ptx.Function) []problem.Arg {
+	var args []problem.Arg
+	for _, slot := range params.Read(kernel, nil, p.paramNames(kernel)).Slots {
 		args = append(args, slot.Arg)
 	}
 	return args

@@ -3,6 +3,7 @@ package load
 import (
 	"slices"
 
+	"warpstep/kernels/run/load/params"
 	"warpstep/sim/ptx"
 )
 
@@ -27,7 +28,7 @@ func steered(f *ptx.Function) bool {
 				if operand.Reg != ptx.NoReg {
 					steers[operand.Reg] = true
 				}
-				if !f.Kernel || in.Space() != ptx.Param || !slices.Contains(f.Params, addressed(f, operand)) {
+				if !f.Kernel || in.Space() != ptx.Param || !slices.Contains(f.Params, params.Addressed(f, operand)) {
 					tainted = append(tainted, results...)
 				}
 			case in.Mnemonic == "brx" || in.Mnemonic == "cp" || in.Mnemonic == "call":

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 )
 
-func tryOut(t *testing.T, kernel string, lenient bool, size gemm.Size) *run.Report {
+func tryOut(t *testing.T, kernel string, lenient bool, size gemm.Size) *launch.Report {
 	t.Helper()
 	return simulate(t, load(t, Request{Path: "testdata/trials.cu", Kernel: kernel, Lenient: lenient}), size)
 }
@@ -20,25 +20,25 @@ func TestVerdictsThatTakeATrial(t *testing.T) {
 		kernel  string
 		lenient bool
 		size    gemm.Size
-		verdict run.Verdict
+		verdict launch.Verdict
 		says    string // in the roles, a note or the first finding
 	}{
-		{"gridStride", false, gemm.Size{M: 50, N: 37, K: 21}, run.Pass, "A,B,C,M,K,N"},
-		{"backwards", false, oblong, run.Pass, "C,B,A,M,N,K"},
-		{"byColumns", true, oblong, run.Pass, "column-major"},
-		{"byColumns", false, oblong, run.Fail, "column-major"},
-		{"asInBLAS", true, oblong, run.Pass, "column-major"},
-		{"commuted", true, gemm.Cube(32), run.Fail, "B·A"},
-		{"tf32", true, oblong, run.Pass, "TF32's precision"},
-		{"tf32", false, oblong, run.Fail, "multiply without them"},
-		{"shortestPath", true, gemm.Cube(32), run.Unknown, "--args"},
-		{"unguardedAdd", true, gemm.Cube(1000), run.Fail, "which has 1,000 elements"},
-		{"unguardedAdd", true, gemm.Cube(512), run.Unknown, ""},
-		{"swappedGrid", true, oblong, run.Fail, "right with 3×2"},
-		{"noBlock", true, gemm.Cube(32), run.Fail, "never uses blockIdx.x, so"},
-		{"oneTooMany", true, gemm.Cube(32), run.Fail, "k < K, not k <= K"},
-		{"noStore", true, gemm.Cube(32), run.Fail, "testdata/trials.cu:38"},
-		{"staged<double, 8>", true, gemm.Cube(8), run.Unknown, ""},
+		{"gridStride", false, gemm.Size{M: 50, N: 37, K: 21}, launch.Pass, "A,B,C,M,K,N"},
+		{"backwards", false, oblong, launch.Pass, "C,B,A,M,N,K"},
+		{"byColumns", true, oblong, launch.Pass, "column-major"},
+		{"byColumns", false, oblong, launch.Fail, "column-major"},
+		{"asInBLAS", true, oblong, launch.Pass, "column-major"},
+		{"commuted", true, gemm.Cube(32), launch.Fail, "B·A"},
+		{"tf32", true, oblong, launch.Pass, "TF32's precision"},
+		{"tf32", false, oblong, launch.Fail, "multiply without them"},
+		{"shortestPath", true, gemm.Cube(32), launch.Unknown, "--args"},
+		{"unguardedAdd", true, gemm.Cube(1000), launch.Fail, "which has 1,000 elements"},
+		{"unguardedAdd", true, gemm.Cube(512), launch.Unknown, ""},
+		{"swappedGrid", true, oblong, launch.Fail, "right with 3×2"},
+		{"noBlock", true, gemm.Cube(32), launch.Fail, "never uses blockIdx.x, so"},
+		{"oneTooMany", true, gemm.Cube(32), launch.Fail, "k < K, not k <= K"},
+		{"noStore", true, gemm.Cube(32), launch.Fail, "testdata/trials.cu:38"},
+		{"staged<double, 8>", true, gemm.Cube(8), launch.Unknown, ""},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {
 			report := tryOut(t, c.kernel, c.lenient, c.size)
@@ -70,7 +70,7 @@ func TestALayoutThatSizesCannotTellIsAskedFor(t *testing.T) {
 		if _, err := File(t.Context(), req); err == nil || !strings.Contains(err.Error(), "--args "+roles[0]+"   if they are column-major") {
 			t.Errorf("%s: got %v", kernel, err)
 		}
-		for i, want := range []run.Verdict{run.Pass, run.Fail} {
+		for i, want := range []launch.Verdict{launch.Pass, launch.Fail} {
 			req.Args = roles[i]
 			if got := simulate(t, load(t, req), gemm.Size{}).Verdict; got != want {
 				t.Errorf("%s with --args %s: got %s", kernel, req.Args, got)
@@ -84,27 +84,27 @@ func TestNoKernelFailsOnAGuess(t *testing.T) {
 	for _, c := range []struct {
 		kernel  string
 		size    gemm.Size
-		verdict run.Verdict
+		verdict launch.Verdict
 		says    string // in a note or a finding
 	}{
-		{"layer", gemm.Cube(32), run.Unknown, "give them with --args A,B,C,M,N,K"},
-		{"matmul_relu", gemm.Cube(32), run.Unknown, "--args"},
-		{"matmul_tiles", gemm.Cube(32), run.Unknown, "Say what they are with --args"},
-		{"pitched", gemm.Cube(32), run.Pass, "Only a square size was tested, since the kernel gets N for each of its sizes"},
-		{"squareResult", gemm.Size{M: 20, N: 20, K: 7}, run.Pass, ""},
-		{"squareResult", unsized, run.Pass, "right only where M equals N"},
-		{"squareB", gemm.Size{M: 7, N: 20, K: 20}, run.Pass, ""},
-		{"blur", gemm.Cube(32), run.Unknown, "Say what they are with --args"},
-		{"million", unsized, run.Unknown, "A larger --size"},
-		{"matmul_fixedWidth", gemm.Cube(32), run.Unknown, "--args"},
-		{"matmul_each", gemm.Cube(16), run.Unknown, "Say what they are with --args"},
-		{"unguardedCopy", gemm.Cube(20), run.Fail, "past the end"},
-		{"guardsWithN", unsized, run.Fail, "a square size would hide its mistake"},
-		{"unguarded", gemm.Cube(20), run.Fail, "the grid overhangs C"},
-		{"negates", gemm.Cube(32), run.Fail, "All of C is wrong"},
+		{"layer", gemm.Cube(32), launch.Unknown, "give them with --args A,B,C,M,N,K"},
+		{"matmul_relu", gemm.Cube(32), launch.Unknown, "--args"},
+		{"matmul_tiles", gemm.Cube(32), launch.Unknown, "Say what they are with --args"},
+		{"pitched", gemm.Cube(32), launch.Pass, "Only a square size was tested, since the kernel gets N for each of its sizes"},
+		{"squareResult", gemm.Size{M: 20, N: 20, K: 7}, launch.Pass, ""},
+		{"squareResult", unsized, launch.Pass, "right only where M equals N"},
+		{"squareB", gemm.Size{M: 7, N: 20, K: 20}, launch.Pass, ""},
+		{"blur", gemm.Cube(32), launch.Unknown, "Say what they are with --args"},
+		{"million", unsized, launch.Unknown, "A larger --size"},
+		{"matmul_fixedWidth", gemm.Cube(32), launch.Unknown, "--args"},
+		{"matmul_each", gemm.Cube(16), launch.Unknown, "Say what they are with --args"},
+		{"unguardedCopy", gemm.Cube(20), launch.Fail, "past the end"},
+		{"guardsWithN", unsized, launch.Fail, "a square size would hide its mistake"},
+		{"unguarded", gemm.Cube(20), launch.Fail, "the grid overhangs C"},
+		{"negates", gemm.Cube(32), launch.Fail, "All of C is wrong"},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {
-			report := simulate(t, load(t, Request{Path: "testdata/guesses.cu", Kernel: c.kernel, Size: c.size, Lenient: true}), c.size)
+			report := simulate(t, load(t, Request{Path: "testdata/guesses.cu", Kernel: c.kernel, Size: c.size.Generic(), Lenient: true}), c.size)
 			if said := fmt.Sprint(report.Notes, report.Findings); report.Verdict != c.verdict || !strings.Contains(said, c.says) {
 				t.Errorf("got %s as %s: %s", report.Verdict, report.Args, said)
 			}

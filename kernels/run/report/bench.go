@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
@@ -27,7 +28,7 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 	p.Prose(page.Span{}, "Each kernel that has a speed was first verified against the exact product. "+
 		"Spread is the range of the middle half of the times. "+
 		"Error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes.")
-	if slices.ContainsFunc(b.Results, func(s run.Speed) bool { return s.Tuned }) {
+	if slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return s.Tuned }) {
 		p.Prose(page.Span{}, "* marks a variant that warpstep tune chose on this card.")
 	}
 	for _, note := range b.Notes {
@@ -39,13 +40,13 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 // group is the results of one kernel, or those at one size.
 type group struct {
 	title, column string
-	label         func(run.Speed) string
-	speeds        []run.Speed
+	label         func(launch.Speed) string
+	speeds        []launch.Speed
 }
 
 func groupsOf(b *run.Benchmark) (groups []group) {
-	title, label, column := func(s run.Speed) string { return s.Size.String() }, func(s run.Speed) string { return s.Kernel }, "kernel"
-	if slices.ContainsFunc(b.Results, func(s run.Speed) bool { return len(b.Of(s.Kernel)) > 1 }) {
+	title, label, column := func(s launch.Speed) string { return s.Size.String() }, func(s launch.Speed) string { return s.Kernel }, "kernel"
+	if slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return len(b.Of(s.Kernel)) > 1 }) {
 		title, label, column = label, title, "size"
 	}
 	for _, s := range b.Results {

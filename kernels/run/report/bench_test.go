@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
@@ -28,10 +29,10 @@ func requireGolden(t *testing.T, out *bytes.Buffer, err error) {
 	golden.RequireEqual(t, ansi.Strip(out.String()))
 }
 
-var oneSize = &run.Benchmark{Device: "Card", Date: "2000-01-02", Results: []run.Speed{
-	{Kernel: "half", Size: gemm.Cube(8), TFLOPS: 25, CublasTFLOPS: 50, Milliseconds: 1.5, Spread: 0.01, Error: 2e-8, CublasError: 3e-8, Verified: true},
-	{Kernel: "=a/long/path/to/alone.cu", Size: gemm.Cube(8), TFLOPS: 712.3, Milliseconds: 0.01234, Verified: true},
-	{Kernel: "broken", Size: gemm.Cube(8), Mistake: "All of C is wrong."},
+var oneSize = &run.Benchmark{Device: "Card", Date: "2000-01-02", Results: []launch.Speed{
+	{Kernel: "half", Size: gemm.Cube(8).Generic(), TFLOPS: 25, CublasTFLOPS: 50, Milliseconds: 1.5, Spread: 0.01, Error: 2e-8, CublasError: 3e-8, Verified: true},
+	{Kernel: "=a/long/path/to/alone.cu", Size: gemm.Cube(8).Generic(), TFLOPS: 712.3, Milliseconds: 0.01234, Verified: true},
+	{Kernel: "broken", Size: gemm.Cube(8).Generic(), Mistake: "All of C is wrong."},
 }}
 
 func TestBenchAtOneSize(t *testing.T) {
@@ -41,9 +42,9 @@ func TestBenchAtOneSize(t *testing.T) {
 
 func TestBenchAtSeveralSizes(t *testing.T) {
 	var out bytes.Buffer
-	requireGolden(t, &out, Bench(&out, &run.Benchmark{Device: "Card", Date: "2000-01-02", Results: []run.Speed{
-		{Kernel: "k", Size: gemm.Size{M: 4095, N: 4097, K: 4093}, Variant: "64x64x16", TFLOPS: 10, CublasTFLOPS: 20, Milliseconds: 2, Verified: true},
-		{Kernel: "k", Size: gemm.Cube(8), Variant: "64x128x16/128", Tuned: true, TFLOPS: 40, CublasTFLOPS: 20, Milliseconds: 0.00412, Verified: true},
+	requireGolden(t, &out, Bench(&out, &run.Benchmark{Device: "Card", Date: "2000-01-02", Results: []launch.Speed{
+		{Kernel: "k", Size: gemm.Size{M: 4095, N: 4097, K: 4093}.Generic(), Variant: "64x64x16", TFLOPS: 10, CublasTFLOPS: 20, Milliseconds: 2, Verified: true},
+		{Kernel: "k", Size: gemm.Cube(8).Generic(), Variant: "64x128x16/128", Tuned: true, TFLOPS: 40, CublasTFLOPS: 20, Milliseconds: 0.00412, Verified: true},
 	}, Means: []run.Mean{{Kernel: "k", Sizes: 2, TFLOPS: 20, Ratio: 1}}}))
 }
 
@@ -52,14 +53,14 @@ func TestBenchCSV(t *testing.T) { golden.RequireEqual(t, BenchCSV(oneSize)) }
 func TestTuning(t *testing.T) {
 	var out bytes.Buffer
 	text := Tuning{W: &out}
-	first, best := run.Speed{Variant: "64x128x16", TFLOPS: 40, Verified: true}, run.Speed{Variant: "64x64x32w8/128", TFLOPS: 50, CublasTFLOPS: 45, Milliseconds: 1, Verified: true}
+	first, best := launch.Speed{Variant: "64x128x16", TFLOPS: 40, Verified: true}, launch.Speed{Variant: "64x64x32w8/128", TFLOPS: 50, CublasTFLOPS: 45, Milliseconds: 1, Verified: true}
 	requireGolden(t, &out, errors.Join(
-		text.Begin("k", gemm.Cube(8), "Card", "Four are legal."),
+		text.Begin("k", gemm.Cube(8).Generic(), "Card", "Four are legal."),
 		text.Trial(first),
-		text.Trial(run.Speed{Variant: "1x1x1", Mistake: "All of C is wrong."}),
+		text.Trial(launch.Speed{Variant: "1x1x1", Mistake: "All of C is wrong."}),
 		text.Trial(best),
-		text.Trial(run.Speed{Variant: "32x32x32", TFLOPS: 21, Spread: 0.02, Verified: true}),
-		text.End(&run.Search{Final: []run.Speed{first, best}, Winner: &best}),
-		Winners(&out, "Remembered", []*tuning.Winner{{Card: "Card", Kernel: "k", Size: gemm.Cube(8), Variant: best.Variant, TFLOPS: 50, Date: "2000-01-02"}}),
+		text.Trial(launch.Speed{Variant: "32x32x32", TFLOPS: 21, Spread: 0.02, Verified: true}),
+		text.End(&run.Search{Final: []launch.Speed{first, best}, Winner: &best}),
+		Winners(&out, "Remembered", []*tuning.Winner{{Card: "Card", Kernel: "k", Size: gemm.Cube(8).Generic(), Variant: best.Variant, TFLOPS: 50, Date: "2000-01-02"}}),
 	))
 }

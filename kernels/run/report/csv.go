@@ -20,7 +20,7 @@ func BenchCSV(b *run.Benchmark) []byte {
 	for _, s := range b.Results {
 		row := []string{
 			b.Device, b.Date, inert(s.Kernel), s.Variant, strconv.FormatBool(s.Tuned),
-			strconv.Itoa(s.Size.M), strconv.Itoa(s.Size.N), strconv.Itoa(s.Size.K), strconv.FormatBool(s.Verified),
+			strconv.Itoa(s.Size.At(0)), strconv.Itoa(s.Size.At(1)), strconv.Itoa(s.Size.At(2)), strconv.FormatBool(s.Verified),
 		}
 		row = append(row, figures(s.Verified, s.TFLOPS, s.Milliseconds, s.Spread, s.Error)...)
 		rows = append(rows, append(row, figures(s.CublasTFLOPS > 0, s.CublasTFLOPS, s.CublasSpread, s.CublasError, s.Ratio())...))

@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"strings"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"warpstep/kernels/run"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
-func (p *runPage) launch(l *run.Launch) {
+func (p *runPage) launch(l *launch.Launch) {
 	if l.Profile == nil { // it was refused or stopped, and a finding says why
 		return
 	}
@@ -51,7 +51,7 @@ func (p *runPage) launch(l *run.Launch) {
 	}
 }
 
-func (p *runPage) traffic(margin string, t run.Traffic) {
+func (p *runPage) traffic(margin string, t launch.Traffic) {
 	// An address that lies in no array, as a host pointer does, is counted too.
 	label := ansi.Truncate(page.Safe(t.Op+" "+cmp.Or(t.Array, "(no array)")), 18, "…")
 	// The label takes the room that the number of requests leaves.
@@ -64,7 +64,7 @@ func (p *runPage) traffic(margin string, t run.Traffic) {
 	p.Line(row...)
 }
 
-func (p *runPage) occupancy(l *run.Launch) string {
+func (p *runPage) occupancy(l *launch.Launch) string {
 	o := l.Occupancy
 	var limits []string
 	for _, resource := range o.LimitedBy {
@@ -81,7 +81,7 @@ func (p *runPage) occupancy(l *run.Launch) string {
 		bound, 100*o.Fraction(), o.Warps, o.MaxWarps, sm, page.Count(o.Blocks, "block"), strings.Join(limits, " and "), registers)
 }
 
-func (p *runPage) work(w *run.Work) {
+func (p *runPage) work(w *launch.Work) {
 	p.Heading("Work", w.Origin.String())
 	work := finding.Count(w.MultiplyAdds) + " multiply-adds on CUDA cores"
 	if w.TensorMultiplyAdds > 0 {

@@ -3,13 +3,11 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
-	"warpstep/kernels/program"
-	"warpstep/kernels/run"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -17,18 +15,14 @@ import (
 // mostKernels are shown in full. The JSON has every launch.
 const mostKernels = 12
 
-// Program writes the report on a whole program. Of each kernel it shows the first
-// launch that was counted.
-func Program(w io.Writer, r *program.Report) error {
-	p := &runPage{Report: &r.Report}
-	p.programLaunches(r)
-	p.programVerdict(r)
-	return p.Flush(w)
-}
-
-func (p *runPage) programLaunches(r *program.Report) {
+// program shows, of each kernel, the first launch that was counted.
+func (p *runPage) program() {
+	r := p.Report
 	p.Line()
 	parts := []page.Span{page.Bold.Of(r.Name)}
+	if !r.Size.IsZero() {
+		parts = append(parts, page.Plain.Of(" · "+r.Size.String()))
+	}
 	if r.Verified != "" { // it ran
 		parts = append(parts, page.Plain.Of(" · "+cmp.Or(r.Card, "simulator")))
 	}
@@ -39,37 +33,20 @@ func (p *runPage) programLaunches(r *program.Report) {
 		if l := &r.Launches[i]; l.Profile != nil && len(shown) < mostKernels && !slices.Contains(shown, l.Kernel) {
 			shown = append(shown, l.Kernel)
 			p.Line()
-			p.Line(page.Bold.Of("── "+l.Kernel), page.Faint.Of(fmt.Sprintf("  launch %d, from %s", i+1, p.place(l.Position))))
-			p.launch(&l.Launch)
+			p.Line(page.Bold.Of("── "+l.Kernel), page.Faint.Of(fmt.Sprintf("  launch %d, from %s", i+1, p.place(*l.Position))))
+			p.launch(l)
 		}
 	}
 	if len(r.Launches) > 1 {
 		p.launchSites(r.Launches)
 	}
-}
-
-func (p *runPage) programVerdict(r *program.Report) {
-	p.warnings()
-	for _, f := range p.Findings {
-		p.finding(f)
-	}
-	switch {
-	case len(p.Findings) == 0 && r.NoKernelRan:
-		p.Line()
-		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  no kernel ran, so none was checked"))
-		p.facts()
-		p.Fact("hint", "If the program needs arguments, they go after --, as in: warpstep run "+r.Name+" -- 512")
-	case len(p.Findings) == 0 && p.Verdict == run.Fail:
-		p.Line()
-		p.Line(page.Bad.Of("FAIL"), page.Bold.Of("  no findings, but the program says that it failed"))
-		p.facts()
-	default:
-		p.verdict()
+	if r.Cluster != nil && len(r.Ranks) > 0 {
+		p.ranks()
 	}
 }
 
 // launchSites counts the launches of each kernel from each line.
-func (p *runPage) launchSites(launches []program.Launch) {
+func (p *runPage) launchSites(launches []launch.Launch) {
 	type site struct {
 		kernel string
 		at     ptx.Position
@@ -77,7 +54,7 @@ func (p *runPage) launchSites(launches []program.Launch) {
 	var sites []site
 	first, times := map[site]int{}, map[site]int{}
 	for i, l := range launches {
-		s := site{l.Kernel, l.Position}
+		s := site{l.Kernel, *l.Position}
 		if times[s]++; times[s] == 1 {
 			sites, first[s] = append(sites, s), i+1
 		}
@@ -85,5 +62,45 @@ func (p *runPage) launchSites(launches []program.Launch) {
 	p.Heading("Launches", finding.Count(len(launches))+" in all")
 	for _, s := range sites {
 		p.Prose(page.Faint.Of(fmt.Sprintf("%8d× ", times[s])), fmt.Sprintf("%s from %s, first as launch %d", s.kernel, p.place(s.at), first[s]))
+	}
+}
+
+// mostRanks get a line each. The JSON has them all.
+const mostRanks = 16
+
+func (p *runPage) ranks() {
+	r := p.Report
+	p.Heading("Ranks", r.MPI)
+	for _, rank := range r.Ranks[:min(len(r.Ranks), mostRanks)] {
+		var launches, messages, bytes int
+		var receivers []int
+		for _, l := range r.Launches {
+			if *l.Rank == rank.Rank {
+				launches++
+			}
+		}
+		for _, t := range r.Links {
+			if t.From == rank.Rank {
+				messages, bytes, receivers = messages+t.Messages, bytes+t.Bytes, append(receivers, t.To)
+			}
+		}
+		text := fmt.Sprintf("%d× launch, nothing sent", launches)
+		if messages > 0 {
+			text = fmt.Sprintf("%d× launch, %s bytes in %s to %s", launches, finding.Count(bytes), page.Count(messages, "message"), launch.NameRanks(receivers))
+		}
+		if slices.ContainsFunc(r.Ranks, func(other launch.Rank) bool {
+			return other.Device != "" && (other.Host != rank.Host || other.Card != rank.Card)
+		}) {
+			text = fmt.Sprintf("%s, %s; %s", rank.Host, cmp.Or(rank.Card, "simulator"), text)
+		}
+		if rank.Device == "" {
+			text = rank.Ending
+		} else if rank.ExitStatus == nil || *rank.ExitStatus != 0 {
+			text += "; " + rank.Ending
+		}
+		p.Prose(page.Faint.Of(fmt.Sprintf("%6d │ ", rank.Rank)), text)
+	}
+	if more := len(r.Ranks) - mostRanks; more > 0 {
+		p.Line(page.Faint.Of(fmt.Sprintf("%sand %d more, which --json lists", gutter, more)))
 	}
 }

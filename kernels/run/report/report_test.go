@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
@@ -13,11 +14,12 @@ import (
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
-func text(t *testing.T, r *run.Report) string {
+func text(t *testing.T, r *launch.Report) string {
 	t.Helper()
 	var out strings.Builder
 	if err := Run(&out, r); err != nil {
@@ -30,7 +32,7 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	const hostile = "\x1b]0;title\a\u009b2J\r\u202e\xff"
 	at := ptx.Position{File: hostile, Line: 1}
 	source := &target.Target{Name: hostile, Sources: []target.Source{{Name: hostile, Text: hostile}}}
-	r := run.Refused(run.Sim, source, []finding.Finding{
+	r := launch.Refused(launch.Sim, source, []finding.Finding{
 		{Kind: finding.Compile, Position: at, Message: hostile},
 		{Kind: finding.Race, Position: at, Message: hostile, Fix: hostile, Related: []finding.Note{{Position: at, Text: hostile}}},
 	})
@@ -41,13 +43,13 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestEveryBuiltinsReportFitsTheWidth(t *testing.T) {
-	m, err := run.Open(run.Sim)
+	m, err := run.Open(launch.Sim, card.H100())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer m.Close()
 	for _, generation := range builtin.Ladder() {
-		r, err := m.Run(t.Context(), generation.Target(), run.Options{Size: gemm.Size{M: 70, N: 45, K: 50}})
+		r, err := m.Run(t.Context(), generation.Target(), run.Options{Size: gemm.Size{M: 70, N: 45, K: 50}.Generic()})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,10 +62,10 @@ func TestEveryBuiltinsReportFitsTheWidth(t *testing.T) {
 }
 
 func TestTrafficOutsideEveryArrayIsLabelled(t *testing.T) {
-	stray := []run.Traffic{{Op: "load", Unit: "sectors"}}
-	launch := run.Launch{Profile: new(access.Profile), Lines: stray, Arrays: stray}
-	r := run.Refused(run.Sim, &target.Target{Sources: []target.Source{{Name: "k.cu"}}}, nil)
-	r.Launches = append(r.Launches, launch)
+	stray := []launch.Traffic{{Op: "load", Unit: "sectors"}}
+	l := launch.Launch{Profile: new(access.Profile), Lines: stray, Arrays: stray}
+	r := launch.Refused(launch.Sim, &target.Target{Sources: []target.Source{{Name: "k.cu"}}}, nil)
+	r.Launches = append(r.Launches, l)
 	if got := text(t, r); strings.Count(got, "load (no array)") != 2 {
 		t.Error(got)
 	}

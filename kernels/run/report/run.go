@@ -8,27 +8,24 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/page"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
 // Run writes a run's report. The findings and the verdict come last, where a
 // terminal leaves them in view.
-func Run(w io.Writer, r *run.Report) error {
+func Run(w io.Writer, r *launch.Report) error {
 	p := &runPage{Report: r}
-	p.title()
-	if r.Output != "" {
-		p.Heading("Output", "from printf")
-		p.Line(page.Plain.Of(strings.TrimSuffix(r.Output, "\n")))
-	}
-	for i := range r.Launches {
-		p.launch(&r.Launches[i])
+	if r.Program != nil {
+		p.program()
+	} else {
+		p.kernel()
 	}
 	p.warnings()
 	for _, f := range r.Findings {
@@ -39,7 +36,7 @@ func Run(w io.Writer, r *run.Report) error {
 }
 
 // Findings writes a report's findings alone.
-func Findings(w io.Writer, r *run.Report) error {
+func Findings(w io.Writer, r *launch.Report) error {
 	p := &runPage{Report: r}
 	for _, f := range r.Findings {
 		p.finding(f)
@@ -49,19 +46,21 @@ func Findings(w io.Writer, r *run.Report) error {
 
 type runPage struct {
 	page.Page
-	*run.Report
+	*launch.Report
 }
 
-func (p *runPage) title() {
+func (p *runPage) kernel() {
 	var parts []string
-	if signature := p.Target.Signature; signature.Multiplies() {
-		types := signature.Element(gemm.A).String()
-		if output := signature.Element(gemm.C).String(); output != types {
+	switch of := p.Target.Problem; {
+	case p.Size.IsZero():
+	case of.Judged():
+		types := p.Target.Signature.Element(of.Arrays[0].Role).String()
+		if output := p.Target.Signature.Element(of.Output()).String(); output != types {
 			types += " to " + output
 		}
 		parts = append(parts, p.Size.String(), types)
-	} else if p.Size.N > 0 {
-		parts = append(parts, fmt.Sprintf("N = %d", p.Size.N))
+	default:
+		parts = append(parts, fmt.Sprintf("N = %d", of.Extent(p.Size, "N")))
 	}
 	if len(p.Launches) > 0 {
 		parts = append(parts, cmp.Or(p.Card, "simulator"))
@@ -70,6 +69,13 @@ func (p *runPage) title() {
 		parts = append(parts, p.Compiler)
 	}
 	p.Line(page.Bold.Of(p.Name), page.Plain.Of(strings.Join(append([]string{""}, parts...), " · ")))
+	if p.Output != "" {
+		p.Heading("Output", "from printf")
+		p.Line(page.Plain.Of(strings.TrimSuffix(p.Output, "\n")))
+	}
+	for i := range p.Launches {
+		p.launch(&p.Launches[i])
+	}
 }
 
 // place names a position: "k.cu:12".
@@ -103,6 +109,9 @@ func (p *runPage) calls(at ptx.Position) {
 }
 
 func (p *runPage) finding(f finding.Finding) {
+	if len(f.Ranks) > 0 {
+		f.Message = fmt.Sprintf("On %s: %s", launch.NameRanks(f.Ranks), f.Message)
+	}
 	p.Line()
 	p.Line(page.Bad.Of(string(f.Kind)), page.Bold.Of(strings.TrimRight("  "+p.place(f.Position), " ")))
 	if f.Kind == finding.Compile { // a compiler lays out its own message
@@ -124,17 +133,17 @@ func (p *runPage) finding(f finding.Finding) {
 		}
 	}
 	if f.Kind == finding.WrongResult && p.Map != nil {
-		p.wrongCells(p.Map)
+		p.wrongCells(p.Target.Problem.Output(), p.Map)
 	}
 	if f.Fix != "" {
 		p.Prose(page.Good.Of("  Fix: "), f.Fix)
 	}
 }
 
-func (p *runPage) wrongCells(m *gemm.Map) {
-	caption := fmt.Sprintf("C, a mark for each %d×%d elements", m.RowsPerMark, m.ColumnsPerMark)
+func (p *runPage) wrongCells(array problem.Role, m *problem.Map) {
+	caption := fmt.Sprintf("%s, a mark for each %d×%d elements", array, m.RowsPerMark, m.ColumnsPerMark)
 	if m.RowsPerMark*m.ColumnsPerMark == 1 {
-		caption = "C, a mark for each element"
+		caption = string(array) + ", a mark for each element"
 	}
 	if m.Sampled {
 		caption += ", sampled"
@@ -145,23 +154,28 @@ func (p *runPage) wrongCells(m *gemm.Map) {
 		marks := []page.Span{page.Faint.Of(fmt.Sprintf("%8d  ", i*m.RowsPerMark))}
 		for _, mark := range row {
 			style := page.Bad
-			if gemm.State(mark) == gemm.Right {
+			if problem.State(mark) == problem.Right {
 				style = page.Faint
 			}
 			marks = append(marks, style.Of(string(mark)))
 		}
 		p.Line(marks...)
 	}
-	p.Line(page.Faint.Of(fmt.Sprintf("    %c right   %c wrong   %c never written   %c NaN or infinite", gemm.Right, gemm.Wrong, gemm.Unwritten, gemm.NotFinite)))
+	p.Line(page.Faint.Of(fmt.Sprintf("    %c right   %c wrong   %c never written   %c NaN or infinite", problem.Right, problem.Wrong, problem.Unwritten, problem.NotFinite)))
 	p.Line()
 }
 
 func (p *runPage) verdict() {
 	p.Line()
 	switch {
-	case p.Verdict == run.Pass:
+	case p.Verdict == launch.Pass:
 		p.Line(page.Good.Of("PASS"), page.Bold.Of("  "+cmp.Or(p.Formula, "no findings")))
-	case p.Verdict == run.Fail:
+	case len(p.Findings) == 0 && p.Program != nil && p.NoKernelRan:
+		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  no kernel ran, so none was checked"))
+		defer p.Fact("hint", "If the program needs arguments, they go after --, as in: warpstep run "+p.Name+" -- 512")
+	case len(p.Findings) == 0 && p.Verdict == launch.Fail:
+		p.Line(page.Bad.Of("FAIL"), page.Bold.Of("  no findings, but the program says that it failed"))
+	case p.Verdict == launch.Fail:
 		p.Line(page.Bad.Of("FAIL"), page.Bold.Of("  "+page.Count(len(p.Findings), "finding")))
 	case p.Unsupported():
 		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  warpstep cannot run this code, which is no fault of the code's"))
@@ -193,14 +207,17 @@ func (p *runPage) result() string {
 		return p.Verified
 	case slices.ContainsFunc(p.Findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }):
 		return "wrong, for " + p.Formula
-	case p.Verdict == run.Fail:
+	case p.Verdict == launch.Fail:
 		return "right this time, but a kernel with findings cannot be relied on"
 	}
 	return "right: " + p.Verified
 }
 
-func speed(s run.Speed) string {
+func speed(s launch.Speed) string {
 	text := fmt.Sprintf("%s TFLOP/s in %s ms", page.Significant(s.TFLOPS), page.Significant(s.Milliseconds))
+	if s.Gigabytes > 0 {
+		return fmt.Sprintf("%s GB/s in %s ms", page.Significant(s.Gigabytes), page.Significant(s.Milliseconds))
+	}
 	if s.CublasTFLOPS > 0 {
 		text += fmt.Sprintf(", %.2f× cuBLAS's %s", s.TFLOPS/s.CublasTFLOPS, page.Significant(s.CublasTFLOPS))
 	}

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"io"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run/page"
 
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/tuning"
 )
@@ -25,7 +26,7 @@ type Tuning struct {
 }
 
 // Begin says what will be tried.
-func (t *Tuning) Begin(kernel string, size gemm.Size, card, candidates string) error {
+func (t *Tuning) Begin(kernel string, size problem.Size, card, candidates string) error {
 	var p textPage
 	p.Line(page.Bold.Of(kernel+" at "+size.String()), page.Plain.Of(" · measured on "+card))
 	p.Prose(page.Span{}, candidates+" Each is verified against the exact product, then timed.")
@@ -35,7 +36,7 @@ func (t *Tuning) Begin(kernel string, size gemm.Size, card, candidates string) e
 }
 
 // Trial writes one candidate's row.
-func (t *Tuning) Trial(s run.Speed) error {
+func (t *Tuning) Trial(s launch.Speed) error {
 	var p textPage
 	remark := ""
 	if t.first == 0 {
@@ -48,7 +49,7 @@ func (t *Tuning) Trial(s run.Speed) error {
 	return p.Flush(t.W)
 }
 
-func (p *textPage) trial(s run.Speed, first float64, remark string) {
+func (p *textPage) trial(s launch.Speed, first float64, remark string) {
 	if !s.Verified {
 		p.Prose(page.Bad.Of(page.Columns(-variantCells).Row(s.Variant, "WRONG  ")), s.Mistake)
 		return

@@ -3,9 +3,9 @@ package report
 import (
 	"io"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 
-	"warpstep/kernels/run"
 	"warpstep/sim/finding"
 )
 
@@ -14,7 +14,7 @@ const mostWarnings = 10
 
 // Warnings writes the compiler's warnings alone. They come without their lines of code.
 func Warnings(w io.Writer, warnings []finding.Warning) error {
-	p := &runPage{Report: &run.Report{Warnings: warnings}}
+	p := &runPage{Report: &launch.Report{Warnings: warnings}}
 	p.warnings()
 	return p.Flush(w)
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/scratch"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -29,11 +29,11 @@ type Candidate struct {
 }
 
 // Embedded lists the legal variants that need no compiler, the default one first.
-func Embedded(g builtin.Generation, size gemm.Size, p device.Properties) []Candidate {
+func Embedded(g builtin.Generation, size problem.Size, p device.Properties) []Candidate {
 	return candidatesOf(g.Target(), nil, size, p)
 }
 
-func candidatesOf(t *target.Target, build *builtin.Build, size gemm.Size, p device.Properties) (all []Candidate) {
+func candidatesOf(t *target.Target, build *builtin.Build, size problem.Size, p device.Properties) (all []Candidate) {
 	for _, v := range t.Variants(size, p) {
 		all = append(all, Candidate{t.With(v.Name), v.Name, build})
 	}
@@ -41,7 +41,7 @@ func candidatesOf(t *target.Target, build *builtin.Build, size gemm.Size, p devi
 }
 
 // Compiled makes more tiles, and lists the two likeliest variants of each.
-func Compiled(ctx context.Context, c *toolchain.Compiler, g builtin.Generation, size gemm.Size, p device.Properties) ([]Candidate, error) {
+func Compiled(ctx context.Context, c *toolchain.Compiler, g builtin.Generation, size problem.Size, p device.Properties) ([]Candidate, error) {
 	tiles := g.OtherTiles(size, p)
 	builds := make([]builtin.Build, min(len(tiles), mostCompiled))
 	group, ctx := errgroup.WithContext(ctx)

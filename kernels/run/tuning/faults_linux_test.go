@@ -14,7 +14,7 @@ import (
 
 const folderVariable, roomVariable = "WARPSTEP_TEST_FOLDER", "WARPSTEP_TEST_LITTLE_ROOM"
 
-var large = Winner{Card: "A/../card", Size: size, Variant: "large", Build: &builtin.Build{PTX: strings.Repeat("ret;", 1<<16)}}
+var large = Winner{Card: "A/../card", Size: size.Generic(), Variant: "large", Build: &builtin.Build{PTX: strings.Repeat("ret;", 1<<16)}}
 
 // As a writer, it saves again and again, with a line for each time, until that fails.
 func TestMain(m *testing.M) {

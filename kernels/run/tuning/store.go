@@ -18,7 +18,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -32,20 +32,20 @@ const maxBytes = 4 << 20
 
 // Winner is the variant of a kernel that was fastest at one size, on one card.
 type Winner struct {
-	Version int       `json:"version"`
-	Card    string    `json:"card"`
-	Kernel  string    `json:"kernel"`
-	Size    gemm.Size `json:"size"`
-	Variant string    `json:"variant"`
-	TFLOPS  float64   `json:"tflops"`
-	Date    string    `json:"date"`
+	Version int          `json:"version"`
+	Card    string       `json:"card"`
+	Kernel  string       `json:"kernel"`
+	Size    problem.Size `json:"size"`
+	Variant string       `json:"variant"`
+	TFLOPS  float64      `json:"tflops"`
+	Date    string       `json:"date"`
 	// Digest is of the embedded kernel, so that a newer one is tuned afresh.
 	Digest string         `json:"digest"`
 	Build  *builtin.Build `json:"build,omitempty"` // nil for an embedded variant
 }
 
 func digestOf(g builtin.Generation) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(g.Target().PTX)))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(g.Target().PTX.Text)))
 }
 
 // Target is the kernel as the winner runs it.
@@ -87,12 +87,12 @@ func Default() Store {
 var notInAName = regexp.MustCompile(`[^\w-]+`)
 
 // Path is the file of a winner, whether or not there is one.
-func (s Store) Path(card, kernel string, size gemm.Size) string {
+func (s Store) Path(card, kernel string, size problem.Size) string {
 	return filepath.Join(s.Folder, notInAName.ReplaceAllString(kernel+"-"+size.Flag()+"-"+card, "-")+".json")
 }
 
 // Load gives an error that wraps fs.ErrNotExist where nothing has been tuned.
-func (s Store) Load(card, kernel string, size gemm.Size) (*Winner, error) {
+func (s Store) Load(card, kernel string, size problem.Size) (*Winner, error) {
 	if s.Folder == "" {
 		return nil, fs.ErrNotExist
 	}

@@ -10,8 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 )
 
 // Version is that of the file's format.
@@ -20,11 +24,12 @@ const Version = 1
 // Assignment is an assignment.toml, checked, and with its defaults filled in.
 // docs/assignments.md describes each setting.
 type Assignment struct {
-	Version int    `toml:"version,omitempty"`
-	Name    string `toml:"name,omitempty"`
-	Title   string `toml:"title,omitempty"`
-	File    string `toml:"file,omitempty"`
-	Seed    int64  `toml:"seed,omitempty"`
+	Version     int    `toml:"version,omitempty"`
+	Name        string `toml:"name,omitempty"`
+	Title       string `toml:"title,omitempty"`
+	File        string `toml:"file,omitempty"`
+	ProblemName string `toml:"problem,omitempty"`
+	Seed        int64  `toml:"seed,omitempty"`
 
 	Lesson      string   `toml:"lesson,omitempty"`
 	Brief       string   `toml:"brief,omitempty"`
@@ -55,7 +60,7 @@ type Limits struct {
 	Percent int `toml:"percent_with_findings,omitempty"`
 }
 
-// Kind says what a function is, and where its matrices lie.
+// Kind says what a function is, and where its arrays lie.
 type Kind string
 
 // The kinds.
@@ -64,6 +69,7 @@ const (
 	DevicePointers Kind = "device-pointers" // a host function that launches kernels
 	HostPointers   Kind = "host-pointers"   // a host function that also does its own copying
 	Ranks          Kind = "ranks"           // the same on a grid of MPI's ranks, each with its own blocks
+	Either         Kind = "either"          // a host function called solve or solution if there is one, and otherwise a kernel
 )
 
 // Function is something to write.
@@ -72,15 +78,17 @@ type Function struct {
 	Kind   Kind   `toml:"kind,omitempty"`
 	Inputs string `toml:"inputs,omitempty"`
 	Args   string `toml:"args,omitempty"`
+
+	ProblemName string `toml:"-"` // the assignment's
 }
 
 // Case is a problem that a function must solve.
 type Case struct {
-	Name     string    `toml:"name,omitempty"`
-	Function string    `toml:"function,omitempty"`
-	Size     gemm.Size `toml:"size,omitempty"`
-	Hidden   bool      `toml:"hidden,omitempty"`
-	Launch   string    `toml:"launch,omitempty"`
+	Name     string       `toml:"name,omitempty"`
+	Function string       `toml:"function,omitempty"`
+	Size     problem.Size `toml:"size,omitempty"`
+	Hidden   bool         `toml:"hidden,omitempty"`
+	Launch   string       `toml:"launch,omitempty"`
 	// Padding is how many unused elements follow each row of A. B has twice as many, and C three times.
 	Padding int `toml:"padding,omitempty"`
 	Ranks   int `toml:"ranks,omitempty"`
@@ -105,10 +113,24 @@ type Item struct {
 	Needs  string   `toml:"needs,omitempty"`
 	Advice string   `toml:"advice,omitempty"`
 
-	AtMost  *float64  `toml:"at_most,omitempty"`
-	AtLeast *float64  `toml:"at_least,omitempty"`
-	HalfAt  *float64  `toml:"half_at,omitempty"`
-	Size    gemm.Size `toml:"size,omitempty" json:",omitzero"` // at which Speed is measured
+	AtMost  *float64     `toml:"at_most,omitempty"`
+	AtLeast *float64     `toml:"at_least,omitempty"`
+	HalfAt  *float64     `toml:"half_at,omitempty"`
+	Size    problem.Size `toml:"size,omitempty" json:",omitzero"` // at which Speed is measured
+}
+
+// Card is what every submission is simulated on, so that a grade is the same everywhere.
+var Card = card.H100()
+
+// Problem is what the functions must solve.
+func (a *Assignment) Problem() *problem.Problem {
+	return Function{ProblemName: a.ProblemName}.Problem()
+}
+
+// Problem is the one that the assignment names, or else the matrix multiply.
+func (f Function) Problem() *problem.Problem {
+	p, _ := builtin.Problem(f.ProblemName)
+	return cmp.Or(p, gemm.Problem)
 }
 
 // Function finds one by its name.
@@ -126,36 +148,38 @@ func (a *Assignment) UsesMPI() bool {
 	return slices.ContainsFunc(a.Functions, func(f Function) bool { return f.Kind == Ranks })
 }
 
-var elements = map[string]gemm.Element{"float": gemm.Float, "double": gemm.Double, "half": gemm.Half}
-
 // params are the function's parameters, by name.
 func (f Function) params() []string { return strings.Fields(strings.ReplaceAll(f.Args, ",", " ")) }
 
-// leading gives the side that each leading dimension equals, without padding.
-var leading = map[string]gemm.Role{"lda": gemm.K, "ldb": gemm.N, "ldc": gemm.N}
+// Strides gives the matrix of each parameter that is a leading dimension.
+func (f Function) Strides() map[int]problem.Role {
+	strides := map[int]problem.Role{}
+	for i, name := range f.params() {
+		if matrix := map[string]problem.Role{"lda": gemm.A, "ldb": gemm.B, "ldc": gemm.C}[name]; matrix != "" {
+			strides[i] = matrix
+		}
+	}
+	return strides
+}
 
 // Signature is how the function is called.
-func (f Function) Signature() gemm.Signature {
-	course := gemm.Course(elements[f.Inputs])
-	var args []gemm.Arg
+func (f Function) Signature() problem.Signature {
+	element, _ := params.ElementNamed(f.Inputs)
+	usual := f.Problem().Signature(element).Args
+	var args []problem.Arg
 	for _, name := range f.params() {
-		role := cmp.Or(leading[name], gemm.Role(name))
-		args = append(args, gemm.Arg{Role: role, Element: course.Element(role)})
+		args = append(args, usual[slices.IndexFunc(usual, func(a problem.Arg) bool { return a.Role == f.Problem().RoleOf(name) })])
 	}
-	return gemm.Plain(args...)
+	return problem.Plain(args...)
 }
 
 // Prototype is the function's declaration, as a student should write it.
 func (f Function) Prototype() string {
-	params := f.params()
-	for i, arg := range f.Signature().Args {
-		format := map[gemm.Role]string{gemm.A: "const %v *%s", gemm.B: "const %v *%s", gemm.C: "%v *%s"}[arg.Role]
-		params[i] = fmt.Sprintf(cmp.Or(format, "%v %s"), arg.Element, params[i])
-	}
+	list := f.Problem().Parameters(f.Signature(), f.params())
 	if f.Kind == Ranks {
-		params = slices.Insert(params, 0, "MPI_Comm grid")
+		list = "MPI_Comm grid, " + list
 	}
-	prototype := fmt.Sprintf("void %s(%s)", f.Name, strings.Join(params, ", "))
+	prototype := fmt.Sprintf("void %s(%s)", f.Name, list)
 	if f.Kind == Kernel {
 		return "__global__ " + prototype
 	}

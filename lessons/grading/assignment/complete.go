@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/lessons"
+	"warpstep/sim/finding"
 )
 
 // Limits on an assignment itself.
@@ -22,8 +24,8 @@ const (
 	maxPoints  = 1_000_000
 )
 
-// largestCase is about a minute's work for the simulator.
-var largestCase = gemm.Cube(2048)
+// mostWork is about a minute's work for the simulator: a product of 2048³.
+const mostWork = 1 << 33
 
 var (
 	plainName  = regexp.MustCompile(`^\w[\w.-]*$`)
@@ -47,11 +49,17 @@ func (a *Assignment) complete() error {
 	case len(a.Cases) == 0 || len(a.Rubric) == 0 || max(len(a.Functions), len(a.Cases), len(a.Rubric)) > maxEntries:
 		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
 	}
+	var err error
+	if a.ProblemName, err = lessons.Choose("problem", builtin.ProblemNames(), cmp.Or(a.ProblemName, gemm.Problem.Name)); err != nil {
+		return err
+	} else if a.Problem() == gemm.Problem {
+		a.ProblemName = "" // so that a handout reads in earlier releases too
+	}
 	if len(a.Functions) == 0 {
 		a.Functions = []Function{{}}
 	}
 	var functions, cases, items []string
-	if err := completeEach("function", a.Functions, &functions, (*Function).complete); err != nil {
+	if err := completeEach("function", a.Functions, &functions, func(f *Function) (string, error) { return f.complete(a.ProblemName) }); err != nil {
 		return err
 	}
 	if err := completeEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.complete(a, functions, len(cases)+1) }); err != nil {
@@ -75,19 +83,22 @@ func completeEach[T any](kind string, tables []T, names *[]string, complete func
 	return nil
 }
 
-var paramNames = []string{"M", "N", "K", "A", "B", "C", "alpha", "beta", "lda", "ldb", "ldc"}
-
-func (f *Function) complete() (_ string, err error) {
-	f.Name, f.Args = cmp.Or(f.Name, "gemm"), cmp.Or(f.Args, gemm.Course(gemm.Float).String())
-	if f.Kind, err = lessons.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks}, string(cmp.Or(f.Kind, Kernel))); err != nil {
+func (f *Function) complete(problemName string) (_ string, err error) {
+	f.ProblemName = problemName
+	p, kind := f.Problem(), Either
+	if p == gemm.Problem {
+		kind = Kernel
+	}
+	f.Name, f.Args = cmp.Or(f.Name, p.Name), cmp.Or(f.Args, p.Signature(p.Elements[0]).String())
+	if f.Kind, err = lessons.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
 		return "", err
 	}
-	if f.Inputs, err = lessons.Choose("type of inputs", slices.Sorted(maps.Keys(elements)), cmp.Or(f.Inputs, "float")); err != nil {
+	if f.Inputs, err = lessons.Choose("type of inputs", strings.Fields(strings.Trim(fmt.Sprint(p.Elements), "[]")), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
 		return "", err
 	}
 	params := f.params()
 	for i, name := range params {
-		if params[i], err = lessons.Choose("argument", paramNames, name); err != nil {
+		if params[i], err = lessons.Choose("argument", slices.DeleteFunc(p.Words(), func(word string) bool { return word == string(problem.Other) }), name); err != nil {
 			return "", err
 		}
 		if slices.Contains(params[:i], params[i]) {
@@ -98,15 +109,17 @@ func (f *Function) complete() (_ string, err error) {
 	switch s := f.Signature(); {
 	case !identifier.MatchString(f.Name):
 		err = fmt.Errorf("%q is not the name of a C function", f.Name)
-	case !s.Multiplies() || s.Sides() != 3 && (s.Sides() != 1 || !s.Has(gemm.N)):
+	case p != gemm.Problem && len(s.Args) != len(p.Signature(p.Elements[0]).Args):
+		err = fmt.Errorf("args needs each of %v", p.Signature(p.Elements[0]))
+	case p != gemm.Problem:
+	case !gemm.Multiplies(s) || gemm.Sides(s) != 3 && (gemm.Sides(s) != 1 || !s.Has(gemm.N)):
 		err = errors.New("args needs A, B and C, and either M, N and K, or N alone")
 	}
 	return f.Name, err
 }
 
 func (f Function) takesPadding() bool {
-	others := slices.DeleteFunc(f.params(), func(name string) bool { return leading[name] != "" })
-	return (f.Kind == HostPointers || f.Kind == Ranks) && len(f.params())-len(others) == len(leading)
+	return (f.Kind == HostPointers || f.Kind == Ranks) && len(f.Strides()) == len(gemm.Matrices)
 }
 
 func (c *Case) complete(a *Assignment, functions []string, number int) (_ string, err error) {
@@ -119,13 +132,17 @@ func (c *Case) complete(a *Assignment, functions []string, number int) (_ string
 	if c.Hidden {
 		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", number))
 	}
+	p := a.Problem()
+	if c.Size.IsZero() {
+		return "", fmt.Errorf("it needs a size, such as: size = %q", p.Cases[0].Flag())
+	} else if c.Size, err = p.Fit(c.Size); err != nil {
+		return "", err
+	}
 	c.Name = cmp.Or(c.Name, c.Size.Flag())
 	switch f := a.Function(c.Function); {
-	case c.Size == (gemm.Size{}):
-		err = errors.New(`it needs a size, such as: size = "100x77x53"`)
-	case c.Size.MultiplyAdds() > largestCase.MultiplyAdds():
-		err = fmt.Errorf("%v is more work than the limit of %v", c.Size, largestCase)
-	case f.Signature().Sides() == 1 && !c.Size.Square():
+	case p.Work(c.Size) > mostWork:
+		err = fmt.Errorf("%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(mostWork)), p.Unit)
+	case gemm.Sides(f.Signature()) == 1 && !gemm.SizeOf(c.Size).Square():
 		err = fmt.Errorf("%s takes N alone, so its cases must be cubes", f.Name)
 	case f.Kind != Kernel && c.Launch != "":
 		err = fmt.Errorf("%s is a host function, which does its own launching", f.Name)
@@ -168,12 +185,16 @@ func (item *Item) complete(a *Assignment, cases, earlier []string) (err error) {
 		return errors.New("it needs a name")
 	case item.Points < 1 || item.Points > maxPoints:
 		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
-	case (item.Check == Speed) != (item.Size != gemm.Size{}):
+	case (item.Check == Speed) != (item.Size != problem.Size{}):
 		return errors.New("a speed item needs a size, and no other takes one")
 	case item.Check == Speed && a.Function(a.Cases[slices.Index(cases, item.Cases[0])].Function).Kind != Kernel:
 		return errors.New("only a kernel can be timed")
+	case a.Problem() != gemm.Problem && (item.Check == Speed || item.Check.IsShare()):
+		return fmt.Errorf("%q is for the matrix multiply", item.Check)
+	case item.Check == Speed:
+		item.Size, err = a.Problem().Fit(item.Size)
 	}
-	return item.checkBounds()
+	return cmp.Or(err, item.checkBounds())
 }
 
 func (item *Item) checkBounds() error {

@@ -9,10 +9,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
 )
@@ -48,7 +45,7 @@ func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
 // asSubmission is a built-in kernel's source. Of a kernel for each shape of tile,
 // the one for a large problem takes the course's name.
 func asSubmission(t *target.Target) (string, error) {
-	plan, err := t.Plan(gemm.Cube(4096), card.H100().Properties)
+	plan, err := t.Plan(t.Problem.Largest, Card.Properties)
 	if err != nil || plan[0].Kernel == builtin.Entry {
 		return t.Sources[0].Text, err
 	}

@@ -4,18 +4,21 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/problem/gemm"
+	"github.com/dustin/go-humanize/english"
+
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
 )
 
 // Totals are all that a function executed on some cases.
 type Totals struct {
-	// Needed is the multiply-adds of the problems themselves. Every measure is
+	// Needed is the least work of the cases themselves. Every measure is
 	// relative to it, so idle work can only make a figure worse.
 	Needed int64
 	// Unreached is how many of them were seen not to reach C from kernels, whatever those ran.
 	Unreached int64
+	Output    problem.Role
 	Tallies   []access.Tally
 	Work      access.Work
 	// StaticSharedBytes is the most that any launch had.
@@ -25,19 +28,19 @@ type Totals struct {
 // Measure is a figure that a rubric can set a bound on.
 type Measure struct {
 	Name Check
-	Unit string // follows the figure in a sentence
+	unit string
 	Of   func(Totals) float64
 }
 
-const perThousand = " for each 1,000 multiply-adds"
+const perThousand = " for each 1,000 {unit}s"
 
 // Measures lists them all.
 var Measures = []Measure{
 	{"global-sectors", "global sectors" + perThousand, sum(cost, global)},
 	{"global-requests", "global requests" + perThousand, sum(requests, global)},
-	{"input-sectors", "sectors of A and B that threads load or copy" + perThousand, sum(cost, global, input)},
-	{"blocking-sectors", "sectors of A and B that threads wait for" + perThousand, sum(cost, global, input, blocking)},
-	{"narrow-sectors", "sectors of A and B loaded under 16 bytes at a time" + perThousand, sum(cost, global, input, narrow)},
+	{"input-sectors", "sectors of {inputs} that threads load or copy" + perThousand, ofInputs(cost, global)},
+	{"blocking-sectors", "sectors of {inputs} that threads wait for" + perThousand, ofInputs(cost, global, blocking)},
+	{"narrow-sectors", "sectors of {inputs} loaded under 16 bytes at a time" + perThousand, ofInputs(cost, global, narrow)},
 	{"shared-load-bytes", "bytes that lanes load from shared memory" + perThousand, sum(bytes, shared, load)},
 	{"narrow-shared-bytes", "bytes loaded from shared memory under 16 at a time" + perThousand, sum(bytes, shared, load, narrow)},
 	{"shared-wavefronts", "shared wavefronts" + perThousand, sum(cost, shared)},
@@ -47,6 +50,17 @@ var Measures = []Measure{
 	{"static-shared-bytes", "bytes of static shared memory", func(t Totals) float64 { return float64(t.StaticSharedBytes) }},
 	{"tensor-share", "percent of the multiply-adds on Tensor Cores", tensorShare},
 	{"kernel-share", "percent of the multiply-adds in kernels", Totals.KernelShare},
+}
+
+// Unit follows the figure in a sentence.
+func (m Measure) Unit(p *problem.Problem) string {
+	var inputs []string
+	for _, a := range p.Arrays {
+		if !a.Output && a.Role != problem.Other {
+			inputs = append(inputs, string(a.Role))
+		}
+	}
+	return strings.NewReplacer("{inputs}", english.WordSeries(inputs, "and"), "{unit}", p.Unit).Replace(m.unit)
 }
 
 // Measure is the measure that the check names, if it is one.
@@ -91,6 +105,13 @@ func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) fun
 	}
 }
 
+// ofInputs is a sum over the loads from any array but the output.
+func ofInputs(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {
+	return func(t Totals) float64 {
+		return sum(count, append(slices.Clone(filters), load, func(tally access.Tally) bool { return tally.Array != string(t.Output) })...)(t)
+	}
+}
+
 func cost(t access.Tally) int64     { return t.Cost }
 func requests(t access.Tally) int64 { return t.Requests }
 func bytes(t access.Tally) int64    { return t.Lanes * int64(t.Site.Width) }
@@ -99,7 +120,6 @@ func excess(t access.Tally) int64   { return t.Cost - t.Ideal }
 func global(t access.Tally) bool   { return t.Space == ptx.Global }
 func shared(t access.Tally) bool   { return t.Space == ptx.Shared }
 func load(t access.Tally) bool     { return t.Site.Op == access.Load }
-func input(t access.Tally) bool    { return load(t) && t.Array != string(gemm.C) }
 func narrow(t access.Tally) bool   { return t.Site.Width < 16 }
 func blocking(t access.Tally) bool { return !strings.HasPrefix(t.Site.Instruction, "cp.async") }
 func wmma(t access.Tally) bool     { return strings.HasPrefix(t.Site.Instruction, "wmma") }

@@ -6,7 +6,7 @@ package grade
 import (
 	"slices"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/sim/finding"
 )
 
@@ -62,9 +62,9 @@ func (i Item) Full() bool { return i.Points == i.MaxPoints }
 
 // Case is the outcome of a case.
 type Case struct {
-	Name   string    `json:"name"`
-	Hidden bool      `json:"hidden,omitempty"`
-	Size   gemm.Size `json:"size,omitzero"`
+	Name   string       `json:"name"`
+	Hidden bool         `json:"hidden,omitempty"`
+	Size   problem.Size `json:"size,omitzero"`
 	// Right says that the result was right, which it may be in spite of findings.
 	Right    bool              `json:"right"`
 	Findings []finding.Finding `json:"findings,omitempty"`

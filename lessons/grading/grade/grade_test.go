@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/gpu/isolate"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/sandbox"
@@ -102,7 +103,7 @@ func quick(t *testing.T) *assignment.Assignment {
 	a := lookUp(t, "smem-tiled")
 	for i, c := range a.Cases {
 		if c.Name == "large" || c.Name == "square" {
-			a.Cases[i].Size.M, a.Cases[i].Size.N, a.Cases[i].Size.K = 64, 64, 64
+			a.Cases[i].Size = problem.SizeOf(64, 64, 64)
 		}
 	}
 	return a

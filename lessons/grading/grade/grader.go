@@ -24,7 +24,8 @@ type Options struct {
 	// taken. With none, or the zero Route, they are not confined.
 	Routes []sandbox.Route
 	// Secrets are paths that submissions must not be able to read, besides the assignment's.
-	Secrets []string
+	Secrets  []string
+	Compiler toolchain.Choice
 	// GPU, unless nil, measures the speed items.
 	GPU *run.Machine
 }
@@ -35,6 +36,7 @@ type Grader struct {
 	Compiler   string
 	GPU        *run.Machine
 
+	choice  toolchain.Choice
 	policy  sandbox.Policy
 	headers assignment.Files
 	tools   []string
@@ -45,11 +47,11 @@ var ErrUnconfined = errors.New("other people's submissions cannot be confined he
 
 // New finds the compiler, and a route under which it works.
 func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grader, error) {
-	compiler, err := toolchain.Find(ctx)
+	compiler, err := options.Compiler.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, headers: a.Headers(), tools: tools(compiler)}
+	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, choice: toolchain.Choice(compiler.Path), headers: a.Headers(), tools: tools(compiler)}
 	g.policy = sandbox.Policy{Readable: g.toolchains(), Limits: sandbox.Limits{
 		Time: time.Duration(a.Limits.Seconds) * time.Second, MemoryBytes: int64(a.Limits.MemoryMiB) << 20, Threads: mostThreads, FileBytes: mostFileBytes,
 	}}
@@ -128,6 +130,7 @@ func (g *Grader) judge(ctx context.Context, s Submission) (v verdict, err error)
 
 // work has a worker do the job.
 func (g *Grader) work(ctx context.Context, files assignment.Files, j job) (v verdict, err error) {
+	j.Compiler = g.choice
 	request, err := json.Marshal(j)
 	if err != nil {
 		return v, err

@@ -4,51 +4,32 @@ import (
 	"context"
 	_ "embed" // for the harness
 	"errors"
-	"fmt"
-	"os"
-	"strings"
+	"slices"
 
-	"warpstep/sim/card"
-
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
-	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
-//go:embed harness.cu
-var harness string
-
-const harnessFile = "warpstep-harness.cu"
-
 // buildHost builds each function by itself, so that a missing one fails only its own cases.
-func (j *judge) buildHost(ctx context.Context, f assignment.Function) (solver, error) {
-	signature := f.Signature()
-	args := "warpstep_" + strings.ReplaceAll(f.Args, ",", ", warpstep_")
-	if f.Kind == assignment.Ranks {
-		args = "warpstep_grid, " + args
-	}
-	source := strings.NewReplacer(
-		"$FILE", j.File, "$CALL", fmt.Sprintf("%s(%s)", f.Name, args), "$STRAYED", fmt.Sprint(strayedStatus),
-		"$ON_HOST", fmt.Sprint(f.Kind != assignment.DevicePointers), "$RANKS", fmt.Sprint(f.Kind == assignment.Ranks),
-		"$INPUT_BYTES", fmt.Sprint(signature.Element(gemm.A).Bytes()),
-		"$INPUT", signature.Element(gemm.A).String(), "$OUTPUT", signature.Element(gemm.C).String(),
-	).Replace(harness)
-	if err := os.WriteFile(harnessFile, []byte(source), 0o600); err != nil {
-		return nil, err
-	}
-	p, err := program.Build(ctx, j.compiler, toolchain.ProgramRequest{Files: []string{harnessFile}, Runtime: j.runtime})
-	if err == nil {
-		err = p.MarkProvided(j.Assignment.Provides)
-	}
+func (j *judge) buildHost(ctx context.Context, f assignment.Function, host load.HostFunction) (solver, error) {
+	req := j.mpi
+	req.Files = []string{j.File}
+	p, err := program.BuildFunction(ctx, j.compiler, req, j.Assignment.Provides, &program.Function{
+		HostFunction: host, Problem: f.Problem(), Signature: f.Signature(), Strides: f.Strides(),
+		OnHost: f.Kind != assignment.DevicePointers, OnRanks: f.Kind == assignment.Ranks,
+	})
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 		for i, found := range rejected.Findings {
-			if found.File != harnessFile {
+			if found.File != program.HarnessFile {
 				continue
 			}
 			// One with a fix and no line is about the whole file, and not about the harness's call.
@@ -66,77 +47,73 @@ func (j *judge) buildHost(ctx context.Context, f assignment.Function) (solver, e
 
 // hostRun is one run of the harness.
 type hostRun struct {
-	*program.Report
-	mistake *gemm.Mistake
-	c       []float64 // as it was left
-	// readDevice says that something other than a kernel read a matrix's worth from the device, as cuBLAS does.
+	attempt
+	output []float64 // as it was left
+	// readDevice says that something other than a kernel read an array's worth from the device, as cuBLAS does.
 	readDevice bool
 }
 
-func runHarness(ctx context.Context, p *load.Program, problem *gemm.Problem, c assignment.Case, exam run.Exam, marked bool) (h hostRun, err error) {
-	simulator := sim.New(card.H100())
-	defer simulator.Close()
-	operands, err := problem.Place(simulator)
-	if err == nil {
-		err = operands.Upload(ctx)
+func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, marked bool) (h hostRun, err error) {
+	devices := make([]*observed, max(c.Ranks, 1))
+	for i := range devices {
+		devices[i] = &observed{Device: sim.New(assignment.Card), marked: marked}
+		defer devices[i].Close()
 	}
-	if err != nil {
-		return h, err
-	}
-	size, stage := problem.Size, &staged{Device: simulator, operands: operands, exam: exam, marked: marked}
-	options := program.Options{Args: strings.Fields(fmt.Sprint(size.M, size.N, size.K, operands.Alpha, operands.Beta, c.Padding))}
-	if h.Report, err = stage.run(ctx, p, c.Ranks, options); err != nil {
-		return h, err
-	}
-	if h.Signal == killed {
-		return h, errors.New("the system killed its host code, perhaps for want of memory")
-	}
-	if !marked {
-		outcome, err := operands.Verify(ctx)
-		if err != nil {
-			return h, err
+	given := &program.Given{Instance: instance, Padding: c.Padding}
+	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
+		h.readDevice = devices[0].bytesRead > mostBytesToHost
+		array := o.Array(instance.Problem.Output())
+		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || marked {
+			return nil, err
 		}
-		h.mistake, h.readDevice = outcome.Mistake, stage.bytesRead > mostBytesToHost
+		return o.Verify(ctx)
 	}
-	element := problem.Signature.Element(gemm.C)
-	h.c = make([]float64, size.M*size.N)
-	data := make([]byte, len(h.c)*element.Bytes())
-	err = simulator.Read(data, operands.Pointer(gemm.C))
-	element.Decode(h.c, data)
+	options := program.Options{Given: given, Budget: exam.Budget(instance.Problem, c.Size), Card: assignment.Card}
+	if c.Ranks > 0 {
+		h.Report, err = runRanks(ctx, p, devices, options)
+	} else {
+		h.Report, err = program.Run(ctx, p, devices[0], options)
+	}
+	if err == nil && h.Signal == killed {
+		err = errors.New("the system killed its host code, perhaps for want of memory")
+	}
+	for _, d := range devices {
+		h.counted = append(h.counted, d.launches...)
+	}
 	return h, err
 }
 
 func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (attempt, error) {
-	problem := gemm.Exact(exam.Size, f.Signature(), exam.Seed)
-	ran, err := runHarness(ctx, p, problem, c, exam, false)
+	instance := f.Problem().Instance(c.Size, f.Signature(), problem.Exact, exam.Seed)
+	ran, err := runHarness(ctx, p, instance, c, exam, false)
 	if err != nil {
 		return attempt{}, err
 	}
-	a, onDevice := attempt{Report: &ran.Report.Report}, f.Kind == assignment.DevicePointers
+	a, onDevice := ran.attempt, f.Kind == assignment.DevicePointers
 	wrong := func(message, fix string) (attempt, error) {
 		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}, Message: message, Fix: fix})
 		return a, nil
 	}
-	totals := a.totals(exam.Size)
+	totals := a.totals(f.Problem(), c.Size)
 	switch {
-	case ran.ExitStatus == nil && len(a.Findings) > 0:
+	case !a.Right() && len(a.Findings) > 0:
 		return a, nil
-	case ran.mistake != nil:
-		a.Map = ran.mistake.Map
-		return wrong(ran.mistake.Message, ran.mistake.Fix)
-	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == strayedStatus:
+	case !a.Right():
+		return wrong("The function did not return: "+a.Verified+".", "")
+	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == program.StrayedStatus:
 		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
 	case onDevice && ran.BytesToHost > mostBytesToHost:
-		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the matrices on the device, and do not print from kernels.")
+		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the data on the device, and do not print from kernels.")
+	case f.Problem() != gemm.Problem: // the rest follow multiply-adds
 	case onDevice && totals.KernelShare() < 100:
 		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
 	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && j.Assignment.MeasuresShare(c)):
-		again, err := runHarness(ctx, p, problem, c, exam, true)
-		if err == nil && (again.ExitStatus == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
+		again, err := runHarness(ctx, p, instance, c, exam, true)
+		if err == nil && (again.output == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
 			err = errUntraceable
 		}
 		if err == nil {
-			a.unreached, err = unreached(problem, ran.c, again.c, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
+			a.unreached, err = unreached(instance, ran.output, again.output, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
 		}
 		if err != nil {
 			return a, err
@@ -149,23 +126,45 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 	return a, nil
 }
 
-// mostBytesToHost leaves room for a flag or a scale, and none for a matrix.
+// mostBytesToHost leaves room for a flag or a scale, and none for an array.
 const mostBytesToHost = 256
 
 // killed is the signal that says more of the machine than of the program.
 const killed = "SIGKILL"
 
-// strayedStatus is the harness's when the padding was written.
-const strayedStatus = 99
+// observed is a simulator that keeps what the rubric needs.
+type observed struct {
+	device.Device
+	marked bool // the kernels are run as mark changes them
+	// launches have only their counts, with arrays under our names and not the submission's.
+	launches  []launch.Launch
+	bytesRead int
+}
 
-// run runs the harness on the staged problem, or on so many ranks that share it.
-func (s *staged) run(ctx context.Context, p *load.Program, ranks int, options program.Options) (*program.Report, error) {
-	if ranks > 0 {
-		return s.runRanks(ctx, p, ranks, options)
+func (s *observed) Read(dst []byte, src device.Ptr) error {
+	s.bytesRead += len(dst)
+	return s.Device.Read(dst, src)
+}
+
+func (s *observed) Load(code *ptx.Code) (device.Module, error) {
+	if s.marked {
+		code = mark(code)
 	}
-	ran, err := program.Run(ctx, p, s, options)
-	if err == nil {
-		ran.Report.Launches = s.launches
+	module, err := s.Device.Load(code)
+	return observedModule{module, s}, err
+}
+
+type observedModule struct {
+	device.Module
+	on *observed
+}
+
+func (m observedModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
+	result, err := m.Module.Launch(ctx, l)
+	if err == nil && result.Profile != nil {
+		profile := *result.Profile
+		profile.Tallies = slices.Clone(profile.Tallies)
+		m.on.launches = append(m.on.launches, launch.Launch{Profile: &profile, StaticSharedBytes: result.StaticSharedBytes})
 	}
-	return ran, err
+	return result, err
 }

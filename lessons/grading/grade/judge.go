@@ -9,7 +9,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi/standin"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
@@ -24,9 +26,10 @@ type solver func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt
 
 // attempt is what a function did on a case.
 type attempt struct {
-	*run.Report
+	*launch.Report
 	right     bool
-	unreached int64 // as in assignment.Totals
+	counted   []launch.Launch // with arrays under the problem's names
+	unreached int64           // as in assignment.Totals
 }
 
 // judge is the work of the confined process. The submission lies in its folder.
@@ -34,12 +37,12 @@ type judge struct {
 	job
 	compiler *toolchain.Compiler
 	verdict  verdict
-	runtime  string // that host code needs, beside CUDA's
+	mpi      toolchain.ProgramRequest // its Runtime and Library, if host code needs them
 }
 
 // run gives an error for what it cannot judge.
 func (j *judge) run(ctx context.Context) (err error) {
-	if j.compiler, err = toolchain.Find(ctx); err != nil {
+	if j.compiler, err = j.Compiler.Find(ctx); err != nil {
 		return err
 	}
 	if j.Assignment == nil {
@@ -59,7 +62,7 @@ func (j *judge) run(ctx context.Context) (err error) {
 			if a.UsesMPI() {
 				standin.Excuse(rejected.Findings)
 			}
-			refused := run.Refused(run.Sim, rejected.Target, rejected.Findings)
+			refused := launch.Refused(launch.Sim, rejected.Target, rejected.Findings)
 			solve = func(context.Context, assignment.Case, run.Exam) (attempt, error) {
 				return attempt{Report: refused}, nil
 			}
@@ -81,10 +84,17 @@ func (j *judge) run(ctx context.Context) (err error) {
 }
 
 func (j *judge) build(ctx context.Context, f assignment.Function) (solver, error) {
-	if f.Kind == assignment.Kernel {
+	host, defined := load.Solution(j.File)
+	switch {
+	case f.Kind == assignment.Either && defined:
+		f.Kind, f.Name = assignment.DevicePointers, host.Name
+	case f.Kind == assignment.Either || f.Kind == assignment.Kernel:
+		f.Kind = assignment.Kernel
 		return j.buildKernel(ctx, f)
+	default:
+		host = load.HostFunction{Name: f.Name}
 	}
-	return j.buildHost(ctx, f)
+	return j.buildHost(ctx, f, host)
 }
 
 // runCases takes the hidden cases last, so that host code cannot show in a
@@ -96,7 +106,7 @@ func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solve
 			if c.Function != f.Name || c.Hidden != hidden {
 				continue
 			}
-			r, err := solve(ctx, c, run.Exam{Size: c.Size, Seed: uint64(j.Assignment.Seed) + uint64(i), Explain: explain, Looped: looped})
+			r, err := solve(ctx, c, run.Exam{Seed: uint64(j.Assignment.Seed) + uint64(i), Explain: explain, Looped: looped})
 			if err != nil {
 				return err
 			}
@@ -104,7 +114,7 @@ func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solve
 				return unjudged(r.Findings[at])
 			}
 			j.keepWarnings(r.Target.Warnings)
-			outcomes[i], explain = outcomeOf(c, r), explain && len(r.Findings) == 0
+			outcomes[i], explain = outcomeOf(j.Assignment.Problem(), c, r), explain && len(r.Findings) == 0
 			looped = looped || slices.Contains(outcomes[i].Kinds(), finding.Limit)
 		}
 	}
@@ -115,7 +125,7 @@ func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solve
 func (j *judge) keepWarnings(warnings []finding.Warning) {
 	g := &j.verdict.Grade
 	for _, w := range warnings {
-		if w.File != harnessFile && !j.Assignment.Provides(w.File) && !slices.Contains(g.Warnings, w) {
+		if w.File != program.HarnessFile && !j.Assignment.Provides(w.File) && !slices.Contains(g.Warnings, w) {
 			g.Warnings = append(g.Warnings, w)
 		}
 	}
@@ -133,23 +143,23 @@ func unjudged(f finding.Finding) error {
 // mostFindings is enough for a case: the first is nearly always the cause.
 const mostFindings = 3
 
-func outcomeOf(c assignment.Case, a attempt) outcome {
+func outcomeOf(p *problem.Problem, c assignment.Case, a attempt) outcome {
 	a.Findings = a.Findings[:min(len(a.Findings), mostFindings)]
 	var detail strings.Builder
 	_ = report.Findings(&detail, a.Report) // a Builder takes anything
 	return outcome{
 		Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: a.right, Findings: a.Findings, Detail: strings.Trim(ansi.Strip(detail.String()), "\n")},
-		a.totals(c.Size),
+		a.totals(p, c.Size),
 	}
 }
 
-func (a attempt) totals(size gemm.Size) assignment.Totals {
-	totals := assignment.Totals{Needed: size.MultiplyAdds(), Unreached: a.unreached}
-	for _, launch := range a.Launches {
-		if launch.Profile != nil {
-			totals.Tallies = append(totals.Tallies, launch.Profile.Tallies...)
-			totals.Work.Add(launch.Profile.Work)
-			totals.StaticSharedBytes = max(totals.StaticSharedBytes, launch.StaticSharedBytes)
+func (a attempt) totals(p *problem.Problem, size problem.Size) assignment.Totals {
+	totals := assignment.Totals{Needed: p.Work(size), Output: p.Output(), Unreached: a.unreached}
+	for _, l := range a.counted {
+		if l.Profile != nil {
+			totals.Tallies = append(totals.Tallies, l.Profile.Tallies...)
+			totals.Work.Add(l.Profile.Work)
+			totals.StaticSharedBytes = max(totals.StaticSharedBytes, l.StaticSharedBytes)
 		}
 	}
 	return totals

@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-
-	"warpstep/sim/card"
 
 	"github.com/dustin/go-humanize"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
@@ -23,12 +21,13 @@ import (
 
 // LoadKernel loads a file as the kernel that a case asks for. A file with one
 // kernel may call it anything.
-func LoadKernel(ctx context.Context, path string, f assignment.Function, c assignment.Case) (*target.Target, error) {
+func LoadKernel(ctx context.Context, compiler toolchain.Choice, path string, a *assignment.Assignment, c assignment.Case) (*target.Target, error) {
 	geometry, err := c.Geometry()
 	if err != nil {
 		return nil, err
 	}
-	req := load.Request{Path: path, Kernel: f.Name, Args: f.Args, Geometry: geometry}
+	f := a.Function(c.Function)
+	req := load.Request{Path: path, Kernel: f.Name, Args: f.Args, Geometry: geometry, Compiler: compiler, Card: assignment.Card, Provided: a.Provides, Problem: a.Problem()}
 	t, err := load.File(ctx, req)
 	if errors.Is(err, load.ErrNoSuchKernel) {
 		req.Kernel = ""
@@ -37,12 +36,15 @@ func LoadKernel(ctx context.Context, path string, f assignment.Function, c assig
 	if err != nil {
 		return nil, err
 	}
-	// What a pointer points at is only a guess for an extern "C" kernel.
-	wanted := f.Signature()
-	if !slices.EqualFunc(t.Signature.Args, wanted.Args, func(a, b gemm.Arg) bool { return a.Param == b.Param && (a.Role.Pointer() || a.Element == b.Element) }) {
-		return nil, errors.New("the kernel's parameters have other types")
+	// What a pointer points at is only a guess for an extern "C" kernel, and a size may be an int or a size_t.
+	for i, wanted := range f.Signature().Args {
+		switch arg := &t.Signature.Args[i]; {
+		case arg.Param == i && arg.Pointer:
+			arg.Element = wanted.Element
+		case arg.Param != i || arg.Element != wanted.Element && (arg.Element != problem.Long || wanted.Element != problem.Int):
+			return nil, errors.New("the kernel's parameters have other types")
+		}
 	}
-	t.Signature = wanted
 	return t, nil
 }
 
@@ -56,24 +58,29 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 		if err != nil {
 			return nil, err
 		}
-		t.PTX, targets[c.Launch] = ptx.MarkProvided(t.PTX, j.Assignment.Provides), t
+		targets[c.Launch] = t
 	}
 	j.keepForTiming(f, targets)
 	return func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error) {
 		t := targets[c.Launch]
-		plan, err := t.Plan(c.Size, card.H100().Properties)
+		plan, err := t.Plan(c.Size, assignment.Card.Properties)
 		if err != nil {
 			why := fmt.Sprintf("The launch comment cannot be worked out: %v.", err)
-			return attempt{Report: run.Refused(run.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: j.File}, Message: why}})}, nil
+			return attempt{Report: launch.Refused(launch.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: j.File}, Message: why}})}, nil
 		}
 		if passesThreadLimit(plan[0]) { // its sides would give a hidden case away
 			return attempt{}, fmt.Errorf("in the case “%s”, its grid passes the limit of %s threads", c.Name, humanize.Comma(mostGridThreads))
 		}
-		r, err := run.Examine(ctx, t, exam)
+		m, err := run.Open(launch.Sim, assignment.Card)
 		if err != nil {
 			return attempt{}, err
 		}
-		return attempt{Report: r, right: r.Formula != "" && !slices.Contains(Case{Findings: r.Findings}.Kinds(), finding.WrongResult)}, nil
+		defer m.Close()
+		r, err := m.Run(ctx, t, run.Options{Size: c.Size, Exam: &exam})
+		if err != nil {
+			return attempt{}, err
+		}
+		return attempt{Report: r, right: r.Right(), counted: r.Launches}, nil
 	}, nil
 }
 
@@ -81,7 +88,7 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 // other error may be the compiler's, until that is seen to work and the error recurs.
 func (j *judge) loadKernel(ctx context.Context, f assignment.Function, c assignment.Case) (*target.Target, error) {
 	for compiles := false; ; compiles = true {
-		t, err := LoadKernel(ctx, j.File, f, c)
+		t, err := LoadKernel(ctx, j.Compiler, j.File, j.Assignment, c)
 		if _, rejected := errors.AsType[*load.RejectedError](err); rejected || err == nil {
 			return t, err
 		}
@@ -96,17 +103,18 @@ func (j *judge) loadKernel(ctx context.Context, f assignment.Function, c assignm
 
 // misfit words a loader's complaint for someone who has no flags to give.
 func (j *judge) misfit(f assignment.Function, err error) error {
-	message, _, _ := strings.Cut(err.Error(), "; choose with")
-	message, _, _ = strings.Cut(message, ": give both")
-	if strings.HasPrefix(message, "--args") {
-		message = "the kernel has other parameters"
+	message := err.Error()
+	if usage, ok := errors.AsType[*load.UsageError](err); ok {
+		message = usage.Err.Error()
 	}
-	if strings.HasSuffix(message, "needs its arguments") {
+	if _, ok := errors.AsType[params.MismatchError](err); ok {
+		message = "the kernel has other parameters"
+	} else if errors.Is(err, load.ErrTemplate) {
 		message += ": make them constants instead"
 	}
 	return &load.RejectedError{Target: &target.Target{Name: j.File}, Findings: []finding.Finding{{
 		Kind: finding.Compile, Position: ptx.Position{File: j.File},
-		Message: fmt.Sprintf("%s.\nThe assignment asks for\n  %s\nbelow a comment such as\n  %s", message, f.Prototype(), target.ExampleComment),
+		Message: fmt.Sprintf("%s.\nThe assignment asks for\n  %s\nbelow a comment such as\n  %s", message, f.Prototype(), f.Problem().Launch),
 	}}}
 }
 
@@ -115,7 +123,7 @@ const mostGridThreads = 1 << 32
 
 // passesThreadLimit leaves a launch that the card refuses to the simulator, which says why.
 func passesThreadLimit(l target.Launch) bool {
-	card := card.H100().Properties
+	card := assignment.Card
 	return l.Grid.X <= card.MaxGrid.X && l.Grid.Y <= card.MaxGrid.Y && l.Grid.Z <= card.MaxGrid.Z && l.Block.Count() <= card.MaxThreadsPerBlock &&
 		float64(l.Grid.Count())*float64(l.Block.Count()) > mostGridThreads
 }

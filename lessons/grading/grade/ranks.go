@@ -5,81 +5,78 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 
-	"warpstep/sim/card"
-
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/program/mpi/standin"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
 	"warpstep/sim/device"
-	"warpstep/sim/finding"
 )
 
-// provideMPI puts the stand-in's mpi.h where this process's compilers will find it.
+// provideMPI writes the stand-in's mpi.h, within the scratch folder.
 func (j *judge) provideMPI() error {
-	j.runtime = standin.Runtime()
-	dir, err := os.MkdirTemp("", "mpi-") // within the scratch folder
+	dir, err := os.MkdirTemp("", "mpi-")
 	if err != nil {
 		return err
 	}
-	return cmp.Or(assignment.Files{"mpi.h": standin.Header}.Write(dir), os.Setenv("CPATH", dir))
+	j.mpi = toolchain.ProgramRequest{Runtime: standin.Runtime(), Library: toolchain.Library{Includes: []string{dir}}}
+	return assignment.Files{"mpi.h": standin.Header}.Write(dir)
 }
 
-// runRanks deals the problem's blocks out to the ranks' own devices, and collects them afterwards.
-func (s *staged) runRanks(ctx context.Context, p *load.Program, ranks int, options program.Options) (*program.Report, error) {
-	grid, stages, devices := mpi.GridOf(ranks), make([]*staged, ranks), make([]device.Device, ranks)
-	for rank := range ranks {
-		own := &staged{Device: sim.New(card.H100()), exam: s.exam, marked: s.marked}
-		defer own.Close()
-		var err error
-		if own.operands, err = s.operands.Place(own.Device); err == nil {
-			err = copyBlocks(own, s, grid, rank)
-		}
-		if err != nil {
-			return nil, err
-		}
-		stages[rank], devices[rank] = own, own
+// runRanks gives each rank's device only its own blocks of the problem, and gathers them afterwards.
+func runRanks(ctx context.Context, p *load.Program, devices []*observed, options program.Options) (*launch.Report, error) {
+	simulator := sim.New(assignment.Card)
+	defer simulator.Close()
+	whole, err := options.Given.Place(simulator)
+	if err == nil {
+		err = whole.Upload(ctx)
 	}
-	reports, err := standin.Run(ctx, p, devices, options)
 	if err != nil {
 		return nil, err
 	}
-	all := &program.Report{Report: reports[0].Report, ExitStatus: new(0)}
-	all.Findings, all.Report.Launches = nil, nil
-	for rank, r := range reports {
-		if err := copyBlocks(s, stages[rank], grid, rank); err != nil {
-			return nil, err
+	var mutex sync.Mutex // for the whole
+	grid, ranks := mpi.GridOf(len(devices)), make([]standin.Rank, len(devices))
+	for rank, d := range devices {
+		move := func(to, from *problem.Operands) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return copyBlocks(to, from, grid, rank)
 		}
-		all.Report.Launches = append(all.Report.Launches, stages[rank].launches...)
-		if r.Signal == killed {
-			all.Signal = killed
-		}
-		if all.ExitStatus != nil && (r.ExitStatus == nil || *r.ExitStatus != 0) {
-			all.ExitStatus = r.ExitStatus
-		}
-		for _, f := range r.Findings {
-			if !slices.ContainsFunc(all.Findings, func(seen finding.Finding) bool { return seen.Kind == f.Kind && seen.SameLine(f.Position) }) {
-				f.Message = "On " + mpi.Name([]int{rank}) + ": " + f.Message
-				all.Findings = append(all.Findings, f)
-			}
-		}
+		own := *options.Given
+		own.Fill = func(o *problem.Operands, _ context.Context) error { return move(o, whole) }
+		own.Judge = func(o *problem.Operands, _ context.Context) (*problem.Outcome, error) { return nil, move(whole, o) }
+		ranks[rank] = standin.Rank{Device: d, Options: options}
+		ranks[rank].Given = &own
 	}
-	return all, nil
+	reports, err := standin.Run(ctx, p, ranks)
+	if err != nil {
+		return nil, err
+	}
+	all := mpi.Merge(p, reports)
+	if slices.ContainsFunc(reports, func(r *launch.Report) bool { return r.ExitStatus == nil }) {
+		return all, nil
+	}
+	outcome, err := options.Given.Judge(whole, ctx)
+	if outcome != nil {
+		all.Judge(outcome)
+	}
+	return all, err
 }
 
-// copyBlocks copies a rank's block of each matrix.
-func copyBlocks(to, from *staged, grid mpi.Grid, rank int) error {
-	for _, matrix := range gemm.Matrices {
-		rows, columns := from.operands.Size.Shape(matrix)
-		b, element := grid.Block(rank, rows, columns), from.operands.Signature.Element(matrix).Bytes()
+// copyBlocks copies a rank's block of each array.
+func copyBlocks(to, from *problem.Operands, grid mpi.Grid, rank int) error {
+	for i, a := range from.Arrays {
+		b, element := grid.Block(rank, a.Rows, a.Columns), a.Element.Bytes()
 		data := make([]byte, b.Columns*element)
 		for row := b.Row; row < b.Row+b.Rows && len(data) > 0; row++ {
-			offset := device.Ptr((row*columns + b.Column) * element)
-			if err := cmp.Or(from.Read(data, from.operands.Pointer(matrix)+offset), to.Write(to.operands.Pointer(matrix)+offset, data)); err != nil {
+			offset := device.Ptr((row*a.Columns + b.Column) * element)
+			if err := cmp.Or(from.Memory.Read(data, a.At+offset), to.Memory.Write(to.Arrays[i].At+offset, data)); err != nil {
 				return err
 			}
 		}

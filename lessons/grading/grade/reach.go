@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/ptx"
 )
@@ -16,10 +17,11 @@ import (
 // of the kernels' additions it was made from.
 
 // mark makes each addition of floats or doubles add one more, and a Tensor Core's k more.
-func mark(text string) string {
-	module, err := ptx.Parse(text)
+func mark(code *ptx.Code) *ptx.Code {
+	text := code.Text
+	module, err := code.Parse()
 	if err != nil {
-		return text // loading it gives the error
+		return code // loading it gives the error
 	}
 	var marked strings.Builder
 	done := 0
@@ -34,7 +36,7 @@ func mark(text string) string {
 			done = in.Offset + len(statement)
 		}
 	}
-	return marked.String() + text[done:]
+	return ptx.NewCode(marked.String() + text[done:])
 }
 
 // markInstruction takes and gives statements without the last semicolon.
@@ -78,12 +80,12 @@ var errUntraceable = errors.New("warpstep cannot tell whether the result comes f
 // unreached is how many of the product's multiply-adds did not reach C from kernels, given C
 // from a plain and a marked run. It is 0 unless clearly fewer reached it than were counted,
 // since a sum's first term may take no addition.
-func unreached(p *gemm.Problem, plain, marked []float64, counted int64) (int64, error) {
+func unreached(p *problem.Instance, plain, marked []float64, counted int64) (int64, error) {
 	var reached float64
 	for i := range plain {
-		reached += min(math.Abs((marked[i]-plain[i])/p.Alpha), float64(p.Size.K))
+		reached += min(math.Abs((marked[i]-plain[i])/p.Scalar(gemm.Alpha)), float64(gemm.SizeOf(p.Size).K))
 	}
-	needed := p.Size.MultiplyAdds()
+	needed := p.Problem.Work(p.Size)
 	switch {
 	case math.IsNaN(reached):
 		return 0, errUntraceable

@@ -36,7 +36,7 @@ func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
 		default:
 			measure, _ := row.Check.Measure()
 			totals := total(covered)
-			if item.judgeFigure(row, measure.Of(totals), measure.Unit); row.Check.IsShare() && totals.Unreached > 0 {
+			if item.judgeFigure(row, measure.Of(totals), measure.Unit(a.Problem())); row.Check.IsShare() && totals.Unreached > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
 			}
 		}
@@ -98,6 +98,7 @@ func count(outcomes []outcome, counts func(outcome) bool) (n int) {
 func total(outcomes []outcome) (sum assignment.Totals) {
 	for _, o := range outcomes {
 		sum.Needed, sum.Tallies = sum.Needed+o.totals.Needed, append(sum.Tallies, o.totals.Tallies...)
+		sum.Output = o.totals.Output
 		sum.Work.Add(o.totals.Work)
 		sum.Unreached += o.totals.Unreached
 		sum.StaticSharedBytes = max(sum.StaticSharedBytes, o.totals.StaticSharedBytes)

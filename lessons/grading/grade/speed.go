@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // timedKernel is what the worker, which cannot reach the GPU, hands on to be timed.
@@ -28,7 +30,7 @@ func (j *judge) keepForTiming(f assignment.Function, targets map[string]*target.
 			continue
 		}
 		if plan, err := targets[c.Launch].Plan(row.Size, *j.Card); err == nil {
-			j.verdict.Kernels[row.Name] = timedKernel{targets[c.Launch].PTX, f.Name, plan}
+			j.verdict.Kernels[row.Name] = timedKernel{targets[c.Launch].PTX.Text, f.Name, plan}
 		}
 	}
 }
@@ -49,10 +51,10 @@ func (g *Grader) measureSpeeds(ctx context.Context, v *verdict) error {
 			continue
 		}
 		t := &target.Target{
-			Name: v.File, PTX: kernel.PTX, Signature: g.Assignment.Function(kernel.Function).Signature(),
-			Plan: func(gemm.Size, device.Properties) ([]target.Launch, error) { return kernel.Plan, nil },
+			Name: v.File, PTX: ptx.NewCode(kernel.PTX), Problem: g.Assignment.Problem(), Signature: g.Assignment.Function(kernel.Function).Signature(),
+			Plan: func(problem.Size, device.Properties) ([]target.Launch, error) { return kernel.Plan, nil },
 		}
-		b, err := g.GPU.Bench(ctx, []*target.Target{t}, []gemm.Size{row.Size}, nil)
+		b, err := g.GPU.Bench(ctx, []*target.Target{t}, []problem.Size{gemm.SizeOf(row.Size).Generic()}, nil)
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/finding"
 )
 
@@ -27,8 +29,8 @@ func TestSpeedIsLeftOutWithoutAGPU(t *testing.T) {
 
 // It starts from built-in PTX, so that it needs no compiler beside the card.
 func TestSpeedOnAGPU(t *testing.T) {
-	m, err := run.OpenIsolated(t.Context(), run.GPU)
-	if errors.Is(err, run.ErrNoGPU) {
+	m, err := run.OpenIsolated(t.Context(), launch.GPU, card.H100())
+	if errors.Is(err, launch.ErrNoGPU) {
 		t.Skip("no GPU: ", err)
 	} else if err != nil {
 		t.Fatal(err)

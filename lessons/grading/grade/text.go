@@ -75,7 +75,7 @@ func (g *Grade) Faults() string {
 // Title is the case's name, and its size if that is shown.
 func (c Case) Title() string {
 	switch {
-	case c.Size.M == 0:
+	case c.Size.IsZero():
 		return c.Name + " (hidden)"
 	case c.Name == c.Size.Flag():
 		return c.Size.String()

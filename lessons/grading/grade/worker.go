@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/sandbox"
 	"warpstep/sim/device"
@@ -22,6 +23,7 @@ type job struct {
 	Assignment *assignment.Assignment // nil to have File only compiled
 	Folder     string                 // that holds File, among the sources
 	File       string
+	Compiler   toolchain.Choice
 	Card       *device.Properties // on which the speed items will be measured; nil for none
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/lessons"
 	"warpstep/lessons/panels"
@@ -12,7 +13,7 @@ import (
 	"warpstep/visual/internal/widget"
 )
 
-var matrixColours = map[gemm.Role]canvas.Style{gemm.A: canvas.MatrixA, gemm.B: canvas.MatrixB, gemm.C: canvas.MatrixC}
+var matrixColours = map[problem.Role]canvas.Style{gemm.A: canvas.MatrixA, gemm.B: canvas.MatrixB, gemm.C: canvas.MatrixC}
 
 // drawLevels nests the levels of a cluster, with the capstone's function for each.
 func (scene) drawLevels(c canvas.Canvas) {
@@ -50,7 +51,7 @@ func rankAreas(c canvas.Canvas, e *panels.Exchange, gapX int) (parts []canvas.Ca
 }
 
 // drawMatrix shades each rank's block of a matrix, and has its label drawn.
-func drawMatrix(c canvas.Canvas, e *panels.Exchange, matrix gemm.Role, label func(canvas.Canvas, panels.Block)) {
+func drawMatrix(c canvas.Canvas, e *panels.Exchange, matrix problem.Role, label func(canvas.Canvas, panels.Block)) {
 	put(c, 0, 0, (matrixColours[matrix] | canvas.Bold).Text(string(matrix)))
 	parts := rankAreas(c.From(0, 1), e, 1)
 	for _, block := range e.Owned {
@@ -66,7 +67,7 @@ func (s scene) drawBlocks(c canvas.Canvas) {
 	rank := s.position(e.Grid.Rows * e.Grid.Columns)
 	body := s.section(c, fmt.Sprintf("What rank %d owns, at %v", rank, e.Size))
 	for i, part := range body.Sub(0, 0, body.W, body.W/4).Columns(3, 3) {
-		drawMatrix(part, e, []gemm.Role{gemm.A, gemm.B, gemm.C}[i], func(c canvas.Canvas, block panels.Block) {
+		drawMatrix(part, e, []problem.Role{gemm.A, gemm.B, gemm.C}[i], func(c canvas.Canvas, block panels.Block) {
 			if block.Owner == rank {
 				fillBox(c, matrixColours[block.Matrix], fmt.Sprint(block.Rows, "×", block.Columns))
 			} else {
@@ -85,7 +86,7 @@ func (s scene) drawPanels(c canvas.Canvas) {
 	body := s.section(c, fmt.Sprintf("Step %d of %d: k from %d to %d", step+1, e.Steps, first.Row, first.Row+first.Rows-1))
 	matrices, ranks := body.Sub(0, 0, body.W, body.W/4).SplitLeft(body.W*11/20, 3)
 	for i, part := range matrices.Columns(2, 3) {
-		drawMatrix(part, e, []gemm.Role{gemm.A, gemm.B}[i], func(c canvas.Canvas, block panels.Block) {
+		drawMatrix(part, e, []problem.Role{gemm.A, gemm.B}[i], func(c canvas.Canvas, block panels.Block) {
 			for _, t := range sent {
 				if p := t.Panel; p.Matrix == block.Matrix && t.From == block.Owner {
 					x, y := (p.Column-block.Column)*c.W/block.Columns, (p.Row-block.Row)*c.H/block.Rows
@@ -105,7 +106,7 @@ func drawRanks(c canvas.Canvas, e *panels.Exchange, sent []panels.Transfer) {
 	parts := rankAreas(c, e, gap)
 	for rank, part := range parts {
 		colour, doing := canvas.Faint, canvas.Line{canvas.Muted.Text("receives")}
-		for _, matrix := range []gemm.Role{gemm.A, gemm.B} {
+		for _, matrix := range []problem.Role{gemm.A, gemm.B} {
 			if slices.ContainsFunc(sent, func(t panels.Transfer) bool { return t.From == rank && t.Panel.Matrix == matrix }) {
 				colour, doing[0] = canvas.Accent, canvas.Plain.Text("sends")
 				doing = append(doing, (matrixColours[matrix] | canvas.Bold).Text(" "+string(matrix)))

@@ -66,7 +66,7 @@ func NewData(facts *lessons.Facts, profile card.Profile, traces []Traces) *Data 
 		t := traces[i]
 		r := &recording{
 			Trace: t.Start, name: e.Target.Name, card: t.Card, evidence: e,
-			columns: panel.Align(t.Start.Warps), product: panel.FindMMA(e.Target.PTX, t.Kernel), grid: t.Grid,
+			columns: panel.Align(t.Start.Warps), product: panel.FindMMA(e.Target.PTX.Text, t.Kernel), grid: t.Grid,
 		}
 		if r.findOwners(t.End); t.Events != nil {
 			r.ring = ring.New(t.Events)

@@ -42,7 +42,7 @@ func (s scene) drawFlow(c canvas.Canvas) {
 		{"fragments", "loaded by warps", canvas.Accent, r.loadedBytes(ptx.Shared) / elementBytes},
 		{"accumulators", "multiplied in", canvas.MatrixC, 2 * float64(s.Size.MultiplyAdds())},
 	}
-	body := widget.Section(c, "The inputs' way through "+r.name, canvas.Muted.Text("the whole launch at "+widget.Size(s.Size)))
+	body := widget.Section(c, "The inputs' way through "+r.name, canvas.Muted.Text("the whole launch at "+widget.Size(s.Size.Generic())))
 	pitch := min(max((body.H+2)/len(stages), 2), 7)
 	thick, width := max(pitch-3, 1), max(body.W/4, 19)
 	for i, stage := range stages {

@@ -19,7 +19,7 @@ func DrawTraffic(c canvas.Canvas, facts *lessons.Facts) {
 	const labelWidth = 13
 	origin := facts.Now.Counts.Origin
 	origin.Card = widget.ShortCard(origin.Card)
-	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size), origin))
+	c = caption(c, canvas.Muted.Textf("The launch at %s, %s.", widget.Size(facts.Size.Generic()), origin))
 	kernels := facts.Each()
 	global, shared := trafficOf(kernels, "global", "sectors"), trafficOf(kernels, "shared", "wavefronts")
 	if slices.ContainsFunc(kernels, func(e *lessons.KernelRun) bool { return tmaSectors(e) > 0 }) {

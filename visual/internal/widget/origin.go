@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem"
 	"warpstep/visual/internal/canvas"
 )
 
@@ -23,7 +23,7 @@ func OriginOf(card string) Origin {
 }
 
 // RecordedSize is that of the built-in kernels' recorded speeds.
-var RecordedSize = gemm.Cube(4096)
+var RecordedSize = problem.SizeOf(4096, 4096, 4096)
 
 // RecordedOn labels those speeds.
 func RecordedOn(card, date string) Origin {
@@ -31,9 +31,9 @@ func RecordedOn(card, date string) Origin {
 }
 
 // Size writes a cube as "256³", and any other size in full.
-func Size(size gemm.Size) string {
-	if size.Square() {
-		return fmt.Sprint(size.M, "³")
+func Size(size problem.Size) string {
+	if side := size.At(0); size == problem.SizeOf(side, side, side) {
+		return fmt.Sprint(side, "³")
 	}
 	return size.String()
 }

@@ -35,7 +35,7 @@ type Report struct {
 }
 
 // Examine looks at the GPU and tries the compilers and OpenCL, side by side.
-func Examine(ctx context.Context, system System) *Report {
+func Examine(ctx context.Context, system System, compiler toolchain.Choice) *Report {
 	var card cardState
 	var nvcc, clang, openCL Check
 	var tried trial
@@ -43,7 +43,7 @@ func Examine(ctx context.Context, system System) *Report {
 	group.Go(func() { card = examineCard(ctx) })
 	group.Go(func() { nvcc = lookFor(ctx, toolchain.NVCC) })
 	group.Go(func() { clang = lookFor(ctx, toolchain.Clang) })
-	group.Go(func() { tried = tryCompiler(ctx) })
+	group.Go(func() { tried = tryCompiler(ctx, compiler) })
 	group.Go(func() { openCL = tryOpenCL(ctx) })
 	group.Wait()
 

@@ -100,7 +100,7 @@ func TestCompilerAdvice(t *testing.T) {
 		t.Run(string(test.kind), func(t *testing.T) {
 			t.Setenv("CUDA_VISIBLE_DEVICES", "-1")
 			onlyTools(t, test.tools)
-			expect(t, Examine(t.Context(), System{Kind: test.kind}), test.want...)
+			expect(t, Examine(t.Context(), System{Kind: test.kind}, ""), test.want...)
 		})
 	}
 }
@@ -125,7 +125,7 @@ func TestCardAdvice(t *testing.T) {
 		t.Run(string(test.driver), func(t *testing.T) {
 			gputest.Use(t, test.driver)
 			onlyTools(t, nil)
-			expect(t, Examine(t.Context(), test.system), test.want...)
+			expect(t, Examine(t.Context(), test.system, ""), test.want...)
 		})
 	}
 }
@@ -134,24 +134,24 @@ func TestARealCompilerWorks(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a compiler")
 	}
-	c, err := toolchain.Find(t.Context())
+	c, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)
 	}
-	expect(t, Examine(t.Context(), System{Kind: Debian}), "+Your kernels and exercises: with "+c.String(), "+Whole programs", "not apt install clang")
+	expect(t, Examine(t.Context(), System{Kind: Debian}, ""), "+Your kernels and exercises: with "+c.String(), "+Whole programs", "not apt install clang")
 }
 
 func TestUbuntu2204NeedsAnotherRepository(t *testing.T) {
 	onlyTools(t, nil)
-	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "jammy"}), "apt.llvm.org")
-	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "noble"}), "not apt.llvm.org")
+	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "jammy"}, ""), "apt.llvm.org")
+	expect(t, Examine(t.Context(), System{Kind: Ubuntu, Release: "noble"}, ""), "not apt.llvm.org")
 }
 
 func TestMPIIsTried(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs MPI")
 	}
-	_, noCompiler := toolchain.Find(t.Context())
+	_, noCompiler := toolchain.Choice("").Find(t.Context())
 	_, noOpenMPI := exec.LookPath("mpicc.openmpi")
 	_, noMPICH := exec.LookPath("mpirun.mpich")
 	if err := errors.Join(noCompiler, noOpenMPI, noMPICH); err != nil {
@@ -167,7 +167,7 @@ func TestMPIIsTried(t *testing.T) {
 	} {
 		t.Setenv("MPICC", test.mpicc)
 		t.Setenv("MPIRUN", test.mpirun)
-		expect(t, Examine(t.Context(), System{Kind: Debian}), test.want...)
+		expect(t, Examine(t.Context(), System{Kind: Debian}, ""), test.want...)
 	}
 }
 

@@ -13,10 +13,10 @@ import (
 
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/opencl"
+	"warpstep/kernels/launch"
 
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/scratch"
 	"warpstep/kernels/toolchain"
 )
@@ -37,14 +37,18 @@ int main(int argc, char **argv) {
 // trial is how the compiler that other commands would use has fared. That one is
 // installed says little: nvcc may refuse the host's compiler, or clang lack an SDK.
 type trial struct {
+	choice                        toolchain.Choice
 	compiler                      *toolchain.Compiler // nil if there is none
 	kernelErr, programErr, mpiErr error
 }
 
-func failedTrial(c *toolchain.Compiler, err error) trial { return trial{c, err, err, err} }
+func failedTrial(c *toolchain.Compiler, err error) trial {
+	return trial{compiler: c, kernelErr: err, programErr: err, mpiErr: err}
+}
 
-func tryCompiler(ctx context.Context) trial {
-	c, err := toolchain.Find(ctx)
+func tryCompiler(ctx context.Context, choice toolchain.Choice) (t trial) {
+	defer func() { t.choice = choice }()
+	c, err := choice.Find(ctx)
 	if err != nil {
 		return failedTrial(nil, err)
 	}
@@ -58,11 +62,11 @@ func tryCompiler(ctx context.Context) trial {
 	if err := errors.Join(os.WriteFile(file, []byte(sample), 0o600), os.WriteFile(mpiFile, []byte(mpiSample), 0o600)); err != nil {
 		return failedTrial(c, err)
 	}
-	t := trial{compiler: c}
+	t.compiler = c
 	var group sync.WaitGroup
 	group.Go(func() { t.kernelErr = tryKernel(ctx, c, file) })
-	group.Go(func() { _, t.programErr = program.Build(ctx, c, toolchain.ProgramRequest{Files: []string{file}}) })
-	group.Go(func() { t.mpiErr = tryRanks(ctx, mpiFile) })
+	group.Go(func() { _, t.programErr = program.Build(ctx, c, toolchain.ProgramRequest{Files: []string{file}}, nil) })
+	group.Go(func() { t.mpiErr = tryRanks(ctx, choice, mpiFile) })
 	group.Wait()
 	return t
 }
@@ -75,11 +79,11 @@ func tryKernel(ctx context.Context, c *toolchain.Compiler, file string) error {
 	return err
 }
 
-func tryRanks(ctx context.Context, file string) error {
+func tryRanks(ctx context.Context, compiler toolchain.Choice, file string) error {
 	var said bytes.Buffer
-	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{file}}, Ranks: 2, On: run.Sim, Patience: 30 * time.Second}
+	job := mpi.Job{Request: toolchain.ProgramRequest{Files: []string{file}}, Compiler: compiler, Ranks: 2, On: launch.Sim, Patience: 30 * time.Second}
 	r, err := mpi.Run(ctx, job, program.Options{Stderr: &said})
-	if err == nil && r.Verdict == run.Fail {
+	if err == nil && r.Verdict == launch.Fail {
 		err = errors.New("two ranks did not finish")
 	}
 	if words := strings.Fields(said.String()); err != nil && len(words) > 0 {
@@ -109,7 +113,7 @@ func (t trial) uses(system System) []Check {
 func (t trial) lacksOpenMP() bool { return t.programErr == nil && !t.compiler.OpenMP() }
 
 func (t trial) use(name string, failure error) Check {
-	switch choice := os.Getenv(toolchain.ChoiceVariable); {
+	switch choice := t.choice.Name(); {
 	case t.compiler == nil && choice == "":
 		return Check{Name: name, Detail: "they need a compiler"}
 	case t.compiler == nil:

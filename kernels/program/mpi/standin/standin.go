@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/run/load"
@@ -48,19 +49,25 @@ func Excuse(findings []finding.Finding) {
 	}
 }
 
-// Run runs the program once on each device, as the ranks of one world.
-func Run(ctx context.Context, p *load.Program, devices []device.Device, options program.Options) ([]*program.Report, error) {
-	post, reports := NewPost(len(devices)), make([]*program.Report, len(devices))
-	misuses, deadlocks := make([][]finding.Finding, len(devices)), make([][]finding.Finding, len(devices))
+// Rank is how to run one of them.
+type Rank struct {
+	Device device.Device
+	program.Options
+}
+
+// Run runs the program once for each rank of one world.
+func Run(ctx context.Context, p *load.Program, ranks []Rank) ([]*launch.Report, error) {
+	post, reports := NewPost(len(ranks)), make([]*launch.Report, len(ranks))
+	misuses, deadlocks := make([][]finding.Finding, len(ranks)), make([][]finding.Finding, len(ranks))
 	var group errgroup.Group
-	for i, d := range devices {
+	for i, own := range ranks {
 		group.Go(func() (err error) {
 			defer post.Leave()
 			ctx, stop := context.WithCancelCause(ctx)
 			defer stop(nil)
-			r, options := &rank{number: i, ranks: len(devices), post: post, stop: stop}, options
+			r, options := &rank{number: i, ranks: len(ranks), post: post, stop: stop}, own.Options
 			options.Extension.Calls = r.calls()
-			reports[i], err = program.Run(ctx, p, d, options)
+			reports[i], err = program.Run(ctx, p, own.Device, options)
 			misuses[i], deadlocks[i] = r.misuse, r.deadlock
 			return err
 		})

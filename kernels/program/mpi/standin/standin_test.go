@@ -10,12 +10,11 @@ import (
 
 	"warpstep/sim/card"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
-	"warpstep/kernels/run"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
-	"warpstep/sim/device"
 )
 
 func TestMain(m *testing.M) {
@@ -42,7 +41,7 @@ func TestAgreesWithRealMPI(t *testing.T) {
 	}
 	req := toolchain.ProgramRequest{Files: []string{"testdata/tour.cu"}}
 	want := printed(func(options program.Options) {
-		r, err := mpi.Run(t.Context(), mpi.Job{Request: req, Ranks: ranks, On: run.Sim}, options)
+		r, err := mpi.Run(t.Context(), mpi.Job{Request: req, Ranks: ranks, On: launch.Sim}, options)
 		if errors.Is(err, mpi.ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 			t.Skip(err)
 		} else if err != nil || len(r.Findings) > 0 || *r.ExitStatus != 0 {
@@ -54,11 +53,11 @@ func TestAgreesWithRealMPI(t *testing.T) {
 			t.Fatal(err)
 		}
 		req.Includes, req.Runtime = []string{dir}, Runtime()
-		var devices []device.Device
+		var all []Rank
 		for range ranks {
-			devices = append(devices, sim.New(card.H100()))
+			all = append(all, Rank{sim.New(card.H100()), options})
 		}
-		must(Run(t.Context(), must(program.Build(t.Context(), must(toolchain.Find(t.Context())), req)), devices, options))
+		must(Run(t.Context(), must(program.Build(t.Context(), must(toolchain.Choice("").Find(t.Context())), req, nil)), all))
 	})
 	if len(want) < 10*ranks || !slices.Equal(got, want) {
 		t.Errorf("the stand-in gives\n%s\nand MPI\n%s", got, want)

@@ -1,0 +1,105 @@
+package problem
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/x448/float16"
+)
+
+// Element is the type of an array's elements, or of a scalar argument.
+type Element uint8
+
+// The element types. The narrowest and widest integers serve only as scalars,
+// and in the arrays of kernels that are not judged.
+const (
+	Float Element = iota
+	Double
+	Half
+	BFloat16
+	Int
+	Byte
+	Short
+	Long
+)
+
+var elements = [...]struct {
+	name             string
+	bytes, precision int
+}{
+	Float: {"float", 4, 24}, Double: {"double", 8, 53}, Half: {"half", 2, 11}, BFloat16: {"bfloat16", 2, 8},
+	Int: {"int", 4, 31}, Byte: {"char", 1, 7}, Short: {"short", 2, 15}, Long: {"long", 8, 53},
+}
+
+// String is the type's name in CUDA C++.
+func (e Element) String() string { return elements[e].name }
+
+// MarshalText gives the name.
+func (e Element) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// Bytes is the room that an element takes.
+func (e Element) Bytes() int { return elements[e].bytes }
+
+// Integer reports whether the type holds only whole numbers.
+func (e Element) Integer() bool { return e >= Int }
+
+// Precision is how many significant bits both the type and a float64 can hold.
+func (e Element) Precision() int { return elements[e].precision }
+
+// Encode writes values as a device holds them. A bfloat16 is cut, not rounded.
+func (e Element) Encode(dst []byte, values []float64) {
+	le := binary.LittleEndian
+	if e == Float { // the usual type gets a loop with no switch in it
+		for i, v := range values {
+			le.PutUint32(dst[4*i:4*i+4], math.Float32bits(float32(v)))
+		}
+		return
+	}
+	for i, v := range values {
+		switch e {
+		case Double:
+			le.PutUint64(dst[8*i:], math.Float64bits(v))
+		case Half:
+			le.PutUint16(dst[2*i:], float16.Fromfloat32(float32(v)).Bits())
+		case BFloat16:
+			le.PutUint16(dst[2*i:], uint16(math.Float32bits(float32(v))>>16))
+		case Int:
+			le.PutUint32(dst[4*i:], uint32(int64(v)))
+		case Byte:
+			dst[i] = byte(int64(v))
+		case Short:
+			le.PutUint16(dst[2*i:], uint16(int64(v)))
+		default:
+			le.PutUint64(dst[8*i:], uint64(int64(v)))
+		}
+	}
+}
+
+// Decode is the inverse of Encode.
+func (e Element) Decode(values []float64, src []byte) {
+	le := binary.LittleEndian
+	if e == Float {
+		for i := range values {
+			values[i] = float64(math.Float32frombits(le.Uint32(src[4*i : 4*i+4])))
+		}
+		return
+	}
+	for i := range values {
+		switch e {
+		case Double:
+			values[i] = math.Float64frombits(le.Uint64(src[8*i:]))
+		case Half:
+			values[i] = float64(float16.Frombits(le.Uint16(src[2*i:])).Float32())
+		case BFloat16:
+			values[i] = float64(math.Float32frombits(uint32(le.Uint16(src[2*i:])) << 16))
+		case Int:
+			values[i] = float64(int32(le.Uint32(src[4*i:])))
+		case Byte:
+			values[i] = float64(int8(src[i]))
+		case Short:
+			values[i] = float64(int16(le.Uint16(src[2*i:])))
+		default:
+			values[i] = float64(int64(le.Uint64(src[8*i:])))
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/load/params"
+	"warpstep/kernels/toolchain"
+	"warpstep/sim"
+	"warpstep/sim/card"
+	"warpstep/sim/device"
+	"warpstep/sim/ptx"
+)
+
+// Function is a host function that should solve a problem.
+type Function struct {
+	load.HostFunction
+	Problem *problem.Problem
+	// Signature is how it is called. If that is zero, its own declaration decides, with Args for the roles if there are any.
+	Signature problem.Signature
+	Args      string
+	// Strides gives, for a parameter that is a leading dimension, the array that it is of.
+	Strides map[int]problem.Role
+	// OnHost gives it the host's memory, and OnRanks first an MPI grid and then only its own blocks.
+	OnHost, OnRanks bool
+}
+
+// HarnessFile is where findings place the code that calls the function.
+const HarnessFile = "warpstep-harness.cu"
+
+// StrayedStatus is the exit status when the function wrote to the padding between rows.
+const StrayedStatus = 99
+
+// declaredCall calls a function with arguments of whatever types it declares.
+const declaredCall = `#include <typeinfo>
+#include <utility>
+template <class warpstep_T> void warpstep_set(warpstep_T *&to, void *at, double) { to = (warpstep_T *)at; }
+template <class warpstep_T> void warpstep_set(warpstep_T &to, void *, double value) { to = value; }
+template <class warpstep_T> warpstep_T warpstep_as(void *at, double value) { warpstep_T to; warpstep_set(to, at, value); return to; }
+template <class warpstep_R, class... warpstep_P, size_t... warpstep_I>
+void warpstep_apply(warpstep_R (*call)(warpstep_P...), void *const *at, const double *value, std::index_sequence<warpstep_I...>) { call(warpstep_as<warpstep_P>(at[warpstep_I], value[warpstep_I])...); }
+template <class warpstep_R, class... warpstep_P>
+void warpstep_apply(warpstep_R (*call)(warpstep_P...), void *const *at, const double *value) { warpstep_apply(call, at, value, std::index_sequence_for<warpstep_P...>()); }
+template <class warpstep_R, class... warpstep_P>
+void warpstep_list(warpstep_R (*)(warpstep_P...), int (*print)(const char *)) { int each[] = {0, print(typeid(warpstep_P).name())...}; (void)each; }
+`
+
+// epilogue follows the user's file.
+func (f *Function) epilogue() string {
+	const format = "\n#line 1 %q\n%svoid warpstep_describe(int (*warpstep_print)(const char *)) { %s }\n" +
+		"void warpstep_call(void *const *warpstep_at, const double *warpstep_value, const size_t *warpstep_stride, void *warpstep_grid) { %s; }\n"
+	if f.Signature.Args == nil {
+		return fmt.Sprintf(format, HarnessFile, declaredCall, "warpstep_list("+f.Name+", warpstep_print);", "warpstep_apply("+f.Name+", warpstep_at, warpstep_value)")
+	}
+	var args []string
+	if f.OnRanks {
+		args = append(args, "(MPI_Comm)warpstep_grid")
+	}
+	for i, arg := range f.Signature.Args {
+		switch of := slices.IndexFunc(f.Signature.Args, func(a problem.Arg) bool { return a.Role == f.Strides[i] }); {
+		case arg.Pointer:
+			args = append(args, fmt.Sprintf("(%v *)warpstep_at[%d]", arg.Element, i))
+		case of >= 0:
+			args = append(args, fmt.Sprintf("(int)warpstep_stride[%d]", of))
+		default:
+			args = append(args, fmt.Sprintf("(%v)warpstep_value[%d]", arg.Element, i))
+		}
+	}
+	return fmt.Sprintf(format, HarnessFile, "", "", f.Name+"("+strings.Join(args, ", ")+")")
+}
+
+// BuildFunction is Build for a file that holds the function. It fills in a Signature that is zero.
+func BuildFunction(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest, provided func(string) bool, f *Function) (*load.Program, error) {
+	main, _ := runtimeFiles.ReadFile("runtime/harness.cpp") // it is embedded
+	req.Runtime += fmt.Sprintf("\n#define WARPSTEP_ON_HOST %t\n#define WARPSTEP_ON_RANKS %t\n#define WARPSTEP_STRAYED %d\n%s", f.OnHost, f.OnRanks, StrayedStatus, main)
+	var err error
+	if req.Edited, err = load.Surrounded(req.Files[0], "#define main warpstep_unused_main\n", f.epilogue()); err != nil {
+		return nil, err
+	}
+	p, err := Build(ctx, compiler, req, provided)
+	if err == nil && f.Signature.Args == nil {
+		err = f.readSignature(ctx, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := p.Target
+	t.Restriction = f.Signature.NeedsEqualExtents(f.Problem)
+	t.Problem, t.Signature, t.Start = f.Problem, f.Signature, ptx.Position{File: t.Name, Line: f.Line}
+	return p, nil
+}
+
+func (f *Function) readSignature(ctx context.Context, p *load.Program) error {
+	simulator := sim.New(card.H100()) // nothing is launched
+	defer simulator.Close()
+	var types strings.Builder
+	_, err := Run(ctx, p, simulator, Options{Stdout: &types})
+	if err == nil {
+		f.Signature, err = params.OfTypes(f.Name, strings.Fields(types.String()), f.Params).Declare(f.Problem, f.Args)
+	}
+	return err
+}
+
+// Given is the instance that the harness calls its function on. The arrays are filled and read on the
+// device, so the inputs never pass through the program's process, and what it prints counts for nothing.
+type Given struct {
+	*problem.Instance
+	// Padding is how many unused elements follow each row of the first array. The second has twice as many, and so on.
+	Padding int
+	// Fill and Judge, unless nil, take the place of the operands' Upload and Verify. Judge may give no verdict.
+	Fill  func(*problem.Operands, context.Context) error
+	Judge func(*problem.Operands, context.Context) (*problem.Outcome, error)
+}
+
+// args are the harness's.
+func (g *Given) args() []string {
+	args, arrays := []string{fmt.Sprint(g.Padding)}, g.Over(nil).Arrays
+	for _, arg := range g.Signature.Args {
+		if args = append(args, fmt.Sprint(g.Value(arg, g.Size))); arg.Pointer {
+			args[len(args)-1], arrays = fmt.Sprintf("%d:%d:%d", arg.Element.Bytes(), arrays[0].Rows, arrays[0].Columns), arrays[1:]
+		}
+	}
+	return args
+}
+
+// allocOperand allocates the next of the problem's arrays, and after the last fills them all.
+func (s *session) allocOperand(args []uint64) status {
+	given := s.options.Given
+	if given == nil {
+		return invalidValue
+	} else if s.operands == nil {
+		s.operands = given.Over(deviceBytes{s})
+	}
+	next := slices.IndexFunc(s.operands.Arrays, func(a problem.Placed) bool { return a.At == 0 })
+	if next < 0 {
+		return invalidValue
+	}
+	buffer := s.operands.Arrays[next].Buffer()
+	a := &allocation{kind: deviceMemory, name: buffer.Name, bytes: buffer.Bytes, columns: buffer.Columns, typeBytes: buffer.ElementBytes, given: true}
+	if s.failed(s.place(a)) {
+		return outOfMemory
+	}
+	s.memory.insert(a)
+	s.host.setWord(args[0], a.base)
+	if s.operands.Arrays[next].At = a.at; next == len(s.operands.Arrays)-1 {
+		fill := given.Fill
+		if fill == nil {
+			fill = (*problem.Operands).Upload
+		}
+		s.failed(fill(s.operands, s.ctx))
+	}
+	return success
+}
+
+// judgeOperands adds the verdict on the problem's output, if the function returned.
+func (s *session) judgeOperands(r *launch.Report) {
+	given := s.options.Given
+	r.Problem, r.Size, r.Args = given.Problem.Name, given.Size, given.Signature.String()
+	if r.ExitStatus == nil || s.operands == nil || s.fault != success || s.skippedBlocks {
+		return
+	}
+	judge := given.Judge
+	if judge == nil {
+		judge = (*problem.Operands).Verify
+	}
+	if outcome, err := judge(s.operands, s.ctx); !s.failed(err) && outcome != nil {
+		r.Judge(outcome)
+	}
+}
+
+// deviceBytes is the device's memory, and the checker's beside a GPU.
+type deviceBytes struct{ *session }
+
+func (d deviceBytes) Read(dst []byte, src device.Ptr) error { return d.device.Read(dst, src) }
+
+func (d deviceBytes) Write(dst device.Ptr, src []byte) error {
+	a := d.memory.near(uint64(dst))
+	return errors.Join(d.writeDevice(a, int(dst-a.at), src), d.err)
+}

@@ -1,0 +1,64 @@
+// The main of a program that only calls a host function on a problem's arrays. Its first
+// argument is the padding. Each of the others is one of the function's: a number, or an array
+// as ELEMENT_BYTES:ROWS:COLUMNS. With none, it lists the types of the function's parameters.
+// harness.go defines the macros, and adds these functions to the user's file.
+void warpstep_call(void *const *pointers, const double *numbers, const size_t *strides, void *grid);
+void warpstep_describe(int (*print)(const char *));
+
+int main(int count, char **args) {
+  if (count == 1) return warpstep_describe(puts), EXIT_SUCCESS;
+
+  // Without ranks, the grid has one place, and a block is a whole array.
+  int sides[] = {1, 1}, place[] = {0, 0};
+#if WARPSTEP_ON_RANKS
+  MPI_Comm grid;
+  int ranks, periods[] = {1, 1};
+  sides[0] = sides[1] = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  MPI_Dims_create(ranks, 2, sides);
+  MPI_Cart_create(MPI_COMM_WORLD, 2, sides, periods, 0, &grid);
+  MPI_Cart_get(grid, 2, sides, periods, place);
+#else
+  void *grid = nullptr;
+#endif
+
+  enum { MOST = 32 };
+  struct Block {
+    char *onDevice;
+    size_t element, allRows, allColumns, rows, columns;
+  } blocks[MOST] = {};
+  void *pointers[MOST] = {};
+  double numbers[MOST];
+  size_t strides[MOST];
+  count -= 2;
+  for (int i = 0; i < count; i++) {
+    Block &b = blocks[i];
+    numbers[i] = atof(args[i + 2]);
+    if (sscanf(args[i + 2], "%zu:%zu:%zu", &b.element, &b.allRows, &b.allColumns) == 3 && ask("operand", &b.onDevice)) return EXIT_FAILURE;
+  }
+  const char notANumber = -1;  // in every byte, for every type
+  for (int i = 0, padding = 0; i < count; i++) {
+    Block &b = blocks[i];
+    if (!b.onDevice) continue;
+    size_t top = b.allRows * place[0] / sides[0], left = b.allColumns * place[1] / sides[1];
+    b.rows = b.allRows * (place[0] + 1) / sides[0] - top, b.columns = b.allColumns * (place[1] + 1) / sides[1] - left;
+    strides[i] = b.columns + (padding += atoi(args[1]));
+    pointers[i] = b.onDevice += (top * b.allColumns + left) * b.element;
+    if (!WARPSTEP_ON_HOST) continue;
+    pointers[i] = memset(malloc(b.rows * strides[i] * b.element), notANumber, b.rows * strides[i] * b.element);
+    cudaMemcpy2D(pointers[i], strides[i] * b.element, b.onDevice, b.allColumns * b.element, b.columns * b.element, b.rows, cudaMemcpyDeviceToHost);
+  }
+
+  warpstep_call(pointers, numbers, strides, grid);
+
+  bool strayed = false;
+  for (int i = 0; WARPSTEP_ON_HOST && i < count; i++) {
+    Block &b = blocks[i];
+    if (!b.onDevice) continue;
+    size_t pitch = strides[i] * b.element;
+    cudaMemcpy2D(b.onDevice, b.allColumns * b.element, pointers[i], pitch, b.columns * b.element, b.rows, cudaMemcpyHostToDevice);
+    for (size_t row = 0; row < b.rows; row++)
+      for (size_t at = b.columns * b.element; at < pitch; at++) strayed |= ((char *)pointers[i])[row * pitch + at] != notANumber;
+  }
+  return cudaDeviceSynchronize() ? EXIT_FAILURE : strayed ? WARPSTEP_STRAYED : EXIT_SUCCESS;
+}
