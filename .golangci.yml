@@ -78,10 +78,44 @@ linters:
             warpstep/sim/internal/alu, warpstep/sim/device, warpstep/sim/internal/simd, warpstep/sim/card,
             warpstep/sim/tensor, warpstep/sim/internal/idiom, warpstep/sim/internal/memory, warpstep/sim/lower]
         kernels:
-          files: ["**/kernels/**"]
+          files: ["${config-path}/kernels/**"]
           deny: [{pkg: warpstep/lessons}, {pkg: warpstep/visual}]
+        # Within kernels, each folder imports only those after it: hetero, program, run, launch, builtin, target, problem, gpu, toolchain, scratch.
+        kernels-program:
+          files: ["${config-path}/kernels/program/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}]
+        kernels-run:
+          files: ["${config-path}/kernels/run/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}]
+        kernels-launch:
+          files: ["${config-path}/kernels/launch/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}]
+        kernels-builtin:
+          files: ["${config-path}/kernels/builtin/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch}]
+        kernels-target:
+          files: ["${config-path}/kernels/target/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch},
+            {pkg: warpstep/kernels/builtin}]
+        kernels-problem:
+          files: ["${config-path}/kernels/problem/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch},
+            {pkg: warpstep/kernels/builtin}, {pkg: warpstep/kernels/target}]
+        kernels-gpu:
+          files: ["${config-path}/kernels/gpu/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch},
+            {pkg: warpstep/kernels/builtin}, {pkg: warpstep/kernels/target}, {pkg: warpstep/kernels/problem}]
+        kernels-toolchain:
+          files: ["${config-path}/kernels/toolchain/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch},
+            {pkg: warpstep/kernels/builtin}, {pkg: warpstep/kernels/target}, {pkg: warpstep/kernels/problem}, {pkg: warpstep/kernels/gpu}]
+        kernels-scratch:
+          files: ["${config-path}/kernels/scratch/**", "!$test"]
+          deny: [{pkg: warpstep/kernels/hetero}, {pkg: warpstep/kernels/program}, {pkg: warpstep/kernels/run}, {pkg: warpstep/kernels/launch},
+            {pkg: warpstep/kernels/builtin}, {pkg: warpstep/kernels/target}, {pkg: warpstep/kernels/problem}, {pkg: warpstep/kernels/gpu},
+            {pkg: warpstep/kernels/toolchain}]
         lessons:
-          files: ["**/lessons/**"]
+          files: ["${config-path}/lessons/**"]
           deny: [{pkg: warpstep/visual}]
         drawing: # these are handed data, and run no kernels
           files:

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"warpstep/kernels/toolchain"
-
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"warpstep/kernels/toolchain"
 )
 
 // MaxFileBytes is the most that a file of a course may hold.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/toolchain"
-
 	"github.com/pelletier/go-toml/v2"
+
+	"warpstep/kernels/toolchain"
 )
 
 const (

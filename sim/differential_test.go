@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"github.com/google/go-cmp/cmp"
 
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )

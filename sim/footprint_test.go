@@ -4,14 +4,13 @@ import (
 	"encoding/binary"
 	"testing"
 
-	"warpstep/sim/card"
-	"warpstep/sim/ptx"
-
 	"github.com/google/go-cmp/cmp"
 
 	"warpstep/sim"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 func TestFootprints(t *testing.T) {

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

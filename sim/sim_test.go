@@ -9,13 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-	"warpstep/sim/ptx"
-
 	"warpstep/sim"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // kernelWith wraps a body, in which %out is the array, %t the thread and %at its word.

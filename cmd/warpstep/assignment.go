@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"os"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/author"

@@ -9,15 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/problem"
-	"warpstep/kernels/run/page"
-
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/page"
 	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
 )

@@ -10,12 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/class"

@@ -11,7 +11,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
-
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/class"
 	"warpstep/lessons/grading/grade"

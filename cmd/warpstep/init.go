@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"warpstep/kernels/run/page"
-
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/run/page"
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grading/assignment"
 )

@@ -10,10 +10,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"warpstep/kernels/run/page"
-
 	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/program/mpi"
+	"warpstep/kernels/run/page"
 	"warpstep/lessons/grading/grade"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
+
+	"warpstep/kernels/launch"
+	"warpstep/kernels/run/page"
 )
 
 // How often progress is shown. Work that is over sooner shows none.

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu/gputest"
 	"warpstep/kernels/run/tuning"
 	"warpstep/kernels/toolchain"
@@ -167,16 +166,8 @@ func TestReleasedWinnersStillRun(t *testing.T) {
 		t.Fatalf("got %d winners, and %v", len(winners), err)
 	}
 	for _, w := range winners {
-		// A changed kernel is meant to be tuned afresh, so the winner is given today's digest.
-		kernel, _ := builtin.Find(w.Kernel)
-		if err = store.Save(kernel, *w); err == nil {
-			w, err = store.Load(w.Card, w.Kernel, w.Size)
-		}
-		if err == nil {
-			_, err = w.Target(card.H100().Properties)
-		}
-		if err != nil {
-			t.Errorf("%s: %v", kernel.Name, err)
+		if _, err = w.Target(card.H100().Properties); err != nil {
+			t.Errorf("%s: %v", w.Kernel, err)
 		}
 	}
 }

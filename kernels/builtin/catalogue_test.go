@@ -10,11 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

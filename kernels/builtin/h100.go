@@ -3,11 +3,10 @@ package builtin
 import (
 	"slices"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

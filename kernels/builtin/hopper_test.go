@@ -10,14 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

@@ -6,13 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

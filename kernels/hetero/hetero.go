@@ -24,12 +24,11 @@ import (
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
-
-	"warpstep/kernels/problem/gemm"
 )
 
 // Precision is the type of every element.

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/gpu/stream"
@@ -20,6 +18,7 @@ import (
 	"warpstep/kernels/hetero/pipeline"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

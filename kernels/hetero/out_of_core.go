@@ -8,18 +8,17 @@ import (
 	"slices"
 	"time"
 
-	"warpstep/kernels/gpu/stream"
-	"warpstep/kernels/problem"
-	"warpstep/sim/arith"
-	"warpstep/sim/device"
-	"warpstep/sim/ptx"
-
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/nbody"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/arith"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 var passSchedule = gpu.Schedule{Rounds: 7}

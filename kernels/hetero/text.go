@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/hetero/pipeline"
-	"warpstep/kernels/run/page"
-
 	"github.com/dustin/go-humanize"
 
+	"warpstep/kernels/hetero/pipeline"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/run/page"
 	"warpstep/sim/finding"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
+
+	"warpstep/kernels/run/page"
 )
 
 func TestRecordingsReadWell(t *testing.T) {

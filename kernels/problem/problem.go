@@ -114,6 +114,14 @@ func (p *Problem) Extent(size Size, role Role) int {
 	return 0
 }
 
+// ElementNames spells the Elements.
+func (p *Problem) ElementNames() (names []string) {
+	for _, e := range p.Elements {
+		names = append(names, e.String())
+	}
+	return names
+}
+
 // LaunchNames are those that every launch comment may use.
 func (p *Problem) LaunchNames() []string { return append(names(p.Dimensions), "SMs") }
 

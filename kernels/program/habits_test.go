@@ -7,12 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/finding"
 )
 

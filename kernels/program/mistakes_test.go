@@ -15,14 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"

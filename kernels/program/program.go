@@ -11,12 +11,11 @@ import (
 	"io"
 	"strings"
 
-	"warpstep/sim"
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

@@ -11,13 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/gpu/isolate"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

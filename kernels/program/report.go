@@ -170,9 +170,10 @@ func (s *session) closingNotes() {
 	if s.skippedBlocks {
 		s.note("Most blocks were left out, so what the program printed is not its result.")
 	}
-	if s.options.Given != nil {
+	if s.options.Given != nil { // its times are nobody's concern
 		return
-	} else if s.properties.Simulated {
+	}
+	if s.properties.Simulated {
 		s.note("Any times that the program printed are the simulator's, not GPU times.")
 	} else {
 		s.note("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"

@@ -23,7 +23,7 @@ func (p *Snapshot) guessShapes(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	for _, array := range result.Trace.Arrays {
+	for _, array := range result.Arrays {
 		a := p.memory.named[array.Name]
 		if a == nil || array.ElementBytes == 0 {
 			continue

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"sync"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )

@@ -85,8 +85,10 @@ func (j job) measure(ctx context.Context, e *launch.Engine, compare bool, schedu
 
 // timeAll times stages that share their arrays, in alternation, and fills in their speeds.
 func timeAll(ctx context.Context, stages []*stage, speeds []*launch.Speed, compare bool, schedule gpu.Schedule) (err error) {
-	jobs, first := make([]gpu.Job, len(stages)), stages[0]
+	var jobs []gpu.Job
+	first := stages[0]
 	for i, s := range stages {
+		jobs = append(jobs, gpu.Job{})
 		for _, index := range target.Order(s.plan) {
 			jobs[i].Steps = append(jobs[i].Steps, gpu.Step{Module: s.module, Launch: s.bound.Calls[index]})
 		}

@@ -286,8 +286,8 @@ func (m *Machine) defaultSize(ctx context.Context, t *target.Target) (problem.Si
 			}
 		}
 		ran, err := j.launchOnce(ctx, e, noInputs, false)
-		growth := time.Duration(p.Work(size.Doubled()) / p.Work(size))
-		if err != nil || ran.stopped || growth*ran.longest > longestLaunch || !fits(e, t, size.Doubled()) {
+		growth := p.Work(size.Doubled()) / p.Work(size)
+		if err != nil || ran.stopped || time.Duration(growth)*ran.longest > longestLaunch || !fits(e, t, size.Doubled()) {
 			return size, err
 		}
 	}

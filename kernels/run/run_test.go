@@ -68,7 +68,7 @@ func TestBuiltinsPass(t *testing.T) {
 		for _, name := range builtin.Names() {
 			for _, size := range []problem.Size{gemm.Cube(1).Generic(), problem.SizeOf(100, 77, 53)} {
 				report := runOn(t, m, lookUp(name), gemm.SizeOf(size))
-				if report.Verdict != launch.Pass || report.Checked != "every block, in the simulator" {
+				if report.Verdict != launch.Pass || !strings.HasPrefix(report.Checked, "every block") {
 					t.Errorf("%s at %v: %s, checked %s: %+v", name, size, report.Verdict, report.Checked, report.Findings)
 				}
 				if timed := report.Speed != nil; timed != (report.Device == launch.GPU) {

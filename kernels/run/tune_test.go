@@ -9,9 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"warpstep/sim/card"
-	"warpstep/sim/ptx"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/launch"
@@ -20,7 +17,9 @@ import (
 	"warpstep/kernels/run/tuning"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // scriptedCard computes in the simulator. A job takes 1000 µs, unless its kernel is listed.

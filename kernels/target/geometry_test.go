@@ -8,7 +8,6 @@ import (
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/card"
-
 	"warpstep/sim/device"
 )
 

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"warpstep/kernels/scratch"
-	"warpstep/sim/ptx"
-
 	"golang.org/x/sync/errgroup"
 
+	"warpstep/kernels/scratch"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // MaxObjectBytes limits an object file, and an executable.

@@ -10,11 +10,10 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"warpstep/kernels/toolchain/sass"
 	"warpstep/sim/finding"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
-
-	"warpstep/kernels/toolchain/sass"
 )
 
 // cubinFile is where nvcc puts what it assembles from ptxFile.

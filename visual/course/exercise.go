@@ -13,6 +13,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
@@ -202,7 +203,7 @@ func (e *exerciseStep) view() tea.Cmd {
 		chosen = t.Cases[slices.IndexFunc(t.Cases, func(c assignment.Case) bool { return c.Name == fault.Name })]
 	}
 	return e.loading.Start(func(ctx context.Context, _ shell.Report) (*target.Target, error) {
-		return grade.LoadKernel(ctx, e.Compiler, e.Folder.Path(t.Assignment), t.Assignment, chosen)
+		return grade.LoadKernel(ctx, load.Request{Path: e.Folder.Path(t.Assignment), Compiler: e.Compiler}, t.Assignment, chosen)
 	}, func(kernel *target.Target, err error) tea.Cmd {
 		simulator, openErr := e.Simulator()
 		if e.showError(errors.Join(err, openErr)) {

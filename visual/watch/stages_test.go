@@ -28,7 +28,7 @@ var (
 func frozenRing(tb testing.TB, name string, iterations int) watch.Options {
 	tb.Helper()
 	like := lookUp(tb, "wgmma:64x64")
-	t := &target.Target{Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ptx.NewCode(ringCompiled), Signature: like.Signature}
+	t := &target.Target{Problem: gemm.Problem, Name: name, Sources: []target.Source{{Name: "ring.cu", Text: ringSource}}, PTX: ptx.NewCode(ringCompiled), Signature: like.Signature}
 	t.Plan = func(size problem.Size, p device.Properties) ([]target.Launch, error) {
 		plan, err := like.Plan(size, p)
 		if err == nil {

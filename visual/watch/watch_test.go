@@ -37,8 +37,8 @@ func frozen(name string) *target.Target {
 		geometry, element = target.Geometry{Grid: "N/16, M/16", Block: "32"}, problem.Half
 	}
 	return &target.Target{
-		Name: name, Sources: []target.Source{{Name: "kernels.cu", Text: source}}, PTX: ptx.NewCode(compiled),
-		Signature: gemm.Course(element), Plan: geometry.Plan(name, nil),
+		Problem: gemm.Problem, Name: name, Sources: []target.Source{{Name: "kernels.cu", Text: source}}, PTX: ptx.NewCode(compiled),
+		Signature: gemm.Course(element), Plan: geometry.Plan(name, &target.Scope{Problem: gemm.Problem}),
 	}
 }
 
@@ -206,7 +206,7 @@ func TestPeersStandOnTheRoofline(t *testing.T) {
 
 func TestRefusedLaunch(t *testing.T) {
 	oversized := frozen("tiled")
-	oversized.Plan = target.Geometry{Grid: "1", Block: "110,110"}.Plan("tiled", nil)
+	oversized.Plan = target.Geometry{Grid: "1", Block: "110,110"}.Plan("tiled", &target.Scope{Problem: gemm.Problem})
 	drive(t, watch.Options{Target: oversized, Size: gemm.Cube(64).Generic()}).Shows("12,100").Monkey(1, 100)
 }
 

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"warpstep/sim/access"
-
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 )

@@ -8,14 +8,13 @@ import (
 	"os"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/gpu/probe"
 	"warpstep/kernels/internal/devicetest"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

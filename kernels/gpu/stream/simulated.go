@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

@@ -5,9 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

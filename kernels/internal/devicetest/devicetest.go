@@ -6,10 +6,9 @@ import (
 	"errors"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/gpu"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

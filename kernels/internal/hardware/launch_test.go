@@ -7,11 +7,10 @@ import (
 	"slices"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

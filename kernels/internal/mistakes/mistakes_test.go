@@ -14,14 +14,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-	"warpstep/sim/ptx"
-
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 type kernel struct {

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-	"warpstep/sim/ptx"
-
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/ptx"
 )
 
 // Each kernel in testdata/mutation is right. A mutant lacks one of its barriers, fences, WAITs

@@ -97,7 +97,7 @@ func TestWrongResultsAreNamed(t *testing.T) {
 		{"Precision is lost", odd, func(h *host) { h.accumulate(rising(h), 11, math.RoundToEven) }},
 		{"as if kept in an int", odd, func(h *host) { h.sum(func(i, j, k int) float64 { return math.Trunc(h.term(i, j, k)) }) }},
 	} {
-		mistake := judge(t, exact(c.size, Course(problem.Float), 1), c.kernel).Mistake
+		mistake := judge(t, exact(c.size, Course(problem.Float)), c.kernel).Mistake
 		if mistake == nil || !strings.Contains(mistake.Message, c.want) {
 			t.Errorf("want %q, got %+v", c.want, mistake)
 		}
@@ -105,7 +105,7 @@ func TestWrongResultsAreNamed(t *testing.T) {
 }
 
 func TestAnUnknownCauseIsNotGuessed(t *testing.T) {
-	mistake := judge(t, exact(Size{20, 20, 20}, Course(problem.Float), 1), func(h *host) {
+	mistake := judge(t, exact(Size{20, 20, 20}, Course(problem.Float)), func(h *host) {
 		h.sum(func(i, j, k int) float64 { return h.a[i*h.K+k] * h.b[(k*7+3)%h.K*h.N+j] })
 	}).Mistake
 	if mistake.Fix != "" || strings.Count(mistake.Message, ". ") != 0 {
@@ -114,7 +114,7 @@ func TestAnUnknownCauseIsNotGuessed(t *testing.T) {
 }
 
 func TestWholeNumbersFarFromTheSumAreNoLostPrecision(t *testing.T) {
-	mistake := judge(t, exact(Cube(20), Course(problem.Float), 1), func(h *host) {
+	mistake := judge(t, exact(Cube(20), Course(problem.Float)), func(h *host) {
 		h.sum(func(i, j, _ int) float64 { return float64(i - j) })
 	}).Mistake
 	if strings.Contains(mistake.Message, "Precision") {
@@ -123,7 +123,7 @@ func TestWholeNumbersFarFromTheSumAreNoLostPrecision(t *testing.T) {
 }
 
 func TestMap(t *testing.T) {
-	mistake := judge(t, exact(Size{3, 4, 5}, Course(problem.Float), 1), func(h *host) {
+	mistake := judge(t, exact(Size{3, 4, 5}, Course(problem.Float)), func(h *host) {
 		skip(func(_, j int) bool { return j == 3 })(h)
 		h.c[0], h.c[5] = math.NaN(), 1e9
 	}).Mistake
@@ -133,7 +133,7 @@ func TestMap(t *testing.T) {
 }
 
 func TestALargeResultIsSurveyedWithoutMissingItsOneWrongElement(t *testing.T) {
-	mistake := judge(t, exact(Size{1500, 1500, 2}, Course(problem.Float), 1), func(h *host) { h.right(); h.c[701*1500+333]++ }).Mistake
+	mistake := judge(t, exact(Size{1500, 1500, 2}, Course(problem.Float)), func(h *host) { h.right(); h.c[701*1500+333]++ }).Mistake
 	if mistake == nil || !mistake.Map.Sampled || !strings.Contains(mistake.Message, "C[701][333]") {
 		t.Errorf("got %+v", mistake)
 	}

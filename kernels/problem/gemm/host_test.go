@@ -5,9 +5,8 @@ import (
 	"testing"
 
 	"warpstep/kernels/problem"
-	"warpstep/sim/card"
-
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 
@@ -65,8 +64,8 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-func exact(size Size, signature problem.Signature, seed uint64) *inputs {
-	return Problem.Instance(size.Generic(), signature, problem.Exact, seed).Inputs.(*inputs)
+func exact(size Size, signature problem.Signature) *inputs {
+	return Problem.Instance(size.Generic(), signature, problem.Exact, 1).Inputs.(*inputs)
 }
 
 func upload(tb testing.TB, p *inputs) (*problem.Operands, device.Device) {

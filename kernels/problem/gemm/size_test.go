@@ -16,7 +16,7 @@ func TestParseSize(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "not a size", "64x32": "not a size", "-1": "not a size", "1e3": "not a size", "1x2x3x4": "not a size",
-		"0": "from 1 to 4194304", "1x1x4194305": "from 1 to", "99999999999999999999999": "from 1 to",
+		"0": "at least 1", "1x1x4194305": "from 1 to", "99999999999999999999999": "from 1 to",
 		"65536": "A would be 65536×65536", "50000x50000x1": "C would be",
 	} {
 		if _, err := ParseSize(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"warpstep/kernels/problem"
 	"warpstep/sim/arith"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // A survey covers all of C where that takes no more than these.

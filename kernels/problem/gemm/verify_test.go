@@ -22,7 +22,7 @@ func everyProblem(t *testing.T, test func(*testing.T, *inputs)) {
 	t.Helper()
 	for name, signature := range signatures {
 		for _, size := range sizes {
-			t.Run(name+" "+size.Flag(), func(t *testing.T) { test(t, exact(size, signature, 1)) })
+			t.Run(name+" "+size.Flag(), func(t *testing.T) { test(t, exact(size, signature)) })
 		}
 	}
 }
@@ -54,7 +54,7 @@ func TestNoPartialSumCanRound(t *testing.T) {
 		}
 	}
 	everyProblem(t, check)
-	check(t, exact(Size{1, 1, MaxSide}, Course(problem.Float), 1))
+	check(t, exact(Size{1, 1, MaxSide}, Course(problem.Float)))
 }
 
 func TestOneBadElementFails(t *testing.T) {
@@ -88,7 +88,7 @@ func TestOneBadElementFails(t *testing.T) {
 func TestNoElementIsRightBeforeItIsWritten(t *testing.T) {
 	for name, signature := range signatures {
 		for depth := 1; depth <= 4; depth++ {
-			p := exact(Size{40, 40, depth}, signature, 1)
+			p := exact(Size{40, 40, depth}, signature)
 			for i := range 40 * 40 {
 				sum, _ := p.dot(i/40, i%40)
 				for _, beta := range p.betas() {
@@ -104,7 +104,7 @@ func TestNoElementIsRightBeforeItIsWritten(t *testing.T) {
 func TestOneDroppedTermInOneElementFails(t *testing.T) {
 	for _, name := range []string{"float", "double", "half to float", "int"} {
 		for _, size := range append(sizes, Size{1, 1, 1 << 17}) {
-			outcome := judge(t, exact(size, signatures[name], 1), func(h *host) {
+			outcome := judge(t, exact(size, signatures[name]), func(h *host) {
 				h.sum(func(row, column, k int) float64 {
 					if row == h.M/2 && column == 0 && k == h.K/3 {
 						return 0
@@ -122,7 +122,7 @@ func TestOneDroppedTermInOneElementFails(t *testing.T) {
 func TestLowerPrecisionFails(t *testing.T) {
 	for name, bits := range map[string]int{"float": 11, "double": 24, "half to float": 8} {
 		for _, size := range sizes {
-			p := exact(size, signatures[name], 1)
+			p := exact(size, signatures[name])
 			for which, kernel := range map[string]func(*host){
 				"A": func(h *host) {
 					h.sum(func(i, j, k int) float64 { return shorten(h.a[i*h.K+k], bits, math.RoundToEven) * h.b[k*h.N+j] })
@@ -140,7 +140,7 @@ func TestLowerPrecisionFails(t *testing.T) {
 }
 
 func TestChangedInputFails(t *testing.T) {
-	p := exact(Size{9, 7, 5}, Course(problem.Half), 1)
+	p := exact(Size{9, 7, 5}, Course(problem.Half))
 	for want, change := range map[string]func(*host){
 		"A[8][4]": func(h *host) { h.a[44] = 0 },
 		"B[1][2]": func(h *host) { h.b[9] = math.NaN() },
@@ -153,7 +153,7 @@ func TestChangedInputFails(t *testing.T) {
 }
 
 func TestWithoutBetaBothFormsPassButNotAMixture(t *testing.T) {
-	p := exact(Size{8, 6, 10}, bare(problem.Float, problem.Float), 1)
+	p := exact(Size{8, 6, 10}, bare(problem.Float, problem.Float))
 	for beta, want := range []string{"C = A·B", "C += A·B"} {
 		outcome := judge(t, p, func(h *host) { h.beta = float64(beta); h.right() })
 		if outcome.Mistake != nil || outcome.Formula != want {
@@ -191,7 +191,7 @@ func TestRandomInputsAllowRoundingAndNoMore(t *testing.T) {
 func BenchmarkUploadAndVerify(b *testing.B) {
 	for _, side := range []int{1024, 8192} {
 		b.Run(fmt.Sprint(side), func(b *testing.B) {
-			p := exact(Cube(side), Course(problem.Float), 1)
+			p := exact(Cube(side), Course(problem.Float))
 			p.Alpha, p.Beta = 0, 1 // so that C is right as it stands
 			o, _ := upload(b, p)
 			for b.Loop() {

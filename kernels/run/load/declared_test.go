@@ -8,13 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"github.com/google/go-cmp/cmp"
 
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 

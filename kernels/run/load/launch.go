@@ -10,14 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/kernels/toolchain/expr"
 	"warpstep/sim"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )

@@ -7,14 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 	"warpstep/sim/finding"
 )
 

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 )
 
 // Bench writes a benchmark as tables, each with its chart. Where kernels ran at

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"testing"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/golden"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 	"warpstep/kernels/run/tuning"
 )
 

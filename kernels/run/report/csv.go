@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/run/page"
-
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 )
 
 // BenchCSV is a benchmark with a row for each result. What was not measured is left empty.

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/run/page"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )

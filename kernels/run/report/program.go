@@ -7,7 +7,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
-
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )

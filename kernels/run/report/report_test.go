@@ -4,14 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/launch"
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 	"warpstep/kernels/target"
 	"warpstep/sim/access"
 	"warpstep/sim/card"

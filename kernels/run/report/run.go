@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run/page"
-
-	"github.com/charmbracelet/x/ansi"
-
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )

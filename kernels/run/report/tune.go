@@ -6,9 +6,8 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
-	"warpstep/kernels/run/page"
-
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/page"
 	"warpstep/kernels/run/tuning"
 )
 

@@ -5,7 +5,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
-
 	"warpstep/sim/finding"
 )
 

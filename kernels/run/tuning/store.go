@@ -4,6 +4,7 @@ package tuning
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/natefinch/atomic"
@@ -44,14 +46,29 @@ type Winner struct {
 	Build  *builtin.Build `json:"build,omitempty"` // nil for an embedded variant
 }
 
+// digestOf leaves out comments and debug information, which differ each time that the PTX is generated.
 func digestOf(g builtin.Generation) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(g.Target().PTX.Text)))
+	digest := sha256.New()
+	for line := range strings.Lines(g.Target().PTX.Text) {
+		if words := strings.Fields(line); len(words) == 0 || !strings.HasPrefix(words[0], "//") && !slices.Contains([]string{".b8", ".loc", ".file"}, words[0]) {
+			digest.Write([]byte(line))
+		}
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// wholeTextDigests are those that version 0.1.0 stored, of all of a kernel's PTX, with what digestOf gives for the same.
+var wholeTextDigests = map[string]string{
+	"0c99e8d5b177b8f1a4f672fb9faea295ea6cc07889e21d3f1fb095eb979763b4": "3ddb32747c63db764c8c6ee7dcba199949375037fe44aaa4654b06f0f48824b9", // pipelined
+	"bbb4e0b46996f47f4fa7dab4403675a86256e91ea86b98741b08dbf49437dd82": "3b25e5c649bd643a7b2af686a52d53631cb3e93be4c3da6c9290289ef0bdc2c1", // mma
+	"de604456f88f7c798285417e6b70b6cad611f7e6f920553f7a5b4c8e78e6f20b": "b7b82ff69763680286cdb7b30f3df1aad18e113b464b8d1da4bb3163f198154b", // wgmma
+	"da2ce67741484bcdbbc43f129dddc61b0f25c1b0695789c33f60e6685124b43b": "044c30dfd0d5334cc79b45a2f40eab44bd648f65306e76c08666996fb1431c87", // split-fp32
 }
 
 // Target is the kernel as the winner runs it.
 func (w *Winner) Target(p device.Properties) (*target.Target, error) {
 	g, known := builtin.Find(w.Kernel)
-	if !known || !g.Tunable() || w.Digest != digestOf(g) {
+	if !known || !g.Tunable() || cmp.Or(wholeTextDigests[w.Digest], w.Digest) != digestOf(g) {
 		return nil, errors.New("it is for another version of the kernel")
 	}
 	t := g.Target()

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/sim/card"
 )
 
 var (

@@ -93,7 +93,7 @@ func (f *Function) complete(problemName string) (_ string, err error) {
 	if f.Kind, err = lessons.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
 		return "", err
 	}
-	if f.Inputs, err = lessons.Choose("type of inputs", strings.Fields(strings.Trim(fmt.Sprint(p.Elements), "[]")), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
+	if f.Inputs, err = lessons.Choose("type of inputs", p.ElementNames(), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
 		return "", err
 	}
 	params := f.params()

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"runtime"
 
-	"warpstep/kernels/run/page"
-
 	"golang.org/x/sync/errgroup"
 
+	"warpstep/kernels/run/page"
 	"warpstep/lessons/grading/grade"
 )
 

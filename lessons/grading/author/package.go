@@ -16,9 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/google/uuid"
+	"github.com/pelletier/go-toml/v2"
 
 	"warpstep/lessons/grading/assignment"
 )
@@ -127,7 +126,7 @@ func checkProgram(binary []byte) error {
 // settings are copied one by one, so that no new kind of secret comes along.
 func handout(a *assignment.Assignment) (assignment.Files, error) {
 	public := assignment.Assignment{
-		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File,
+		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File, ProblemName: a.ProblemName,
 		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions,
 		Cases: slices.DeleteFunc(slices.Clone(a.Cases), func(c assignment.Case) bool { return c.Hidden }),
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"warpstep/kernels/run/page"
-
 	"warpstep/lessons/grading/grade"
 )
 

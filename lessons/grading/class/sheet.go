@@ -15,14 +15,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
-	"warpstep/lessons/grading/grade"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+
+	"warpstep/lessons/grading/grade"
 )
 
 const maxSheetBytes = 32 << 20

@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 
+	"warpstep/kernels/run/page"
 	"warpstep/lessons/grading/grade"
 	"warpstep/sim/finding"
 )

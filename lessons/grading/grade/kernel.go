@@ -19,15 +19,15 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// LoadKernel loads a file as the kernel that a case asks for. A file with one
+// LoadKernel loads the request's file as the kernel that a case asks for. A file with one
 // kernel may call it anything.
-func LoadKernel(ctx context.Context, compiler toolchain.Choice, path string, a *assignment.Assignment, c assignment.Case) (*target.Target, error) {
+func LoadKernel(ctx context.Context, req load.Request, a *assignment.Assignment, c assignment.Case) (*target.Target, error) {
 	geometry, err := c.Geometry()
 	if err != nil {
 		return nil, err
 	}
 	f := a.Function(c.Function)
-	req := load.Request{Path: path, Kernel: f.Name, Args: f.Args, Geometry: geometry, Compiler: compiler, Card: assignment.Card, Provided: a.Provides, Problem: a.Problem()}
+	req.Kernel, req.Args, req.Geometry, req.Card, req.Provided, req.Problem = f.Name, f.Args, geometry, assignment.Card, a.Provides, a.Problem()
 	t, err := load.File(ctx, req)
 	if errors.Is(err, load.ErrNoSuchKernel) {
 		req.Kernel = ""
@@ -88,14 +88,14 @@ func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver,
 // other error may be the compiler's, until that is seen to work and the error recurs.
 func (j *judge) loadKernel(ctx context.Context, f assignment.Function, c assignment.Case) (*target.Target, error) {
 	for compiles := false; ; compiles = true {
-		t, err := LoadKernel(ctx, j.Compiler, j.File, j.Assignment, c)
+		t, err := LoadKernel(ctx, load.Request{Path: j.File, Compiler: j.Compiler, Includes: j.mpi.Library.Includes}, j.Assignment, c)
 		if _, rejected := errors.AsType[*load.RejectedError](err); rejected || err == nil {
 			return t, err
 		}
 		if compiles {
 			return nil, j.misfit(f, err)
 		}
-		if _, err := j.compiler.Compile(ctx, toolchain.Request{File: j.File}); err != nil {
+		if _, err := j.compiler.Compile(ctx, toolchain.Request{File: j.File, Includes: j.mpi.Library.Includes}); err != nil {
 			return nil, err
 		}
 	}

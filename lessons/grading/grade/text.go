@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/run/page"
-
 	"github.com/charmbracelet/x/ansi"
 
+	"warpstep/kernels/run/page"
 	"warpstep/kernels/run/report"
 )
 

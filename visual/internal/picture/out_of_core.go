@@ -138,7 +138,7 @@ func drawPasses(c canvas.Canvas, r *hetero.Streaming, remark func(hetero.Pass) s
 func (s scene) drawTimeline(c canvas.Canvas) {
 	const shareWidth = 5
 	r := s.Study.Streamings[s.position(2)]
-	title := fmt.Sprintf("The %s product in %d slices", widget.Size(r.Size.Size.Generic()), r.Slices)
+	title := fmt.Sprintf("The %s product in %d slices", widget.Size(r.Size.Generic()), r.Slices)
 	if r.Work == "nbody" {
 		title = fmt.Sprintf("An N-body step in %d slices", r.Slices)
 	}

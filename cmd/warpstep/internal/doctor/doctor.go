@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"warpstep/kernels/run/page"
-
 	"warpstep/kernels/toolchain"
 )
 

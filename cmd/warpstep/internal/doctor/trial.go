@@ -14,7 +14,6 @@ import (
 	"warpstep/kernels/hetero/host"
 	"warpstep/kernels/hetero/opencl"
 	"warpstep/kernels/launch"
-
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/scratch"

@@ -8,13 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/launch"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
+	"warpstep/sim/card"
 )
 
 func TestMain(m *testing.M) {

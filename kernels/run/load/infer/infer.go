@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/sim/card"
-
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run/load/params"
@@ -19,6 +17,7 @@ import (
 	"warpstep/kernels/toolchain/expr"
 	"warpstep/sim"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 )

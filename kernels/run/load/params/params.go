@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
-
 	"github.com/ianlancetaylor/demangle"
 
 	"warpstep/kernels/problem"
@@ -369,7 +368,7 @@ func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) er
 		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && (usual.Pointer || !oneExtent):
 			return p.misfit(of)
 		case usual.Pointer && !slices.Contains(of.Elements, element):
-			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is one of %v", p.Kernel, usual.Role, element, of.Name, of.Elements)
+			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(of.ElementNames(), "or"))
 		}
 	}
 	return nil
