@@ -139,8 +139,8 @@ type Budget struct {
 
 // Steps is the budget of each block of a launch.
 func (b Budget) Steps(grid, block device.Dim3) int64 {
-	const stepsPerUnit, leastLanes = 64, 4 // several times what the plainest loop takes
-	return b.Least + stepsPerUnit*(b.Work/int64(max(1, grid.Count())))/int64(max(1, min(block.Count(), leastLanes)))
+	const stepsPerUnit, minLanes = 64, 4 // several times what the plainest loop takes
+	return b.Least + stepsPerUnit*(b.Work/int64(max(1, grid.Count())))/int64(max(1, min(block.Count(), minLanes)))
 }
 
 // Coverage adds up which blocks of a run's launches the checks saw.

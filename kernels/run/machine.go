@@ -179,7 +179,7 @@ const (
 	allInputs = math.MaxInt
 	// checkInputs are enough for the checks. With zeros alone, two racing stores would hold the same value, which is no race.
 	checkInputs = 4 << 20
-	// noInputs give the very same accesses, unless the data steers the kernel.
+	// noInputs give the very same accesses, unless its addresses or branches depend on the data.
 	noInputs = 0
 )
 

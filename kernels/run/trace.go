@@ -10,7 +10,7 @@ import (
 )
 
 // Trace records a window on one block of a target's first launch. It runs only that block and,
-// unless the data steers the kernel, writes no inputs, so its cost does not grow with the size.
+// unless the kernel is data-dependent, writes no inputs, so its cost does not grow with the size.
 func (m *Machine) Trace(ctx context.Context, t *target.Target, size problem.Size, window device.Window) (trace *launch.Trace, err error) {
 	err = m.withJob(ctx, t, size, func(j job, e *launch.Engine) (err error) {
 		if window.Events > 0 {

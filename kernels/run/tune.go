@@ -18,8 +18,8 @@ import (
 const (
 	// finalists are timed again, in alternation, so that a drifting clock favours none.
 	finalists = 3
-	// leastGain is what a variant must gain on the default, or it is only noise.
-	leastGain = 1.005
+	// minSpeedup is what a variant must gain on the default, or it is only noise.
+	minSpeedup = 1.005
 )
 
 // Search is the course of one search.
@@ -46,7 +46,7 @@ func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size 
 	if err != nil {
 		return nil, err
 	}
-	a, err := newArena(ctx, e, size, candidates[0].Target)
+	a, err := newSharedInputs(ctx, e, size, candidates[0].Target)
 	if err != nil {
 		return nil, err
 	}
@@ -79,34 +79,34 @@ func (m *Machine) Tune(ctx context.Context, candidates []tuning.Candidate, size 
 
 func faster(a, b launch.Speed) int { return cmp.Compare(b.TFLOPS, a.TFLOPS) }
 
-func rightOnes(speeds []launch.Speed) []launch.Speed {
+func verifiedSpeeds(speeds []launch.Speed) []launch.Speed {
 	return slices.DeleteFunc(slices.Clone(speeds), func(s launch.Speed) bool { return !s.Verified })
 }
 
 func shortlist(trials []launch.Speed) []launch.Speed {
-	right := rightOnes(trials)
+	right := verifiedSpeeds(trials)
 	slices.SortStableFunc(right[min(1, len(right)):], faster)
 	return right[:min(len(right), 1+finalists)]
 }
 
 func winnerOf(final []launch.Speed) *launch.Speed {
-	right := rightOnes(final)
+	right := verifiedSpeeds(final)
 	if len(right) == 0 {
 		return nil
 	}
-	if best := slices.MinFunc(right, faster); best.TFLOPS >= leastGain*right[0].TFLOPS {
+	if best := slices.MinFunc(right, faster); best.TFLOPS >= minSpeedup*right[0].TFLOPS {
 		return &best
 	}
 	return &right[0]
 }
 
-// arena holds a problem's inputs, exact and random, for one job after another.
-type arena struct {
+// sharedInputs holds a problem's inputs, exact and random, for one job after another.
+type sharedInputs struct {
 	*launch.Engine
 	exact, random *problem.Operands
 }
 
-func newArena(ctx context.Context, e *launch.Engine, size problem.Size, t *target.Target) (*arena, error) {
+func newSharedInputs(ctx context.Context, e *launch.Engine, size problem.Size, t *target.Target) (*sharedInputs, error) {
 	exact, err := t.Problem.Instance(size, t.Signature, problem.Exact, 1).Place(e.Device)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func newArena(ctx context.Context, e *launch.Engine, size problem.Size, t *targe
 	if err != nil {
 		return nil, errors.Join(err, exact.Free())
 	}
-	a := &arena{e, exact, random}
+	a := &sharedInputs{e, exact, random}
 	if err := cmp.Or(exact.Upload(ctx), random.Upload(ctx)); err != nil {
 		a.release()
 		return nil, err
@@ -123,11 +123,11 @@ func newArena(ctx context.Context, e *launch.Engine, size problem.Size, t *targe
 	return a, nil
 }
 
-func (a *arena) release() { _, _ = a.exact.Free(), a.random.Free() }
+func (a *sharedInputs) release() { _, _ = a.exact.Free(), a.random.Free() }
 
 // enter stages a job on inputs that are already there, and verifies it. The
 // caller frees the stage's scratch.
-func (a *arena) enter(ctx context.Context, j job, inputs *problem.Operands) (*stage, launch.Speed, error) {
+func (a *sharedInputs) enter(ctx context.Context, j job, inputs *problem.Operands) (*stage, launch.Speed, error) {
 	if err := inputs.Reset(ctx); err != nil {
 		return nil, launch.Speed{}, err
 	}
@@ -142,7 +142,7 @@ func (a *arena) enter(ctx context.Context, j job, inputs *problem.Operands) (*st
 	return s, speed, nil
 }
 
-func (a *arena) try(ctx context.Context, j job) (launch.Speed, error) {
+func (a *sharedInputs) try(ctx context.Context, j job) (launch.Speed, error) {
 	s, speed, err := a.enter(ctx, j, a.exact)
 	if err != nil {
 		return speed, err
@@ -158,7 +158,7 @@ func (a *arena) try(ctx context.Context, j job) (launch.Speed, error) {
 	return speed, err
 }
 
-func (a *arena) final(ctx context.Context, jobs []job) ([]launch.Speed, error) {
+func (a *sharedInputs) final(ctx context.Context, jobs []job) ([]launch.Speed, error) {
 	if err := a.Unload(); err != nil { // so that there is room for all their modules at once
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"warpstep/kernels/toolchain/cpp"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 )
 
 // Facts answers the simulator's questions about the sources, whose text it never sees.
@@ -14,7 +15,7 @@ import (
 type Facts struct {
 	returns     map[string]func() []device.EarlyReturn // by file
 	tokens      map[string]func() cpp.Tokens           // likewise
-	strays      func() []device.SubscriptWarning
+	outOfBounds func() []device.SubscriptWarning
 	shapes      func() []device.Buffer
 	subscripted sync.Map // whether an array always is, by its name
 }
@@ -22,7 +23,7 @@ type Facts struct {
 // Facts takes a way to get the shapes of the target's __shared__ arrays.
 func (t *Target) Facts(shapes func() []device.Buffer) *Facts {
 	f := &Facts{returns: map[string]func() []device.EarlyReturn{}, tokens: map[string]func() cpp.Tokens{}, shapes: sync.OnceValue(shapes)}
-	f.strays = sync.OnceValue(func() []device.SubscriptWarning { return f.findStraySubscripts(t.Warnings) })
+	f.outOfBounds = sync.OnceValue(func() []device.SubscriptWarning { return f.findOutOfRangeSubscripts(t.Warnings) })
 	for _, source := range t.Sources {
 		tokens := sync.OnceValue(func() cpp.Tokens { return cpp.Tokenize(source.Text).WithoutComments() })
 		f.tokens[source.Name] = tokens
@@ -128,4 +129,70 @@ func statementEnd(code cpp.Tokens, start, depth int) int {
 		}
 	}
 	return len(code)
+}
+
+// The compilers' warnings of a constant subscript that is out of range. clang leaves out
+// code that cannot be reached, such as that under if (N > 4). nvcc does not.
+const nvccSubscript, clangSubscript = "#175-D", "-Warray-bounds"
+
+// SubscriptWarnings implements device.Facts.
+func (f *Facts) SubscriptWarnings() []device.SubscriptWarning { return f.outOfBounds() }
+
+func (f *Facts) findOutOfRangeSubscripts(warnings []finding.Warning) (found []device.SubscriptWarning) {
+	for _, w := range warnings {
+		if tokens := f.tokens[w.File]; tokens != nil && (w.ID == nvccSubscript || w.ID == clangSubscript) {
+			if s, ok := outOfRangeSubscript(tokens().Code(), w); ok {
+				found = append(found, s)
+			}
+		}
+	}
+	return found
+}
+
+// outOfRangeSubscript gives up where it cannot tell whether the warning is about code that may run.
+func outOfRangeSubscript(code cpp.Tokens, w finding.Warning) (s device.SubscriptWarning, ok bool) {
+	at := slices.IndexFunc(code, func(t cpp.Token) bool { return t.Line == w.Line && t.Text == "[" })
+	open, template := enclosingFunction(code, at)
+	if open < 0 {
+		return s, false
+	}
+	s = device.SubscriptWarning{Warning: w, Function: linesOf(code[open : code.Closing(open)+1])}
+	for i := open; i < at; i++ {
+		condition, branches, end := controlStatement(code, i, 0)
+		exits := slices.ContainsFunc(code[i:end], func(t cpp.Token) bool { return t.Text == "return" || t.Text == "continue" || t.Text == "break" })
+		if len(branches) > 0 && !code.At(i, "for") && (end > at || exits) {
+			s.Conditions = append(s.Conditions, linesOf(condition))
+		}
+	}
+	chooses := slices.ContainsFunc(code, func(t cpp.Token) bool {
+		return t.Line == w.Line && (t.Text == "?" || t.Text == "&&" || t.Text == "||")
+	})
+	if template && (chooses || s.Conditions != nil) { // the warning may be about another instance
+		return s, false
+	}
+	if w.ID == clangSubscript {
+		s.Conditions, chooses = nil, false
+	}
+	return s, !chooses
+}
+
+// enclosingFunction finds the brace that opens the outermost function around a token, or gives -1.
+func enclosingFunction(code cpp.Tokens, at int) (open int, template bool) {
+	for i, declaration := 0, 0; i < at; i++ {
+		switch {
+		case code.At(i, ";") || code.At(i, "}"):
+			declaration = i + 1
+		case !code.At(i, "{"):
+		case code.Closing(i) < at:
+			i = max(i, code.Closing(i))
+			declaration = i + 1
+		default:
+			head := code[declaration:i]
+			if template = template || head.Index("template") >= 0; head.At(len(head)-1, ")") || head.At(len(head)-2, ")", "const") {
+				return i, template
+			}
+			declaration = i + 1
+		}
+	}
+	return -1, false
 }

@@ -1,9 +1,11 @@
 package gemm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"warpstep/kernels/problem"
 )
@@ -34,8 +36,8 @@ func (r region) witnesses() []witness {
 	return picked
 }
 
-// inquiry tests explanations against the witnesses.
-type inquiry struct {
+// hypothesis is a value of beta, under which each possible cause is tested against the witnesses.
+type hypothesis struct {
 	*inputs
 	witnesses []witness
 	beta      float64
@@ -47,14 +49,14 @@ func (r region) cause() (found cause, slip bool) {
 	}
 	witnesses := r.witnesses()
 	for _, test := range []struct {
-		find func(inquiry) cause
+		find func(hypothesis) cause
 		slip bool
 	}{
-		{inquiry.scaling, false}, {inquiry.strides, true}, {inquiry.columnMajor, true}, {inquiry.transposes, false},
-		{inquiry.terms, true}, {inquiry.tiles, true}, {inquiry.precision, true},
+		{hypothesis.scaling, false}, {hypothesis.strides, true}, {hypothesis.columnMajor, true}, {hypothesis.transposes, false},
+		{hypothesis.terms, true}, {hypothesis.tiles, true}, {hypothesis.precision, true},
 	} {
 		for _, beta := range r.betas() {
-			if found := test.find(inquiry{r.inputs, witnesses, beta}); found != (cause{}) {
+			if found := test.find(hypothesis{r.inputs, witnesses, beta}); found != (cause{}) {
 				return found, test.slip
 			}
 		}
@@ -62,15 +64,15 @@ func (r region) cause() (found cause, slip bool) {
 	return cause{}, false
 }
 
-func (q inquiry) all(holds func(witness) bool) bool {
+func (q hypothesis) all(holds func(witness) bool) bool {
 	return !slices.ContainsFunc(q.witnesses, func(w witness) bool { return !holds(w) })
 }
 
 // summed is the sum that would have given the witness its value.
-func (q inquiry) summed(w witness) float64 { return (w.got - q.beta*w.old) / q.Alpha }
+func (q hypothesis) summed(w witness) float64 { return (w.got - q.beta*w.old) / q.Alpha }
 
 // adds reports whether the witnesses' sums are made of the given terms.
-func (q inquiry) adds(term func(k int, a, b float64) float64) bool {
+func (q hypothesis) adds(term func(k int, a, b float64) float64) bool {
 	return q.all(func(w witness) bool {
 		sum := 0.0
 		for k := range w.a {
@@ -81,7 +83,7 @@ func (q inquiry) adds(term func(k int, a, b float64) float64) bool {
 }
 
 // scaling looks for C = p·A·B + r·C with the wrong p or r.
-func (q inquiry) scaling() cause {
+func (q hypothesis) scaling() cause {
 	fits := func(p, r float64) bool { return q.all(func(w witness) bool { return w.got == p*w.sum+r*w.old }) }
 	alpha, beta := q.Alpha, q.beta
 	fix := "Store alpha * sum + beta * C[row * N + col], once, after the loop over K."
@@ -118,7 +120,7 @@ func (q inquiry) scaling() cause {
 }
 
 // terms looks for sums that leave out some k.
-func (q inquiry) terms() cause {
+func (q hypothesis) terms() cause {
 	depth := q.Size.K
 	heads := make(map[cell][]float64) // the sums of the first 0, 1, … K terms
 	for _, w := range q.witnesses {
@@ -147,7 +149,7 @@ func (q inquiry) terms() cause {
 }
 
 // periodicTerms looks for sums that take only the start of every tile of K.
-func (q inquiry) periodicTerms() cause {
+func (q hypothesis) periodicTerms() cause {
 	for period := 2; period <= min(64, q.Size.K); period *= 2 {
 		for taken := 1; taken < period; taken++ {
 			if q.adds(func(k int, a, b float64) float64 {
@@ -165,7 +167,7 @@ func (q inquiry) periodicTerms() cause {
 }
 
 // precision looks for inputs or sums that went through a narrower type.
-func (q inquiry) precision() cause {
+func (q hypothesis) precision() cause {
 	fix := fmt.Sprintf("Keep the inputs as %v and the sum as %v throughout.", q.Signature.Element(A), q.Signature.Element(C))
 	roundings := []func(float64) float64{math.RoundToEven, math.Round, math.Trunc}
 	for _, narrow := range []struct {
@@ -202,4 +204,205 @@ func (q inquiry) precision() cause {
 func shorten(value float64, bits int, round func(float64) float64) float64 {
 	fraction, exponent := math.Frexp(value)
 	return math.Ldexp(round(math.Ldexp(fraction, bits)), exponent-bits)
+}
+
+// deepestTile is the longest step along K that is tried.
+const deepestTile = 128
+
+// tiles looks for mistakes in a loop that goes through K a tile at a time.
+func (q hypothesis) tiles() cause {
+	for tile := 1; tile < q.Size.K && tile <= deepestTile; tile++ {
+		for _, test := range []func(tile int) cause{q.staleTile, q.stuckTile, q.betaEachTile} {
+			if found := test(tile); found != (cause{}) {
+				return found
+			}
+		}
+	}
+	return cause{}
+}
+
+// pairs reports whether the sums have so many terms, each with the given k of A and of B.
+func (q hypothesis) pairs(terms int, at func(k int) (ofA, ofB int)) bool {
+	return q.all(func(w witness) bool {
+		var sum, magnitude float64
+		for k := range terms {
+			ofA, ofB := at(k)
+			sum, magnitude = sum+w.a[ofA]*w.b[ofB], magnitude+math.Abs(w.a[ofA]*w.b[ofB])
+		}
+		return q.near(q.summed(w), sum, magnitude)
+	})
+}
+
+// staleTile looks for a last tile whose spare places still hold the tile before.
+func (q hypothesis) staleTile(tile int) cause {
+	depth := q.Size.K
+	if depth%tile == 0 || !q.pairs(depth-depth%tile+tile, func(k int) (int, int) {
+		if k >= depth {
+			k -= tile
+		}
+		return k, k
+	}) {
+		return cause{}
+	}
+	return cause{
+		fmt.Sprintf("The last tile is partial (K = %d in tiles of %d), and the rest of it still holds the tile before, whose terms are added again.", depth, tile),
+		"Where a tile reaches past K, store 0 instead of skipping the store: k < K ? A[row * K + k] : 0, and the same for B.",
+	}
+}
+
+// stuckTile looks for an index that leaves out the tile's offset.
+func (q hypothesis) stuckTile(tile int) cause {
+	for _, stuck := range []struct {
+		matrices string
+		at       func(k int) (int, int)
+	}{
+		{"A and B", func(k int) (int, int) { return k % tile, k % tile }},
+		{"A", func(k int) (int, int) { return k % tile, k }},
+		{"B", func(k int) (int, int) { return k, k % tile }},
+	} {
+		switch {
+		case !q.pairs(q.Size.K, stuck.at):
+		case tile == 1:
+			return cause{"The loop never moves along " + stuck.matrices + ": every term uses k = 0.", "Put k in both indices: A[row * K + k] and B[k * N + col]."}
+		default:
+			return cause{
+				fmt.Sprintf("The loop never moves along %s: every iteration uses the first tile, k = 0 to %d.", stuck.matrices, tile-1),
+				"Add the tile's offset t to both indices, as in A[row * K + t + tx] and B[(t + ty) * N + col], or advance both pointers in each iteration.",
+			}
+		}
+	}
+	return cause{}
+}
+
+// betaEachTile looks for C being scaled by beta in every iteration.
+func (q hypothesis) betaEachTile(tile int) cause {
+	if !q.Signature.Has(Beta) || !q.all(func(w witness) bool {
+		value, magnitude := w.old, math.Abs(w.old)
+		for k := range w.a {
+			if k%tile == 0 {
+				value, magnitude = q.beta*value, math.Abs(q.beta)*magnitude
+			}
+			term := q.Alpha * w.a[k] * w.b[k]
+			value, magnitude = value+term, magnitude+math.Abs(term)
+		}
+		return math.Abs(w.got-value) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).Precision())
+	}) {
+		return cause{}
+	}
+	return cause{"The kernel multiplies C by beta in every iteration of the loop over K.", "Sum in a local variable, and store alpha * sum + beta * C[row * N + col] once, after the loop."}
+}
+
+// indexing is one way in which a kernel might find an element of a matrix.
+type indexing struct {
+	matrix     problem.Role
+	transposed bool
+	side       problem.Role // the size that serves as the stride
+	stride     int
+}
+
+// indexings lists the right way first, then the wrong ones that differ from it.
+func (q hypothesis) indexings(matrix problem.Role) []indexing {
+	sides := map[problem.Role][]problem.Role{A: {K, M, N}, B: {N, K, M}, C: {N, M, K}}[matrix] // columns, rows, the other
+	var list []indexing
+	for _, transposed := range []bool{false, true} {
+		for _, side := range sides {
+			way := indexing{matrix, transposed, side, q.Size.Side(side)}
+			if !slices.ContainsFunc(list, func(other indexing) bool { return other.transposed == transposed && other.stride == way.stride }) {
+				list = append(list, way)
+			}
+		}
+		sides[0], sides[1] = sides[1], sides[0]
+	}
+	return list
+}
+
+func (x indexing) String() string {
+	names := map[problem.Role][2]string{A: {"row", "k"}, B: {"k", "col"}, C: {"row", "col"}}[x.matrix]
+	if x.transposed {
+		names[0], names[1] = names[1], names[0]
+	}
+	return fmt.Sprintf("%s[%s * %s + %s]", x.matrix, names[0], x.side, names[1])
+}
+
+// fetch is what a kernel that indexes this way gets for an element, or false outside the matrix.
+func (q hypothesis) fetch(x indexing, row, column int) (float64, bool) {
+	if x.transposed {
+		row, column = column, row
+	}
+	rows, columns := q.Size.Shape(x.matrix)
+	index := row*x.stride + column
+	if index >= rows*columns {
+		return 0, false
+	}
+	return q.At(x.matrix, index/columns, index%columns), true
+}
+
+func (q hypothesis) strides() cause     { return q.layout(0) }
+func (q hypothesis) columnMajor() cause { return q.layout(len(Matrices)) }
+func (q hypothesis) transposes() cause  { return cmp.Or(q.layout(1), q.layout(2)) }
+
+// layout looks for matrices that are indexed with the wrong stride, with so many of them transposed.
+func (q hypothesis) layout(transposed int) cause {
+	as, bs, cs := q.indexings(A), q.indexings(B), q.indexings(C)
+	for _, c := range cs {
+		for _, b := range bs {
+			for _, a := range as {
+				seen := []indexing{a, b, c}
+				count := len(slices.DeleteFunc(slices.Clone(seen), func(x indexing) bool { return !x.transposed }))
+				if count == transposed && q.all(func(w witness) bool { return q.indexed(w, a, b, c) }) {
+					return describeLayout(seen, []indexing{as[0], bs[0], cs[0]})
+				}
+			}
+		}
+	}
+	return cause{}
+}
+
+// indexed reports whether a kernel that indexes in these ways gives the witness its value.
+func (q hypothesis) indexed(w witness, a, b, c indexing) bool {
+	index := w.row*q.Size.N + w.column
+	row, column := index/c.stride, index%c.stride
+	if c.transposed {
+		row, column = column, row
+	}
+	var sum, magnitude float64
+	for k := range q.Size.K {
+		left, inA := q.fetch(a, row, k)
+		right, inB := q.fetch(b, k, column)
+		if !inA || !inB {
+			return false
+		}
+		sum, magnitude = sum+left*right, magnitude+math.Abs(left*right)
+	}
+	return q.near(q.summed(w), sum, magnitude)
+}
+
+// near compares a sum with one whose terms have this total magnitude. A mistake
+// can make that too large for the kernel to add them exactly.
+func (q hypothesis) near(got, sum, magnitude float64) bool {
+	if magnitude > q.exact.limit/4 {
+		return math.Abs(sum-got) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).Precision())
+	}
+	return sum == got
+}
+
+func describeLayout(seen, right []indexing) cause {
+	if !slices.ContainsFunc(seen, func(x indexing) bool { return !x.transposed }) {
+		return cause{"The kernel treats all three matrices as column-major, which at a square size gives B·A.",
+			"Matrices here are row-major. If column-major is meant, swap A with B and M with N in --args."}
+	}
+	var faults, fixes []string
+	for i, x := range seen {
+		switch {
+		case x == right[i]:
+			continue
+		case x.transposed:
+			faults = append(faults, fmt.Sprintf("%s is transposed, as by %v", x.matrix, x))
+		default:
+			faults = append(faults, fmt.Sprintf("%s is indexed with the wrong stride, as by %v", x.matrix, x))
+		}
+		fixes = append(fixes, right[i].String())
+	}
+	return cause{strings.Join(faults, ", and ") + ".",
+		"In a row-major matrix, the row is multiplied by the number of columns: " + strings.Join(fixes, " and ") + "."}
 }

@@ -80,13 +80,13 @@ func TestWrongResultsAreNamed(t *testing.T) {
 		{"K = 40 in tiles of 16", odd, func(h *host) {
 			h.sum(func(i, j, k int) float64 { return h.term(i, j, k) * float64(1+k/24-k/32) })
 		}},
-		{"never moves along A and B: every turn uses the first tile, k = 0 to 7", odd, func(h *host) {
+		{"never moves along A and B: every iteration uses the first tile, k = 0 to 7", odd, func(h *host) {
 			h.sum(func(i, j, k int) float64 { return h.term(i, j, k%8) })
 		}},
 		{"never moves along B", odd, func(h *host) {
 			h.sum(func(i, j, k int) float64 { return h.a[i*h.K+k] * h.b[k%8*h.N+j] })
 		}},
-		{"by beta at every turn", odd, func(h *host) {
+		{"by beta in every iteration", odd, func(h *host) {
 			h.spoil(func(i, j int, _, c float64) float64 {
 				for k := range h.K {
 					c = h.alpha*h.term(i, j, k) + h.beta*c

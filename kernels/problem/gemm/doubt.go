@@ -10,16 +10,16 @@ import (
 	"warpstep/sim/finding"
 )
 
-// setAsideGuesses takes out the findings that a right kernel would get too, if its
+// withdrawUncertainFindings takes out the findings that a right kernel would get too, if its
 // arguments are not what we took them for. The report then has a note in their place.
-func (r *experiments) setAsideGuesses(ctx context.Context) {
+func (r *experiments) withdrawUncertainFindings(ctx context.Context) {
 	if r.Doubt == problem.Certain || r.Outcome != nil && r.Outcome.Mistake != nil && r.Outcome.Mistake.Slip {
 		return
 	}
-	strays := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return r.straysOnGuess(ctx, f) })
+	outOfBounds := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return r.mayResultFromGuess(ctx, f) })
 	onGuess := func(f finding.Finding) bool {
-		// A stray index may go on to race, or to read what nothing wrote.
-		return f.Kind == finding.WrongResult || strays && f.Kind != finding.Barrier && f.Kind != finding.Unsupported
+		// An out-of-bounds index may go on to race, or to read what nothing wrote.
+		return f.Kind == finding.WrongResult || outOfBounds && f.Kind != finding.Barrier && f.Kind != finding.Unsupported
 	}
 	first := slices.IndexFunc(r.Findings, onGuess)
 	if first < 0 {
@@ -38,8 +38,8 @@ func (r *experiments) setAsideGuesses(ctx context.Context) {
 	r.Findings, r.Outcome = slices.DeleteFunc(r.Findings, onGuess), nil
 }
 
-// straysOnGuess reports whether an index, an assertion or the limit on steps may have failed over the sizes that we chose.
-func (r *experiments) straysOnGuess(ctx context.Context, f finding.Finding) bool {
+// mayResultFromGuess reports whether an index, an assertion or the limit on steps may have failed over the sizes that we chose.
+func (r *experiments) mayResultFromGuess(ctx context.Context, f finding.Finding) bool {
 	if f.Kind != finding.OutOfBounds && f.Kind != finding.Assert && f.Kind != finding.Limit || r.Doubt == problem.ProblemInDoubt {
 		return false
 	}
@@ -65,7 +65,7 @@ func (r *experiments) straysOnGuess(ctx context.Context, f finding.Finding) bool
 	padded := r.size
 	for _, side := range []*int{&padded.M, &padded.N, &padded.K} {
 		if *side > 1 {
-			*side = arith.Ceil(*side, r.period()) * r.period()
+			*side = arith.RoundUp(*side, r.period())
 		}
 	}
 	if r.lacks(ctx, padded, f.Kind) {

@@ -22,7 +22,7 @@ type experiments struct {
 
 func explain(ctx context.Context, d *problem.Diagnosis) {
 	r := &experiments{d, SizeOf(d.Size)}
-	if r.setAsideGuesses(ctx); len(r.Findings) == 0 || !Multiplies(r.Signature) {
+	if r.withdrawUncertainFindings(ctx); len(r.Findings) == 0 || !Multiplies(r.Signature) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.TimeLimit)
@@ -174,7 +174,7 @@ func (r *experiments) blameShortGrid(ctx context.Context, f *finding.Finding) bo
 
 // blameLoop recognises a load of the element of A or B that k = K would need.
 func (r *experiments) blameLoop(f *finding.Finding) {
-	// A thread that strays at its first loads is in the wrong row, not at the wrong k.
+	// A thread whose first loads are out of bounds is in the wrong row, not at the wrong k.
 	if f.Kind != finding.OutOfBounds || f.Element == nil || f.Thread == nil || f.Thread.Step < 2 {
 		return
 	}
@@ -184,4 +184,138 @@ func (r *experiments) blameLoop(f *finding.Finding) {
 	if matrix == A && past == 0 || matrix == B && 0 <= past && past < size.N {
 		f.Fix = fmt.Sprintf("This is the element that k = %d would need, and the last k is %d. Run the loop while k < K, not k <= K.", size.K, size.K-1)
 	}
+}
+
+// largestTile is the largest power of two that is tried as a tile's side.
+const largestTile = 256
+
+// period is a multiple of every tile that the kernel is likely to use.
+func (r *experiments) period() int {
+	block, period := r.Block, largestTile
+	for multiple := period; multiple <= 8*largestTile; multiple += largestTile {
+		if multiple%max(block.X, 1) == 0 && multiple%max(block.Y, 1) == 0 {
+			return multiple
+		}
+	}
+	return period
+}
+
+// shrink is a short side that leaves the same remainders.
+func (r *experiments) shrink(side int) int {
+	if side <= largestTile {
+		return side
+	}
+	return min(side, (side-1)%r.period()+1)
+}
+
+// tiles lists the sides of tiles to try, smallest first. A block's tile of C
+// is no narrower than the block.
+func (r *experiments) tiles(ofC bool) []int {
+	block := r.Block
+	tiles := []int{max(block.X, 2), max(block.Y, 2)}
+	for tile := 2; tile <= largestTile; tile *= 2 {
+		if !ofC || tile >= min(block.X, block.Y) {
+			tiles = append(tiles, tile)
+		}
+	}
+	slices.Sort(tiles)
+	return slices.Compact(tiles)
+}
+
+// remainder is a side that causes a finding by not being a multiple of a tile.
+type remainder struct {
+	side         problem.Role
+	length, tile int // tile is 0 when it was not found
+}
+
+// blameRemainders looks for a finding's cause in sides that are not whole numbers
+// of tiles. It pads all sides until the finding goes, then puts back each in turn.
+func (r *experiments) blameRemainders(ctx context.Context, f *finding.Finding) bool {
+	size, least := r.size, 0
+	if r.FixedGrid {
+		least = max(r.Grid.X*r.Block.X, r.Grid.Y*r.Block.Y)
+	}
+	pad := func(side int) int { return arith.RoundUp(side, r.period()) }
+	padded := Size{M: pad(max(size.M, least)), N: pad(max(size.N, least)), K: r.period()}
+	sides := []problem.Role{M, N, K}
+	square := Sides(r.Signature) == 1
+	if square {
+		sides = []problem.Role{N}
+	}
+	// clean runs the padded problem, with one side set to the given length.
+	clean := func(side problem.Role, length int) bool {
+		tried := padded
+		*map[problem.Role]*int{M: &tried.M, N: &tried.N, K: &tried.K}[side] = length
+		if square {
+			tried = Cube(length)
+		}
+		return r.lacks(ctx, tried, f.Kind)
+	}
+	// A finding that comes back when one padded side is the longest has another cause.
+	for _, side := range sides {
+		if !clean(side, max(padded.M, padded.N)+r.period()) {
+			return false
+		}
+	}
+	var causes []remainder
+	for _, side := range sides {
+		length := size.Side(side)
+		if side == K {
+			length = r.shrink(length)
+		}
+		if clean(side, length) {
+			continue
+		}
+		found := remainder{side: side, length: size.Side(side)}
+		for _, tile := range r.tiles(side != K && f.Kind != finding.Misaligned) {
+			// A fixed grid overhangs a shorter M or N too, so only K is also rounded down.
+			below := length / tile * tile
+			if below < length && clean(side, below+tile) && (side != K || below == 0 || clean(side, below)) {
+				found.tile = tile
+				break
+			}
+		}
+		causes = append(causes, found)
+	}
+	if len(causes) == 0 || ctx.Err() != nil {
+		return false
+	}
+	describeRemainders(f, causes, square)
+	return true
+}
+
+func describeRemainders(f *finding.Finding, causes []remainder, square bool) {
+	var facts []string
+	overhangs, deep := false, square
+	for _, g := range causes {
+		overhangs, deep = overhangs || g.side != K, deep || g.side == K
+		switch {
+		case g.tile == 0:
+			facts = append(facts, fmt.Sprintf("%s is only %d", g.side, g.length))
+		case f.Kind == finding.Misaligned:
+			facts = append(facts, fmt.Sprintf("%s = %d is no multiple of %d", g.side, g.length, g.tile))
+		default:
+			facts = append(facts, fmt.Sprintf("%s leaves a remainder of %d (%d in tiles of %d)", g.side, g.length%g.tile, g.length, g.tile))
+		}
+	}
+	f.Message += " It happens because " + strings.Join(facts, ", and ")
+	switch {
+	case f.Kind == finding.Misaligned:
+		f.Message += ", so not every row starts on such a boundary."
+	case overhangs:
+		f.Message += ": the grid overhangs C."
+	default:
+		f.Message += ": the last tile reaches past the end of K."
+	}
+	if f.Kind != finding.OutOfBounds {
+		return
+	}
+	var fixes []string
+	if overhangs {
+		fixes = append(fixes, "A guard is missing or too lax: touch A, B and C only if (row < M && col < N).")
+	}
+	if deep {
+		fixes = append(fixes, "Where a tile reaches past K, load 0 instead: k < K ? A[row * K + k] : 0, and the same for B.")
+	}
+	f.Fix = strings.Join(fixes, " ")
 }

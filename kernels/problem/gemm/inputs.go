@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpstep/kernels/problem"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 )
 
@@ -79,12 +80,7 @@ func (p *inputs) Scalar(role problem.Role) float64 {
 
 // integer reports whether any of the arguments holds only whole numbers.
 func (p *inputs) integer(roles ...problem.Role) bool {
-	for _, role := range roles {
-		if p.Signature.Element(role).Integer() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(roles, func(role problem.Role) bool { return p.Signature.Element(role).Integer() })
 }
 
 // At is an element of A, B or C before the launch.
@@ -135,4 +131,112 @@ func (p *inputs) dot(row, column int) (sum, magnitude float64) {
 		magnitude += math.Abs(term)
 	}
 	return sum, magnitude
+}
+
+// lattice makes inputs that are whole multiples of a unit, and so small that
+// the magnitudes of a sum's terms add up to no more than the accumulator holds.
+// No addition then rounds, in any order, even where a Tensor Core truncates.
+//
+// Most elements are small odd numbers. None is zero, so every term matters.
+// Each row of A and each column of B also has one wide element, with more bits
+// than a narrower type could carry. Two wide elements never meet, unless K is 1.
+//
+// Every sum is odd and C starts as multiples of 4, so no element of C is right
+// before it is written.
+type lattice struct {
+	unit  float64     // of A and B; C's is its square
+	small [16]float64 // what the other elements of A and B are drawn from
+	wide  int64       // the largest wide element; odd
+	limit float64     // no result of a right kernel is larger
+
+	// A narrow C cannot hold a sum of K terms. Each row of A then has a nonzero
+	// only in every stride-th column, starting one further on than the row before.
+	stride int
+	depth  int // K
+
+	wideInRow, wideInColumn []int32 // the k of each wide element; -1 for none
+}
+
+func newLattice(p *inputs) *lattice {
+	input := min(precision(p.Signature, A, p.Signature.Element(A)), p.Signature.Element(B).Precision())
+	// The most that a sum may reach leaves one bit for beta·C. Inputs that are
+	// narrower than a double may be summed in a float, whatever C's type.
+	bits := min(max(input, problem.Float.Precision()), p.Signature.Element(C).Precision()) - 1
+	l := &lattice{unit: 0x1p-3, depth: p.Size.K}
+	if p.integer(A, B, C) {
+		l.unit, bits = 1, min(bits, problem.Float.Precision()-1)
+	}
+	budget := 1 << bits
+	l.limit = 4 * float64(budget) * l.unit * l.unit
+	l.stride = (p.Size.K-1)/(budget/2) + 1
+
+	// Half of the budget goes to the small terms, and a quarter to each wide one.
+	terms, largest := arith.Ceil(p.Size.K, l.stride), 7
+	for largest*largest*terms > budget/2 {
+		largest -= 2
+	}
+	for i := range l.small {
+		l.small[i] = float64((i/2*2%(largest+1)+1)*(1-i%2*2)) * l.unit
+	}
+	wide := budget / 4 / largest
+	if p.Size.K == 1 {
+		wide = int(math.Sqrt(float64(budget)))
+	}
+	l.wide = int64(min(wide, 1<<input)-1) | 1
+	l.placeWide(p)
+	return l
+}
+
+// placeWide puts A's wide elements at even k and B's at odd k.
+func (l *lattice) placeWide(p *inputs) {
+	l.wideInRow, l.wideInColumn = make([]int32, p.Size.M), make([]int32, p.Size.N)
+	pick := func(key uint64, first, step int) int32 {
+		return int32(first + step*int(key%uint64((l.depth-1-first)/step+1)))
+	}
+	for row := range l.wideInRow {
+		l.wideInRow[row] = pick(p.rowKey(M, row), row%l.stride, max(l.stride, 2))
+	}
+	for column := range l.wideInColumn {
+		l.wideInColumn[column] = -1
+		if l.stride == 1 {
+			l.wideInColumn[column] = pick(p.rowKey(N, column), min(1, l.depth-1), 2)
+		}
+	}
+}
+
+func (l *lattice) fill(values []float64, matrix problem.Role, key uint64, row, first int) {
+	if matrix == C {
+		for i := range values {
+			values[i] = startingC[problem.Mix(key+uint64(i)*problem.Golden)%8] * l.unit * l.unit
+		}
+		return
+	}
+	for i := range values {
+		values[i] = l.small[problem.Mix(key+uint64(i)*problem.Golden)%16]
+	}
+	if matrix == B {
+		for i, wideAt := range l.wideInColumn[first:][:len(values)] {
+			if int(wideAt) == row {
+				values[i] = l.wideValue(problem.Mix(key+uint64(i)*problem.Golden), 0)
+			}
+		}
+		return
+	}
+	for i := 0; l.stride > 1 && i < len(values); i++ {
+		if (first+i)%l.stride != row%l.stride {
+			values[i] = 0
+		}
+	}
+	if i := int(l.wideInRow[row]) - first; 0 <= i && i < len(values) {
+		terms := (l.depth-1-row%l.stride)/l.stride + 1
+		values[i] = l.wideValue(problem.Mix(key+uint64(i)*problem.Golden), int64(1-terms%2)) // an even term makes an even count of terms add up odd
+	}
+}
+
+var startingC = [8]float64{4, -4, 12, -12, 20, -20, 28, -28}
+
+// wideValue is an odd number from the top quarter of the range, less the given amount.
+func (l *lattice) wideValue(bits uint64, less int64) float64 {
+	value := (l.wide - int64(bits>>1)%(l.wide/4+1)) | 1 - less
+	return float64(value*(1-int64(bits&1)*2)) * l.unit
 }

@@ -50,20 +50,20 @@ func (r *experiments) blamePairing(ctx context.Context, f *finding.Finding) {
 	}
 }
 
-// touch is one thread's access to one element.
-type touch struct {
+// elementAccess is one thread's access to one element.
+type elementAccess struct {
 	site         *access.Site
 	thread, step int
 	array        *access.Array
 	address      uint64
 }
 
-func (t touch) place() (row, column int) {
+func (t elementAccess) place() (row, column int) {
 	index := int(t.address-t.array.Base) / t.array.ElementBytes
 	return index / t.array.Columns, index % t.array.Columns
 }
 
-func (t touch) String() string {
+func (t elementAccess) String() string {
 	if t.array.Columns == 0 {
 		return fmt.Sprintf("byte %d of %s", t.address-t.array.Base, t.array.Name)
 	}
@@ -73,7 +73,7 @@ func (t touch) String() string {
 
 // threadFlow is what one thread moves.
 type threadFlow struct {
-	loads, reads, results          []touch // from A and B; from shared memory, the first of each element; to C
+	loads, reads, results          []elementAccess // from A and B; from shared memory, the first of each element; to C
 	rowsOfA, columnsOfB            bitset.BitSet
 	rowsOfC, columnsOfC            bitset.BitSet
 	loadedBytes, sharedStoredBytes int
@@ -84,11 +84,11 @@ type dataFlow struct {
 	*access.Trace
 	block   device.Dim3
 	threads []threadFlow
-	stores  map[uint64][]touch // each thread's first to an address in shared memory
+	stores  map[uint64][]elementAccess // each thread's first to an address in shared memory
 }
 
 func newDataFlow(trace *access.Trace, block device.Dim3) *dataFlow {
-	d := &dataFlow{trace, block, make([]threadFlow, len(trace.Warps)*access.WarpSize), map[uint64][]touch{}}
+	d := &dataFlow{trace, block, make([]threadFlow, len(trace.Warps)*access.WarpSize), map[uint64][]elementAccess{}}
 	for warp, w := range trace.Warps {
 		for lane := range access.WarpSize {
 			read := map[uint64]bool{}
@@ -100,7 +100,7 @@ func newDataFlow(trace *access.Trace, block device.Dim3) *dataFlow {
 				}
 				bytes := min(a.Site.Width, cmp.Or(array.ElementBytes, access.BankBytes))
 				for offset := 0; offset < a.Site.Width; offset += bytes {
-					d.add(touch{a.Site, warp*access.WarpSize + lane, step, array, a.Addr[lane] + uint64(offset)}, bytes, read)
+					d.add(elementAccess{a.Site, warp*access.WarpSize + lane, step, array, a.Addr[lane] + uint64(offset)}, bytes, read)
 				}
 			}
 		}
@@ -108,7 +108,7 @@ func newDataFlow(trace *access.Trace, block device.Dim3) *dataFlow {
 	return d
 }
 
-func (d *dataFlow) add(t touch, bytes int, read map[uint64]bool) {
+func (d *dataFlow) add(t elementAccess, bytes int, read map[uint64]bool) {
 	thread, isLoad := &d.threads[t.thread], t.site.Op == access.Load
 	switch matrix := problem.Role(t.array.Name); {
 	case t.array.Space == ptx.Shared && isLoad:
@@ -143,9 +143,9 @@ func (d *dataFlow) traceable() bool {
 }
 
 // fits reports whether what is read may be a factor of one of the reader's results.
-func (d *dataFlow) fits(read touch) bool {
+func (d *dataFlow) fits(read elementAccess) bool {
 	reader, stores := &d.threads[read.thread], d.stores[read.address]
-	return len(stores) == 0 || len(reader.results) == 0 || slices.ContainsFunc(stores, func(store touch) bool {
+	return len(stores) == 0 || len(reader.results) == 0 || slices.ContainsFunc(stores, func(store elementAccess) bool {
 		storer := &d.threads[store.thread]
 		return storer.rowsOfA.IntersectionCardinality(&reader.rowsOfC)+storer.columnsOfB.IntersectionCardinality(&reader.columnsOfC) > 0
 	})
@@ -153,7 +153,7 @@ func (d *dataFlow) fits(read touch) bool {
 
 // wrongRowOrColumn finds the first read that fits nothing. Unless some instruction's
 // reads all fit, the mistake is as likely in the store to C, and it finds none.
-func (d *dataFlow) wrongRowOrColumn() (first touch, evidence string) {
+func (d *dataFlow) wrongRowOrColumn() (first elementAccess, evidence string) {
 	misfits := map[*access.Site]bool{}
 	for i := range d.threads {
 		for _, read := range d.threads[i].reads {
@@ -164,11 +164,11 @@ func (d *dataFlow) wrongRowOrColumn() (first touch, evidence string) {
 		}
 	}
 	if first.site == nil || !slices.Contains(slices.Collect(maps.Values(misfits)), false) {
-		return touch{}, ""
+		return elementAccess{}, ""
 	}
 	// What a store holds is known only where its line has the load too.
 	store, holds := d.stores[first.address][0], "no element of the rows and columns that it needs"
-	if loads := slices.DeleteFunc(slices.Clone(d.threads[store.thread].loads), func(load touch) bool {
+	if loads := slices.DeleteFunc(slices.Clone(d.threads[store.thread].loads), func(load elementAccess) bool {
 		return load.step > store.step || !load.site.Source.SameLine(store.site.Source)
 	}); len(loads) == 1 {
 		holds = loads[0].String()
@@ -177,21 +177,21 @@ func (d *dataFlow) wrongRowOrColumn() (first touch, evidence string) {
 }
 
 // missingK finds a read whose index does not follow k. A thread that computes a square of C reads as much of one tile as of the other.
-func (d *dataFlow) missingK() (first touch, evidence string) {
-	byArray := map[*access.Array][]touch{}
+func (d *dataFlow) missingK() (first elementAccess, evidence string) {
+	byArray := map[*access.Array][]elementAccess{}
 	for _, read := range d.threads[0].reads {
 		byArray[read.array] = append(byArray[read.array], read)
 	}
-	tiles := slices.SortedFunc(maps.Values(byArray), func(a, b []touch) int { return len(a) - len(b) })
+	tiles := slices.SortedFunc(maps.Values(byArray), func(a, b []elementAccess) int { return len(a) - len(b) })
 	rows := d.threads[0].rowsOfC.Count()
 	if len(tiles) != 2 || rows == 0 || rows != d.threads[0].columnsOfC.Count() || len(tiles[0]) != int(rows) || len(tiles[1]) == int(rows) {
-		return touch{}, ""
+		return elementAccess{}, ""
 	}
 	first = tiles[0][0]
 	return first, fmt.Sprintf("here it reads %v at every k, while it goes through %d elements of %s", first, len(tiles[1]), tiles[1][0].array.Name)
 }
 
-func (d *dataFlow) blame(f *finding.Finding) (read touch, blamed bool) {
+func (d *dataFlow) blame(f *finding.Finding) (read elementAccess, blamed bool) {
 	read, evidence := d.wrongRowOrColumn()
 	if evidence == "" {
 		read, evidence = d.missingK()

@@ -249,7 +249,7 @@ func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params.Lis
 		if value, ok := valueOf(d.answerIn(kernel.Name, constant.question)); ok {
 			l.scope.Constants[constant.name] = value
 		} else if !slices.Contains(t.Problem.LaunchNames(), constant.name) {
-			l.err = cmp.Or(l.err, unworkable(cmp.Or(d.refusals[constant.question], constant.name+" is not an integer constant at the kernel")))
+			l.err = cmp.Or(l.err, launchError(cmp.Or(d.refusals[constant.question], constant.name+" is not an integer constant at the kernel")))
 		}
 	}
 	for _, function := range asked.functions {
@@ -257,7 +257,7 @@ func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params.Lis
 		code := ptx.NewCode(t.PTXOf(name))
 		l.scope.Functions[function.name] = func(args []int) (int, error) { return simulateCall(req.Card, code, name, args) }
 		if refusal := d.refusals[function.question]; refusal != "" {
-			l.err = cmp.Or(l.err, unworkable(refusal+". It may call ceil(a, b), min, max, a macro or a constexpr function"))
+			l.err = cmp.Or(l.err, launchError(refusal+". It may call ceil(a, b), min, max, a macro or a constexpr function"))
 		}
 	}
 	for i, s := range p.Slots {
@@ -279,7 +279,7 @@ func (d *declared) launchOf(t *target.Target, kernel *ptx.Function, p params.Lis
 	return l, nil
 }
 
-func unworkable(why string) error { return errors.New("in the launch, " + why) }
+func launchError(why string) error { return errors.New("in the launch, " + why) }
 
 func (d *declared) chooseLaunch(source target.Source, kernel *ptx.Function, flags target.Geometry) (launchQuestions, error) {
 	k := d.find(kernel)
@@ -297,5 +297,5 @@ func (d *declared) chooseLaunch(source target.Source, kernel *ptx.Function, flag
 			return l, nil
 		}
 	}
-	return launchQuestions{}, unworkable(cmp.Or(d.refusals[k.launches[0].marker], "it is unclear which comment is the kernel's"))
+	return launchQuestions{}, launchError(cmp.Or(d.refusals[k.launches[0].marker], "it is unclear which comment is the kernel's"))
 }

@@ -106,13 +106,13 @@ func TestAFaultyKernelGetsItsFindingAndNotAQuestion(t *testing.T) {
 }
 
 func TestOtherKernelsGetCountsAndNoVerdict(t *testing.T) {
-	for kernel, steered := range map[string]bool{"add": false, "matrixVector": false, "gather": true} {
+	for kernel, hasDataDependence := range map[string]bool{"add": false, "matrixVector": false, "gather": true} {
 		loaded := load(t, Request{Path: signatures, Kernel: kernel})
 		report := simulate(t, loaded, gemm.Cube(32))
 		if report.Verdict != launch.Unknown || len(report.Findings) > 0 || report.Launches[0].Counters.GlobalStoreRequests == 0 {
 			t.Errorf("%s: %s, %+v", kernel, report.Verdict, report.Findings)
 		}
-		if loaded.DataDependent != steered {
+		if loaded.DataDependent != hasDataDependence {
 			t.Errorf("%s: data-dependent is %v", kernel, loaded.DataDependent)
 		}
 	}

@@ -145,12 +145,8 @@ func Files(ctx context.Context, compiler *toolchain.Compiler, req toolchain.Prog
 // Text is that of a file, or "". The file joins the target's sources.
 func (p *Program) Text(file string) string {
 	addSource(p.Target, file)
-	for _, source := range p.Target.Sources {
-		if source.Name == file {
-			return source.Text
-		}
-	}
-	return ""
+	source, _ := p.Target.Source(ptx.Position{File: file})
+	return source.Text
 }
 
 // ReadSourcesOf adds the files that findings point into, for a report to quote.

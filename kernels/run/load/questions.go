@@ -57,13 +57,13 @@ type insertion struct {
 	questions []question
 }
 
-// mostHeaderBytes bounds the headers that are read, which may be a whole library's.
-const mostHeaderBytes = 256 << 10
+// maxHeaderBytes bounds the headers that are read, which may be a whole library's.
+const maxHeaderBytes = 256 << 10
 
 // outlines follows a file's includes. A header's name is its full path.
 func outlines(source target.Source, folders []string) []*outline {
 	var files []*outline
-	macros, room := map[string]bool{}, int64(mostHeaderBytes)
+	macros, room := map[string]bool{}, int64(maxHeaderBytes)
 	var visit func(source target.Source)
 	visit = func(source target.Source) {
 		files = append(files, newOutline(source, macros))
@@ -157,8 +157,8 @@ func (q *questionnaire) edit() (edited map[string]string, lines [][2]int) {
 	return edited, lines
 }
 
-// mostRounds bounds the compilations that withdraw only some of the questions.
-const mostRounds = 3
+// maxRounds bounds the compilations that withdraw only some of the questions.
+const maxRounds = 3
 
 // compile never blames the file for a question. Those on a line with an error are
 // withdrawn, and where one may have caused an error elsewhere, all of them are.
@@ -183,7 +183,7 @@ func (q *questionnaire) compile(ctx context.Context, compiler *toolchain.Compile
 		}
 		var remaining []insertion
 		for i, in := range q.insertions {
-			if refused[i] == "" && !elsewhere && round < mostRounds {
+			if refused[i] == "" && !elsewhere && round < maxRounds {
 				remaining = append(remaining, in)
 				continue
 			}

@@ -9,7 +9,7 @@ import (
 	"warpstep/kernels/problem/gemm"
 )
 
-func tryOut(t *testing.T, kernel string, lenient bool, size gemm.Size) *launch.Report {
+func findRightConvention(t *testing.T, kernel string, lenient bool, size gemm.Size) *launch.Report {
 	t.Helper()
 	return simulate(t, load(t, Request{Path: "testdata/trials.cu", Kernel: kernel, Lenient: lenient}), size)
 }
@@ -41,7 +41,7 @@ func TestVerdictsThatTakeATrial(t *testing.T) {
 		{"staged<double, 8>", true, gemm.Cube(8), launch.Unknown, ""},
 	} {
 		t.Run(c.kernel, func(t *testing.T) {
-			report := tryOut(t, c.kernel, c.lenient, c.size)
+			report := findRightConvention(t, c.kernel, c.lenient, c.size)
 			said := fmt.Sprint(report.Args, report.Notes)
 			if len(report.Findings) > 0 {
 				f := report.Findings[0]
@@ -56,7 +56,7 @@ func TestVerdictsThatTakeATrial(t *testing.T) {
 
 func TestAdviceFitsTheSource(t *testing.T) {
 	for kernel, want := range map[string]string{"transpose": "declare tile[32][33]", "downColumns": "Swap threadIdx.x", "shuffled": "Stage the data"} {
-		advice := tryOut(t, kernel, true, gemm.Cube(32)).Launches[0].Advice
+		advice := findRightConvention(t, kernel, true, gemm.Cube(32)).Launches[0].Advice
 		if len(advice) != 1 || !strings.Contains(advice[0].Message, want) {
 			t.Errorf("%s: got %+v, want %q", kernel, advice, want)
 		}

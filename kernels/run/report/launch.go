@@ -19,7 +19,7 @@ func (p *runPage) launch(l *launch.Launch) {
 	}
 	if len(l.Lines) > 0 {
 		p.Heading("Memory by line", l.Origin.String())
-		p.Line(page.Faint.Of(fmt.Sprintf("%31s %14s %14s", "requests", "ideal", "actual")))
+		p.Line(page.Faint.Of(page.Columns(29, 14, 14).Row("requests", "ideal", "actual")))
 		var shown ptx.Position
 		for _, traffic := range l.Lines {
 			if at := (ptx.Position{File: traffic.File, Line: traffic.Line}); at != shown {
@@ -55,8 +55,8 @@ func (p *runPage) traffic(margin string, t launch.Traffic) {
 	label := ansi.Truncate(page.Safe(t.Op+" "+cmp.Or(t.Array, "(no array)")), 18, "…")
 	// The label takes the room that the number of requests leaves.
 	requests := finding.Count(t.Requests)
-	label += strings.Repeat(" ", max(1, 22-ansi.StringWidth(label)-len(requests)))
-	row := []page.Span{page.Faint.Of(margin), page.Plain.Of(fmt.Sprintf("%s%s %14s %14s %s", label, requests, finding.Count(t.Ideal), finding.Count(t.Cost), t.Unit))}
+	table := page.Table{Gap: " ", Widths: []int{-max(1, 21-len(requests)), 0, 14, 14}}
+	row := []page.Span{page.Faint.Of(margin), page.Plain.Of(table.Row(label, requests, finding.Count(t.Ideal), finding.Count(t.Cost), t.Unit))}
 	if excess := float64(t.Cost) / float64(max(t.Ideal, 1)); excess >= 1.05 {
 		row = append(row, page.Wary.Of(fmt.Sprintf("%*.1f×", 16-len(t.Unit), excess)))
 	}

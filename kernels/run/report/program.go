@@ -11,8 +11,8 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// mostKernels are shown in full. The JSON has every launch.
-const mostKernels = 12
+// maxKernels are shown in full. The JSON has every launch.
+const maxKernels = 12
 
 // program shows, of each kernel, the first launch that was counted.
 func (p *runPage) program() {
@@ -29,7 +29,7 @@ func (p *runPage) program() {
 
 	var shown []string
 	for i := range r.Launches {
-		if l := &r.Launches[i]; l.Profile != nil && len(shown) < mostKernels && !slices.Contains(shown, l.Kernel) {
+		if l := &r.Launches[i]; l.Profile != nil && len(shown) < maxKernels && !slices.Contains(shown, l.Kernel) {
 			shown = append(shown, l.Kernel)
 			p.Line()
 			p.Line(page.Bold.Of("── "+l.Kernel), page.Faint.Of(fmt.Sprintf("  launch %d, from %s", i+1, p.place(*l.Position))))
@@ -64,13 +64,13 @@ func (p *runPage) launchSites(launches []launch.Launch) {
 	}
 }
 
-// mostRanks get a line each. The JSON has them all.
-const mostRanks = 16
+// maxRanks get a line each. The JSON has them all.
+const maxRanks = 16
 
 func (p *runPage) ranks() {
 	r := p.Report
 	p.Heading("Ranks", r.MPI)
-	for _, rank := range r.Ranks[:min(len(r.Ranks), mostRanks)] {
+	for _, rank := range r.Ranks[:min(len(r.Ranks), maxRanks)] {
 		var launches, messages, bytes int
 		var receivers []int
 		for _, l := range r.Launches {
@@ -99,7 +99,7 @@ func (p *runPage) ranks() {
 		}
 		p.Prose(page.Faint.Of(fmt.Sprintf("%6d │ ", rank.Rank)), text)
 	}
-	if more := len(r.Ranks) - mostRanks; more > 0 {
+	if more := len(r.Ranks) - maxRanks; more > 0 {
 		p.Line(page.Faint.Of(fmt.Sprintf("%sand %d more, which --json lists", gutter, more)))
 	}
 }

@@ -179,7 +179,7 @@ func (p *runPage) verdict() {
 	case p.Unsupported():
 		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  warpstep cannot run this code, which is no fault of the code's"))
 	case p.Unchecked:
-		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  the checks did not run, so races and stray accesses may be hidden"))
+		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  the checks did not run, so races and out-of-bounds accesses may be hidden"))
 	default:
 		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  no findings, and no verdict on the result"))
 	}
@@ -204,7 +204,7 @@ func (p *runPage) result() string {
 	switch {
 	case p.Formula == "":
 		return p.Verified
-	case slices.ContainsFunc(p.Findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }):
+	case !p.Right():
 		return "wrong, for " + p.Formula
 	case p.Verdict == launch.Fail:
 		return "right this time, but a kernel with findings cannot be relied on"
@@ -221,4 +221,29 @@ func speed(s launch.Speed) string {
 		text += fmt.Sprintf(", %.2f× cuBLAS's %s", s.TFLOPS/s.CublasTFLOPS, page.Significant(s.CublasTFLOPS))
 	}
 	return text
+}
+
+// maxWarnings are shown. The JSON has them all.
+const maxWarnings = 10
+
+// Warnings writes the compiler's warnings alone. They come without their lines of code.
+func Warnings(w io.Writer, warnings []finding.Warning) error {
+	p := &runPage{Report: &launch.Report{Warnings: warnings}}
+	p.warnings()
+	return p.Flush(w)
+}
+
+func (p *runPage) warnings() {
+	for _, w := range p.Warnings[:min(len(p.Warnings), maxWarnings)] {
+		p.Line()
+		p.Line(page.Wary.Of("warning"), page.Bold.Of("  "+p.place(w.Position)))
+		p.Prose(page.Plain.Of("  "), w.Message)
+		if p.Target != nil && w.Line > 0 {
+			p.source(w.Position, w.File)
+		}
+	}
+	if more := len(p.Warnings) - maxWarnings; more > 0 {
+		p.Line()
+		p.Line(page.Faint.Of("The compiler gave " + page.Count(more, "more warning") + "."))
+	}
 }

@@ -18,8 +18,8 @@ import (
 	"warpstep/sim/device"
 )
 
-// mostCompiled is how many of the likeliest other tiles a search compiles.
-const mostCompiled = 12
+// maxCompiled is how many of the likeliest other tiles a search compiles.
+const maxCompiled = 12
 
 // Candidate is a kernel that is held to one variant.
 type Candidate struct {
@@ -43,7 +43,7 @@ func candidatesOf(t *target.Target, build *builtin.Build, size problem.Size, p d
 // Compiled makes more tiles, and lists the two likeliest variants of each.
 func Compiled(ctx context.Context, c *toolchain.Compiler, g builtin.Generation, size problem.Size, p device.Properties) ([]Candidate, error) {
 	tiles := g.OtherTiles(size, p)
-	builds := make([]builtin.Build, min(len(tiles), mostCompiled))
+	builds := make([]builtin.Build, min(len(tiles), maxCompiled))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range builds {

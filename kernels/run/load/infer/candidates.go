@@ -107,8 +107,7 @@ func (p parameters) candidates(columnMajor bool) []problem.Signature {
 }
 
 // nameMatches counts the parameters that are named as their roles are.
-func (p parameters) nameMatches(signature problem.Signature) int {
-	count := 0
+func (p parameters) nameMatches(signature problem.Signature) (count int) {
 	for i := range p.Slots {
 		if p.nameMatchesRole(i, signature) {
 			count++

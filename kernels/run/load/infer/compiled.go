@@ -100,7 +100,7 @@ func (tr *trials) findRows(ctx context.Context, size gemm.Size, sides []int, roo
 		if len(f.c) == 0 {
 			continue
 		}
-		rows := slices.Max(f.c)/size.N + 1
+		rows := int(slices.Max(f.c))/size.N + 1
 		size.M = slices.MinFunc(sides, func(a, b int) int { return max(a-rows, rows-a) - max(b-rows, rows-b) })
 		if rows >= room.M { // nothing limits the rows, so any number of them will do
 			size.M = size.N

@@ -23,9 +23,9 @@ const (
 	smallBudget       = 1 << 22
 )
 
-// tryOut looks for a convention under which the kernel's result is right. The
+// findRightConvention looks for a convention under which the kernel's result is right. The
 // size that was asked for is tried too, since a grid may be fixed for it.
-func (tr *trials) tryOut(ctx context.Context, candidates []problem.Signature) (bool, error) {
+func (tr *trials) findRightConvention(ctx context.Context, candidates []problem.Signature) (bool, error) {
 	if gemm.Sides(candidates[0]) < 2 {
 		return false, tr.refuseSquareByColumns(ctx)
 	}
@@ -85,7 +85,7 @@ func (tr *trials) solves(ctx context.Context, signature problem.Signature, size 
 }
 
 // solve also reports whether the kernel left its arrays.
-func (tr *trials) solve(ctx context.Context, signature problem.Signature, size gemm.Size) (right, strays bool, err error) {
+func (tr *trials) solve(ctx context.Context, signature problem.Signature, size gemm.Size) (right, outOfBounds bool, err error) {
 	operands, err := gemm.Problem.Instance(size.Generic(), signature, problem.Exact, 0).Place(tr.simulator)
 	if err != nil {
 		return false, false, err
@@ -99,7 +99,7 @@ func (tr *trials) solve(ctx context.Context, signature problem.Signature, size g
 		return false, false, err
 	}
 	outcome, err := operands.Verify(ctx)
-	return err == nil && outcome.Mistake == nil, slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Kind == finding.OutOfBounds }), err
+	return err == nil && outcome.Mistake == nil, finding.Any(result.Findings, finding.OutOfBounds), err
 }
 
 // launch completes a launch from the plan, and makes it. One that has no plan counts as stopped.

@@ -11,19 +11,12 @@ import (
 	"warpstep/sim/ptx"
 )
 
-func members(s *bitset.BitSet) (list []int) {
-	for member := range s.EachSet() {
-		list = append(list, int(member))
-	}
-	return list
-}
-
 // footprint is the elements that one block reads of A and B, and writes of C.
 // In a product they have a shape that no race or wrong value disturbs: some rows
 // of A, some columns of B, and the part of C where those cross.
 type footprint struct {
-	a, b, c []int // in rising order
-	loads   int   // elements of A and B, with repeats
+	a, b, c []uint // in rising order
+	loads   int    // elements of A and B, with repeats
 }
 
 func footprintOf(trace *access.Trace) footprint {
@@ -46,6 +39,7 @@ func footprintOf(trace *access.Trace) footprint {
 			}
 		}
 	}
+	members := func(s *bitset.BitSet) []uint { return slices.Collect(s.EachSet()) }
 	return footprint{members(&a), members(&b), members(&c), loads}
 }
 
@@ -81,7 +75,7 @@ func (f footprint) fit(size gemm.Size) fit {
 	return rowMajor
 }
 
-func fitOf(a, b, c []int, width, depth int) fit {
+func fitOf(a, b, c []uint, width, depth int) fit {
 	aRows, aColumns := split(a, depth)
 	bRows, bColumns := split(b, width)
 	cRows, cColumns := split(c, width)
@@ -107,11 +101,11 @@ func (f footprint) multiplies(size gemm.Size) bool {
 	return deep && max(min(fit.depthA, fit.rows), min(fit.depthB, fit.columns), min(fit.depthA, fit.depthB)) >= 0.5
 }
 
-func split(elements []int, width int) (rows, columns *bitset.BitSet) {
+func split(elements []uint, width int) (rows, columns *bitset.BitSet) {
 	rows, columns = bitset.New(0), bitset.New(0)
 	for _, element := range elements {
-		rows.Set(uint(element / width))
-		columns.Set(uint(element % width))
+		rows.Set(element / uint(width))
+		columns.Set(element % uint(width))
 	}
 	return rows, columns
 }

@@ -125,13 +125,13 @@ func (tr *trials) choose(ctx context.Context, candidates []problem.Signature) er
 	if shaped && !best.byColumns {
 		candidates = []problem.Signature{tr.Signature}
 	}
-	if right, err := tr.tryOut(ctx, candidates); right || err != nil {
+	if right, err := tr.findRightConvention(ctx, candidates); right || err != nil {
 		return err
 	}
 	// On a cube, the order of the sizes does not matter.
-	if right, strays, err := tr.solve(ctx, tr.Signature, gemm.Cube(smallSize.M)); err != nil {
+	if right, outOfBounds, err := tr.solve(ctx, tr.Signature, gemm.Cube(smallSize.M)); err != nil {
 		return err
-	} else if right && !strays {
+	} else if right && !outOfBounds {
 		return tr.limitShape(ctx)
 	}
 	if !tr.courseShaped() && !productName.MatchString(tr.Kernel) && tr.nameMatches(candidates[0]) < 6 /* A, B, C, M, N and K */ {

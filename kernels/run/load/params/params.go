@@ -158,8 +158,8 @@ func Load(kernel *ptx.Function, param *ptx.Variable, offset int) (ptx.Type, ptx.
 // Addressed is the variable that an address lies in. clang reaches a struct's
 // fields through a register, and may first copy that to others.
 func Addressed(kernel *ptx.Function, address ptx.Operand) *ptx.Variable {
-	const mostCopies = 4
-	for range mostCopies {
+	const maxCopies = 4
+	for range maxCopies {
 		if address.Variable != nil || address.Reg == ptx.NoReg {
 			break
 		}
@@ -340,7 +340,7 @@ func (p List) bind(of *problem.Problem) (problem.Signature, error) {
 				return a.Pointer == s.Pointer && (s.Pointer || a.Element.Integer() == s.Element.Integer())
 			})
 			if at < 0 {
-				return problem.Signature{}, p.misfit(of)
+				return problem.Signature{}, p.signatureMismatch(of)
 			}
 			roles[i], usual = usual[at].Role, slices.Delete(usual, at, at+1)
 		}
@@ -366,7 +366,7 @@ func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) er
 	for _, usual := range of.Signature(of.Elements[0]).Args {
 		switch element := s.Element(usual.Role); {
 		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && (usual.Pointer || !oneExtent):
-			return p.misfit(of)
+			return p.signatureMismatch(of)
 		case usual.Pointer && !slices.Contains(of.Elements, element):
 			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(of.ElementNames(), "or"))
 		}
@@ -374,6 +374,6 @@ func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) er
 	return nil
 }
 
-func (p List) misfit(of *problem.Problem) error {
+func (p List) signatureMismatch(of *problem.Problem) error {
 	return fmt.Errorf("%s takes %v, and the problem %s needs (%s)", p.Kernel, p, of.Name, of.Parameters(of.Signature(of.Elements[0]), nil))
 }

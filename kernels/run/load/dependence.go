@@ -10,30 +10,30 @@ import (
 // dataDependent reports whether a value from memory could reach an address or a
 // condition. It ignores the order of instructions, so it may say yes needlessly.
 func dataDependent(module *ptx.Module, kernel *ptx.Function) bool {
-	return slices.ContainsFunc(module.Functions, func(f *ptx.Function) bool { return (f == kernel || !f.Kernel) && steered(f) })
+	return slices.ContainsFunc(module.Functions, func(f *ptx.Function) bool { return (f == kernel || !f.Kernel) && hasDataDependence(f) })
 }
 
-func steered(f *ptx.Function) bool {
-	feeds, steers := make([][]ptx.Reg, len(f.Registers)), make([]bool, len(f.Registers))
+func hasDataDependence(f *ptx.Function) bool {
+	feeds, controls := make([][]ptx.Reg, len(f.Registers)), make([]bool, len(f.Registers))
 	var tainted []ptx.Reg
 	for i := range f.Body {
 		in := &f.Body[i]
 		if in.Guard != ptx.NoReg {
-			steers[in.Guard] = true
+			controls[in.Guard] = true
 		}
 		var results []ptx.Reg
 		for n, operand := range in.Operands {
 			switch {
 			case operand.Kind == ptx.Address:
 				if operand.Reg != ptx.NoReg {
-					steers[operand.Reg] = true
+					controls[operand.Reg] = true
 				}
 				if !f.Kernel || in.Space() != ptx.Param || !slices.Contains(f.Params, params.Addressed(f, operand)) {
 					tainted = append(tainted, results...)
 				}
 			case in.Mnemonic == "brx" || in.Mnemonic == "cp" || in.Mnemonic == "call":
 				for _, reg := range registers(operand) {
-					steers[reg] = true
+					controls[reg] = true
 				}
 			case n == 0:
 				results = registers(operand)
@@ -45,7 +45,7 @@ func steered(f *ptx.Function) bool {
 		}
 	}
 	for seen := make([]bool, len(f.Registers)); len(tainted) > 0; tainted = tainted[1:] {
-		if reg := tainted[0]; steers[reg] {
+		if reg := tainted[0]; controls[reg] {
 			return true
 		} else if !seen[reg] {
 			seen[reg], tainted = true, append(tainted, feeds[reg]...)
