@@ -56,7 +56,7 @@ type hostRun struct {
 func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, marked bool) (h hostRun, err error) {
 	devices := make([]*observed, max(c.Ranks, 1))
 	for i := range devices {
-		devices[i] = &observed{Device: sim.New(assignment.Card), marked: marked}
+		devices[i] = &observed{Device: sim.New(assignment.Card).(*sim.Device), marked: marked}
 		defer devices[i].Close()
 	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
@@ -132,9 +132,10 @@ const mostBytesToHost = 256
 // killed is the signal that says more of the machine than of the program.
 const killed = "SIGKILL"
 
-// observed is a simulator that keeps what the rubric needs.
+// observed is a simulator that keeps what the rubric needs. It embeds the concrete type,
+// since the runtime asks a simulator for more than device.Device has: which bytes are uninitialized.
 type observed struct {
-	device.Device
+	*sim.Device
 	marked bool // the kernels are run as mark changes them
 	// launches have only their counts, with arrays under our names and not the submission's.
 	launches  []launch.Launch

@@ -183,3 +183,29 @@ func TestTheSolutionCannotBeRead(t *testing.T) {
 		})
 	}
 }
+
+// The simulator's fresh memory is zero, which a sum would not notice.
+func TestTheHostUsesWhatNoThreadWrote(t *testing.T) {
+	t.Parallel()
+	a := own(t, `problem = "reduce"
+function = [{ kind = "host-pointers" }]
+case = [{ size = "100" }]
+rubric = [{ name = "right", points = 10, check = "correct" }]`, "")
+	const source = `__global__ void sum(const float *in, float *sums, int n) {
+  float own = 0;
+  for (int i = blockIdx.x; i < n; i += gridDim.x) own += in[i];
+  sums[blockIdx.x] = own;
+}
+void reduce(const float *in, float *out, int n) {
+  float *d_in, *d_sums, sums[64];
+  cudaMalloc(&d_in, 4 * n), cudaMalloc(&d_sums, sizeof sums);
+  cudaMemcpy(d_in, in, 4 * n, cudaMemcpyHostToDevice);
+  sum<<<32, 1>>>(d_in, d_sums, n);
+  cudaMemcpy(sums, d_sums, sizeof sums, cudaMemcpyDeviceToHost);
+  for (int i = 0; i < 64; i++) *out += sums[i];
+}`
+	expect(t, gradeOf(t, a, source), finding.Uninitialized, "which no thread wrote")
+	if g := gradeOf(t, a, edited(t, source, "i < 64", "i < 32")); !g.Full() {
+		t.Errorf("copying back unwritten elements that are never used is no mistake:\n%s", g.Text())
+	}
+}
