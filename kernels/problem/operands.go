@@ -45,12 +45,14 @@ type Placed struct {
 	Arg
 	At            device.Ptr
 	Rows, Columns int
+
+	matrix bool // it has two or more dimensions, even if only one row
 }
 
 // Buffer describes the array to a device.
 func (a Placed) Buffer() device.Buffer {
 	b := device.Buffer{Name: cmp.Or(a.Name, string(a.Role)), Bytes: a.Rows * a.Columns * a.Element.Bytes(), ElementBytes: a.Element.Bytes()}
-	if a.Role != Other {
+	if a.matrix && a.Role != Other {
 		b.Columns = a.Columns
 	}
 	return b
@@ -68,7 +70,7 @@ func (in *Instance) Over(m Memory, addresses ...device.Ptr) *Operands {
 		if arg.Vector {
 			shape = []int{slices.Max(shape)}
 		}
-		a := Placed{Arg: arg, Rows: 1, Columns: shape[len(shape)-1]}
+		a := Placed{Arg: arg, Rows: 1, Columns: shape[len(shape)-1], matrix: len(shape) > 1}
 		for _, extent := range shape[:len(shape)-1] {
 			a.Rows *= extent
 		}

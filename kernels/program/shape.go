@@ -19,13 +19,16 @@ import (
 // makes the elements of the first block the fullest rectangle; and of several such,
 // the one that puts each warp's first elements closest together.
 func (p *Snapshot) guessShapes(ctx context.Context) {
+	if of := p.Target.Problem; of != nil && !slices.ContainsFunc(of.Arrays, func(a problem.Array) bool { return len(a.Shape(of.Default)) > 1 }) {
+		return // a problem without matrices has none among its temporaries either
+	}
 	result, err := launch.Replay(ctx, p.launch.Launch, device.Window{Steps: advice.TraceSteps}, p.simulate)
 	if err != nil {
 		return
 	}
 	for _, array := range result.Arrays {
 		a := p.memory.named[array.Name]
-		if a == nil || array.ElementBytes == 0 {
+		if a == nil || a.given || array.ElementBytes == 0 {
 			continue
 		}
 		all, first := elementsTouched(result.Trace, array)

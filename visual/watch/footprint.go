@@ -17,13 +17,18 @@ import (
 type arrayLayout struct {
 	*access.Array
 	elementBytes, columns int
+	length int // of a one-dimensional array in global memory; otherwise 0
 }
 
 func layoutOf(array *access.Array) arrayLayout {
-	if array.Columns > 0 && array.ElementBytes > 0 {
-		return arrayLayout{array, array.ElementBytes, array.Columns}
+	switch size := array.ElementBytes; {
+	case size > 0 && array.Columns > 0:
+		return arrayLayout{array, size, array.Columns, 0}
+	case size > 0 && array.Space == ptx.Global:
+		length := arith.Ceil(array.Bytes, size)
+		return arrayLayout{array, size, max(min(access.LineBytes/size, length), 1), length}
 	}
-	return arrayLayout{array, access.BankBytes, access.Banks}
+	return arrayLayout{array, access.BankBytes, access.Banks, 0}
 }
 
 func (g arrayLayout) rows() int { return arith.Ceil(g.Bytes, g.elementBytes*g.columns) }

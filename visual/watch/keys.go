@@ -67,7 +67,7 @@ func (s *Screen) scrollBy(delta int) tea.Cmd {
 
 func (s *Screen) zoomBy(delta int) tea.Cmd {
 	s.zoom = zoom(arith.Wrap(int(s.zoom)+delta, len(zoomNames)))
-	s.notice = "The matrices show " + zoomNames[s.zoom] + "."
+	s.notice = "The arrays show " + zoomNames[s.zoom] + "."
 	return nil
 }
 

@@ -4,7 +4,10 @@ import (
 	"context"
 	"testing"
 
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/reduce"
 	"warpstep/kernels/program"
+	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim"
 	"warpstep/sim/card"
@@ -39,4 +42,29 @@ func TestAProgramsLaunches(t *testing.T) {
 
 	launches[1].Elsewhere = 2
 	screentest.New(t, watch.NewLaunches(launches, 1)).Shows("kernel 2/2", "✗ 2 findings elsewhere")
+}
+
+// 4,096 inputs and 64 partial sums would both make squares.
+func TestAHostFunctionsVectorsAreNoMatrices(t *testing.T) {
+	screentest.Slow(t)
+	compiler, err := toolchain.Choice("").Find(t.Context())
+	if err != nil {
+		t.Skip(err)
+	}
+	const file = "../../lessons/grading/assignment/builtin/reduce/two-launches.cu"
+	solve := &program.Function{HostFunction: load.HostFunction{Name: "solve"}, Problem: reduce.Problem, Signature: reduce.Problem.Signature(problem.Float)}
+	built, err := program.BuildFunction(t.Context(), compiler, toolchain.ProgramRequest{Files: []string{file}}, nil, solve)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var first *program.Snapshot
+	_, err = program.Run(t.Context(), built, sim.New(card.H100()), program.Options{
+		Given: &program.Given{Instance: reduce.Problem.Instance(problem.SizeOf(4096), solve.Signature, problem.Exact, 1)},
+		Keep:  program.Keep{Launch: 1, Into: func(s *program.Snapshot) { first = s }},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	screen := watch.New(watch.Options{Target: first.Target, Open: func(context.Context) (watch.Recorder, error) { return first, nil }})
+	screentest.New(t, screen).Shows("4,096 elements, 32 a row", "64 elements, 32 a row").Lacks("in[0][0]")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"warpstep/kernels/run"
+	"warpstep/lessons"
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/visual/internal/canvas"
@@ -114,8 +115,14 @@ func (s *Screen) trafficPart() part {
 
 func (s *Screen) limitsSentence() canvas.Line {
 	roofs := panel.RoofsOf(s.properties)
-	if s.main.counts == nil || s.intensity(s.main) == 0 || roofs.TBPerSecond == 0 {
+	switch counts := s.main.counts; {
+	case counts == nil || roofs.TBPerSecond == 0 || s.intensity(s.main) == 0 && (counts.Work == nil || counts.GlobalBytes() == 0):
 		return nil
+	case s.intensity(s.main) == 0:
+		return canvas.Line{
+			canvas.Plain.Text("This kernel does no multiply-adds, so it is not on the roofline. It requests "), canvas.Bold.Text(widget.Bytes(int(counts.GlobalBytes()))),
+			canvas.Plain.Textf(" of global memory, which DRAM moves in %s µs.", lessons.Number(float64(counts.GlobalBytes())/roofs.TBPerSecond/1e6)),
+		}
 	}
 	peak, roof := roofs.TFLOPS, "FP32"
 	if s.main.mma != nil {

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/sim/access"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
@@ -107,10 +108,14 @@ func (t tiles) focus(level zoom, space ptx.Space) image.Rectangle {
 func (s *Screen) matrix(of *kernel, array *access.Array) panel.Matrix {
 	g := layoutOf(array)
 	m := panel.Matrix{
-		Title: array.Name, Colour: panel.Colour(array), Rows: g.rows(), Columns: g.columns,
+		Title: array.Name, Colour: panel.Colour(array), Rows: g.rows(), Columns: g.columns, Length: g.length,
 		Note: canvas.Line{canvas.Muted.Textf("%d×%d", g.rows(), g.columns)},
 	}
-	if g.columns != array.Columns {
+	if g.length > g.columns {
+		m.Note = canvas.Line{canvas.Muted.Textf("%s elements, %d a row", finding.Count(g.length), g.columns)}
+	} else if g.length > 0 {
+		m.Note = canvas.Line{canvas.Muted.Text(panel.Plural(g.length, "element"))}
+	} else if g.columns != array.Columns {
 		m.Note = canvas.Line{canvas.Muted.Textf("%s, 32 words a row", array.Space)}
 	}
 	if of == s.main {
@@ -144,8 +149,8 @@ func (s *Screen) matricesPart(of *kernel, space ptx.Space) part {
 		m, t := s.matrix(of, array), of.tilesOf(array, s.lane)
 		m.Focus = t.focus(s.zoom, space)
 		m.Layers = []panel.Layer{{Mark: panel.WarpTile, Areas: t.warp}, {Mark: panel.ThreadTile, Areas: t.thread}}
-		// Close up, all that a block ever reads would only fill the view.
-		if t.result || !t.track.Empty() || space == ptx.Shared || s.zoom == zoomBlock || s.zoom == zoomMatrix {
+		// Close up, all that a block ever reads of a matrix would only fill the view.
+		if t.result || m.Length > 0 || !t.track.Empty() || space == ptx.Shared || s.zoom == zoomBlock || s.zoom == zoomMatrix {
 			m.Layers = append(m.Layers, panel.Layer{Mark: panel.BlockTile, Areas: t.block})
 		}
 		if t.current {
@@ -162,17 +167,17 @@ func (s *Screen) tilesSentence() canvas.Line {
 		if s.main.result(array.Name) == nil {
 			continue
 		}
-		t := s.main.tilesOf(array, s.lane)
+		g, t := layoutOf(array), s.main.tilesOf(array, s.lane)
 		return canvas.Line{
-			canvas.Plain.Textf("The block writes %s of %s, this warp %s, and ", describe(t.block), array.Name, describe(t.warp)),
-			canvas.Lane.Textf("this lane's thread %s", describe(t.thread)), canvas.Plain.Text(". Click an element to find its thread."),
+			canvas.Plain.Textf("The block writes %s of %s, this warp %s, and ", g.describe(t.block), array.Name, g.describe(t.warp)),
+			canvas.Lane.Textf("this lane's thread %s", g.describe(t.thread)), canvas.Plain.Text(". Click an element to find its thread."),
 		}
 	}
 	return nil
 }
 
 // describe spells a tile's size, and how many of the elements within it are its own.
-func describe(areas []image.Rectangle) string {
+func (g arrayLayout) describe(areas []image.Rectangle) string {
 	box := bounds(areas)
 	areas = slices.Clone(areas)
 	slices.SortFunc(areas, func(a, b image.Rectangle) int { return cmp.Or(a.Min.Y-b.Min.Y, a.Min.X-b.Min.X) })
@@ -189,6 +194,8 @@ func describe(areas []image.Rectangle) string {
 		return "nothing"
 	case elements == 1:
 		return "one element"
+	case g.length > 0:
+		return finding.Count(elements) + " elements"
 	case elements == box.Dx()*box.Dy():
 		return fmt.Sprintf("%d×%d", box.Dy(), box.Dx())
 	}
@@ -226,7 +233,7 @@ func (s *Screen) heatPart(space ptx.Space) part {
 			// A square around what is read shows a strip as a strip.
 			read := bounds(heat.areas)
 			side := max(read.Dx(), read.Dy())
-			if m.Focus = read; space == ptx.Global && s.zoom == zoomRequest && side > 0 {
+			if m.Focus = read; space == ptx.Global && s.zoom == zoomRequest && side > 0 && m.Length == 0 {
 				corner := read.Min.Div(side).Mul(side)
 				m.Focus = read.Union(image.Rectangle{corner, corner.Add(image.Pt(2*side, 2*side))})
 			}

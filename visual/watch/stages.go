@@ -202,7 +202,7 @@ func (s *Screen) stagesSentence() canvas.Line {
 	case s.findingHere() != nil:
 		return describeFinding(*s.findingHere())
 	case t.finished() && !t.ended:
-		return canvas.Line{canvas.Warn.Text("The recording ends here, though the block goes on. A smaller K shows all of it.")}
+		return canvas.Line{canvas.Warn.Text("The recording ends here, though the block goes on. A smaller size shows all of it.")}
 	}
 	return t.Explain(t.now())
 }

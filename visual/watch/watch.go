@@ -119,8 +119,10 @@ type Standalone struct{ *Screen }
 // Draw draws the title bar and the screen.
 func (s Standalone) Draw(c canvas.Canvas) {
 	title := s.checkStatus() + s.main.name()
-	if s.options.Size != (problem.Size{}) { // a program's launch has none
-		title += " · " + s.options.Size.String()
+	if size := s.options.Size; len(size.Extents()) == 1 && len(s.main.target.Problem.Dimensions) == 1 {
+		title += " · " + string(s.main.target.Problem.Dimensions[0]) + " = " + finding.Count(size.At(0))
+	} else if !size.IsZero() { // a program's launch has none
+		title += " · " + size.String()
 	}
 	if s.main.ready() {
 		launch := s.main.window.Launch

@@ -13,6 +13,7 @@ import (
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/problem/reduce"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/card"
@@ -28,6 +29,10 @@ var (
 	source string
 	//go:embed testdata/kernels.ptx
 	compiled string
+	//go:embed testdata/reduce.cu
+	reduceSource string
+	//go:embed testdata/reduce.ptx
+	reduceCompiled string
 )
 
 // frozen is one of the kernels in testdata.
@@ -98,6 +103,19 @@ func TestViews(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) { drive(t, options).Press(steps...).Golden() })
 	}
+}
+
+// The last block reaches the end of the input, part of the way along a row.
+func TestOneDimensionalArrays(t *testing.T) {
+	sum := &target.Target{
+		Problem: reduce.Problem, Name: "sum", Sources: []target.Source{{Name: "reduce.cu", Text: reduceSource}}, PTX: ptx.NewCode(reduceCompiled),
+		Signature: reduce.Problem.Signature(problem.Float),
+		Plan:      target.Geometry{Grid: "ceil(n, 256)", Block: "256"}.Plan("sum", &target.Scope{Problem: reduce.Problem}),
+	}
+	d := drive(t, watch.Options{Target: sum, Size: problem.SizeOf(1000)}).Press("B")
+	d.Shows("n = 1,000", "1,000 elements, 32 a row", "lane 0 reads in[768]").Golden()
+	d.Press("v").Shows("–999]", "writes one element of out").Press("V", "V").Shows("does no multiply-adds")
+	d.Monkey(1, 200)
 }
 
 func TestSteppingAndChoosing(t *testing.T) {

@@ -91,6 +91,8 @@ type Matrix struct {
 	Colour        canvas.Style
 	Rows, Columns int
 	Layers        []Layer
+	// Length, unless 0, is that of a one-dimensional array which is folded into these rows.
+	Length int
 
 	// Focus is the part that must be in view; empty for the whole matrix. The
 	// scale is the finest that shows it.
@@ -141,6 +143,8 @@ func (m Matrix) Draw(c canvas.Canvas) {
 	focus := m.Focus.Intersect(whole)
 	if focus.Empty() {
 		focus = whole
+	} else if m.Length > 0 { // so that what is in view is one range of indices
+		focus.Min.X, focus.Max.X = 0, m.Columns
 	}
 	y := newAxis(focus.Min.Y, focus.Max.Y, m.Rows, grid.H)
 	x, pitch := newAxis(focus.Min.X, focus.Max.X, m.Columns, grid.W), 1
@@ -155,7 +159,7 @@ func (m Matrix) Draw(c canvas.Canvas) {
 	if y.cells < grid.H {
 		caption = grid.Row(y.cells)
 	}
-	drawScale(caption, x, y)
+	m.drawScale(caption, x, y)
 	if m.Pick != nil {
 		grid.Sub(0, 0, x.cells*pitch, y.cells).OnClick(func(column, row int) tea.Cmd {
 			corner := image.Pt(x.first+column/pitch*x.scale, y.first+row*y.scale)
@@ -178,6 +182,9 @@ func (m Matrix) drawCells(c canvas.Canvas, x, y axis, pitch int) {
 		}
 	}
 	for i, mark := range marks {
+		if m.Length > 0 && (y.first+i/x.cells*y.scale)*m.Columns+i%x.cells*x.scale >= m.Length {
+			break
+		}
 		style, glyph, _ := mark.look(m.Colour)
 		c.Set(i%x.cells*pitch, i/x.cells, style, glyph)
 		if mark == Untouched || mark == TouchedByLane {
@@ -190,11 +197,14 @@ func (m Matrix) drawCells(c canvas.Canvas, x, y axis, pitch int) {
 }
 
 // drawScale says which rows and columns are in view, and how many a cell covers.
-func drawScale(c canvas.Canvas, x, y axis) {
+func (m Matrix) drawScale(c canvas.Canvas, x, y axis) {
 	rows, columns := fmt.Sprintf("%d–%d", y.first, y.end()-1), fmt.Sprintf("%d–%d", x.first, x.end()-1)
 	caption := "rows " + rows + ", cols " + columns
 	if canvas.Width(caption) > c.W {
 		caption = "[" + rows + "][" + columns + "]"
+	}
+	if m.Length > 0 {
+		caption = "[" + Interval(y.first*m.Columns, min(y.end()*m.Columns, m.Length)) + "]"
 	}
 	if scale := fmt.Sprintf(" · cell %d×%d", y.scale, x.scale); x.scale*y.scale > 1 && canvas.Width(caption+scale) <= c.W {
 		caption += scale
@@ -202,4 +212,12 @@ func drawScale(c canvas.Canvas, x, y axis) {
 	if canvas.Width(caption) <= c.W {
 		c.Fit(0, 0, canvas.Muted.Text(caption))
 	}
+}
+
+// Interval spells the indices from one up to another: "4–7", or "4".
+func Interval(from, to int) string {
+	if to-from == 1 {
+		return fmt.Sprint(from)
+	}
+	return fmt.Sprintf("%d–%d", from, to-1)
 }

@@ -49,19 +49,13 @@ func (s scene) drawLanes(c canvas.Canvas) {
 	for i, loads := range [][]panel.Request{a, b} {
 		now := bounds(loads[k:k+1], loads[k].Name())
 		layers[i] = []panel.Layer{layer(panel.BlockTile, bounds(loads[:k], loads[k].Name())), layer(panel.Touched, now)}
-		spell[i] = fmt.Sprintf("%s[%s][%s]", loads[k].Name(), interval(now.Min.Y, now.Max.Y), interval(now.Min.X, now.Max.X))
+		spell[i] = fmt.Sprintf("%s[%s][%s]", loads[k].Name(), panel.Interval(now.Min.Y, now.Max.Y), panel.Interval(now.Min.X, now.Max.X))
 	}
 	c = caption(c, canvas.Plain.Textf("At step %d, warp 0's 32 lanes read ", k), canvas.MatrixA.Text(spell[0]),
 		canvas.Plain.Text(" and "), canvas.MatrixB.Text(spell[1]), canvas.Plain.Text("."))
 	s.drawMatrices(c, r.tile, layers)
 }
 
-func interval(from, to int) string {
-	if to-from == 1 {
-		return fmt.Sprint(from)
-	}
-	return fmt.Sprintf("%d–%d", from, to-1)
-}
 
 func (s scene) drawTiles(c canvas.Canvas) {
 	r := s.now()
@@ -84,7 +78,7 @@ func (s scene) drawTiles(c canvas.Canvas) {
 		layers[i] = []panel.Layer{layer(panel.BlockTile, tiles[0][i].Union(tiles[len(tiles)-1][i])), layer(panel.Touched, tiles[pair][i])}
 	}
 	c = caption(c, canvas.Plain.Textf("Pair %d: the first block has k = %s of A and B in shared memory.",
-		pair+1, interval(tiles[pair][0].Min.X, tiles[pair][0].Max.X)))
+		pair+1, panel.Interval(tiles[pair][0].Min.X, tiles[pair][0].Max.X)))
 	s.drawMatrices(c, image.Rectangle{}, layers)
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/dustin/go-humanize"
+
 	"warpstep/kernels/problem"
 	"warpstep/visual/internal/canvas"
 )
@@ -53,3 +55,6 @@ func (o Origin) Span() canvas.Span {
 	}
 	return canvas.Warn.Text("○ " + o.Label)
 }
+
+// Bytes spells an amount of memory: "48 KiB".
+func Bytes(count int) string { return humanize.IBytes(uint64(count)) }

@@ -1,0 +1,11 @@
+// nvcc -ptx -lineinfo -arch=sm_80 reduce.cu, with the path in .file cut to its name.
+extern "C" __global__ void sum(const float *in, float *out, int n) {
+  __shared__ float partial[256];
+  int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+  partial[t] = i < n ? in[i] : 0;
+  for (int active = 128; active > 0; active /= 2) {
+    __syncthreads();
+    if (t < active) partial[t] += partial[t + active];
+  }
+  if (t == 0) atomicAdd(out, partial[0]);
+}
