@@ -24,6 +24,9 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 # These compile CUDA files, and so are tested again with clang.
 CLANG_PACKAGES ?= ./kernels/internal/conformance ./kernels/internal/hardware ./kernels/run/load ./kernels/internal/mistakes ./kernels/run ./lessons/grading/author
+# These share memory among goroutines.
+CONCURRENT_PACKAGES ?= ./sim ./kernels/problem/... ./kernels/launch ./kernels/run ./kernels/program/... ./kernels/hetero/... ./kernels/gpu/isolate \
+	./lessons/grading/class ./visual/shell ./visual/watch ./visual/course
 NEW_CLANG_TESTS := AsWritten|InlinedCode|MistakesSurvive|OnlyNVCCAccepts|DynamicParallelism|TestWarnings
 
 .PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
@@ -38,7 +41,7 @@ else
 endif
 
 test-race: tools
-	go test -race -timeout 1h $(TESTFLAGS) $(PACKAGES)
+	go test -race -short $(TESTFLAGS) $(CONCURRENT_PACKAGES)
 
 test-arm64:
 	@.ci/install debian qemu-user

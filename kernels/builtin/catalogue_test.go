@@ -30,6 +30,9 @@ func TestPTXIsFresh(t *testing.T) {
 
 // These are no generations, so their PTX bears no digest.
 func TestOtherPTXIsFresh(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	if compiler, err := toolchain.NVCC.Find(t.Context()); err != nil || !strings.HasPrefix(compiler.Version, Release+".") {
 		t.Skipf("nvcc %s is not installed", Release)
 	}

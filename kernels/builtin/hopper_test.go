@@ -36,6 +36,9 @@ func eachHopperVariant(t *testing.T, size gemm.Size, sms int, test func(*testing
 }
 
 func TestEveryHopperVariant(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	devicetest.Each(t, func(t *testing.T, dev device.Device) {
 		t.Helper()
 		for size, sms := range map[gemm.Size]int{

@@ -18,6 +18,9 @@ import (
 var tiledKernels = []string{"pipelined", "mma"}
 
 func TestEveryTile(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	devicetest.Each(t, func(t *testing.T, dev device.Device) {
 		t.Helper()
 		for _, name := range tiledKernels {

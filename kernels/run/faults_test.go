@@ -20,6 +20,9 @@ import (
 
 func loadFile(t *testing.T, req load.Request) *target.Target {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs the compiler")
+	}
 	loaded, err := load.File(t.Context(), req)
 	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)

@@ -105,6 +105,9 @@ func TestAWinnerIsUsedAndNamed(t *testing.T) {
 }
 
 func TestACompiledWinnerNeedsNoCompilerLater(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)

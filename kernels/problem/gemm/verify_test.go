@@ -58,6 +58,9 @@ func TestNoPartialSumCanRound(t *testing.T) {
 }
 
 func TestOneBadElementFails(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	everyProblem(t, func(t *testing.T, p *inputs) {
 		t.Helper()
 		step := p.exact.unit * p.exact.unit * max(1, math.Abs(p.Alpha))
@@ -102,6 +105,9 @@ func TestNoElementIsRightBeforeItIsWritten(t *testing.T) {
 }
 
 func TestOneDroppedTermInOneElementFails(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for _, name := range []string{"float", "double", "half to float", "int"} {
 		for _, size := range append(sizes, Size{1, 1, 1 << 17}) {
 			outcome := judge(t, exact(size, signatures[name]), func(h *host) {

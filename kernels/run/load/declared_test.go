@@ -51,6 +51,9 @@ func threads(t *testing.T, req Request) string {
 }
 
 func TestConstantsAreTheCompilers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	eachCompiler(t, func(t *testing.T) { //nolint:thelper // it is the test
 		for kernel := range strings.FieldsSeq(`conditional_2 redefined_3 enumerator_5 inNamespace_13 function_8 calledWithSize_37 local_9
 			liveComment_12 below_14 hidden_15 byMacro_16 byMacro_18 ownLetter_29 field_21 inHeader_11`) {
@@ -89,6 +92,9 @@ func TestSharedArraysHaveTheCompilersShapes(t *testing.T) {
 }
 
 func TestAQuestionIsNeverTheFilesMistake(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	eachCompiler(t, func(t *testing.T) { //nolint:thelper // it is the test
 		path := save(t, "// launch: grid(1) block(TILE)\n__global__ void k(float *x) { x[0] = 1; }")
 		if got := threads(t, Request{Path: path}); !strings.HasPrefix(got, "in the launch, ") || !strings.Contains(got, "TILE") {

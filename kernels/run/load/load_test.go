@@ -85,6 +85,9 @@ func TestRolesAreWorkedOut(t *testing.T) {
 }
 
 func TestSizesInMacrosAreFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	// A grid that is too short must not shorten the problem to match.
 	for _, grid := range []string{"", "3,5", "3,4"} {
 		loaded := load(t, Request{Path: signatures, Kernel: "macros", Geometry: target.Geometry{Grid: grid}})
@@ -95,6 +98,9 @@ func TestSizesInMacrosAreFound(t *testing.T) {
 }
 
 func TestAFaultyKernelGetsItsFindingAndNotAQuestion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for kernel, want := range map[string]string{
 		"faulty": "A[row * N + k]", "byColumns": "column-major", "lastTerm": "from k = 47 on", "starter": "never written",
 	} {
@@ -142,6 +148,9 @@ func TestEachKernelTakesTheCommentAboveItAndFlagsOverrideIt(t *testing.T) {
 }
 
 func TestWhatCannotBeDecidedNamesItsFlag(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for want, req := range map[string]Request{
 		"ambiguous: give them in order with --args":                   {Path: signatures, Kernel: "fiveSizes"},
 		"several kernels; choose with\n  --kernel 'first'\n":          {Path: "testdata/two.cu"},

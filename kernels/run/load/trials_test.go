@@ -15,6 +15,9 @@ func findRightConvention(t *testing.T, kernel string, lenient bool, size gemm.Si
 }
 
 func TestVerdictsThatTakeATrial(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	oblong := gemm.Size{M: 32, N: 48, K: 64}
 	for _, c := range []struct {
 		kernel  string
@@ -64,6 +67,9 @@ func TestAdviceFitsTheSource(t *testing.T) {
 }
 
 func TestALayoutThatSizesCannotTellIsAskedFor(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	for kernel, roles := range map[string][2]string{"squareByColumns": {"B,A,C,N", "A,B,C,N"}, "fixedByColumns": {"B,A,C", "A,B,C"}} {
 		req := Request{Path: "testdata/columns.cu", Kernel: kernel, Lenient: true}
 		load(t, Request{Path: req.Path, Kernel: kernel}) // an assignment has said that they are row-major
@@ -80,6 +86,9 @@ func TestALayoutThatSizesCannotTellIsAskedFor(t *testing.T) {
 }
 
 func TestNoKernelFailsOnAGuess(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	var unsized gemm.Size
 	for _, c := range []struct {
 		kernel  string
