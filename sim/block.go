@@ -9,7 +9,6 @@ import (
 	"warpstep/sim/device"
 	"warpstep/sim/internal/check"
 	"warpstep/sim/internal/memory"
-	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
 )
 
@@ -28,7 +27,7 @@ type block struct {
 	patterns       map[patternKey]*pattern
 	missPenalties  []int // by transfer
 	copyAlignments map[copyAlignment]int64
-	tallies        map[tallyKey]access.Totals
+	tallies        access.Accumulator
 	work           access.Work
 	maxSpent       int64 // by any of its blocks
 
@@ -77,7 +76,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		shared:         memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
 		missPenalties:  make([]int, p.transfers),
 		copyAlignments: map[copyAlignment]int64{},
-		patterns:       map[patternKey]*pattern{}, tallies: map[tallyKey]access.Totals{}, taintedBytes: map[byteAddress]*check.Origin{},
+		patterns:       map[patternKey]*pattern{}, tallies: access.Accumulator{}, taintedBytes: map[byteAddress]*check.Origin{},
 	}
 	b.races = check.NewRaceDetector(b.report, p.raceInfo, b.shared, l.serial)
 	b.shared.Written, b.copies.inFlight = memory.PaddedBits(len(b.shared.Data)), memory.PaddedBits(len(b.shared.Data))
@@ -85,14 +84,8 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		b.unfenced = memory.NewBits(len(b.shared.Data))
 	}
 	for i, placed := range p.Shared {
-		a := access.Array{Name: placed.Variable.SourceName(), Space: ptx.Shared, Base: sharedBase(i, placed.Offset), Bytes: placed.Variable.Bytes}
-		declared, _ := device.Declared(l.SharedArrays, &a)
-		a.ElementBytes, a.Columns = declared.ElementBytes, declared.Columns
-		if isDynamic(placed) {
-			a.Bytes, a.Dynamic = l.SharedBytes, true
-		}
 		if p.sharedNumber(i) == i {
-			b.arrays = append(b.arrays, array{Array: a, store: b.shared, start: placed.Offset})
+			b.arrays = append(b.arrays, array{Array: l.SharedArray(placed.Variable, sharedBase(i, placed.Offset)), store: b.shared, start: placed.Offset})
 		}
 	}
 	b.arrivals[0] = memory.Padded[arrival](0)

@@ -215,7 +215,7 @@ func (p printer) find(generic uint64, size int) (*memory.Store, memory.Span) {
 	if !a.contains(address, size) {
 		return nil, memory.Span{}
 	}
-	return a.store, memory.Span{High: size}.Moved(a.start + int(address-a.Base))
+	return a.store, a.spanAt(address, size)
 }
 
 // Value implements cformat.Memory.

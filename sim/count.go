@@ -7,12 +7,6 @@ import (
 	"warpstep/sim/ptx"
 )
 
-type tallyKey struct {
-	site  *access.Site
-	space ptx.Space
-	array *array
-}
-
 // countByLane counts a transfer's requests. One with generic addresses may
 // reach both spaces, and is then an access in each.
 func (w *warp) countByLane(t *transfer, lanes access.Mask) {
@@ -44,19 +38,9 @@ func (w *warp) countByLane(t *transfer, lanes access.Mask) {
 }
 
 func (w *warp) count(made *access.Access, a *array) {
-	w.block.tally(made, a, 1)
+	w.block.tallies.Count(made, a.public(), 1)
 	w.record(made, w.steps)
 	w.steps++
-}
-
-// tally counts an access that was made so many times.
-func (b *block) tally(made *access.Access, a *array, times int64) {
-	key, cost := tallyKey{made.Site, made.Space, a}, made.Cost()
-	totals := b.tallies[key]
-	totals.Add(access.Totals{
-		Requests: times, Cost: times * int64(cost.Actual), Ideal: times * int64(cost.Ideal), Lanes: times * int64(made.Mask.Count()),
-	})
-	b.tallies[key] = totals
 }
 
 // profile sums what the blocks have counted.
@@ -66,13 +50,7 @@ func (l *launch) profile(blocks []*block) *access.Profile {
 		b.countPatterns()
 		b.countCopyAlignments()
 		p.Work.Add(b.work)
-		for key, totals := range b.tallies {
-			tally := access.Tally{Site: key.site, Space: key.space, Totals: totals}
-			if key.array != nil {
-				tally.Array = key.array.Name
-			}
-			p.Tallies = append(p.Tallies, tally)
-		}
+		p.Tallies = append(p.Tallies, b.tallies.Tallies()...)
 	}
 	p.Tallies = access.Merged(p.Tallies)
 	return p
@@ -152,7 +130,7 @@ type copySide struct {
 
 // copyAlignment is all that the cost of a copy depends on. Nearly every copy repeats one.
 type copyAlignment [2]struct {
-	tallyKey
+	access.TallyKey
 	shape simd.Shape
 	start uint64 // of the first lane, within its line
 }
@@ -185,7 +163,8 @@ func (w *warp) noteCopyAlignment(sides *[2]copySide, lanes [2]access.Mask) {
 		if !near {
 			return
 		}
-		key[i].tallyKey, key[i].shape, key[i].start = tallyKey{side.site, side.space, a}, shape, address%access.LineBytes
+		key[i].TallyKey = access.TallyKey{Site: side.site, Space: side.space, Array: a.public()}
+		key[i].shape, key[i].start = shape, address%access.LineBytes
 	}
 	if w.block.copyAlignments[key]++; len(w.block.copyAlignments) == maxPatterns {
 		w.block.countCopyAlignments()
@@ -198,7 +177,7 @@ func (b *block) countCopyAlignments() {
 		var made [2]access.Access
 		var unpaired [2]int
 		for i, side := range &key {
-			made[i] = access.Access{Site: side.site, Space: side.space, Mask: side.shape.Lanes}
+			made[i] = access.Access{Site: side.Site, Space: side.Space, Mask: side.shape.Lanes}
 			for lane, offset := range side.shape.Offsets {
 				made[i].Addr[lane] = 1<<32 + side.start + uint64(offset)
 			}
@@ -206,9 +185,7 @@ func (b *block) countCopyAlignments() {
 		}
 		access.Pair(&made[0], &made[1])
 		for i, side := range &key {
-			totals := b.tallies[side.tallyKey]
-			totals.Cost += hits * int64(made[i].Cost().Actual-unpaired[i])
-			b.tallies[side.tallyKey] = totals
+			b.tallies.At(side.TallyKey).Cost += hits * int64(made[i].Cost().Actual-unpaired[i])
 		}
 	}
 	clear(b.copyAlignments)

@@ -22,7 +22,7 @@ type decoder struct {
 	named         map[inputKey]simd.Reg
 	scratch       map[scratchKey]simd.Reg
 	forms         []affine // by register, once a shared access needs them
-	isAccumulator map[ptx.Reg]bool
+	isAccumulator []bool   // by register
 
 	speculative map[*ptx.Instruction]*speculativeLoad
 	gates       map[*ptx.Instruction][]gate
@@ -398,13 +398,11 @@ func (d *decoder) symbol(o ptx.Operand, kind simd.Kind) simd.Reg {
 
 // sharedNumber gives all extern arrays one number, since they are one memory.
 func (p *program) sharedNumber(placement int) int {
-	if first := slices.IndexFunc(p.Shared, isDynamic); first >= 0 {
+	if first := slices.IndexFunc(p.Shared, func(p lower.Placement) bool { return p.Variable.IsDynamic() }); first >= 0 {
 		return min(placement, first)
 	}
 	return placement
 }
-
-func isDynamic(p lower.Placement) bool { return p.Variable.Extern || p.Variable.Bytes == 0 }
 
 // argument is the value of a kernel's parameter, or false if the address is
 // not plainly that of one.

@@ -20,7 +20,7 @@ func (p *program) classifyAccesses(functions []*lower.Function) {
 	releases, observes := false, false
 	for _, f := range functions {
 		var analysis *idiom.Function
-		if slices.ContainsFunc(f.Body, func(in ptx.Instruction) bool { return idiom.IsStrong(&in) }) {
+		if slices.ContainsFunc(f.Body, func(in ptx.Instruction) bool { return in.IsStrong() }) {
 			analysis = idiom.Of(f.Function)
 		}
 		for i := range f.Body {
@@ -44,7 +44,7 @@ func syncOf(analysis *idiom.Function, in *ptx.Instruction) (s check.Sync) {
 		return s
 	case in.Has("volatile"):
 		s.Strength = check.Volatile
-	case idiom.IsStrong(in):
+	case in.IsStrong():
 		s.Strength, s.Scope, s.Acquires = check.Strong, scopeOf(in), in.Has("acquire") || in.Has("acq_rel")
 	case in.Mnemonic != "ld" || !analysis.MayPrepareAtomic(in):
 		return s
@@ -79,16 +79,12 @@ func isFence(in *ptx.Instruction) bool {
 
 func isRelease(in *ptx.Instruction) bool { return in.Has("release") || in.Has("acq_rel") }
 
+// isPartialBarrier reports whether the instruction can synchronize part of a block, or of a warp.
 func isPartialBarrier(in *ptx.Instruction) bool {
-	switch {
-	case in.Mnemonic != "bar" && in.Mnemonic != "barrier":
-		return in.Mnemonic == "mbarrier" || in.Mnemonic == "wgmma"
-	case in.Has("warp"):
+	if in.Is("bar", "barrier") && in.Has("warp") {
 		return len(in.Operands) != 1 || in.Operands[0].Kind != ptx.Integer || access.Mask(in.Operands[0].Bits) != access.AllLanes
-	case in.Has("red"):
-		return len(in.Operands) > 3
 	}
-	return len(in.Operands) > 1
+	return in.IsCountedBarrier() || in.Is("mbarrier", "wgmma")
 }
 
 func (d *decoder) fence() {
@@ -133,7 +129,7 @@ type speculated struct {
 }
 
 func maySpeculate(in *ptx.Instruction) bool {
-	if in.Mnemonic != "ld" || len(in.Operands) != 2 || in.Guard != ptx.NoReg || idiom.IsStrong(in) {
+	if in.Mnemonic != "ld" || len(in.Operands) != 2 || in.Guard != ptx.NoReg || in.IsStrong() {
 		return false
 	}
 	from := in.Operands[1]

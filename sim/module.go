@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -49,8 +50,7 @@ func (d *Device) Load(code *ptx.Code) (device.Module, error) {
 		}
 		a, err := d.alloc(device.Buffer{Name: v.SourceName(), Bytes: v.Bytes}, v.Space)
 		if err != nil {
-			m.release()
-			return nil, err
+			return nil, errors.Join(err, m.Close())
 		}
 		m.variables[v], a.store.Written = a, nil
 	}
@@ -107,17 +107,13 @@ func (m *module) Launch(ctx context.Context, request device.Launch) (*device.Res
 }
 
 func (m *module) Close() error {
-	m.release()
-	return nil
-}
-
-func (m *module) release() {
 	for _, a := range m.variables {
 		if m.device.arrayNear(a.Base) == a {
 			m.device.free(a)
 		}
 	}
 	clear(m.variables)
+	return nil
 }
 
 // program is a kernel, decoded. Of the launch, it depends only on the shape of a block.
@@ -251,12 +247,8 @@ const maxUnsupported = 8
 // markUnsupported notes something that the simulator cannot run.
 func (p *program) markUnsupported(at ptx.Position, what string) {
 	message := "The simulator does not support " + what + "."
-	for _, f := range p.unsupported {
-		if f.Message == message {
-			return
-		}
-	}
-	if len(p.unsupported) < maxUnsupported {
+	known := slices.ContainsFunc(p.unsupported, func(f finding.Finding) bool { return f.Message == message })
+	if !known && len(p.unsupported) < maxUnsupported {
 		p.unsupported = append(p.unsupported, finding.Finding{
 			Kind: finding.Unsupported, Position: at, Message: message,
 			Fix: "This is a gap in warpstep, not a mistake in the kernel. Do without it here, or run on a GPU.",

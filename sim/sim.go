@@ -62,6 +62,19 @@ func (a *array) contains(address uint64, bytes int) bool {
 // addressAt is the address of a position in the array's store.
 func (a *array) addressAt(position int) uint64 { return a.Base + uint64(position-a.start) }
 
+// spanAt is where, in the array's store, so many bytes at an address lie.
+func (a *array) spanAt(address uint64, bytes int) memory.Span {
+	return memory.Span{High: bytes}.Moved(a.start + int(address-a.Base))
+}
+
+// public is how traces and findings know the array, or nil if there is none.
+func (a *array) public() *access.Array {
+	if a == nil {
+		return nil
+	}
+	return &a.Array
+}
+
 // New returns a simulator with empty memory.
 func New(c card.Profile) device.Device { return &Device{card: c} }
 

@@ -59,18 +59,13 @@ var threadAxes = []string{"%tid.x", "%tid.y", "%tid.z"}
 // affineForms takes the registers that one instruction sets, in the order of the text. Any
 // other, such as a loop's counter, is a term by itself.
 func affineForms(f *ptx.Function) []affine {
-	forms, defs := make([]affine, len(f.Registers)), make([]int, len(f.Registers))
+	forms, defs := make([]affine, len(f.Registers)), f.Definitions()
 	for reg, axes := range varyingAxes(f) {
 		forms[reg] = affine{multiple: 1, axes: axes}
 	}
 	for i := range f.Body {
-		for _, reg := range f.Body[i].Writes() {
-			defs[reg]++
-		}
-	}
-	for i := range f.Body {
 		in := &f.Body[i]
-		if to := in.Writes(); len(to) == 1 && defs[to[0]] == 1 && !slices.ContainsFunc(in.Types(), ptx.Type.Float) {
+		if to := in.Writes(); len(to) == 1 && len(defs[to[0]]) == 1 && !slices.ContainsFunc(in.Types(), ptx.Type.Float) {
 			if form, ok := affineResult(in, forms); ok {
 				forms[to[0]] = form
 			}
@@ -210,12 +205,7 @@ func (p *program) subscriptFindings(facts device.Facts, found []finding.Finding)
 // hasCode reports whether some lines made an instruction with the mnemonic, or any if that is "".
 func (p *program) hasCode(file string, lines device.Lines, mnemonic string) bool {
 	within := func(at ptx.Position) bool { return at.File == file && lines.Has(at.Line) }
-	for f := range p.functions {
-		if slices.ContainsFunc(f.Body, func(in ptx.Instruction) bool {
-			return (mnemonic == "" || in.Mnemonic == mnemonic) && slices.ContainsFunc(in.Source.Frames(), within)
-		}) {
-			return true
-		}
-	}
-	return false
+	return p.Contains(func(in ptx.Instruction) bool {
+		return (mnemonic == "" || in.Mnemonic == mnemonic) && slices.ContainsFunc(in.Source.Frames(), within)
+	})
 }

@@ -106,7 +106,7 @@ func (w *warp) moveByPattern(m *cacheEntry, at int) bool {
 		return false
 	case tainted && (len(t.parts) > 1 || !t.canScatter()):
 		return false
-	case t.length.Kind != 0 && !allLanesHold(f, t.length, p.mover.Lanes, uint64(in.Width)):
+	case t.length.Kind != 0 && (!f.Uniform(t.length, p.mover.Lanes) || f.Lane(t.length, p.mover.Lanes.First()) != uint64(in.Width)):
 		return false
 	case !checked:
 		b.races.Tick(w.index, len(t.parts))
@@ -148,17 +148,6 @@ func (w *warp) loadTainted(p *pattern, at int) {
 		e.Thread.Step = max(0, w.steps+part.Step)
 		w.loadLane(p.transfer, lane, p.array.store, span, &e)
 	}
-}
-
-func allLanesHold(f simd.File, r simd.Reg, lanes access.Mask, value uint64) bool {
-	var values simd.Column
-	f.Read(r, &values)
-	for lane := range lanes.Lanes() {
-		if values[lane] != value {
-			return false
-		}
-	}
-	return true
 }
 
 // pattern is what is known of a transfer whose addresses have a certain shape.
@@ -253,7 +242,7 @@ func (b *block) countPatterns() {
 			}
 			for _, r := range p.transfer.requests {
 				made := p.access(r, uint64(1<<32+start))
-				b.tally(&made, p.array, hits)
+				b.tallies.Count(&made, p.Array, hits)
 			}
 		}
 	}
@@ -391,9 +380,4 @@ func (w *warp) moveValidLane(o *op, lane int, a *array, e *check.Event) bool {
 		w.loadLane(t, lane, a.store, span, e)
 	}
 	return true
-}
-
-// spanAt is where, in the array's store, so many bytes at an address lie.
-func (a *array) spanAt(address uint64, bytes int) memory.Span {
-	return memory.Span{High: bytes}.Moved(a.start + int(address-a.Base))
 }

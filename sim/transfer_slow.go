@@ -30,11 +30,7 @@ func (w *warp) transferByLane(o *op, lanes access.Mask) {
 }
 
 func (w *warp) event(in *check.Instruction, lane int, a *array, address uint64) check.Event {
-	e := check.Event{Instruction: in, Thread: w.thread(lane), Address: address}
-	if a != nil {
-		e.Array = &a.Array
-	}
-	return e
+	return check.Event{Instruction: in, Thread: w.thread(lane), Address: address, Array: a.public()}
 }
 
 // noteStore records a thread's store to a span of an array's store.

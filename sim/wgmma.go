@@ -148,20 +148,16 @@ func (f *frame) setAccumulator(r simd.Reg, sum pendingAccumulator) {
 // them about freely, and the assembler undoes that, so a move is no use of one.
 func (d *decoder) findAccumulators() {
 	movedTo := map[ptx.Reg][]ptx.Reg{}
-	var queue []ptx.Reg
+	var written []ptx.Reg
 	for i := range d.Body {
 		switch in := &d.Body[i]; {
 		case in.Mnemonic == "wgmma":
-			queue = append(queue, in.Writes()...)
+			written = append(written, in.Writes()...)
 		case isPlainMove(in):
 			movedTo[in.Operands[1].Reg] = append(movedTo[in.Operands[1].Reg], in.Operands[0].Reg)
 		}
 	}
-	for d.isAccumulator = map[ptx.Reg]bool{}; len(queue) > 0; queue = queue[1:] {
-		if !d.isAccumulator[queue[0]] {
-			d.isAccumulator[queue[0]], queue = true, append(queue, movedTo[queue[0]]...)
-		}
-	}
+	d.isAccumulator = ptx.Reachable(len(d.Types), written, func(from ptx.Reg) []ptx.Reg { return movedTo[from] })
 }
 
 func isPlainMove(in *ptx.Instruction) bool {

@@ -53,21 +53,21 @@ func (c *Compiler) build(ctx context.Context, u *unit) (result *Result, inputs [
 	if err == nil && u.output <= cudaObject && readErr != nil {
 		return nil, nil, fmt.Errorf("compiling %s: %w", u.File, readErr)
 	}
-	ptx := u.renameFiles(retarget(string(text)))
+	code := ptx.NewCode(u.renameFiles(retarget(string(text))))
 	if err != nil {
-		result, err = c.failure(u, ptx, out, err)
+		result, err = c.failure(u, code.Text, out, err)
 		return result, nil, err
 	}
 	warnings := u.warnings(u.fixedErrors + firstOutput)
 	if c.Family == Clang {
-		if findings := slices.Concat(u.warningsAsErrors(warnings), u.checkAsPtxas(ptx), c.lacksTensorMaps(u, ptx)); len(findings) > 0 {
+		if findings := slices.Concat(u.warningsAsErrors(warnings), u.checkAsPtxas(code), c.lacksTensorMaps(u, code.Text)); len(findings) > 0 {
 			return &Result{Findings: findings}, nil, nil
 		}
 	}
-	if ptx, err = c.withAssembly(ctx, dir, ptx); err != nil {
+	result = &Result{Registers: registers(out), Warnings: warnings}
+	if result.PTX, err = c.withAssembly(ctx, dir, code); err != nil {
 		return nil, nil, err
 	}
-	result = &Result{PTX: ptx, Registers: registers(out), Warnings: warnings}
 	if u.output != ptxOnly {
 		if result.Object, err = ReadLimited(filepath.Join(dir, objectFile), MaxObjectBytes); err != nil {
 			return nil, nil, fmt.Errorf("compiling %s: %w", u.File, err)

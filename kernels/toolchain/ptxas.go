@@ -38,7 +38,8 @@ func assemblerKey() string {
 // withAssembly adds to PTX a record of how ptxas merged its shared accesses. Without
 // one the simulator predicts that, so a ptxas that is missing, or too old for the
 // PTX, is no error.
-func (c *Compiler) withAssembly(ctx context.Context, dir, text string) (string, error) {
+func (c *Compiler) withAssembly(ctx context.Context, dir string, code *ptx.Code) (string, error) {
+	text := code.Text
 	if !strings.Contains(text, ".shared") {
 		return text, nil
 	}
@@ -58,7 +59,7 @@ func (c *Compiler) withAssembly(ctx context.Context, dir, text string) (string, 
 		}
 	}
 	if cubin, err := ReadLimited(filepath.Join(dir, cubinFile), MaxObjectBytes); err == nil {
-		if annotated, err := sass.Annotate(text, cubin); err == nil && len(annotated) <= MaxPTXBytes {
+		if annotated, err := sass.Annotate(code, cubin); err == nil && len(annotated) <= MaxPTXBytes {
 			return annotated, nil
 		}
 	}
@@ -70,8 +71,8 @@ const maxStaticSharedBytes = 48 << 10
 
 // checkAsPtxas makes the checks that nvcc leaves to NVIDIA's assembler. What our parser
 // cannot read is for whoever loads the PTX to report.
-func (u *unit) checkAsPtxas(text string) (findings []finding.Finding) {
-	module, err := ptx.Parse(text)
+func (u *unit) checkAsPtxas(code *ptx.Code) (findings []finding.Finding) {
+	module, err := code.Parse()
 	if err != nil {
 		return nil
 	}

@@ -75,18 +75,13 @@ func (h headerName) candidates(includer string, folders []string) (paths []strin
 	return paths
 }
 
-// Include is an #include of one of the user's own files.
-type Include struct {
-	Path string // in full
-}
-
-// Includes finds the headers that a file names, beside it or in the folders. It
-// evaluates no #if, so the compiler may not read them all.
-func Includes(path string, tokens cpp.Tokens, folders []string) (found []Include) {
+// Includes gives the full paths of the headers that a file names, beside it or in the folders.
+// It evaluates no #if, so the compiler may not read them all.
+func Includes(path string, tokens cpp.Tokens, folders []string) (found []string) {
 	for _, h := range headerNames(tokens) {
 		if header, ok := h.find(path, folders); ok {
 			header, _ = filepath.Abs(header)
-			found = append(found, Include{header})
+			found = append(found, header)
 		}
 	}
 	return found

@@ -46,8 +46,8 @@ func markUnsupported(f finding.Finding) finding.Finding {
 		f.Kind, f.Message = finding.Unsupported, fmt.Sprintf("The header %s is not installed, and warpstep has no stand-in for it.", m[1])
 		f.Fix = "If nothing uses it, remove the #include. If you have it, name its folder with -I."
 	}
-	if m := missingName.FindStringSubmatch(f.Message); m != nil && standInName.MatchString(m[1]+m[2]) {
-		f.Kind, f.Message = finding.Unsupported, Lacks(m[1]+m[2])
+	if name := captured(missingName, f.Message); standInName.MatchString(name) {
+		f.Kind, f.Message = finding.Unsupported, Lacks(name)
 	}
 	return f
 }

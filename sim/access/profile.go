@@ -15,9 +15,10 @@ type Totals struct {
 	Lanes    int64 // active lanes, over all requests
 }
 
-// Count adds one request.
-func (t *Totals) Count(cost Cost, lanes Mask) {
-	t.Add(Totals{1, int64(cost.Actual), int64(cost.Ideal), int64(lanes.Count())})
+// Count adds a request that was made so many times.
+func (t *Totals) Count(a *Access, times int64) {
+	cost := a.Cost()
+	t.Add(Totals{times, times * int64(cost.Actual), times * int64(cost.Ideal), times * int64(a.Mask.Count())})
 }
 
 // Add adds other totals.
@@ -35,6 +36,43 @@ type Tally struct {
 	Space ptx.Space
 	Array string
 	Totals
+}
+
+// Accumulator holds one goroutine's running totals.
+type Accumulator map[TallyKey]*Totals
+
+// TallyKey says which Tally an access belongs to.
+type TallyKey struct {
+	Site  *Site
+	Space ptx.Space
+	Array *Array // nil outside every array
+}
+
+// At finds or adds the totals of a key.
+func (acc Accumulator) At(key TallyKey) *Totals {
+	totals := acc[key]
+	if totals == nil {
+		totals = new(Totals)
+		acc[key] = totals
+	}
+	return totals
+}
+
+// Count adds an access to an array that was made so many times.
+func (acc Accumulator) Count(a *Access, array *Array, times int64) {
+	acc.At(TallyKey{a.Site, a.Space, array}).Count(a, times)
+}
+
+// Tallies lists the totals in no order, for Merged.
+func (acc Accumulator) Tallies() (tallies []Tally) {
+	for key, totals := range acc {
+		tally := Tally{Site: key.Site, Space: key.Space, Totals: *totals}
+		if key.Array != nil {
+			tally.Array = key.Array.Name
+		}
+		tallies = append(tallies, tally)
+	}
+	return tallies
 }
 
 // Work counts what was executed besides accesses. Only the simulator fills it in.

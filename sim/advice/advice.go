@@ -11,12 +11,12 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize/english"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
 
@@ -206,7 +206,7 @@ func (f estimate) unit() string {
 }
 
 func (f estimate) String() string {
-	return fmt.Sprintf("%s %s would fall from %s to about %s", f.space, f.unit(), grouped(f.before), grouped(f.after))
+	return fmt.Sprintf("%s %s would fall from %s to about %s", f.space, f.unit(), finding.Count(f.before), finding.Count(f.after))
 }
 
 // advise describes a change, if it saves enough.
@@ -222,14 +222,9 @@ func (f estimate) advise(kind Kind, change string) []Advice {
 
 // names lists arrays: "A, B and C".
 func names(arrays []*access.Array) string {
-	list := arrays[0].Name
-	for i, array := range arrays[1:] {
-		if i == len(arrays)-2 {
-			return list + " and " + array.Name
-		}
-		list += ", " + array.Name
+	var all []string
+	for _, array := range arrays {
+		all = append(all, array.Name)
 	}
-	return list
+	return english.WordSeries(all, "and")
 }
-
-func grouped(n int64) string { return message.NewPrinter(language.English).Sprint(n) }

@@ -127,7 +127,7 @@ func (h *history) regroup(threads int, other func(thread int) int) (totals acces
 			if a.Mask == 0 {
 				break
 			}
-			totals.Count(a.Cost(), a.Mask)
+			totals.Count(&a, 1)
 		}
 	}
 	return totals

@@ -43,6 +43,17 @@ func Declared(declarations []Buffer, a *access.Array) (Buffer, bool) {
 	return Buffer{}, false
 }
 
+// SharedArray describes a kernel's __shared__ variable, at an address, as the launch shapes and sizes it.
+func (l *Launch) SharedArray(v *ptx.Variable, base uint64) access.Array {
+	a := access.Array{Name: v.SourceName(), Space: ptx.Shared, Base: base, Bytes: v.Bytes, Dynamic: v.IsDynamic()}
+	declared, _ := Declared(l.SharedArrays, &a)
+	a.ElementBytes, a.Columns = declared.ElementBytes, declared.Columns
+	if a.Dynamic {
+		a.Bytes = l.SharedBytes
+	}
+	return a
+}
+
 // HostGuardBytes is the room to leave on each side of a Buffer.Address.
 const HostGuardBytes = 1 << 30
 

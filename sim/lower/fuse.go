@@ -63,7 +63,7 @@ func (s sum) fuse(maxUses int, fused map[int]Fusion) {
 func findSums(f *ptx.Function, run []int, live liveness, escapes []bool) (sums []sum) {
 	held := map[ptx.Reg]term{}
 	termIn := func(in *ptx.Instruction, index int) term {
-		if o := operand(in, index); o.Kind == ptx.InReg {
+		if o := in.Operand(index); o.Kind == ptx.InReg {
 			return held[o.Reg]
 		}
 		return term{}
@@ -116,11 +116,11 @@ func (t term) usedBy(f *ptx.Function, sum int) term {
 }
 
 func setsOneRegister(in *ptx.Instruction) bool {
-	return in.Guard == ptx.NoReg && operand(in, 0).Kind == ptx.InReg
+	return in.Guard == ptx.NoReg && in.Operand(0).Kind == ptx.InReg
 }
 
 func isUnrounded(in *ptx.Instruction) bool {
-	return in.Type().Float() && len(in.Operands) == 3 && !in.Has("rn") && !in.Has("rz") && !in.Has("rm") && !in.Has("rp")
+	return in.Type().Float() && len(in.Operands) == 3 && !in.HasAny("rn", "rz", "rm", "rp")
 }
 
 // straightRuns splits the blocks further wherever the assembler's own code branches.

@@ -38,18 +38,10 @@ func siteOf(in *ptx.Instruction, op access.Op, width int) *access.Site {
 	return &access.Site{Source: in.Source.WithoutStack(), Instruction: in.Name(), Op: op, Width: width}
 }
 
-// operand returns a Sink where the instruction has too few.
-func operand(in *ptx.Instruction, index int) ptx.Operand {
-	if index < len(in.Operands) {
-		return in.Operands[index]
-	}
-	return ptx.Operand{}
-}
-
 // single is one request by every lane, at the address in the given operand.
 func single(in *ptx.Instruction, op access.Op, space ptx.Space, address, width int) []Request {
 	counted := space == ptx.Generic || space == ptx.Global || space == ptx.Shared
-	at := operand(in, address)
+	at := in.Operand(address)
 	if !counted || at.Kind != ptx.Address || width <= 0 || width > access.SectorBytes {
 		return nil
 	}
@@ -58,8 +50,8 @@ func single(in *ptx.Instruction, op access.Op, space ptx.Space, address, width i
 
 // asyncCopy is cp.async's load from global memory, then its store to shared.
 func (f *Function) asyncCopy(in *ptx.Instruction) []Request {
-	size := operand(in, 2)
-	if !in.Has("ca") && !in.Has("cg") || size.Kind != ptx.Integer || size.Bits > maxSharedWidth {
+	size := in.Operand(2)
+	if !in.HasAny("ca", "cg") || size.Kind != ptx.Integer || size.Bits > maxSharedWidth {
 		return nil
 	}
 	load := single(in, access.Load, ptx.Global, 1, int(size.Bits))
@@ -74,7 +66,7 @@ func (f *Function) asyncCopy(in *ptx.Instruction) []Request {
 		return append(load, store...)
 	}
 	// The fourth operand is the bytes to read, or a predicate that says to read none.
-	switch source := operand(in, 3); {
+	switch source := in.Operand(3); {
 	case source.Kind == ptx.InReg:
 		source.Negated = source.Negated != (f.Registers[source.Reg].Type == ptx.Pred)
 		load[0].Enable = source
@@ -99,8 +91,6 @@ func matrixRows(in *ptx.Instruction, op access.Op, address int) []Request {
 	return requests
 }
 
-var reducible = []string{"min", "max", "and", "or", "xor"}
-
 // classifyAtomics says how each atomic treats lanes that name the same word. They
 // are combined first when each adds 1 and ignores the result, or when it is plain
 // that the whole warp names one word.
@@ -111,9 +101,9 @@ func (f *Function) classifyAtomics(listed listing, live liveness) {
 			continue
 		}
 		ignored := !slices.ContainsFunc(in.Writes(), func(reg ptx.Reg) bool { return live.register[reg] })
-		amount := in.Operands[len(in.Operands)-1]
+		amount := in.LastOperand()
 		counts := in.Has("add") && ignored && amount.Kind == ptx.Integer && amount.Bits == 1
-		oneWord := s.address.isConstant() && (in.Has("add") || ignored && slices.ContainsFunc(reducible, in.Has))
+		oneWord := s.address.isConstant() && (in.Has("add") || ignored && in.HasAny("min", "max", "and", "or", "xor"))
 		requests[0].Site.Aggregated = (counts || oneWord) && in.Width() == access.BankBytes && !in.Type().Float()
 		requests[0].Site.CompareAndSwap = in.Has("cas")
 	}

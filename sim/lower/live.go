@@ -9,44 +9,30 @@ type liveness struct {
 }
 
 func livenessOf(f *ptx.Function) liveness {
-	live := liveness{make([]bool, len(f.Body)), make([]bool, len(f.Registers))}
-	writers := make([][]int, len(f.Registers))
-	var work []int
+	live, defs := liveness{register: make([]bool, len(f.Registers))}, f.Definitions()
+	var effects []int
 	for i := range f.Body {
-		for _, reg := range f.Body[i].Writes() {
-			writers[reg] = append(writers[reg], i)
-		}
 		if hasEffect(&f.Body[i]) {
-			work = append(work, i)
+			effects = append(effects, i)
 		}
 	}
-	for len(work) > 0 {
-		i := work[len(work)-1]
-		work = work[:len(work)-1]
-		if live.instruction[i] {
-			continue
-		}
-		live.instruction[i] = true
+	live.instruction = ptx.Reachable(len(f.Body), effects, func(i int) (needed []int) {
 		for _, reg := range f.Body[i].Reads() {
 			if !live.register[reg] {
-				live.register[reg] = true
-				work = append(work, writers[reg]...)
+				live.register[reg], needed = true, append(needed, defs[reg]...)
 			}
 		}
-	}
+		return needed
+	})
 	return live
 }
 
 // hasEffect reports whether an instruction does more than set its registers.
 func hasEffect(in *ptx.Instruction) bool {
-	switch in.Mnemonic {
-	case "atom", "call", "bar", "barrier", "mbarrier", "wgmma", "ldmatrix":
-		return true
-	}
-	return !in.HasDestination() || isOrdered(in) || in.Has("cc")
+	return in.Is("atom", "call", "bar", "barrier", "mbarrier", "wgmma", "ldmatrix") || !in.HasDestination() || isOrdered(in) || in.Has("cc")
 }
 
 // isOrdered reports whether an access must stay just as it is written.
 func isOrdered(in *ptx.Instruction) bool {
-	return in.Has("volatile") || in.Has("relaxed") || in.Has("acquire") || in.Has("release")
+	return in.HasAny("volatile", "relaxed", "acquire", "release")
 }

@@ -64,9 +64,9 @@ func (s affines) of(o ptx.Operand) affine {
 }
 
 func (s affines) run(in *ptx.Instruction) {
-	result, added := s.of(operand(in, 1)), s.of(operand(in, 2))
+	result, added := s.of(in.Operand(1)), s.of(in.Operand(2))
 	switch {
-	case in.Guard != ptx.NoReg || in.Type().Float() || operand(in, 0).Kind != ptx.InReg:
+	case in.Guard != ptx.NoReg || in.Type().Float() || in.Operand(0).Kind != ptx.InReg:
 		result.known = false
 	case in.Mnemonic == "add" && added.known && added.reg == ptx.NoReg:
 		result.offset += added.offset

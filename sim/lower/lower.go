@@ -192,10 +192,9 @@ func (k *Kernel) layOutShared(r *reachable) {
 	var inner []*ptx.Variable
 	isInner := map[*ptx.Variable]bool{}
 	for _, f := range r.functions {
-		inner = append(inner, f.Variables...)
-	}
-	for _, v := range inner {
-		isInner[v] = true
+		for _, v := range f.Variables {
+			inner, isInner[v] = append(inner, v), true
+		}
 	}
 	own := len(r.functions[0].Variables)
 	order := inner[:own:own]
@@ -210,7 +209,7 @@ func (k *Kernel) layOutShared(r *reachable) {
 	for _, v := range append(order, inner[own:]...) {
 		switch {
 		case v.Space != ptx.Shared || !r.hasVariable[v]:
-		case v.Extern || v.Bytes == 0:
+		case v.IsDynamic():
 			dynamic = append(dynamic, v)
 			dynamicAlign = max(dynamicAlign, v.Align)
 		default:
@@ -225,10 +224,13 @@ func (k *Kernel) layOutShared(r *reachable) {
 	}
 }
 
-// WarpDependent reports whether the kernel's meaning depends on which threads share a warp.
-func (k *Kernel) WarpDependent() bool {
-	return slices.ContainsFunc(k.Functions, func(f *Function) bool { return slices.ContainsFunc(f.Body, isWarpDependent) })
+// Contains reports whether any of the functions has an instruction that matches.
+func (k *Kernel) Contains(matches func(ptx.Instruction) bool) bool {
+	return slices.ContainsFunc(k.Functions, func(f *Function) bool { return slices.ContainsFunc(f.Body, matches) })
 }
+
+// WarpDependent reports whether the kernel's meaning depends on which threads share a warp.
+func (k *Kernel) WarpDependent() bool { return k.Contains(isWarpDependent) }
 
 func isWarpDependent(in ptx.Instruction) bool {
 	switch in.Mnemonic {

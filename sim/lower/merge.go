@@ -52,7 +52,7 @@ func HasSlowPath(in *ptx.Instruction) bool {
 	switch in.Mnemonic {
 	case "div", "rem", "rcp", "sqrt":
 		if !in.Type().Float() {
-			return in.Type().Bits() == 64 && operand(in, 2).Kind != ptx.Integer
+			return in.Type().Bits() == 64 && in.Operand(2).Kind != ptx.Integer
 		}
 		return !in.Has("approx") && !in.Has("full")
 	}
@@ -66,13 +66,6 @@ func IsSharedAccess(in *ptx.Instruction) bool {
 
 func isPlainAccess(in *ptx.Instruction) bool {
 	return (in.Mnemonic == "ld" || in.Mnemonic == "st") && !isOrdered(in) && in.Guard == ptx.NoReg
-}
-
-func addressOperand(in *ptx.Instruction) ptx.Operand {
-	if !in.HasDestination() {
-		return operand(in, 0)
-	}
-	return operand(in, 1)
 }
 
 // window is an aligned range of memory that one access could cover.
@@ -211,7 +204,7 @@ func (m *merger) groupFor(w window, block int) *group {
 
 // wants reports whether an element is stored, or loaded and then used.
 func (m *merger) wants(in *ptx.Instruction, element, elementBytes int) bool {
-	parts, each := operand(in, 0).Parts(), elementBytes/in.Type().Bytes()
+	parts, each := in.Operand(0).Parts(), elementBytes/in.Type().Bytes()
 	if in.Mnemonic == "st" || len(parts) != in.Elements() {
 		return true
 	}

@@ -55,8 +55,8 @@ type scanner struct {
 	offsets     map[*ptx.Variable]int // of shared variables
 	sharedBases map[int]int           // the same, by the base that stands for each
 
-	writers []int // how many instructions set each register
-	zeros   []int // the alignment of whatever it holds at the end of any block
+	defs    [][]int // by register
+	zeros   []int   // the alignment of whatever it holds at the end of any block
 	known   []knownValue
 	block   int
 	written []ptx.Reg // in this block
@@ -71,16 +71,12 @@ type knownValue struct {
 }
 
 func list(f *ptx.Function, shared []Placement) listing {
-	s := &scanner{
-		Function: f, blocks: f.Blocks(), offsets: map[*ptx.Variable]int{},
-		writers: make([]int, len(f.Registers)), zeros: make([]int, len(f.Registers)),
-	}
+	s := &scanner{Function: f, blocks: f.Blocks(), offsets: map[*ptx.Variable]int{}, defs: f.Definitions(), zeros: make([]int, len(f.Registers))}
 	for _, placement := range shared {
 		s.offsets[placement.Variable] = placement.Offset
 	}
-	for i := range f.Body {
-		for _, reg := range f.Body[i].Writes() {
-			s.writers[reg]++
+	for reg, defs := range s.defs {
+		if len(defs) > 0 {
 			s.zeros[reg] = allZeros
 		}
 	}
@@ -138,7 +134,7 @@ func (s *scanner) scanPart(p *part, invariant map[int]bool) {
 			if in := &s.Body[i]; isPlainAccess(in) || mergeBarrierOf(in) != none {
 				s.steps++
 				absent := p.role == hoisted && !invariant[i] || p.role >= repeated && invariant[i]
-				p.steps = append(p.steps, step{i, s.steps, s.address(addressOperand(in)), absent})
+				p.steps = append(p.steps, step{i, s.steps, s.address(in.Address()), absent})
 			}
 			s.run(&s.Body[i])
 		}
@@ -161,7 +157,7 @@ func (s *scanner) scanLoop(l *loop, parts []part) {
 		}
 		s.noteAlignments()
 		for _, reg := range s.written {
-			s.known[reg].valid = s.writers[reg] == 1
+			s.known[reg].valid = len(s.defs[reg]) == 1
 		}
 		s.written = s.written[:0]
 	}
@@ -190,20 +186,20 @@ func (s *scanner) run(in *ptx.Instruction) {
 // evaluate does not follow a constant term into 64 bits, nor there past another
 // term, unless that is a loop's variable.
 func (s *scanner) evaluate(in *ptx.Instruction) value {
-	x, y := s.source(operand(in, 1)), s.source(operand(in, 2))
+	x, y := s.source(in.Operand(1)), s.source(in.Operand(2))
 	longSum := in.Mnemonic == "add" && in.Type().Bits() == 64 && !x.isConstant() && !y.isConstant()
-	varies := func(reg ptx.Reg) bool { return s.writers[reg] > 1 }
+	varies := func(reg ptx.Reg) bool { return len(s.defs[reg]) > 1 }
 	if in.Has("wide") || in.Mnemonic == "cvt" || longSum && !slices.ContainsFunc(in.Reads(), varies) {
 		x, y = s.foldOffset(x), s.foldOffset(y)
 	}
-	return s.result(in, x, y, s.source(operand(in, 3)))
+	return s.result(in, x, y, s.source(in.Operand(3)))
 }
 
 // read gives a register that may have been set in several places only the
 // alignment that all of them share.
 func (s *scanner) read(reg ptx.Reg) value {
 	known := &s.known[reg]
-	if !known.valid || s.writers[reg] > 1 && !s.dominates[known.block] {
+	if !known.valid || len(s.defs[reg]) > 1 && !s.dominates[known.block] {
 		*known = knownValue{s.unknown(s.zeros[reg]), s.block, true}
 	}
 	return known.value

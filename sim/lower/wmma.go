@@ -49,7 +49,7 @@ func fragmentTransfer(in *ptx.Instruction) []Request {
 	if transfer.Store {
 		op, address = access.Store, 0
 	}
-	stride := operand(in, 2)
+	stride := in.Operand(2)
 	if stride.Kind == ptx.Sink {
 		stride = ptx.Operand{Kind: ptx.Integer, Bits: uint64(f.columns)}
 	}

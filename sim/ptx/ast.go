@@ -4,14 +4,15 @@
 package ptx
 
 import (
-	"slices"
+	"math"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 )
 
 // Module is one PTX file.
 type Module struct {
 	Text      string // what was parsed; every Offset indexes it
-	Version   string // "8.4"
 	Target    string // "sm_75"
 	Variables []*Variable
 	Functions []*Function
@@ -50,6 +51,18 @@ type Variable struct {
 	Pointers []Pointer // addresses to write into Init once they are known
 }
 
+// SourceName is what the author called the variable.
+func (v *Variable) SourceName() string {
+	name := demangle.Filter(v.Name, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10))
+	if at := strings.LastIndex(name, "::"); at >= 0 {
+		return name[at+2:]
+	}
+	return name
+}
+
+// IsDynamic reports whether a shared variable takes its size from the launch.
+func (v *Variable) IsDynamic() bool { return v.Extern || v.Bytes == 0 }
+
 // Pointer is the address of a variable or function within an initializer.
 type Pointer struct {
 	At      int     // byte position in the initializer
@@ -67,30 +80,6 @@ const NoReg Reg = -1
 type Register struct {
 	Name string
 	Type Type
-}
-
-// Instruction is one statement of a body.
-type Instruction struct {
-	Mnemonic  string   // "ld"
-	Modifiers []string // "global", "v4", "f32"
-	Operands  []Operand
-
-	Guard        Reg // the predicate after @, or NoReg
-	GuardNegated bool
-
-	NoUnroll bool // it follows the pragma "nounroll"
-
-	Source Position
-	Line   int // in the PTX
-	Offset int // of the statement's first character, after any label
-}
-
-// Has reports whether the instruction carries the modifier.
-func (in *Instruction) Has(modifier string) bool { return slices.Contains(in.Modifiers, modifier) }
-
-// Name is the instruction as it is spelled: "ld.global.f32".
-func (in *Instruction) Name() string {
-	return strings.Join(append([]string{in.Mnemonic}, in.Modifiers...), ".")
 }
 
 // OperandKind says which fields of an Operand hold its value.
@@ -133,4 +122,19 @@ func (o Operand) Parts() []Operand {
 		return o.Elements
 	}
 	return []Operand{o}
+}
+
+// Constant gives a literal's bits when it is used as the type.
+func (o Operand) Constant(as Type) (bits uint64, ok bool) {
+	switch {
+	case o.Kind == Double && as.Bits() == 32:
+		return uint64(math.Float32bits(float32(math.Float64frombits(o.Bits)))), true
+	case o.Kind == Single && as == F64:
+		return math.Float64bits(float64(math.Float32frombits(uint32(o.Bits)))), true
+	case o.Kind == Integer && as == Pred:
+		return min(o.Bits, 1), true
+	case o.Kind == Integer || o.Kind == Single || o.Kind == Double:
+		return o.Bits & (math.MaxUint64 >> max(0, 64-as.Bits())), true
+	}
+	return 0, false
 }

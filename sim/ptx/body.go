@@ -4,15 +4,12 @@ import "strings"
 
 // body is a function being read.
 type body struct {
-	function     *Function
-	instructions []Instruction
-	registers    []Register
-	variables    []*Variable
-	labelUses    []labelUse
-	locations    []*location // of each instruction
-	location     *location   // the latest .loc
-	home         *location   // the first, which is in the function's own file
-	noUnroll     bool        // a pragma awaits the next instruction
+	*Function
+	labelUses []labelUse
+	locations []*location // of each instruction
+	location  *location   // the latest .loc
+	home      *location   // the first, which is in the function's own file
+	noUnroll  bool        // a pragma awaits the next instruction
 }
 
 type labelUse struct {
@@ -22,7 +19,7 @@ type labelUse struct {
 
 func (p *parser) functionBody(function *Function) {
 	function.Defined, function.BodyOffset = true, p.token.offset+1
-	p.body = &body{function: function}
+	p.body = &body{Function: function}
 	defer func() { p.body = nil }()
 	p.block()
 	for _, use := range p.scope().unresolved {
@@ -31,10 +28,9 @@ func (p *parser) functionBody(function *Function) {
 	}
 	p.scope().unresolved = nil
 	resolved := map[*Operand]bool{} // instructions may share a table
-	for _, in := range p.body.instructions {
+	for _, in := range p.body.Body {
 		p.body.resolveLabels(in.Operands, resolved)
 	}
-	function.Body, function.Registers, function.Variables = p.body.instructions, p.body.registers, p.body.variables
 	p.lines.bodies = append(p.lines.bodies, p.body)
 }
 
@@ -74,7 +70,7 @@ func (p *parser) statement() {
 		p.body.noUnroll = p.body.noUnroll || p.token.text == `"nounroll"`
 		p.skipPast(";")
 	case p.atVariable():
-		p.body.variables = append(p.body.variables, p.variables(false)...)
+		p.body.Variables = append(p.body.Variables, p.variables(false)...)
 	default:
 		p.instruction()
 	}
@@ -88,7 +84,7 @@ func (p *parser) instruction() {
 	if p.accept("@") {
 		in.GuardNegated = p.accept("!")
 		at := p.expectKind(word, "a predicate")
-		if in.Guard = p.name(at).Reg; in.Guard == NoReg || p.body.registers[in.Guard].Type != Pred {
+		if in.Guard = p.name(at).Reg; in.Guard == NoReg || p.body.Registers[in.Guard].Type != Pred {
 			p.failAt(at, "%.60s is not a predicate", at.text)
 		}
 	}
@@ -107,7 +103,7 @@ func (p *parser) instruction() {
 	}
 	in.Operands = p.operands(";")
 	in.NoUnroll, p.body.noUnroll = p.body.noUnroll, false
-	p.body.instructions = append(p.body.instructions, in)
+	p.body.Body = append(p.body.Body, in)
 	p.body.locations = append(p.body.locations, p.body.location)
 }
 
@@ -122,7 +118,7 @@ func (p *parser) label(name token) {
 		if _, twice := p.scope().labels[name.text]; twice {
 			p.failAt(name, "the label %.60s is defined twice", name.text)
 		}
-		p.scope().labels[name.text] = len(p.body.instructions)
+		p.scope().labels[name.text] = len(p.body.Body)
 	}
 }
 

@@ -9,32 +9,6 @@ type Block struct {
 	Predecessors []int
 }
 
-// Targets lists where a branch may go, as indexes of the body.
-func (in *Instruction) Targets() []int {
-	if in.Mnemonic != "bra" && in.Mnemonic != "brx" {
-		return nil
-	}
-	var targets []int
-	for _, operand := range in.Operands {
-		for _, part := range operand.Parts() {
-			if part.Kind == Label {
-				targets = append(targets, part.Target)
-			}
-		}
-	}
-	return targets
-}
-
-// Jumps reports whether the lanes that run the instruction go elsewhere than
-// to the next one.
-func (in *Instruction) Jumps() bool {
-	switch in.Mnemonic {
-	case "bra", "brx", "ret", "exit", "trap":
-		return true
-	}
-	return false
-}
-
 // Blocks splits the body into basic blocks, in the order of the text. The last
 // is empty: it is where control falls off the end.
 func (f *Function) Blocks() []Block {
@@ -67,49 +41,45 @@ func (f *Function) Blocks() []Block {
 	return blocks
 }
 
-// HasDestination reports whether the first operand is written.
-func (in *Instruction) HasDestination() bool {
-	if len(in.Operands) == 0 || in.Operands[0].Kind == Address || in.Operands[0].Kind == Integer {
-		return false
-	}
-	switch in.Mnemonic {
-	case "bar", "barrier":
-		return in.Has("red")
-	case "call":
-		return in.Operands[0].Kind == List
-	case "bra", "brx", "nanosleep":
-		return false
-	}
-	return true
-}
-
-// Writes lists the registers that the instruction sets.
-func (in *Instruction) Writes() []Reg {
-	if !in.HasDestination() {
-		return nil
-	}
-	return appendRegs(nil, in.Operands[:1])
-}
-
-// Reads lists the registers that the instruction uses, its guard among them.
-func (in *Instruction) Reads() []Reg {
-	operands := in.Operands
-	if in.HasDestination() {
-		operands = operands[1:]
-	}
-	regs := appendRegs(nil, operands)
-	if in.Guard != NoReg {
-		regs = append(regs, in.Guard)
-	}
-	return regs
-}
-
-func appendRegs(regs []Reg, operands []Operand) []Reg {
-	for _, operand := range operands {
-		if operand.Reg != NoReg && (operand.Kind == InReg || operand.Kind == Address) {
-			regs = append(regs, operand.Reg)
+// Reachable marks the roots of a graph, and all the nodes that they lead to. The nodes,
+// such as blocks or registers, are numbered from 0.
+func Reachable[Node int | Reg](nodes int, roots []Node, successors func(Node) []Node) []bool {
+	marked := make([]bool, nodes)
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		if !marked[queue[0]] {
+			marked[queue[0]] = true
+			queue = append(queue, successors(queue[0])...)
 		}
-		regs = appendRegs(regs, operand.Elements)
 	}
-	return regs
+	return marked
+}
+
+// Definitions lists, for each register, the instructions that write it, as indexes of the body.
+func (f *Function) Definitions() [][]int {
+	defs := make([][]int, len(f.Registers))
+	for i := range f.Body {
+		for _, reg := range f.Body[i].Writes() {
+			defs[reg] = append(defs[reg], i)
+		}
+	}
+	return defs
+}
+
+// BackwardSlice lists some operands, and those that they are computed from by way of the
+// definitions that follow accepts.
+func (f *Function) BackwardSlice(defs [][]int, roots []Operand, follow func(*Instruction) bool) []Operand {
+	found, seen := slices.Clone(roots), map[Reg]bool{NoReg: true}
+	for i := 0; i < len(found); i++ {
+		if o := found[i]; o.Kind != InReg && o.Kind != Address {
+			found = append(found, o.Elements...)
+		} else if !seen[o.Reg] {
+			seen[o.Reg] = true
+			for _, at := range defs[o.Reg] {
+				if in := &f.Body[at]; follow(in) {
+					found = append(found, in.Operands[1:]...)
+				}
+			}
+		}
+	}
+	return found
 }

@@ -110,8 +110,8 @@ func (p *parser) locDirective() {
 // place sets the Source of every instruction.
 func (t *lineTable) place() {
 	for _, b := range t.bodies {
-		for i := range b.instructions {
-			for _, operand := range b.instructions[i].Operands {
+		for i := range b.Body {
+			for _, operand := range b.Body[i].Operands {
 				if f := operand.Function; f != nil {
 					t.calls[f] = append(t.calls[f], call{b, b.locations[i]})
 				}
@@ -124,7 +124,7 @@ func (t *lineTable) place() {
 			if at != nil && (i == 0 || at != b.locations[i-1]) {
 				position = cmp.Or(t.position(b, at), position)
 			}
-			in := &b.instructions[i]
+			in := &b.Body[i]
 			if in.Source = position; position.File == "" {
 				in.Source.Line = in.Line
 			}
@@ -141,7 +141,7 @@ func (t *lineTable) position(b *body, at *location) Position {
 	var points []point
 	for ; at != nil && len(points) < maxInlining; at = at.caller {
 		points = append(points, at.point)
-		if calls := t.calls[b.function]; at.caller == nil && len(calls) == 1 && calls[0].from != b && calls[0].at != nil {
+		if calls := t.calls[b.Function]; at.caller == nil && len(calls) == 1 && calls[0].from != b && calls[0].at != nil {
 			b, at = calls[0].from, &location{caller: calls[0].at}
 		}
 	}

@@ -1,25 +1,9 @@
 package ptx
 
 import (
-	"math"
 	"slices"
 	"strings"
 )
-
-// Constant gives a literal's bits when it is used as the type.
-func (o Operand) Constant(as Type) (bits uint64, ok bool) {
-	switch {
-	case o.Kind == Double && as.Bits() == 32:
-		return uint64(math.Float32bits(float32(math.Float64frombits(o.Bits)))), true
-	case o.Kind == Single && as == F64:
-		return math.Float64bits(float64(math.Float32frombits(uint32(o.Bits)))), true
-	case o.Kind == Integer && as == Pred:
-		return min(o.Bits, 1), true
-	case o.Kind == Integer || o.Kind == Single || o.Kind == Double:
-		return o.Bits & (math.MaxUint64 >> max(0, 64-as.Bits())), true
-	}
-	return 0, false
-}
 
 // nest counts one level of brackets, until the function that it returns is called.
 func (p *parser) nest() func() {
@@ -139,7 +123,7 @@ func (p *parser) name(t token) Operand {
 		}
 	}
 	switch {
-	case isSpecial(t.text):
+	case slices.ContainsFunc(specialPrefixes, func(prefix string) bool { return strings.HasPrefix(t.text, prefix) }):
 		operand.Kind, operand.Name = Special, t.text
 	case p.body == nil || strings.HasPrefix(t.text, "%"):
 		p.failAt(t, "%.60s is not declared", t.text)
@@ -152,12 +136,3 @@ func (p *parser) name(t token) Operand {
 var specialPrefixes = strings.Fields(`%tid %ntid %ctaid %nctaid %laneid %warpid %nwarpid %smid %nsmid %gridid
 	%lanemask_ %clock %globaltimer %dynamic_smem_size %total_smem_size %aggr_smem_size %reserved_smem_offset
 	%cluster %nclusterid %is_explicit_cluster %envreg %pm %current_graph_exec`)
-
-func isSpecial(name string) bool {
-	for _, prefix := range specialPrefixes {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
-}

@@ -42,7 +42,7 @@ func Parse(text string) (*Module, error) {
 	p.enterScope()
 	p.take()
 	p.expect(".version")
-	p.module.Version = p.expectKind(number, "a version").text
+	p.expectKind(number, "a version")
 	for p.more() {
 		p.topLevel()
 	}

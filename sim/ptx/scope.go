@@ -83,8 +83,8 @@ func (p *parser) register(in *scope, name string) (Reg, bool) {
 			return NoReg, false
 		}
 	}
-	reg := Reg(len(p.body.registers))
-	p.body.registers = append(p.body.registers, Register{Name: name, Type: declared.Type})
+	reg := Reg(len(p.body.Registers))
+	p.body.Registers = append(p.body.Registers, Register{Name: name, Type: declared.Type})
 	in.registers[name] = reg
 	return reg, true
 }

@@ -1,6 +1,9 @@
 package ptx
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Type is one of PTX's fundamental types.
 type Type uint8
@@ -87,56 +90,5 @@ func (s Space) String() string { return spaceNames[s] }
 // spaceNamed ignores a sub-qualifier, as in "shared::cta".
 func spaceNamed(name string) Space {
 	name, _, _ = strings.Cut(name, "::")
-	for s := Global; int(s) < len(spaceNames); s++ {
-		if spaceNames[s] == name {
-			return s
-		}
-	}
-	return Generic
+	return Space(max(0, slices.Index(spaceNames[:], name)))
 }
-
-// Types lists the types among the instruction's modifiers, in order.
-func (in *Instruction) Types() []Type {
-	var found []Type
-	for _, modifier := range in.Modifiers {
-		if t := TypeNamed(modifier); t != NoType {
-			found = append(found, t)
-		}
-	}
-	return found
-}
-
-// Type is the last type among the modifiers, or NoType.
-func (in *Instruction) Type() Type {
-	found := in.Types()
-	if len(found) == 0 {
-		return NoType
-	}
-	return found[len(found)-1]
-}
-
-// Space is the first space among the modifiers, or Generic.
-func (in *Instruction) Space() Space {
-	for _, modifier := range in.Modifiers {
-		if s := spaceNamed(modifier); s != Generic {
-			return s
-		}
-	}
-	return Generic
-}
-
-// Elements is the length of the instruction's vector: 4 for ".v4", otherwise 1.
-func (in *Instruction) Elements() int {
-	switch {
-	case in.Has("v2"):
-		return 2
-	case in.Has("v4"):
-		return 4
-	case in.Has("v8"):
-		return 8
-	}
-	return 1
-}
-
-// Width is the bytes that each lane of a load, store or atomic moves.
-func (in *Instruction) Width() int { return in.Type().Bytes() * in.Elements() }

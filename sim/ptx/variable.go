@@ -5,18 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 )
-
-// SourceName is what the author called the variable.
-func (v *Variable) SourceName() string {
-	name := demangle.Filter(v.Name, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(10))
-	if at := strings.LastIndex(name, "::"); at >= 0 {
-		return name[at+2:]
-	}
-	return name
-}
 
 func (p *parser) atVariable() bool {
 	return p.token.kind == directive && spaceNamed(p.token.text[1:]) != Generic

@@ -113,20 +113,20 @@ func (s *session) tallyRecords(ctx context.Context) ([]access.Tally, error) {
 	steps := int(s.control.steps)
 	records := len(s.queues) * steps
 	chunks := arith.Ceil(records, chunkRecords)
-	idle := make(chan *accumulator, min(runtime.GOMAXPROCS(0)+1, chunks))
+	idle := make(chan *worker, min(runtime.GOMAXPROCS(0)+1, chunks))
 	for range cap(idle) {
-		idle <- &accumulator{decoder: s.decoder, names: access.Trace{Arrays: arrays}, totals: map[entry]*access.Totals{}}
+		idle <- &worker{decoder: s.decoder, names: access.Trace{Arrays: arrays}, totals: access.Accumulator{}}
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	for done := 0; done < records && err == nil; done += chunkRecords {
-		l := <-idle
+		w := <-idle
 		// A chunk comes with a record more at each end, which may be the rest of a copy.
 		first, end := max(done-1, 0), min(done+chunkRecords, records)
-		chunk := l.chunk[:min(end+1, records)-first]
+		chunk := w.chunk[:min(end+1, records)-first]
 		if err = errors.Join(ctx.Err(), s.read(chunk, first)); err == nil {
 			workers.Go(func() error {
-				defer func() { idle <- l }()
-				return l.add(chunk, done-first, end-first, func(i int) bool { return (first+i)%steps < int(s.queues[(first+i)/steps].requests) })
+				defer func() { idle <- w }()
+				return w.add(chunk, done-first, end-first, func(i int) bool { return (first+i)%steps < int(s.queues[(first+i)/steps].requests) })
 			})
 		}
 	}
@@ -135,33 +135,27 @@ func (s *session) tallyRecords(ctx context.Context) ([]access.Tally, error) {
 	}
 	close(idle)
 	var tallies []access.Tally
-	for l := range idle {
-		tallies = append(tallies, l.tallies()...)
+	for w := range idle {
+		tallies = append(tallies, w.totals.Tallies()...)
 	}
 	return access.Merged(tallies), nil
 }
 
-// accumulator is one core's running totals, and its buffer for records.
-type accumulator struct {
+// worker is one core's running totals, and its buffer for records.
+type worker struct {
 	decoder decoder
 	names   access.Trace
-	totals  map[entry]*access.Totals
+	totals  access.Accumulator
 	chunk   [chunkRecords + 2]record
 }
 
-type entry struct {
-	site  *access.Site
-	array *access.Array // nil outside every array
-	space ptx.Space
-}
-
 // add tallies the records from first to end that were written: a warp need not fill its queue.
-func (l *accumulator) add(records []record, first, end int, written func(int) bool) error {
+func (w *worker) add(records []record, first, end int, written func(int) bool) error {
 	var pair [2]access.Access
 	for i := range len(records) + 1 {
 		before, now := &pair[(i+1)%2], &pair[i%2]
 		if now.Site, now.Other = nil, nil; i < len(records) && written(i) {
-			if err := l.decoder.decode(&records[i], now); err != nil {
+			if err := w.decoder.decode(&records[i], now); err != nil {
 				return err
 			}
 		}
@@ -169,29 +163,8 @@ func (l *accumulator) add(records []record, first, end int, written func(int) bo
 			access.Pair(before, now)
 		}
 		if first < i && i <= end && before.Site != nil && before.Site.Op != access.Barrier {
-			l.count(before)
+			w.totals.Count(before, w.names.ArrayAt(before.Space, before.Addr[before.Mask.First()]), 1)
 		}
 	}
 	return nil
-}
-
-func (l *accumulator) count(a *access.Access) {
-	key := entry{a.Site, l.names.ArrayAt(a.Space, a.Addr[a.Mask.First()]), a.Space}
-	totals := l.totals[key]
-	if totals == nil {
-		totals = new(access.Totals)
-		l.totals[key] = totals
-	}
-	totals.Count(a.Cost(), a.Mask)
-}
-
-func (l *accumulator) tallies() (tallies []access.Tally) {
-	for key, totals := range l.totals {
-		tally := access.Tally{Site: key.site, Space: key.space, Totals: *totals}
-		if key.array != nil {
-			tally.Array = key.array.Name
-		}
-		tallies = append(tallies, tally)
-	}
-	return tallies
 }

@@ -100,7 +100,11 @@ func (p *Prober) copyFor(launch device.Launch) (*probed, error) {
 	if loaded := p.copies[key]; loaded != nil {
 		return loaded, nil
 	}
-	module, kernel, text, err := instrument(p.code, key)
+	module, err := p.code.Parse()
+	if err != nil {
+		return nil, unsupported(err)
+	}
+	kernel, text, err := instrument(module, key)
 	if err != nil {
 		return nil, unsupported(err)
 	}
@@ -112,18 +116,15 @@ func (p *Prober) copyFor(launch device.Launch) (*probed, error) {
 	return p.copies[key], nil
 }
 
-func instrument(code *ptx.Code, key copyKey) (module *ptx.Module, kernel *lower.Kernel, probed string, err error) {
-	if module, err = code.Parse(); err != nil {
-		return nil, nil, "", err
+func instrument(module *ptx.Module, key copyKey) (kernel *lower.Kernel, probed string, err error) {
+	entry, err := module.Kernel(key.kernel)
+	if err == nil {
+		kernel, err = lower.Of(entry)
 	}
-	index := slices.IndexFunc(module.Functions, func(f *ptx.Function) bool { return f.Name == key.kernel && f.Defined })
-	if index < 0 {
-		return nil, nil, "", fmt.Errorf("the PTX has no kernel %q", key.kernel)
-	}
-	if kernel, err = lower.Of(module.Functions[index]); err == nil {
+	if err == nil {
 		probed, err = rewrite(module, kernel, key.threads)
 	}
-	return module, kernel, probed, err
+	return kernel, probed, err
 }
 
 // variablesOf leaves out those that the assembler dropped.
@@ -271,16 +272,9 @@ func (s *session) arraysSeen() ([]access.Array, error) {
 		return nil, err
 	}
 	for slot, placed := range s.kernel.Shared {
-		v := placed.Variable
-		array := access.Array{Name: v.SourceName(), Space: ptx.Shared, Base: uint64(bases[slot] - 1), Bytes: v.Bytes}
-		declared, _ := device.Declared(s.launch.SharedArrays, &array)
-		array.ElementBytes, array.Columns = declared.ElementBytes, declared.Columns
-		if v.Extern || v.Bytes == 0 {
-			array.Bytes, array.Dynamic = s.launch.SharedBytes, true
-		}
 		// Dynamic arrays share one address, and the first of them names it.
 		if bases[slot] != 0 && !slices.Contains(bases[:slot], bases[slot]) {
-			arrays = append(arrays, array)
+			arrays = append(arrays, s.launch.SharedArray(placed.Variable, uint64(bases[slot]-1)))
 		}
 	}
 	return arrays, nil

@@ -112,18 +112,7 @@ func locate(variable *ptx.Variable, slot int) string {
 // has left counts as present at __syncthreads, but not at a barrier that expects a
 // number of arrivals, where the others would wait for ever.
 func canStopEarly(kernel *lower.Kernel) bool {
-	for _, function := range kernel.Functions {
-		for _, in := range function.Body {
-			counted := len(in.Operands) > 1
-			if in.Has("red") {
-				counted = len(in.Operands) > 3
-			}
-			if in.Mnemonic == "mbarrier" || (in.Mnemonic == "bar" || in.Mnemonic == "barrier") && counted {
-				return false
-			}
-		}
-	}
-	return true
+	return !kernel.Contains(func(in ptx.Instruction) bool { return in.Mnemonic == "mbarrier" || in.IsCountedBarrier() })
 }
 
 // snippet is PTX to stand before one of a function's instructions.

@@ -72,7 +72,11 @@ func probedText(t *testing.T, file, name string, threads int) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _, probed, err := instrument(ptx.NewCode(string(text)), copyKey{name, threads})
+	module, err := ptx.Parse(string(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, probed, err := instrument(module, copyKey{name, threads})
 	if err != nil {
 		t.Fatal(err)
 	}

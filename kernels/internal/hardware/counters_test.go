@@ -111,7 +111,7 @@ func assembled(t *testing.T, text string) string {
 	}
 	made, err := os.ReadFile(cubin)
 	check(t, err)
-	text, err = sass.Annotate(text, made)
+	text, err = sass.Annotate(ptx.NewCode(text), made)
 	check(t, err)
 	return text
 }

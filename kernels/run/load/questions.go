@@ -69,10 +69,10 @@ func outlines(source target.Source, folders []string) []*outline {
 		files = append(files, newOutline(source, macros))
 		at, known := len(files)-1, len(macros)
 		for _, include := range toolchain.Includes(source.Name, files[at].tokens, folders) {
-			if slices.ContainsFunc(files, func(o *outline) bool { return fullPath(o.Name) == include.Path }) {
+			if slices.ContainsFunc(files, func(o *outline) bool { return fullPath(o.Name) == include }) {
 				continue
 			}
-			if header, err := readSource(include.Path, room); err == nil {
+			if header, err := readSource(include, room); err == nil {
 				room -= int64(len(header.Text))
 				visit(header)
 			}

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"warpstep/sim/arith"
 )
 
 // MaxLength bounds an expression's text, and so its nesting.
@@ -264,12 +266,7 @@ func infallible(f func(a, b int) int) operation {
 }
 
 func comparison(f func(a, b int) bool) operation {
-	return func(a, b int) (int, error) {
-		if f(a, b) {
-			return 1, nil
-		}
-		return 0, nil
-	}
+	return infallible(func(a, b int) int { return int(arith.Bit(f(a, b))) })
 }
 
 func division(f func(a, b int) int) operation {

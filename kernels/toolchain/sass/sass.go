@@ -11,22 +11,22 @@ import (
 )
 
 // Annotate gives the PTX with a record of the cubin that was assembled from it.
-func Annotate(text string, cubin []byte) (string, error) {
-	module, err := ptx.Parse(text)
+func Annotate(code *ptx.Code, cubin []byte) (string, error) {
+	module, err := code.Parse()
 	if err != nil {
 		return "", err
 	}
-	code, err := disassemble(cubin)
+	assembly, err := disassemble(cubin)
 	if err != nil {
 		return "", err
 	}
 	kernels := map[string]ptx.Assembled{}
 	for _, f := range module.Functions {
 		if f.Kernel {
-			kernels[f.Name] = newKernel(f, code[f.Name]).assembled()
+			kernels[f.Name] = newKernel(f, assembly[f.Name]).assembled()
 		}
 	}
-	return ptx.WithAssembled(text, kernels)
+	return ptx.WithAssembled(code.Text, kernels)
 }
 
 // kernel is PTX beside its SASS.

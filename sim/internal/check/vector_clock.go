@@ -51,23 +51,13 @@ func (v *vectorClock) covers(s epoch, levels int) bool {
 
 // join returns the elementwise maximum. It reuses either side's subtrees where it can, so that they stay shared.
 func join(a, b *vectorClock) *vectorClock {
-	if a == b || a == nil {
-		return b
-	} else if b == nil {
-		return a
-	}
-	joined := vectorClock{children: joinChildren(a.children, b.children), warps: joinClocks(a.warps, b.warps), lanes: joinLanes(a.lanes, b.lanes)}
-	switch joined {
-	case *b:
-		return b
-	case *a:
-		return a
-	}
-	return new(joined)
+	return joinNodes(a, b, func() vectorClock {
+		return vectorClock{children: joinChildren(a.children, b.children), warps: joinClocks(a.warps, b.warps), lanes: joinLanes(a.lanes, b.lanes)}
+	})
 }
 
 func joinChildren(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
-	return joinArrays(a, b, func() (joined [fanOut]*vectorClock) {
+	return joinNodes(a, b, func() (joined [fanOut]*vectorClock) {
 		for i := range joined {
 			joined[i] = join(a[i], b[i])
 		}
@@ -76,7 +66,7 @@ func joinChildren(a, b *[fanOut]*vectorClock) *[fanOut]*vectorClock {
 }
 
 func joinLanes(a, b *[maxWarps]*clockArray) *[maxWarps]*clockArray {
-	return joinArrays(a, b, func() (joined [maxWarps]*clockArray) {
+	return joinNodes(a, b, func() (joined [maxWarps]*clockArray) {
 		for i := range joined {
 			joined[i] = joinClocks(a[i], b[i])
 		}
@@ -85,7 +75,7 @@ func joinLanes(a, b *[maxWarps]*clockArray) *[maxWarps]*clockArray {
 }
 
 func joinClocks(a, b *clockArray) *clockArray {
-	return joinArrays(a, b, func() (joined clockArray) {
+	return joinNodes(a, b, func() (joined clockArray) {
 		for i := range joined {
 			joined[i] = max(a[i], b[i])
 		}
@@ -93,8 +83,8 @@ func joinClocks(a, b *clockArray) *clockArray {
 	})
 }
 
-// joinArrays allocates only if the result is neither of its sides.
-func joinArrays[T comparable](a, b *T, compute func() T) *T {
+// joinNodes joins two parts of a tree, either of which may be nil. It allocates only if the result is neither of them.
+func joinNodes[T comparable](a, b *T, compute func() T) *T {
 	if a == b || a == nil {
 		return b
 	} else if b == nil {

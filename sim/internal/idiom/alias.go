@@ -26,8 +26,8 @@ type address struct {
 func (f *Function) symbolicAddress(at int) *address {
 	if f.addresses[at] == nil {
 		p := new(address)
-		f.addTerm(p, addressOf(&f.Body[at]), 0)
-		p.origins = f.originsOf(addressOf(&f.Body[at]))
+		f.addTerm(p, f.Body[at].Address(), 0)
+		p.origins = f.originsOf(f.Body[at].Address())
 		slices.Sort(p.terms)
 		slices.SortFunc(p.bases, func(a, b base) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.offset, b.offset)) })
 		f.addresses[at] = p
@@ -49,7 +49,7 @@ func (f *Function) addTerm(p *address, o ptx.Operand, depth int) {
 		in := &f.Body[f.defs[o.Reg][0]]
 		if from, ok := pointerParameter(in); ok {
 			p.bases = append(p.bases, from)
-		} else if !keepsPointer(in) || lastOperand(in).Kind == ptx.Special || lastOperand(in).Kind == ptx.Vector {
+		} else if !keepsPointer(in) || in.LastOperand().Kind == ptx.Special {
 			p.terms = append(p.terms, o.Reg)
 		} else {
 			for _, part := range in.Operands[1:] {
@@ -59,31 +59,26 @@ func (f *Function) addTerm(p *address, o ptx.Operand, depth int) {
 	}
 }
 
+// keepsPointer reports whether the result points into the same array as one of the sources.
 func keepsPointer(in *ptx.Instruction) bool {
-	return in.Mnemonic == "add" || in.Mnemonic == "mov" || in.Mnemonic == "cvta"
+	return in.Is("add", "mov", "cvta") && in.LastOperand().Kind != ptx.Vector
 }
 
 func pointerParameter(in *ptx.Instruction) (base, bool) {
-	from := addressOf(in)
+	from := in.Address()
 	return base{from.Variable, from.Offset}, in.Mnemonic == "ld" && in.Space() == ptx.Param && from.Variable != nil && in.Width() == 8 && in.Elements() == 1
 }
 
-func (f *Function) originsOf(o ptx.Operand) (origins []base) {
-	seen := map[ptx.Reg]bool{ptx.NoReg: true}
-	for queue := []ptx.Operand{o}; len(queue) > 0; queue = queue[1:] {
-		switch o := queue[0]; {
-		case o.Variable != nil:
+func (f *Function) originsOf(address ptx.Operand) (origins []base) {
+	follow := func(in *ptx.Instruction) bool {
+		if from, ok := pointerParameter(in); ok {
+			origins = append(origins, from)
+		}
+		return keepsPointer(in) || in.Is("selp", "cvt")
+	}
+	for _, o := range f.BackwardSlice(f.defs, []ptx.Operand{address}, follow) {
+		if o.Variable != nil {
 			origins = append(origins, base{Variable: o.Variable})
-		case (o.Kind == ptx.InReg || o.Kind == ptx.Address) && !seen[o.Reg]:
-			seen[o.Reg] = true
-			for _, at := range f.defs[o.Reg] {
-				in := &f.Body[at]
-				if from, ok := pointerParameter(in); ok {
-					origins = append(origins, from)
-				} else if keepsPointer(in) || in.Mnemonic == "selp" || in.Mnemonic == "cvt" {
-					queue = append(queue, in.Operands[1:]...)
-				}
-			}
 		}
 	}
 	return origins

@@ -27,7 +27,7 @@ type Function struct {
 func Of(function *ptx.Function) *Function {
 	f := &Function{
 		Function: function, index: map[*ptx.Instruction]int{}, blocks: function.Blocks(), blockOf: make([]int, len(function.Body)+1),
-		defs: make([][]int, len(function.Registers)), users: make([][]int, len(function.Registers)),
+		defs: function.Definitions(), users: make([][]int, len(function.Registers)),
 		forwardSlices: map[int]*forwardSlice{}, regions: map[int][]bool{}, addresses: map[int]*address{},
 	}
 	for b, block := range f.blocks {
@@ -38,16 +38,13 @@ func Of(function *ptx.Function) *Function {
 	for i := range f.Body {
 		in := &f.Body[i]
 		f.index[in] = i
-		for _, reg := range in.Writes() {
-			f.defs[reg] = append(f.defs[reg], i)
-		}
 		for _, reg := range in.Reads() {
 			f.users[reg] = append(f.users[reg], i)
 		}
 		if in.Mnemonic == "ld" && in.Space() != ptx.Global && in.Space() != ptx.Param {
 			f.loads = append(f.loads, i)
 		}
-		if IsStrong(in) && in.Mnemonic != "st" {
+		if in.IsStrong() && in.Mnemonic != "st" {
 			f.strong = append(f.strong, i)
 		}
 	}
@@ -93,7 +90,7 @@ func (f *Function) addUse(r *forwardSlice, at int, reg ptx.Reg) []int {
 	switch {
 	case in.Guard == reg || in.Mnemonic == "brx":
 		r.branches = append(r.branches, at)
-	case addressOf(in).Reg == reg:
+	case in.Address().Reg == reg:
 		r.addresses = true
 		return nil
 	case in.Has("cas"):
@@ -102,7 +99,7 @@ func (f *Function) addUse(r *forwardSlice, at int, reg ptx.Reg) []int {
 		}
 		return nil
 	case in.Mnemonic == "st" && in.Space() == ptx.Param:
-		if slices.Contains(f.Results, addressOf(in).Variable) {
+		if slices.Contains(f.Results, in.Address().Variable) {
 			r.escapes = true
 		} else { // a call's argument, which is not followed
 			r.addresses, r.stores = true, append(r.stores, at)
@@ -111,7 +108,7 @@ func (f *Function) addUse(r *forwardSlice, at int, reg ptx.Reg) []int {
 	case in.Mnemonic == "st" && f.isScratch(at):
 		r.writes = append(r.writes, at)
 		return slices.DeleteFunc(slices.Clone(f.loads), func(load int) bool { return f.noAlias(at, load) })
-	case in.Mnemonic == "st" || isAtomic(in):
+	case in.Is("st", "atom", "red"):
 		r.writes, r.stores = append(r.writes, at), append(r.stores, at)
 		return nil
 	case isCollective(in):
@@ -122,7 +119,7 @@ func (f *Function) addUse(r *forwardSlice, at int, reg ptx.Reg) []int {
 
 // isCollective reports whether an instruction waits for other lanes, and may pass values between them.
 func isCollective(in *ptx.Instruction) bool {
-	return slices.Contains([]string{"shfl", "vote", "match", "redux", "bar", "barrier"}, in.Mnemonic)
+	return in.Is("shfl", "vote", "match", "redux", "bar", "barrier")
 }
 
 // uses lists the instructions that may read the value that one writes to a register.
@@ -158,10 +155,10 @@ func (f *Function) definition(o ptx.Operand) int {
 			break
 		}
 		at := f.defs[o.Reg][0]
-		if in := &f.Body[at]; in.Mnemonic != "mov" || lastOperand(in).Kind != ptx.InReg {
+		if in := &f.Body[at]; in.Mnemonic != "mov" || in.LastOperand().Kind != ptx.InReg {
 			return at
 		}
-		o = lastOperand(&f.Body[at])
+		o = f.Body[at].LastOperand()
 	}
 	return -1
 }
@@ -174,27 +171,16 @@ type sources struct{ thread, block, memory bool }
 
 func (s sources) varies() bool { return s != sources{} }
 
-func (f *Function) sourcesOf(o ptx.Operand) (s sources) {
-	seen := map[ptx.Reg]bool{ptx.NoReg: true}
-	for queue := []ptx.Operand{o}; len(queue) > 0; queue = queue[1:] {
-		switch o := queue[0]; {
-		case o.Kind == ptx.Special:
-			s.thread = s.thread || strings.HasPrefix(o.Name, "%tid") || o.Name == "%laneid"
-			s.block = s.block || strings.HasPrefix(o.Name, "%ctaid")
-		case o.Kind != ptx.InReg && o.Kind != ptx.Address:
-			queue = append(queue, o.Elements...)
-		case !seen[o.Reg]:
-			seen[o.Reg] = true
-			for _, at := range f.defs[o.Reg] {
-				if in := &f.Body[at]; addressOf(in).Kind != ptx.Address {
-					queue = append(queue, in.Operands[1:]...)
-				} else if in.Space() != ptx.Param {
-					s.memory = true
-				} else if !f.Kernel {
-					s.thread = true
-				}
-			}
-		}
+func (f *Function) sourcesOf(operand ptx.Operand) (s sources) {
+	follow := func(in *ptx.Instruction) bool {
+		loads := in.Address().Kind == ptx.Address
+		s.memory = s.memory || loads && in.Space() != ptx.Param
+		s.thread = s.thread || loads && in.Space() == ptx.Param && !f.Kernel // an argument may be anything
+		return !loads
+	}
+	for _, o := range f.BackwardSlice(f.defs, []ptx.Operand{operand}, follow) {
+		s.thread = s.thread || strings.HasPrefix(o.Name, "%tid") || o.Name == "%laneid"
+		s.block = s.block || strings.HasPrefix(o.Name, "%ctaid")
 	}
 	return s
 }
@@ -230,7 +216,7 @@ func (f *Function) reachable(from, avoid int) (marked []bool, path []int) {
 	previous := make([]int, len(f.blocks))
 	for queue := []int{from}; len(queue) > 0; queue = queue[1:] {
 		block := f.blocks[queue[0]]
-		if path == nil && (block.Start == block.End || f.Body[block.End-1].Mnemonic == "ret" || f.Body[block.End-1].Mnemonic == "exit") {
+		if path == nil && (block.Start == block.End || f.Body[block.End-1].Is("ret", "exit")) {
 			path = []int{}
 			for b := queue[0]; b != from; b = previous[b] {
 				path = append(path, b)

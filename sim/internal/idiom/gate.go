@@ -28,7 +28,7 @@ func (f *Function) Gates(load *ptx.Instruction) (gates []Gate) {
 				switch gate, ok := gateOf(in, reg); {
 				case ok && !f.synchronizesBetween(source, use):
 					gates = append(gates, gate)
-				case !in.HasDestination() || in.Guard != ptx.NoReg || addressOf(in).Kind == ptx.Address || synchronizes(in) || len(reached) == maxGated:
+				case !in.HasDestination() || in.Guard != ptx.NoReg || in.Address().Kind == ptx.Address || synchronizes(in) || len(reached) == maxGated:
 					return nil
 				case !slices.Contains(reached, use):
 					reached = append(reached, use)
@@ -56,7 +56,7 @@ func gateOf(in *ptx.Instruction, value ptx.Reg) (Gate, bool) {
 }
 
 func synchronizes(in *ptx.Instruction) bool {
-	return IsStrong(in) || isCollective(in) || slices.Contains([]string{"membar", "fence", "mbarrier", "call"}, in.Mnemonic)
+	return in.IsStrong() || isCollective(in) || in.Is("membar", "fence", "mbarrier", "call")
 }
 
 // synchronizesBetween reports whether any way from one instruction to another passes one that synchronizes.

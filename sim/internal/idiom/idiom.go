@@ -63,7 +63,7 @@ func (f *Function) spins(at int) bool {
 func (f *Function) Polls(load *ptx.Instruction) bool {
 	idles := func(b int) bool {
 		return slices.Contains(f.blocks[b].Successors, b) && !slices.ContainsFunc(f.Body[f.blocks[b].Start:f.blocks[b].End], func(in ptx.Instruction) bool {
-			return !slices.Contains([]string{"ld", "setp", "bra", "nanosleep"}, in.Mnemonic)
+			return !in.Is("ld", "setp", "bra", "nanosleep")
 		})
 	}
 	at, ok := f.index[load]
@@ -79,9 +79,9 @@ func (f *Function) MayPrepareAtomic(load *ptx.Instruction) bool {
 func (f *Function) isIdempotent(at int) bool {
 	in := &f.Body[at]
 	if in.Has("exch") {
-		return !f.sourcesOf(lastOperand(in)).varies()
+		return !f.sourcesOf(in.LastOperand()).varies()
 	}
-	return isAtomic(in) && slices.ContainsFunc([]string{"min", "max", "and", "or", "cas"}, in.Has)
+	return in.Is("atom", "red") && in.HasAny("min", "max", "and", "or", "cas")
 }
 
 // Update describes a store or an exchange whose value, or whose running at all, depends on
@@ -101,7 +101,7 @@ func (f *Function) Update(in *ptx.Instruction) (u Update) {
 	if !ok || in.Mnemonic != "st" && !in.Has("exch") {
 		return u
 	}
-	from := f.sourcesOf(addressOf(in))
+	from := f.sourcesOf(in.Address())
 	u.Common = from.memory || !from.thread
 	for load := range f.Body {
 		if f.Body[load].Mnemonic != "ld" || !f.mustAlias(load, at) {
@@ -131,7 +131,7 @@ var atomicNames = map[string]string{
 
 // atomicForOperation names the atomic for a stored value that is one operation on the loaded one.
 func (f *Function) atomicForOperation(load, store int) string {
-	at := f.definition(lastOperand(&f.Body[store]))
+	at := f.definition(f.Body[store].LastOperand())
 	if at < 0 {
 		return ""
 	}
@@ -153,7 +153,7 @@ func (f *Function) atomicForComparison(load, branch, store int) string {
 	if at < 0 || f.Body[at].Mnemonic != "setp" || len(f.Body[at].Operands) != 3 || len(f.Body[at].Modifiers[0]) < 2 {
 		return ""
 	}
-	test, value := &f.Body[at], f.definition(lastOperand(&f.Body[store]))
+	test, value := &f.Body[at], f.definition(f.Body[store].LastOperand())
 	left, right, relation := f.definition(test.Operands[1]), f.definition(test.Operands[2]), test.Modifiers[0][:2]
 	greater := slices.Contains([]string{"gt", "ge", "hi", "hs"}, relation)
 	if relation == "eq" || relation == "ne" || value < 0 || [2]int{left, right} != [2]int{value, load} && [2]int{left, right} != [2]int{load, value} {
@@ -164,26 +164,4 @@ func (f *Function) atomicForComparison(load, branch, store int) string {
 		return atomicNames["max"]
 	}
 	return atomicNames["min"]
-}
-
-func isAtomic(in *ptx.Instruction) bool { return in.Mnemonic == "atom" || in.Mnemonic == "red" }
-
-// IsStrong reports whether an access is, in PTX's memory model, strong: one that may be concurrent with other threads'.
-func IsStrong(in *ptx.Instruction) bool {
-	return isAtomic(in) || (in.Mnemonic == "ld" || in.Mnemonic == "st") && slices.ContainsFunc([]string{"volatile", "relaxed", "acquire", "release"}, in.Has)
-}
-
-// addressOf returns a Sink if the instruction has no address.
-func addressOf(in *ptx.Instruction) ptx.Operand {
-	if at := slices.IndexFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.Address }); at >= 0 {
-		return in.Operands[at]
-	}
-	return ptx.Operand{Reg: ptx.NoReg}
-}
-
-func lastOperand(in *ptx.Instruction) ptx.Operand {
-	if len(in.Operands) == 0 {
-		return ptx.Operand{Reg: ptx.NoReg}
-	}
-	return in.Operands[len(in.Operands)-1]
 }

@@ -105,5 +105,5 @@ func isArithmetic(in *ptx.Instruction) bool {
 }
 
 func usesCarry(in *ptx.Instruction) bool {
-	return in.Has("cc") || in.Mnemonic == "addc" || in.Mnemonic == "subc" || in.Mnemonic == "madc"
+	return in.Has("cc") || in.Is("addc", "subc", "madc")
 }

@@ -29,8 +29,7 @@ type Loop struct {
 // Polls reports whether the instruction is meant to see other threads' stores
 // without a barrier.
 func Polls(in *ptx.Instruction) bool {
-	return in.Mnemonic == "atom" || in.Mnemonic == "mbarrier" && (in.Has("try_wait") || in.Has("test_wait")) ||
-		in.Mnemonic == "ld" && (in.Has("volatile") || in.Has("acquire") || in.Has("relaxed"))
+	return in.Mnemonic == "atom" || in.Mnemonic == "ld" && in.IsStrong() || in.Mnemonic == "mbarrier" && in.HasAny("try_wait", "test_wait")
 }
 
 // IsClock reports whether the operand reads the time.

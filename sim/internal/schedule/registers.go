@@ -108,12 +108,6 @@ func (f *Function) usages() []usage {
 // findUndefined walks back from each read, looking for a way to the function's
 // start that passes no write.
 func (f *Function) findUndefined(usages []usage) {
-	predecessors := make([][]int, len(f.Segments))
-	for s := range f.Segments {
-		for _, next := range f.Segments[s].Successors() {
-			predecessors[next] = append(predecessors[next], s)
-		}
-	}
 	visited := make([]int, len(f.Segments)) // for which register, plus one
 	for reg, use := range usages {
 		for _, s := range use.definedIn {
@@ -124,7 +118,7 @@ func (f *Function) findUndefined(usages []usage) {
 				f.Undefined = append(f.Undefined, ptx.Reg(reg))
 				break
 			}
-			for _, s := range predecessors[queue[0]] {
+			for _, s := range f.Segments[queue[0]].Predecessors {
 				if visited[s] != reg+1 {
 					visited[s], queue = reg+1, append(queue, s)
 				}

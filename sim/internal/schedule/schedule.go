@@ -30,11 +30,12 @@ type Function struct {
 // Segment is a basic block, cut further at each call, barrier and collective, so that its lanes run it
 // without diverging or waiting.
 type Segment struct {
-	Body    []Instruction
-	Exit    *Instruction // a jump, a call or a wait for other lanes; or nil
-	Targets []int        // of a branch, as indexes of segments
-	Next    int          // for lanes that do not jump
-	InLoop  bool
+	Body         []Instruction
+	Exit         *Instruction // a jump, a call or a wait for other lanes; or nil
+	Targets      []int        // of a branch, as indexes of segments
+	Next         int          // for lanes that do not jump
+	Predecessors []int
+	InLoop       bool
 	// LeavesBarriers marks a branch after which some lanes can still reach a barrier, and others cannot.
 	LeavesBarriers bool
 
@@ -73,13 +74,7 @@ func (in *Instruction) Reads() []ptx.Reg {
 
 // mayBlock reports whether lanes may have to stop at the instruction while others run.
 func mayBlock(in *ptx.Instruction) bool {
-	switch in.Mnemonic {
-	case "bar", "barrier", "call", "shfl", "vote", "match", "redux", "elect":
-		return true
-	case "wgmma":
-		return in.Has("wait_group")
-	}
-	return false
+	return in.Is("bar", "barrier", "call", "shfl", "vote", "match", "redux", "elect") || in.Mnemonic == "wgmma" && in.Has("wait_group")
 }
 
 // Of arranges a function. With keepOrder, accesses stay in the order of the PTX.
@@ -139,6 +134,11 @@ func (f *Function) buildSegments(blocks []ptx.Block, order []orderedBlock, code 
 			}
 		}
 	}
+	for i := range f.Segments {
+		for _, next := range f.Segments[i].Successors() {
+			f.Segments[next].Predecessors = append(f.Segments[next].Predecessors, i)
+		}
+	}
 }
 
 func (f *Function) splitBlock(code []Instruction) {
@@ -173,34 +173,18 @@ func (s *Segment) Instructions() []Instruction {
 
 // Reaches reports whether there is a path from one segment to another.
 func (f *Function) Reaches(from, to int) bool {
-	seen := make([]bool, len(f.Segments))
-	for queue := []int{from}; len(queue) > 0 && !seen[to]; queue = queue[1:] {
-		for _, next := range f.Segments[queue[0]].Successors() {
-			if !seen[next] {
-				seen[next], queue = true, append(queue, next)
-			}
-		}
-	}
-	return seen[to]
+	successors := func(s int) []int { return f.Segments[s].Successors() }
+	return ptx.Reachable(len(f.Segments), successors(from), successors)[to]
 }
 
 func (f *Function) markBarrierExits() {
-	predecessors, reachesBarrier := make([][]int, len(f.Segments)), make([]bool, len(f.Segments))
-	var queue []int
-	for i := range f.Segments {
-		s := &f.Segments[i]
-		for _, next := range s.Successors() {
-			predecessors[next] = append(predecessors[next], i)
-		}
-		if in := s.Exit; in != nil && (in.Mnemonic == "bar" || in.Mnemonic == "barrier") && !in.Has("warp") {
-			queue = append(queue, i)
+	var barriers []int
+	for i, s := range f.Segments {
+		if s.Exit != nil && s.Exit.IsBarrier() {
+			barriers = append(barriers, i)
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if !reachesBarrier[queue[0]] {
-			reachesBarrier[queue[0]], queue = true, append(queue, predecessors[queue[0]]...)
-		}
-	}
+	reachesBarrier := ptx.Reachable(len(f.Segments), barriers, func(s int) []int { return f.Segments[s].Predecessors })
 	for i := range f.Segments {
 		if s := &f.Segments[i]; reachesBarrier[i] && s.Exit != nil && s.Exit.Jumps() {
 			s.LeavesBarriers = len(s.Targets) == 0 || slices.ContainsFunc(s.Successors(), func(next int) bool { return !reachesBarrier[next] })
