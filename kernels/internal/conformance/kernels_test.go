@@ -51,6 +51,9 @@ func digest(t *testing.T, name string) string {
 
 func compiled(t *testing.T, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil && !*record {
 		t.Skip(err)

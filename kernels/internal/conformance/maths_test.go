@@ -73,6 +73,9 @@ func mathsArguments() (values []float64) {
 
 func ownMathsPTX(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	clang, err := toolchain.Clang.Find(t.Context())
 	if err != nil {
 		t.Skip("clang: ", err)

@@ -68,7 +68,10 @@ func TestFailedAssertion(t *testing.T) {
 // TestSimulatedArithmetic holds the executor, vector paths and all, to package
 // alu, which TestArithmetic holds to the recording.
 func TestSimulatedArithmetic(t *testing.T) {
-	for _, b := range batches() {
+	for i, b := range batches() {
+		if testing.Short() && i%4 != 0 {
+			continue
+		}
 		t.Run(b.names[0], func(t *testing.T) {
 			dev, op := simulator(t), b.ops[0]
 			columns := operands(inputs(op), b.recordedCases())

@@ -164,6 +164,9 @@ var adviceCases = []struct {
 
 func build(t *testing.T, source string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	compiler, err := toolchain.Choice("").Find(t.Context())
 	if err != nil {
 		t.Skip(err)

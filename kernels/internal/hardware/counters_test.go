@@ -78,6 +78,9 @@ func TestKernelsCountAsOnTheH100(t *testing.T) {
 
 // The card's driver had ptxas 13.0, and any ptxas 12 merges these kernels' accesses alike.
 func TestKernelsCountAsOnTheH100ByPtxas(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs ptxas")
+	}
 	if _, err := exec.LookPath("ptxas"); err != nil {
 		t.Skip(err)
 	}

@@ -1,7 +1,6 @@
 package mistakes
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,11 +39,7 @@ var ringMistakes = map[string]struct {
 }
 
 func TestRingMistakes(t *testing.T) {
-	compiler, err := toolchain.Choice("").Find(t.Context())
-	if errors.Is(err, toolchain.ErrNoCompiler) {
-		t.Skip(err)
-	}
-	must(t, err)
+	compiler := findCompiler(t)
 	built, _ := builtin.Lookup("wgmma:64x64")
 	source, _, _ := strings.Cut(built.Sources[0].Text, "KERNEL(")
 	source += "KERNEL(64, 64)\n"
@@ -59,7 +54,7 @@ func TestRingMistakes(t *testing.T) {
 				t.Fatal(compiled.Findings)
 			}
 			marked := ptx.MarkProvided(compiled.PTX, func(file string) bool { return file != spoiled.Name })
-			findings, file := goRound(t, built.Plan, marked), target.Target{Sources: []target.Source{spoiled}}
+			findings, file := runRing(t, built.Plan, marked), target.Target{Sources: []target.Source{spoiled}}
 			if !slices.ContainsFunc(findings, func(f finding.Finding) bool {
 				return f.Kind == m.kind && strings.Contains(file.Line(f.Position), m.line) && strings.Contains(f.Message+" "+f.Fix, m.text)
 			}) {
@@ -69,8 +64,8 @@ func TestRingMistakes(t *testing.T) {
 	}
 }
 
-// goRound takes one block round its ring three times.
-func goRound(t *testing.T, plan target.Plan, text string) []finding.Finding {
+// runRing takes one block through its ring of stages three times.
+func runRing(t *testing.T, plan target.Plan, text string) []finding.Finding {
 	t.Helper()
 	dev, size := devicetest.Simulator(t), gemm.Size{M: 64, N: 64, K: 3 * 12 * 64}
 	operands, err := gemm.Problem.Instance(size.Generic(), gemm.Course(problem.Half), problem.Exact, 1).Place(dev)

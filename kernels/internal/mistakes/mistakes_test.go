@@ -27,6 +27,7 @@ type kernel struct {
 	name            string
 	sources         []target.Source
 	blocks, threads int
+	before          []string // kernels that are launched first, on the same arrays
 
 	want     finding.Kind // empty for a right kernel
 	wantLine int
@@ -88,7 +89,7 @@ func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *
 	t.Helper()
 	var err error
 	launch := device.Launch{
-		Kernel: k.name, Grid: device.Dim3{X: k.blocks, Y: 1, Z: 1}, Block: device.Dim3{X: k.threads, Y: 1, Z: 1}, Budget: 1 << 24,
+		Grid: device.Dim3{X: k.blocks, Y: 1, Z: 1}, Block: device.Dim3{X: k.threads, Y: 1, Z: 1}, Budget: 1 << 24,
 		Facts: (&target.Target{Sources: k.sources}).Facts(func() []device.Buffer { return nil }),
 	}
 	var arrays [3]device.Ptr
@@ -106,8 +107,12 @@ func (k *kernel) launch(t *testing.T, dev device.Device, module device.Module) *
 	must(t, dev.Fill(arrays[1], 0, arrayBytes))
 
 	o := new(outcome)
-	o.Result, err = module.Launch(t.Context(), launch)
-	must(t, err)
+	for _, launch.Kernel = range append(slices.Clone(k.before), k.name) {
+		o.Result, err = module.Launch(t.Context(), launch)
+		if must(t, err); len(o.Findings) > 0 {
+			break
+		}
+	}
 	for i := 0; i < len(arrays) && !o.Stopped; i++ {
 		must(t, dev.Read(o.memory[i][:], arrays[i]))
 	}
@@ -139,14 +144,22 @@ func (k *kernel) check(t *testing.T, text string) {
 	}
 }
 
-func ptxOf(t *testing.T, file string) string {
+func findCompiler(t *testing.T) *toolchain.Compiler {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a compiler")
+	}
 	compiler, err := toolchain.Choice("").Find(t.Context())
 	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}
 	must(t, err)
-	compiled, err := compiler.Compile(t.Context(), toolchain.Request{File: file})
+	return compiler
+}
+
+func ptxOf(t *testing.T, file string) string {
+	t.Helper()
+	compiled, err := findCompiler(t).Compile(t.Context(), toolchain.Request{File: file})
 	must(t, err)
 	if len(compiled.Findings) > 0 {
 		t.Fatal(compiled.Findings)
@@ -164,6 +177,35 @@ func TestKernels(t *testing.T) {
 				t.Errorf("%s is in the wrong file, or lacks its want comment", name)
 			}
 			t.Run(name, func(t *testing.T) { k.check(t, text) })
+		}
+	}
+}
+
+// This fix takes two launches, so it cannot be among those that package run applies to one kernel.
+func TestASecondLaunchFixesAWaitForAnotherBlock(t *testing.T) {
+	const file = "testdata/fixes/grid_barrier.cu"
+	text, kernels := ptxOf(t, file), kernelsIn(t, file)
+	faulty := kernels["mirror_in_one_launch"]
+	found := faulty.run(t, sim.New(card.H100()), text, 4).Findings
+	if len(found) != 1 || found[0].Kind != faulty.want || found[0].Line != faulty.wantLine || !faulty.wantText.MatchString(found[0].Fix) {
+		t.Fatalf("got %+v, want %v on line %d", found, faulty.wantText, faulty.wantLine)
+	}
+
+	fixed := kernels["second_half"]
+	fixed.before = []string{"first_half"}
+	for _, dev := range []device.Device{sim.New(card.H100()), sim.NewReordered(card.H100(), sim.Reverse)} {
+		got := fixed.run(t, dev, text, 4)
+		if len(got.Findings) > 0 {
+			t.Fatalf("after the fix: %+v", got.Findings)
+		}
+		element := func(array, i int) float32 {
+			return math.Float32frombits(binary.LittleEndian.Uint32(got.memory[array][4*i:]))
+		}
+		count := fixed.blocks * fixed.threads
+		for i := range count {
+			if out, want := element(1, i), 2*element(0, count-1-i); out != want {
+				t.Fatalf("after the fix, out[%d] is %v, want %v", i, out, want)
+			}
 		}
 	}
 }
