@@ -21,9 +21,11 @@ type epoch struct {
 
 const (
 	threadBits = 10
-	// sameValueBit marks bytes to which several threads have stored the same value.
+	// sameValueBit marks a cell's last store if a concurrent one stored the same value. That is no race,
+	// but a later store of another value must come after all of them.
 	sameValueBit = 1 << 31
-	// overwritesReadBit marks a store to bytes whose older value has been read.
+	// overwritesReadBit marks a store to bytes whose older value has been read. That value may still be
+	// in an L1 cache, and its readers race even with a store that repeats this one.
 	overwritesReadBit = 1 << 30
 )
 
@@ -31,18 +33,19 @@ func newEpoch(block, thread int, clock uint32, in *Instruction) epoch {
 	return epoch{uint32(block), clock, uint32(in.Index<<threadBits | thread)}
 }
 
-func (s epoch) thread() int { return int(s.packed & (1<<threadBits - 1)) }
-func (s epoch) warp() int   { return s.thread() / access.WarpSize }
-func (s epoch) instruction() int {
-	return int(s.packed &^ (sameValueBit | overwritesReadBit) >> threadBits)
+func (e epoch) thread() int { return int(e.packed & (1<<threadBits - 1)) }
+func (e epoch) warp() int   { return e.thread() / access.WarpSize }
+func (e epoch) instruction() int {
+	return int(e.packed &^ (sameValueBit | overwritesReadBit) >> threadBits)
 }
 
 // isOtherThread reports whether the epoch is an access by another thread than now's.
-func (s epoch) isOtherThread(now epoch) bool {
-	return s.clock != 0 && (s.block != now.block || s.thread() != now.thread())
+func (e epoch) isOtherThread(now epoch) bool {
+	return e.clock != 0 && (e.block != now.block || e.thread() != now.thread())
 }
 
-// distance is how far apart two threads are. A barrier for a larger one also serves a smaller.
+// distance is how far apart two threads are: the smallest group that holds both.
+// A barrier for a larger one also serves a smaller.
 type distance uint8
 
 const (
@@ -51,11 +54,11 @@ const (
 	inGrid
 )
 
-func (s epoch) distance(other epoch) distance {
+func (e epoch) distance(other epoch) distance {
 	switch {
-	case s.block != other.block:
+	case e.block != other.block:
 		return inGrid
-	case s.warp() != other.warp():
+	case e.warp() != other.warp():
 		return inBlock
 	}
 	return inWarp
@@ -71,29 +74,29 @@ type happensBefore struct {
 }
 
 // concurrent reports whether nothing orders an earlier access before the thread's next.
-func (o *happensBefore) concurrent(earlier epoch, thread int) bool {
-	return earlier.clock != 0 && o.unordered(earlier, thread)
+func (hb *happensBefore) concurrent(earlier epoch, thread int) bool {
+	return earlier.clock != 0 && hb.unordered(earlier, thread)
 }
 
-// unordered is concurrent for an epoch that is known not to be zero.
-func (o *happensBefore) unordered(earlier epoch, thread int) bool {
-	if warp := earlier.warp(); earlier.block == o.block {
-		if earlier.thread() == thread || earlier.clock <= o.lastBarrier[warp] || warp == thread/access.WarpSize && earlier.clock <= o.lastSyncWarp[warp] {
+// unordered is concurrent for an epoch that is known not to be zero. It tries the three rules of the package's comment.
+func (hb *happensBefore) unordered(earlier epoch, thread int) bool {
+	if warp := earlier.warp(); earlier.block == hb.block {
+		if earlier.thread() == thread || earlier.clock <= hb.lastBarrier[warp] || warp == thread/access.WarpSize && earlier.clock <= hb.lastSyncWarp[warp] {
 			return false
 		}
 	}
-	return !o.used || !o.threads[thread].covers(earlier, o.levels)
+	return !hb.hasViews || !hb.threads[thread].covers(earlier, hb.levels)
 }
 
 // precedesBlock reports whether an access is ordered before all that the running block does from now on.
-func (o *happensBefore) precedesBlock(earlier epoch) bool {
-	return earlier.block == o.block && earlier.clock <= o.lastBarrier[earlier.warp()] || o.atBarrier.covers(earlier, o.levels)
+func (hb *happensBefore) precedesBlock(earlier epoch) bool {
+	return earlier.block == hb.block && earlier.clock <= hb.lastBarrier[earlier.warp()] || hb.atBarrier.covers(earlier, hb.levels)
 }
 
 // markOverwrite sets a store's overwritesReadBit if its cell has a reader. In shared memory, one
 // before the last barrier no longer matters.
-func (o *happensBefore) markOverwrite(reader, store epoch, shared bool) epoch {
-	if reader.clock != 0 && (!shared || reader.clock > o.lastBarrier[reader.warp()]) {
+func (hb *happensBefore) markOverwrite(reader, store epoch, shared bool) epoch {
+	if reader.clock != 0 && (!shared || reader.clock > hb.lastBarrier[reader.warp()]) {
 		store.packed |= overwritesReadBit
 	}
 	return store
@@ -107,7 +110,7 @@ type View struct {
 	// other blocks, by a flag with no fence after it, so the SM's L1 cache may lag behind it.
 	acquired, observed *vectorClock
 	// fenced is what a fence of each scope has made visible, and a flag would now release.
-	fenced [2]fenceClock
+	fenced [2]fenceClock // by Scope
 }
 
 // fenceClock is a thread's vector clock at a fence. Its own entry is added lazily, since few fences
@@ -117,8 +120,8 @@ type fenceClock struct {
 	clock   uint32 // unless 0, the thread's own accesses up to it are still to be added to visible
 }
 
-func (v *View) covers(s epoch, levels int) bool {
-	return v.acquired.covers(s, levels) || v.observed.covers(s, levels)
+func (v *View) covers(e epoch, levels int) bool {
+	return v.acquired.covers(e, levels) || v.observed.covers(e, levels)
 }
 
 // views has a View for each thread of the running block.
@@ -127,47 +130,48 @@ type views struct {
 	threads   []View // made on first use
 	atBarrier View   // the join of all threads' views at the last barrier
 
-	used       bool        // by this block
-	changed    bool        // since the last barrier
-	nonuniform access.Mask // the warps whose lanes' views may differ
-	joinCaches [4]joinCache
+	hasViews   bool         // the block has synchronized by other means than full barriers; until then all views are empty
+	changed    bool         // some view has, since the last barrier
+	nonuniform access.Mask  // the warps whose lanes' views may differ
+	joinCaches [4]joinCache // one for each of a View's vector clocks
 }
 
 func newViews(blocks int) *views {
 	return &views{levels: (bits.Len(uint(blocks-1)) + digitBits - 1) / digitBits}
 }
 
-func (o *happensBefore) start(block int) {
-	o.block, o.lastBarrier, o.lastSyncWarp = uint32(block), clockArray{}, clockArray{}
-	if o.used {
-		clear(o.threads)
-		*o.views = views{levels: o.levels, threads: o.threads}
+// start begins a block, in which nothing is ordered yet.
+func (hb *happensBefore) start(block int) {
+	hb.block, hb.lastBarrier, hb.lastSyncWarp = uint32(block), clockArray{}, clockArray{}
+	if hb.hasViews {
+		clear(hb.threads)
+		*hb.views = views{levels: hb.levels, threads: hb.threads}
 	}
 }
 
 // joinView joins another view into v. The other's fences must have no clock left to add.
-func (s *views) joinView(v, other *View) {
-	v.acquired, v.observed = s.joinCaches[0].join(v.acquired, other.acquired), s.joinCaches[1].join(v.observed, other.observed)
+func (vs *views) joinView(v, other *View) {
+	v.acquired, v.observed = vs.joinCaches[0].join(v.acquired, other.acquired), vs.joinCaches[1].join(v.observed, other.observed)
 	for scope := range v.fenced {
-		v.fenced[scope].visible = s.joinCaches[2+scope].join(v.fenced[scope].visible, other.fenced[scope].visible)
+		v.fenced[scope].visible = vs.joinCaches[2+scope].join(v.fenced[scope].visible, other.fenced[scope].visible)
 	}
 }
 
 // blockClock is a vector clock of the running block: its warps up to some clocks, and one warp's lanes up to others.
-func (o *happensBefore) blockClock(warps clockArray, warp int, lanes *clockArray) *vectorClock {
+func (hb *happensBefore) blockClock(warps clockArray, warp int, lanes *clockArray) *vectorClock {
 	leaf := &vectorClock{warps: &warps}
 	if lanes != nil {
 		leaf.lanes = new([maxWarps]*clockArray)
 		leaf.lanes[warp] = lanes
 	}
-	return treeOfBlock(leaf, o.block, o.levels)
+	return treeOfBlock(leaf, hb.block, hb.levels)
 }
 
 // clockOfLanes is the vector clock that covers some lanes' accesses up to a clock, and all that
 // barriers order before them.
-func (o *happensBefore) clockOfLanes(warp int, lanes access.Mask, clock uint32) *vectorClock {
-	warps := o.lastBarrier
-	switch warps[warp] = max(warps[warp], o.lastSyncWarp[warp]); lanes {
+func (hb *happensBefore) clockOfLanes(warp int, lanes access.Mask, clock uint32) *vectorClock {
+	warps := hb.lastBarrier
+	switch warps[warp] = max(warps[warp], hb.lastSyncWarp[warp]); lanes {
 	case access.AllLanes:
 		warps[warp] = clock
 	case 0:
@@ -176,19 +180,19 @@ func (o *happensBefore) clockOfLanes(warp int, lanes access.Mask, clock uint32) 
 		for lane := range lanes.Lanes() {
 			own[lane] = clock
 		}
-		return o.blockClock(warps, warp, own)
+		return hb.blockClock(warps, warp, own)
 	}
-	return o.blockClock(warps, warp, nil)
+	return hb.blockClock(warps, warp, nil)
 }
 
 // joinViewsInto joins the views of some lanes into one.
-func (o *happensBefore) joinViewsInto(into *View, warp int, lanes access.Mask) {
-	if !o.used {
+func (hb *happensBefore) joinViewsInto(into *View, warp int, lanes access.Mask) {
+	if !hb.hasViews {
 		return
 	}
-	views := o.threads[warp*access.WarpSize:][:access.WarpSize]
-	if !o.nonuniform.Has(warp) {
-		o.joinView(into, &views[0])
+	views := hb.threads[warp*access.WarpSize:][:access.WarpSize]
+	if !hb.nonuniform.Has(warp) {
+		hb.joinView(into, &views[0])
 		return
 	}
 	for scope := range into.fenced {
@@ -197,11 +201,11 @@ func (o *happensBefore) joinViewsInto(into *View, warp int, lanes access.Mask) {
 			own[lane] = views[lane].fenced[scope].clock
 		}
 		if own != (clockArray{}) {
-			into.fenced[scope].visible = join(into.fenced[scope].visible, o.blockClock(clockArray{}, warp, new(own)))
+			into.fenced[scope].visible = join(into.fenced[scope].visible, hb.blockClock(clockArray{}, warp, new(own)))
 		}
 	}
 	for lane := range lanes.Lanes() {
-		o.joinView(into, &views[lane])
+		hb.joinView(into, &views[lane])
 	}
 }
 
@@ -212,7 +216,7 @@ func (r *RaceDetector) viewsToUpdate(warp int, lanes access.Mask) []View {
 	if r.replayLog(); s.threads == nil {
 		s.threads = make([]View, r.warps*access.WarpSize)
 	}
-	s.used, s.changed, r.lastRelease = true, true, releaseKey{}
+	s.hasViews, s.changed, r.lastRelease = true, true, releaseKey{}
 	if lanes != access.AllLanes {
 		s.nonuniform |= 1 << warp
 	}
@@ -224,37 +228,37 @@ func (r *RaceDetector) viewsToUpdate(warp int, lanes access.Mask) []View {
 func (r *RaceDetector) Barrier() {
 	r.endBarrierInterval()
 	r.global.lastBarrier, r.shared.lastBarrier = r.clocks, r.clocks
-	if o := &r.global; o.changed {
+	if hb := &r.global; hb.changed {
 		for warp := range r.warps {
-			o.joinViewsInto(&o.atBarrier, warp, access.AllLanes)
+			hb.joinViewsInto(&hb.atBarrier, warp, access.AllLanes)
 		}
-		for thread := range o.threads {
-			o.threads[thread] = o.atBarrier
+		for thread := range hb.threads {
+			hb.threads[thread] = hb.atBarrier
 		}
-		o.changed, o.nonuniform = false, 0
+		hb.changed, hb.nonuniform = false, 0
 	}
 	r.lastRelease = releaseKey{}
 }
 
 // SyncLanes is a barrier among some lanes of a warp.
 func (r *RaceDetector) SyncLanes(warp int, lanes access.Mask) {
-	o := &r.global
+	hb := &r.global
 	if lanes == access.AllLanes {
-		o.lastSyncWarp[warp] = r.clocks[warp]
-		if r.appendLog(warp); !o.nonuniform.Has(warp) {
+		hb.lastSyncWarp[warp] = r.clocks[warp]
+		if r.appendLog(warp); !hb.nonuniform.Has(warp) {
 			return
 		}
 	}
 	var pooled View
-	if o.joinViewsInto(&pooled, warp, lanes); lanes != access.AllLanes {
-		pooled.acquired = join(pooled.acquired, o.clockOfLanes(warp, lanes, r.clocks[warp]))
+	if hb.joinViewsInto(&pooled, warp, lanes); lanes != access.AllLanes {
+		pooled.acquired = join(pooled.acquired, hb.clockOfLanes(warp, lanes, r.clocks[warp]))
 	}
 	views := r.viewsToUpdate(warp, lanes)
 	for lane := range lanes.Lanes() {
 		views[lane] = pooled
 	}
 	if lanes == access.AllLanes {
-		o.nonuniform &^= 1 << warp
+		hb.nonuniform &^= 1 << warp
 	}
 }
 

@@ -13,13 +13,13 @@ import (
 type RaceDetector struct {
 	Kernel
 	report *Report
-	block  int
-	warps  int
-	clocks clockArray
+	block  int        // the running one
+	warps  int        // in a block
+	clocks clockArray // each warp's present one
 
-	global      happensBefore
-	shadows     map[*memory.ConflictTracker]*shadow // of global memory
-	shared      sharedMemory
+	global      happensBefore                       // as of now, by which global memory is checked
+	shadows     map[*memory.ConflictTracker]*shadow // of each global array that the launch writes
+	shared      sharedMemory                        // has a shadow and a happensBefore of its own
 	lastRelease releaseKey
 	raced       []racedArray
 	raceEvidence
@@ -70,6 +70,7 @@ func (r *RaceDetector) Start(block int) {
 	}
 }
 
+// shadowOf finds or makes the shadow of a global array.
 func (r *RaceDetector) shadowOf(tracker *memory.ConflictTracker) *shadow {
 	s := r.shadows[tracker]
 	if s == nil {
@@ -88,7 +89,8 @@ func (r *RaceDetector) Tick(warp, instructions int) { r.clocks[warp] += uint32(i
 func (r *RaceDetector) CheckAccess(e *Event, tracker *memory.ConflictTracker, at int, value []byte) bool {
 	span, clock := memory.Span{Low: at, High: at + e.Width}, r.clocks[e.Thread.Thread/access.WarpSize]
 	if tracker == nil {
-		if r.replayLog(); e.Op != access.Load {
+		r.replayLog() // the accesses that were only logged came before this one
+		if e.Op != access.Load {
 			r.shared.noteStore(span)
 		}
 		r.checkCells(&r.shared.happensBefore, r.shared.shadow, e, clock, at, value)
@@ -109,14 +111,14 @@ func (r *RaceDetector) TrackMisaligned(tracker *memory.ConflictTracker, span mem
 }
 
 // checkCells is the exact check. It compares an access with each conflicting epoch in its cells, and then records it.
-func (r *RaceDetector) checkCells(o *happensBefore, s *shadow, e *Event, clock uint32, at int, value []byte) {
+func (r *RaceDetector) checkCells(hb *happensBefore, s *shadow, e *Event, clock uint32, at int, value []byte) {
 	if e.Speculative || r.overRaceLimit(e.Array) {
 		return
 	}
 	p, now := s.page(at, e.Width), newEpoch(e.Thread.Block, e.Thread.Thread, clock, e.Instruction)
 	unchanged := value != nil && bytes.Equal(value, s.store.Data[at:at+e.Width])
 	for i, end := p.cellRange(at, e.Width); i < end; i++ {
-		c := cellAccess{r, o, p, i, e, now}
+		c := cellAccess{r, hb, p, i, e, now}
 		sameValue := c.checkLastStore(unchanged)
 		// Storing a value again changes nothing for those who have read only that value.
 		conflictsWithReads := e.Op != access.Load && (!sameValue || p.writes[i].packed&overwritesReadBit != 0)
@@ -126,6 +128,7 @@ func (r *RaceDetector) checkCells(o *happensBefore, s *shadow, e *Event, clock u
 		if conflictsWithReads && len(p.reads.first) > 0 {
 			c.checkSet(&p.reads, writeAfterRead)
 		}
+		// The last store may be one of several of the same value, and a new value conflicts with them all.
 		if e.Op != access.Load && !sameValue && p.writes[i].packed&sameValueBit != 0 && !unchanged && !c.exempt(access.Store, AccessClass{Strength: min(e.Strength, Volatile)}) {
 			c.checkSet(&p.sameValueStores, writeAfterWrite)
 		}
@@ -142,25 +145,26 @@ type cellAccess struct {
 	page     *page
 	cell     int
 	*Event
-	now epoch
+	now epoch // the access's own
 }
 
-func (c *cellAccess) report(m hazard, earlier epoch) {
-	c.detector.reportRace(c.hb, m, earlier, c.Event, c.now)
+func (c *cellAccess) report(kind hazard, earlier epoch) {
+	c.detector.reportRace(c.hb, kind, earlier, c.Event, c.now)
 }
 
-// exempt reports whether the access may be concurrent with earlier ones of a class, and not race.
+// exempt reports whether the access may be concurrent with earlier ones of a class, and not race:
+// both are synchronization, or the earlier ones wrote a flag that this thread has since waited on.
 func (c *cellAccess) exempt(op access.Op, class AccessClass) bool {
 	return bothSynchronize(class, c.AccessClass, c.Array.Space, c.page, c.cell) ||
 		op != access.Load && class.Strength >= Volatile && c.page.hasPolled(c.cell, c.hb, c.now.thread())
 }
 
 // checkLastStore checks the access against the cell's last store. It returns true if the access only
-// stores the value that another thread has just stored.
+// stores the value that another thread has just stored. With unchanged, it stores what memory already holds.
 func (c *cellAccess) checkLastStore(unchanged bool) bool {
 	write := c.page.writes[c.cell]
 	switch {
-	case !c.hb.concurrent(write, c.now.thread()):
+	case !c.hb.concurrent(write, c.now.thread()): // ordered, or there is none
 		if c.detector.HasReleaseAcquire && c.hb.mayBeStale(write, c.Event) {
 			c.report(staleLoad, write)
 		}
@@ -170,7 +174,7 @@ func (c *cellAccess) checkLastStore(unchanged bool) bool {
 		return true
 	case c.Op != access.Load:
 		c.report(writeAfterWrite, write)
-	case !c.page.storedByOwnWarp(c.cell, c.now):
+	case !c.page.storedByOwnWarp(c.cell, c.now): // or it gets that value whichever store comes last
 		c.report(readAfterWrite, write)
 	}
 	return false
@@ -196,9 +200,9 @@ func (c *cellAccess) checkStrong(conflictsWithReads bool) {
 	}
 }
 
-// checkScope is for accesses that are atomic only within a block.
+// checkScope reports accesses from two blocks that would be exempt, but that one is atomic only within its block.
 func (c *cellAccess) checkScope(set *accessSet) {
-	for _, earlier := range set.latest(c.cell) {
+	for _, earlier := range set.firstTwo(c.cell) {
 		if earlier.block != c.now.block && c.hb.concurrent(earlier, c.now.thread()) {
 			c.report(narrowScope, earlier)
 		}
@@ -206,17 +210,17 @@ func (c *cellAccess) checkScope(set *accessSet) {
 }
 
 // checkSet reports the hazard if any epoch in the set is concurrent with the access.
-func (c *cellAccess) checkSet(set *accessSet, m hazard) {
+func (c *cellAccess) checkSet(set *accessSet, kind hazard) {
 	raced := false
-	for _, earlier := range set.latest(c.cell) {
+	for _, earlier := range set.firstTwo(c.cell) {
 		if c.hb.concurrent(earlier, c.now.thread()) {
-			c.report(m, earlier)
+			c.report(kind, earlier)
 			raced = true
 		}
 	}
 	if !raced && len(set.rest) > 0 {
 		if earlier := set.rest[c.cell].concurrentWith(c.hb, c.now.thread()); earlier.clock != 0 {
-			c.report(m, earlier)
+			c.report(kind, earlier)
 		}
 	}
 }
@@ -272,7 +276,7 @@ func (c *cellAccess) synchronize() {
 	if c.Observes && len(p.releases) > 0 {
 		r.acquireFlag(p.releases[c.cell], c.Event)
 	}
-	if c.Op != access.Load && (r.global.used || len(p.releases) > 0) {
+	if c.Op != access.Load && (r.global.hasViews || len(p.releases) > 0) {
 		if len(p.releases) == 0 {
 			p.releases = zeroed(p.releases, len(p.writes))
 		}

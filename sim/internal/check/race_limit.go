@@ -18,8 +18,8 @@ const (
 // racedArray is one on which the running block has had a race.
 type racedArray struct {
 	*access.Array
-	remaining     int
-	first, latest epoch
+	remaining     int   // racing accesses, until it is no longer checked
+	first, latest epoch // of those so far
 }
 
 func (r *RaceDetector) racedOn(a *access.Array) *racedArray {

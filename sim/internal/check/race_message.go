@@ -11,23 +11,22 @@ import (
 
 // raceEvidence is what tells one cause of a race from another.
 type raceEvidence struct {
-	// wait is the running block's latest read of a flag that decided a branch. For each
-	// thread, threads has its latest spin or lock, and the clock of its latest write to a flag.
-	wait    *Instruction
+	wait    *Instruction // the running block's latest read of a flag that decided a branch
 	threads []flagUse
 
 	functions map[*ptx.Function]*idiom.Function
 	updates   map[*Instruction]idiom.Update
 }
 
+// flagUse is how a thread last used a flag.
 type flagUse struct {
-	wait      *Instruction
-	signalled uint32
+	wait      *Instruction // its latest spin or lock
+	signalled uint32       // the clock of its latest write to a flag
 }
 
-func (v *raceEvidence) clearWaits() {
-	v.wait = nil
-	clear(v.threads)
+func (ev *raceEvidence) clearWaits() {
+	ev.wait = nil
+	clear(ev.threads)
 }
 
 func (r *RaceDetector) noteWait(e *Event, now epoch) {
@@ -50,27 +49,27 @@ func (r *RaceDetector) noteWait(e *Event, now epoch) {
 }
 
 // waitBetween returns the wait that was probably meant to order two accesses, or nil.
-func (v *raceEvidence) waitBetween(earlier, now epoch) *Instruction {
+func (ev *raceEvidence) waitBetween(earlier, now epoch) *Instruction {
 	switch {
 	case earlier.block != now.block:
-		return v.wait
-	case v.threads != nil && v.threads[earlier.thread()].signalled > earlier.clock:
-		return v.threads[now.thread()].wait
+		return ev.wait
+	case ev.threads != nil && ev.threads[earlier.thread()].signalled > earlier.clock:
+		return ev.threads[now.thread()].wait
 	}
 	return nil
 }
 
-func (v *raceEvidence) update(in *Instruction) idiom.Update {
-	if v.updates == nil {
-		v.functions, v.updates = map[*ptx.Function]*idiom.Function{}, map[*Instruction]idiom.Update{}
+func (ev *raceEvidence) update(in *Instruction) idiom.Update {
+	if ev.updates == nil {
+		ev.functions, ev.updates = map[*ptx.Function]*idiom.Function{}, map[*Instruction]idiom.Update{}
 	}
-	if v.functions[in.Function] == nil {
-		v.functions[in.Function] = idiom.Of(in.Function)
+	if ev.functions[in.Function] == nil {
+		ev.functions[in.Function] = idiom.Of(in.Function)
 	}
-	if _, ok := v.updates[in]; !ok {
-		v.updates[in] = v.functions[in.Function].Update(in.Code)
+	if _, ok := ev.updates[in]; !ok {
+		ev.updates[in] = ev.functions[in.Function].Update(in.Code)
 	}
-	return v.updates[in]
+	return ev.updates[in]
 }
 
 // race is a conflict in which a was meant to come before b.
@@ -87,8 +86,8 @@ type race struct {
 }
 
 // reportRace reports that e conflicts with an earlier access.
-func (r *RaceDetector) reportRace(o *happensBefore, m hazard, earlier epoch, e *Event, now epoch) {
-	if m != sameValueStore {
+func (r *RaceDetector) reportRace(hb *happensBefore, kind hazard, earlier epoch, e *Event, now epoch) {
+	if kind != sameValueStore {
 		r.countRace(e.Array, now)
 	}
 	a, b, dist := *e, *e, earlier.distance(now)
@@ -98,16 +97,16 @@ func (r *RaceDetector) reportRace(o *happensBefore, m hazard, earlier epoch, e *
 	// whichever access comes sooner in the code or, in a loop, after the last barrier.
 	reversed := b.precedes(a.Instruction)
 	if a.MayRepeat || b.MayRepeat {
-		reversed = earlier.clock-o.lastBarrier[earlier.warp()] > now.clock-o.lastBarrier[now.warp()]
+		reversed = earlier.clock-hb.lastBarrier[earlier.warp()] > now.clock-hb.lastBarrier[now.warp()]
 	}
 	wait := r.waitBetween(earlier, now)
-	if reversed && dist == inBlock && wait == nil && m != sameValueStore && max(a.Unit, b.Unit) < TMA {
-		if a, b = b, a; m != writeAfterWrite {
-			m = readAfterWrite + writeAfterRead - m
+	if reversed && dist == inBlock && wait == nil && kind != sameValueStore && max(a.Unit, b.Unit) < TMA {
+		if a, b = b, a; kind != writeAfterWrite {
+			kind = readAfterWrite + writeAfterRead - kind // each becomes the other
 		}
 	}
-	if r.report.isNew(findingKey{finding.Race, m, dist, a.Instruction, b.Instruction, e.Array.Name}) {
-		c := &race{hazard: m, distance: dist, a: new(a), b: new(b), wait: wait, fences: r.HasFence}
+	if r.report.isNew(findingKey{finding.Race, kind, dist, a.Instruction, b.Instruction, e.Array.Name}) {
+		c := &race{hazard: kind, distance: dist, a: new(a), b: new(b), wait: wait, fences: r.HasFence}
 		earlier, later := r.update(a.Instruction), r.update(b.Instruction)
 		if c.update, c.bothUpdate = later, earlier.Load != nil && later.Load != nil && a.Source == b.Source; later.Load == nil && a.Op != access.Load {
 			c.update = earlier
@@ -118,7 +117,7 @@ func (r *RaceDetector) reportRace(o *happensBefore, m hazard, earlier epoch, e *
 		f := newFinding(finding.Race, c.b)
 		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
 		f.Related = []finding.Note{{Position: a.Source, Text: a.noun() + " that it races with"}}
-		r.report.entries = append(r.report.entries, entry{Finding: f, hazard: m, distance: dist})
+		r.report.entries = append(r.report.entries, entry{Finding: f, hazard: kind, distance: dist})
 	}
 }
 
@@ -132,24 +131,24 @@ func (in *Instruction) precedes(other *Instruction) bool {
 	return in.Index < other.Index
 }
 
-func (c *race) lines() (first, second string) {
-	return lineName(c.a.Source, c.b.Source), lineName(c.b.Source, c.b.Source)
+func (rc *race) lines() (first, second string) {
+	return lineName(rc.a.Source, rc.b.Source), lineName(rc.b.Source, rc.b.Source)
 }
 
-func (r *Report) describe(c *race) string {
-	a, b := c.a, c.b
-	first, second := c.lines()
+func (r *Report) describe(rc *race) string {
+	a, b := rc.a, rc.b
+	first, second := rc.lines()
 	other := r.block.Name(a.Thread.Thread)
-	if c.distance == inGrid {
+	if rc.distance == inGrid {
 		other = r.threadName(a.Thread)
 	}
-	switch c.hazard {
+	switch rc.hazard {
 	case readAfterWrite:
 		return fmt.Sprintf("Thread %s reads %s on %s, and thread %s writes it on %s, with no barrier between %s and the load. The load can come too early and get the old value.",
 			r.threadName(b.Thread), b.element(), second, other, first, a.noun())
 	case writeAfterRead:
 		message := fmt.Sprintf("Thread %s overwrites %s on %s while thread %s may still be reading it on %s.", r.threadName(b.Thread), b.element(), second, other, first)
-		if c.distance != inGrid && b.Array.Space == ptx.Shared && b.MayRepeat && b.Source.Line < a.Source.Line && !c.isSharedVariable() {
+		if rc.distance != inGrid && b.Array.Space == ptx.Shared && b.MayRepeat && b.Source.Line < a.Source.Line && !rc.isSharedVariable() {
 			message += " The next tile overwrites one that is still being read, even when the result happens to be right."
 		}
 		return message
@@ -163,7 +162,7 @@ func (r *Report) describe(c *race) string {
 	if first != second {
 		second += " and " + first
 	}
-	if c.hazard == narrowScope {
+	if rc.hazard == narrowScope {
 		return fmt.Sprintf("Thread %s and thread %s both use %s, on %s, with an atomic whose scope is one block. It is not atomic for the threads of other blocks.",
 			r.threadName(b.Thread), other, b.element(), second)
 	}
@@ -171,33 +170,33 @@ func (r *Report) describe(c *race) string {
 }
 
 // fix is empty where the evidence does not tell which change is right.
-func (c *race) fix() string {
-	a, b := c.a, c.b
-	first, second := c.lines()
-	barrier := [...]string{inWarp: "__syncwarp()", inBlock: "__syncthreads()", inGrid: ""}[c.distance]
+func (rc *race) fix() string {
+	a, b := rc.a, rc.b
+	first, second := rc.lines()
+	barrier := [...]string{inWarp: "__syncwarp()", inBlock: "__syncthreads()", inGrid: ""}[rc.distance]
 	switch {
-	case c.hazard == sameValueStore:
+	case rc.hazard == sameValueStore:
 		return ""
-	case c.hazard == narrowScope:
+	case rc.hazard == narrowScope:
 		return "Use the atomic of device scope: the one without _block, or cuda::thread_scope_device."
-	case c.hazard == staleLoad:
+	case rc.hazard == staleLoad:
 		return fmt.Sprintf("Put __threadfence() after the wait, before the load on %s.", second)
-	case c.plainFlag:
+	case rc.plainFlag:
 		return "The compiler may read a plain variable once, and the loop then never ends. Read and write the flag with atomics, and put __threadfence() before its write and after the wait."
 	case signalsWithPlainStore(a, b) || signalsWithPlainStore(b, a):
 		return "Once threads wait on a lock or a flag, write it only with atomics, such as atomicExch."
-	case c.wait != nil && !a.Branches && !b.Branches:
-		return c.flagFix()
-	case c.losesUpdate():
-		return c.updateFix()
-	case (c.distance == inGrid || a.Source == b.Source) && (checksBeforeAtomic(a, b) || checksBeforeAtomic(b, a)):
+	case rc.wait != nil && !a.Branches && !b.Branches:
+		return rc.flagFix()
+	case rc.losesUpdate():
+		return rc.updateFix()
+	case (rc.distance == inGrid || a.Source == b.Source) && (checksBeforeAtomic(a, b) || checksBeforeAtomic(b, a)):
 		return "Another thread can update it between the load and the atomic. Use the value that the atomic returns in place of the load, or a compare-and-swap loop."
-	case c.distance == inGrid:
-		return c.gridFix()
-	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && c.hazard != writeAfterWrite:
+	case rc.distance == inGrid:
+		return rc.gridFix()
+	case a.Source == b.Source && (a.Op == access.Atomic || b.Op == access.Atomic) && rc.hazard != writeAfterWrite:
 		return ""
-	case c.hazard == writeAfterWrite:
-		return c.writeAfterWriteFix(barrier)
+	case rc.hazard == writeAfterWrite:
+		return rc.writeAfterWriteFix(barrier)
 	case a.Unit == Wgmma:
 		return a.waitFix() + " The copying warp must then wait for that release, on an mbarrier."
 	case a.Unit == TMA:
@@ -208,18 +207,18 @@ func (c *race) fix() string {
 		return fmt.Sprintf("Read into a variable, call %s, and only then write; and call it again before the next read.", barrier)
 	}
 	fix := fmt.Sprintf("Put %s after %s on %s and before the load on %s.", barrier, a.noun(), first, second)
-	if c.hazard == writeAfterRead {
+	if rc.hazard == writeAfterRead {
 		fix = fmt.Sprintf("Put %s after the load on %s, so that every thread has finished reading before %s on %s.", barrier, first, b.noun(), second)
 	}
-	if c.distance == inWarp {
+	if rc.distance == inWarp {
 		fix += " The lanes of a warp do not always run in lockstep."
 	}
 	return fix
 }
 
 // losesUpdate reports whether both accesses belong to one read-modify-write.
-func (c *race) losesUpdate() bool {
-	return c.update.Load != nil && (c.a.Code == c.update.Load || c.b.Code == c.update.Load || c.bothUpdate)
+func (rc *race) losesUpdate() bool {
+	return rc.update.Load != nil && (rc.a.Code == rc.update.Load || rc.b.Code == rc.update.Load || rc.bothUpdate)
 }
 
 const (
@@ -227,12 +226,12 @@ const (
 	sharedVariable = "All threads of a block have the same __shared__ variable. If each needs its own, drop __shared__"
 )
 
-func (c *race) isSharedVariable() bool {
-	return c.b.Array.Space == ptx.Shared && c.b.Array.Bytes == c.b.Width
+func (rc *race) isSharedVariable() bool {
+	return rc.b.Array.Space == ptx.Shared && rc.b.Array.Bytes == rc.b.Width
 }
 
-func (c *race) updateFix() string {
-	atomic := c.update.Atomic
+func (rc *race) updateFix() string {
+	atomic := rc.update.Atomic
 	switch atomic {
 	case "":
 		atomic = "a compare-and-swap loop, which repeats atomicCAS until no other thread has changed the value"
@@ -241,11 +240,11 @@ func (c *race) updateFix() string {
 	}
 	const lost = "Another thread can write between the load and the store, and its update is then lost. "
 	switch {
-	case c.isSharedVariable() && c.update.Atomic == "atomicAdd":
+	case rc.isSharedVariable() && rc.update.Atomic == "atomicAdd":
 		return sharedVariable + "; if they should add to it, use atomicAdd."
-	case c.update.Common:
+	case rc.update.Common:
 		return lost + "Use " + atomic + "."
-	case c.update.Atomic == "":
+	case rc.update.Atomic == "":
 		return "Give each element to one thread: " + checkIndex
 	}
 	return lost + "If each thread should have its own element, " + checkIndex + " If several are meant to update one, use " + atomic + "."
@@ -260,49 +259,49 @@ func checksBeforeAtomic(load, atomic *Event) bool {
 	return load.Op == access.Load && atomic.Op == access.Atomic && load.precedes(atomic.Instruction)
 }
 
-func (c *race) flagFix() string {
-	first, second := c.lines()
-	wait := lineName(c.wait.Source, c.b.Source)
-	if c.distance != inGrid {
-		return fmt.Sprintf("A lock or flag orders only what a fence comes after. Put __threadfence_block() after %s on %s and before the write that the wait on %s is for.", c.a.noun(), first, wait)
+func (rc *race) flagFix() string {
+	first, second := rc.lines()
+	wait := lineName(rc.wait.Source, rc.b.Source)
+	if rc.distance != inGrid {
+		return fmt.Sprintf("A lock or flag orders only what a fence comes after. Put __threadfence_block() after %s on %s and before the write that the wait on %s is for.", rc.a.noun(), first, wait)
 	}
 	return fmt.Sprintf("The flag that is read on %s does not order these. For that, %s on %s must be followed by __threadfence() and then the write of the flag, "+
-		"with __syncthreads() before that write if another thread makes it; and %s on %s must come only once the flag shows it.", wait, c.a.noun(), first, c.b.noun(), second)
+		"with __syncthreads() before that write if another thread makes it; and %s on %s must come only once the flag shows it.", wait, rc.a.noun(), first, rc.b.noun(), second)
 }
 
-func (c *race) gridFix() string {
+func (rc *race) gridFix() string {
 	noBarrier := "No barrier synchronizes different blocks. "
-	if c.fences {
+	if rc.fences {
 		noBarrier = "No barrier synchronizes different blocks, and __threadfence() makes no thread wait. "
 	}
-	store := c.a
+	store := rc.a
 	if store.Op != access.Store {
-		store = c.b
+		store = rc.b
 	}
-	switch atomic := c.a.Op == access.Atomic || c.b.Op == access.Atomic; {
+	switch atomic := rc.a.Op == access.Atomic || rc.b.Op == access.Atomic; {
 	case atomic && store.Op == access.Store:
-		return noBarrier + fmt.Sprintf("Do what the store on %s does outside this kernel: a first value belongs in cudaMemset or an earlier launch.", lineName(store.Source, c.b.Source))
+		return noBarrier + fmt.Sprintf("Do what the store on %s does outside this kernel: a first value belongs in cudaMemset or an earlier launch.", lineName(store.Source, rc.b.Source))
 	case atomic:
 		return noBarrier + "Read the result of the atomics in a later launch, or on the host."
-	case c.hazard != writeAfterWrite:
+	case rc.hazard != writeAfterWrite:
 		return noBarrier + "Write to a separate array, or do the second step in another launch."
-	case c.a.Source == c.b.Source:
-		return c.writeAfterWriteFix("")
+	case rc.a.Source == rc.b.Source:
+		return rc.writeAfterWriteFix("")
 	}
 	return "Give each element to one block, or do the second step in another launch."
 }
 
-func (c *race) writeAfterWriteFix(barrier string) string {
-	a, b := c.a, c.b
-	first, second := c.lines()
+func (rc *race) writeAfterWriteFix(barrier string) string {
+	a, b := rc.a, rc.b
+	first, second := rc.lines()
 	switch {
 	case a.Op != b.Op:
 		return fmt.Sprintf("Put %s between %s on %s and %s on %s.", barrier, a.noun(), first, b.noun(), second)
-	case c.isSharedVariable():
+	case rc.isSharedVariable():
 		return sharedVariable + "; if they share it, put " + barrier + " between stores of different values."
 	case a.Source != b.Source:
 		return "If these are meant to be separate arrays or tiles, start the second after the whole of the first. If one store should follow the other, put " + barrier + " between them."
-	case c.update.Common && a.Unit == Synchronous:
+	case rc.update.Common && a.Unit == Synchronous:
 		return ""
 	}
 	return "Give each element to one thread: " + checkIndex

@@ -21,7 +21,7 @@ type Pattern struct {
 type Part struct {
 	*Instruction
 	Offset int // from the lane's address
-	Step   int // from the warp's count before the pattern
+	Step   int // its finding.Thread.Step, less the warp's before the pattern
 }
 
 // sharedMemory defers the checking of shared memory to the next barrier. In a barrier interval, a
@@ -40,8 +40,8 @@ type sharedMemory struct {
 // logEntry is a pattern that a warp ran or, without one, a sync of all its lanes.
 type logEntry struct {
 	pattern        *Pattern
-	warp, at, step int
-	clock          uint32 // before it
+	warp, at, step int    // as CheckPattern takes them
+	clock          uint32 // the warp's, before it
 }
 
 const maxLogEntries = 1 << 16
@@ -67,7 +67,7 @@ func (s *sharedMemory) widenBounds(span memory.Span) {
 
 // CheckPattern checks a whole pattern, placed at a position in its store, as Tick and CheckAccess
 // would for each of its parts and lanes. It returns false if some access may race, and those two must
-// then be used instead.
+// then be used instead. The step is how many accesses and barriers the warp has run, for findings.
 func (r *RaceDetector) CheckPattern(p *Pattern, tracker *memory.ConflictTracker, warp, at, step int) bool {
 	stores := p.Parts[0].Op != access.Load
 	switch {
@@ -93,9 +93,8 @@ func (r *RaceDetector) CheckPattern(p *Pattern, tracker *memory.ConflictTracker,
 	return true
 }
 
-// LogStores logs a pattern's stores, for the check at the next barrier. It is also called again at a wait, because an
-// asynchronous copy can land at any time until it is waited for. A Tick
-// must follow.
+// LogStores logs a pattern's stores, for the check at the next barrier. A Tick must follow. An asynchronous
+// copy is logged again at its wait, because it can land at any time until then.
 func (r *RaceDetector) LogStores(p *Pattern, warp, at, step int) {
 	r.logPattern(p, warp, at, step)
 	r.shared.noteStores(p, at)
@@ -111,60 +110,60 @@ func (s *shadow) trackPattern(p *Pattern, at int) bool {
 }
 
 // checkPatternCells records a pattern's epochs, and returns false if any cell needs the exact check.
-func (r *RaceDetector) checkPatternCells(o *happensBefore, shadow *shadow, p *Pattern, warp, at int, clock uint32) bool {
+func (r *RaceDetector) checkPatternCells(hb *happensBefore, shadow *shadow, p *Pattern, warp, at int, clock uint32) bool {
 	// If this gives up halfway, CheckAccess records the same epochs again. That does no harm unless lanes
 	// share a cell, so such a pattern gets a first pass that records nothing.
-	s := patternChecker{happensBefore: o, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load, keepAllEpochs: r.keepAllEpochs, mayBeStale: r.HasReleaseAcquire}
-	for s.records = !p.SelfOverlaps; ; s.records = true {
+	c := patternChecker{happensBefore: hb, shadow: shadow, width: p.Parts[0].Width, loads: p.Parts[0].Op == access.Load, keepAllEpochs: r.keepAllEpochs, mayBeStale: r.HasReleaseAcquire}
+	for c.records = !p.SelfOverlaps; ; c.records = true {
 		for n, part := range p.Parts {
-			if !s.checkPart(p.Shape, at+part.Offset, newEpoch(r.block, warp*access.WarpSize, clock+uint32(n)+1, part.Instruction)) {
+			if !c.checkPart(p.Shape, at+part.Offset, newEpoch(r.block, warp*access.WarpSize, clock+uint32(n)+1, part.Instruction)) {
 				return false
 			}
 		}
-		if s.records {
+		if c.records {
 			return true
 		}
 	}
 }
 
-// patternChecker goes over the cells of a pattern.
+// patternChecker is checkCells for the common case, of weak accesses that race with nothing.
 type patternChecker struct {
 	*happensBefore
 	shadow                    *shadow
 	width                     int
-	loads, records            bool
-	keepAllEpochs, mayBeStale bool
+	loads, records            bool // the pattern loads; this pass records its epochs
+	keepAllEpochs, mayBeStale bool // the detector's keepAllEpochs and HasReleaseAcquire
 }
 
 // checkPart takes one instruction, whose epoch lacks only the lane.
-func (s *patternChecker) checkPart(shape *simd.Shape, at int, first epoch) bool {
-	p := s.shadow.page(at+int(shape.Offsets[shape.Lanes.First()]), s.width)
+func (c *patternChecker) checkPart(shape *simd.Shape, at int, first epoch) bool {
+	p := c.shadow.page(at+int(shape.Offsets[shape.Lanes.First()]), c.width)
 	for lanes := shape.Lanes; lanes != 0; lanes &= lanes - 1 {
 		lane := lanes.First() & (access.WarpSize - 1)
 		at, now := at+int(shape.Offsets[lane]), epoch{first.block, first.clock, first.packed | uint32(lane)}
 		if int(uint(at)/pageBytes) != p.number {
-			p = s.shadow.page(at, s.width)
+			p = c.shadow.page(at, c.width)
 		}
-		for i, end := p.cellRange(at, s.width); i < end; i++ {
+		for i, end := p.cellRange(at, c.width); i < end; i++ {
 			switch write, reads := &p.writes[i], p.reads.first; {
-			case write.isOtherThread(now) && (s.mayBeStale && write.packed&overwritesReadBit != 0 || s.unordered(*write, now.thread())),
+			case write.isOtherThread(now) && (c.mayBeStale && write.packed&overwritesReadBit != 0 || c.unordered(*write, now.thread())),
 				len(p.strong) > 0 && p.hasStrong(i):
-				return false
-			case s.loads && !s.records:
-			case s.loads && (i >= len(reads) || reads[i].isOtherThread(now)):
-				p.reads.add(i, len(p.writes), now, s.happensBefore, s.keepAllEpochs)
-			case s.loads:
+				return false // the last store may race with it, or the cell is used for synchronization
+			case c.loads && !c.records:
+			case c.loads && (i >= len(reads) || reads[i].isOtherThread(now)):
+				p.reads.add(i, len(p.writes), now, c.happensBefore, c.keepAllEpochs)
+			case c.loads:
 				reads[i] = now
-			case write.packed&sameValueBit != 0:
+			case write.packed&sameValueBit != 0: // from here on it is a store
 				return false
-			case i >= len(reads):
+			case i >= len(reads): // nothing has read the page
 				*write = now
-			case reads[i].isOtherThread(now) && s.unordered(reads[i], now.thread()),
-				i < len(p.reads.second) && s.concurrent(p.reads.second[i], now.thread()),
+			case reads[i].isOtherThread(now) && c.unordered(reads[i], now.thread()),
+				i < len(p.reads.second) && c.concurrent(p.reads.second[i], now.thread()),
 				i < len(p.reads.rest) && len(p.reads.rest[i].epochs) > 0:
-				return false
+				return false // a load may race with it
 			default:
-				*write = s.markOverwrite(reads[i], now, s.shadow.tracker == nil)
+				*write = c.markOverwrite(reads[i], now, c.shadow.tracker == nil)
 			}
 		}
 	}

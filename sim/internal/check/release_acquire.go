@@ -57,12 +57,12 @@ func bothSynchronize(a, b AccessClass, space ptx.Space, p *page, i int) bool {
 	if a.Strength > b.Strength {
 		a, b = b, a
 	}
-	switch {
+	switch { // a is the weaker
 	case a.Strength == Weak:
 		return false
-	case b.Strength == Strong && (a.Strength != Volatile || a.ControlOnly):
+	case b.Strength == Strong && (a.Strength != Volatile || a.ControlOnly): // an atomic, with anything but volatile data
 		return true
-	case a.Strength == Volatile && space == ptx.Global && (a.ControlOnly || b.ControlOnly):
+	case a.Strength == Volatile && space == ptx.Global && (a.ControlOnly || b.ControlOnly): // a volatile flag between blocks
 		return true
 	}
 	// Otherwise volatile only hides a race, unless the location is a lock or a flag.
@@ -81,11 +81,11 @@ func (p *page) isSpunOn(i int) bool {
 
 // hasPolled reports whether the thread comes after a wait for a cell's value. Every thread
 // sees one location's writes in the same order, so it comes after those writes too.
-func (p *page) hasPolled(i int, o *happensBefore, thread int) bool {
+func (p *page) hasPolled(i int, hb *happensBefore, thread int) bool {
 	for s := range p.strong {
 		if set := &p.strong[s]; set.SpinWaits && set.op == access.Load {
-			for _, poll := range set.latest(i) {
-				if poll.clock != 0 && !o.unordered(poll, thread) {
+			for _, poll := range set.firstTwo(i) {
+				if poll.clock != 0 && !hb.unordered(poll, thread) {
 					return true
 				}
 			}
@@ -96,29 +96,29 @@ func (p *page) hasPolled(i int, o *happensBefore, thread int) bool {
 
 // releasedClocks is what a flag's present value passes to the threads that observe it.
 type releasedClocks struct {
-	toGrid  *vectorClock
-	toBlock *vectorClock
-	block   uint32
+	toGrid  *vectorClock // for any thread
+	toBlock *vectorClock // only for those of the block
+	block   uint32       // that wrote the flag last
 }
 
 // Fence makes what some lanes have done, and all that is ordered before it, visible within a scope.
 func (r *RaceDetector) Fence(warp int, lanes access.Mask, scope Scope) {
-	o := &r.global
-	views, before := r.viewsToUpdate(warp, 0), o.clockOfLanes(warp, 0, 0)
+	hb := &r.global
+	views, before := r.viewsToUpdate(warp, 0), hb.clockOfLanes(warp, 0, 0)
 	for lane := range lanes.Lanes() {
 		v := &views[lane]
 		if scope == GridScope {
-			v.acquired, v.observed, v.fenced[BlockScope] = o.joinCaches[0].join(v.acquired, v.observed), nil, fenceClock{}
+			v.acquired, v.observed, v.fenced[BlockScope] = hb.joinCaches[0].join(v.acquired, v.observed), nil, fenceClock{}
 		}
-		v.fenced[scope] = fenceClock{o.joinCaches[1].join(before, v.acquired), r.clocks[warp]}
+		v.fenced[scope] = fenceClock{hb.joinCaches[1].join(before, v.acquired), r.clocks[warp]}
 	}
 }
 
 // acquireFlag joins into a thread's view what was released with the value that it has read.
 func (r *RaceDetector) acquireFlag(from releasedClocks, e *Event) {
-	o, warp, lanes := &r.global, e.Thread.Thread/access.WarpSize, access.Mask(1)<<(e.Thread.Thread%access.WarpSize)
+	hb, warp, lanes := &r.global, e.Thread.Thread/access.WarpSize, access.Mask(1)<<(e.Thread.Thread%access.WarpSize)
 	var acquired View
-	if acquired.observed = from.toGrid; from.block == o.block {
+	if acquired.observed = from.toGrid; from.block == hb.block {
 		acquired.acquired = from.toBlock
 	}
 	if e.Acquires && e.Scope == GridScope {
@@ -132,28 +132,28 @@ func (r *RaceDetector) acquireFlag(from releasedClocks, e *Event) {
 	}
 	views := r.viewsToUpdate(warp, lanes)
 	for lane := range lanes.Lanes() {
-		o.joinView(&views[lane], &acquired)
+		hb.joinView(&views[lane], &acquired)
 	}
 }
 
 // releaseFlag attaches what a thread has fenced to the value that it writes. An atomic continues the
 // release sequence of earlier writers, and a store starts a new one.
 func (r *RaceDetector) releaseFlag(to *releasedClocks, e *Event) {
-	o, thread := &r.global, e.Thread.Thread
+	hb, thread := &r.global, e.Thread.Thread
 	if e.Op == access.Store {
 		*to = releasedClocks{}
-	} else if to.block != o.block {
+	} else if to.block != hb.block {
 		to.toBlock = nil
 	}
-	if to.block = o.block; !o.used {
+	if to.block = hb.block; !hb.hasViews {
 		return
 	}
-	v := &o.threads[thread]
+	v := &hb.threads[thread]
 	for scope := range v.fenced {
 		if f := &v.fenced[scope]; f.clock != 0 {
 			own := new(clockArray)
 			own[thread%access.WarpSize] = f.clock
-			*f = fenceClock{visible: join(f.visible, o.blockClock(clockArray{}, thread/access.WarpSize, own))}
+			*f = fenceClock{visible: join(f.visible, hb.blockClock(clockArray{}, thread/access.WarpSize, own))}
 		}
 	}
 	toGrid := join(v.fenced[GridScope].visible, v.observed)
@@ -166,7 +166,7 @@ func (r *RaceDetector) releaseFlag(to *releasedClocks, e *Event) {
 
 // mayBeStale reports whether a load that a flag orders after another block's store
 // could still get the older value from its SM's L1 cache.
-func (o *happensBefore) mayBeStale(write epoch, e *Event) bool {
-	return write.packed&overwritesReadBit != 0 && write.block != o.block && e.Cached && o.used &&
-		!o.threads[e.Thread.Thread].acquired.covers(write, o.levels)
+func (hb *happensBefore) mayBeStale(write epoch, e *Event) bool {
+	return write.packed&overwritesReadBit != 0 && write.block != hb.block && e.Cached && hb.hasViews &&
+		!hb.threads[e.Thread.Thread].acquired.covers(write, hb.levels)
 }

@@ -58,12 +58,12 @@ func NewReport(grid, block device.Dim3) *Report {
 	return &Report{grid: grid, block: block, seen: map[findingKey]bool{}}
 }
 
-func (r *Report) isNew(i findingKey) bool {
-	if i == r.latest { // the lanes of a warp mostly make the same mistake
+func (r *Report) isNew(key findingKey) bool {
+	if key == r.latest { // the lanes of a warp mostly make the same mistake
 		return false
 	}
-	seen := r.seen[i]
-	r.latest, r.seen[i] = i, true
+	seen := r.seen[key]
+	r.latest, r.seen[key] = key, true
 	return !seen
 }
 

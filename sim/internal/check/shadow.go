@@ -25,8 +25,8 @@ type shadow struct {
 // page is the shadow of pageBytes bytes. Each of its slices is indexed by cell, and a cell is as wide
 // as the narrowest access to the page so far.
 type page struct {
-	number      int
-	ownAccesses [pageBytes / memory.WordBytes]memory.OwnAccesses
+	number      int                                              // in its store
+	ownAccesses [pageBytes / memory.WordBytes]memory.OwnAccesses // the running block's, for the conflict tracker
 
 	shift  int     // a cell covers 1<<shift bytes
 	writes []epoch // the last store, unless it was strong
@@ -36,9 +36,10 @@ type page struct {
 	sameValueStores accessSet // and all those stores
 
 	reads accessSet // the weak loads
-	// strong has a set for each other kind of access, so that none hides one of another kind.
+	// strong has a set for each Op and AccessClass of the other accesses that are not weak. These
+	// are exempt from different races, so an epoch of one class cannot stand for one of another.
 	strong   []accessSet
-	releases []releasedClocks // empty until a flag is written
+	releases []releasedClocks // what a reader of the cell acquires; empty until a flag is written
 }
 
 // accessSet is FastTrack's read set, for any kind of access that does not race with its own kind. It
@@ -50,6 +51,7 @@ type accessSet struct {
 
 	// Of concurrent accesses, first and second are the two farthest apart. With only
 	// __syncthreads and __syncwarp, no thread is ordered after both but not after the rest.
+	// Each slice is indexed by cell, and is empty until some cell needs it.
 	first, second []epoch
 	rest          []epochList // kept only in kernels with finer synchronization
 }
@@ -118,6 +120,7 @@ func (s *shadow) track(span memory.Span, width int, op access.Op) bool {
 	return true
 }
 
+// cell is whatever a page has one of for each cell.
 type cell interface {
 	epoch | access.Mask | epochList | releasedClocks
 }
@@ -175,8 +178,8 @@ func (s *accessSet) split(times int) {
 	}
 }
 
-// latest lists a cell's first and second epochs; either may be zero.
-func (s *accessSet) latest(i int) (both [2]epoch) {
+// firstTwo lists a cell's first and second epochs; either may be zero.
+func (s *accessSet) firstTwo(i int) (both [2]epoch) {
 	if len(s.first) > 0 {
 		both[0] = s.first[i]
 	}
@@ -202,13 +205,14 @@ func (s *accessSet) clearRest(i int) {
 	}
 }
 
-// add records an access in cell i, of a page that has the given number of cells.
-func (s *accessSet) add(i, cells int, now epoch, o *happensBefore, keepAllEpochs bool) {
+// add records an access in cell i, of a page that has the given number of cells. It replaces an
+// epoch that happens before it, or else competes with the second for being the farthest from the first.
+func (s *accessSet) add(i, cells int, now epoch, hb *happensBefore, keepAllEpochs bool) {
 	if len(s.first) == 0 {
 		s.first = zeroed(s.first, cells)
 	}
 	first, thread := s.first[i], now.thread()
-	if !o.concurrent(first, thread) {
+	if !hb.concurrent(first, thread) {
 		s.first[i] = now
 		return
 	}
@@ -217,7 +221,7 @@ func (s *accessSet) add(i, cells int, now epoch, o *happensBefore, keepAllEpochs
 	}
 	second, evicted := s.second[i], now
 	switch farther := first.distance(now) >= first.distance(second); {
-	case farther && !keepAllEpochs, !o.concurrent(second, thread):
+	case farther && !keepAllEpochs, !hb.concurrent(second, thread):
 		s.second[i] = now
 		return
 	case !keepAllEpochs:
@@ -232,7 +236,7 @@ func (s *accessSet) add(i, cells int, now epoch, o *happensBefore, keepAllEpochs
 }
 
 // add keeps the list within twice the number of threads, however long they spin.
-func (l *epochList) add(s epoch) {
+func (l *epochList) add(e epoch) {
 	const worthCompacting = 64
 	if len(l.epochs) == cap(l.epochs) && len(l.epochs) >= worthCompacting {
 		slices.SortFunc(l.epochs, func(a, b epoch) int {
@@ -241,22 +245,22 @@ func (l *epochList) add(s epoch) {
 		l.epochs = slices.CompactFunc(l.epochs, func(a, b epoch) bool { return !a.isOtherThread(b) })
 		l.epochs, l.ordered = slices.Grow(l.epochs, len(l.epochs)), 0
 	}
-	l.epochs = append(l.epochs, s)
+	l.epochs = append(l.epochs, e)
 }
 
 // concurrentWith finds an access in the list that is not ordered before the thread's next, or returns the zero epoch.
-func (l *epochList) concurrentWith(o *happensBefore, thread int) epoch {
-	if l.block != o.block {
-		l.block, l.ordered = o.block, 0
+func (l *epochList) concurrentWith(hb *happensBefore, thread int) epoch {
+	if l.block != hb.block {
+		l.block, l.ordered = hb.block, 0
 	}
 	for i := int(l.ordered); i < len(l.epochs); i++ {
-		s, ordered := l.epochs[i], o.precedesBlock(l.epochs[i])
-		if !ordered && !o.unordered(s, thread) {
+		earlier, ordered := l.epochs[i], hb.precedesBlock(l.epochs[i])
+		if !ordered && !hb.unordered(earlier, thread) {
 			continue
 		}
 		// Either way it goes to the front, so that the next search need not come this far.
-		if l.epochs[i], l.epochs[l.ordered] = l.epochs[l.ordered], s; !ordered {
-			return s
+		if l.epochs[i], l.epochs[l.ordered] = l.epochs[l.ordered], earlier; !ordered {
+			return earlier
 		}
 		l.ordered++
 	}
@@ -264,7 +268,7 @@ func (l *epochList) concurrentWith(o *happensBefore, thread int) epoch {
 }
 
 // recordSameValueStore records a store of the value that another thread has just stored.
-func (p *page) recordSameValueStore(i int, now epoch, o *happensBefore, keepAllEpochs bool) {
+func (p *page) recordSameValueStore(i int, now epoch, hb *happensBefore, keepAllEpochs bool) {
 	if len(p.sameValueWarps) == 0 {
 		p.sameValueWarps = zeroed(p.sameValueWarps, len(p.writes))
 	}
@@ -275,10 +279,10 @@ func (p *page) recordSameValueStore(i int, now epoch, o *happensBefore, keepAllE
 		p.sameValueWarps[i] = 1 << write.warp()
 	}
 	p.sameValueWarps[i] |= 1 << now.warp()
-	if p.sameValueStores.latest(i)[0].clock == 0 {
-		p.sameValueStores.add(i, len(p.writes), p.writes[i], o, keepAllEpochs)
+	if p.sameValueStores.firstTwo(i)[0].clock == 0 {
+		p.sameValueStores.add(i, len(p.writes), p.writes[i], hb, keepAllEpochs)
 	}
-	p.sameValueStores.add(i, len(p.writes), now, o, keepAllEpochs)
+	p.sameValueStores.add(i, len(p.writes), now, hb, keepAllEpochs)
 	now.packed |= sameValueBit | p.writes[i].packed&overwritesReadBit
 	p.writes[i] = now
 }

@@ -32,11 +32,11 @@ type Origin struct {
 }
 
 // Line is the line that a finding about the value cites.
-func (u *Origin) Line() ptx.Position {
-	if u.Load != nil {
-		return u.Load.Source.WithoutStack()
+func (o *Origin) Line() ptx.Position {
+	if o.Load != nil {
+		return o.Load.Source.WithoutStack()
 	}
-	return u.UsedAt.WithoutStack()
+	return o.UsedAt.WithoutStack()
 }
 
 type originKey struct {
@@ -94,28 +94,28 @@ func (r *Report) Uninitialized(from *Origin, use Use, at ptx.Position, user find
 }
 
 // explainLoad never offers zeros for a value that is only copied: those would be the wrong result.
-func (u *Origin) explainLoad(f *finding.Finding, copied bool) {
-	a := u.Load.Array
+func (o *Origin) explainLoad(f *finding.Finding, copied bool) {
+	a := o.Load.Array
 	if a.Space == ptx.Global {
 		f.Message += " cudaMalloc does not clear memory."
 	}
 	switch shared := a.Space == ptx.Shared; {
-	case shared && u.Returned > 0:
+	case shared && o.Returned > 0:
 		f.Message += fmt.Sprintf(" %d threads of the block had returned on %s, so any elements that they would have filled stayed empty.",
-			u.Returned, lineName(u.ReturnedAt, f.Position))
-		f.Related = append(f.Related, finding.Note{Position: u.ReturnedAt, Text: "threads return early"})
+			o.Returned, lineName(o.ReturnedAt, f.Position))
+		f.Related = append(f.Related, finding.Note{Position: o.ReturnedAt, Text: "threads return early"})
 		if f.Fix = "Keep every thread until the last barrier, and give each global access its own bounds check."; !copied {
 			f.Fix += " A thread with nothing to load stores the operation's identity: " + identity + "."
 		}
 	case shared && copied:
 		f.Message += fmt.Sprintf(" It is copied there unchanged, so that store's bounds check and index let through an element that the stores to %s leave out.", a.Name)
-	case u.PastFilledPart:
+	case o.PastFilledPart:
 		f.Message += " This is the last block, and the element lies past the part that it filled."
 		f.Fix = "Have the threads with nothing to load store the operation's identity: " + identity + "."
-	case u.Accumulated || u.Load.Op == access.Atomic:
+	case o.Accumulated || o.Load.Op == access.Atomic:
 		f.Message += " The element is updated in place, so it needs a value to start from."
 		f.Fix = startingValues[a.Space]
-	case u.Input != nil && !slices.ContainsFunc(u.Input, func(bits uint64) bool { return bits != 0 }):
+	case o.Input != nil && !slices.ContainsFunc(o.Input, func(bits uint64) bool { return bits != 0 }):
 		f.Message += fmt.Sprintf(" No part of %s has been written.", a.Name)
 		f.Fix = "Give it its data before this launch: with cudaMemcpy to the device, or from an earlier kernel."
 	}

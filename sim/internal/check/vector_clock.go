@@ -38,15 +38,15 @@ func treeOfBlock(leaf *vectorClock, block uint32, levels int) *vectorClock {
 }
 
 // covers reports whether the epoch is at or before the vector clock's entry for its thread.
-func (v *vectorClock) covers(s epoch, levels int) bool {
+func (v *vectorClock) covers(e epoch, levels int) bool {
 	for ; levels > 0 && v != nil; levels-- {
-		v = v.children[s.block>>(digitBits*(levels-1))%fanOut]
+		v = v.children[e.block>>(digitBits*(levels-1))%fanOut]
 	}
 	if v == nil {
 		return false
 	}
-	warp := s.warp()
-	return s.clock <= v.warps[warp] || v.lanes != nil && v.lanes[warp] != nil && s.clock <= v.lanes[warp][s.thread()%access.WarpSize]
+	warp := e.warp()
+	return e.clock <= v.warps[warp] || v.lanes != nil && v.lanes[warp] != nil && e.clock <= v.lanes[warp][e.thread()%access.WarpSize]
 }
 
 // join returns the elementwise maximum. It reuses either side's subtrees where it can, so that they stay shared.
