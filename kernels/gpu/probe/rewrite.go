@@ -1,13 +1,14 @@
 package probe
 
 import (
-	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"warpstep/sim/access"
 	"warpstep/sim/lower"
@@ -25,11 +26,6 @@ const (
 
 var addressSize = regexp.MustCompile(`(?m)^\s*\.address_size\s+64`)
 
-type insertion struct {
-	offset int
-	text   string
-}
-
 // rewrite returns the module with a probe in the kernel, for blocks of at most the
 // given number of threads. It only inserts text, so whatever it does not
 // understand stays as it was.
@@ -39,44 +35,35 @@ func rewrite(module *ptx.Module, kernel *lower.Kernel, threads int) (string, err
 		return "", errors.New("the PTX does not declare .address_size 64")
 	}
 	bases := fmt.Sprintf(".visible .global .align 4 .b32 %s[%d];\n", basesSymbol, len(kernel.Shared)+1)
-	insertions := []insertion{{header[1], runtimePTX + bases}}
+	var edits []udiff.Edit // those at one offset keep their order
+	insert := func(offset int, text string) {
+		edits = append(edits, udiff.Edit{Start: offset, End: offset, New: text})
+	}
+	insert(header[1], runtimePTX+bases)
 
 	entry := kernel.Functions[0]
 	if entry.MaxThreads == 0 && entry.RequiredThreads == [3]int{} {
 		// The probe needs registers too. Told the block's size, the assembler spills
 		// some rather than make a kernel that the block can no longer launch.
-		insertions = append(insertions, insertion{entry.BodyOffset - len("{"), fmt.Sprintf(".maxntid %d, 1, 1\n", threads)})
+		insert(entry.BodyOffset-len("{"), fmt.Sprintf(".maxntid %d, 1, 1\n", threads))
 	}
 	if len(entry.Body) > 0 {
-		insertions = append(insertions, insertion{entry.Body[0].Offset, enter()})
+		insert(entry.Body[0].Offset, enter())
 	}
 	for slot, placed := range kernel.Shared {
 		for _, offset := range placesToLocate(module, kernel, placed.Variable) {
-			insertions = append(insertions, insertion{offset, locate(placed.Variable, slot)})
+			insert(offset, locate(placed.Variable, slot))
 		}
 	}
 	for _, function := range kernel.Functions {
 		for i, requests := range function.Requests {
 			for _, request := range requests {
 				in := &function.Body[i]
-				insertions = append(insertions, insertion{in.Offset, recordRequest(function.Function, in, request)})
+				insert(in.Offset, recordRequest(function.Function, in, request))
 			}
 		}
 	}
-	return insert(module.Text, insertions), nil
-}
-
-func insert(text string, insertions []insertion) string {
-	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-	var out strings.Builder
-	done := 0
-	for _, next := range insertions {
-		out.WriteString(text[done:next.offset])
-		out.WriteString(next.text)
-		done = next.offset
-	}
-	out.WriteString(text[done:])
-	return out.String()
+	return udiff.Apply(module.Text, edits)
 }
 
 // placesToLocate says where to note a shared variable's address: as the kernel
