@@ -109,33 +109,3 @@ type Array struct {
 func (a *Array) Holds(space ptx.Space, addr uint64) bool {
 	return space == a.Space && addr-a.Base < uint64(a.Bytes)
 }
-
-// Trace is a window of the accesses of one block's warps.
-type Trace struct {
-	Arrays []Array
-	Warps  []WarpTrace
-	Events []Event // in an order in which they can happen
-
-	// WarpDependent says that the kernel depends on which threads share a warp, as a
-	// shuffle does. Only the simulator fills it in.
-	WarpDependent bool
-}
-
-// WarpTrace is one warp's accesses and barriers, in the order it ran them.
-type WarpTrace struct {
-	Accesses []Access
-	More     bool // the warp went on after the last of them
-
-	Ran      int // steps that it had run, in the window or not, when recording stopped
-	Barriers int // among the steps before the window
-}
-
-// ArrayAt returns the array that holds the address, or nil.
-func (t *Trace) ArrayAt(space ptx.Space, addr uint64) *Array {
-	for i := range t.Arrays {
-		if t.Arrays[i].Holds(space, addr) {
-			return &t.Arrays[i]
-		}
-	}
-	return nil
-}

@@ -10,6 +10,43 @@ import (
 	"strings"
 )
 
+// Position is a place in the CUDA source, or in the PTX itself where that has
+// no line information. File is then empty.
+//
+// For an instruction it is the innermost line that the author wrote: code inlined
+// from a library or a provided header is placed at the line that called it.
+type Position struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Stack is nil unless calls lead to the line or from it. A module has one copy
+	// of each stack, so == tells apart two calls of a helper. SameLine does not.
+	Stack *Stack `json:"stack,omitempty"`
+}
+
+// Stack is a chain of calls, from the innermost line out to the kernel's. The
+// lines of libraries, such as the toolkit's own headers, are left out.
+type Stack []Position
+
+// WithoutStack is the file and line alone.
+func (p Position) WithoutStack() Position { return Position{File: p.File, Line: p.Line} }
+
+// SameLine compares two positions, whichever calls led to them.
+func (p Position) SameLine(other Position) bool { return p.WithoutStack() == other.WithoutStack() }
+
+// Frames lists the lines of the stack, or else the position's own.
+func (p Position) Frames() []Position {
+	if p.Stack == nil {
+		return []Position{p}
+	}
+	return *p.Stack
+}
+
+// Outermost is the line from which the calls start.
+func (p Position) Outermost() Position {
+	frames := p.Frames()
+	return frames[len(frames)-1]
+}
+
 // lineTable gathers .loc directives. The .file directives that give them their
 // meaning usually come last, so instructions are placed after the parse.
 type lineTable struct {
@@ -171,4 +208,50 @@ func inLibrary(name, kernel string) bool {
 	root, _, found := strings.Cut(name, "/include/")
 	beside := strings.HasPrefix(kernel, root+"/") || path.Base(root) == ".."
 	return found && !strings.HasPrefix(path.Ext(name), ".cu") && (!beside || root == "cuda")
+}
+
+// nvcc gives a load that it hoists out of a loop no .loc, or one of line 0, so the load
+// seems to be part of the statement before. It can be told from that statement's own
+// where the statement is already over: after its barrier, its store or its branch.
+
+// useWithin is how many instructions after a load its use is looked for.
+const useWithin = 1024
+
+// placeHoistedLoads gives each such load the line that first uses its value.
+func (b *body) placeHoistedLoads() {
+	defs := b.Definitions()
+	over := false
+	for i, at := range b.locations {
+		if i == 0 || at != b.locations[i-1] {
+			over = at != nil && at.inherited
+		}
+		switch in := &b.Body[i]; {
+		case at == nil || in.Space() == Param || in.Space() == Local:
+		case in.Mnemonic == "ld" && over:
+			if use := b.firstUse(i, defs); use != nil {
+				in.Source = use.Source
+			}
+		case !in.HasDestination():
+			over = true
+		}
+	}
+}
+
+// firstUse follows a load's value to another statement. It gives nil if the value has an
+// effect before that, or is one side of a choice: the load is then where it was written.
+func (b *body) firstUse(load int, defs [][]int) *Instruction {
+	var carriers []Reg
+	for i := load; i < min(len(b.Body), load+useWithin); i++ {
+		in, at := &b.Body[i], b.locations[i]
+		switch {
+		case i > load && !slices.ContainsFunc(in.Reads(), func(r Reg) bool { return slices.Contains(carriers, r) }):
+		case at != b.locations[load] && !at.inherited:
+			return in
+		case !in.HasDestination() || !at.inherited && slices.ContainsFunc(in.Writes(), func(r Reg) bool { return len(defs[r]) > 1 }):
+			return nil
+		default:
+			carriers = append(carriers, in.Writes()...)
+		}
+	}
+	return nil
 }

@@ -5,7 +5,13 @@
 // the ones that an H100 uses.
 package tensor
 
-import "warpstep/sim/ptx"
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"warpstep/sim/ptx"
+)
 
 // Role is a matrix's place in D = A·B + C.
 type Role uint8
@@ -95,3 +101,99 @@ func (f Fragment) At(lane, element int) (row, column int) {
 	}
 	return line, along
 }
+
+// ErrUnknown is returned for a shape, type or modifier that is not modelled.
+var ErrUnknown = errors.New("this form of the instruction is not supported")
+
+// Transfer is a wmma.load or wmma.store.
+type Transfer struct {
+	Fragment
+	Store       bool
+	ColumnMajor bool
+}
+
+// Extent is the matrix as it lies in memory: so many lines, each of so many
+// neighbouring elements. The length is also the default stride.
+func (t Transfer) Extent() (lines, length int) {
+	if t.ColumnMajor {
+		return t.Columns, t.Rows
+	}
+	return t.Rows, t.Columns
+}
+
+// InMemory places a lane's element within Extent.
+func (t Transfer) InMemory(lane, element int) (line, along int) {
+	row, column := t.At(lane, element)
+	if t.ColumnMajor {
+		return column, row
+	}
+	return row, column
+}
+
+// TransferOf decodes a wmma.load or wmma.store.
+func TransferOf(in *ptx.Instruction) (Transfer, error) {
+	role, t, shape := Accumulator, in.Type(), shapeOf(in)
+	known := slices.Contains([]ptx.Type{ptx.F16, ptx.F32, ptx.F64, ptx.S32}, t) && slices.ContainsFunc(
+		[]ptx.Type{ptx.F16, ptx.TF32, ptx.F64}, func(input ptx.Type) bool { return slices.Contains(wmmaShapes[input], shape) })
+	if in.Has("a") || in.Has("b") {
+		if role, known = A, slices.Contains(wmmaShapes[t], shape); in.Has("b") {
+			role = B
+		}
+	}
+	if !known {
+		return Transfer{}, ErrUnknown
+	}
+	return Transfer{WMMA(role, shape, t), in.Has("store"), in.Has("col")}, nil
+}
+
+// ProductOf decodes a wmma.mma or an mma.
+func ProductOf(in *ptx.Instruction) (*Product, error) {
+	layout, shapes := MMA, mmaShapes
+	types, shape := in.Types(), shapeOf(in)
+	if in.Mnemonic == "wmma" {
+		layout, shapes = WMMA, wmmaShapes
+		if len(types) == 2 { // f16 inputs are implied
+			types = []ptx.Type{types[0], ptx.F16, ptx.F16, types[1]}
+		}
+	}
+	if len(types) != 4 || !slices.Contains(shapes[types[1]], shape) || types[1].Bytes() != types[2].Bytes() ||
+		slices.ContainsFunc([]string{"sp", "sp::ordered_metadata", "rz", "rm", "rp"}, in.Has) {
+		return nil, ErrUnknown
+	}
+	sums := accumulators[types[1]]
+	if !slices.Contains(sums, types[0]) || !slices.Contains(sums, types[3]) || !slices.Equal(sums, accumulators[types[2]]) {
+		return nil, ErrUnknown
+	}
+	return newProduct(shape, in.Has("satfinite"),
+		layout(Accumulator, shape, types[0]), layout(A, shape, types[1]),
+		layout(B, shape, types[2]), layout(Accumulator, shape, types[3]),
+	), nil
+}
+
+func shapeOf(in *ptx.Instruction) Shape {
+	for _, modifier := range in.Modifiers {
+		var s Shape
+		if _, err := fmt.Sscanf(modifier, "m%dn%dk%d", &s.M, &s.N, &s.K); err == nil {
+			return s
+		}
+	}
+	return Shape{}
+}
+
+// What each type of input allows.
+var (
+	classicShapes = []Shape{{16, 16, 16}, {32, 8, 16}, {8, 32, 16}}
+	wmmaShapes    = map[ptx.Type][]Shape{
+		ptx.F16: classicShapes, ptx.BF16: classicShapes, ptx.S8: classicShapes, ptx.U8: classicShapes,
+		ptx.TF32: {{16, 16, 8}}, ptx.F64: {{8, 8, 4}},
+	}
+	mmaShapes = map[ptx.Type][]Shape{
+		ptx.F16: {{16, 8, 8}, {16, 8, 16}}, ptx.BF16: {{16, 8, 8}, {16, 8, 16}},
+		ptx.S8: {{8, 8, 16}, {16, 8, 16}, {16, 8, 32}}, ptx.U8: {{8, 8, 16}, {16, 8, 16}, {16, 8, 32}},
+		ptx.TF32: {{16, 8, 4}, {16, 8, 8}}, ptx.F64: {{8, 8, 4}, {16, 8, 4}, {16, 8, 8}, {16, 8, 16}},
+	}
+	accumulators = map[ptx.Type][]ptx.Type{
+		ptx.F16: {ptx.F16, ptx.F32}, ptx.BF16: {ptx.F32}, ptx.TF32: {ptx.F32},
+		ptx.F64: {ptx.F64}, ptx.S8: {ptx.S32}, ptx.U8: {ptx.S32},
+	}
+)

@@ -154,14 +154,3 @@ func appendRuns(spans []Span, word int, mask uint64) []Span {
 	}
 	return spans
 }
-
-// Unwritten lists the parts of a span that nothing has written, in rising order.
-func (s *Store) Unwritten(span Span) (spans []Span) {
-	if s.Written != nil {
-		span.words(func(word int, bits uint64) bool {
-			spans = appendRuns(spans, word, bits&^s.Written[word])
-			return true
-		})
-	}
-	return spans
-}

@@ -112,3 +112,14 @@ func (s *Store) Grow(bytes int) {
 		*s = *larger
 	}
 }
+
+// Unwritten lists the parts of a span that nothing has written, in rising order.
+func (s *Store) Unwritten(span Span) (spans []Span) {
+	if s.Written != nil {
+		span.words(func(word int, bits uint64) bool {
+			spans = appendRuns(spans, word, bits&^s.Written[word])
+			return true
+		})
+	}
+	return spans
+}

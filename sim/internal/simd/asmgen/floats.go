@@ -60,3 +60,59 @@ func fromHalf(m *machine, i int) reg.VecVirtual {
 	build.VCVTPH2PS(v.AsX(), v)
 	return v
 }
+
+// FP16 arithmetic is done in FP32, which has so many more bits that rounding a
+// sum or product twice gives the same as rounding it once.
+
+// halves stores results that are computed eight halves at a time.
+func halves(each vector) func(*machine) {
+	return func(m *machine) {
+		for i := range 2 * wordVectors {
+			build.VMOVDQU(narrow(each(m, i)), m.d.Offset(i*vectorBytes/2))
+		}
+	}
+}
+
+// narrow rounds to the nearest halves, with the GPU's NaN.
+func narrow(v reg.VecVirtual) reg.Register {
+	const nearest = operand.U8(0)
+	makeCanonical(v)
+	build.VCVTPS2PH(nearest, v, v.AsX())
+	return v.AsX()
+}
+
+func onSingles(emit instruction) vector {
+	return func(m *machine, i int) reg.VecVirtual {
+		v := widen(build.VCVTPH2PS, m.a, i)
+		emit(widen(build.VCVTPH2PS, m.b, i), v, v)
+		return v
+	}
+}
+
+// fusedHalf adds to an exact product. An inexact sum becomes its odd neighbour, as in alu.sumToOdd.
+func fusedHalf(m *machine, i int) reg.VecVirtual {
+	const unequal = operand.U8(12) // and neither is a NaN
+	apply := func(emit instruction, a, b reg.VecVirtual) reg.VecVirtual {
+		v := build.YMM()
+		emit(b, a, v)
+		return v
+	}
+	x, y := onSingles(build.VMULPS)(m, i), widen(build.VCVTPH2PS, m.c, i)
+	sum := apply(build.VADDPS, x, y)
+	part := apply(build.VSUBPS, sum, x)
+	lost := apply(build.VADDPS, apply(build.VSUBPS, x, apply(build.VSUBPS, sum, part)), apply(build.VSUBPS, y, part))
+
+	inexact := build.YMM()
+	build.VXORPS(x, x, inexact)
+	build.VCMPPS(unequal, inexact, lost, inexact)
+	build.VPSRLD(operand.U8(31), inexact, inexact)
+	tooLarge := apply(build.VXORPS, lost, sum)
+	build.VPSRLD(operand.U8(31), tooLarge, tooLarge)
+	return apply(build.VORPS, apply(build.VPSUBD, sum, apply(build.VANDPS, tooLarge, inexact)), inexact)
+}
+
+func toHalf(m *machine, i int) reg.VecVirtual {
+	v := build.YMM()
+	build.VPMOVZXWD(narrow(same(m, i)), v)
+	return v
+}

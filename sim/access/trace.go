@@ -2,6 +2,36 @@ package access
 
 import "warpstep/sim/ptx"
 
+// Trace is a window of the accesses of one block's warps.
+type Trace struct {
+	Arrays []Array
+	Warps  []WarpTrace
+	Events []Event // in an order in which they can happen
+
+	// WarpDependent says that the kernel depends on which threads share a warp, as a
+	// shuffle does. Only the simulator fills it in.
+	WarpDependent bool
+}
+
+// WarpTrace is one warp's accesses and barriers, in the order it ran them.
+type WarpTrace struct {
+	Accesses []Access
+	More     bool // the warp went on after the last of them
+
+	Ran      int // steps that it had run, in the window or not, when recording stopped
+	Barriers int // among the steps before the window
+}
+
+// ArrayAt returns the array that holds the address, or nil.
+func (t *Trace) ArrayAt(space ptx.Space, addr uint64) *Array {
+	for i := range t.Arrays {
+		if t.Arrays[i].Holds(space, addr) {
+			return &t.Arrays[i]
+		}
+	}
+	return nil
+}
+
 // Event is a step of Hopper's asynchronous machinery, which moves data without
 // a warp's accesses. Only the simulator can see these.
 type Event struct {
