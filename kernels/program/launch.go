@@ -217,19 +217,19 @@ func (s *session) judge(l launching, r launch.Result, snapshot *Snapshot) {
 	}
 	s.output = append(s.output, ran.Output...)
 	s.keep(snapshot, findings)
-	if s.fault = faultOf(ran); s.fault == success && ran.Stopped { // a GPU would hang or go astray, or we cannot follow it
+	if s.fault = faultOf(r); s.fault == success && ran.Stopped { // a GPU would hang or go astray, or we cannot follow it
 		s.host.print(s.output)
 		s.output, s.halted = nil, true
 	}
 }
 
 // faultOf is the error that a GPU gives for such a launch.
-func faultOf(result *device.Result) status {
-	for _, f := range result.Findings {
+func faultOf(r launch.Result) status {
+	for _, f := range r.Ran().Findings {
 		switch {
 		case f.Kind == finding.Misaligned:
 			return misalignedAddress
-		case launch.Faults(f):
+		case launch.Faults(f), f.Kind == finding.OutOfBounds && r.Measured != nil:
 			return illegalAddress
 		case f.Kind == finding.Assert && strings.Contains(f.Message, "assert"):
 			return assertFailed

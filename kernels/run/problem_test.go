@@ -36,7 +36,7 @@ func TestADeclaredProblemRunsItsCases(t *testing.T) {
 			{"float", "int", "", "", launch.Pass, "passed at 100, 1, 2049 and 1100003"},
 			{"double", "size_t", "", "", launch.Pass, "out[0] = the sum of in"},
 			{"int", "unsigned", "", "", launch.Pass, "out[0] = the sum of in"},
-			{"float", "int", "i < n ? in[i] : 0", "in[i]", launch.Fail, "in[100]"},
+			{"float", "int", "i < n ? in[i] : 0", "in[i]", launch.Fail, "element 100 of in"},
 			{"float", "int", "i < n ?", "i < n && i < 2048 ?", launch.Fail, "only the first 2,048 of the 2,049"},
 		} {
 			source := strings.NewReplacer("SIZE", c.size, "T ", c.element+" ").Replace(strings.Replace(sumKernel, c.old, c.edit, 1))
