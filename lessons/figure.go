@@ -29,7 +29,7 @@ import (
 // MaxFigureBytes is the longest that a figure's formula may be.
 const MaxFigureBytes = 200
 
-// Figure is a number that a run fills in: arithmetic on the names in names.go.
+// Figure is a number that a run fills in: arithmetic on the names that resolveName knows.
 type Figure struct{ value evaluator }
 
 // evaluator reads a number off the facts. It is NaN if they lack it.

@@ -56,7 +56,7 @@ var StudyContents = map[study.Kind]StudyContent{
 	study.OpenCL:    {"gemm.cl", opencl.Source, "bench opencl", []Picture{KernelNames, HostNames, Events}, []Picture{SpeedBars}},
 }
 
-// StudyRunner runs a study, as study.Conduct does.
+// StudyRunner runs a study, as study.Run does.
 type StudyRunner func(context.Context, study.Kind, study.Options) (*study.Result, error)
 
 // RunStudy makes the run of a lesson that has a study.

@@ -123,10 +123,7 @@ func (c *code) drawAllNotes(area canvas.Canvas) canvas.Canvas {
 		if body.H >= 3*len(c.Notes) {
 			lines = append(lines, nil)
 		}
-		for _, line := range lines {
-			all, owners = append(all, append(canvas.Line{label}, line...)), append(owners, i)
-			label = canvas.Plain.Textf("%*s", labelWidth, "")
-		}
+		all, owners = append(all, labelled(label, lines)...), append(owners, slices.Repeat([]int{i}, len(lines))...)
 	}
 	if first := slices.Index(owners, c.note); len(all) > body.H {
 		all, owners = all[first:], owners[first:]

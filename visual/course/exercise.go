@@ -63,7 +63,7 @@ type exerciseStep struct {
 	pic     pictureView
 	notice  string // the answer to the last key
 	grading shell.Job[*grade.Grade]
-	visits  int // counts comings and goings, so that an earlier one's timer is ignored
+	polling shell.Ticker
 
 	viewer  *watch.Screen // nil unless it covers the rest
 	loading shell.Job[*target.Target]
@@ -88,11 +88,11 @@ func (e *exerciseStep) Init() tea.Cmd {
 	if t := e.file; t.code == nil {
 		t.code = listFile(t.File, exercise.Starter(t.Assignment))
 	}
-	return e.keepPolling(e.visits)
+	return tea.Batch(e.poll(), e.polling.Start(func() time.Duration { return pollInterval }, e.poll))
 }
 
 func (e *exerciseStep) pause() {
-	e.visits++
+	e.polling.Stop()
 	e.grading.Cancel()
 	e.closeViewer()
 }
@@ -106,13 +106,6 @@ func (e *exerciseStep) save(t *exerciseFile) {
 	if t.State, err = e.Folder.Sync(t.Name, t.State); err != nil {
 		e.notice = err.Error()
 	}
-}
-
-func (e *exerciseStep) keepPolling(visit int) tea.Cmd {
-	if visit != e.visits {
-		return nil
-	}
-	return tea.Batch(e.poll(), shell.After(pollInterval, func() tea.Cmd { return e.keepPolling(visit) }))
 }
 
 // poll grades the file if it has changed. One that has gone may be in the middle
@@ -200,7 +193,7 @@ func (e *exerciseStep) hint() tea.Cmd {
 func (e *exerciseStep) view() tea.Cmd {
 	t, chosen := e.file, e.file.Cases[0]
 	if fault := t.grade.FirstFault(); fault != nil {
-		chosen = t.Cases[slices.IndexFunc(t.Cases, func(c assignment.Case) bool { return c.Name == fault.Name })]
+		chosen = t.Case(fault.Name)
 	}
 	return e.loading.Start(func(ctx context.Context, _ shell.Report) (*target.Target, error) {
 		return grade.LoadKernel(ctx, load.Request{Path: e.Folder.Path(t.Assignment), Compiler: e.Compiler}, t.Assignment, chosen)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -206,30 +205,25 @@ const (
 // speedTable lays out the figures to the right of the bars.
 var speedTable = widget.Table{7, 7, 6, 5}
 
-// scale is the speeds at the ends of a bar. It is logarithmic, as the kernels span three powers of ten.
-type scale struct{ least, most float64 }
-
-// scale is zero if no speed is known.
-func (s *Screen) scale() (span scale) {
+// scale has the speeds at the ends of a bar, which span three powers of ten. It is zero if none is known.
+func (s *Screen) scale() (span widget.LogScale) {
 	for _, kernel := range s.options.Course.Kernels() {
 		if speed, _ := s.runner.listed(kernel); speed.TFLOPS > 0 {
-			span = scale{min(cmp.Or(span.least, speed.TFLOPS), speed.TFLOPS/1.5), max(span.most, speed.TFLOPS)}
+			span = widget.LogScale{From: min(cmp.Or(span.From, speed.TFLOPS), speed.TFLOPS/1.5), To: max(span.To, speed.TFLOPS)}
 		}
 	}
 	return span
 }
 
-func (s scale) share(tflops float64) float64 { return widget.LogFraction(tflops, s.least, s.most) }
-
-// draw marks the powers of ten above the bars.
-func (s scale) draw(c canvas.Canvas) {
+// drawScale marks the powers of ten above the bars.
+func drawScale(c canvas.Canvas, scale widget.LogScale) {
 	end := 0
-	for tflops := math.Pow10(int(math.Ceil(math.Log10(s.least)))); tflops <= s.most; tflops *= 10 {
-		label := canvas.Line{canvas.Faint.Text("╷"), canvas.Muted.Textf("%g", tflops)}
-		if x := int(s.share(tflops) * float64(c.W)); x >= end && x+label.Width() <= c.W {
+	scale.Decades(func(share float64, text string) {
+		label := canvas.Line{canvas.Faint.Text("╷"), canvas.Muted.Text(text)}
+		if x := int(share * float64(c.W)); x >= end && x+label.Width() <= c.W {
 			end = c.Spans(x, 0, label...)
 		}
-	}
+	})
 }
 
 // drawLessonList lists the path's lessons, or its first ones, with their speeds side by side, with up to so many rows to each.
@@ -244,9 +238,9 @@ func (s *Screen) drawLessonList(c canvas.Canvas, path []*lessons.Lesson, maxPitc
 		widget.Scrollbar(body, first, len(path))
 		body = body.Sub(0, 0, body.W-gutter, body.H)
 	}
-	if heads = heads.Sub(0, 0, body.W, 1); scale.most > 0 {
+	if heads = heads.Sub(0, 0, body.W, 1); scale.To > 0 {
 		heads.Sub(0, 0, barColumn-1, 1).Right(0, canvas.Muted.Text("log scale"))
-		scale.draw(heads.Sub(barColumn, 0, heads.W-barColumn-figuresWidth, 1))
+		drawScale(heads.Sub(barColumn, 0, heads.W-barColumn-figuresWidth, 1), scale)
 		heads.Right(0, speedTable.Texts(canvas.Muted, "TFLOP/s", "cuBLAS", "share", "type")...)
 	}
 	for i := first; i < min(first+room, len(path)); i++ {
@@ -266,7 +260,7 @@ func (s *Screen) drawLessonList(c canvas.Canvas, path []*lessons.Lesson, maxPitc
 	}
 }
 
-func (s *Screen) drawLessonRow(c canvas.Canvas, index int, scale scale) {
+func (s *Screen) drawLessonRow(c canvas.Canvas, index int, scale widget.LogScale) {
 	path := s.path()
 	l, title := path[index], canvas.Plain
 	if l == s.selected {
@@ -286,7 +280,7 @@ func (s *Screen) drawLessonRow(c canvas.Canvas, index int, scale scale) {
 	}
 }
 
-func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
+func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale widget.LogScale) {
 	speed, isRecorded := s.runner.listed(l.Kernel)
 	timed := taskKey{kind: taskSpeed, kernel: l.Kernel}
 	running, _ := s.runner.queue.Running()
@@ -299,17 +293,14 @@ func (s *Screen) drawSpeed(c canvas.Canvas, l *lessons.Lesson, scale scale) {
 		if measuring {
 			label = canvas.Accent.Text(" ○ measuring…")
 		}
-		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), canvas.Faint, scale.share(speed.TFLOPS))
+		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), canvas.Faint, scale.Share(speed.TFLOPS))
 		c.Right(0, widget.Table{7, -18}.Row(canvas.Muted.Text(tflops(speed.TFLOPS)), label)...)
 	case speed.TFLOPS > 0:
-		colour := map[string]canvas.Style{"FP16": canvas.Warn, "FP64": canvas.MatrixC}[l.Kernel.Precision()]
-		if colour == canvas.Plain {
-			colour = canvas.MatrixA
-		}
-		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), colour, scale.share(speed.TFLOPS))
+		colour := cmp.Or(map[string]canvas.Style{"FP16": canvas.Warn, "FP64": canvas.MatrixC}[l.Kernel.Precision()], canvas.MatrixA)
+		widget.Bar(c.Sub(0, 0, c.W-figuresWidth, 1), colour, scale.Share(speed.TFLOPS))
 		cublas, share := "–", canvas.Muted.Text("–")
 		if speed.CublasTFLOPS > 0 {
-			cublas, share = tflops(speed.CublasTFLOPS), canvas.Plain.Textf("%.0f%%", 100*speed.TFLOPS/speed.CublasTFLOPS)
+			cublas, share = tflops(speed.CublasTFLOPS), canvas.Plain.Textf("%.0f%%", 100*speed.Ratio())
 		}
 		c.Right(0, speedTable.Row(canvas.Bold.Text(tflops(speed.TFLOPS)), canvas.Muted.Text(cublas), share, colour.Text(l.Kernel.Precision()))...)
 	case s.runner.hasGPU() && !l.Kernel.RunsOn(*s.runner.card):

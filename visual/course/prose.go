@@ -44,8 +44,12 @@ func wrapProse(prose lessons.Prose, facts *lessons.Facts, width int) (lines []ca
 
 // hangingIndent wraps text to the right of a mark.
 func hangingIndent(mark canvas.Span, width int, text ...canvas.Span) []canvas.Line {
+	return labelled(mark, canvas.Wrap(width-canvas.Width(mark.Text), text...))
+}
+
+// labelled puts a mark before the first line, and indents the others as far.
+func labelled(mark canvas.Span, lines []canvas.Line) []canvas.Line {
 	indent := canvas.Width(mark.Text)
-	lines := canvas.Wrap(width-indent, text...)
 	for i := range lines {
 		lines[i] = slices.Insert(slices.Clip(lines[i]), 0, mark)
 		mark = canvas.Plain.Textf("%*s", indent, "")

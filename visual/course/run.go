@@ -231,7 +231,7 @@ func (r *runStep) drawSpeeds(c canvas.Canvas, pitch int) canvas.Canvas {
 		end := widget.Bar(body.Sub(labelWidth, i*pitch, body.W-labelWidth-numberWidth, max(pitch-1, 1)), b.style, b.tflops/most)
 		x := row.Fit(labelWidth+end+1, 0, canvas.Bold.Text(tflops(b.tflops)), canvas.Muted.Text(" TFLOP/s"))
 		if b.name == r.Kernel.Name && speed.CublasTFLOPS > 0 {
-			row.Fit(x, 0, canvas.Muted.Textf(", %.0f%% of cuBLAS", 100*speed.TFLOPS/speed.CublasTFLOPS))
+			row.Fit(x, 0, canvas.Muted.Textf(", %.0f%% of cuBLAS", 100*speed.Ratio()))
 		}
 	}
 	return body.From(0, len(bars)*pitch+1-pitch/2)

@@ -42,7 +42,7 @@ type runner struct {
 
 // visible is what the screen shows, and so wants run.
 type visible struct {
-	data             taskKey           // a lesson's runs; the zero need is the machine
+	data             taskKey           // a lesson's runs; the zero key only opens the machine
 	kernels          []*lessons.Lesson // whose kernels' speeds are listed
 	speeds, roofline bool
 	precisions       bool
@@ -104,7 +104,7 @@ func (l *runner) wanted() []taskKey {
 		}
 	}
 	for _, kernel := range l.fastestFirst(l.visibleSpeeds()) {
-		if timed && l.size != (problem.Size{}) && kernel.RunsOn(*l.card) {
+		if timed && !l.size.IsZero() && kernel.RunsOn(*l.card) {
 			wanted = append(wanted, taskKey{kind: taskSpeed, kernel: kernel})
 		}
 	}
@@ -249,12 +249,7 @@ func StudyOrigin(r *study.Result) string { return picture.StudyOrigin(r).Label }
 // tflops spells a speed, so that a column of them lines up.
 func tflops(speed float64) string { return fmt.Sprintf("%.1f", speed) }
 
-func (l *runner) speedSize() problem.Size {
-	if l.size != (problem.Size{}) {
-		return l.size
-	}
-	return widget.RecordedSize
-}
+func (l *runner) speedSize() problem.Size { return cmp.Or(l.size, widget.RecordedSize) }
 
 // speed is this GPU's if there is one, and otherwise the recorded one. The two are never mixed.
 func (l *runner) speed(kernel *lessons.Kernel) launch.Speed {
@@ -305,7 +300,7 @@ func (l *runner) fastestFirst(kernels []*lessons.Kernel) []*lessons.Kernel {
 // timing says where the speeds come from.
 func (l *runner) timing() widget.Origin {
 	switch {
-	case l.hasGPU() && l.size == (problem.Size{}):
+	case l.hasGPU() && l.size.IsZero():
 		return widget.Origin{Label: "choosing a size for this " + widget.ShortCard(l.card.Name)}
 	case l.hasGPU():
 		return measuredOn(l.card.Name, l.size)

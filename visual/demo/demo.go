@@ -112,7 +112,7 @@ type Screen struct {
 	hidden  bool
 	notice  canvas.Line // the answer to the last key, until the next
 	entry   *entry      // nil unless an expression is being typed
-	playing *bool       // nil unless playing; a timer from an earlier start holds another
+	player  shell.Ticker
 
 	runner *runner
 	folder string

@@ -20,7 +20,7 @@ func (s *Screen) Keys() []shell.Key {
 	}
 	t := s.tab()
 	play, hide := "play", "hide"
-	if s.playing != nil {
+	if s.player.Running() {
 		play = "pause"
 	}
 	if s.hidden {
@@ -52,7 +52,8 @@ func (s *Screen) Keys() []shell.Key {
 }
 
 func (s *Screen) open(index int) tea.Cmd {
-	s.current, s.playing, s.entry = index, nil, nil
+	s.player.Stop()
+	s.current, s.entry = index, nil
 	return s.changed()
 }
 
@@ -94,7 +95,8 @@ func (s *Screen) jump(delta int) tea.Cmd {
 func (s *Screen) pickStop(stop int) tea.Cmd {
 	t := s.tab()
 	k := t.knobs[t.focus]
-	t.settings, s.playing, s.entry = t.turned(k.setting, k.stops[stop]), nil, nil
+	s.player.Stop()
+	t.settings, s.entry = t.turned(k.setting, k.stops[stop]), nil
 	return s.changed()
 }
 
@@ -116,33 +118,22 @@ func (s *Screen) pickLane(lane int) tea.Cmd {
 const stepTime = 300 * time.Millisecond
 
 func (s *Screen) togglePlay() tea.Cmd {
-	if s.playing != nil {
-		s.playing = nil
+	if s.player.Running() {
+		s.player.Stop()
 		return nil
 	}
-	s.playing = new(bool)
 	t := s.tab()
-	if k := t.knobs[0]; k.stop(t.settings) == len(k.stops)-1 {
+	k := t.knobs[0]
+	if k.stop(t.settings) == len(k.stops)-1 {
 		t.settings = t.turned(k.setting, k.stops[0])
 	}
-	return tea.Batch(s.changed(), s.playOn(s.playing))
-}
-
-func (s *Screen) playOn(playing *bool) tea.Cmd {
-	return shell.After(stepTime, func() tea.Cmd {
-		if s.playing != playing {
-			return nil
-		}
-		t := s.tab()
-		k := t.knobs[0]
+	return tea.Batch(s.changed(), s.player.Start(func() time.Duration { return stepTime }, func() tea.Cmd {
 		stop := k.next(k.stop(t.settings), 1)
-		t.settings = t.turned(k.setting, k.stops[stop])
-		if stop == len(k.stops)-1 {
-			s.playing = nil
-			return s.refresh()
+		if t.settings = t.turned(k.setting, k.stops[stop]); stop == len(k.stops)-1 {
+			s.player.Stop()
 		}
-		return tea.Batch(s.refresh(), s.playOn(playing))
-	})
+		return s.refresh()
+	}))
 }
 
 // failure tells of a run that went wrong.

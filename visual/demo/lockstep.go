@@ -62,7 +62,7 @@ func traceFirstWarp(ctx context.Context, m Machine, name string) (*warpTrace, er
 	// The compiler orders an iteration's loads as it likes, so they are paired by array.
 	requests, accesses := map[string][]panel.Request{}, trace.Warps[0].Accesses
 	for i := range accesses {
-		r := panel.Request{Access: &accesses[i], Array: panel.ArrayOf(trace.Trace, &accesses[i])}
+		r := panel.RequestOf(trace.Trace, &accesses[i])
 		requests[r.Name()] = append(requests[r.Name()], r)
 	}
 	a, b, c := requests["A"], requests["B"], requests["C"]
@@ -133,7 +133,7 @@ func (d comparison) sentence() canvas.Line {
 }
 
 func (d comparison) style(side int) canvas.Style {
-	return panel.CostColour(float64(d.traces[side].sectors(d.steps)), float64(d.traces[1-side].sectors(d.steps)))
+	return panel.CostColour(d.traces[side].sectors(d.steps), d.traces[1-side].sectors(d.steps))
 }
 
 func (d comparison) draw(c canvas.Canvas, hidden bool) {

@@ -141,16 +141,15 @@ func (p *costedRequest) noteBroadcast() {
 
 func costBar(r panel.Request) bar {
 	cost := r.Cost()
-	return bar{value: float64(cost.Actual), style: panel.CostColour(float64(cost.Actual), float64(cost.Ideal))}
+	return bar{value: float64(cost.Actual), style: panel.CostColour(cost.Actual, cost.Ideal)}
 }
 
 // elements gives what some lanes of a request touch, in rows of so many columns.
 func elements(r panel.Request, lanes access.Mask, columns int) (areas []image.Rectangle) {
-	size := r.Array.ElementBytes
+	shaped := *r.Array
+	shaped.Columns, r.Array = columns, &shaped
 	for lane := range (r.Mask & lanes).Lanes() {
-		first := int(r.Addr[lane]-r.Array.Base) / size
-		corner := image.Pt(first%columns, first/columns)
-		areas = append(areas, image.Rectangle{corner, corner.Add(image.Pt(max(r.Site.Width/size, 1), 1))})
+		areas = append(areas, r.Elements(lane))
 	}
 	return areas
 }

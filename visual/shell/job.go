@@ -30,10 +30,35 @@ type (
 	}
 )
 
-// After calls a function on the UI goroutine after a delay.
-func After(delay time.Duration, then func() tea.Cmd) tea.Cmd {
-	return func() tea.Msg { return timer{delay, then} }
+// Ticker calls a function again and again on the UI goroutine. Its zero value is stopped.
+type Ticker struct {
+	run *bool // nil when stopped; a timer from an earlier start holds another
 }
+
+// Start replaces any earlier start. The function may call Stop, and the interval may change as it goes.
+func (t *Ticker) Start(interval func() time.Duration, tick func() tea.Cmd) tea.Cmd {
+	t.run = new(bool)
+	return t.wait(t.run, interval, tick)
+}
+
+func (t *Ticker) wait(run *bool, interval func() time.Duration, tick func() tea.Cmd) tea.Cmd {
+	if t.run != run {
+		return nil
+	}
+	next := timer{interval(), func() tea.Cmd {
+		if t.run != run {
+			return nil
+		}
+		return tea.Batch(tick(), t.wait(run, interval, tick))
+	}}
+	return func() tea.Msg { return next }
+}
+
+// Stop drops the call that is waiting.
+func (t *Ticker) Stop() { t.run = nil }
+
+// Running reports whether a call is waiting.
+func (t *Ticker) Running() bool { return t.run != nil }
 
 // Exec suspends the screen, runs a program in its terminal, and then calls a function on the UI goroutine.
 func Exec(cmd *exec.Cmd, then func(error) tea.Cmd) tea.Cmd {

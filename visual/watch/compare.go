@@ -92,7 +92,7 @@ func (s *Screen) costBefore(now step) canvas.Line {
 		return nil
 	}
 	each := fmt.Sprintf("%.3g", float64(total.Cost)/float64(total.Requests))
-	return canvas.Line{canvas.Muted.Textf(" In %s, %s takes ", s.before.name(), now.name()), panel.CostColour(float64(total.Cost), float64(total.Ideal)).Text(each), canvas.Muted.Text(".")}
+	return canvas.Line{canvas.Muted.Textf(" In %s, %s takes ", s.before.name(), now.name()), panel.CostColour(total.Cost, total.Ideal).Text(each), canvas.Muted.Text(".")}
 }
 
 // brief is one row on a kernel's current step.

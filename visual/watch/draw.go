@@ -9,6 +9,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/visual/internal/canvas"
+	"warpstep/visual/internal/ring"
 	"warpstep/visual/internal/widget"
 )
 
@@ -68,31 +69,30 @@ func drawFields(c canvas.Canvas, fields ...field) (x int) {
 	return x
 }
 
-// drawPosition draws where the cursor is, and the views.
+// drawPosition draws where the cursor is, a meter of how far it has come, and the views.
 func (s *Screen) drawPosition(c canvas.Canvas) {
-	if s.inStages() {
-		s.drawEventPosition(c)
-		return
+	fields := []field{{"block", canvas.Bold.Text(s.main.grid().Name(s.main.want.block)), s.blockBy}}
+	unit, step, by, to := "step", s.main.at.step, s.stepBy, s.stepTo
+	length, known := s.main.length(s.main.want)
+	if p := &s.pipeline; s.inStages() {
+		unit, step, by, to, length, known = "event", p.now(), s.stepEvents, s.eventTo, len(p.Steps), p.ended
+		role := "all"
+		if p.role != ring.None {
+			role = p.Roles[p.role].Name
+		}
+		fields = append(fields, field{"role", canvas.Bold.Text(role), s.roleBy})
+	} else {
+		fields = append(fields,
+			field{"warp", canvas.Bold.Textf("%d", s.main.want.warp), s.warpBy},
+			field{"lane", (canvas.Lane | canvas.Bold).Textf("%d", s.lane), s.laneBy})
 	}
-	at := s.main.want
-	length, known := s.main.length(at)
-	total := finding.Count(length)
+	progress := canvas.Bold.Textf("%s of %s", finding.Count(min(step+1, length)), finding.Count(length))
 	if !known {
-		total += "+"
+		progress.Text += "+"
 	}
-	x := drawFields(c,
-		field{"block", canvas.Bold.Text(s.main.grid().Name(at.block)), s.blockBy},
-		field{"warp", canvas.Bold.Textf("%d", at.warp), s.warpBy},
-		field{"lane", (canvas.Lane | canvas.Bold).Textf("%d", s.lane), s.laneBy},
-		field{"step", canvas.Bold.Textf("%s of %s", finding.Count(min(s.main.at.step+1, length)), total), s.stepBy})
-	s.drawMeter(c, x, s.main.at.step, length, s.stepBy, s.stepTo)
-}
-
-// drawMeter draws the views, and between them and a column how far the steps have come.
-func (s *Screen) drawMeter(c canvas.Canvas, x, step, length int, by, to func(int) tea.Cmd) {
+	x := drawFields(c, append(fields, field{unit, progress, by})...)
 	rest := c.From(max(x, min(52, c.W-60)), 0)
-	meter := rest.Sub(0, 0, s.drawViewTabs(rest)-2, 1)
-	if meter.W >= 8 {
+	if meter := rest.Sub(0, 0, s.drawViewTabs(rest)-2, 1); meter.W >= 8 {
 		widget.Meter(meter, canvas.Accent, float64(step+1)/float64(max(length, 1)))
 		meter.OnWheel(by)
 		meter.OnClick(func(x, _ int) tea.Cmd { return to(x * length / (meter.W - 1)) })

@@ -28,7 +28,7 @@ func (s *Screen) Keys() []shell.Key {
 		return keys
 	}
 	play := "play"
-	if s.playing {
+	if s.player.Running() {
 		play = "pause"
 	}
 	playKey := shell.Bind("space", play, s.togglePlay, "space").Explain("play, pause")
@@ -87,7 +87,7 @@ func (s *Screen) stepTo(step int) tea.Cmd {
 }
 
 func (s *Screen) stepBy(delta int) tea.Cmd {
-	s.playing = false
+	s.player.Stop()
 	return s.stepTo(s.main.want.step + delta)
 }
 
@@ -112,24 +112,29 @@ func (s *Screen) pickLane(lane int) tea.Cmd {
 }
 
 func (s *Screen) togglePlay() tea.Cmd {
-	if s.playing = !s.playing; !s.playing {
+	if s.player.Running() {
+		s.player.Stop()
 		return nil
 	}
-	s.plays++
+	var rewound tea.Cmd
 	if s.atEnd() && s.inStages() {
-		return tea.Batch(s.eventTo(0), s.nextFrame())
+		rewound = s.eventTo(0)
+	} else if s.atEnd() {
+		rewound = s.stepTo(0)
 	}
-	if s.atEnd() {
-		return tea.Batch(s.stepTo(0), s.nextFrame())
-	}
-	return s.nextFrame()
+	return tea.Batch(rewound, s.player.Start(func() time.Duration { return time.Second / time.Duration(stepsPerSecond[s.speed]) }, s.advance))
 }
 
-func (s *Screen) advance() tea.Cmd {
+func (s *Screen) advance() (moved tea.Cmd) {
 	if s.inStages() {
-		return s.eventBy(1, nil)
+		moved = s.eventBy(1, nil)
+	} else {
+		moved = s.stepTo(s.main.at.step + 1)
 	}
-	return s.stepTo(s.main.at.step + 1)
+	if s.atEnd() || s.failed() {
+		s.player.Stop()
+	}
+	return moved
 }
 
 func (s *Screen) atEnd() bool {
@@ -138,20 +143,6 @@ func (s *Screen) atEnd() bool {
 	}
 	length, known := s.main.length(s.main.at)
 	return known && s.main.want.step >= length-1
-}
-
-func (s *Screen) nextFrame() tea.Cmd {
-	play := s.plays
-	return shell.After(time.Second/time.Duration(stepsPerSecond[s.speed]), func() tea.Cmd {
-		if !s.playing || play != s.plays {
-			return nil
-		}
-		moved := s.advance()
-		if s.playing = !s.atEnd() && !s.failed(); !s.playing {
-			return moved
-		}
-		return tea.Batch(moved, s.nextFrame())
-	})
 }
 
 func (s *Screen) speedBy(delta int) tea.Cmd {
@@ -163,7 +154,7 @@ func (s *Screen) speedBy(delta int) tea.Cmd {
 // jump goes to the warp's next or previous step that matches. Where the
 // recording has none but the warp goes on, it goes to the recording's edge.
 func (s *Screen) jump(delta int, what string, match func(step) bool) tea.Cmd {
-	s.playing = false
+	s.player.Stop()
 	steps, now := s.main.steps()
 	skip := s.main.window.Skip
 	for i := now + delta; i >= 0 && i < len(steps); i += delta {
@@ -215,7 +206,7 @@ func (s *Screen) pickLine(file string, line int) tea.Cmd {
 }
 
 func (s *Screen) jumpToWorst() tea.Cmd {
-	s.playing = false
+	s.player.Stop()
 	worst, most := s.main.at, 0
 	for _, r := range s.main.recordings() {
 		if at, excess := r.worst(s.main.at.warp); excess > most {
@@ -235,7 +226,8 @@ func (s *Screen) findingBy(delta int) tea.Cmd {
 }
 
 func (s *Screen) pickFinding(index int) tea.Cmd {
-	s.finding, s.playing = index, false
+	s.player.Stop()
+	s.finding = index
 	thread := s.findings[index].Thread
 	if thread == nil {
 		return s.show(Findings)

@@ -102,7 +102,7 @@ func (s *Screen) trafficPart() part {
 		body.Fit(0, 0, table.Texts(canvas.Muted, "", "requests", "cost", "each", "ideal")...)
 		for y, t := range counts.Arrays {
 			each := func(total int64) string { return fmt.Sprintf("%.1f", float64(total)/float64(t.Requests)) }
-			style := panel.CostColour(float64(t.Cost), float64(t.Ideal))
+			style := panel.CostColour(t.Cost, t.Ideal)
 			x := body.Fit(0, y+1, table.Texts(canvas.Plain, t.Op+" "+t.Array, finding.Count(t.Requests), finding.Count(t.Cost), each(t.Cost), each(t.Ideal))...)
 			body.Fit(x+2, y+1, style.Text(widget.Spark(float64(t.Cost)/float64(t.Requests)/access.WarpSize)), canvas.Muted.Text(" "+t.Unit))
 		}

@@ -260,7 +260,7 @@ func (s *Screen) reuseSentence() canvas.Line {
 	steps, _ := s.main.steps()
 	line := canvas.Line{
 		canvas.Plain.Textf("In steps %d–%d this block's lanes ask global memory for each input ", s.main.window.Skip+1, s.main.window.Skip+max(len(steps), 1)),
-		panel.CostColour(float64(read[0].reads), float64(read[0].elements)).Text(read[0].reuse()),
+		panel.CostColour(read[0].reads, read[0].elements).Text(read[0].reuse()),
 	}
 	if read[1].reads > 0 {
 		return append(line, canvas.Plain.Text(", and between two barriers shared memory for each word "), canvas.Bold.Text(read[1].reuse()), canvas.Plain.Text("."))

@@ -142,21 +142,16 @@ func (r *recording) memoryRows(space ptx.Space) int {
 }
 
 // position is the line on show.
-func (s *kernel) position() ptx.Position {
-	if now, ok := s.current(); ok {
+func (s *Screen) position(of *kernel) ptx.Position {
+	switch now, ok := of.current(); {
+	case s.inStages():
+		return s.pipeline.Steps[s.pipeline.now()].Source
+	case ok:
 		return now.Site.Source
-	}
-	if len(s.target.Sources) > 0 {
-		return ptx.Position{File: s.target.Sources[0].Name}
+	case len(of.target.Sources) > 0:
+		return ptx.Position{File: of.target.Sources[0].Name}
 	}
 	return ptx.Position{}
-}
-
-func (s *Screen) position(of *kernel) ptx.Position {
-	if s.inStages() {
-		return s.pipeline.Steps[s.pipeline.now()].Source
-	}
-	return of.position()
 }
 
 func (s *Screen) lines(of *kernel) []canvas.Line { return of.code[s.position(of).File] }
@@ -217,18 +212,11 @@ func (s *Screen) drawSteps(c canvas.Canvas) {
 	body := widget.Section(c, "Steps", canvas.Muted.Text("sectors or wavefronts"))
 	steps, now := s.main.steps()
 	skip := s.main.window.Skip
-	first := max(min(now-body.H/3, len(steps)-body.H), 0)
 	digits := len(strconv.Itoa(skip + len(steps)))
-	for y, one := range steps[first:min(first+body.H, len(steps))] {
-		row := body.Row(y)
-		s.drawStep(row.From(row.Fit(2, 0, canvas.Faint.Textf("%*d ", digits, skip+first+y+1)), 0), one)
-		if first+y == now {
-			row.Set(0, 0, canvas.Accent|canvas.Bold, "▶")
-			row.Tint(canvas.Accent)
-		}
-	}
+	widget.List(body, len(steps), now, func(row canvas.Canvas, i int) {
+		s.drawStep(row.From(row.Fit(2, 0, canvas.Faint.Textf("%*d ", digits, skip+i+1)), 0), steps[i])
+	}, func(i int) tea.Cmd { return s.stepTo(skip + i) })
 	body.OnWheel(s.stepBy)
-	body.OnClick(func(_, y int) tea.Cmd { return s.stepTo(skip + first + y) })
 }
 
 func (s *Screen) drawStep(c canvas.Canvas, one step) {
@@ -239,7 +227,7 @@ func (s *Screen) drawStep(c canvas.Canvas, one step) {
 		return
 	}
 	name.Fit(0, 0, panel.Colour(one.array).Text(panel.StepGlyph(one.Access)+" "), canvas.Plain.Text(one.name()))
-	style := panel.CostColour(float64(one.cost.Actual), float64(one.cost.Ideal))
+	style := panel.CostColour(one.cost.Actual, one.cost.Ideal)
 	meter, rest := rest.From(rest.Fit(0, 0, style.Textf("%2d ", one.cost.Actual)), 0).SplitLeft(meterWidth, 2)
 	widget.Meter(meter, style, float64(one.cost.Actual)/access.WarpSize)
 	if rest.W >= 30 {

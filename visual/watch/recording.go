@@ -108,8 +108,8 @@ func (r *recording) worst(firstWarp int) (at cursor, excess int) {
 	for i := range r.steps {
 		warp := (firstWarp + i) % len(r.steps)
 		for n, s := range r.steps[warp] {
-			if finished := s.cost.Actual - s.cost.Ideal; finished > excess {
-				at, excess = cursor{r.Block, warp, r.Skip + n}, finished
+			if over := s.cost.Actual - s.cost.Ideal; over > excess {
+				at, excess = cursor{r.Block, warp, r.Skip + n}, over
 			}
 		}
 	}

@@ -112,7 +112,7 @@ func (s *Screen) eventBy(delta int, match func(*ring.Step) bool) tea.Cmd {
 }
 
 func (s *Screen) stepEvents(delta int) tea.Cmd {
-	s.playing = false
+	s.player.Stop()
 	return s.eventBy(delta, nil)
 }
 
@@ -229,21 +229,4 @@ func (s *Screen) drawStages(c canvas.Canvas) {
 		stages.share = 1
 	}
 	stack(c, source, stages.when(len(t.Stages) > 0), order)
-}
-
-// drawEventPosition is drawPosition for the Stages view.
-func (s *Screen) drawEventPosition(c canvas.Canvas) {
-	t, role := &s.pipeline, "all"
-	total := finding.Count(len(t.Steps))
-	if t.role != ring.None {
-		role = t.Roles[t.role].Name
-	}
-	if !t.ended {
-		total += "+"
-	}
-	x := drawFields(c,
-		field{"block", canvas.Bold.Text(s.main.grid().Name(s.main.want.block)), s.blockBy},
-		field{"role", canvas.Bold.Text(role), s.roleBy},
-		field{"event", canvas.Bold.Textf("%s of %s", finding.Count(t.now()+1), total), s.stepEvents})
-	s.drawMeter(c, x, t.now(), len(t.Steps), s.stepEvents, s.eventTo)
 }

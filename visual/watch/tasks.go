@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -82,14 +83,43 @@ func (s *Screen) fetch() tea.Cmd {
 	return s.queue.Next()
 }
 
+// task adds to the first work on a kernel what is read from its text alone.
 func (s *Screen) task(n taskKey) shell.Task {
-	do := s.workFor(n)
+	of := cmp.Or(n.kernel, s.main)
+	warp, first := of.want.warp, n.kernel != nil && of.code == nil
 	return func(ctx context.Context, _ shell.Report) (func(), error) {
 		recorder, err := s.options.Open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return do(ctx, recorder)
+		commit, err := s.work(ctx, recorder, n, warp)
+		if err != nil || !first {
+			return commit, err
+		}
+		properties := recorder.Properties()
+		code, mma := highlight(of.target), findMMA(of.target, s.options.Size, properties)
+		return func() {
+			of.code, of.mma, s.properties = code, mma, properties
+			commit()
+		}, nil
+	}
+}
+
+func (s *Screen) work(ctx context.Context, recorder Recorder, n taskKey, warp int) (commit func(), err error) {
+	switch n.kind {
+	case taskCheck:
+		found, err := s.options.Check(ctx)
+		return func() { s.addFindings(found) }, err
+	case taskCounts:
+		counts, err := recorder.Count(ctx, n.kernel.target, s.options.Size)
+		return func() { n.kernel.counts = counts }, err
+	default:
+		r, err := s.record(ctx, recorder, n, warp)
+		if err != nil || n.kind != taskEvents {
+			return func() { s.commitRecording(n, r) }, err
+		}
+		replayed := ring.New(r.Trace.Trace)
+		return func() { s.commitEvents(r, replayed) }, nil
 	}
 }
 
@@ -102,55 +132,6 @@ func (s *Screen) taskDone(n taskKey) tea.Cmd {
 		return s.pickFinding(0)
 	}
 	return s.fetch()
-}
-
-// work is a shell.Task that has been given its recorder.
-type work func(context.Context, Recorder) (commit func(), err error)
-
-func (s *Screen) workFor(n taskKey) work {
-	if n.kind == taskCheck {
-		return func(ctx context.Context, _ Recorder) (func(), error) {
-			found, err := s.options.Check(ctx)
-			return func() { s.addFindings(found) }, err
-		}
-	}
-	of, warp := n.kernel, n.kernel.want.warp
-	if n.kind == taskEvents {
-		return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
-			r, err := s.record(ctx, recorder, n, warp)
-			if err != nil {
-				return nil, err
-			}
-			replayed := ring.New(r.Trace.Trace)
-			return func() { s.commitEvents(r, replayed) }, nil
-		})
-	}
-	if n.kind == taskCounts {
-		return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
-			counts, err := recorder.Count(ctx, of.target, s.options.Size)
-			return func() { of.counts = counts }, err
-		})
-	}
-	return s.withSource(of, func(ctx context.Context, recorder Recorder) (func(), error) {
-		r, err := s.record(ctx, recorder, n, warp)
-		return func() { s.commitRecording(n, r) }, err
-	})
-}
-
-// withSource adds to the first work on a kernel what is read from its text alone.
-func (s *Screen) withSource(of *kernel, then work) work {
-	if of.code != nil {
-		return then
-	}
-	return func(ctx context.Context, recorder Recorder) (func(), error) {
-		properties := recorder.Properties()
-		code, mma := highlight(of.target), findMMA(of.target, s.options.Size, properties)
-		commit, err := then(ctx, recorder)
-		return func() {
-			of.code, of.mma, s.properties = code, mma, properties
-			commit()
-		}, err
-	}
 }
 
 // record records a window. If that lies past the warp's end, or an ending's past

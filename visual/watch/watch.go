@@ -66,9 +66,8 @@ type Screen struct {
 	findings []finding.Finding
 	finding  int // the one jumped to last, or -1
 
-	speed   int // index into stepsPerSecond
-	playing bool
-	plays   int // counts starts, so that an earlier start's timer is ignored
+	speed  int // index into stepsPerSecond
+	player shell.Ticker
 
 	queue shell.Queue[taskKey]
 }
@@ -98,7 +97,7 @@ func (s *Screen) Init() tea.Cmd { return s.fetch() }
 
 // Pause stops playing and recording, for when the screen goes out of view.
 func (s *Screen) Pause() {
-	s.playing = false
+	s.player.Stop()
 	s.queue.Cancel()
 }
 

@@ -138,6 +138,11 @@ func (a *Assignment) Function(name string) Function {
 	return a.Functions[slices.IndexFunc(a.Functions, func(f Function) bool { return f.Name == name })]
 }
 
+// Case finds one by its name.
+func (a *Assignment) Case(name string) Case {
+	return a.Cases[slices.IndexFunc(a.Cases, func(c Case) bool { return c.Name == name })]
+}
+
 // RunsHostCode reports whether grading runs a submission's own code natively.
 func (a *Assignment) RunsHostCode() bool {
 	return slices.ContainsFunc(a.Functions, func(f Function) bool { return f.Kind != Kernel })

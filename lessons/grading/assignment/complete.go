@@ -185,9 +185,9 @@ func (item *Item) complete(a *Assignment, cases, earlier []string) (err error) {
 		return errors.New("it needs a name")
 	case item.Points < 1 || item.Points > maxPoints:
 		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
-	case (item.Check == Speed) != (item.Size != problem.Size{}):
+	case (item.Check == Speed) == item.Size.IsZero():
 		return errors.New("a speed item needs a size, and no other takes one")
-	case item.Check == Speed && a.Function(a.Cases[slices.Index(cases, item.Cases[0])].Function).Kind != Kernel:
+	case item.Check == Speed && a.Function(a.Case(item.Cases[0]).Function).Kind != Kernel:
 		return errors.New("only a kernel can be timed")
 	case a.Problem() != gemm.Problem && (item.Check == Speed || item.Check.IsShare()):
 		return fmt.Errorf("%q is for the matrix multiply", item.Check)

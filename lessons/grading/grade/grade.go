@@ -91,16 +91,6 @@ func (g *Grade) ForStudent() *Grade {
 	return &shown
 }
 
-// Kinds lists the kinds of the case's findings, each once, causes first.
-func (c Case) Kinds() (kinds []finding.Kind) {
-	for _, f := range c.Findings {
-		if !slices.Contains(kinds, f.Kind) {
-			kinds = append(kinds, f.Kind)
-		}
-	}
-	return kinds
-}
-
 // FirstFault is the case that a student should look at first, or nil if none has findings.
 func (g *Grade) FirstFault() *Case {
 	for _, hidden := range []bool{false, true} {

@@ -52,9 +52,12 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 		return nil, err
 	}
 	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, choice: toolchain.Choice(compiler.Path), headers: a.Headers(), tools: tools(compiler)}
-	g.policy = sandbox.Policy{Readable: g.toolchains(), Limits: sandbox.Limits{
+	g.policy = sandbox.Policy{Limits: sandbox.Limits{
 		Time: time.Duration(a.Limits.Seconds) * time.Second, MemoryBytes: int64(a.Limits.MemoryMiB) << 20, Threads: mostThreads, FileBytes: mostFileBytes,
 	}}
+	for _, tool := range g.tools { // each is in the bin folder of its installation
+		g.policy.Readable = append(g.policy.Readable, filepath.Dir(filepath.Dir(tool)))
+	}
 	for _, secret := range append(slices.Clone(options.Secrets), a.Dir) {
 		if abs, err := filepath.Abs(secret); secret != "" && err == nil {
 			g.policy.Secrets = append(g.policy.Secrets, abs)

@@ -94,7 +94,8 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}, Message: message, Fix: fix})
 		return a, nil
 	}
-	totals := a.totals(f.Problem(), c.Size)
+	a.testCase = c
+	totals := totalsOf(f.Problem(), a)
 	switch {
 	case !a.Right() && len(a.Findings) > 0:
 		return a, nil

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"warpstep/kernels/launch"
-	"warpstep/kernels/problem"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi/standin"
 	"warpstep/kernels/run"
@@ -27,6 +25,7 @@ type solver func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt
 // attempt is what a function did on a case.
 type attempt struct {
 	*launch.Report
+	testCase  assignment.Case
 	right     bool
 	counted   []launch.Launch // with arrays under the problem's names
 	unreached int64           // as in assignment.Totals
@@ -55,7 +54,7 @@ func (j *judge) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	outcomes := make([]outcome, len(a.Cases))
+	attempts := make([]attempt, len(a.Cases))
 	for _, f := range a.Functions {
 		solve, err := j.build(ctx, f)
 		if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
@@ -69,14 +68,14 @@ func (j *judge) run(ctx context.Context) (err error) {
 		} else if g.Status = Graded; err != nil {
 			return err
 		}
-		if err := j.runCases(ctx, f, solve, outcomes); err != nil {
+		if err := j.runCases(ctx, f, solve, attempts); err != nil {
 			return err
 		}
 	}
-	for _, o := range outcomes {
-		g.Cases = append(g.Cases, o.Case)
+	for _, done := range attempts {
+		g.Cases = append(g.Cases, done.summary())
 	}
-	g.Items = score(a, outcomes)
+	g.Items = score(a, attempts)
 	if g.Status == Rejected {
 		g.Reason = "It cannot be built and called as the assignment asks."
 	}
@@ -99,7 +98,7 @@ func (j *judge) build(ctx context.Context, f assignment.Function) (solver, error
 
 // runCases takes the hidden cases last, so that host code cannot show in a
 // visible one what it has seen of them. Only the first fault is explained.
-func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solver, outcomes []outcome) error {
+func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solver, attempts []attempt) error {
 	explain, looped := true, false
 	for _, hidden := range []bool{false, true} {
 		for i, c := range j.Assignment.Cases {
@@ -114,8 +113,9 @@ func (j *judge) runCases(ctx context.Context, f assignment.Function, solve solve
 				return unjudged(r.Findings[at])
 			}
 			j.keepWarnings(r.Target.Warnings)
-			outcomes[i], explain = outcomeOf(j.Assignment.Problem(), c, r), explain && len(r.Findings) == 0
-			looped = looped || slices.Contains(outcomes[i].Kinds(), finding.Limit)
+			r.testCase, r.Findings = c, r.Findings[:min(len(r.Findings), mostFindings)]
+			attempts[i] = r
+			explain, looped = explain && len(r.Findings) == 0, looped || finding.Any(r.Findings, finding.Limit)
 		}
 	}
 	return nil
@@ -143,24 +143,7 @@ func unjudged(f finding.Finding) error {
 // mostFindings is enough for a case: the first is nearly always the cause.
 const mostFindings = 3
 
-func outcomeOf(p *problem.Problem, c assignment.Case, a attempt) outcome {
-	a.Findings = a.Findings[:min(len(a.Findings), mostFindings)]
-	var detail strings.Builder
-	_ = report.Findings(&detail, a.Report) // a Builder takes anything
-	return outcome{
-		Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: a.right, Findings: a.Findings, Detail: strings.Trim(ansi.Strip(detail.String()), "\n")},
-		a.totals(p, c.Size),
-	}
-}
-
-func (a attempt) totals(p *problem.Problem, size problem.Size) assignment.Totals {
-	totals := assignment.Totals{Needed: p.Work(size), Output: p.Output(), Unreached: a.unreached}
-	for _, l := range a.counted {
-		if l.Profile != nil {
-			totals.Tallies = append(totals.Tallies, l.Profile.Tallies...)
-			totals.Work.Add(l.Profile.Work)
-			totals.StaticSharedBytes = max(totals.StaticSharedBytes, l.StaticSharedBytes)
-		}
-	}
-	return totals
+func (a attempt) summary() Case {
+	c, detail := a.testCase, plainText(func(w io.Writer) error { return report.Findings(w, a.Report) })
+	return Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: a.right, Findings: a.Findings, Detail: strings.Trim(detail, "\n")}
 }

@@ -7,22 +7,17 @@ import (
 	"strconv"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/finding"
 )
 
-// outcome is a case, and what was executed for it.
-type outcome struct {
-	Case
-	totals assignment.Totals
-}
-
 // score applies all of the rubric but its speed items, which are left unmeasured.
-func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
+func score(a *assignment.Assignment, attempts []attempt) (items []Item) {
 	for _, row := range a.Rubric {
-		covered := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return !slices.Contains(row.Cases, o.Name) })
+		covered := slices.DeleteFunc(slices.Clone(attempts), func(r attempt) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
 		item := Item{Name: row.Name, MaxPoints: row.Points}
-		switch right := count(covered, func(o outcome) bool { return o.Right }); {
+		switch right := len(slices.DeleteFunc(slices.Clone(covered), func(r attempt) bool { return !r.right })); {
 		case row.Check == assignment.Speed:
 			item.MaxPoints, item.Message = 0, "Not measured, and not counted: it needs a GPU."
 		case lacks(row, items) != "":
@@ -35,7 +30,7 @@ func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
 			item.Message = "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
 		default:
 			measure, _ := row.Check.Measure()
-			totals := total(covered)
+			totals := totalsOf(a.Problem(), covered...)
 			if item.judgeFigure(row, measure.Of(totals), measure.Unit(a.Problem())); row.Check.IsShare() && totals.Unreached > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
 			}
@@ -46,18 +41,14 @@ func score(a *assignment.Assignment, outcomes []outcome) (items []Item) {
 }
 
 // judgeFindings leaves wrong results to another item. Doing nothing is not clean.
-func (item *Item) judgeFindings(outcomes []outcome, right int) {
-	var kinds []string
-	for _, o := range outcomes {
-		for _, kind := range o.Kinds() {
-			if kind != finding.WrongResult && !slices.Contains(kinds, string(kind)) {
-				kinds = append(kinds, string(kind))
-			}
-		}
+func (item *Item) judgeFindings(attempts []attempt, right int) {
+	var findings []finding.Finding
+	for _, r := range attempts {
+		findings = append(findings, r.Findings...)
 	}
-	switch {
-	case len(kinds) > 0:
-		item.Message = "The checks found: " + strings.Join(kinds, ", ") + "."
+	switch findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }); {
+	case len(findings) > 0:
+		item.Message = "The checks found: " + listKinds(findings) + "."
 	case right == 0:
 		item.Message = "Not judged: it needs a right result in some case."
 	default:
@@ -86,22 +77,17 @@ func lacks(row assignment.Item, items []Item) string {
 	return ""
 }
 
-func count(outcomes []outcome, counts func(outcome) bool) (n int) {
-	for _, o := range outcomes {
-		if counts(o) {
-			n++
+func totalsOf(p *problem.Problem, attempts ...attempt) assignment.Totals {
+	sum := assignment.Totals{Output: p.Output()}
+	for _, r := range attempts {
+		sum.Needed, sum.Unreached = sum.Needed+p.Work(r.testCase.Size), sum.Unreached+r.unreached
+		for _, l := range r.counted {
+			if l.Profile != nil {
+				sum.Tallies = append(sum.Tallies, l.Profile.Tallies...)
+				sum.Work.Add(l.Profile.Work)
+				sum.StaticSharedBytes = max(sum.StaticSharedBytes, l.StaticSharedBytes)
+			}
 		}
-	}
-	return n
-}
-
-func total(outcomes []outcome) (sum assignment.Totals) {
-	for _, o := range outcomes {
-		sum.Needed, sum.Tallies = sum.Needed+o.totals.Needed, append(sum.Tallies, o.totals.Tallies...)
-		sum.Output = o.totals.Output
-		sum.Work.Add(o.totals.Work)
-		sum.Unreached += o.totals.Unreached
-		sum.StaticSharedBytes = max(sum.StaticSharedBytes, o.totals.StaticSharedBytes)
 	}
 	return sum
 }

@@ -51,14 +51,6 @@ func tools(compiler *toolchain.Compiler) (paths []string) {
 	return paths
 }
 
-// toolchains are the folders in which the tools are installed.
-func (g *Grader) toolchains() (dirs []string) {
-	for _, path := range g.tools {
-		dirs = append(dirs, filepath.Dir(filepath.Dir(path)))
-	}
-	return dirs
-}
-
 // Toolchain changes with whatever on this machine decides what a submission compiles to.
 func (g *Grader) Toolchain() string {
 	parts := append(nvccSettings(), g.Compiler)

@@ -3,10 +3,8 @@ package grade
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/device"
@@ -25,7 +23,7 @@ type timedKernel struct {
 func (j *judge) keepForTiming(f assignment.Function, targets map[string]*target.Target) {
 	a := j.Assignment
 	for _, row := range a.Rubric {
-		c := a.Cases[slices.IndexFunc(a.Cases, func(c assignment.Case) bool { return c.Name == row.Cases[0] })]
+		c := a.Case(row.Cases[0])
 		if j.Card == nil || row.Check != assignment.Speed || c.Function != f.Name {
 			continue
 		}
@@ -54,7 +52,7 @@ func (g *Grader) measureSpeeds(ctx context.Context, v *verdict) error {
 			Name: v.File, PTX: ptx.NewCode(kernel.PTX), Problem: g.Assignment.Problem(), Signature: g.Assignment.Function(kernel.Function).Signature(),
 			Plan: func(problem.Size, device.Properties) ([]target.Launch, error) { return kernel.Plan, nil },
 		}
-		b, err := g.GPU.Bench(ctx, []*target.Target{t}, []problem.Size{gemm.SizeOf(row.Size).Generic()}, nil)
+		b, err := g.GPU.Bench(ctx, []*target.Target{t}, []problem.Size{row.Size}, nil)
 		if err != nil {
 			return err
 		}
@@ -64,7 +62,7 @@ func (g *Grader) measureSpeeds(ctx context.Context, v *verdict) error {
 		case speed.CublasTFLOPS == 0:
 			return fmt.Errorf("%w: there is no cuBLAS to compare speeds with. Install it, or leave --gpu out", ErrMachine)
 		default:
-			item.judgeFigure(row, speed.TFLOPS/speed.CublasTFLOPS, fmt.Sprintf("times the speed of cuBLAS at %v, measured on %s", row.Size, b.Device))
+			item.judgeFigure(row, speed.Ratio(), fmt.Sprintf("times the speed of cuBLAS at %v, measured on %s", row.Size, b.Device))
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"warpstep/kernels/run/page"
 	"warpstep/kernels/run/report"
+	"warpstep/sim/finding"
 )
 
 // Text is the feedback for a student, as plain text that is safe in a terminal.
@@ -49,9 +51,7 @@ func (g *Grade) Summary() string {
 // Faults gives the compiler's warnings, lists the cases, and shows each kind of fault where it is first met.
 func (g *Grade) Faults() string {
 	var details, list strings.Builder
-	var warnings strings.Builder
-	_ = report.Warnings(&warnings, g.Warnings) // a Builder takes anything
-	details.WriteString(ansi.Strip(warnings.String()))
+	details.WriteString(plainText(func(w io.Writer) error { return report.Warnings(w, g.Warnings) }))
 	shown := map[string]bool{}
 	for _, c := range g.Cases {
 		list.WriteString(page.Wrap(Mark(len(c.Findings) == 0)+" ", c.Outcome()))
@@ -87,5 +87,23 @@ func (c Case) Outcome() string {
 	if len(c.Findings) == 0 {
 		return c.Title()
 	}
-	return c.Title() + ": " + strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Kinds()), "[]"), " ", ", ")
+	return c.Title() + ": " + listKinds(c.Findings)
+}
+
+// listKinds names each kind once, in the findings' order, which has causes first.
+func listKinds(findings []finding.Finding) string {
+	var kinds []string
+	for _, f := range findings {
+		if !slices.Contains(kinds, string(f.Kind)) {
+			kinds = append(kinds, string(f.Kind))
+		}
+	}
+	return strings.Join(kinds, ", ")
+}
+
+// plainText is what a report writes, without colour.
+func plainText(write func(io.Writer) error) string {
+	var b strings.Builder
+	_ = write(&b) // a Builder takes anything
+	return ansi.Strip(b.String())
 }

@@ -51,7 +51,7 @@ func (r Request) DrawBanks(c canvas.Canvas) {
 	if r.Site.CompareAndSwap {
 		verdict = ", two a row" + verdict
 	}
-	body := widget.Section(c, r.title("Banks"), (costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, "wavefront")), canvas.Muted.Text(verdict))
+	body := widget.Section(c, r.title("Banks"), CostSpan(r.Access), canvas.Muted.Text(verdict))
 	if body.H < 2 {
 		return
 	}
@@ -112,9 +112,7 @@ func (r Request) drawWord(c canvas.Canvas, lanes access.Mask, style canvas.Style
 		style, names = style&^canvas.Reverse, []string{"■"}
 	}
 	tile.Fill(style, " ")
-	if i := slices.IndexFunc(names, func(name string) bool { return canvas.Width(name) <= tile.W }); i >= 0 && tile.H > 0 {
-		tile.Text(0, 0, style, names[i])
-	}
+	widget.FirstThatFits(tile, style, names...)
 }
 
 // drawDepths sums up the wavefronts that have no row: how many more words each bank serves.

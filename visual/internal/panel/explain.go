@@ -23,11 +23,7 @@ func (r Request) Explain() canvas.Line {
 	if r.Space == ptx.Global {
 		because, after = r.explainSectors(cost)
 	}
-	return canvas.Line{
-		canvas.Plain.Text(r.pattern() + because),
-		(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))),
-		canvas.Plain.Text(after + "."),
-	}
+	return canvas.Line{canvas.Plain.Text(r.pattern() + because), CostSpan(r.Access), canvas.Plain.Text(after + ".")}
 }
 
 // Brief is Explain without the reasons, for a single row.
@@ -35,8 +31,7 @@ func (r Request) Brief() canvas.Line {
 	if r.Site.Op == access.Barrier || r.Mask == 0 {
 		return canvas.Line{canvas.Plain.Text("The warp touches no memory at this step.")}
 	}
-	cost := r.Cost()
-	return canvas.Line{(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, Unit(r.Space))), canvas.Plain.Text(". " + r.pattern() + ".")}
+	return canvas.Line{CostSpan(r.Access), canvas.Plain.Text(". " + r.pattern() + ".")}
 }
 
 // stride is the distance in bytes from each active lane's address to the next's, if that is even.

@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"slices"
 	"sort"
 	"strconv"
 
@@ -33,9 +32,7 @@ func (s strip) cell(c canvas.Canvas, index, count, y int) canvas.Canvas {
 
 // label names a row, by the first name that fits.
 func (s strip) label(c canvas.Canvas, y int, names ...string) {
-	if i := slices.IndexFunc(names, func(name string) bool { return canvas.Width(name) < s.left }); i >= 0 && y < c.H {
-		c.Text(0, y, canvas.Muted, names[i])
-	}
+	widget.FirstThatFits(c.Sub(0, y, s.left-1, 1), canvas.Muted, names...)
 }
 
 // ruler numbers the columns, or every fourth if they are narrow.

@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 
@@ -42,29 +43,21 @@ func HeatOf(reads int) Mark {
 	return Heat1
 }
 
-func (m Mark) look(colour canvas.Style) (style canvas.Style, glyph, meaning string) {
-	switch m {
-	case BlockTile:
-		return colour, "░", "block"
-	case WarpTile:
-		return colour, "▒", "warp"
-	case ThreadTile:
-		return canvas.Lane, "▓", "thread"
-	case Touched:
-		return colour, "█", "request"
-	case TouchedByLane:
-		return laneStyle, laneGlyph, "lane"
-	case Heat1:
-		return colour, "░", "once"
-	case Heat2:
-		return colour, "▒", "2–7 times"
-	case Heat8:
-		return colour, "▓", "8–31"
-	case Heat32:
-		return colour, "█", "32 or more"
-	default:
-		return canvas.Faint, "·", "untouched"
-	}
+// looks has each mark's look. A Plain style takes the matrix's colour.
+var looks = [...]struct {
+	style          canvas.Style
+	glyph, meaning string
+}{
+	Untouched:     {canvas.Faint, "·", "untouched"},
+	BlockTile:     {canvas.Plain, "░", "block"},
+	WarpTile:      {canvas.Plain, "▒", "warp"},
+	ThreadTile:    {canvas.Lane, "▓", "thread"},
+	Touched:       {canvas.Plain, "█", "request"},
+	TouchedByLane: {laneStyle, laneGlyph, "lane"},
+	Heat1:         {canvas.Plain, "░", "once"},
+	Heat2:         {canvas.Plain, "▒", "2–7 times"},
+	Heat8:         {canvas.Plain, "▓", "8–31"},
+	Heat32:        {canvas.Plain, "█", "32 or more"},
 }
 
 // Legend names the marks.
@@ -73,7 +66,7 @@ func Legend(marks ...Mark) (line canvas.Line) {
 		if i > 0 {
 			line = append(line, canvas.Plain.Text("  "))
 		}
-		line = append(line, Key(mark.look(canvas.Plain))...)
+		line = append(line, Key(looks[mark].style, looks[mark].glyph, looks[mark].meaning)...)
 	}
 	return line
 }
@@ -185,7 +178,7 @@ func (m Matrix) drawCells(c canvas.Canvas, x, y axis, pitch int) {
 		if m.Length > 0 && (y.first+i/x.cells*y.scale)*m.Columns+i%x.cells*x.scale >= m.Length {
 			break
 		}
-		style, glyph, _ := mark.look(m.Colour)
+		style, glyph := cmp.Or(looks[mark].style, m.Colour), looks[mark].glyph
 		c.Set(i%x.cells*pitch, i/x.cells, style, glyph)
 		if mark == Untouched || mark == TouchedByLane {
 			glyph = " "

@@ -7,12 +7,15 @@ package panel
 
 import (
 	"fmt"
+	"image"
 	"math/bits"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 	"warpstep/visual/internal/canvas"
 )
@@ -34,6 +37,11 @@ type Request struct {
 	Remark   string                 // follows a panel's title
 }
 
+// RequestOf is one of a trace's accesses, with no lane selected.
+func RequestOf(trace *access.Trace, a *access.Access) Request {
+	return Request{Access: a, Array: ArrayOf(trace, a), Lane: NoLane}
+}
+
 // Colour is an array's colour. Shared arrays named like As or tileB take after the matrix.
 func Colour(array *access.Array) canvas.Style {
 	if array == nil {
@@ -48,9 +56,9 @@ func Colour(array *access.Array) canvas.Style {
 }
 
 // CostColour colours a cost by how far it is from the ideal.
-func CostColour(actual, ideal float64) canvas.Style {
+func CostColour[N int | int64 | float64](actual, ideal N) canvas.Style {
 	switch {
-	case actual <= 1.05*ideal:
+	case float64(actual) <= 1.05*float64(ideal):
 		return canvas.Good
 	case actual <= 2*ideal:
 		return canvas.Warn
@@ -58,8 +66,10 @@ func CostColour(actual, ideal float64) canvas.Style {
 	return canvas.Bad
 }
 
-func costColour(cost access.Cost) canvas.Style {
-	return CostColour(float64(cost.Actual), float64(cost.Ideal))
+// CostSpan spells an access's cost, in its colour: "4 sectors".
+func CostSpan(a *access.Access) canvas.Span {
+	cost := a.Cost()
+	return (CostColour(cost.Actual, cost.Ideal) | canvas.Bold).Text(Plural(cost.Actual, Unit(a.Space)))
 }
 
 // Unit is what a cost in the space is counted in.
@@ -71,12 +81,7 @@ func Unit(space ptx.Space) string {
 }
 
 // Plural spells "1 lane" or "32 lanes".
-func Plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
-}
+func Plural(count int, noun string) string { return english.Plural(count, noun, "") }
 
 // letter is the letter of a request's nth sector or wavefront.
 func letter(n int) string { return "abcdefghijklmnopqrstuvwxyzABCDEF"[n : n+1] }
@@ -110,6 +115,17 @@ func (r Request) elementName(addr uint64) string {
 		return fmt.Sprintf("%s[%d]", r.Array.Name, offset/size)
 	}
 	return fmt.Sprintf("%s[%d][%d]", r.Array.Name, offset/size/columns, offset/size%columns)
+}
+
+// Elements is what a lane touches of a matrix. It is empty for any other array.
+func (r Request) Elements(lane int) image.Rectangle {
+	a := r.Array
+	if a.Columns == 0 || a.ElementBytes == 0 || !a.Holds(r.Space, r.Addr[lane]) {
+		return image.Rectangle{}
+	}
+	index := r.offset(r.Addr[lane]) / a.ElementBytes
+	x, y := index%a.Columns, index/a.Columns
+	return image.Rect(x, y, x+arith.Ceil(r.Site.Width, a.ElementBytes), y+1)
 }
 
 // AddressRange spells where the first and the last active lane go.

@@ -46,9 +46,8 @@ const (
 )
 
 func (r Roofline) at(intensity, tflops float64) widget.Point {
-	return widget.Point{
-		X: widget.LogFraction(intensity, minIntensity, maxIntensity), Y: widget.LogFraction(tflops, minTFLOPS, 2*r.Roofs.TensorTFLOPS),
-	}
+	across, up := widget.LogScale{From: minIntensity, To: maxIntensity}, widget.LogScale{From: minTFLOPS, To: 2 * r.Roofs.TensorTFLOPS}
+	return widget.Point{X: across.Share(intensity), Y: up.Share(tflops)}
 }
 
 // Draw needs at least 8 rows. A few points are named where they stand. More would

@@ -66,10 +66,9 @@ func usedBytes(sectors []sector) (used int) {
 // fetched of each and the bytes used. Short of room, it shows the sectors alone.
 func (r Request) DrawSectors(c canvas.Canvas) {
 	sectors := r.sectors()
-	cost := r.Cost() // more than the sectors drawn, where a copy fetches some twice
-	used, fetched := usedBytes(sectors), cost.Actual*access.SectorBytes
+	used, fetched := usedBytes(sectors), r.Cost().Actual*access.SectorBytes // more than the sectors drawn, where a copy fetches some twice
 	note := canvas.Line{
-		(costColour(cost) | canvas.Bold).Text(Plural(cost.Actual, "sector")),
+		CostSpan(r.Access),
 		canvas.Muted.Textf(" in %s · %d of %d bytes used", Plural(len(cacheLines(sectors)), "line"), used, fetched),
 	}
 	if note.Width()+len(r.title("Sectors")) >= c.W {

@@ -6,7 +6,6 @@ import (
 
 	"warpstep/lessons"
 	"warpstep/sim/access"
-	"warpstep/sim/arith"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -80,10 +79,10 @@ func (r *recording) findOwners(end *access.Trace) {
 	stored := map[image.Rectangle]int{}
 	for warp, steps := range end.Warps {
 		for i := range steps.Accesses {
-			if q := requestOf(end, &steps.Accesses[i]); is(q, access.Store, ptx.Global) && q.Name() == "C" {
+			if q := panel.RequestOf(end, &steps.Accesses[i]); is(q, access.Store, ptx.Global) && q.Name() == "C" {
 				for lane := range q.Mask.Lanes() {
-					stored[elements(q, lane)] = warp*access.WarpSize + lane
-					r.tile = r.tile.Union(elements(q, lane))
+					stored[q.Elements(lane)] = warp*access.WarpSize + lane
+					r.tile = r.tile.Union(q.Elements(lane))
 				}
 			}
 		}
@@ -111,23 +110,8 @@ func (r *recording) owned(firstThread, threads int, visit func(x, y int)) {
 	}
 }
 
-func requestOf(trace *access.Trace, a *access.Access) panel.Request {
-	return panel.Request{Access: a, Array: panel.ArrayOf(trace, a), Lane: panel.NoLane}
-}
-
 func is(q panel.Request, op access.Op, space ptx.Space) bool {
 	return q.Array != nil && q.Site.Op == op && q.Space == space
-}
-
-// elements is what a lane touches of a matrix. It is empty for any other array.
-func elements(q panel.Request, lane int) image.Rectangle {
-	a := q.Array
-	if a.Columns == 0 || a.ElementBytes == 0 || !a.Holds(q.Space, q.Addr[lane]) {
-		return image.Rectangle{}
-	}
-	index := int(q.Addr[lane]-a.Base) / a.ElementBytes
-	x, y := index%a.Columns, index/a.Columns
-	return image.Rect(x, y, x+arith.Ceil(q.Site.Width, a.ElementBytes), y+1)
 }
 
 // bounds surrounds what the requests touch of one matrix.
@@ -135,7 +119,7 @@ func bounds(requests []panel.Request, matrix string) (all image.Rectangle) {
 	for _, q := range requests {
 		for lane := range q.Mask.Lanes() {
 			if q.Name() == matrix {
-				all = all.Union(elements(q, lane))
+				all = all.Union(q.Elements(lane))
 			}
 		}
 	}
@@ -146,7 +130,7 @@ func bounds(requests []panel.Request, matrix string) (all image.Rectangle) {
 func (r *recording) phases(warp int, space ptx.Space) [][]panel.Request {
 	phases := [][]panel.Request{nil}
 	for i := range r.Warps[warp].Accesses {
-		switch q := requestOf(r.Trace, &r.Warps[warp].Accesses[i]); {
+		switch q := panel.RequestOf(r.Trace, &r.Warps[warp].Accesses[i]); {
 		case q.Site.Op == access.Barrier:
 			phases = append(phases, nil)
 		case is(q, access.Load, space):

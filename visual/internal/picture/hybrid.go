@@ -23,8 +23,7 @@ func drawSplit(c canvas.Canvas, gpuShare float64) {
 	c = c.From(sideWidth, 0)
 	gpu, cpu := c.SplitLeft(int(math.Round(gpuShare*float64(c.W))), 0)
 	fillBox(gpu, gpuColour, fmt.Sprintf("GPU %.3g%%", 100*gpuShare))
-	cpu.Fill(cpuColour, "░")
-	middle(cpu, (cpuColour|canvas.Bold).Textf(" CPU %.3g%% ", 100-100*gpuShare))
+	fill(cpu, cpuColour, "░", (cpuColour|canvas.Bold).Textf(" CPU %.3g%% ", 100-100*gpuShare))
 }
 
 // drawColumns is the ideal, in which both sides finish together.

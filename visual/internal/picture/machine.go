@@ -1,8 +1,6 @@
 package picture
 
 import (
-	"math"
-
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -34,8 +32,8 @@ func (s scene) drawCard(c canvas.Canvas) {
 	chip = titledBox(chip, canvas.Muted, s.cardName())
 	thick := 1 + chip.H/16
 	chip, memory := chip.SplitBottom(2*thick, 0)
-	fillBox(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+size(s.Card.L2Bytes))
-	fillBox(memory.From(0, thick), canvas.MatrixB, "global memory, "+size(s.profile.MemoryBytes))
+	fillBox(memory.Sub(0, 0, memory.W, thick), canvas.Muted, "L2 cache, "+widget.Bytes(s.Card.L2Bytes))
+	fillBox(memory.From(0, thick), canvas.MatrixB, "global memory, "+widget.Bytes(s.profile.MemoryBytes))
 	s.drawSMs(chip)
 	s.drawSM(titledBox(sm, canvas.Accent, "One SM"))
 }
@@ -66,7 +64,7 @@ func (s scene) drawSM(c canvas.Canvas) {
 	cores, schedulers := p.FP32Cores, p.Partitions
 	c, memory := c.SplitBottom(2*thick, 0)
 	fillBox(memory.Sub(0, 0, memory.W, thick), canvas.MatrixC, finding.Count(p.RegistersPerSM)+" registers")
-	fillBox(memory.From(0, thick), canvas.MatrixA, "shared memory, "+size(p.SharedBytesPerSM))
+	fillBox(memory.From(0, thick), canvas.MatrixA, "shared memory, "+widget.Bytes(p.SharedBytesPerSM))
 	c, key := c.SplitBottom(1, 0)
 	middle(key, canvas.Good.Text("●"), canvas.Muted.Textf(" %d CUDA cores, %d Tensor Cores", cores, schedulers))
 	for _, part := range c.Columns(schedulers, 1) {
@@ -130,11 +128,10 @@ func (s scene) drawMemories(c canvas.Canvas) {
 	body := widget.Section(c, s.cardName()+"'s memories", canvas.Muted.Text("widths on a logarithmic scale"))
 	pitch := min(body.H/len(levels), 6)
 	for i, level := range levels {
-		const smallest = 1 << 10
-		width := int(float64(body.W) * math.Log(float64(level.bytes)/smallest) / math.Log(float64(s.profile.MemoryBytes)/smallest))
+		width := int(float64(body.W) * widget.LogScale{From: 1 << 10, To: float64(s.profile.MemoryBytes)}.Share(float64(level.bytes)))
 		band := body.Sub(0, i*pitch, body.W, max(pitch-1, 2))
 		put(band, 0, 0, (level.colour | canvas.Bold).Text(level.name), canvas.Muted.Text("  "+level.users))
-		fillBox(band.Sub(0, 1, width, band.H), level.colour, size(level.bytes))
+		fillBox(band.Sub(0, 1, width, band.H), level.colour, widget.Bytes(level.bytes))
 	}
 }
 

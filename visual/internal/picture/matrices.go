@@ -56,7 +56,6 @@ func (s scene) drawLanes(c canvas.Canvas) {
 	s.drawMatrices(c, r.tile, layers)
 }
 
-
 func (s scene) drawTiles(c canvas.Canvas) {
 	r := s.now()
 	var tiles [][2]image.Rectangle // of A and B, in each phase
@@ -145,37 +144,29 @@ type smallMatrix struct {
 	highlighted   func(row, column int) bool
 }
 
-// each visits the elements, with their style.
-func (t smallMatrix) each(visit func(row, column int, style canvas.Style)) {
+// draw writes each element's address in the cell that it is given.
+func (t smallMatrix) draw(cell func(row, column int) canvas.Canvas) {
 	for row := range t.rows {
 		for column := range t.columns {
 			style := canvas.Muted.On(canvas.Muted)
 			if t.highlighted(row, column) {
 				style = canvas.MatrixA | canvas.Bold | canvas.Reverse
 			}
-			visit(row, column, style)
+			fillCell(cell(row, column), style, fmt.Sprintf("%2d", t.address(row, column)))
 		}
 	}
 }
 
-// drawTable draws the matrix with each element's address, in cells of some rows.
+// drawTable draws the matrix in cells of some rows.
 func (t smallMatrix) drawTable(c canvas.Canvas, tall int) {
 	wide := 2 + 2*tall
-	t.each(func(row, column int, style canvas.Style) {
-		cell := c.Sub(column*wide, row*tall, wide, tall)
-		cell.Fill(style, " ")
-		middle(cell, style.Textf("%2d", t.address(row, column)))
-	})
+	t.draw(func(row, column int) canvas.Canvas { return c.Sub(column*wide, row*tall, wide, tall) })
 }
 
 // drawMemory draws the same elements in the order of their addresses.
 func (t smallMatrix) drawMemory(c canvas.Canvas) {
 	wide := c.W / (t.rows * t.columns)
-	t.each(func(row, column int, style canvas.Style) {
-		cell := c.Sub(t.address(row, column)*wide, 0, wide, c.H)
-		cell.Fill(style, " ")
-		middle(cell, style.Textf("%2d", t.address(row, column)))
-	})
+	t.draw(func(row, column int) canvas.Canvas { return c.Sub(t.address(row, column)*wide, 0, wide, c.H) })
 }
 
 func (s scene) drawLayout(c canvas.Canvas) {

@@ -41,8 +41,7 @@ func (s scene) drawSlices(c canvas.Canvas) {
 			if i == m.row*m.columns+m.column {
 				fillBox(block, m.colour, label)
 			} else {
-				block.Fill(canvas.Faint, "░")
-				middle(block, canvas.Muted.Text(label))
+				fill(block, canvas.Faint, "░", canvas.Muted.Text(label))
 			}
 		}
 		x += m.columns*wide + 3
@@ -64,16 +63,14 @@ func (s scene) drawBuffers(c canvas.Canvas) {
 	c, bottom = c.From(0, top), min(bottom, 6*thick+2)-top
 	for side, y := range []int{0, bottom} {
 		whole := c.Sub(0, y, wide-4, 2*thick)
-		whole.Fill(canvas.Faint, "░")
-		middle(whole, canvas.Bold.Text([]string{" A and B ", " C "}[side]))
+		fill(whole, canvas.Faint, "░", canvas.Bold.Text([]string{" A and B ", " C "}[side]))
 		for _, x := range []int{centre, right} {
 			for i, colour := range bufferColours {
 				buffer, name := c.Sub(x, y+i*thick, wide, thick), fmt.Sprint([]string{"input ", "output "}[side], i)
 				if i == filled {
 					fillBox(buffer, colour, name+": filling")
 				} else {
-					buffer.Fill(colour, "░")
-					middle(buffer, colour.Text(" "+name+": in use "))
+					fill(buffer, colour, "░", colour.Text(" "+name+": in use "))
 				}
 			}
 		}
@@ -221,8 +218,7 @@ func (s scene) drawSliceSteps(c canvas.Canvas) {
 			if block := track.Sub(x, 0, max(cell(span.End)-x, 1), track.H); span.Slice == slice {
 				fillBox(block, colour|canvas.Bold, fmt.Sprint(slice))
 			} else {
-				block.Fill(colour, []string{"░", "▒"}[span.Slice%2])
-				middle(block, colour.Text(fmt.Sprint(span.Slice)))
+				fill(block, colour, []string{"░", "▒"}[span.Slice%2], colour.Text(fmt.Sprint(span.Slice)))
 			}
 		}
 	})

@@ -50,9 +50,7 @@ func (m ownerMap) draw(c canvas.Canvas, prefix string, highlighted int, highligh
 			case (row+column)%2 == 0:
 				style = canvas.MatrixC.On(canvas.MatrixC)
 			}
-			cell := c.Sub(column*wide, row*tall, wide, tall)
-			cell.Fill(style, " ")
-			middle(cell, style.Text(prefix+strconv.Itoa(owner)))
+			fillCell(c.Sub(column*wide, row*tall, wide, tall), style, prefix+strconv.Itoa(owner))
 		}
 	}
 }
@@ -134,9 +132,7 @@ func (s scene) drawOuterProduct(c canvas.Canvas) {
 		if on {
 			style = colour | canvas.Bold | canvas.Reverse
 		}
-		part := grid.Sub(x*wide+min(x, 1), y*tall+min(y, 1), wide-1, tall)
-		part.Fill(style, " ")
-		middle(part, style.Text(label))
+		fillCell(grid.Sub(x*wide+min(x, 1), y*tall+min(y, 1), wide-1, tall), style, label)
 	}
 	for i := range down * across {
 		cell(0, 1+i/across, canvas.MatrixA, i/across == highlighted/across, fmt.Sprint("a", i/across))

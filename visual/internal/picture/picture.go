@@ -4,8 +4,6 @@
 package picture
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"warpstep/lessons"
 	"warpstep/sim/arith"
 	"warpstep/visual/internal/canvas"
@@ -118,10 +116,20 @@ func middle(c canvas.Canvas, spans ...canvas.Span) {
 	}
 }
 
-// fillBox fills the canvas with a colour, under a label.
+// fill covers the canvas with a glyph, under a label.
+func fill(c canvas.Canvas, style canvas.Style, glyph string, label canvas.Span) {
+	c.Fill(style, glyph)
+	middle(c, label)
+}
+
+// fillCell gives the canvas a style, under a label in the same.
+func fillCell(c canvas.Canvas, style canvas.Style, label string) {
+	fill(c, style, " ", style.Text(label))
+}
+
+// fillBox is a fillCell in a solid colour.
 func fillBox(c canvas.Canvas, colour canvas.Style, label string) {
-	c.Fill(colour|canvas.Reverse, " ")
-	middle(c, (colour | canvas.Reverse).Text(label))
+	fillCell(c, colour|canvas.Reverse, label)
 }
 
 // caption says what a drawing shows, and returns the room below.
@@ -146,5 +154,3 @@ func rows(c canvas.Canvas, count int) []canvas.Canvas {
 	}
 	return bands
 }
-
-func size(bytes int) string { return humanize.IBytes(uint64(bytes)) }

@@ -37,15 +37,16 @@ func (s scene) drawPrecisions(c canvas.Canvas) {
 	}
 	plot, key := widget.Section(c.Sub(0, 0, c.W, 28), "TFLOP/s against correct digits", note).SplitBottom(1, 0)
 	g := widget.NewGraph(plot, labelWidth)
+	accuracy, speed := widget.LogScale{From: 1, To: math.Pow10(-maxDigits)}, widget.LogScale{From: 1, To: maxTFLOPS}
 	for tflops := 1.0; tflops <= maxTFLOPS; tflops *= 10 {
-		g.LabelY(widget.LogFraction(tflops, 1, maxTFLOPS), fmt.Sprint(tflops))
+		g.LabelY(speed.Share(tflops), fmt.Sprint(tflops))
 	}
 	for digits := 2.0; digits < maxDigits; digits += 2 {
 		g.LabelX(digits/maxDigits, fmt.Sprint(digits))
 	}
 	put(key, 0, 0, canvas.Muted.Text("errors "), all.Errors.Span(), canvas.Muted.Text("  speeds "), all.Timing.Span())
 	at := func(p Precision) widget.Point {
-		return widget.Point{X: widget.LogFraction(p.Error, 1, math.Pow10(-maxDigits)), Y: widget.LogFraction(p.TFLOPS, 1, maxTFLOPS)}
+		return widget.Point{X: accuracy.Share(p.Error), Y: speed.Share(p.TFLOPS)}
 	}
 	for _, p := range all.Points {
 		mark, _ := p.look()

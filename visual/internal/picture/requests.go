@@ -131,9 +131,7 @@ func (s scene) drawBankMap(c canvas.Canvas) {
 				put(body, 3*column, row, style.Textf("%2d", layouts[i].word(row, column)%access.Banks))
 			}
 		}
-		cost := read.Cost()
-		put(verdict, 0, 0, canvas.Plain.Textf("column %d: ", highlighted),
-			(panel.CostColour(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
+		put(verdict, 0, 0, canvas.Plain.Textf("column %d: ", highlighted), panel.CostSpan(&read))
 	}
 }
 

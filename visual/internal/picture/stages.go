@@ -48,8 +48,7 @@ func (s scene) drawSwizzle(c canvas.Canvas) {
 		for row := range side {
 			read.Addr[row] = uint64(layout.vec(row, highlighted) * vecBytes) //nolint:gosec // not negative
 		}
-		cost := read.Cost()
-		put(body, 0, 1+side*height, (panel.CostColour(float64(cost.Actual), float64(cost.Ideal)) | canvas.Bold).Text(panel.Plural(cost.Actual, "wavefront")))
+		put(body, 0, 1+side*height, panel.CostSpan(&read))
 		put(body, 0, 2+side*height, canvas.Muted.Textf("%d bytes a row", layout.vec(side, 0)*vecBytes/side))
 	}
 }
@@ -76,7 +75,7 @@ type stageUse struct{ filled, read bool }
 func (r *recording) stageUses(stageBytes int) (phases []map[int]stageUse, stages int) {
 	now := map[int]stageUse{}
 	for i := range r.Warps[0].Accesses {
-		q := requestOf(r.Trace, &r.Warps[0].Accesses[i])
+		q := panel.RequestOf(r.Trace, &r.Warps[0].Accesses[i])
 		if q.Site.Op == access.Barrier {
 			phases, now = append(phases, now), map[int]stageUse{}
 		} else if q.Array != nil && q.Space == ptx.Shared && (q.Site.AsyncCopy || q.Site.Matrix) {
@@ -96,7 +95,7 @@ func (s scene) drawInFlight(c canvas.Canvas) {
 		return
 	}
 	phases, stages := r.stageUses(r.stageBytes())
-	c = caption(c, canvas.Warn.Text("┃"), canvas.Muted.Textf(" is a barrier. A stage has %s. Widths are not times.", size(r.stageBytes())))
+	c = caption(c, canvas.Warn.Text("┃"), canvas.Muted.Textf(" is a barrier. A stage has %s. Widths are not times.", widget.Bytes(r.stageBytes())))
 	width, pitch, tiles := (c.W-labelWidth)/shown, min(max(c.H/max(stages, 1), 1), 8), 0
 	holds := make([]int, stages) // the tile on its way to each, or 0
 	for n, phase := range phases[:min(len(phases), shown)] {
@@ -113,8 +112,7 @@ func (s scene) drawInFlight(c canvas.Canvas) {
 				fillBox(cell, canvas.Good, fmt.Sprint("multiply ", holds[stage]))
 				holds[stage] = 0
 			case holds[stage] > 0:
-				cell.Fill(canvas.MatrixB, "░")
-				middle(cell, canvas.Plain.Text(" in flight "))
+				fill(cell, canvas.MatrixB, "░", canvas.Plain.Text(" in flight "))
 			}
 		}
 	}
@@ -170,7 +168,7 @@ func (s scene) drawCopyInstructions(c canvas.Canvas) {
 		if r.ring != nil {
 			origin = widget.OriginOf("")
 		}
-		body := widget.Section(band, r.name+": filling one stage", canvas.Muted.Text(size(total)+" "), origin.Span())
+		body := widget.Section(band, r.name+": filling one stage", canvas.Muted.Text(widget.Bytes(total)+" "), origin.Span())
 		put(body, 0, 0, canvas.Bold.Textf("%d ", len(all)), canvas.Plain.Text(kind))
 		body = body.Sub(0, 1, body.W, min(body.H-2, 8)/2*2)
 		scale, done := max(body.W/48, 1), 0

@@ -71,26 +71,14 @@ var familyColours = map[hetero.Family]canvas.Style{
 	hetero.OnCPU: canvas.MatrixA, hetero.OnOpenBLAS: canvas.Muted, hetero.OnOpenCL: canvas.MatrixC, hetero.OnCUDA: canvas.Good,
 }
 
-// logScale is a logarithmic scale of speeds, between two powers of ten.
-type logScale struct{ least, most float64 }
-
-func logScaleOf(points []study.Point) logScale {
-	d := logScale{math.Inf(1), math.Inf(-1)}
+// scaleOf starts at a power of ten, and ends just past the highest speed.
+func scaleOf(points []study.Point) widget.LogScale {
+	scale := widget.LogScale{From: math.Inf(1)}
 	for _, p := range points {
 		power := math.Log10(p.GFLOPS)
-		d = logScale{min(d.least, math.Floor(power)), max(d.most, power+0.01)}
+		scale = widget.LogScale{From: min(scale.From, math.Pow(10, math.Floor(power))), To: max(scale.To, math.Pow(10, power+0.01))}
 	}
-	return d
-}
-
-func (d logScale) share(gflops float64) float64 {
-	return (math.Log10(gflops) - d.least) / (d.most - d.least)
-}
-
-func (d logScale) each(label func(share float64, text string)) {
-	for power := d.least; power <= d.most; power++ {
-		label(d.share(math.Pow(10, power)), lessons.Number(math.Pow(10, power)))
-	}
+	return scale
 }
 
 // curve is one kernel at each size.
@@ -115,10 +103,10 @@ var curveMarks = []canvas.Span{canvas.Bad.Text("×"), canvas.Plain.Text("+"), ca
 func (s scene) drawSpeedChart(c canvas.Canvas) {
 	body := s.section(c, "GFLOP/s against size")
 	area, key := withKey(body)
-	g, scale, curves := widget.NewGraph(area, axisLabelWidth), logScaleOf(s.Study.Points), curvesOf(s.Study.Points)
-	smallest, largest := float64(s.Study.Points[0].Size.M), float64(s.Size.M)
+	g, scale, curves := widget.NewGraph(area, axisLabelWidth), scaleOf(s.Study.Points), curvesOf(s.Study.Points)
+	sizes := widget.LogScale{From: float64(s.Study.Points[0].Size.M), To: float64(s.Size.M)}
 	at := func(p study.Point) widget.Point {
-		return widget.Point{X: math.Log(float64(p.Size.M)/smallest) / math.Log(largest/smallest), Y: scale.share(p.GFLOPS)}
+		return widget.Point{X: sizes.Share(float64(p.Size.M)), Y: scale.Share(p.GFLOPS)}
 	}
 	marks := map[string]canvas.Span{}
 	for i, points := range curves {
@@ -138,7 +126,7 @@ func (s scene) drawSpeedChart(c canvas.Canvas) {
 		g.MarkApart(marks[p.Kernel].Style|canvas.Bold, marks[p.Kernel].Text, at(p))
 		g.LabelX(at(p).X, fmt.Sprint(p.Size.M, "³"))
 	}
-	scale.each(g.LabelY)
+	scale.Decades(g.LabelY)
 
 	slices.SortStableFunc(curves, func(a, b curve) int { return cmp.Compare(b.last().GFLOPS, a.last().GFLOPS) })
 	put(key, 0, 0, canvas.Muted.Textf("%*s", keyWidth, fmt.Sprint("at ", s.Size.M, "³")))
@@ -163,8 +151,8 @@ func (s scene) drawSpeedChart(c canvas.Canvas) {
 func (s scene) drawSpeedBars(c canvas.Canvas) {
 	const nameWidth, numberWidth = 22, 8
 	points := s.Study.Largest()
-	scale := logScaleOf(points)
-	scale.least -= 0.25 // so that the slowest has a bar
+	scale := scaleOf(points)
+	scale.From /= math.Pow(10, 0.25) // so that the slowest has a bar
 	step, y := pitch(c.From(0, 2), len(points), 3), 0
 	for i, p := range points {
 		if i == 0 || p.Recorded != points[i-1].Recorded {
@@ -184,7 +172,7 @@ func (s scene) drawSpeedBars(c canvas.Canvas) {
 		}
 		put(c, 0, y, widget.Table{-9, 0}.Row(colour.Text(string(p.Family)), canvas.Plain.Text(name))...)
 		bar := c.Sub(nameWidth, y, c.W-nameWidth-numberWidth, max(step-1, 1))
-		end := widget.Bar(bar, colour, scale.share(p.GFLOPS))
+		end := widget.Bar(bar, colour, scale.Share(p.GFLOPS))
 		put(c, nameWidth+end+1, y, canvas.Bold.Text(lessons.Number(p.GFLOPS)))
 		y += step
 	}

@@ -101,7 +101,7 @@ func (t traffic) draw(c canvas.Canvas, e *lessons.KernelRun, largest int64) {
 		case total.Requests == 0:
 			put(line, 0, 0, table.Texts(canvas.Faint, "–", "")...)
 		default:
-			style := panel.CostColour(float64(total.Cost), float64(total.Ideal))
+			style := panel.CostColour(total.Cost, total.Ideal)
 			end := put(line, 0, 0, table.Row(canvas.Plain.Text(fitCount(total.Requests, width)), canvas.Plain.Text(fitCount(total.Cost, width)),
 				(style|canvas.Bold).Text(lessons.Number(float64(total.Cost)/float64(total.Requests))))...)
 			if bar := line.From(end+2, 0); bar.W >= minBar {

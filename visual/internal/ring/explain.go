@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
+	"warpstep/visual/internal/widget"
 )
 
 var kinds = [...]struct {
@@ -52,8 +51,6 @@ func (b Box) String() string {
 	}
 	return fmt.Sprintf("%s[%d–%d][%d–%d]", b.Array, b.Min.Y, b.Max.Y-1, b.Min.X, b.Max.X-1)
 }
-
-func size(bytes int) string { return humanize.IBytes(uint64(bytes)) } //nolint:gosec // not negative
 
 // Explain says what happens at a step.
 func (r *Ring) Explain(index int) canvas.Line {
@@ -109,7 +106,7 @@ func copied(m *Step) string {
 func (r *Ring) why(m *Step) string {
 	switch m.Kind {
 	case access.CopyIn:
-		return fmt.Sprintf("It does not wait: the TMA moves the %s, and reports them to %s.", size(len(m.Copies)*m.Shared[0].Bytes), r.barrierName(m.Barrier))
+		return fmt.Sprintf("It does not wait: the TMA moves the %s, and reports them to %s.", widget.Bytes(len(m.Copies)*m.Shared[0].Bytes), r.barrierName(m.Barrier))
 	case access.CopyOut:
 		return "The TMA reads shared memory while the warp goes on."
 	case access.Arrive:

@@ -52,7 +52,7 @@ func (v View) DrawStages(c canvas.Canvas) {
 	}
 	count := min(len(v.Stages), max((c.W+1)/minWidth, 1))
 	first := max(min(v.Steps[v.Now].Stage-count/2, len(v.Stages)-count), 0)
-	note := panel.Plural(len(v.Stages), "stage") + " of " + size(v.Stages[0].bytes())
+	note := panel.Plural(len(v.Stages), "stage") + " of " + widget.Bytes(v.Stages[0].bytes())
 	if count < len(v.Stages) {
 		note = fmt.Sprintf("%d–%d of %s", first, first+count-1, note)
 	}
@@ -105,7 +105,7 @@ func (v View) drawStage(c canvas.Canvas, index int) {
 		frame = canvas.Accent | canvas.Bold
 	}
 	widget.Box(c, frame)
-	drawFirstThatFits(c.Inset(1, 0), 0, canvas.Bold, fmt.Sprintf(" stage %d ", index), fmt.Sprint(index))
+	widget.FirstThatFits(c.Inset(1, 0), canvas.Bold, fmt.Sprintf(" stage %d ", index), fmt.Sprint(index))
 	inside := c.Inset(1, 1)
 	if c.W >= roomyLabel+4 {
 		inside = c.Inset(2, 1)
@@ -131,20 +131,10 @@ func (v View) drawStage(c canvas.Canvas, index int) {
 			if labels.W < roomyLabel && !box.Empty() {
 				name = fmt.Sprintf("%s[%d][%d]", box.Array, box.Min.Y, box.Min.X)
 			}
-			drawFirstThatFits(labels, y, panel.Colour(&access.Array{Name: box.Array}), name, box.Array)
+			widget.FirstThatFits(labels.Row(y), panel.Colour(&access.Array{Name: box.Array}), name, box.Array)
 		}
 	}
 	fill.Fill(look.colour, look.glyph)
-}
-
-// drawFirstThatFits draws the first of the texts for which there is room.
-func drawFirstThatFits(c canvas.Canvas, y int, style canvas.Style, texts ...string) {
-	for _, text := range texts {
-		if canvas.Width(text) <= c.W {
-			c.Row(y).Fit(0, 0, style.Text(text))
-			return
-		}
-	}
 }
 
 // OrderRows is the least and the most that DrawOrder puts to use.
@@ -205,7 +195,7 @@ func (v View) drawColumn(c canvas.Canvas, index int) {
 		style |= canvas.Bold | canvas.Reverse
 		defer c.Tint(canvas.Accent)
 	}
-	drawFirstThatFits(c, m.Role, style, text, kinds[m.Kind].glyph)
+	widget.FirstThatFits(c.Row(m.Role), style, text, kinds[m.Kind].glyph)
 }
 
 func drawKinds(c canvas.Canvas) {
@@ -219,22 +209,14 @@ func drawKinds(c canvas.Canvas) {
 // DrawList lists the steps around the current one, with their lines.
 func (v View) DrawList(c canvas.Canvas) {
 	body := widget.Section(c, "Events", canvas.Muted.Text("line"))
-	first := max(min(v.Now-body.H/3, len(v.Steps)-body.H), 0)
-	for y := range min(body.H, len(v.Steps)-first) {
-		m, row := &v.Steps[first+y], body.Row(y)
+	widget.List(body, len(v.Steps), v.Now, func(row canvas.Canvas, index int) {
+		m := &v.Steps[index]
 		end := row.Right(0, canvas.Faint.Textf(" %d", m.Source.Line))
 		x := row.Fit(2, 0, canvas.Muted.Textf("%-11s ", v.Roles[m.Role].Name), kinds[m.Kind].colour.Text(kinds[m.Kind].glyph+" "))
 		brief := kinds[m.Kind].verb
 		if m.Stage != None {
 			brief += ", stage " + strconv.Itoa(m.Stage)
 		}
-		drawFirstThatFits(row.Sub(x, 0, end-x, 1), 0, canvas.Plain, v.what(m), brief)
-		if first+y == v.Now {
-			row.Set(0, 0, canvas.Accent|canvas.Bold, "▶")
-			row.Tint(canvas.Accent)
-		}
-	}
-	if v.Pick != nil {
-		body.OnClick(func(_, y int) tea.Cmd { return v.Pick(first + y) })
-	}
+		widget.FirstThatFits(row.Sub(x, 0, end-x, 1), canvas.Plain, v.what(m), brief)
+	}, v.Pick)
 }

@@ -2,6 +2,7 @@
 package widget
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -106,5 +107,28 @@ func Lines(c canvas.Canvas, lines []canvas.Line) {
 			line = append(line[:len(line):len(line)], canvas.Muted.Text(" …"))
 		}
 		c.Fit(0, y, line...)
+	}
+}
+
+// FirstThatFits draws, in the canvas's first row, the first of the texts for which there is room.
+func FirstThatFits(c canvas.Canvas, style canvas.Style, texts ...string) {
+	if i := slices.IndexFunc(texts, func(text string) bool { return canvas.Width(text) <= c.W }); i >= 0 && c.H > 0 {
+		c.Text(0, 0, style, texts[i])
+	}
+}
+
+// List draws as many of a list's items as fit, a row to each, around the current one, which it marks.
+// An item leaves its first two columns for that. pick may be nil.
+func List(c canvas.Canvas, count, current int, draw func(row canvas.Canvas, index int), pick func(index int) tea.Cmd) {
+	first := max(min(current-c.H/3, count-c.H), 0)
+	for y := range min(c.H, count) {
+		draw(c.Row(y), first+y)
+	}
+	if row := c.Row(current - first); current < count {
+		row.Set(0, 0, canvas.Accent|canvas.Bold, "▶")
+		row.Tint(canvas.Accent)
+	}
+	if pick != nil {
+		c.OnClick(func(_, y int) tea.Cmd { return pick(first + y) })
 	}
 }

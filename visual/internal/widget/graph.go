@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"warpstep/visual/internal/canvas"
 )
 
@@ -118,7 +120,17 @@ func (g Graph) LabelY(share float64, text string) {
 	}
 }
 
-// LogFraction is how far a value lies along a logarithmic axis, kept within its ends.
-func LogFraction(value, least, most float64) float64 {
-	return min(max(math.Log(value/least)/math.Log(most/least), 0), 1)
+// LogScale is a logarithmic axis, by the values at its ends.
+type LogScale struct{ From, To float64 }
+
+// Share is how far a value lies along the axis, kept within its ends.
+func (s LogScale) Share(value float64) float64 {
+	return min(max(math.Log(value/s.From)/math.Log(s.To/s.From), 0), 1)
+}
+
+// Decades labels each power of ten on a rising axis.
+func (s LogScale) Decades(label func(share float64, text string)) {
+	for power := int(math.Ceil(math.Log10(s.From))); math.Pow10(power) <= s.To; power++ {
+		label(s.Share(math.Pow10(power)), humanize.Commaf(math.Pow10(power)))
+	}
 }
