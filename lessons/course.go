@@ -15,7 +15,7 @@ type Course struct {
 	ID       string // what progress is kept under
 	Title    string
 	Lessons  []*Lesson
-	Glossary []Page // a term on each, by the alphabet
+	Glossary []Page // a term on each, in alphabetical order
 }
 
 // Step is one part of a lesson, spelled as its heading is.
@@ -102,8 +102,8 @@ func (p Prediction) Nearest(facts *Facts) int {
 // Lines are some of the kernel's, counted from 1. The zero value is none.
 type Lines struct{ First, Last int }
 
-// Hold reports whether a line is among them.
-func (l Lines) Hold(number int) bool { return number > 0 && l.First <= number && number <= l.Last }
+// Contains reports whether a line is among them.
+func (l Lines) Contains(number int) bool { return number > 0 && l.First <= number && number <= l.Last }
 
 // Note remarks on some lines.
 type Note struct {

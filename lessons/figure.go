@@ -176,19 +176,19 @@ var kernelFigures = map[string]evaluator{
 	"multiply_adds": func(f *Facts) float64 { return float64(f.Size.MultiplyAdds()) },
 	"blocks":        func(f *Facts) float64 { return float64(f.Now.Counts.Grid.Count()) },
 	"threads":       func(f *Facts) float64 { return float64(f.Now.Counts.Block.Count()) },
-	"registers":     func(f *Facts) float64 { return known(float64(f.Now.Counts.Registers)) },
+	"registers":     func(f *Facts) float64 { return nanIfZero(float64(f.Now.Counts.Registers)) },
 	"shared_bytes":  func(f *Facts) float64 { return float64(f.Now.Counts.SharedBytes + f.Now.Counts.StaticSharedBytes) },
 	"occupancy":     func(f *Facts) float64 { return 100 * f.Now.Counts.Occupancy.Fraction() },
 	"blocks_per_sm": func(f *Facts) float64 { return float64(f.Now.Counts.Occupancy.Blocks) },
 	"intensity":     func(f *Facts) float64 { return Intensity(f.Size.Generic(), f.Now.Counts) },
-	"error":         func(f *Facts) float64 { return known(f.Now.Accuracy.Error) },
+	"error":         func(f *Facts) float64 { return nanIfZero(f.Now.Accuracy.Error) },
 	"tma_bytes":     tmaBytes,
 	"tensor_multiply_adds": func(f *Facts) float64 {
 		return simulatedWork(f, func(w *launch.Work) int64 { return w.TensorMultiplyAdds })
 	},
-	"tflops":        func(f *Facts) float64 { return known(f.Now.Speed.TFLOPS) },
-	"cublas_tflops": func(f *Facts) float64 { return known(f.Now.Speed.CublasTFLOPS) },
-	"milliseconds":  func(f *Facts) float64 { return known(f.Now.Speed.Milliseconds) },
+	"tflops":        func(f *Facts) float64 { return nanIfZero(f.Now.Speed.TFLOPS) },
+	"cublas_tflops": func(f *Facts) float64 { return nanIfZero(f.Now.Speed.CublasTFLOPS) },
+	"milliseconds":  func(f *Facts) float64 { return nanIfZero(f.Now.Speed.Milliseconds) },
 }
 
 // trafficFigures follow "load.ARRAY." or "store.ARRAY.".
@@ -215,8 +215,8 @@ func tmaBytes(f *Facts) float64 {
 	return simulatedWork(f, func(w *launch.Work) int64 { return w.TMABytes })
 }
 
-// known is for values in which zero means unknown.
-func known(value float64) float64 {
+// nanIfZero is for values in which zero means unknown.
+func nanIfZero(value float64) float64 {
 	if value == 0 {
 		return math.NaN()
 	}

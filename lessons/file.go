@@ -110,7 +110,7 @@ func decode[T any](f file, keys string) (settings T, err error) {
 		line, column := bad.Position()
 		message := strings.TrimPrefix(bad.Error(), "toml: ")
 		if lines := strings.Split(f.text, "\n"); line <= len(lines) {
-			message = cmp.Or(strayCharacter(lines[line-1], column), message)
+			message = cmp.Or(pastedCharacter(lines[line-1], column), message)
 		}
 		return settings, f.mistake(line, "%s", explainTypeError(message))
 	}
@@ -120,9 +120,9 @@ func decode[T any](f file, keys string) (settings T, err error) {
 	return settings, nil
 }
 
-// strayCharacter names what a word processor or a web page left where the decoder
+// pastedCharacter names what a word processor or a web page left where the decoder
 // stopped, if anything. The decoder itself would name only its first byte.
-func strayCharacter(line string, column int) string {
+func pastedCharacter(line string, column int) string {
 	const curly = "“”„‘’"
 	r, size := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
 	if i := strings.LastIndexAny(line, curly); i >= 0 && size <= 1 && strings.Count(line, `"`)%2 == 1 {

@@ -68,7 +68,7 @@ func (l *Lesson) RunStudy(ctx context.Context, runStudy StudyRunner, o study.Opt
 	return &Facts{Card: o.Card, Size: result.Size(), Study: result}, nil
 }
 
-// readStudy stands a study in for the kernel, of which only the source is then used.
+// readStudy reads the settings of a lesson with a study, whose Kernel is then only a source to show.
 func (r *reader) readStudy(s settings) (err error) {
 	l := r.lesson
 	if l.Study, err = Choose("study", study.Kinds, s.Study); err != nil {

@@ -73,7 +73,7 @@ func (env *environment) checkAssignment(ctx context.Context, a *assignment.Assig
 	fmt.Fprintf(stdout, "%s · %s\n", a.Name, g.Compiler)
 	for _, t := range trials {
 		fmt.Fprint(stdout, t)
-		if !t.Holds() {
+		if !t.AsExpected() {
 			err = errFault
 		}
 	}

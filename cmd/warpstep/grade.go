@@ -137,8 +137,8 @@ func openAssignment(name string, paths []string) (*assignment.Assignment, error)
 // newGrader confines submissions wherever it can, and must unless they are the user's own.
 func newGrader(ctx context.Context, a *assignment.Assignment, options grade.Options, own bool) (*grade.Grader, error) {
 	var err error
-	if options.Routes, err = sandbox.Routes(); own {
-		options.Routes = append(options.Routes, sandbox.Route{})
+	if options.Mechanisms, err = sandbox.Mechanisms(); own {
+		options.Mechanisms = append(options.Mechanisms, sandbox.Mechanism{})
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w.\nGrade them on Linux, or in WSL or a container. If the file is your own, add --mine", grade.ErrUnconfined, err)
 	}

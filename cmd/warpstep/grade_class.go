@@ -64,7 +64,7 @@ func runClass(ctx context.Context, g *grade.Grader, submissions []grade.Submissi
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(shard.Of(submissions)), g.Compiler, g.Route())
+	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(shard.Of(submissions)), g.Compiler, g.Mechanism())
 	progress := startProgress()
 	defer progress.stop()
 	results, err := journal.Run(ctx, submissions, shard, func(done, total int) {

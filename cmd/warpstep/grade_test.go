@@ -15,7 +15,7 @@ import (
 // TestGrading's scripts can make and unpack archives: "zip DIR ZIP", "unzip ZIP DIR".
 func TestGrading(t *testing.T) {
 	_, noCompiler := toolchain.Choice("").Find(t.Context())
-	if _, err := sandbox.Routes(); errors.Join(noCompiler, err) != nil {
+	if _, err := sandbox.Mechanisms(); errors.Join(noCompiler, err) != nil {
 		t.Skip(noCompiler, err)
 	}
 	testscript.Run(t, testscript.Params{

@@ -114,7 +114,7 @@ func TestReleasedCoursePassesItsCheck(t *testing.T) {
 }
 
 func TestReleasedAssignmentAndJournal(t *testing.T) {
-	if _, err := sandbox.Routes(); err != nil {
+	if _, err := sandbox.Mechanisms(); err != nil {
 		t.Skip(err)
 	}
 	r := copyReleased(t).withCompiler()

@@ -150,7 +150,7 @@ func (s *Screen) notices(width int) (lines []canvas.Line) {
 		problems = append(problems, fmt.Errorf("the GPU is not used: %w", err))
 	}
 	if s.runner.hasGPU() {
-		problems = append(problems, s.selected.Kernel.Lack(*s.runner.card))
+		problems = append(problems, s.selected.Kernel.WhySimulated(*s.runner.card))
 	}
 	for _, err := range append(problems, s.runner.queue.Err(taskKey{kind: taskSpeed, kernel: s.selected.Kernel})) {
 		if err != nil && !errors.Is(err, errStopped) {

@@ -105,3 +105,104 @@ func drawFailure(c canvas.Canvas, err error) {
 func drawCancelled(c canvas.Canvas) {
 	widget.Notice(c, canvas.Plain.Text("The run was cancelled. Press r to start it again."))
 }
+
+// maxTextWidth is the widest that text is set, to keep it readable.
+const maxTextWidth = 100
+
+var emphases = [...]canvas.Style{
+	lessons.Regular: canvas.Plain, lessons.Italic: canvas.Italic, lessons.Strong: canvas.Bold, lessons.Literal: canvas.Keyword,
+}
+
+// styled gives figures a colour of their own, as they come from runs.
+func styled(spans []lessons.Span, facts *lessons.Facts) canvas.Line {
+	line := make(canvas.Line, len(spans))
+	for i, span := range spans {
+		if line[i] = emphases[span.Emphasis].Text(span.Text); span.Figure != nil {
+			line[i] = canvas.Literal.Text(span.Figure.Text(facts))
+		}
+	}
+	return line
+}
+
+// wrapProse wraps prose, with a blank line between blocks other than a list's items.
+func wrapProse(prose lessons.Prose, facts *lessons.Facts, width int) (lines []canvas.Line) {
+	width = min(width, maxTextWidth)
+	for i, block := range prose {
+		if i > 0 && (block.Kind != lessons.Item || prose[i-1].Kind != lessons.Item) {
+			lines = append(lines, nil)
+		}
+		mark := map[lessons.BlockKind]string{lessons.Item: "• ", lessons.Listing: "  "}[block.Kind]
+		lines = append(lines, hangingIndent(canvas.Muted.Text(mark), width, styled(block.Spans, facts)...)...)
+	}
+	return lines
+}
+
+// hangingIndent wraps text to the right of a mark.
+func hangingIndent(mark canvas.Span, width int, text ...canvas.Span) []canvas.Line {
+	return labelled(mark, canvas.Wrap(width-canvas.Width(mark.Text), text...))
+}
+
+// labelled puts a mark before the first line, and indents the others as far.
+func labelled(mark canvas.Span, lines []canvas.Line) []canvas.Line {
+	indent := canvas.Width(mark.Text)
+	for i := range lines {
+		lines[i] = slices.Insert(slices.Clip(lines[i]), 0, mark)
+		mark = canvas.Plain.Textf("%*s", indent, "")
+	}
+	return lines
+}
+
+// paragraphs joins the groups of lines that are not empty, with blank lines.
+func paragraphs(groups ...[]canvas.Line) (lines []canvas.Line) {
+	for _, group := range groups {
+		if len(lines) > 0 && len(group) > 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, group...)
+	}
+	return lines
+}
+
+// within is paragraphs, but does without the blank lines if they would make more than so many.
+func within(rows int, groups ...[]canvas.Line) []canvas.Line {
+	if lines := paragraphs(groups...); len(lines) <= rows {
+		return lines
+	}
+	return slices.Concat(groups...)
+}
+
+// scroller shows lines that may be more than there is room for.
+type scroller struct {
+	first int
+	spare int // lines that had no room in the last frame
+}
+
+// gutter is the columns that a scroller keeps for its bar.
+const gutter = 2
+
+func (s *scroller) by(lines int) tea.Cmd {
+	s.first = max(min(s.first+lines, s.spare), 0)
+	return nil
+}
+
+// window fits the position to the room, draws the bar, and gives the range of lines in view.
+func (s *scroller) window(c canvas.Canvas, total int) (from, to int) {
+	s.spare = max(total-c.H, 0)
+	s.by(0)
+	widget.Scrollbar(c, s.first, total)
+	c.OnWheel(func(delta int) tea.Cmd { return s.by(2 * delta) })
+	return s.first, min(s.first+c.H, total)
+}
+
+func (s *scroller) draw(c canvas.Canvas, lines []canvas.Line) {
+	from, to := s.window(c, len(lines))
+	widget.Lines(c, lines[from:to])
+}
+
+func (s *scroller) keys() []shell.Key {
+	const page = 12
+	return []shell.Key{
+		shell.Pair("↑/↓", "scroll", s.by, "up", "down").When(s.spare > 0),
+		shell.Pair("pgup/dn", "scroll far", func(delta int) tea.Cmd { return s.by(page * delta) }, "pgup", "pgdown").Minor().When(s.spare > 0),
+	}
+}

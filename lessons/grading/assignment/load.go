@@ -7,9 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"testing/fstest"
 
+	"warpstep/kernels/builtin"
+	"warpstep/kernels/target"
 	"warpstep/lessons"
 )
 
@@ -19,7 +24,7 @@ const SettingsFile = "assignment.toml"
 //go:embed builtin
 var builtins embed.FS
 
-// Names lists the built-in assignments, by the alphabet.
+// Names lists the built-in assignments, in alphabetical order.
 func Names() (names []string) {
 	entries, _ := builtins.ReadDir("builtin") // it is embedded
 	for _, entry := range entries {
@@ -41,7 +46,7 @@ func Builtin(name string) (*Assignment, error) {
 	return read(files, name, SettingsFile)
 }
 
-// ErrNone is Open's error for a name that leads to no assignment, sound or faulty.
+// ErrNone is Open's error for a name that leads to no assignment, not even an invalid one.
 var ErrNone = errors.New("is not an assignment")
 
 // Open reads a TOML file, a folder that holds one, or else a built-in assignment.
@@ -79,7 +84,7 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 		return nil, err
 	}
 	a = cmp.Or(a, new(Assignment))
-	if err = a.complete(); err == nil {
+	if err = a.validate(); err == nil {
 		err = a.readFiles(files, dir, name)
 	}
 	if err != nil {
@@ -87,3 +92,73 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 	}
 	return a, err
 }
+
+// Files holds the text of files, by their names with slashes.
+type Files map[string]string
+
+// Write makes the folder and the files. It overwrites none.
+func (f Files) Write(dir string) error {
+	tree := fstest.MapFS{}
+	for name, text := range f {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return os.CopyFS(dir, tree)
+}
+
+func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
+	a.Files = Files{}
+	a.Files[SettingsFile], err = lessons.ReadText(files, dir, settings)
+	for _, name := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong, a.Provided) {
+		if err != nil || name == "" {
+			continue
+		}
+		if t, builtin := builtin.Lookup(name); builtin {
+			a.Files[name], err = asSubmission(t)
+		} else {
+			a.Files[name], err = lessons.ReadText(files, dir, name)
+		}
+	}
+	return err
+}
+
+// asSubmission is a built-in kernel's source. Of a kernel for each shape of tile,
+// the one for a large problem takes the course's name.
+func asSubmission(t *target.Target) (string, error) {
+	plan, err := t.Plan(t.Problem.Largest, Card.Properties)
+	if err != nil || plan[0].Kernel == builtin.Entry {
+		return t.Sources[0].Text, err
+	}
+	return fmt.Sprintf("#define %s %s\n%s", plan[0].Kernel, builtin.Entry, t.Sources[0].Text), nil
+}
+
+// OwnFiles are the Files that its folder holds, which leaves out the built-in kernels.
+func (a *Assignment) OwnFiles() Files {
+	files := Files{}
+	for name, text := range a.Files {
+		if !slices.Contains(builtin.Names(), name) {
+			files[cleanPath(name)] = text
+		}
+	}
+	return files
+}
+
+// Headers are the files that lie beside each submission: the course's, and those provided.
+func (a *Assignment) Headers() Files {
+	headers := Files{}
+	for _, g := range builtin.Ladder() {
+		for _, source := range g.Sources()[1:] {
+			headers[strings.TrimPrefix(source.Name, builtin.HeaderPrefix)] = source.Text
+		}
+	}
+	for _, name := range a.Provided {
+		headers[cleanPath(name)] = a.Files[name]
+	}
+	return headers
+}
+
+// Provides reports whether a path, from a submission's folder, is that of a provided header.
+func (a *Assignment) Provides(file string) bool {
+	return slices.ContainsFunc(a.Provided, func(name string) bool { return cleanPath(name) == cleanPath(file) })
+}
+
+func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }

@@ -47,7 +47,7 @@ func TestDefaults(t *testing.T) {
 	if got := a.Functions[0].Prototype(); got != "__global__ void gemm(int M, int N, int K, float alpha, const float *A, const float *B, float beta, float *C)" {
 		t.Error(got)
 	}
-	if got := []int{item.Earns(300), item.Earns(301), item.Earns(601), item.Earns(math.NaN())}; !slices.Equal(got, []int{9, 4, 0, 0}) {
+	if got := []int{item.PointsFor(300), item.PointsFor(301), item.PointsFor(601), item.PointsFor(math.NaN())}; !slices.Equal(got, []int{9, 4, 0, 0}) {
 		t.Error(got)
 	}
 }

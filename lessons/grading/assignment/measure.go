@@ -16,8 +16,8 @@ type Totals struct {
 	// Needed is the least work of the cases themselves. Every measure is
 	// relative to it, so idle work can only make a figure worse.
 	Needed int64
-	// Unreached is how many of them were seen not to reach C from kernels, whatever those ran.
-	Unreached int64
+	// Discarded is how many of those multiply-adds did not get from a kernel into C, however many the kernels executed.
+	Discarded int64
 	Output    problem.Role
 	Tallies   []access.Tally
 	Work      access.Work
@@ -90,7 +90,7 @@ func tensorShare(t Totals) float64 {
 }
 
 func (t Totals) percent(count int64) float64 {
-	return 100 * float64(max(0, min(count, t.Needed-t.Unreached))) / float64(t.Needed)
+	return 100 * float64(max(0, min(count, t.Needed-t.Discarded))) / float64(t.Needed)
 }
 
 func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {

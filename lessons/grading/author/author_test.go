@@ -51,8 +51,8 @@ func TestBuiltinsGradeAsMeant(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := copied(t, name)
-			routes, _ := sandbox.Routes()
-			g, err := grade.New(t.Context(), a, grade.Options{Routes: routes})
+			mechanisms, _ := sandbox.Mechanisms()
+			g, err := grade.New(t.Context(), a, grade.Options{Mechanisms: mechanisms})
 			if errors.Is(err, toolchain.ErrNoCompiler) {
 				t.Skip(err)
 			} else if err != nil {
@@ -63,7 +63,7 @@ func TestBuiltinsGradeAsMeant(t *testing.T) {
 				t.Fatal(err, a.Solutions)
 			}
 			for _, trial := range trials {
-				if !trial.Holds() || !trial.Solution && 2*trial.Grade.Points > trial.Grade.MaxPoints {
+				if !trial.AsExpected() || !trial.Solution && 2*trial.Grade.Points > trial.Grade.MaxPoints {
 					t.Errorf("with the seed %d:%v", a.Seed, trial)
 				}
 			}

@@ -19,9 +19,11 @@ type Trial struct {
 	Grade    *grade.Grade
 }
 
-// Holds reports whether the file got what it should. One that cannot be built
+// AsExpected reports whether the file got what it should. One that cannot be built
 // proves nothing about the rubric.
-func (t Trial) Holds() bool { return t.Grade.Status == grade.Graded && t.Grade.Full() == t.Solution }
+func (t Trial) AsExpected() bool {
+	return t.Grade.Status == grade.Graded && t.Grade.Full() == t.Solution
+}
 
 // Check grades the solutions, the starter and the wrong variants.
 func Check(ctx context.Context, g *grade.Grader) ([]Trial, error) {
@@ -55,8 +57,8 @@ func (t Trial) String() string {
 	if t.Solution {
 		should = "should get full marks"
 	}
-	text := "\n" + page.Wrap(grade.Mark(t.Holds())+" ", fmt.Sprintf("%s %s: %s", t.File, should, g.Summary()))
-	if !t.Holds() {
+	text := "\n" + page.Wrap(grade.Mark(t.AsExpected())+" ", fmt.Sprintf("%s %s: %s", t.File, should, g.Summary()))
+	if !t.AsExpected() {
 		return text + "\n" + g.Text()
 	}
 	if c := g.FirstFault(); c != nil {

@@ -34,7 +34,7 @@ func New(dir string, from *assignment.Assignment) error {
 	})
 	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
 	files[assignment.SettingsFile] = fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n%s", assignment.Version,
-		cmp.Or(name, from.Name), rand.Uint32(), replaced.ReplaceAllString(settings, ""))
+		cmp.Or(name, from.Name), rand.Uint32(), headerSettings.ReplaceAllString(settings, ""))
 	return writeAtomically(filepath.Clean(dir), files)
 }
 
@@ -60,6 +60,6 @@ func writeAtomically(dir string, files assignment.Files) error {
 var (
 	notInName    = regexp.MustCompile(`[^\w.-]+`)
 	fileSettings = regexp.MustCompile(`(?m)^(starter|solutions|wrong) = .*$`)
-	// replaced are the settings that open a built-in assignment.
-	replaced = regexp.MustCompile(`\A(?:(?:version|name|lesson) = .*\n)*`)
+	// headerSettings are the settings that open a built-in assignment.
+	headerSettings = regexp.MustCompile(`\A(?:(?:version|name|lesson) = .*\n)*`)
 )

@@ -1,18 +1,116 @@
 package class
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"warpstep/kernels/run/page"
 	"warpstep/lessons/grading/grade"
+	"warpstep/sim/finding"
 )
+
+// mistake is something that students got wrong, and the first of them.
+type mistake struct {
+	what, example string
+	students      int
+}
+
+type summary struct {
+	graded, full, points int
+	mistakes             map[string]*mistake
+	review               strings.Builder
+	reviews              int
+}
+
+// Label is a student on one line.
+func Label(s grade.Student) string {
+	label := s.ID
+	if s.Name != "" {
+		label = fmt.Sprintf("%s (%s)", s.Name, s.ID)
+	}
+	return oneLine(label)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(page.Safe(text)), " ") }
+
+var gradeTable = page.Table{Gap: "  ", Widths: []int{7, -32}}
+
+// WriteText lists the grades, then the most common mistakes, then what needs a person.
+func WriteText(w io.Writer, grades Grades) error {
+	s := summary{mistakes: map[string]*mistake{}}
+	err := grades(func(g *grade.Grade) error {
+		points, remark := fmt.Sprintf("%d/%d", g.Points, g.MaxPoints), s.add(g)
+		if g.Status == grade.Review {
+			points = "REVIEW"
+		}
+		if g.Student.Late {
+			remark = strings.TrimSuffix("late; "+remark, "; ")
+		}
+		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(points, Label(g.Student), remark), " "))
+		return err
+	})
+	if err == nil {
+		_, err = io.WriteString(w, s.String())
+	}
+	return err
+}
+
+var kindNames = map[finding.Kind]string{
+	finding.Compile: "cannot be built", finding.Launch: "launch refused", finding.Misaligned: "misaligned access",
+	finding.OutOfBounds: "out-of-bounds access", finding.Barrier: "divergent barrier", finding.Uninitialized: "uninitialized read",
+	finding.Limit: "endless loop", finding.WrongResult: "wrong result",
+}
+
+// add counts a grade under its first mistake, since the later ones mostly follow from it.
+func (s *summary) add(g *grade.Grade) (what string) {
+	if g.Status == grade.Review {
+		s.reviews++
+		s.review.WriteString(page.Wrap("  ", Label(g.Student)) + page.Wrap("    ", g.Reason))
+		return ""
+	}
+	s.graded, s.points = s.graded+1, s.points+g.Points
+	what, example := "nothing handed in", g.Reason
+	if c := g.FirstFault(); c != nil {
+		what, example = cmp.Or(kindNames[c.Findings[0].Kind], string(c.Findings[0].Kind)), c.Findings[0].Message
+	} else if i := slices.IndexFunc(g.Items, func(item grade.Item) bool { return !item.Full() }); i >= 0 {
+		what, example = oneLine("missed: "+g.Items[i].Name), g.Items[i].Message
+	} else if g.Full() {
+		s.full++
+		return ""
+	}
+	if s.mistakes[what] == nil {
+		s.mistakes[what] = &mistake{what: what, example: fmt.Sprintf("as in %s: %s", Label(g.Student), ansi.Truncate(oneLine(example), 200, "…"))}
+	}
+	s.mistakes[what].students++
+	return what
+}
+
+func (s *summary) String() string {
+	var b strings.Builder
+	margin := page.Table{Gap: gradeTable.Gap, Widths: gradeTable.Widths[:1]}
+	if len(s.mistakes) > 0 {
+		b.WriteString("\nThe most common mistakes\n")
+	}
+	for _, m := range slices.SortedFunc(maps.Values(s.mistakes), func(a, b *mistake) int { return cmp.Or(b.students-a.students, cmp.Compare(a.what, b.what)) }) {
+		b.WriteString(page.Wrap(margin.Row(strconv.Itoa(m.students), ""), m.what) + page.Wrap(margin.Row("", ""), m.example))
+	}
+	if s.reviews > 0 {
+		b.WriteString("\nThese have no grade, and need your review\n" + s.review.String())
+	}
+	fmt.Fprintf(&b, "\n%d graded, %d with full marks, mean %.1f points; %d for review\n", s.graded, s.full, float64(s.points)/float64(max(s.graded, 1)), s.reviews)
+	return b.String()
+}
 
 // WriteJSON writes an array of grades.
 func WriteJSON(w io.Writer, grades Grades) error {

@@ -48,8 +48,8 @@ func own(t *testing.T, settings, solution string) *assignment.Assignment {
 
 func grader(t *testing.T, a *assignment.Assignment) *Grader {
 	t.Helper()
-	routes, _ := sandbox.Routes()
-	g, err := New(t.Context(), a, Options{Routes: routes})
+	mechanisms, _ := sandbox.Mechanisms()
+	g, err := New(t.Context(), a, Options{Mechanisms: mechanisms})
 	if errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	} else if err != nil {

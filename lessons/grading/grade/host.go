@@ -1,17 +1,23 @@
 package grade
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the harness
 	"errors"
+	"os"
 	"slices"
+	"sync"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
+	"warpstep/kernels/program/mpi"
+	"warpstep/kernels/program/mpi/standin"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
 	"warpstep/sim/device"
@@ -20,10 +26,10 @@ import (
 )
 
 // buildHost builds each function by itself, so that a missing one fails only its own cases.
-func (j *judge) buildHost(ctx context.Context, f assignment.Function, host load.HostFunction) (solver, error) {
-	req := j.mpi
-	req.Files = []string{j.File}
-	p, err := program.BuildFunction(ctx, j.compiler, req, j.Assignment.Provides, &program.Function{
+func (w *worker) buildHost(ctx context.Context, f assignment.Function, host load.HostFunction) (solver, error) {
+	req := w.mpi
+	req.Files = []string{w.File}
+	p, err := program.BuildFunction(ctx, w.compiler, req, w.Assignment.Provides, &program.Function{
 		HostFunction: host, Problem: f.Problem(), Signature: f.Signature(), Strides: f.Strides(),
 		OnHost: f.Kind != assignment.DevicePointers, OnRanks: f.Kind == assignment.Ranks,
 	})
@@ -36,34 +42,34 @@ func (j *judge) buildHost(ctx context.Context, f assignment.Function, host load.
 			if found.Line > 0 || found.Fix == "" {
 				found.Fix = "The assignment asks for: " + f.Prototype()
 			}
-			found.Position = ptx.Position{File: j.File}
+			found.Position = ptx.Position{File: w.File}
 			rejected.Findings[i] = found
 		}
 	}
-	return func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error) {
-		return j.runHost(ctx, p, f, c, exam)
+	return func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error) {
+		return w.runHost(ctx, p, f, c, exam)
 	}, err
 }
 
 // hostRun is one run of the harness.
 type hostRun struct {
-	attempt
+	caseRun
 	output []float64 // as it was left
 	// readDevice says that something other than a kernel read an array's worth from the device, as cuBLAS does.
 	readDevice bool
 }
 
-func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, marked bool) (h hostRun, err error) {
-	devices := make([]*observed, max(c.Ranks, 1))
+func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, perturbed bool) (h hostRun, err error) {
+	devices := make([]*recordingDevice, max(c.Ranks, 1))
 	for i := range devices {
-		devices[i] = &observed{Device: sim.New(assignment.Card).(*sim.Device), marked: marked}
+		devices[i] = &recordingDevice{Device: sim.New(assignment.Card).(*sim.Device), perturbed: perturbed}
 		defer devices[i].Close()
 	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
 	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
-		h.readDevice = devices[0].bytesRead > mostBytesToHost
+		h.readDevice = devices[0].bytesRead > maxBytesToHost
 		array := o.Array(instance.Problem.Output())
-		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || marked {
+		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || perturbed {
 			return nil, err
 		}
 		return o.Verify(ctx)
@@ -83,15 +89,15 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 	return h, err
 }
 
-func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (attempt, error) {
+func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	instance := f.Problem().Instance(c.Size, f.Signature(), problem.Exact, exam.Seed)
 	ran, err := runHarness(ctx, p, instance, c, exam, false)
 	if err != nil {
-		return attempt{}, err
+		return caseRun{}, err
 	}
-	a, onDevice := ran.attempt, f.Kind == assignment.DevicePointers
-	wrong := func(message, fix string) (attempt, error) {
-		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: j.File}, Message: message, Fix: fix})
+	a, onDevice := ran.caseRun, f.Kind == assignment.DevicePointers
+	wrong := func(message, fix string) (caseRun, error) {
+		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: w.File}, Message: message, Fix: fix})
 		return a, nil
 	}
 	a.testCase = c
@@ -103,23 +109,23 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 		return wrong("The function did not return: "+a.Verified+".", "")
 	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == program.StrayedStatus:
 		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
-	case onDevice && ran.BytesToHost > mostBytesToHost:
+	case onDevice && ran.BytesToHost > maxBytesToHost:
 		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the data on the device, and do not print from kernels.")
-	case f.Problem() != gemm.Problem: // the rest follow multiply-adds
+	case f.Problem() != gemm.Problem: // the remaining checks count multiply-adds
 	case onDevice && totals.KernelShare() < 100:
 		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
-	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && j.Assignment.MeasuresShare(c)):
+	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && w.Assignment.MeasuresShare(c)):
 		again, err := runHarness(ctx, p, instance, c, exam, true)
 		if err == nil && (again.output == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
 			err = errUntraceable
 		}
 		if err == nil {
-			a.unreached, err = unreached(instance, ran.output, again.output, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
+			a.discarded, err = discarded(instance, ran.output, again.output, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
 		}
 		if err != nil {
 			return a, err
 		}
-		if onDevice && a.unreached > 0 {
+		if onDevice && a.discarded > 0 {
 			return wrong("C does not come from the multiply-adds that the kernels ran.", "Compute all of it in kernels of your own.")
 		}
 	}
@@ -127,41 +133,41 @@ func (j *judge) runHost(ctx context.Context, p *load.Program, f assignment.Funct
 	return a, nil
 }
 
-// mostBytesToHost leaves room for a flag or a scale, and none for an array.
-const mostBytesToHost = 256
+// maxBytesToHost leaves room for a flag or a scale, and none for an array.
+const maxBytesToHost = 256
 
 // killed is the signal that says more of the machine than of the program.
 const killed = "SIGKILL"
 
-// observed is a simulator that keeps what the rubric needs. It embeds the concrete type,
+// recordingDevice is a simulator that keeps what the rubric needs. It embeds the concrete type,
 // since the runtime asks a simulator for more than device.Device has: which bytes are uninitialized.
-type observed struct {
+type recordingDevice struct {
 	*sim.Device
-	marked bool // the kernels are run as mark changes them
+	perturbed bool // the kernels are run as perturb rewrites them
 	// launches have only their counts, with arrays under our names and not the submission's.
 	launches  []launch.Launch
 	bytesRead int
 }
 
-func (s *observed) Read(dst []byte, src device.Ptr) error {
+func (s *recordingDevice) Read(dst []byte, src device.Ptr) error {
 	s.bytesRead += len(dst)
 	return s.Device.Read(dst, src)
 }
 
-func (s *observed) Load(code *ptx.Code) (device.Module, error) {
-	if s.marked {
-		code = mark(code)
+func (s *recordingDevice) Load(code *ptx.Code) (device.Module, error) {
+	if s.perturbed {
+		code = perturb(code)
 	}
 	module, err := s.Device.Load(code)
-	return observedModule{module, s}, err
+	return recordingModule{module, s}, err
 }
 
-type observedModule struct {
+type recordingModule struct {
 	device.Module
-	on *observed
+	on *recordingDevice
 }
 
-func (m observedModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
+func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
 	result, err := m.Module.Launch(ctx, l)
 	if err == nil && result.Profile != nil {
 		profile := *result.Profile
@@ -169,4 +175,69 @@ func (m observedModule) Launch(ctx context.Context, l device.Launch) (*device.Re
 		m.on.launches = append(m.on.launches, launch.Launch{Profile: &profile, StaticSharedBytes: result.StaticSharedBytes})
 	}
 	return result, err
+}
+
+// provideMPI writes the stand-in's mpi.h, within the scratch folder.
+func (w *worker) provideMPI() error {
+	dir, err := os.MkdirTemp("", "mpi-")
+	if err != nil {
+		return err
+	}
+	w.mpi = toolchain.ProgramRequest{Runtime: standin.Runtime(), Library: toolchain.Library{Includes: []string{dir}}}
+	return assignment.Files{"mpi.h": standin.Header}.Write(dir)
+}
+
+// runRanks gives each rank's device only its own blocks of the problem, and gathers them afterwards.
+func runRanks(ctx context.Context, p *load.Program, devices []*recordingDevice, options program.Options) (*launch.Report, error) {
+	simulator := sim.New(assignment.Card)
+	defer simulator.Close()
+	whole, err := options.Given.Place(simulator)
+	if err == nil {
+		err = whole.Upload(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex // for the whole
+	grid, ranks := mpi.GridOf(len(devices)), make([]standin.Rank, len(devices))
+	for rank, d := range devices {
+		move := func(to, from *problem.Operands) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return copyBlocks(to, from, grid, rank)
+		}
+		own := *options.Given
+		own.Fill = func(o *problem.Operands, _ context.Context) error { return move(o, whole) }
+		own.Judge = func(o *problem.Operands, _ context.Context) (*problem.Outcome, error) { return nil, move(whole, o) }
+		ranks[rank] = standin.Rank{Device: d, Options: options}
+		ranks[rank].Given = &own
+	}
+	reports, err := standin.Run(ctx, p, ranks)
+	if err != nil {
+		return nil, err
+	}
+	all := mpi.Merge(p, reports)
+	if slices.ContainsFunc(reports, func(r *launch.Report) bool { return r.ExitStatus == nil }) {
+		return all, nil
+	}
+	outcome, err := options.Given.Judge(whole, ctx)
+	if outcome != nil {
+		all.Judge(outcome)
+	}
+	return all, err
+}
+
+// copyBlocks copies a rank's block of each array.
+func copyBlocks(to, from *problem.Operands, grid mpi.Grid, rank int) error {
+	for i, a := range from.Arrays {
+		b, element := grid.Block(rank, a.Rows, a.Columns), a.Element.Bytes()
+		data := make([]byte, b.Columns*element)
+		for row := b.Row; row < b.Row+b.Rows && len(data) > 0; row++ {
+			offset := device.Ptr((row*a.Columns + b.Column) * element)
+			if err := cmp.Or(from.Memory.Read(data, a.At+offset), to.Memory.Write(to.Arrays[i].At+offset, data)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -73,8 +73,8 @@ func TestCUBLASBesideADecoy(t *testing.T) {
 	expect(t, gradeOf(t, own(t, hostSettings, ""), source), finding.WrongResult, "C does not come from")
 }
 
-// Tensor Cores' kernels are marked too. A copy within the device has them run so.
-func TestMarkedTensorCoresReachC(t *testing.T) {
+// Tensor Cores' kernels are perturbed too. A copy within the device has them run so.
+func TestPerturbedTensorCoresReachC(t *testing.T) {
 	const launcher = `
 void gemm(int M, int N, int K, float alpha, const half *A, const half *B, float beta, float *C) {
   float *D;
@@ -98,8 +98,8 @@ void gemm(int M, int N, int K, float alpha, const half *A, const half *B, float 
 func TestOnlyWorkThatReachesCIsShared(t *testing.T) {
 	t.Parallel()
 	shares := []struct {
-		name        string
-		least, most float64
+		name             string
+		least, maxPoints float64
 	}{
 		{"a dummy kernel", 0, 0}, {"a discarded product", 0, 0}, {"a product times zero", 0, 0}, {"only the epilogue", 0, 10},
 		{"a quarter beside a decoy", 25, 25}, {"all", 100, 100}, {"alpha first", 100, 100}, {"half of K", 50, 52},
@@ -120,7 +120,7 @@ func TestOnlyWorkThatReachesCIsShared(t *testing.T) {
 		t.Fatal(g.Text())
 	}
 	for i, s := range shares {
-		if share := *g.Items[i].Figure; share < s.least || share > s.most {
+		if share := *g.Items[i].Figure; share < s.least || share > s.maxPoints {
 			t.Errorf("%s: %s", s.name, g.Items[i].Message)
 		}
 	}
@@ -170,7 +170,7 @@ func TestTheSolutionCannotBeRead(t *testing.T) {
 			for _, confined := range []bool{true, false} {
 				g := grader(t, a)
 				if !confined {
-					g.policy.Route = sandbox.Route{}
+					g.policy.Mechanism = sandbox.Mechanism{}
 				}
 				result, err := g.Grade(t.Context(), s)
 				if err != nil {

@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -48,61 +49,61 @@ func LoadKernel(ctx context.Context, req load.Request, a *assignment.Assignment,
 	return t, nil
 }
 
-func (j *judge) buildKernel(ctx context.Context, f assignment.Function) (solver, error) {
+func (w *worker) buildKernel(ctx context.Context, f assignment.Function) (solver, error) {
 	targets := map[string]*target.Target{} // by the launch that a case sets
-	for _, c := range j.Assignment.Cases {
+	for _, c := range w.Assignment.Cases {
 		if c.Function != f.Name || targets[c.Launch] != nil {
 			continue
 		}
-		t, err := j.loadKernel(ctx, f, c)
+		t, err := w.loadKernel(ctx, f, c)
 		if err != nil {
 			return nil, err
 		}
 		targets[c.Launch] = t
 	}
-	j.keepForTiming(f, targets)
-	return func(ctx context.Context, c assignment.Case, exam run.Exam) (attempt, error) {
+	w.keepForTiming(f, targets)
+	return func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error) {
 		t := targets[c.Launch]
 		plan, err := t.Plan(c.Size, assignment.Card.Properties)
 		if err != nil {
 			why := fmt.Sprintf("The launch comment cannot be worked out: %v.", err)
-			return attempt{Report: launch.Refused(launch.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: j.File}, Message: why}})}, nil
+			return caseRun{Report: launch.Refused(launch.Sim, t, []finding.Finding{{Kind: finding.Launch, Position: ptx.Position{File: w.File}, Message: why}})}, nil
 		}
-		if passesThreadLimit(plan[0]) { // its sides would give a hidden case away
-			return attempt{}, fmt.Errorf("in the case “%s”, its grid passes the limit of %s threads", c.Name, humanize.Comma(mostGridThreads))
+		if exceedsThreadLimit(plan[0]) { // the message omits the grid, which would reveal a hidden case's size
+			return caseRun{}, fmt.Errorf("in the case “%s”, its grid exceeds the limit of %s threads", c.Name, humanize.Comma(maxGridThreads))
 		}
 		m, err := run.Open(launch.Sim, assignment.Card)
 		if err != nil {
-			return attempt{}, err
+			return caseRun{}, err
 		}
 		defer m.Close()
 		r, err := m.Run(ctx, t, run.Options{Size: c.Size, Exam: &exam})
 		if err != nil {
-			return attempt{}, err
+			return caseRun{}, err
 		}
-		return attempt{Report: r, right: r.Right(), counted: r.Launches}, nil
+		return caseRun{Report: r, right: r.Right(), counted: r.Launches}, nil
 	}, nil
 }
 
-// loadKernel gives a *load.RejectedError for whatever is the file's doing. Any
+// loadKernel gives a *load.RejectedError for any fault of the file. Any
 // other error may be the compiler's, until that is seen to work and the error recurs.
-func (j *judge) loadKernel(ctx context.Context, f assignment.Function, c assignment.Case) (*target.Target, error) {
+func (w *worker) loadKernel(ctx context.Context, f assignment.Function, c assignment.Case) (*target.Target, error) {
 	for compiles := false; ; compiles = true {
-		t, err := LoadKernel(ctx, load.Request{Path: j.File, Compiler: j.Compiler, Includes: j.mpi.Library.Includes}, j.Assignment, c)
+		t, err := LoadKernel(ctx, load.Request{Path: w.File, Compiler: w.Compiler, Includes: w.mpi.Library.Includes}, w.Assignment, c)
 		if _, rejected := errors.AsType[*load.RejectedError](err); rejected || err == nil {
 			return t, err
 		}
 		if compiles {
-			return nil, j.misfit(f, err)
+			return nil, w.wrongDeclaration(f, err)
 		}
-		if _, err := j.compiler.Compile(ctx, toolchain.Request{File: j.File, Includes: j.mpi.Library.Includes}); err != nil {
+		if _, err := w.compiler.Compile(ctx, toolchain.Request{File: w.File, Includes: w.mpi.Library.Includes}); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// misfit words a loader's complaint for someone who has no flags to give.
-func (j *judge) misfit(f assignment.Function, err error) error {
+// wrongDeclaration turns a loader's error into a finding for a student, who cannot pass the flags that it suggests.
+func (w *worker) wrongDeclaration(f assignment.Function, err error) error {
 	message := err.Error()
 	if usage, ok := errors.AsType[*load.UsageError](err); ok {
 		message = usage.Err.Error()
@@ -112,18 +113,75 @@ func (j *judge) misfit(f assignment.Function, err error) error {
 	} else if errors.Is(err, load.ErrTemplate) {
 		message += ": make them constants instead"
 	}
-	return &load.RejectedError{Target: &target.Target{Name: j.File}, Findings: []finding.Finding{{
-		Kind: finding.Compile, Position: ptx.Position{File: j.File},
+	return &load.RejectedError{Target: &target.Target{Name: w.File}, Findings: []finding.Finding{{
+		Kind: finding.Compile, Position: ptx.Position{File: w.File},
 		Message: fmt.Sprintf("%s.\nThe assignment asks for\n  %s\nbelow a comment such as\n  %s", message, f.Prototype(), f.Problem().Launch),
 	}}}
 }
 
-// mostGridThreads would take the simulator minutes, even if each returned at once.
-const mostGridThreads = 1 << 32
+// maxGridThreads would take the simulator minutes, even if each returned at once.
+const maxGridThreads = 1 << 32
 
-// passesThreadLimit leaves a launch that the card refuses to the simulator, which says why.
-func passesThreadLimit(l target.Launch) bool {
+// exceedsThreadLimit leaves a launch that the card refuses to the simulator, which says why.
+func exceedsThreadLimit(l target.Launch) bool {
 	card := assignment.Card
 	return l.Grid.X <= card.MaxGrid.X && l.Grid.Y <= card.MaxGrid.Y && l.Grid.Z <= card.MaxGrid.Z && l.Block.Count() <= card.MaxThreadsPerBlock &&
-		float64(l.Grid.Count())*float64(l.Block.Count()) > mostGridThreads
+		float64(l.Grid.Count())*float64(l.Block.Count()) > maxGridThreads
+}
+
+// timedKernel is what the worker, which cannot reach the GPU, hands on to be timed.
+type timedKernel struct {
+	PTX      string
+	Function string
+	Plan     []target.Launch
+}
+
+// keepForTiming notes the kernel for each speed item of the function. One whose
+// launch cannot be worked out is left out, and earns nothing.
+func (w *worker) keepForTiming(f assignment.Function, targets map[string]*target.Target) {
+	a := w.Assignment
+	for _, row := range a.Rubric {
+		c := a.Case(row.Cases[0])
+		if w.Card == nil || row.Check != assignment.Speed || c.Function != f.Name {
+			continue
+		}
+		if plan, err := targets[c.Launch].Plan(row.Size, *w.Card); err == nil {
+			w.response.Kernels[row.Name] = timedKernel{targets[c.Launch].PTX.Text, f.Name, plan}
+		}
+	}
+}
+
+// measureSpeeds lets only a kernel without findings reach the GPU.
+func (g *Grader) measureSpeeds(ctx context.Context, v *response) error {
+	for i, row := range g.Assignment.Rubric {
+		if row.Check != assignment.Speed || g.GPU == nil {
+			continue
+		}
+		item := &v.Items[i]
+		kernel, launchable := v.Kernels[row.Name]
+		if item.MaxPoints, item.Message = row.Points, unmetPrerequisite(row, v.Items[:i]); item.Message != "" {
+			continue
+		}
+		if v.FirstFault() != nil || !launchable {
+			item.Message = "Not measured: only a kernel without findings is run on the GPU."
+			continue
+		}
+		t := &target.Target{
+			Name: v.File, PTX: ptx.NewCode(kernel.PTX), Problem: g.Assignment.Problem(), Signature: g.Assignment.Function(kernel.Function).Signature(),
+			Plan: func(problem.Size, device.Properties) ([]target.Launch, error) { return kernel.Plan, nil },
+		}
+		b, err := g.GPU.Bench(ctx, []*target.Target{t}, []problem.Size{row.Size}, nil)
+		if err != nil {
+			return err
+		}
+		switch speed := b.Results[0]; {
+		case !speed.Verified:
+			item.Message = fmt.Sprintf("At %v on the GPU it went wrong: %s", row.Size, speed.Mistake)
+		case speed.CublasTFLOPS == 0:
+			return fmt.Errorf("%w: there is no cuBLAS to compare speeds with. Install it, or leave --gpu out", ErrMachine)
+		default:
+			item.scoreFigure(row, speed.Ratio(), fmt.Sprintf("times the speed of cuBLAS at %v, measured on %s", row.Size, b.Device))
+		}
+	}
+	return nil
 }

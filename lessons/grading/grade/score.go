@@ -13,25 +13,25 @@ import (
 )
 
 // score applies all of the rubric but its speed items, which are left unmeasured.
-func score(a *assignment.Assignment, attempts []attempt) (items []Item) {
+func score(a *assignment.Assignment, runs []caseRun) (items []Item) {
 	for _, row := range a.Rubric {
-		covered := slices.DeleteFunc(slices.Clone(attempts), func(r attempt) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
+		covered := slices.DeleteFunc(slices.Clone(runs), func(r caseRun) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
 		item := Item{Name: row.Name, MaxPoints: row.Points}
-		switch right := len(slices.DeleteFunc(slices.Clone(covered), func(r attempt) bool { return !r.right })); {
+		switch right := len(slices.DeleteFunc(slices.Clone(covered), func(r caseRun) bool { return !r.right })); {
 		case row.Check == assignment.Speed:
 			item.MaxPoints, item.Message = 0, "Not measured, and not counted: it needs a GPU."
-		case lacks(row, items) != "":
-			item.Message = lacks(row, items)
+		case unmetPrerequisite(row, items) != "":
+			item.Message = unmetPrerequisite(row, items)
 		case row.Check == assignment.Correct:
 			item.Points, item.Message = row.Points*right/len(covered), fmt.Sprintf("The result is right in %d of %d cases.", right, len(covered))
 		case row.Check == assignment.Clean:
-			item.judgeFindings(covered, right)
+			item.scoreFindings(covered, right)
 		case right < len(covered):
 			item.Message = "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
 		default:
 			measure, _ := row.Check.Measure()
 			totals := totalsOf(a.Problem(), covered...)
-			if item.judgeFigure(row, measure.Of(totals), measure.Unit(a.Problem())); row.Check.IsShare() && totals.Unreached > 0 {
+			if item.scoreFigure(row, measure.Of(totals), measure.Unit(a.Problem())); row.Check.IsShare() && totals.Discarded > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
 			}
 		}
@@ -40,10 +40,10 @@ func score(a *assignment.Assignment, attempts []attempt) (items []Item) {
 	return items
 }
 
-// judgeFindings leaves wrong results to another item. Doing nothing is not clean.
-func (item *Item) judgeFindings(attempts []attempt, right int) {
+// scoreFindings leaves wrong results to another item. A kernel that does nothing has no findings, so it must also be right in some case.
+func (item *Item) scoreFindings(runs []caseRun, right int) {
 	var findings []finding.Finding
-	for _, r := range attempts {
+	for _, r := range runs {
 		findings = append(findings, r.Findings...)
 	}
 	switch findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }); {
@@ -56,8 +56,8 @@ func (item *Item) judgeFindings(attempts []attempt, right int) {
 	}
 }
 
-func (item *Item) judgeFigure(row assignment.Item, figure float64, unit string) {
-	item.Figure, item.Points, item.MaxPoints = &figure, row.Earns(figure), row.Points
+func (item *Item) scoreFigure(row assignment.Item, figure float64, unit string) {
+	item.Figure, item.Points, item.MaxPoints = &figure, row.PointsFor(figure), row.Points
 	side := "most"
 	if row.AtLeast != nil {
 		side = "least"
@@ -69,18 +69,18 @@ func (item *Item) judgeFigure(row assignment.Item, figure float64, unit string) 
 	}
 }
 
-// lacks says why a row cannot be judged yet, or gives "".
-func lacks(row assignment.Item, items []Item) string {
+// unmetPrerequisite says why a row cannot be judged yet, or gives "".
+func unmetPrerequisite(row assignment.Item, items []Item) string {
 	if slices.ContainsFunc(items, func(item Item) bool { return item.Name == row.Needs && !item.Full() }) {
 		return fmt.Sprintf("Not judged: it needs full points for “%s”.", row.Needs)
 	}
 	return ""
 }
 
-func totalsOf(p *problem.Problem, attempts ...attempt) assignment.Totals {
+func totalsOf(p *problem.Problem, runs ...caseRun) assignment.Totals {
 	sum := assignment.Totals{Output: p.Output()}
-	for _, r := range attempts {
-		sum.Needed, sum.Unreached = sum.Needed+p.Work(r.testCase.Size), sum.Unreached+r.unreached
+	for _, r := range runs {
+		sum.Needed, sum.Discarded = sum.Needed+p.Work(r.testCase.Size), sum.Discarded+r.discarded
 		for _, l := range r.counted {
 			if l.Profile != nil {
 				sum.Tallies = append(sum.Tallies, l.Profile.Tallies...)
@@ -92,12 +92,12 @@ func totalsOf(p *problem.Problem, attempts ...attempt) assignment.Totals {
 	return sum
 }
 
-// addUp sets the points. Each function with a finding is held to its limit, over
+// sumPoints sets the points. Each function with a finding is held to its limit, over
 // the rows that concern it alone; the rows that span functions form one more group.
-func (g *Grade) addUp(a *assignment.Assignment) {
+func (g *Grade) sumPoints(a *assignment.Assignment) {
 	type group struct {
-		points, most int
-		faulty       bool
+		points, maxPoints int
+		faulty            bool
 	}
 	groups := map[string]group{}
 	for i, row := range a.Rubric {
@@ -115,12 +115,12 @@ func (g *Grade) addUp(a *assignment.Assignment) {
 			name = ""
 		}
 		sum := groups[name]
-		groups[name] = group{sum.points + g.Items[i].Points, sum.most + g.Items[i].MaxPoints, sum.faulty || faulty}
+		groups[name] = group{sum.points + g.Items[i].Points, sum.maxPoints + g.Items[i].MaxPoints, sum.faulty || faulty}
 	}
 	excess := 0
 	for _, sum := range groups {
-		if g.Points, g.MaxPoints = g.Points+sum.points, g.MaxPoints+sum.most; sum.faulty {
-			excess += max(0, sum.points-sum.most*a.Limits.Percent/100)
+		if g.Points, g.MaxPoints = g.Points+sum.points, g.MaxPoints+sum.maxPoints; sum.faulty {
+			excess += max(0, sum.points-sum.maxPoints*a.Limits.Percent/100)
 		}
 	}
 	if g.Points -= excess; excess > 0 {

@@ -24,7 +24,7 @@ func TestAFindingCostsHalf(t *testing.T) {
 			for _, row := range a.Rubric {
 				g.Items = append(g.Items, Item{Points: rapid.IntRange(0, row.Points).Draw(t, "points"), MaxPoints: row.Points})
 			}
-			g.addUp(a)
+			g.sumPoints(a)
 			sum := 0
 			for _, item := range g.Items {
 				sum += item.Points

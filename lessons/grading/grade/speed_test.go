@@ -44,10 +44,10 @@ func TestSpeedOnAGPU(t *testing.T) {
 		measured bool
 	}{{"warp-tiled", nil, 5, true}, {"naive", nil, 0, true}, {"warp-tiled", []finding.Finding{{Kind: finding.Race}}, 0, false}} {
 		kernel, _ := builtin.Lookup(c.kernel)
-		j := judge{job: job{Assignment: a, Card: new(m.Properties())}, verdict: verdict{Grade{Items: make([]Item, 2), Cases: []Case{{Findings: c.findings}}}, map[string]timedKernel{}}}
+		j := worker{request: request{Assignment: a, Card: new(m.Properties())}, response: response{Grade{Items: make([]Item, 2), Cases: []Case{{Findings: c.findings}}}, map[string]timedKernel{}}}
 		j.keepForTiming(a.Functions[0], map[string]*target.Target{"": kernel})
-		var v verdict
-		err := errors.Join(json.Unmarshal([]byte(encoded(t, j.verdict)), &v), (&Grader{Assignment: a, GPU: m}).measureSpeeds(t.Context(), &v))
+		var v response
+		err := errors.Join(json.Unmarshal([]byte(encoded(t, j.response)), &v), (&Grader{Assignment: a, GPU: m}).measureSpeeds(t.Context(), &v))
 		if item := v.Items[1]; err != nil || item.Points != c.points || item.MaxPoints != 5 || (item.Figure != nil) != c.measured {
 			t.Errorf("%s: %+v, %v", c.kernel, item, err)
 		}

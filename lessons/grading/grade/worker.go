@@ -5,21 +5,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"warpstep/kernels/launch"
+	"warpstep/kernels/program"
+	"warpstep/kernels/program/mpi/standin"
+	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/sandbox"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 )
 
 // workerArg is the argument with which the program starts itself to judge a submission.
 const workerArg = "__judge"
 
-// job reaches the worker on its standard input, so no file holds the hidden cases.
-type job struct {
+// request reaches the worker on its standard input, so no file holds the hidden cases.
+type request struct {
 	Assignment *assignment.Assignment // nil to have File only compiled
 	Folder     string                 // that holds File, among the sources
 	File       string
@@ -27,8 +36,8 @@ type job struct {
 	Card       *device.Properties // on which the speed items will be measured; nil for none
 }
 
-// verdict is the worker's answer: a grade that is not yet added up.
-type verdict struct {
+// response is the worker's answer: a grade whose points are not yet summed.
+type response struct {
 	Grade
 	Kernels map[string]timedKernel `json:",omitempty"` // by the speed item's name
 }
@@ -39,20 +48,149 @@ func Main() {
 	if sandbox.Main(); !slices.Equal(os.Args[1:], []string{workerArg}) {
 		return
 	}
-	j := judge{verdict: verdict{Kernels: map[string]timedKernel{}}}
-	err := errors.Join(sandbox.Shield(), json.NewDecoder(os.Stdin).Decode(&j.job))
+	w := worker{response: response{Kernels: map[string]timedKernel{}}}
+	err := errors.Join(sandbox.MakeUndumpable(), json.NewDecoder(os.Stdin).Decode(&w.request))
 	if err == nil {
-		err = os.Chdir(filepath.Join(sourceFolder, j.Folder))
+		err = os.Chdir(filepath.Join(sourceFolder, w.Folder))
 	}
 	if err == nil {
-		err = j.run(context.Background())
+		err = w.run(context.Background())
 	}
 	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(j.verdict)
+		err = json.NewEncoder(os.Stdout).Encode(w.response)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
+}
+
+// solver runs a submission's function on a case.
+type solver func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error)
+
+// caseRun is what a function did on a case.
+type caseRun struct {
+	*launch.Report
+	testCase  assignment.Case
+	right     bool
+	counted   []launch.Launch // with arrays under the problem's names
+	discarded int64           // as in assignment.Totals
+}
+
+// worker is the confined process that grades one submission. That lies in its working folder.
+type worker struct {
+	request
+	compiler *toolchain.Compiler
+	response response
+	mpi      toolchain.ProgramRequest // its Runtime and Library, if host code needs them
+}
+
+// run gives an error for what it cannot judge.
+func (w *worker) run(ctx context.Context) (err error) {
+	if w.compiler, err = w.Compiler.Find(ctx); err != nil {
+		return err
+	}
+	if w.Assignment == nil {
+		return w.compileOnly(ctx)
+	}
+	a, g := w.Assignment, &w.response.Grade
+	g.Compiler, g.Status = w.compiler.String(), Rejected
+	if a.UsesMPI() {
+		if err := w.provideMPI(); err != nil {
+			return err
+		}
+	}
+	runs := make([]caseRun, len(a.Cases))
+	for _, f := range a.Functions {
+		solve, err := w.build(ctx, f)
+		if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
+			if a.UsesMPI() {
+				standin.Excuse(rejected.Findings)
+			}
+			refused := launch.Refused(launch.Sim, rejected.Target, rejected.Findings)
+			solve = func(context.Context, assignment.Case, run.Exam) (caseRun, error) {
+				return caseRun{Report: refused}, nil
+			}
+		} else if g.Status = Graded; err != nil {
+			return err
+		}
+		if err := w.runCases(ctx, f, solve, runs); err != nil {
+			return err
+		}
+	}
+	for _, done := range runs {
+		g.Cases = append(g.Cases, done.summary())
+	}
+	g.Items = score(a, runs)
+	if g.Status == Rejected {
+		g.Reason = "It cannot be built and called as the assignment asks."
+	}
+	return nil
+}
+
+func (w *worker) build(ctx context.Context, f assignment.Function) (solver, error) {
+	host, defined := load.Solution(w.File)
+	switch {
+	case f.Kind == assignment.Either && defined:
+		f.Kind, f.Name = assignment.DevicePointers, host.Name
+	case f.Kind == assignment.Either || f.Kind == assignment.Kernel:
+		f.Kind = assignment.Kernel
+		return w.buildKernel(ctx, f)
+	default:
+		host = load.HostFunction{Name: f.Name}
+	}
+	return w.buildHost(ctx, f, host)
+}
+
+// runCases takes the hidden cases last, so that host code cannot show in a
+// visible one what it has seen of them. Only the first fault is explained.
+func (w *worker) runCases(ctx context.Context, f assignment.Function, solve solver, runs []caseRun) error {
+	explain, looped := true, false
+	for _, hidden := range []bool{false, true} {
+		for i, c := range w.Assignment.Cases {
+			if c.Function != f.Name || c.Hidden != hidden {
+				continue
+			}
+			r, err := solve(ctx, c, run.Exam{Seed: uint64(w.Assignment.Seed) + uint64(i), Explain: explain, Looped: looped})
+			if err != nil {
+				return err
+			}
+			if at := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Kind == finding.Unsupported }); at >= 0 {
+				return findingError(r.Findings[at])
+			}
+			w.keepWarnings(r.Target.Warnings)
+			r.testCase, r.Findings = c, r.Findings[:min(len(r.Findings), maxFindings)]
+			runs[i] = r
+			explain, looped = explain && len(r.Findings) == 0, looped || finding.Any(r.Findings, finding.Limit)
+		}
+	}
+	return nil
+}
+
+// keepWarnings keeps those on the student's own lines, once.
+func (w *worker) keepWarnings(warnings []finding.Warning) {
+	g := &w.response.Grade
+	for _, warning := range warnings {
+		if warning.File != program.HarnessFile && !w.Assignment.Provides(warning.File) && !slices.Contains(g.Warnings, warning) {
+			g.Warnings = append(g.Warnings, warning)
+		}
+	}
+}
+
+// findingError is a finding that is no fault of the student's, as an error: its place, message and fix.
+func findingError(f finding.Finding) error {
+	where := f.File
+	if f.Line > 0 {
+		where += fmt.Sprint(":", f.Line)
+	}
+	return errors.New(strings.Trim(fmt.Sprintf("%s: %s %s", where, f.Message, f.Fix), ": "))
+}
+
+// maxFindings is enough for a case: the first is nearly always the cause.
+const maxFindings = 3
+
+func (a caseRun) summary() Case {
+	c, detail := a.testCase, plainText(func(w io.Writer) error { return report.Findings(w, a.Report) })
+	return Case{Name: c.Name, Hidden: c.Hidden, Size: c.Size, Right: a.right, Findings: a.Findings, Detail: strings.Trim(detail, "\n")}
 }

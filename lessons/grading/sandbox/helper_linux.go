@@ -48,11 +48,11 @@ func Main() {
 	os.Exit(1)
 }
 
-// Shield closes this process's memory and descriptors to the children that it starts.
-func Shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+// MakeUndumpable closes this process's memory and descriptors to the children that it starts.
+func MakeUndumpable() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
 func (o *helperConfig) restrictFiles() error {
-	if !o.Route.Landlock {
+	if !o.Mechanism.Landlock {
 		return nil
 	}
 	system := []string{"/usr", "/bin", "/lib", "/lib64", "/sys/devices/system/cpu"}
@@ -73,13 +73,13 @@ func dropCapabilities() error {
 func (o *helperConfig) checkSecrets() error {
 	for _, path := range o.Secrets {
 		file, err := os.Open(path)
-		if errors.Is(err, fs.ErrPermission) && !o.Route.Landlock {
+		if errors.Is(err, fs.ErrPermission) && !o.Mechanism.Landlock {
 			_, err = os.Stat(path + "/.") // a folder that cannot be listed may still be entered
 		}
 		if file.Close(); err != nil {
 			continue
 		}
-		if o.Route.Landlock {
+		if o.Mechanism.Landlock {
 			return fmt.Errorf("submissions could read %s, which lies among the system's or the compiler's files: move it elsewhere", path)
 		}
 		return fmt.Errorf("submissions could read %s: close it to other users with chmod go-rwx", path)
@@ -87,8 +87,8 @@ func (o *helperConfig) checkSecrets() error {
 	return nil
 }
 
-// setLimits backs up the watch on the session, which looks only now and then,
-// and ends with the grader.
+// setLimits sets rlimits as a backstop: session.watch only polls, and stops
+// if the grader is killed.
 func (o *helperConfig) setLimits() error {
 	const margin = 2
 	for resource, ceiling := range map[int]int64{

@@ -12,10 +12,10 @@ var errNeedsLinux = errors.New("confinement needs Linux")
 // Main does nothing, since no helper is ever started.
 func Main() {}
 
-// Routes lists the routes worth trying, the strongest first, or says why there is none.
-func Routes() ([]Route, error) { return nil, errNeedsLinux }
+// Mechanisms lists the mechanisms worth trying, the strongest first, or says why there is none.
+func Mechanisms() ([]Mechanism, error) { return nil, errNeedsLinux }
 
-// Shield does nothing, since nothing is confined.
-func Shield() error { return nil }
+// MakeUndumpable does nothing, since nothing is confined.
+func MakeUndumpable() error { return nil }
 
 func runSandboxed(*exec.Cmd, Policy, bool) error { return errNeedsLinux }

@@ -16,20 +16,20 @@ import (
 	"time"
 )
 
-// Route is the mechanisms that isolate a process. Its zero value is nothing.
-type Route struct {
+// Mechanism is what isolates a process. Its zero value does not isolate it.
+type Mechanism struct {
 	Landlock bool `json:"landlock"`
 	// OwnUser runs it as an unprivileged user whom no other process shares.
 	OwnUser bool `json:"own_user"`
 }
 
-func (r Route) String() string {
+func (m Mechanism) String() string {
 	switch {
-	case r.Landlock && r.OwnUser:
+	case m.Landlock && m.OwnUser:
 		return "Landlock and an unprivileged user"
-	case r.Landlock:
+	case m.Landlock:
 		return "Landlock"
-	case r.OwnUser:
+	case m.OwnUser:
 		return "an unprivileged user"
 	}
 	return "nothing"
@@ -37,7 +37,7 @@ func (r Route) String() string {
 
 // Policy is what a process may do.
 type Policy struct {
-	Route Route
+	Mechanism Mechanism
 	// Scratch is the folder that it starts in, and the only one that it may write.
 	Scratch string
 	// Readable are the folders that it may read, besides the system's.
@@ -47,8 +47,8 @@ type Policy struct {
 	Limits  Limits
 }
 
-// Limits hold for the process and all that it starts, together. With no route,
-// only the time is held.
+// Limits hold for the process and all that it starts, together. With no mechanism,
+// only the time is enforced.
 type Limits struct {
 	Time        time.Duration // of the processor
 	MemoryBytes int64
@@ -70,12 +70,12 @@ type Process struct {
 
 // The reasons for which a process is ended.
 var (
-	ErrTime    = errors.New("it passed the time limit")
-	ErrMemory  = errors.New("it passed the memory limit")
-	ErrThreads = errors.New("it passed the limit on processes and threads")
+	ErrTime    = errors.New("it exceeded the time limit")
+	ErrMemory  = errors.New("it exceeded the memory limit")
+	ErrThreads = errors.New("it exceeded the limit on processes and threads")
 )
 
-// Run runs a process to its end. With a route, it leaves none of its children behind.
+// Run runs a process to its end. With a mechanism, it leaves none of its children behind.
 // It gives an *exec.ExitError, one of this package's errors, or the context's.
 func Run(ctx context.Context, policy Policy, p Process) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, wallClockFactor*policy.Limits.Time, ErrTime)
@@ -87,7 +87,7 @@ func Run(ctx context.Context, policy Policy, p Process) error {
 	cmd := exec.CommandContext(ctx, cmp.Or(p.Path, self), p.Args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = policy.Scratch, p.Env, time.Second
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
-	if policy.Route == (Route{}) {
+	if policy.Mechanism == (Mechanism{}) {
 		err = cmd.Run()
 	} else {
 		err = runSandboxed(cmd, policy, p.Path == "")

@@ -34,19 +34,19 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// eachRoute runs a test under every route that this user has: root has all three.
+// eachRoute runs a test under every mechanism that this user has: root has all three.
 func eachRoute(t *testing.T, test func(*testing.T, Policy)) {
 	t.Helper()
-	routes, err := Routes()
+	mechanisms, err := Mechanisms()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if routes[0] == (Route{Landlock: true, OwnUser: true}) {
-		routes = append(routes, Route{OwnUser: true})
+	if mechanisms[0] == (Mechanism{Landlock: true, OwnUser: true}) {
+		mechanisms = append(mechanisms, Mechanism{OwnUser: true})
 	}
-	for _, route := range routes {
-		t.Run(route.String(), func(t *testing.T) {
-			test(t, Policy{Route: route, Scratch: folder(t), Limits: Limits{Time: 20 * time.Second, MemoryBytes: 100 << 20, Threads: 32, FileBytes: 1 << 20}})
+	for _, mechanism := range mechanisms {
+		t.Run(mechanism.String(), func(t *testing.T) {
+			test(t, Policy{Mechanism: mechanism, Scratch: folder(t), Limits: Limits{Time: 20 * time.Second, MemoryBytes: 100 << 20, Threads: 32, FileBytes: 1 << 20}})
 		})
 	}
 }
@@ -108,7 +108,7 @@ func TestAReadableSecretStopsIt(t *testing.T) {
 		dir := folder(t)
 		policy.Secrets, policy.Readable = []string{dir}, []string{dir}
 		for _, mode := range []os.FileMode{0o755, 0o711} {
-			if policy.Route == (Route{Landlock: true, OwnUser: true}) && mode == 0o711 {
+			if policy.Mechanism == (Mechanism{Landlock: true, OwnUser: true}) && mode == 0o711 {
 				continue // which of the two keeps it closed cannot be told
 			}
 			if err := os.Chmod(dir, mode); err != nil {

@@ -30,16 +30,16 @@ func (d *Data) now() *recording { return d.recordings[len(d.recordings)-1] }
 // recording is the start of a kernel's first block, and who stores its results.
 type recording struct {
 	*access.Trace
-	name     string
-	card     string // empty for the simulator
-	grid     device.Dim3
-	evidence *lessons.KernelRun
-	columns  [][]int    // as panel.Align gives them
-	product  *panel.MMA // nil without Tensor Cores
-	ring     *ring.Ring // nil without events
+	name    string
+	card    string // empty for the simulator
+	grid    device.Dim3
+	run     *lessons.KernelRun
+	columns [][]int    // as panel.Align gives them
+	mma     *panel.MMA // nil without Tensor Cores
+	ring    *ring.Ring // nil without events
 
 	tile   image.Rectangle // of C
-	owners []int           // each element's thread, row by row, or nobody
+	owners []int           // each element's thread, row by row, or noOwner
 }
 
 const (
@@ -64,8 +64,8 @@ func NewData(facts *lessons.Facts, profile card.Profile, traces []Traces) *Data 
 	for i, e := range facts.Each() {
 		t := traces[i]
 		r := &recording{
-			Trace: t.Start, name: e.Target.Name, card: t.Card, evidence: e,
-			columns: panel.Align(t.Start.Warps), product: panel.FindMMA(e.Target.PTX.Text, t.Kernel), grid: t.Grid,
+			Trace: t.Start, name: e.Target.Name, card: t.Card, run: e,
+			columns: panel.Align(t.Start.Warps), mma: panel.FindMMA(e.Target.PTX.Text, t.Kernel), grid: t.Grid,
 		}
 		if r.findOwners(t.End); t.Events != nil {
 			r.ring = ring.New(t.Events)
@@ -147,7 +147,7 @@ func (r *recording) loads(space ptx.Space, array string) []panel.Request {
 
 // loadedBytes is what all lanes of the launch load of the inputs from a memory.
 func (r *recording) loadedBytes(space ptx.Space) (bytes float64) {
-	profile := r.evidence.Counts.Profile
+	profile := r.run.Counts.Profile
 	for _, tally := range profile.Tallies {
 		if tally.Space == space && tally.Site.Op == access.Load && tally.Array != "C" && tally.Array != "Cs" {
 			bytes += float64(tally.Lanes) * float64(tally.Site.Width)

@@ -3,6 +3,14 @@
 package screentest
 
 import (
+	"fmt"
+	"hash/crc32"
+	"image/color"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +18,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/exp/golden"
 
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/shell"
@@ -196,6 +206,145 @@ func (d *Driver) Lacks(text string) *Driver {
 	d.tb.Helper()
 	if strings.Contains(d.Text(), text) {
 		d.tb.Fatalf("the screen shows %q:\n%s", text, d.frame)
+	}
+	return d
+}
+
+// Slow skips a test under -short.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it is slow, or needs a compiler")
+	}
+}
+
+// Monkey sends random keys, clicks, turns of the wheel and resizes, and lets
+// work finish at random moments. The same seed sends the same events. Keys to
+// avoid are those with effects outside the screen.
+func (d *Driver) Monkey(seed uint64, events int, avoid ...string) {
+	if testing.Short() {
+		events /= 20
+	}
+	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // repeatable on purpose
+	for range events {
+		x, y := random.IntN(d.width), random.IntN(d.height)
+		switch dice := random.IntN(100); {
+		case dice < 60:
+			names := d.keyNames(avoid)
+			d.Press(names[random.IntN(len(names))])
+		case dice < 75:
+			d.Click(x, y)
+		case dice < 80:
+			d.Send(tea.MouseWheelMsg{X: x, Y: y, Button: tea.MouseWheelUp + tea.MouseButton(random.IntN(2))})
+		case dice < 81:
+			d.Resize(1+random.IntN(shell.MinWidth), 1+random.IntN(shell.MinHeight))
+		case dice < 88:
+			d.Resize(shell.MinWidth+random.IntN(1+random.IntN(200)), shell.MinHeight+random.IntN(1+random.IntN(60)))
+		case dice < 90:
+			d.Hold()
+		default:
+			d.Release().Tick()
+		}
+	}
+	d.Release()
+}
+
+func (d *Driver) keyNames(avoid []string) []string {
+	names := []string{"enter", "esc", "backspace", "space", "7", "*", "é"}
+	for _, key := range d.model.Keys() {
+		names = append(names, key.Names()...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(avoid, name) })
+}
+
+// BenchmarkKeys times a key press at 200×50 in full colour, taking the keys in
+// turn: the update, the frame, and the terminal renderer's parse, diff and output.
+func BenchmarkKeys(b *testing.B, screen shell.Screen, keys ...string) {
+	b.Helper()
+	const width, height = 200, 50
+	d := New(b, screen).Resize(width, height).Send(tea.BackgroundColorMsg{Color: color.Black})
+	cells := uv.NewScreenBuffer(width, height)
+	renderer := uv.NewTerminalRenderer(io.Discard, []string{"TERM=xterm-256color", "COLORTERM=truecolor"})
+	for i := 0; b.Loop(); i++ {
+		_, cmd := d.model.Update(keyNamed(b, keys[i%len(keys)]))
+		cells.Clear()
+		uv.NewStyledString(d.model.View().Content).Draw(cells, cells.Bounds())
+		renderer.Render(cells.RenderBuffer)
+		if err := renderer.Flush(); err != nil {
+			b.Fatal(err)
+		}
+		d.run(cmd)
+	}
+}
+
+// Sizes are the terminals that golden views hold.
+var Sizes = [][2]int{{80, 24}, {120, 40}, {200, 50}}
+
+var themes = []struct {
+	name string
+	make func() *canvas.Theme
+}{{"dark", canvas.Dark}, {"light", canvas.Light}, {"mono", canvas.Monochrome}}
+
+// Golden compares the screen's text and its looks, at each of the Sizes, with the
+// file in testdata that is named after the test. `go test -update` rewrites the file.
+func (d *Driver) Golden() {
+	d.tb.Helper()
+	var views strings.Builder
+	d.atEachSize(func() { fmt.Fprintf(&views, "== %s\n%s", d.looks(d.tb.Name()), d.Text()) })
+	golden.RequireEqual(d.tb, views.String())
+}
+
+func (d *Driver) atEachSize(do func()) {
+	defer d.Resize(d.width, d.height)
+	for _, size := range Sizes {
+		d.Resize(size[0], size[1])
+		do()
+	}
+}
+
+// looks has a checksum of what the terminal is sent in each theme. If WARPSTEP_PICTURES
+// names a folder, it also saves each there as SVG, for a person to look at.
+func (d *Driver) looks(name string) string {
+	d.tb.Helper()
+	words := []string{fmt.Sprintf("%d×%d", d.width, d.height)}
+	for _, theme := range themes {
+		words = append(words, fmt.Sprintf("%s %08x", theme.name, crc32.ChecksumIEEE([]byte(d.frame.ANSI(theme.make())))))
+		if folder := os.Getenv("WARPSTEP_PICTURES"); folder != "" {
+			file := fmt.Sprintf("%s-%d-%s.svg", strings.ReplaceAll(name, "/", "-"), d.width, theme.name)
+			if err := os.WriteFile(filepath.Join(folder, file), []byte(d.frame.SVG(theme.make())), 0o600); err != nil {
+				d.tb.Fatal(err)
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Album holds more screens than their text could be kept for: a line of checksums for each.
+type Album struct{ lines strings.Builder }
+
+// Add takes the screen as it is.
+func (a *Album) Add(d *Driver, name string) {
+	d.tb.Helper()
+	fmt.Fprintln(&a.lines, name, d.looks(name))
+}
+
+// AddSizes takes the screen at each of the Sizes.
+func (a *Album) AddSizes(d *Driver, name string) {
+	d.tb.Helper()
+	d.atEachSize(func() { a.Add(d, name) })
+}
+
+// Golden is Driver.Golden for the album.
+func (a *Album) Golden(tb testing.TB) {
+	tb.Helper()
+	golden.RequireEqual(tb, a.lines.String())
+}
+
+// Fills fails the test if a large screen leaves more than a quarter of its rows blank in one stretch.
+func (d *Driver) Fills() *Driver {
+	d.tb.Helper()
+	if d.height > Sizes[0][1] && strings.Contains(d.frame.ANSI(canvas.Dark()), strings.Repeat("\n", d.height/4+2)) {
+		d.tb.Errorf("much of the screen is blank:\n%s", d.frame)
 	}
 	return d
 }

@@ -60,7 +60,7 @@ func TestUnpacking(t *testing.T) {
 		"a shell's words": {map[string]string{"$(x)\".cu": "a"}, "_(x)_.cu: _(x)_.cu=a"},
 		"two candidates":  {map[string]string{"a.cu": "", "b.cu": ""}, ".cu might be meant"},
 		"no source":       {map[string]string{"report.pdf": ""}, "no .cu file"},
-		"a bomb":          {map[string]string{"hw.cu": strings.Repeat(" ", maxSourceBytes+1)}, "passes the limit"},
+		"a bomb":          {map[string]string{"hw.cu": strings.Repeat(" ", maxSourceBytes+1)}, "exceeds the limit"},
 	} {
 		for _, s := range []Submission{Text("upload.zip", zipped(t, c.files)), Text("upload.tar.gz", tarred(t, c.files))} {
 			if got := read(s); got != c.want && !strings.Contains(got, "error: ") || !strings.Contains(got, c.want) {

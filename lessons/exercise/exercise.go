@@ -3,14 +3,20 @@
 package exercise
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/natefinch/atomic"
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/run/page"
@@ -145,4 +151,71 @@ func (f Folder) Reset(a *assignment.Assignment) (backup string, err error) {
 // folders, and when an editor saves by renaming.
 func (f Folder) Read(a *assignment.Assignment) (string, error) {
 	return lessons.ReadText(os.DirFS(string(f)), string(f), a.File)
+}
+
+const (
+	stateFile    = ".warpstep-exercises.json"
+	stateVersion = 1
+)
+
+// State is how far a student has come with an exercise.
+type State struct {
+	Hints  int  `json:"hints,omitempty"` // that have been shown
+	Passed bool `json:"passed,omitempty"`
+}
+
+type states struct {
+	Version   int              `json:"version"`
+	Exercises map[string]State `json:"exercises,omitempty"`
+}
+
+// Sync merges an exercise's state into the folder's, and gives the result, which
+// even with an error is the most that is known. A folder without exercises stays so.
+func (f Folder) Sync(name string, ours State) (State, error) {
+	path, stored := filepath.Join(string(f), stateFile), states{Exercises: map[string]State{}}
+	text, err := lessons.ReadText(os.DirFS(string(f)), string(f), stateFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ours, nil
+	}
+	if err != nil {
+		return ours, err
+	}
+	switch err := json.Unmarshal([]byte(text), &stored); {
+	case stored.Version > stateVersion:
+		return ours, fmt.Errorf("a newer warpstep wrote %s, so hints and passes are not saved", path)
+	case err != nil || stored.Version != stateVersion || stored.Exercises == nil:
+		return ours, fmt.Errorf("%s is damaged, so hints and passes are not saved: delete it and run 'warpstep init', which keeps your work", path)
+	}
+	before := stored.Exercises[name]
+	merged := State{max(ours.Hints, before.Hints), ours.Passed || before.Passed}
+	if merged == before {
+		return merged, nil
+	}
+	stored.Exercises[name] = merged
+	data, err := json.MarshalIndent(stored, "", "  ")
+	if err == nil {
+		err = atomic.WriteFile(path, bytes.NewReader(data))
+	}
+	return merged, err
+}
+
+// Editor is the command that opens a file in $VISUAL or $EDITOR, or else in a
+// plain editor that is installed. No shell sees the file's name.
+func Editor(path string) (*exec.Cmd, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range []string{os.Getenv("VISUAL"), os.Getenv("EDITOR"), "nano", "vi", "notepad"} {
+		// It is a path, which may hold spaces, or a command and its flags.
+		for _, words := range [][]string{{strings.Trim(setting, `"`)}, strings.Fields(setting)} {
+			if len(words) == 0 {
+				continue
+			}
+			if program, err := exec.LookPath(words[0]); err == nil {
+				return exec.Command(program, append(words[1:], path)...), nil
+			}
+		}
+	}
+	return nil, errors.New("no editor was found: set EDITOR, or open the file in another window")
 }

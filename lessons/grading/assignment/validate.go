@@ -24,16 +24,16 @@ const (
 	maxPoints  = 1_000_000
 )
 
-// mostWork is about a minute's work for the simulator: a product of 2048³.
-const mostWork = 1 << 33
+// maxWork is about a minute's work for the simulator: a product of 2048³.
+const maxWork = 1 << 33
 
 var (
 	plainName  = regexp.MustCompile(`^\w[\w.-]*$`)
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
-// complete fills in the defaults, and says what is wrong with the settings.
-func (a *Assignment) complete() error {
+// validate fills in the defaults, and says what is wrong with the settings.
+func (a *Assignment) validate() error {
 	a.Title, a.File = cmp.Or(a.Title, a.Name), cmp.Or(a.File, a.Name+".cu")
 	l := &a.Limits
 	l.Seconds, l.MemoryMiB, l.Percent = cmp.Or(l.Seconds, 30), cmp.Or(l.MemoryMiB, 600), cmp.Or(l.Percent, 50)
@@ -59,19 +59,19 @@ func (a *Assignment) complete() error {
 		a.Functions = []Function{{}}
 	}
 	var functions, cases, items []string
-	if err := completeEach("function", a.Functions, &functions, func(f *Function) (string, error) { return f.complete(a.ProblemName) }); err != nil {
+	if err := validateEach("function", a.Functions, &functions, func(f *Function) (string, error) { return f.validate(a.ProblemName) }); err != nil {
 		return err
 	}
-	if err := completeEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.complete(a, functions, len(cases)+1) }); err != nil {
+	if err := validateEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.validate(a, functions, len(cases)+1) }); err != nil {
 		return err
 	}
-	return completeEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.complete(a, cases, items) })
+	return validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
 }
 
-// completeEach completes the tables of one kind, and collects their names.
-func completeEach[T any](kind string, tables []T, names *[]string, complete func(*T) (string, error)) error {
+// validateEach validates the tables of one kind, and collects their names.
+func validateEach[T any](kind string, tables []T, names *[]string, validate func(*T) (string, error)) error {
 	for i := range tables {
-		name, err := complete(&tables[i])
+		name, err := validate(&tables[i])
 		if err == nil && slices.Contains(*names, name) {
 			err = fmt.Errorf("an earlier one is called %q too", name)
 		}
@@ -83,7 +83,7 @@ func completeEach[T any](kind string, tables []T, names *[]string, complete func
 	return nil
 }
 
-func (f *Function) complete(problemName string) (_ string, err error) {
+func (f *Function) validate(problemName string) (_ string, err error) {
 	f.ProblemName = problemName
 	p, kind := f.Problem(), Either
 	if p == gemm.Problem {
@@ -122,7 +122,7 @@ func (f Function) takesPadding() bool {
 	return (f.Kind == HostPointers || f.Kind == Ranks) && len(f.Strides()) == len(gemm.Matrices)
 }
 
-func (c *Case) complete(a *Assignment, functions []string, number int) (_ string, err error) {
+func (c *Case) validate(a *Assignment, functions []string, number int) (_ string, err error) {
 	if c.Function == "" && len(functions) == 1 {
 		c.Function = functions[0]
 	}
@@ -140,8 +140,8 @@ func (c *Case) complete(a *Assignment, functions []string, number int) (_ string
 	}
 	c.Name = cmp.Or(c.Name, c.Size.Flag())
 	switch f := a.Function(c.Function); {
-	case p.Work(c.Size) > mostWork:
-		err = fmt.Errorf("%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(mostWork)), p.Unit)
+	case p.Work(c.Size) > maxWork:
+		err = fmt.Errorf("%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(maxWork)), p.Unit)
 	case gemm.Sides(f.Signature()) == 1 && !gemm.SizeOf(c.Size).Square():
 		err = fmt.Errorf("%s takes N alone, so its cases must be cubes", f.Name)
 	case f.Kind != Kernel && c.Launch != "":
@@ -156,7 +156,7 @@ func (c *Case) complete(a *Assignment, functions []string, number int) (_ string
 	return c.Name, err
 }
 
-func (item *Item) complete(a *Assignment, cases, earlier []string) (err error) {
+func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
 	checks := []Check{Correct, Clean, Speed}
 	for _, m := range Measures {
 		checks = append(checks, m.Name)
@@ -206,14 +206,14 @@ func (item *Item) checkBounds() error {
 		}
 	case bound == nil || item.AtMost != nil && item.AtLeast != nil || math.IsNaN(*bound) || math.IsInf(*bound, 0):
 		return errors.New("it needs either at_most or at_least, as a number")
-	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.Earns(*item.HalfAt) == item.Points):
+	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.PointsFor(*item.HalfAt) == item.Points):
 		return errors.New("half_at must be easier to meet than the bound for full points")
 	}
 	return nil
 }
 
-// Earns is the points for a figure. NaN earns none.
-func (item *Item) Earns(figure float64) int {
+// PointsFor is the points for a figure. NaN earns none.
+func (item *Item) PointsFor(figure float64) int {
 	meets := func(bound *float64) bool {
 		return bound != nil && (item.AtMost != nil && figure <= *bound || item.AtLeast != nil && figure >= *bound)
 	}

@@ -12,18 +12,18 @@ import (
 )
 
 // Counting the kernels' multiply-adds does not show that C came from them: the host may
-// compute it beside a decoy. So the case is run again with marked kernels, in which
+// compute it beside a decoy. So the case is run again with perturbed kernels, in which
 // every addition adds 1 too many. How far an element of C then moves is how many
 // of the kernels' additions it was made from.
 
-// mark makes each addition of floats or doubles add one more, and a Tensor Core's k more.
-func mark(code *ptx.Code) *ptx.Code {
+// perturb makes each addition of floats or doubles add one more, and a Tensor Core's k more.
+func perturb(code *ptx.Code) *ptx.Code {
 	text := code.Text
 	module, err := code.Parse()
 	if err != nil {
 		return code // loading it gives the error
 	}
-	var marked strings.Builder
+	var perturbed strings.Builder
 	done := 0
 	for _, function := range module.Functions {
 		for i := range function.Body {
@@ -32,15 +32,15 @@ func mark(code *ptx.Code) *ptx.Code {
 				continue
 			}
 			statement, _, _ := strings.Cut(text[in.Offset:], ";")
-			marked.WriteString(text[done:in.Offset] + markInstruction(function, in, statement))
+			perturbed.WriteString(text[done:in.Offset] + perturbInstruction(function, in, statement))
 			done = in.Offset + len(statement)
 		}
 	}
-	return ptx.NewCode(marked.String() + text[done:])
+	return ptx.NewCode(perturbed.String() + text[done:])
 }
 
-// markInstruction takes and gives statements without the last semicolon.
-func markInstruction(function *ptx.Function, in *ptx.Instruction, statement string) string {
+// perturbInstruction takes and gives statements without the last semicolon.
+func perturbInstruction(function *ptx.Function, in *ptx.Instruction, statement string) string {
 	guard, _, _ := strings.Cut(statement, in.Mnemonic+".")
 	additions := 1
 	switch in.Mnemonic {
@@ -77,13 +77,13 @@ func markInstruction(function *ptx.Function, in *ptx.Instruction, statement stri
 var errUntraceable = errors.New("warpstep cannot tell whether the result comes from the kernels: with their sums changed on purpose, " +
 	"the function did not run to its end. Does it check its own result?")
 
-// unreached is how many of the product's multiply-adds did not reach C from kernels, given C
-// from a plain and a marked run. It is 0 unless clearly fewer reached it than were counted,
+// discarded is how many of the product's multiply-adds did not reach C from kernels, given C
+// from a plain and a perturbed run. It is 0 unless clearly fewer reached it than were counted,
 // since a sum's first term may take no addition.
-func unreached(p *problem.Instance, plain, marked []float64, counted int64) (int64, error) {
+func discarded(p *problem.Instance, plain, perturbed []float64, counted int64) (int64, error) {
 	var reached float64
 	for i := range plain {
-		reached += min(math.Abs((marked[i]-plain[i])/p.Scalar(gemm.Alpha)), float64(gemm.SizeOf(p.Size).K))
+		reached += min(math.Abs((perturbed[i]-plain[i])/p.Scalar(gemm.Alpha)), float64(gemm.SizeOf(p.Size).K))
 	}
 	needed := p.Problem.Work(p.Size)
 	switch {
