@@ -49,7 +49,7 @@ type StudyContent struct {
 
 // StudyContents has each study's.
 var StudyContents = map[study.Kind]StudyContent{
-	study.CPU:       {"cpu/ladder.go", cpu.Source, "bench cpu", []Picture{LoopOrder, CPUVersions}, []Picture{SpeedChart, SpeedBars}},
+	study.CPU:       {"cpu/versions.go", cpu.Source, "bench cpu", []Picture{LoopOrder, CPUVersions}, []Picture{SpeedChart, SpeedBars}},
 	study.Hybrid:    {"hybrid/hybrid.go", hybrid.Source, "bench hybrid", []Picture{Columns, Sides}, []Picture{Crossing, FastCrossing, Shares}},
 	study.OutOfCore: {"pipeline/flow.go", pipeline.Source, "bench out-of-core", []Picture{Slices, Buffers, Schedule}, []Picture{Timeline, SliceSteps}},
 	study.Cluster:   {"panels/rank.go", panels.Source, "run --ranks 6 main.cu", []Picture{Levels}, []Picture{Messages, Blocks, Panels}},

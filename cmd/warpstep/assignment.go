@@ -10,7 +10,6 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"warpstep/kernels/launch"
 	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
@@ -64,8 +63,7 @@ func (env *environment) checkAssignment(ctx context.Context, a *assignment.Assig
 	if err != nil {
 		return err
 	}
-	progress := startProgress()
-	progress.show(launch.Progress{Stage: "checking " + a.Name})
+	progress := startProgress("checking " + a.Name)
 	trials, err := author.Check(ctx, g)
 	if progress.stop(); err != nil {
 		return err

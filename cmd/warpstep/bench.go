@@ -35,12 +35,10 @@ func newBenchCommand(env *environment) *cobra.Command {
 			if len(names) == 0 {
 				names = builtin.Names()
 			}
-			if err := out.check(); err != nil {
-				return err
+			if out.csvPath != "" && filepath.Clean(out.csvPath) == filepath.Clean(out.jsonPath) {
+				return errors.New("--csv and --json name the same place")
 			}
-			progress := startProgress()
-			b, err := env.bench(cmd.Context(), names, sizes, progress.show)
-			progress.stop()
+			b, err := env.bench(cmd.Context(), names, sizes)
 			if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 				cmd.PrintErrln(page.Safe(rejected.Error()))
 				return errFault
@@ -92,13 +90,6 @@ func (o *benchOutput) register(cmd *cobra.Command) {
 	})
 }
 
-func (o *benchOutput) check() error {
-	if o.csvPath != "" && filepath.Clean(o.csvPath) == filepath.Clean(o.jsonPath) {
-		return errors.New("--csv and --json name the same place")
-	}
-	return nil
-}
-
 func (o *benchOutput) writeAll(b *run.Benchmark) error {
 	var saved error
 	if o.csvPath != "" && o.csvPath != "-" {
@@ -113,7 +104,7 @@ func (o *benchOutput) writeAll(b *run.Benchmark) error {
 	}))
 }
 
-func (env *environment) bench(ctx context.Context, names []string, sizes []problem.Size, progress func(launch.Progress)) (_ *run.Benchmark, err error) {
+func (env *environment) bench(ctx context.Context, names []string, sizes []problem.Size) (_ *run.Benchmark, err error) {
 	for _, name := range names {
 		if _, builtin := builtinNamed(name); !builtin {
 			if err := checkFile(name); err != nil {
@@ -137,7 +128,9 @@ func (env *environment) bench(ctx context.Context, names []string, sizes []probl
 			targets = append(targets, t)
 		}
 	}
-	return m.Bench(ctx, targets, sizes, progress)
+	progress := startProgress("")
+	defer progress.stop()
+	return m.Bench(ctx, targets, sizes, progress.show)
 }
 
 func (env *environment) openToMeasure(command string) (*run.Machine, error) {

@@ -122,6 +122,7 @@ func (c *commandCase) check(t *testing.T, name, source string, env []string) {
 // eachCompiler runs a test with the environment that chooses nvcc, and then clang.
 func eachCompiler(t *testing.T, test func(t *testing.T, env []string)) {
 	t.Helper()
+	slow(t)
 	cache := t.TempDir()
 	for _, name := range []string{"nvcc", "clang"} {
 		t.Setenv("WARPSTEP_COMPILER", name)

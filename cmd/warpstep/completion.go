@@ -95,13 +95,13 @@ func wordsOrFiles(choices ...string) cobra.CompletionFunc {
 }
 
 func matching[Word ~string](choices []Word, directive cobra.ShellCompDirective) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) (fitting []cobra.Completion, _ cobra.ShellCompDirective) {
+	return func(_ *cobra.Command, _ []string, typed string) (matches []cobra.Completion, _ cobra.ShellCompDirective) {
 		for _, word := range choices {
 			if strings.HasPrefix(string(word), typed) {
-				fitting = append(fitting, string(word))
+				matches = append(matches, string(word))
 			}
 		}
-		return fitting, directive
+		return matches, directive
 	}
 }
 

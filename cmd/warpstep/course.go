@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -74,7 +73,7 @@ func (env *environment) showCourse(ctx context.Context, content *lessons.Course,
 	})
 	err := shell.Run(ctx, session(), screen)
 	if notice := screen.Close(context.WithoutCancel(ctx)); notice != nil {
-		fmt.Fprintln(os.Stderr, "warpstep:", page.Safe(notice.Error()))
+		printError(notice)
 	}
 	if m, openErr := open(); openErr == nil {
 		err = errors.Join(err, m.Close())
@@ -117,7 +116,7 @@ func (env *environment) checkLesson(ctx context.Context, m lessons.Machine, less
 		facts, err = lesson.Count(ctx, m)
 		return facts, lesson.Kernel.Name, err
 	}
-	progress := startProgress()
+	progress := startProgress("")
 	defer progress.stop()
 	facts, err = lesson.RunStudy(ctx, study.Run, study.Options{Card: m.Properties(), MPI: capstone.Runner{Compiler: env.compiler}.OnMPI, Progress: progress.show})
 	if err != nil {

@@ -26,6 +26,7 @@ var lacks = []string{launch.ErrNoGPU.Error(), toolchain.ErrNoCompiler.Error(), m
 
 // TestDocsCommands types each page's commands, in order, into a terminal in a copy of testdata/docs.
 func TestDocsCommands(t *testing.T) {
+	slow(t)
 	cache := t.TempDir()
 	for _, p := range manualPages(t) {
 		t.Run(filepath.Base(p.path), func(t *testing.T) {

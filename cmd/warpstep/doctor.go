@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/cmd/warpstep/internal/doctor"
-	"warpstep/kernels/launch"
 )
 
 func newDoctorCommand(env *environment) *cobra.Command {
@@ -17,8 +16,7 @@ func newDoctorCommand(env *environment) *cobra.Command {
 		Short: "Show what works on this computer, and what to install",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			progress := startProgress()
-			progress.show(launch.Progress{Stage: "trying the compiler, MPI and the GPU"})
+			progress := startProgress("trying the compiler, MPI and the GPU")
 			found := doctor.Examine(cmd.Context(), doctor.Identify(runtime.GOOS, os.DirFS("/")), env.compiler)
 			if progress.stop(); cmd.Context().Err() != nil {
 				return cmd.Context().Err()

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"warpstep/kernels/toolchain"
 )
 
 // printing has each command that prints its results and needs no GPU.
@@ -63,10 +61,11 @@ func ends(t *testing.T, want int, words string) func(status int, stderr string) 
 	}
 }
 
+// The exit statuses that the docs promise.
+const exitOK, exitFault, exitUnjudged, exitClosedPipe = 0, 1, 2, 141
+
 func TestEveryCommandSurvivesItsSurroundings(t *testing.T) {
-	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
-		t.Skip(err)
-	}
+	needCompiler(t)
 	cache := "XDG_CACHE_HOME=" + t.TempDir()
 	for _, arguments := range printing {
 		t.Run(arguments, func(t *testing.T) {

@@ -8,15 +8,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/sandbox"
 )
 
 // TestGrading's scripts can make and unpack archives: "zip DIR ZIP", "unzip ZIP DIR".
 func TestGrading(t *testing.T) {
-	_, noCompiler := toolchain.Choice("").Find(t.Context())
-	if _, err := sandbox.Mechanisms(); errors.Join(noCompiler, err) != nil {
-		t.Skip(noCompiler, err)
+	needCompiler(t)
+	if _, err := sandbox.Mechanisms(); err != nil {
+		t.Skip(err)
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/grading",

@@ -16,13 +16,13 @@ import (
 func withHetero(env *environment, parent *cobra.Command) *cobra.Command {
 	cobra.EnableCaseInsensitive = true // as the kernels' names are
 	compare := parent.Name() == "bench"
-	short := func(run, peers string) string {
+	short := func(run, baselines string) string {
 		if compare {
-			return run + ", " + peers
+			return run + ", " + baselines
 		}
 		return run
 	}
-	forPeers := func(register heteroFlags) heteroFlags {
+	benchOnly := func(register heteroFlags) heteroFlags {
 		if compare {
 			return register
 		}
@@ -30,8 +30,8 @@ func withHetero(env *environment, parent *cobra.Command) *cobra.Command {
 	}
 	parent.AddCommand(
 		newHeteroCommand(env, hetero.CPU, (*hetero.Chart).WriteText, compare, &cobra.Command{
-			Use: "cpu", Short: short("Time the CPU's own ladder", "beside OpenBLAS and the GPU"),
-		}, sizeFlags, threadsFlag, forPeers(onFlag)),
+			Use: "cpu", Short: short("Time the matrix multiply's versions on the CPU", "beside OpenBLAS and the GPU"),
+		}, sizeFlags, threadsFlag, benchOnly(onFlag)),
 		newHeteroCommand(env, hetero.Hybrid, (*hetero.Sharing).WriteText, compare, &cobra.Command{
 			Use: "hybrid", Short: short("Share a product between the GPU and the CPU", "and sweep the share"),
 		}, sizeFlags, threadsFlag, kernelFlag, onFlag),
@@ -43,21 +43,21 @@ func withHetero(env *environment, parent *cobra.Command) *cobra.Command {
 		}, bodiesFlag, budgetFlags, onFlag),
 		newHeteroCommand(env, hetero.OpenCL, (*hetero.Chart).WriteText, compare, &cobra.Command{
 			Use: "opencl", Short: short("Time the first three kernels in OpenCL", "beside CUDA and the CPU"),
-		}, sizeFlags, forPeers(threadsFlag), forPeers(onFlag)),
+		}, sizeFlags, benchOnly(threadsFlag), benchOnly(onFlag)),
 	)
 	return parent
 }
 
-func newHeteroCommand[R interface{ Wrong() bool }](env *environment, conduct func(context.Context, hetero.Options) (R, error), text func(R, io.Writer) error,
+func newHeteroCommand[R interface{ Wrong() bool }](env *environment, execute func(context.Context, hetero.Options) (R, error), text func(R, io.Writer) error,
 	compare bool, cmd *cobra.Command, flags ...heteroFlags,
 ) *cobra.Command {
 	options := hetero.Options{Compare: compare, Card: env.card}
 	var out output
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		progress := startProgress()
+		progress := startProgress("")
 		options.Progress = progress.show
-		result, err := conduct(cmd.Context(), options)
+		result, err := execute(cmd.Context(), options)
 		if progress.stop(); err != nil {
 			return err
 		}
@@ -109,5 +109,5 @@ func budgetFlags(cmd *cobra.Command, o *hetero.Options) {
 		o.DeviceBytes = int(bytes)
 		return nil
 	})
-	cmd.Flags().IntVar(&o.Devices, "devices", 0, "deal the slices out to `N` GPUs or simulators (default 1)")
+	cmd.Flags().IntVar(&o.Devices, "devices", 0, "divide the slices among `N` GPUs or simulators (default 1)")
 }

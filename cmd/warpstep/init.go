@@ -48,7 +48,7 @@ func writeExercises(folder exercise.Folder) error {
 		if written {
 			done = "wrote"
 		}
-		fmt.Fprintf(&list, "%-6s %-18s %s\n", done, a.File, a.Title)
+		fmt.Fprintln(&list, page.Table{Gap: " ", Widths: []int{-6, -18}}.Row(done, a.File, a.Title))
 	}
 	_, err = fmt.Fprintf(stdout, "%s\nThey are in %s. There, run warpstep for the lessons, or grade one:\n  warpstep grade %s %s\n", &list, page.Safe(string(folder)), all[0].Name, all[0].File)
 	return err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"warpstep/kernels/toolchain"
 	"warpstep/lessons"
 	"warpstep/lessons/exercise"
 	"warpstep/lessons/grading/assignment"
@@ -15,9 +14,7 @@ import (
 
 // The keys are those of docs/course.md and docs/exercises.md. The editor pastes in a solution.
 func TestAStudentFinishesTheShortPath(t *testing.T) {
-	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
-		t.Skip(err)
-	}
+	needCompiler(t)
 	t.Parallel()
 	course, err := lessons.Builtin()
 	if err != nil {

@@ -22,6 +22,23 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"warpstep": main})
 }
 
+// slow leaves a test out of the quick tier.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+}
+
+// needCompiler skips a test where there is none. Compiling is slow.
+func needCompiler(t *testing.T) {
+	t.Helper()
+	slow(t)
+	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
+		t.Skip(err)
+	}
+}
+
 // scripts runs a folder of scripts, in which the only GPU is a fake one that env brings.
 func scripts(t *testing.T, dir string, env ...string) {
 	t.Helper()
@@ -56,9 +73,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func TestBuiltins(t *testing.T) { scripts(t, "testdata/builtins") }
 
 func TestFiles(t *testing.T) {
-	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
-		t.Skip(err)
-	}
+	needCompiler(t)
 	scripts(t, "testdata/files")
 }
 

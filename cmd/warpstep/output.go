@@ -11,10 +11,14 @@ import (
 	"path/filepath"
 
 	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/report"
+	"warpstep/visual/shell"
 )
 
 // output is where a command's results go: as text to standard output, and as
@@ -35,18 +39,26 @@ func (o *output) write(results any, text func(io.Writer) error) error {
 // writeTo is write with the text going elsewhere. The text is shown even if the file fails.
 func (o *output) writeTo(terminal io.Writer, results any, text func(io.Writer) error) error {
 	var saved error
-	if o.jsonPath != "" {
-		data, err := json.MarshalIndent(results, "", "  ")
-		if err != nil {
+	if o.jsonPath == "-" {
+		return writeJSON(stdout, results)
+	} else if o.jsonPath != "" {
+		var data bytes.Buffer
+		if err := writeJSON(&data, results); err != nil {
 			return err
 		}
-		if data = append(data, '\n'); o.jsonPath == "-" {
-			_, err = stdout.Write(data)
-			return err
-		}
-		saved = writeFile(o.jsonPath, data)
+		saved = writeFile(o.jsonPath, data.Bytes())
 	}
 	return errors.Join(saved, text(colorprofile.NewWriter(terminal, os.Environ())))
+}
+
+func (o *output) writeReport(terminal io.Writer, r *launch.Report) error {
+	return o.writeTo(terminal, r, func(w io.Writer) error { return report.Run(w, r) })
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 // checkOutput catches a bad path now, and not after a long run.
@@ -95,4 +107,26 @@ func replace(path string, data []byte) error {
 		return errors.Join(err, os.Remove(target))
 	}
 	return err
+}
+
+// stdout is where every command prints its results.
+var stdout = &checkedOutput{File: os.Stdout}
+
+// session is this process's terminal, in which every screen runs.
+func session() shell.Session {
+	return shell.Session{Input: os.Stdin, Output: os.Stdout, Environ: os.Environ()}
+}
+
+// checkedOutput keeps the first failure of a write for main to report, and drops all
+// that follows. So a command finishes its work whatever becomes of its reader.
+type checkedOutput struct {
+	term.File
+	err error
+}
+
+func (o *checkedOutput) Write(p []byte) (int, error) {
+	if o.err == nil {
+		_, o.err = o.File.Write(p)
+	}
+	return len(p), nil
 }

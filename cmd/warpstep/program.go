@@ -8,15 +8,17 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/program"
+	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
-	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
@@ -63,24 +65,13 @@ func (p programCall) isKernel(err error) bool {
 	return errors.Is(err, toolchain.ErrNoMain) && len(p.files)+len(p.args) == 1
 }
 
-// programOutput leaves standard output to the JSON, if that wants it.
-func (o *output) programOutput() *os.File {
-	if o.jsonPath == "-" {
-		return os.Stderr
+// options leave standard output to the JSON, if that wants it.
+func (p programCall) options(out *output) program.Options {
+	options := program.Options{Args: p.args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Sample: p.sample}
+	if out.jsonPath == "-" {
+		options.Stdout = os.Stderr
 	}
-	return os.Stdout
-}
-
-func (p programCall) options(stdout *os.File) program.Options {
-	return program.Options{Args: p.args, Stdin: os.Stdin, Stdout: stdout, Stderr: os.Stderr, Sample: p.sample}
-}
-
-func (p programCall) run(ctx context.Context, out *output) error {
-	r, err := p.execute(ctx, p.options(out.programOutput()))
-	if err != nil {
-		return err
-	}
-	return p.conclude(r, out)
+	return options
 }
 
 // conclude leaves standard output to a program that has its own main.
@@ -89,7 +80,7 @@ func (p programCall) conclude(r *launch.Report, out *output) error {
 	if p.function != nil {
 		terminal = stdout
 	}
-	return cmp.Or(out.writeTo(terminal, r, func(w io.Writer) error { return report.Run(w, r) }), exitFor(r))
+	return cmp.Or(out.writeReport(terminal, r), exitFor(r))
 }
 
 func (p programCall) view(ctx context.Context, number int) error {
@@ -99,7 +90,7 @@ func (p programCall) view(ctx context.Context, number int) error {
 	if p.usesMPI() {
 		return errors.New("an MPI program cannot be viewed whole; choose one of its kernels with --kernel, and give mpi.h's folder with -I")
 	}
-	options := p.options(os.Stdout)
+	options := p.options(new(output))
 	var snapshots []*program.Snapshot
 	options.Keep = program.Keep{Launch: number, EachKernel: number == 0, Into: func(s *program.Snapshot) { snapshots = append(snapshots, s) }}
 	r, err := p.execute(ctx, options)
@@ -107,7 +98,7 @@ func (p programCall) view(ctx context.Context, number int) error {
 		return err
 	}
 	// The report is there again when the visualizer closes, and numbers the launches.
-	if err := new(output).writeTo(os.Stderr, r, func(w io.Writer) error { return report.Run(w, r) }); err != nil {
+	if err := new(output).writeReport(os.Stderr, r); err != nil {
 		return err
 	}
 	var launches []watch.Options
@@ -149,9 +140,8 @@ func (p programCall) execute(ctx context.Context, options program.Options) (r *l
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	progress := startProgress()
+	progress := startProgress("compiling " + p.files[0])
 	defer progress.stop()
-	progress.show(launch.Progress{Stage: "compiling " + p.files[0]})
 	m, err := launch.OpenIsolated(ctx, p.device(), p.card)
 	if err != nil {
 		return nil, err
@@ -159,12 +149,11 @@ func (p programCall) execute(ctx context.Context, options program.Options) (r *l
 	defer func() { err = errors.Join(err, m.Close()) }()
 
 	built, err := p.build(ctx, m.Properties())
-	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		r = launch.Refused(m.On(), rejected.Target, rejected.Findings)
-		r.Program = new(launch.Program)
-		return r, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		if r, err = refusal(m.On(), err); err == nil {
+			r.Program = new(launch.Program)
+		}
+		return r, err
 	}
 	progress.show(launch.Progress{})
 	options.Progress = progress.show
@@ -201,4 +190,60 @@ func (p programCall) build(ctx context.Context, properties device.Properties) (*
 		return program.BuildFunction(ctx, compiler, req, nil, p.function)
 	}
 	return program.Build(ctx, compiler, req, nil)
+}
+
+// rankFlags are those of an MPI program. Each is 0 if not given.
+type rankFlags struct {
+	ranks       int
+	idleTimeout time.Duration
+}
+
+func (f *rankFlags) register(cmd *cobra.Command) {
+	cmd.Flags().Func("ranks", "run an MPI program on `N` ranks of this machine", func(text string) (err error) {
+		if f.ranks, err = strconv.Atoi(text); err != nil || f.ranks < 1 || f.ranks > mpi.MaxRanks {
+			return fmt.Errorf("give a number from 1 to %d", mpi.MaxRanks)
+		}
+		return nil
+	})
+	usage := fmt.Sprintf("end an MPI program that calls neither CUDA nor MPI for this `TIME` (default %v)", mpi.DefaultIdleTimeout)
+	cmd.Flags().Func("patience", usage, func(text string) (err error) {
+		if f.idleTimeout, err = time.ParseDuration(text); err != nil || f.idleTimeout < time.Second {
+			return errors.New("give a second or more, with its unit: 30s, 10m or 2h")
+		}
+		return nil
+	})
+}
+
+func (f *rankFlags) given() bool { return *f != rankFlags{} }
+
+func (p programCall) usesMPI() bool {
+	return p.function == nil && slices.ContainsFunc(p.files, load.UsesMPI)
+}
+
+// run starts the ranks, unless a launcher has started this process as one of them.
+func (f *rankFlags) run(ctx context.Context, p programCall, out *output) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	job := mpi.Job{Request: p.request(), Ranks: max(f.ranks, 1), On: p.device(), Card: p.card, Compiler: p.compiler, IdleTimeout: f.idleTimeout}
+	options := p.options(out)
+	conclude := func(r *launch.Report) error { return p.conclude(r, out) }
+	var err error
+	switch launched := mpi.Launched(); {
+	case launched > 1 && f.ranks > 0 && f.ranks != launched:
+		return fmt.Errorf("the launcher started %d ranks, so leave out --ranks %d", launched, f.ranks)
+	case launched > 1 || launched == 1 && f.ranks == 0:
+		if err = mpi.RunRank(ctx, job, options, conclude); errors.Is(err, mpi.ErrUnfinished) {
+			return errFault
+		}
+	default:
+		var r *launch.Report
+		if r, err = mpi.Run(ctx, job, options); err == nil {
+			return conclude(r)
+		}
+	}
+	if r, _ := refusal(launch.Sim, err); r != nil {
+		return conclude(mpi.WithoutRanks(r))
+	}
+	return err
 }

@@ -14,13 +14,12 @@ import (
 )
 
 func TestPrograms(t *testing.T) {
-	if _, err := toolchain.Choice("").Find(t.Context()); err != nil {
-		t.Skip(err)
-	}
+	needCompiler(t)
 	scripts(t, "testdata/programs")
 }
 
 func TestProbeCostsWhatTheH100Counted(t *testing.T) {
+	slow(t)
 	const patterns = "../../sim/access/testdata/patterns.tsv"
 	table, err := os.ReadFile(patterns)
 	if err != nil {

@@ -37,8 +37,10 @@ type progressLine struct {
 	drawn, warned bool
 }
 
-func startProgress() *progressLine {
+// startProgress shows a stage, unless that is empty, until another is given.
+func startProgress(stage string) *progressLine {
 	p := &progressLine{out: os.Stderr, quit: make(chan struct{}), logged: time.Now()}
+	p.show(launch.Progress{Stage: stage})
 	if columns, _, err := term.GetSize(os.Stderr.Fd()); err == nil && columns > 1 && os.Getenv("TERM") != "dumb" {
 		p.columns = columns
 	}

@@ -14,7 +14,6 @@ import (
 
 	"warpstep/kernels/gpu/gputest"
 	"warpstep/kernels/run/tuning"
-	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/sandbox"
 	"warpstep/sim/card"
 )
@@ -41,12 +40,7 @@ func copyReleased(t *testing.T) *released {
 // withCompiler skips the test where there is none, and in the quick tier.
 func (r *released) withCompiler() *released {
 	r.t.Helper()
-	if testing.Short() {
-		r.t.Skip("it compiles CUDA files")
-	}
-	if _, err := toolchain.Choice("").Find(r.t.Context()); err != nil {
-		r.t.Skip(err)
-	}
+	needCompiler(r.t)
 	r.t.Parallel()
 	return r
 }

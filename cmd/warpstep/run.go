@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
-	"warpstep/kernels/run/report"
 )
 
 func newRunCommand(env *environment) *cobra.Command {
@@ -36,19 +34,17 @@ func newRunCommand(env *environment) *cobra.Command {
 			case ranks.given():
 				return fmt.Errorf("--ranks and --patience are for an MPI program, and %s is not a file with main", args[0])
 			case ok:
-				if err := p.run(cmd.Context(), &out); !p.isKernel(err) {
+				if r, err := p.execute(cmd.Context(), p.options(&out)); err == nil {
+					return p.conclude(r, &out)
+				} else if !p.isKernel(err) {
 					return err
 				}
 			}
-			progress := startProgress()
-			r, err := runTarget(cmd.Context(), &flags, args[0], progress.show)
-			if progress.stop(); err != nil {
+			r, err := runTarget(cmd.Context(), &flags, args[0])
+			if err != nil {
 				return err
 			}
-			if err := out.write(r, func(w io.Writer) error { return report.Run(w, r) }); err != nil {
-				return err
-			}
-			return exitFor(r)
+			return cmp.Or(out.writeReport(stdout, r), exitFor(r))
 		},
 	}
 	flags.register(cmd)
@@ -66,29 +62,35 @@ func exitFor(r *launch.Report) error {
 	case r.Verdict == launch.Fail:
 		return errFault
 	case clean && p.Signal == "SIGPIPE":
-		return exitError(exitClosedPipe)
+		return errClosedPipe
 	case r.Unsupported() || r.Sampled || r.Guessed || p.Signal != "" || p.NoKernelRan:
 		return errUnjudged
 	}
 	return nil
 }
 
-func runTarget(ctx context.Context, flags *targetFlags, name string, progress func(launch.Progress)) (_ *launch.Report, err error) {
+func runTarget(ctx context.Context, flags *targetFlags, name string) (_ *launch.Report, err error) {
 	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
 
-	progress(launch.Progress{Stage: "loading " + name})
+	progress := startProgress("loading " + name)
+	defer progress.stop()
 	t, err := flags.targetFor(ctx, name, m.Properties())
-	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return launch.Refused(m.On(), rejected.Target, rejected.Findings), nil
-	}
 	if err != nil {
-		return nil, err
+		return refusal(m.On(), err)
 	}
-	return m.Run(ctx, t, run.Options{Size: flags.size, Sample: flags.sample, Progress: progress})
+	return m.Run(ctx, t, run.Options{Size: flags.size, Sample: flags.sample, Progress: progress.show})
+}
+
+// refusal turns the error of a file that does not compile into its report. It passes any other error on.
+func refusal(on launch.On, err error) (*launch.Report, error) {
+	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
+		return launch.Refused(on, rejected.Target, rejected.Findings), nil
+	}
+	return nil, err
 }
 
 // openFor starts the driver only where the target will need it.

@@ -126,17 +126,17 @@ func checkFile(name string) error {
 		return err
 	}
 	stem := strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
-	hint, fewest := "", len(stem)/3+2
+	hint, minEdits := "", len(stem)/3+2
 	if filepath.Ext(name) != "" { // a file was meant, unless its name is nearly a kernel's
-		fewest = 2
+		minEdits = 2
 	}
 	for _, builtin := range builtin.Names() {
 		edits := levenshtein.ComputeDistance(stem, builtin)
 		if len(stem) > 2 && strings.Contains(builtin, stem) {
 			edits = 1
 		}
-		if edits < fewest {
-			hint, fewest = fmt.Sprintf("; did you mean %s?", builtin), edits
+		if edits < minEdits {
+			hint, minEdits = fmt.Sprintf("; did you mean %s?", builtin), edits
 		}
 	}
 	if hint == "" && filepath.Ext(name) != "" {

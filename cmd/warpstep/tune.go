@@ -29,11 +29,11 @@ type tuner struct {
 	embedded, list, forget bool
 	out                    output
 	store                  tuning.Store
-	unsaved                error // the first failure to remember a winner, which ends no search
+	saveErr                error // the first failure to remember a winner, which ends no search
 }
 
-// tuned is its JSON.
-type tuned struct {
+// tuneResults is its JSON.
+type tuneResults struct {
 	Version  int           `json:"version"`
 	Device   string        `json:"device"`
 	Date     string        `json:"date"`
@@ -59,7 +59,7 @@ func newTuneCommand(env *environment) *cobra.Command {
 			case err != nil:
 				return err
 			case t.list || t.forget:
-				return t.remembered(chosen)
+				return t.listOrForget(chosen)
 			case len(chosen) == 0:
 				chosen, _ = tunables([]string{"pipelined"})
 			}
@@ -97,8 +97,8 @@ func tunables(names []string) (chosen []builtin.Generation, err error) {
 	return chosen, nil
 }
 
-// remembered lists or forgets winners.
-func (t *tuner) remembered(chosen []builtin.Generation) error {
+// listOrForget lists or forgets winners.
+func (t *tuner) listOrForget(chosen []builtin.Generation) error {
 	winners, err := t.store.List()
 	winners = slices.DeleteFunc(winners, func(w *tuning.Winner) bool {
 		named := slices.ContainsFunc(chosen, func(g builtin.Generation) bool { return g.Name == w.Kernel })
@@ -126,7 +126,7 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []builtin.Generation) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	all := tuned{Version: tuning.Version, Device: m.Properties().Name, Date: time.Now().Format(time.DateOnly)}
+	all := tuneResults{Version: tuning.Version, Device: m.Properties().Name, Date: time.Now().Format(time.DateOnly)}
 	for _, g := range chosen {
 		sizes := t.sizes
 		if len(sizes) == 0 {
@@ -145,7 +145,7 @@ func (t *tuner) tuneAll(ctx context.Context, chosen []builtin.Generation) (err e
 		}
 	}
 	// The text came as the search went on.
-	err = errors.Join(t.out.write(all, func(io.Writer) error { return nil }), t.unsaved)
+	err = errors.Join(t.out.write(all, func(io.Writer) error { return nil }), t.saveErr)
 	if err == nil && slices.ContainsFunc(all.Searches, func(s *run.Search) bool { return s.Winner == nil }) {
 		return errFault
 	}
@@ -168,7 +168,7 @@ func (t *tuner) tune(ctx context.Context, m *run.Machine, g builtin.Generation, 
 		build := candidates[slices.IndexFunc(candidates, func(c tuning.Candidate) bool { return c.Variant == w.Variant })].Build
 		err = t.store.Save(g, tuning.Winner{Card: card, Size: size, Variant: w.Variant, TFLOPS: w.TFLOPS, Date: date, Build: build})
 		if err != nil {
-			t.unsaved = cmp.Or(t.unsaved, fmt.Errorf("the winner is not remembered: %w", err))
+			t.saveErr = cmp.Or(t.saveErr, fmt.Errorf("the winner is not remembered: %w", err))
 		} else {
 			search.Notes = append(search.Notes, "run, bench and the lessons now use it at this size, until 'warpstep tune --forget'.")
 		}
@@ -187,9 +187,8 @@ func (t *tuner) candidates(ctx context.Context, m *run.Machine, g builtin.Genera
 	if err != nil {
 		return embedded, sentence + ". With a CUDA compiler there would be more."
 	}
-	progress := startProgress()
+	progress := startProgress("compiling more tiles")
 	defer progress.stop()
-	progress.show(launch.Progress{Stage: "compiling more tiles"})
 	compiled, err := tuning.Compiled(ctx, compiler, g, size, m.Properties())
 	if err != nil {
 		return embedded, fmt.Sprintf("%s. %v could make no more: %v.", sentence, compiler, err)

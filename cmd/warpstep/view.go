@@ -11,7 +11,6 @@ import (
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
-	"warpstep/kernels/run/load"
 	"warpstep/kernels/run/report"
 	"warpstep/sim/finding"
 	"warpstep/visual/shell"
@@ -20,7 +19,7 @@ import (
 
 func newViewCommand(env *environment) *cobra.Command {
 	flags := targetFlags{environment: env}
-	var against string
+	var baseline string
 	var number uint
 	cmd := &cobra.Command{
 		Use:   "view TARGET [FILE...] [-- ARGS]",
@@ -33,7 +32,7 @@ func newViewCommand(env *environment) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, isProgram := flags.program(cmd, args)
 			switch {
-			case isProgram && against != "":
+			case isProgram && baseline != "":
 				return errors.New("--compare is for kernels; choose one of the program's with --kernel")
 			case isProgram:
 				if err := p.view(cmd.Context(), int(number)); !p.isKernel(err) {
@@ -42,16 +41,16 @@ func newViewCommand(env *environment) *cobra.Command {
 			case number > 0:
 				return errors.New("--launch is for programs, which have a main")
 			}
-			return view(cmd.Context(), &flags, args[0], against)
+			return view(cmd.Context(), &flags, args[0], baseline)
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&against, "compare", "", "the `TARGET` that c shows beside it (default the generation before)")
+	cmd.Flags().StringVar(&baseline, "compare", "", "the `TARGET` that c shows beside it (default the generation before)")
 	cmd.Flags().UintVar(&number, "launch", 0, "of a program, show launch `N`, counted from 1")
 	return cmd
 }
 
-func view(ctx context.Context, flags *targetFlags, name, against string) (err error) {
+func view(ctx context.Context, flags *targetFlags, name, baseline string) (err error) {
 	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return err
@@ -61,14 +60,12 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 		return err
 	}
 
-	progress := startProgress()
-	progress.show(launch.Progress{Stage: "loading " + name})
-	options, err := viewOptions(ctx, m, flags, name, against)
+	progress := startProgress("loading " + name)
+	options, err := viewOptions(ctx, m, flags, name, baseline)
 	progress.stop()
-	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		return errors.Join(report.Run(stdout, launch.Refused(m.On(), rejected.Target, rejected.Findings)), errFault)
-	}
-	if err != nil {
+	if r, _ := refusal(m.On(), err); r != nil {
+		return errors.Join(report.Run(stdout, r), errFault)
+	} else if err != nil {
 		return err
 	}
 	return shell.Run(ctx, session(), watch.Standalone{Screen: watch.New(options)})
@@ -77,10 +74,10 @@ func view(ctx context.Context, flags *targetFlags, name, against string) (err er
 // ringSize is large enough that a block cycles through its ring of stages, and does not split K.
 var ringSize = problem.SizeOf(2048)
 
-// mostChecked is the most work that the simulator checks whole behind the screen: a product of 512³.
-const mostChecked = 1 << 27
+// maxCheckedWork is the most work that the simulator checks whole behind the screen: a product of 512³.
+const maxCheckedWork = 1 << 27
 
-func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, against string) (watch.Options, error) {
+func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, baseline string) (watch.Options, error) {
 	options := watch.Options{Size: flags.size, Open: func(context.Context) (watch.Recorder, error) { return m, nil }}
 	t, err := flags.targetFor(ctx, name, m.Properties())
 	if err != nil {
@@ -92,12 +89,12 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 			break
 		}
 		if options.Peers = append(options.Peers, g.Target()); t.Builtin && g.Name == t.Name {
-			against = cmp.Or(against, g.BuildsOn)
+			baseline = cmp.Or(baseline, g.BuildsOn)
 			break
 		}
 	}
-	if against != "" {
-		options.Before, err = (&targetFlags{environment: flags.environment, size: flags.size}).targetFor(ctx, against, m.Properties())
+	if baseline != "" {
+		options.Before, err = (&targetFlags{environment: flags.environment, size: flags.size}).targetFor(ctx, baseline, m.Properties())
 	}
 	if t.Builtin && t.HasEvents() {
 		options.Size = cmp.Or(options.Size, ringSize)
@@ -105,7 +102,7 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 	if err == nil {
 		options.Size, err = t.Fit(cmp.Or(options.Size, t.DefaultSize, t.Problem.Default))
 	}
-	if size := options.Size; !t.Builtin && (m.On() == launch.GPU || t.Problem.Work(size) <= mostChecked) {
+	if size := options.Size; !t.Builtin && (m.On() == launch.GPU || t.Problem.Work(size) <= maxCheckedWork) {
 		options.Check = func(ctx context.Context) ([]finding.Finding, error) {
 			r, err := m.Run(ctx, t, run.Options{Size: size, Sample: flags.sample, VerdictOnly: true})
 			if err != nil {

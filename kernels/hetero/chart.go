@@ -138,11 +138,8 @@ func (c chartBuilder[T]) openCL(ctx context.Context, s *experiment, kinds opencl
 		if err != nil {
 			return err
 		}
-		if s.Compare {
-			serialAndTop := slices.DeleteFunc(cpu.Versions[T](s.Threads), func(r cpu.Version[T]) bool { return r.Name != "i-k-j" && r.Name != "threads" })
-			err = c.addCPUVersions(ctx, s, p, OnCPU, serialAndTop...)
-		}
-		if err != nil {
+		baselines := slices.DeleteFunc(cpu.Versions[T](s.Threads), func(v cpu.Version[T]) bool { return !s.Compare || v.Name != "i-k-j" && v.Name != "threads" })
+		if err := c.addCPUVersions(ctx, s, p, OnCPU, baselines...); err != nil {
 			return err
 		}
 		if err := c.addOpenCL(ctx, s, p, d); err != nil {

@@ -74,18 +74,18 @@ type Options struct {
 
 	// Compare adds the baselines and the sweep, as bench does.
 	Compare  bool
-	Progress func(launch.Progress)
+	Progress launch.Reporter
 }
 
 // The limits on the options.
 const (
-	MaxPadding = 1 << 16
-	MaxThreads = 1024
-	MaxDevices = 16
-	MaxBodies  = gemm.MaxSide
+	maxPadding = 1 << 16
+	maxThreads = 1024
+	maxDevices = 16
+	maxBodies  = gemm.MaxSide
 )
 
-// simulatedSize takes the simulator a moment, and divides by nothing.
+// simulatedSize takes the simulator a moment, and is no multiple of any tile.
 var simulatedSize = gemm.Size{M: 199, N: 331, K: 173}
 
 // experiment is a run in progress.
@@ -103,9 +103,6 @@ func execute(ctx context.Context, o Options, setting *Setting, fp32, fp64 func(c
 	}
 	o.Card = cmp.Or(o.Card, card.H100())
 	o.On, o.Precision, o.Threads = cmp.Or(o.On, launch.Auto), cmp.Or(o.Precision, FP32), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
-	if o.Progress == nil {
-		o.Progress = func(launch.Progress) {}
-	}
 	*setting = Setting{
 		Version: Version, Date: time.Now().Format(time.DateOnly),
 		Threads: o.Threads, Vectors: cpu.Vectors(), Precision: o.Precision, Padding: o.Padding,
@@ -129,7 +126,7 @@ func (o Options) check() error {
 	for _, limit := range []struct {
 		name        string
 		value, high int
-	}{{"padding", o.Padding, MaxPadding}, {"threads", o.Threads, MaxThreads}, {"devices", o.Devices, MaxDevices}, {"bodies", o.Bodies, MaxBodies}} {
+	}{{"padding", o.Padding, maxPadding}, {"threads", o.Threads, maxThreads}, {"devices", o.Devices, maxDevices}, {"bodies", o.Bodies, maxBodies}} {
 		if limit.value < 0 || limit.value > limit.high {
 			return fmt.Errorf("--%s cannot be %d: it may be at most %d, and not negative", limit.name, limit.value, limit.high)
 		}
@@ -177,17 +174,22 @@ func (s *experiment) openDevices(ctx context.Context) error {
 	return nil
 }
 
-// size is the one that was asked for, or else the default for the device.
-func (s *experiment) size(onGPU gemm.Size) (gemm.Size, error) {
-	switch {
-	case len(s.Sizes) > 1:
-		return gemm.Size{}, errors.New("this run takes one --size")
-	case len(s.Sizes) == 1:
-		return s.Sizes[0], nil
-	case s.setting.Simulated:
-		return simulatedSize, nil
+// openForProduct opens the devices, and chooses the kernel and the size. That is the one that
+// was asked for, or else the default for the device.
+func (s *experiment) openForProduct(ctx context.Context, element problem.Element, onGPU gemm.Size) (t *target.Target, size gemm.Size, err error) {
+	if err := s.openDevices(ctx); err != nil {
+		return nil, size, err
 	}
-	return onGPU, nil
+	t, err = s.kernel(element, s.devices[0].Properties().Major)
+	switch size = onGPU; {
+	case len(s.Sizes) > 1:
+		err = cmp.Or(err, errors.New("this run takes one --size"))
+	case len(s.Sizes) == 1:
+		size = s.Sizes[0]
+	case s.setting.Simulated:
+		size = simulatedSize
+	}
+	return t, size, err
 }
 
 // kernel is the one that was asked for, or else the best of this type that the card runs.
@@ -237,12 +239,13 @@ const perLaunch = 1 << 30
 
 // meter tells how far the simulators are through a known number of launches.
 type meter struct {
-	launch.Progress
-	done atomic.Int64
+	stage string
+	total int
+	done  atomic.Int64
 }
 
 func (s *experiment) setStage(format string, args ...any) {
-	s.Progress(launch.Progress{Stage: fmt.Sprintf(format, args...)})
+	s.Progress.Tell(fmt.Sprintf(format, args...), 0, 0)
 }
 
 // setVerifyingStage names the simulator, in which a size that is meant for a GPU takes hours.
@@ -250,8 +253,8 @@ func (s *experiment) setVerifyingStage(what string, launches int) {
 	if s.setting.Simulated {
 		what += " in the simulator"
 	}
-	s.meter.Stage, s.meter.Total = "verifying "+what, launches*perLaunch
-	s.setStage("%s", s.meter.Stage)
+	s.meter.stage, s.meter.total = "verifying "+what, launches*perLaunch
+	s.Progress.Tell(s.meter.stage, 0, 0)
 }
 
 // metered is a simulator whose launches advance the experiment's meter.
@@ -275,9 +278,8 @@ type meteredModule struct {
 
 func (m meteredModule) Launch(ctx context.Context, launch device.Launch) (*device.Result, error) {
 	launch.Progress = func(_, blocks int) {
-		now := m.experiment.meter.Progress
-		now.Done = min(now.Total, int(m.experiment.meter.done.Add(int64(perLaunch/blocks))))
-		m.experiment.Progress(now)
+		meter := &m.experiment.meter
+		m.experiment.Progress.Tell(meter.stage, min(meter.total, int(meter.done.Add(int64(perLaunch/blocks)))), meter.total)
 	}
 	return m.Module.Launch(ctx, launch)
 }

@@ -12,7 +12,7 @@ import (
 	"warpstep/kernels/problem/gemm"
 )
 
-// maxSharedTimeRatio is the most of the GPU's own time that a trial of sharing may take.
+// maxSharedTimeRatio is the largest share of the GPU's own time that a trial of sharing may take.
 const maxSharedTimeRatio = 0.98
 
 var (
@@ -36,19 +36,13 @@ type hybridRun[T host.Real] struct {
 }
 
 func (h *hybridRun[T]) execute(ctx context.Context, s *experiment) (err error) {
-	if err := s.openDevices(ctx); err != nil {
-		return err
-	}
-	d := s.devices[0]
-	t, err := s.kernel(host.Element[T](), d.Properties().Major)
+	t, size, err := s.openForProduct(ctx, host.Element[T](), gemm.Cube(4096))
 	if err != nil {
 		return err
 	}
-	h.Kernel = t.Name
-	if h.Size, err = s.size(gemm.Cube(4096)); err != nil {
-		return err
-	}
-	if h.node, err = hybrid.Open(d, t, host.Shape[T](h.Size), s.Threads); err != nil {
+	d := s.devices[0]
+	h.Kernel, h.Size = t.Name, size
+	if h.node, err = hybrid.Open[T](d, t, size, s.Threads); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, h.node.Close()) }()
@@ -158,7 +152,7 @@ func (h *hybridRun[T]) timeShares(ctx context.Context, schedule gpu.Schedule, sh
 		samplers = append(samplers, func() (time.Duration, error) {
 			times, err := h.node.Multiply(h.problem.Product, columns)
 			// A share runs slower just after another, whose columns of C it takes over. That
-			// would flatter sharing against the GPU alone, so the run that counts is a second one.
+			// would favour sharing against the GPU alone, so the run that counts is a second one.
 			if err == nil && len(shares) > 1 && schedule != farSchedule {
 				times, err = h.node.Multiply(h.problem.Product, columns)
 			}

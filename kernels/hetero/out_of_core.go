@@ -39,14 +39,7 @@ func NBody(ctx context.Context, o Options) (*Streaming, error) {
 type pipelineRun[T host.Real] struct{ *Streaming }
 
 func (r pipelineRun[T]) gemm(ctx context.Context, s *experiment) error {
-	if err := s.openDevices(ctx); err != nil {
-		return err
-	}
-	t, err := s.kernel(host.Element[T](), s.devices[0].Properties().Major)
-	if err != nil {
-		return err
-	}
-	size, err := s.size(gemm.Cube(8192))
+	t, size, err := s.openForProduct(ctx, host.Element[T](), gemm.Cube(8192))
 	if err != nil {
 		return err
 	}

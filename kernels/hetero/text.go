@@ -17,8 +17,8 @@ import (
 
 const untimed = "The simulator has no clock, so nothing here is timed. "
 
-// open starts the report of a run that goes beyond one kernel, and says whether it was right.
-func (p *textPage) open(title string, s Setting) bool {
+// writeText writes a run's verdict and, if it was right, a body and the notes. The body returns how the run was verified.
+func (s Setting) writeText(w io.Writer, title string, body func(*textPage) string) error {
 	details := []string{"", strings.ToUpper(string(s.Precision))}
 	if s.Padding > 0 {
 		details = append(details, "rows padded by "+finding.Count(s.Padding))
@@ -26,16 +26,14 @@ func (p *textPage) open(title string, s Setting) bool {
 	if s.Device != "" {
 		details = append(details, s.Device)
 	}
+	var p textPage
 	if s.Wrong() {
 		p.Line(page.Bad.Of("WRONG  "), page.Bold.Of(title), page.Plain.Of(strings.Join(details, " · ")))
 		p.Prose(page.Span{}, s.Mistake)
-		return false
+		return p.Flush(w)
 	}
 	p.Line(page.Good.Of("PASS  "), page.Bold.Of(title), page.Plain.Of(strings.Join(details, " · ")))
-	return true
-}
-
-func (p *textPage) close(w io.Writer, s Setting, verified string) error {
+	verified := body(&p)
 	p.Line()
 	for _, note := range append([]string{verified}, s.Notes...) {
 		p.Prose(page.Span{}, note)
@@ -53,14 +51,14 @@ func describeSpeed(s Speed) string {
 
 // WriteText writes speeds as a table for each size.
 func (c *Chart) WriteText(w io.Writer) error {
-	var p textPage
 	title := "cpu"
 	if c.OpenCL != "" {
 		title = "opencl"
 	}
-	if !p.open(title, c.Setting) {
-		return p.Flush(w)
-	}
+	return c.writeText(w, title, c.body)
+}
+
+func (c *Chart) body(p *textPage) string {
 	if slices.ContainsFunc(c.Results, func(r Point) bool { return r.Family == OnCPU }) {
 		p.Fact("CPU", describeCPU(c.Setting))
 	}
@@ -76,7 +74,7 @@ func (c *Chart) WriteText(w io.Writer) error {
 			delete(bySize, r.Size)
 		}
 	}
-	return p.close(w, c.Setting, "Each was first verified against the exact product. No time includes transfers.")
+	return "Each was first verified against the exact product. No time includes transfers."
 }
 
 func (p *textPage) points(points []Point) {
@@ -97,10 +95,10 @@ func (p *textPage) points(points []Point) {
 
 // WriteText writes a hybrid product's rates, its prediction and its sweep.
 func (r *Sharing) WriteText(w io.Writer) error {
-	var p textPage
-	if !p.open("hybrid "+r.Size.String(), r.Setting) {
-		return p.Flush(w)
-	}
+	return r.writeText(w, "hybrid "+r.Size.String(), r.body)
+}
+
+func (r *Sharing) body(p *textPage) string {
 	const verified = "The product was verified against the exact one."
 	columns := func(s Split) string {
 		return fmt.Sprintf("%.1f%% to the GPU (%s)", 100*s.GPUShare, page.Count(s.GPUColumns, "column"))
@@ -108,7 +106,7 @@ func (r *Sharing) WriteText(w io.Writer) error {
 	if r.Simulated {
 		p.Fact("CPU", describeCPU(r.Setting))
 		p.Fact("share", columns(r.Default)+", with "+r.Kernel)
-		return p.close(w, r.Setting, untimed+verified)
+		return untimed + verified
 	}
 	p.Fact("CPU", fmt.Sprintf("%s GFLOP/s: %s", page.Significant(r.CPUGFLOPS), describeCPU(r.Setting)))
 	p.Fact("GPU", fmt.Sprintf("%s GFLOP/s: %s, and %s ms of transfers", page.Significant(r.GPUGFLOPS), r.Kernel, page.Significant(r.TransferMilliseconds)))
@@ -120,7 +118,7 @@ func (r *Sharing) WriteText(w io.Writer) error {
 		p.Fact("", "The CPU adds little beside this GPU and kernel.")
 	}
 	p.sweep(r)
-	return p.close(w, r.Setting, verified+" Times include transfers, from pinned memory.")
+	return verified + " Times include transfers, from pinned memory."
 }
 
 func (p *textPage) sweep(r *Sharing) {
@@ -144,7 +142,6 @@ func (p *textPage) sweep(r *Sharing) {
 
 // WriteText writes how a problem was sliced, and the pipeline's timelines.
 func (r *Streaming) WriteText(w io.Writer) error {
-	var p textPage
 	title, slice, verified := "out-of-core "+r.Size.String(), r.Slice.String(), "With one buffer and with two, each element was verified against the exact product."
 	if r.Work == "nbody" {
 		pulling := " bodies pulling on "
@@ -154,22 +151,23 @@ func (r *Streaming) WriteText(w io.Writer) error {
 		title, slice = "nbody "+finding.Count(r.Size.M), finding.Count(r.Slice.K)+pulling+finding.Count(r.Slice.M)
 		verified = fmt.Sprintf("With one buffer and with two, the step is within %.2g of float64.", r.Error)
 	}
-	if !p.open(title, r.Setting) {
-		return p.Flush(w)
-	}
+	return r.writeText(w, title, func(p *textPage) string { return r.body(p, slice, verified) })
+}
+
+func (r *Streaming) body(p *textPage, slice, verified string) string {
 	amount := func(bytes int) string { return humanize.IBytesN(uint64(bytes), 3) }
 	p.Fact("slices", fmt.Sprintf("%s of %s, through %s on %s", finding.Count(r.Slices), slice, r.Kernel, page.Count(r.Devices, "device")))
 	p.Fact("memory", fmt.Sprintf("%s of a budget of %s; the whole problem takes %s", amount(r.Passes[1].DeviceBytes), amount(r.BudgetBytes), amount(r.ProblemBytes)))
 	p.Fact("moved", amount(r.UploadedBytes)+" to the device, "+amount(r.DownloadedBytes)+" to the host")
 	if r.Simulated {
-		return p.close(w, r.Setting, untimed+verified)
+		return untimed + verified
 	}
 	p.overlap(r)
 	for _, pass := range r.Passes {
 		p.Heading(page.Count(pass.Buffers, "buffer"), describeSpeed(pass.Speed)+", after "+page.Significant(pass.SetupMilliseconds)+" ms to allocate and pin")
 		p.timeline(pass, r.Devices, max(r.Passes[0].Milliseconds, r.Passes[1].Milliseconds))
 	}
-	return p.close(w, r.Setting, verified+" Times run from ordinary host memory and back to it. In the timelines, █ and ▒ are the two buffers.")
+	return verified + " Times run from ordinary host memory and back to it. In the timelines, █ and ▒ are the two buffers."
 }
 
 func (p *textPage) overlap(r *Streaming) {

@@ -1,9 +1,11 @@
 package program
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -14,9 +16,9 @@ import (
 )
 
 const (
-	// gpuGapBytes are left on each side of an allocation on a GPU, so that the
+	// gpuGuardBytes are left on each side of an allocation on a GPU, so that the
 	// checks see an overrun and not an access to the neighbour.
-	gpuGapBytes = 64 << 10
+	gpuGuardBytes = 64 << 10
 	// pageBytes is a multiple of any system's page.
 	pageBytes = 64 << 10
 )
@@ -25,10 +27,10 @@ func wholePages(bytes uint64) uint64 { return (bytes + pageBytes - 1) / pageByte
 
 // newAllocation names memory as the line of the call does.
 func (s *session) newAllocation(kind memoryKind, bytes uint64) *allocation {
-	a := &allocation{kind: kind, bytes: int(bytes), made: s.here()}
-	a.name = fmt.Sprintf("memory of line %d", a.made.Line)
-	// Several on one line are named in turn.
-	for _, args := range s.callsAt(a.made, "cudaMalloc", "cudaHostAlloc", "cudaHostRegister") {
+	a := &allocation{kind: kind, bytes: int(bytes), allocatedAt: s.here()}
+	a.name = fmt.Sprintf("memory of line %d", a.allocatedAt.Line)
+	// Several calls on one line take their names in order.
+	for _, args := range s.callsAt(a.allocatedAt, "cudaMalloc", "cudaHostAlloc", "cudaHostRegister") {
 		if a.name = cmp.Or(pointerName(args[0]), a.name); s.memory.named[a.name] == nil {
 			break
 		}
@@ -46,17 +48,16 @@ func (s *session) alloc(args []uint64) status {
 	case queued && s.stream(args[4]) == nil:
 		return invalidHandle
 	case result == 0 || kind > pinned:
-		s.mistake(finding.API, "The allocation has nowhere to put its pointer.", "Pass the pointer's address: cudaMalloc(&p, bytes).", nil)
-		return invalidValue
+		return s.misuse("The allocation has nowhere to put its pointer.", "Pass the pointer's address: cudaMalloc(&p, bytes).", nil)
 	case bytes == 0:
 		s.host.setWord(result, 0)
-		s.gaveNull = &finding.Finding{
+		s.nullAllocation = &finding.Finding{
 			Kind: finding.API, Position: s.here(), Fix: "If the size is a product of ints, it may have overflowed. " + sizeOverflows,
 			Message: "The size of the allocation is 0, so it gives a null pointer, which the program then uses.",
 		}
 		return success
 	case !queued: // CUDA lets no work from before an allocation overlap with work after it
-		s.order.floor.join(s.order.all)
+		s.order.minimum.join(s.order.all)
 	}
 	a := s.newAllocation(kind, bytes)
 	if pitch, rowBytes := int(args[5]), int(args[6]); pitch > rowBytes {
@@ -87,7 +88,7 @@ func (s *session) refuseAllocation(name string, bytes uint64) status {
 		f.Kind, f.Fix = finding.Unsupported, "Use a smaller size, or a GPU."
 		f.Message += fmt.Sprintf(" The simulator has %d GiB.", s.properties.MemoryBytes>>30)
 	}
-	s.gaveNull = &f
+	s.nullAllocation = &f
 	return s.refuse(outOfMemory, f)
 }
 
@@ -98,7 +99,7 @@ func (s *session) place(a *allocation) error {
 		if err := s.allocOnDevice(a); err != nil {
 			return err
 		}
-		a.base, a.gap = uint64(a.at), s.gapBytes()
+		a.base, a.guardBytes = uint64(a.at), s.guardBytes()
 	}
 	if a.kind == deviceMemory {
 		return nil
@@ -109,16 +110,16 @@ func (s *session) place(a *allocation) error {
 	return s.share(a)
 }
 
-func (s *session) gapBytes() uint64 {
+func (s *session) guardBytes() uint64 {
 	if s.properties.Simulated {
 		return device.HostGuardBytes
 	}
-	return gpuGapBytes
+	return gpuGuardBytes
 }
 
 func (s *session) mapOnHost(a *allocation) error {
-	a.gap = s.gapBytes()
-	s.host.send(opMap, a.base, wholePages(uint64(a.bytes)), a.gap)
+	a.guardBytes = s.guardBytes()
+	s.host.send(opMap, a.base, wholePages(uint64(a.bytes)), a.guardBytes)
 	if a.base = s.host.confirm(); a.base == 0 {
 		return device.ErrOutOfMemory
 	}
@@ -127,17 +128,17 @@ func (s *session) mapOnHost(a *allocation) error {
 
 func (s *session) allocOnDevice(a *allocation) (err error) {
 	buffer := device.Buffer{Name: a.name, Bytes: a.bytes, Address: device.Ptr(a.base)}
-	if a.given {
+	if a.isOperand {
 		buffer.ElementBytes, buffer.Columns = a.typeBytes, a.columns
 	}
 	if !s.properties.Simulated {
-		buffer.Bytes, buffer.Address = a.bytes+2*gpuGapBytes+2*pageBytes, 0
+		buffer.Bytes, buffer.Address = a.bytes+2*gpuGuardBytes+2*pageBytes, 0
 	}
 	if a.block, err = s.device.Alloc(buffer); err != nil {
 		return err
 	}
 	if a.at = a.block; !s.properties.Simulated {
-		a.at = device.Ptr(wholePages(uint64(a.block) + gpuGapBytes))
+		a.at = device.Ptr(wholePages(uint64(a.block) + gpuGuardBytes))
 		s.checker.alloc(a)
 	}
 	s.memory.usedBytes += a.bytes
@@ -158,28 +159,25 @@ func (s *session) free(args []uint64) status {
 	a := s.memory.near(address)
 	switch {
 	case a == nil || a.kind > pinned:
-		s.mistake(finding.API, "This pointer did not come from CUDA's allocators, so they cannot free it.", "Release memory from malloc with free, and from new with delete.", nil)
+		return s.misuse("This pointer did not come from CUDA's allocators, so they cannot free it.", "Release memory from malloc with free, and from new with delete.", nil)
 	case a.isFreed():
-		s.mistake(finding.API, a.name+" is freed a second time.", "Free it once.", a)
+		return s.misuse(a.name+" is freed a second time.", "Free it once.", a)
 	case a.base != address:
-		s.mistake(finding.API, fmt.Sprintf("This pointer is %d bytes from the start of %s.", int64(address-a.base), a.name), "Free the pointer that the allocation gave.", a)
+		return s.misuse(fmt.Sprintf("This pointer is %d bytes from the start of %s.", int64(address-a.base), a.name), "Free the pointer that the allocation gave.", a)
 	case forPinned != (a.kind == pinned):
-		s.mistake(finding.API, a.name+" is freed by the wrong call.", "Use cudaFreeHost for memory from cudaMallocHost or cudaHostAlloc, and cudaFree for the rest.", a)
-	default:
-		if queued {
-			s.useRegion(s.issue(s.stream(args[3]), "the free"), s.region(a.base, 0, uint64(a.bytes), 1), access.Store)
-		}
-		s.release(a)
-		return success
+		return s.misuse(a.name+" is freed by the wrong call.", "Use cudaFreeHost for memory from cudaMallocHost or cudaHostAlloc, and cudaFree for the rest.", a)
+	case queued:
+		s.checkRegionAccess(s.issue(s.stream(args[3]), "the free"), a.whole(), access.Store)
 	}
-	return invalidValue
+	s.release(a)
+	return success
 }
 
 // release keeps the host's addresses out of use for a while, so that a use after
 // free crashes, and can be named.
 func (s *session) release(a *allocation) {
 	m := &s.memory
-	if a.given {
+	if a.isOperand {
 		return
 	}
 	if a.block != 0 {
@@ -189,21 +187,21 @@ func (s *session) release(a *allocation) {
 	}
 	m.shared = slices.DeleteFunc(m.shared, func(other *allocation) bool { return other == a })
 	delete(m.named, a.name)
-	s.forgetUses(func(u use) bool { return u.allocation == a })
+	s.dropAccesses(func(u pendingAccess) bool { return u.allocation == a })
 	if a.onHost() && a.kind != registered {
-		s.closeGaps(ranges{{Low: int(a.base), High: int(a.base) + a.bytes}})
+		s.unwatchUninitialized(ranges{{Low: int(a.base), High: int(a.base) + a.bytes}})
 	}
-	if a.freed, a.agreed = s.here(), nil; a.kind == registered {
+	if a.freed, a.synced = s.here(), nil; a.kind == registered {
 		m.forget(a)
 		return
 	}
 	if a.onHost() {
 		s.host.send(opProtect, a.base, wholePages(uint64(a.bytes)), 0)
 	}
-	if m.freed = append(m.freed, a); len(m.freed) > rememberedFrees {
+	if m.freed = append(m.freed, a); len(m.freed) > maxFreedAllocations {
 		oldest := m.freed[0]
 		if m.freed = m.freed[1:]; oldest.onHost() {
-			s.host.send(opUnmap, oldest.base-oldest.gap, wholePages(uint64(oldest.bytes))+2*oldest.gap, 0)
+			s.host.send(opUnmap, oldest.base-oldest.guardBytes, wholePages(uint64(oldest.bytes))+2*oldest.guardBytes, 0)
 		}
 		m.forget(oldest)
 	}
@@ -241,8 +239,7 @@ func (s *session) unregister(args []uint64) status {
 func (s *session) devicePointer(args []uint64) status {
 	a := s.memory.near(args[1])
 	if a == nil || a.isFreed() || !a.onHost() {
-		s.mistake(finding.API, "Only pinned memory has a pointer on the device.", "Allocate it with cudaHostAlloc.", a)
-		return invalidValue
+		return s.misuse("Only pinned memory has a pointer on the device.", "Allocate it with cudaHostAlloc.", a)
 	}
 	s.failed(s.share(a))
 	s.host.setWord(args[0], args[1]) // a launch turns it into the device's own, where they differ
@@ -271,4 +268,94 @@ func (s *session) memoryType(args []uint64) status {
 		s.host.setInt(args[0], memoryTypes[a.kind])
 	}
 	return success
+}
+
+// Managed memory, and pinned memory that kernels use, is held twice. Before a
+// launch the device gets what the host has changed, and when the host waits it
+// gets what the device has. Only changes move, so each side may work on its own
+// part meanwhile; and a host that does not wait reads old values, as on a GPU.
+
+// share starts keeping the host's memory on the device too.
+func (s *session) share(a *allocation) error {
+	if a.synced != nil {
+		return nil
+	}
+	if a.at == 0 {
+		if err := s.allocOnDevice(a); err != nil {
+			return err
+		}
+	}
+	a.synced, s.memory.shared = make([]byte, a.bytes), append(s.memory.shared, a)
+	if a.kind == managedVariable { // it has an initial value
+		err := s.device.Read(a.synced, a.at)
+		s.host.write(a.base, a.synced)
+		return err
+	}
+	s.fillDevice(a, 0, 0, a.bytes)
+	return s.err
+}
+
+func (s *session) pushShared() {
+	for _, a := range s.memory.shared {
+		for offset := 0; offset < a.bytes && !s.host.gone; offset += windowBytes {
+			now := s.host.view(a.base+uint64(offset), min(windowBytes, a.bytes-offset))
+			for low, high := range changes(a.synced[offset:], now) {
+				s.writeDevice(a, offset+low, now[low:high])
+			}
+		}
+	}
+}
+
+func (s *session) pullShared() {
+	if !s.memory.deviceDirty {
+		return
+	}
+	s.memory.deviceDirty = false
+	for _, a := range s.memory.shared {
+		for offset := 0; offset < a.bytes; offset += windowBytes {
+			now := s.host.window[:min(windowBytes, a.bytes-offset)]
+			if s.failed(s.device.Read(now, a.at+device.Ptr(offset))) {
+				return
+			}
+			for low, high := range changes(a.synced[offset:], now) {
+				s.host.send(opStore, a.base+uint64(offset+low), uint64(high-low), uint64(low))
+				s.report.BytesToHost += high - low
+			}
+			s.host.confirm()
+		}
+	}
+}
+
+// changes yields the ranges in which now differs from synced, and brings synced
+// up to date. Changes that are less than a cache line apart make one range.
+func changes(synced, now []byte) iter.Seq2[int, int] {
+	const lineBytes = 64
+	return func(yield func(low, high int) bool) {
+		if bytes.Equal(synced[:len(now)], now) {
+			return
+		}
+		same := func(at int) bool {
+			end := min(at+lineBytes, len(now))
+			return bytes.Equal(synced[at:end], now[at:end])
+		}
+		for at := 0; at < len(now); at += lineBytes {
+			if same(at) {
+				continue
+			}
+			low := at
+			for at < len(now) && !same(at) {
+				at += lineBytes
+			}
+			high := min(at, len(now))
+			for synced[low] == now[low] {
+				low++
+			}
+			for synced[high-1] == now[high-1] {
+				high--
+			}
+			if copy(synced[low:], now[low:high]); !yield(low, high) {
+				return
+			}
+		}
+	}
 }

@@ -22,9 +22,17 @@ func (s *session) region(address, pitch, bytes, rows uint64) region {
 	return region{address, pitch, bytes, rows, s.memory.near(address)}
 }
 
+func (a *allocation) whole() region { return region{a.base, 0, uint64(a.bytes), 1, a} }
+
 func (r region) onDevice() bool { return r.allocation != nil && !r.onHost() }
 
 func (r region) offset() int { return int(r.address - r.base) }
+
+// pointer is the region's start on the device.
+func (r region) pointer() device.Ptr { return r.at + device.Ptr(r.offset()) }
+
+// extent is the bytes from its first to its last, padding included.
+func (r region) extent() uint64 { return (r.rows-1)*r.pitch + r.bytes }
 
 // skip moves the region's start.
 func (r region) skip(bytes uint64) region {
@@ -32,13 +40,13 @@ func (r region) skip(bytes uint64) region {
 	return r
 }
 
-// usable reports whether the region is all there, or records why not.
-func (s *session) usable(r region, what, verb string) bool {
+// checkRegion reports whether the region is all there, or records why not.
+func (s *session) checkRegion(r region, what, verb string) bool {
 	overflow, extent := bits.Mul64(r.rows-1, r.pitch)
 	extent, carry := bits.Add64(extent, r.bytes, 0)
 	switch a := r.allocation; {
-	case r.address == 0 && s.gaveNull != nil:
-		s.add(*s.gaveNull)
+	case r.address == 0 && s.nullAllocation != nil:
+		s.add(*s.nullAllocation)
 	case r.address == 0:
 		s.mistake(finding.OutOfBounds, fmt.Sprintf("The %s %s a null pointer.", what, verb), "Allocate the memory first, and check that the allocation worked.", nil)
 	case a == nil:
@@ -56,7 +64,7 @@ func (s *session) usable(r region, what, verb string) bool {
 	return false
 }
 
-// overrun blames the allocation if its size, and not the call's, looks like a slip.
+// overrun blames the allocation if its size, and not the call's, looks mistaken.
 func (s *session) overrun(r region, does string) finding.Finding {
 	a, from := r.allocation, ""
 	if r.offset() != 0 {
@@ -64,22 +72,22 @@ func (s *session) overrun(r region, does string) finding.Finding {
 	}
 	f := finding.Finding{Kind: finding.OutOfBounds, Position: s.here(), Fix: sizesAreBytes}
 	f.Message = fmt.Sprintf("%s of %s%s, but %[2]s has only %[4]s.", does, a.name, from, finding.Count(a.bytes))
-	if a.explained = true; a.made.Line > 0 && r.offset() == 0 && a.elementBytes() > 0 {
-		if p := s.findSlip(a.size(), a, int(r.bytes*r.rows)/a.elementBytes()); p.cause != "" {
+	if a.explained = true; a.allocatedAt.Line > 0 && r.offset() == 0 && a.elementBytes() > 0 {
+		if p := s.findSizeMistake(a.size(), a, int(r.bytes*r.rows)/a.elementBytes()); p.cause != "" {
 			return p.blame(a, f)
 		}
 	}
-	if sp := s.spell(size{at: f.Position}, a); sp.ofPointer != "" {
-		f.Message += " " + sp.ofPointer + " is the size of a pointer, not of an element."
+	if expr := s.sizeExpression(sizeArgument{at: f.Position}, a); expr.ofPointer != "" {
+		f.Message += " " + expr.ofPointer + " is the size of a pointer, not of an element."
 	}
 	f.Related = a.history()
 	return f
 }
 
-// fitHost records a copy that overruns the host's own array, which has room bytes
+// clampToHostArray records a copy that overruns the host's own array, which has room bytes
 // from there on. CUDA does not notice, so the part that fits is still copied.
-func (s *session) fitHost(r region, room uint64, verb string) (bytes, rows uint64) {
-	extent := (r.rows-1)*r.pitch + r.bytes
+func (s *session) clampToHostArray(r region, room uint64, verb string) (bytes, rows uint64) {
+	extent := r.extent()
 	if r.allocation != nil || extent <= room {
 		return r.bytes, r.rows
 	}
@@ -107,11 +115,11 @@ func (d direction) String() string {
 	return "cudaMemcpy" + sides[d>>1&1] + "To" + sides[d&1]
 }
 
-// directed records a copy that does not go the way it says; managed and pinned
+// checkDirection records a copy that does not go the way it says; managed and pinned
 // memory pass for either side. It reports whether CUDA makes the copy, which it
 // does unless ordinary host memory is said to be the device's.
-func (s *session) directed(to, from region, said direction) bool {
-	actual := said
+func (s *session) checkDirection(to, from region, declared direction) bool {
+	actual := declared
 	for bit, r := range []region{to, from} {
 		if r.onDevice() {
 			actual |= 1 << bit
@@ -119,7 +127,7 @@ func (s *session) directed(to, from region, said direction) bool {
 			actual &^= 1 << bit
 		}
 	}
-	if said == anyDirection || said == actual {
+	if declared == anyDirection || declared == actual {
 		return true
 	}
 	side := func(r region) string {
@@ -132,21 +140,21 @@ func (s *session) directed(to, from region, said direction) bool {
 	if actual == 0 {
 		fix = "Pass the pointer that cudaMalloc gave, not the host's array or the pointer's address. For a __device__ variable, use cudaMemcpyToSymbol."
 	}
-	s.mistake(finding.API, fmt.Sprintf("The copy says %v, but it goes from %s to %s.", said, side(from), side(to)), fix, nil)
-	return said&^actual == 0
+	s.mistake(finding.API, fmt.Sprintf("The copy says %v, but it goes from %s to %s.", declared, side(from), side(to)), fix, nil)
+	return declared&^actual == 0
 }
 
 func (s *session) copy(args []uint64) status {
-	bytes, rows, said, waits := args[4], args[5], direction(args[6]), args[7] != 0
+	bytes, rows, declared, waits := args[4], args[5], direction(args[6]), args[7] != 0
 	to, from := s.region(args[0], args[1], bytes, rows), s.region(args[2], args[3], bytes, rows)
 	in := s.stream(args[10])
-	toRoom, fromRoom := to.learn(args[8], args[11], args[12]), from.learn(args[9], args[12], args[11])
+	toRoom, fromRoom := to.inferElementSize(args[8], args[11], args[12]), from.inferElementSize(args[9], args[12], args[11])
 	switch {
 	case in == nil:
 		return invalidHandle
 	case bytes == 0 || rows == 0:
 		return success
-	case said > anyDirection:
+	case declared > anyDirection:
 		s.mistake(finding.API, "The copy's last argument is no direction.", "Give cudaMemcpyHostToDevice or the like, after the size.", nil)
 		return invalidDirection
 	case min(to.pitch, from.pitch) < bytes:
@@ -155,15 +163,15 @@ func (s *session) copy(args []uint64) status {
 			return invalidValue
 		}
 		return invalidPitch
-	case !s.usable(to, "copy", "writes") || !s.usable(from, "copy", "reads") || !s.directed(to, from, said):
+	case !s.checkRegion(to, "copy", "writes") || !s.checkRegion(from, "copy", "reads") || !s.checkDirection(to, from, declared):
 		return invalidValue
 	}
-	toBytes, toRows := s.fitHost(to, args[8], "writes")
-	fromBytes, fromRows := s.fitHost(from, args[9], "reads")
+	toBytes, toRows := s.clampToHostArray(to, args[8], "writes")
+	fromBytes, fromRows := s.clampToHostArray(from, args[9], "reads")
 	bytes, rows = min(toBytes, fromBytes), min(toRows, fromRows)
 	s.orderCopy(s.issue(in, "the copy"), to, from, waits)
 	// The host's side is up to date only after waiting. CUDA too waits to copy into ordinary memory.
-	if waits || to.allocation == nil || to.agreed != nil || from.allocation != nil && from.agreed != nil {
+	if waits || to.allocation == nil || to.synced != nil || from.allocation != nil && from.synced != nil {
 		s.wait()
 	}
 	if s.fault != success {
@@ -186,9 +194,9 @@ func (s *session) copy(args []uint64) status {
 	return success
 }
 
-// learn takes the size of an element from the type of the region's pointer, or else the
+// inferElementSize takes the size of an element from the type of the region's pointer, or else the
 // other side's. It returns the room from there on, or 0 if that is not known.
-func (r region) learn(room, typeBytes, otherTypeBytes uint64) int {
+func (r region) inferElementSize(room, typeBytes, otherTypeBytes uint64) int {
 	if r.allocation != nil {
 		r.typeBytes = max(r.typeBytes, int(cmp.Or(typeBytes, otherTypeBytes)))
 		return r.allocation.bytes - r.offset()
@@ -204,26 +212,26 @@ func (s *session) reviewCopy(to, from region, toRoom, fromRoom int) {
 	s.noteRegionLayout(to, "the copy")
 	s.noteRegionLayout(from, "the copy")
 	if to.onDevice() || to.allocation != nil && to.kind == managed {
-		to.hostRoom = fromRoom
+		to.hostBytes = fromRoom
 		s.noteFill(to, "copy", fromRoom)
 	}
 	if !to.onDevice() {
-		s.closeGaps(to.addresses())
+		s.unwatchUninitialized(to.addresses())
 	}
 	if from.onDevice() && !to.onDevice() {
-		s.noteFetch(to, from, toRoom)
+		s.noteCopyBack(to, from, toRoom)
 		s.noteUnwritten(to, from)
 	}
 }
 
 // orderCopy follows CUDA's rules for which copies the host waits for. It always does
 // where the data end in ordinary memory or stay on the host, and never where they stay on the device.
-func (s *session) orderCopy(by operation, to, from region, waits bool) {
-	s.useRegion(by, from, access.Load)
-	s.useRegion(by, to, access.Store)
-	isHosts := func(r region) bool { return r.allocation == nil || r.kind == pinned || r.kind == registered }
-	if to.allocation == nil || isHosts(to) && isHosts(from) || waits && (!to.onDevice() || !from.onDevice()) {
-		s.hostFollows(by.after)
+func (s *session) orderCopy(work operation, to, from region, waits bool) {
+	s.checkRegionAccess(work, from, access.Load)
+	s.checkRegionAccess(work, to, access.Store)
+	isHostMemory := func(r region) bool { return r.allocation == nil || r.kind == pinned || r.kind == registered }
+	if to.allocation == nil || isHostMemory(to) && isHostMemory(from) || waits && (!to.onDevice() || !from.onDevice()) {
+		s.syncHost(work.after)
 	}
 }
 
@@ -239,16 +247,16 @@ func (s *session) visibleFault() status {
 func (s *session) move(to, from region, bytes int) {
 	data := s.host.window[:bytes]
 	if from.onDevice() {
-		s.timed(func() error { return s.device.Read(data, from.at+device.Ptr(from.offset())) })
+		s.timed(func() error { return s.device.Read(data, from.pointer()) })
 	} else {
 		s.host.view(from.address, bytes)
 	}
 	if to.onDevice() {
-		s.failed(s.writeDevice(to.allocation, to.offset(), data))
+		s.writeDevice(to.allocation, to.offset(), data)
 	} else {
 		s.host.store(to.address, bytes)
 		if from.onDevice() {
-			s.bytesToHost += bytes
+			s.report.BytesToHost += bytes
 		}
 	}
 }
@@ -273,40 +281,39 @@ func (s *session) fill(args []uint64) status {
 	case to.bytes == 0 || to.rows == 0:
 		return success
 	case to.rows > 1 && to.pitch < to.bytes:
-		s.mistake(finding.API, "The rows of the memset are wider than its pitch.", "Give the width and the pitch in bytes.", nil)
-		return invalidValue
-	case !s.usable(to, "memset", "writes"):
+		return s.misuse("The rows of the memset are wider than its pitch.", "Give the width and the pitch in bytes.", nil)
+	case !s.checkRegion(to, "memset", "writes"):
 		return invalidValue
 	case to.allocation == nil:
-		s.mistake(finding.API, "cudaMemset is given the host's memory.", "Use memset, or pass the pointer that cudaMalloc gave.", nil)
-		return invalidValue
+		return s.misuse("cudaMemset is given the host's memory.", "Use memset, or pass the pointer that cudaMalloc gave.", nil)
 	}
-	by := s.issue(in, "the memset")
-	s.useRegion(by, to, access.Store)
-	s.noteRegionLayout(to, by.by)
+	work := s.issue(in, "the memset")
+	s.checkRegionAccess(work, to, access.Store)
+	s.noteRegionLayout(to, work.name)
 	s.noteFill(to, "memset", 0)
 	if to.used = true; to.onHost() {
 		if waits {
-			s.hostFollows(by.after)
+			s.syncHost(work.after)
 		}
 		if s.wait() == success {
 			s.host.fill(to.addresses(), value)
 		}
 	}
 	for row := uint64(0); row < to.rows && s.fault == success && !to.onHost(); row++ {
-		s.failed(s.fillDevice(to.allocation, to.skip(row*to.pitch).offset(), value, int(to.bytes)))
+		s.fillDevice(to.allocation, to.skip(row*to.pitch).offset(), value, int(to.bytes))
 	}
 	return s.visibleFault()
 }
 
-func (s *session) writeDevice(a *allocation, offset int, data []byte) error {
+// writeDevice and fillDevice change the checker's memory too. A failure ends the run.
+func (s *session) writeDevice(a *allocation, offset int, data []byte) {
 	s.timed(func() error { return s.device.Write(a.at+device.Ptr(offset), data) })
-	return s.checker.mirror(func(d device.Device) error { return d.Write(a.checkedAt+device.Ptr(offset), data) })
+	s.failed(s.checker.mirror(func(d device.Device) error { return d.Write(a.checkedAt+device.Ptr(offset), data) }))
 }
 
-func (s *session) fillDevice(a *allocation, offset int, value byte, bytes int) error {
+func (s *session) fillDevice(a *allocation, offset int, value byte, bytes int) {
 	s.timed(func() error { return s.device.Fill(a.at+device.Ptr(offset), value, bytes) })
-	return s.checker.mirror(func(d device.Device) error { return d.Fill(a.checkedAt+device.Ptr(offset), value, bytes) })
+	s.failed(s.checker.mirror(func(d device.Device) error { return d.Fill(a.checkedAt+device.Ptr(offset), value, bytes) }))
 }
 
 // symbol finds a __device__ variable, for a copy or for its address and size.
@@ -320,7 +327,7 @@ func (s *session) symbol(args []uint64) status {
 		return invalidSymbol
 	}
 	// On a GPU, what lies past its end may be another variable.
-	if offset, bytes := args[3], args[4]; bytes > 0 && !s.usable(region{a.base + offset, bytes, bytes, 1, a}, "copy", "needs") {
+	if offset, bytes := args[3], args[4]; bytes > 0 && !s.checkRegion(region{a.base + offset, bytes, bytes, 1, a}, "copy", "needs") {
 		return invalidValue
 	}
 	s.host.setWord(args[1], a.base+args[3])

@@ -11,7 +11,6 @@ import (
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/problem"
 	"warpstep/sim/access"
-	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
 )
@@ -44,7 +43,7 @@ func (s *session) operand(name string, args []uint64, rows, columns int) (operan
 	o.columns, o.region = rows, s.region(args[0], uint64(o.stride)*size, uint64(rows)*size, uint64(columns))
 	switch {
 	case !known:
-		s.mistake(finding.Unsupported, "warpstep's stand-in for cuBLAS multiplies only half, bfloat16, float and double.", "", nil)
+		s.unsupported("warpstep's stand-in for cuBLAS multiplies only half, bfloat16, float and double.")
 	case o.stride < max(rows, 1):
 		s.mistake(finding.API, fmt.Sprintf("The leading dimension of cuBLAS's %s is %d, but each of its columns has %d elements.", name, o.stride, rows),
 			"cuBLAS is column-major. For row-major matrices, swap A with B and m with n, and give each its row length.", nil)
@@ -53,7 +52,7 @@ func (s *session) operand(name string, args []uint64, rows, columns int) (operan
 	case o.allocation == nil && o.address != 0:
 		s.mistake(finding.OutOfBounds, fmt.Sprintf("cuBLAS is given a host pointer as %s.", name), "Copy the matrix to memory from cudaMalloc.", nil)
 	default:
-		return o, s.usable(o.region, "product", "needs")
+		return o, s.checkRegion(o.region, "product", "needs")
 	}
 	return o, false
 }
@@ -71,7 +70,7 @@ func (s *session) gemm(args []uint64) status {
 	switch sums := dataTypes[args[17]].element; {
 	case !okA || !okB || !okC:
 		return invalidValue
-	case !offered(a.element, b.element, c.element, sums):
+	case !supportsTypes(a.element, b.element, c.element, sums):
 		s.mistake(finding.API, fmt.Sprintf("cuBLAS has no product of %v by %v that adds up in %v and gives %v.", a.element, b.element, sums, c.element),
 			"Give A and B one type. C has that too, or float. CUBLAS_COMPUTE_32F suits all but double.", nil)
 		return notSupported
@@ -79,19 +78,19 @@ func (s *session) gemm(args []uint64) status {
 		return success
 	}
 	alpha, beta := s.scalar(args[15], args[17]), s.scalar(args[16], args[17])
-	by := s.issue(in, "cuBLAS")
-	s.startKernel(by)
-	c.prefix, c.writer = nil, &writer{name: by.by, at: by.at}
+	work := s.issue(in, "cuBLAS")
+	s.startKernel(work)
+	c.prefix, c.writer = nil, &writer{name: work.name, at: work.at}
 	if s.products++; k == 0 || alpha == 0 { // A and B are not read
 		s.prepareMemory([]*allocation{c.allocation})
-		s.useRegion(by, c.region, access.Store)
+		s.checkRegionAccess(work, c.region, access.Store)
 		s.scale(beta, c)
 		return success
 	}
 	s.prepareMemory([]*allocation{a.allocation, b.allocation, c.allocation})
-	s.useRegion(by, a.region, access.Load)
-	s.useRegion(by, b.region, access.Load)
-	s.useRegion(by, c.region, access.Store)
+	s.checkRegionAccess(work, a.region, access.Load)
+	s.checkRegionAccess(work, b.region, access.Load)
+	s.checkRegionAccess(work, c.region, access.Store)
 	// As row-major matrices, Cᵀ = Bᵀ·Aᵀ.
 	if card, ok := s.device.(gpu.Device); ok && suitsGPU(a, b, c) {
 		product := gpu.GEMM{M: n, N: m, K: k, Alpha: alpha, Beta: beta, A: b.pointer(), B: a.pointer(), C: c.pointer(), Input: a.onGPU}
@@ -105,8 +104,8 @@ func (s *session) gemm(args []uint64) status {
 	return success
 }
 
-// offered follows the table of types in cublasGemmEx's manual.
-func offered(a, b, c, sums problem.Element) bool {
+// supportsTypes follows the table of types in cublasGemmEx's manual.
+func supportsTypes(a, b, c, sums problem.Element) bool {
 	if sums == problem.Float {
 		return a == b && a != problem.Double && (c == a || c == problem.Float)
 	}
@@ -119,8 +118,6 @@ func (s *session) scalar(from, dataType uint64) float64 {
 	return value[0]
 }
 
-func (o operand) pointer() device.Ptr { return o.at + device.Ptr(o.offset()) }
-
 // suitsGPU reports whether the product is one that gpu.Device offers.
 func suitsGPU(a, b, c operand) bool {
 	plain := func(o operand) bool { return !o.transposed && o.stride == o.columns }
@@ -129,7 +126,7 @@ func suitsGPU(a, b, c operand) bool {
 
 // multiplyOnCPU adds up in float64, and rounds once.
 func (s *session) multiplyOnCPU(alpha float64, a, b operand, beta float64, c operand) {
-	s.note("cuBLAS was stood in for by a float64 product on the CPU: its last bits may differ, and its time is not cuBLAS's.")
+	s.report.Note("cuBLAS was stood in for by a float64 product on the CPU: its last bits may differ, and its time is not cuBLAS's.")
 	op := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
 	result := s.readMatrix(c)
 	blas64.Gemm(op[a.transposed], op[b.transposed], alpha, s.readMatrix(a), s.readMatrix(b), beta, result)
@@ -148,7 +145,7 @@ func (s *session) writeMatrix(c operand, result blas64.General) {
 	row := make([]byte, c.bytes)
 	for i := range result.Rows {
 		c.element.Encode(row, result.Data[i*result.Stride:][:result.Cols])
-		s.failed(s.writeDevice(c.allocation, c.offset()+i*int(c.pitch), row))
+		s.writeDevice(c.allocation, c.offset()+i*int(c.pitch), row)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // explain adds what only the host's side knows to a kernel's finding. It returns
 // false for the effect of a mistake that has its finding already.
-func (s *session) explain(l launching, f finding.Finding, reach map[string]int) (finding.Finding, bool) {
+func (s *session) explain(l activeLaunch, f finding.Finding, reach map[string]int) (finding.Finding, bool) {
 	f.Related = slices.Clone(f.Related)
 	launch := fmt.Sprintf("launch %d, with grid %v and block %v", l.number, l.Grid, l.Block)
 	if f.Element != nil && l.aliases.of(f.Element.Array) != f.Element.Array {
@@ -46,7 +46,7 @@ func (s *session) explain(l launching, f finding.Finding, reach map[string]int) 
 	return f, true
 }
 
-func (s *session) explainOverrun(l launching, f finding.Finding, a *allocation, reach int) finding.Finding {
+func (s *session) explainOverrun(l activeLaunch, f finding.Finding, a *allocation, reach int) finding.Finding {
 	if a.pitched.overrunBy(reach, a.elementBytes()) {
 		return a.pitched.blame(a, f.Kind, s.here(), l.name+" adds the pitch to a typed pointer, which counts elements", finding.Note{Position: f.Position, Text: f.Message})
 	}
@@ -58,7 +58,7 @@ func (s *session) explainOverrun(l launching, f finding.Finding, a *allocation, 
 }
 
 // explainUnwritten keeps the advice to fill the array only where nothing has tried to.
-func (s *session) explainUnwritten(l launching, f finding.Finding, a *allocation) finding.Finding {
+func (s *session) explainUnwritten(l activeLaunch, f finding.Finding, a *allocation) finding.Finding {
 	offset := int(f.Element.OffsetBytes)
 	if a.prefix != nil && offset+a.elementBytes() > a.prefix.bytes {
 		if p := s.shortFill(l, a, a.bytes); p.cause != "" {
@@ -68,8 +68,8 @@ func (s *session) explainUnwritten(l launching, f finding.Finding, a *allocation
 	if a.prefix == nil && a.writer == nil && a.pitched == nil {
 		return f
 	}
-	holes := s.unwritten(s.region(a.base, 0, uint64(a.bytes), 1))
-	if _, still := holes.meeting(device.Range{Low: offset, High: offset + 1}); !still { // the kernel has since written it
+	holes := s.unwritten(a.whole())
+	if _, still := holes.firstOverlapping(device.Range{Low: offset, High: offset + 1}); !still { // the kernel has since written it
 		holes = ranges{{Low: offset, High: a.bytes}}
 	}
 	if cause, fix, related := a.whyUnwritten(holes[0]); a.prefix != nil || a.writer != nil || fix != "" {
@@ -90,13 +90,13 @@ func (s *session) inFreedMemory(e *finding.Element) bool {
 }
 
 // blameArgument explains a pointer that no kernel can use.
-func (s *session) blameArgument(l launching, arg problem.Arg) (finding.Finding, bool) {
+func (s *session) blameArgument(l activeLaunch, arg problem.Arg) (finding.Finding, bool) {
 	f := finding.Finding{Kind: finding.OutOfBounds, Position: s.here()}
 	address, isPointer := l.pointer(arg)
 	switch a := s.memory.near(address); {
 	case !isPointer:
-	case address == 0 && s.gaveNull != nil:
-		f = *s.gaveNull
+	case address == 0 && s.nullAllocation != nil:
+		f = *s.nullAllocation
 	case a != nil && a.isFreed():
 		f.Message = fmt.Sprintf("%s is given %s, as %s, after it was freed.", l.name, a.name, arg.Name)
 		f.Fix, f.Related = "Free it after its last use.", a.history()
@@ -117,10 +117,10 @@ var signalCauses = map[string]struct{ cause, fix string }{
 	"SIGKILL": {"the system killed it, perhaps for want of memory", ""},
 }
 
-// crash words the end of a program that a signal killed.
+// crash describes the end of a program that a signal killed.
 func (s *session) crash(signal string) finding.Finding {
 	known := signalCauses[signal]
-	f := finding.Finding{Kind: finding.Crash, Position: s.lines.otherwise, Fix: known.fix}
+	f := finding.Finding{Kind: finding.Crash, Position: s.lines.fallback, Fix: known.fix}
 	if last := s.host.crash; last != nil {
 		f.Position = s.lines.position(last.Stack)
 		if cause, fix, about := s.badAccess(last); cause != "" && (signal == "SIGSEGV" || signal == "SIGBUS") {
@@ -134,9 +134,9 @@ func (s *session) crash(signal string) finding.Finding {
 	return f
 }
 
-const keepToTheHost = "Only kernels may use it. Copy it back with cudaMemcpy first, and release it with cudaFree."
+const deviceMemoryFix = "Only kernels may use it. Copy it back with cudaMemcpy first, and release it with cudaFree."
 
-// badAccess says what a crash touched, if its last words tell.
+// badAccess says what a crash touched, if the crash message tells.
 func (s *session) badAccess(last *call) (cause, fix string, about *allocation) {
 	addressKnown, address, overflowed, registers := last.Args[0] != 0, last.Args[1], last.Args[2] != 0, last.Args[3:]
 	switch a := s.memory.near(address); {
@@ -151,7 +151,7 @@ func (s *session) badAccess(last *call) (cause, fix string, about *allocation) {
 	case a.onHost():
 		return "it went outside " + a.name, "Keep the index within the array.", a
 	default:
-		return "it used " + a.name + ", which is on the device", keepToTheHost, a
+		return "it used " + a.name + ", which is on the device", deviceMemoryFix, a
 	}
 }
 
@@ -160,10 +160,10 @@ func (s *session) suspectDevicePointers(registers []uint64) (cause, fix string, 
 		switch a := s.memory.near(word); {
 		case a == nil || a.onHost():
 		case about != nil && a != about:
-			return "it seems to have used memory that is on the device", keepToTheHost, nil
+			return "it seems to have used memory that is on the device", deviceMemoryFix, nil
 		default:
 			cause, about = "it seems to have used "+a.name+", which is on the device", a
 		}
 	}
-	return cause, keepToTheHost, about
+	return cause, deviceMemoryFix, about
 }

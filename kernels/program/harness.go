@@ -2,7 +2,6 @@ package program
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,8 +33,8 @@ type Function struct {
 // HarnessFile is where findings place the code that calls the function.
 const HarnessFile = "warpstep-harness.cu"
 
-// StrayedStatus is the exit status when the function wrote to the padding between rows.
-const StrayedStatus = 99
+// WrotePaddingStatus is the exit status when the function wrote to the padding between rows.
+const WrotePaddingStatus = 99
 
 // declaredCall calls a function with arguments of whatever types it declares.
 const declaredCall = `#include <typeinfo>
@@ -78,7 +77,7 @@ func (f *Function) epilogue() string {
 // BuildFunction is Build for a file that holds the function. It fills in a Signature that is zero.
 func BuildFunction(ctx context.Context, compiler *toolchain.Compiler, req toolchain.ProgramRequest, provided func(string) bool, f *Function) (*load.Program, error) {
 	main, _ := runtimeFiles.ReadFile("runtime/harness.cpp") // it is embedded
-	req.Runtime += fmt.Sprintf("\n#define WARPSTEP_ON_HOST %t\n#define WARPSTEP_ON_RANKS %t\n#define WARPSTEP_STRAYED %d\n%s", f.OnHost, f.OnRanks, StrayedStatus, main)
+	req.Runtime += fmt.Sprintf("\n#define WARPSTEP_ON_HOST %t\n#define WARPSTEP_ON_RANKS %t\n#define WARPSTEP_WROTE_PADDING %d\n%s", f.OnHost, f.OnRanks, WrotePaddingStatus, main)
 	var err error
 	if req.Edited, err = load.Surrounded(req.Files[0], "#define main warpstep_unused_main\n", f.epilogue()); err != nil {
 		return nil, err
@@ -142,7 +141,7 @@ func (s *session) allocOperand(args []uint64) status {
 		return invalidValue
 	}
 	buffer := s.operands.Arrays[next].Buffer()
-	a := &allocation{kind: deviceMemory, name: buffer.Name, bytes: buffer.Bytes, columns: buffer.Columns, typeBytes: buffer.ElementBytes, given: true}
+	a := &allocation{kind: deviceMemory, name: buffer.Name, bytes: buffer.Bytes, columns: buffer.Columns, typeBytes: buffer.ElementBytes, isOperand: true}
 	if s.failed(s.place(a)) {
 		return outOfMemory
 	}
@@ -181,5 +180,6 @@ func (d deviceBytes) Read(dst []byte, src device.Ptr) error { return d.device.Re
 
 func (d deviceBytes) Write(dst device.Ptr, src []byte) error {
 	a := d.memory.near(uint64(dst))
-	return errors.Join(d.writeDevice(a, int(dst-a.at), src), d.err)
+	d.writeDevice(a, int(dst-a.at), src)
+	return d.err
 }

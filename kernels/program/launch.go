@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -16,8 +17,8 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// launching is a launch under way. Its Args are the program's own.
-type launching struct {
+// activeLaunch is a launch in progress. Its Args are the program's own.
+type activeLaunch struct {
 	device.Launch
 	*kernel
 	number   int // from 1
@@ -41,7 +42,7 @@ func (s *session) launch(args []uint64) status {
 	if args[8] == 0 && len(k.paramBytes) > 0 {
 		return s.refuseCall(invalidValue, k.name+" is given no arguments")
 	}
-	l := launching{Launch: device.Launch{Kernel: k.Name, Grid: dim3(args[1:]), Block: dim3(args[4:]), SharedBytes: int(min(args[7], math.MaxInt32))}, kernel: k, number: len(s.launches) + 1}
+	l := activeLaunch{Launch: device.Launch{Kernel: k.Name, Grid: dim3(args[1:]), Block: dim3(args[4:]), SharedBytes: int(min(args[7], math.MaxInt32))}, kernel: k, number: len(s.report.Launches) + 1}
 	if code, refusal := s.refusal(l, args[9]); refusal != nil {
 		s.describe(l, launch.Result{})
 		refusal.Position, refusal.Message = s.here(), k.name+" never ran. "+refusal.Message
@@ -57,7 +58,7 @@ func (s *session) launch(args []uint64) status {
 	s.prepareMemory(s.memory.pointedTo(l.Args...))
 	l.aliases = s.memory.aliasesIn(l)
 	snapshot := s.snapshot(l)
-	l.recorded = s.toRecord(l, in)
+	l.recorded = s.arraysToRecord(l, in)
 	result := s.execute(l)
 	simulated, measured := result.Simulated, result.Measured
 	s.options.Progress.Tell("", 0, 0)
@@ -65,36 +66,36 @@ func (s *session) launch(args []uint64) status {
 		return success
 	}
 	k.launches++
-	by := s.issue(in, l.name)
-	s.startKernel(by)
-	stored := s.review(by, l, simulated, measured)
+	work := s.issue(in, l.name)
+	s.startKernel(work)
+	stored := s.recordAccesses(work, l, simulated, measured)
 	l.aliases.rename(simulated)
 	l.aliases.rename(measured)
 	s.coverage.Add(result)
 	s.describe(l, result)
-	s.judge(l, result, snapshot)
+	s.recordFindings(l, result, snapshot)
 	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
 		s.checkFill(l, l.recorded[i], simulated.Footprints[i])
 	}
 	for _, a := range stored {
-		a.prefix, a.writer = nil, &writer{l.name, by.at, l.Grid, l.Block, l.wholeNumbers()}
+		a.prefix, a.writer = nil, &writer{l.name, work.at, l.Grid, l.Block, l.integerArgs()}
 	}
 	return success
 }
 
-// toRecord chooses the arrays whose footprints a check has use for. Recording slows a launch.
-func (s *session) toRecord(l launching, in *stream) (arrays []*allocation) {
+// arraysToRecord chooses the arrays whose footprints a check has use for. Recording slows a launch.
+func (s *session) arraysToRecord(l activeLaunch, in *stream) (arrays []*allocation) {
 	for _, a := range s.memory.all {
-		if a.at != 0 && !a.isFreed() && (s.mayRace(in, a) || l.launches == 0 && a.pitched != nil || s.doubtsFill(a)) {
+		if a.at != 0 && !a.isFreed() && (s.mayRace(in, a) || l.launches == 0 && a.pitched != nil || s.isFillSuspect(a)) {
 			arrays = append(arrays, a)
 		}
 	}
 	return arrays
 }
 
-// review takes in what a launch did to each array, and returns those that it stored to.
+// recordAccesses takes in what a launch did to each array, and returns those that it stored to.
 // Its tallies must still have the allocations' own names.
-func (s *session) review(by operation, l launching, simulated, measured *device.Result) (stored []*allocation) {
+func (s *session) recordAccesses(work operation, l activeLaunch, simulated, measured *device.Result) (stored []*allocation) {
 	if ran := cmp.Or(simulated, measured); ran != nil && ran.Profile != nil {
 		for _, tally := range ran.Profile.Tallies {
 			if a := s.memory.named[tally.Array]; a != nil && tally.Space == ptx.Global {
@@ -108,7 +109,7 @@ func (s *session) review(by operation, l launching, simulated, measured *device.
 	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
 		a, footprint := l.recorded[i], simulated.Footprints[i]
 		for op, offsets := range footprint {
-			s.use(use{operation: by, allocation: a, op: access.Op(op), addresses: ranges(offsets).moved(int(a.base))})
+			s.checkAccess(pendingAccess{operation: work, allocation: a, op: access.Op(op), addresses: ranges(offsets).shifted(int(a.base))})
 		}
 		if a.pitched != nil && countedBlocks(simulated) == l.Grid.Count() {
 			s.noteLayout(a, l.name, union(slices.Concat(footprint[:]...)))
@@ -118,7 +119,7 @@ func (s *session) review(by operation, l launching, simulated, measured *device.
 }
 
 // refusal says why CUDA would not start the launch, and with which error.
-func (s *session) refusal(l launching, runtimeVersion uint64) (status, *finding.Finding) {
+func (s *session) refusal(l activeLaunch, runtimeVersion uint64) (status, *finding.Finding) {
 	shape := l.Launch
 	shape.SharedBytes = 0
 	if f := s.properties.Refuse(shape, 0, 0); f != nil && runtimeVersion < 13000 { // since then it is an invalid value
@@ -151,17 +152,17 @@ func (s *session) prepareMemory(given []*allocation) {
 		}
 	}
 	s.pushShared()
-	s.memory.unseen = true
+	s.memory.deviceDirty = true
 }
 
 // Checking and counting take far longer than a launch does on a GPU. The first
 // launch of each kernel gets both. Later ones do while that stays cheap.
 const (
-	cheapWatch  = 100 * time.Millisecond
-	repeatsTime = 5 * time.Second
+	cheapCheckTime     = 100 * time.Millisecond
+	maxRepeatCheckTime = 5 * time.Second
 )
 
-func (s *session) execute(l launching) launch.Result {
+func (s *session) execute(l activeLaunch) launch.Result {
 	call := launch.Call{
 		Launch: s.memory.on(l, func(a *allocation) device.Ptr { return a.at }), Simulate: l.module.loaded.Launch,
 		Sampled: s.options.Sample, Report: s.options.Progress, Label: fmt.Sprintf(" %s (launch %d)", l.name, l.number),
@@ -169,8 +170,8 @@ func (s *session) execute(l launching) launch.Result {
 	c, started := s.checker, time.Now()
 	if c != nil {
 		call.Simulate, call.Measure = nil, call.Simulate
-		if l.launches == 0 || c.onRepeats < repeatsTime && (l.launches == 1 || l.watchTime < cheapWatch) {
-			call.Simulate = s.inChecker(l)
+		if l.launches == 0 || c.repeatCheckTime < maxRepeatCheckTime && (l.launches == 1 || l.checkTime < cheapCheckTime) {
+			call.Simulate = s.checkerLauncher(l)
 		}
 	}
 	r, err := call.Run(s.ctx)
@@ -178,28 +179,28 @@ func (s *session) execute(l launching) launch.Result {
 	switch {
 	case s.failed(err):
 	case c == nil && partial && r.Simulated.Profile != nil:
-		s.standIn(r.Simulated)
+		s.assumeOutputsWritten(r.Simulated)
 	case r.Measured != nil:
 		c.stale = partial
 		if s.clock.work(r.Measured.Elapsed); call.Simulate != nil && l.launches > 0 {
-			l.watchTime = time.Since(started)
-			c.onRepeats += l.watchTime
-			r.Unchecked = false // its first launch has had the say
+			l.checkTime = time.Since(started)
+			c.repeatCheckTime += l.checkTime
+			r.Unchecked = false // its first launch decided that
 		}
 	}
 	return r
 }
 
-// standIn counts what a sampled launch stores to as all written, so that the next
+// assumeOutputsWritten counts what a sampled launch stores to as all written, so that the next
 // kernel is not blamed for the blocks that were left out.
-func (s *session) standIn(result *device.Result) {
+func (s *session) assumeOutputsWritten(result *device.Result) {
 	s.skippedBlocks = true
 	for _, tally := range result.Profile.Tallies {
 		a := s.memory.named[tally.Array]
-		if a == nil || a.standsIn || a.at == 0 || tally.Site.Op == access.Load {
+		if a == nil || a.assumedWritten || a.at == 0 || tally.Site.Op == access.Load {
 			continue
 		}
-		a.standsIn = true
+		a.assumedWritten = true
 		for offset := 0; offset < a.bytes; offset += windowBytes {
 			data, at := s.host.window[:min(windowBytes, a.bytes-offset)], a.at+device.Ptr(offset)
 			s.failed(errors.Join(s.device.Read(data, at), s.device.Write(at, data)))
@@ -207,8 +208,8 @@ func (s *session) standIn(result *device.Result) {
 	}
 }
 
-// judge takes in a launch's findings, and what it means for the calls that follow.
-func (s *session) judge(l launching, r launch.Result, snapshot *Snapshot) {
+// recordFindings takes in a launch's findings, and what it means for the calls that follow.
+func (s *session) recordFindings(l activeLaunch, r launch.Result, snapshot *Snapshot) {
 	findings, ran := r.Findings(), r.Ran()
 	for _, f := range findings {
 		if explained, isNew := s.explain(l, f, cmp.Or(r.Simulated, r.Measured).NeededBytes); isNew {
@@ -217,7 +218,7 @@ func (s *session) judge(l launching, r launch.Result, snapshot *Snapshot) {
 	}
 	s.output = append(s.output, ran.Output...)
 	s.keep(snapshot, findings)
-	if s.fault = faultOf(r); s.fault == success && ran.Stopped { // a GPU would hang or go astray, or we cannot follow it
+	if s.fault = faultOf(r); s.fault == success && ran.Stopped { // a GPU would hang or behave unpredictably, or we cannot simulate it
 		s.host.print(s.output)
 		s.output, s.halted = nil, true
 	}
@@ -238,4 +239,79 @@ func faultOf(r launch.Result) status {
 		}
 	}
 	return success
+}
+
+// checker is the simulator beside a GPU. It holds the same memory at the same
+// addresses, and runs launches, or some of their blocks, before the GPU does.
+type checker struct {
+	device.Device
+	full  bool // the program's memory does not fit, so nothing more is checked
+	stale bool // the GPU has run blocks that it has not
+
+	tensorMaps      map[string][]byte // its own encodings, by the GPU's
+	repeatCheckTime time.Duration     // spent on checking kernels after their first launch
+}
+
+// mirror repeats a change that was made on the GPU, if there is a checker.
+func (c *checker) mirror(change func(device.Device) error) error {
+	if c == nil || c.full {
+		return nil
+	}
+	return change(c.Device)
+}
+
+func (c *checker) alloc(a *allocation) {
+	if c.full {
+		return
+	}
+	at, err := c.Alloc(device.Buffer{Name: a.name, Bytes: a.bytes, Address: a.at})
+	a.checkedAt, c.full = at, err != nil
+}
+
+func (c *checker) free(a *allocation) {
+	_ = c.mirror(func(d device.Device) error { return d.Free(a.checkedAt) }) // it is the start of an allocation
+}
+
+// checkerLauncher makes a launch in the simulator beside the GPU, on the memory that the GPU holds.
+func (s *session) checkerLauncher(l activeLaunch) launch.Launcher {
+	return func(ctx context.Context, request device.Launch) (*device.Result, error) {
+		if s.checker.full {
+			return nil, device.ErrOutOfMemory
+		}
+		l := l
+		l.Launch = s.checker.forSimulator(l.Launch)
+		own := s.memory.on(l, func(a *allocation) device.Ptr { return a.checkedAt })
+		request.Args, request.Footprints = own.Args, own.Footprints
+		s.refreshChecker()
+		s.checker.stale = true // until the launch turns out to have run whole
+		return l.module.checked.Launch(ctx, request)
+	}
+}
+
+// refreshChecker copies the GPU's memory, all of which then counts as written.
+func (s *session) refreshChecker() {
+	if !s.checker.stale {
+		return
+	}
+	s.checker.stale = false
+	for _, a := range s.memory.live() {
+		if a.at != 0 {
+			data := make([]byte, a.bytes)
+			s.failed(errors.Join(s.device.Read(data, a.at), s.checker.Write(a.checkedAt, data)))
+		}
+	}
+}
+
+// forSimulator swaps the GPU's tensor maps among the arguments for the simulator's own.
+func (c *checker) forSimulator(l device.Launch) device.Launch {
+	if c == nil {
+		return l
+	}
+	l.Args = slices.Clone(l.Args)
+	for i, arg := range l.Args {
+		if own, isMap := c.tensorMaps[string(arg)]; isMap {
+			l.Args[i] = own
+		}
+	}
+	return l
 }

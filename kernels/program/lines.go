@@ -15,22 +15,22 @@ import (
 // anchorSymbol is what the child measures its addresses from.
 const anchorSymbol = "warpstepAnchor"
 
-// lineTable says which of the user's lines each stretch of host code came from.
+// lineTable says which of the user's lines each address range of host code came from.
 type lineTable struct {
-	anchor    uint64
-	stretches []stretch // the later of two that overlap is the deeper inlined
-	known     map[stack]ptx.Position
-	otherwise ptx.Position
+	anchor   uint64
+	ranges   []lineRange // the later of two that overlap is the deeper inlined
+	known    map[stack]ptx.Position
+	fallback ptx.Position
 }
 
-type stretch struct {
+type lineRange struct {
 	low, high uint64
 	ptx.Position
 }
 
 // readLines takes what it can. Without DWARF, findings name only the file.
 func readLines(p *load.Program) *lineTable {
-	t := &lineTable{known: map[stack]ptx.Position{}, otherwise: ptx.Position{File: p.Target.Name}}
+	t := &lineTable{known: map[stack]ptx.Position{}, fallback: ptx.Position{File: p.Target.Name}}
 	image := p.Executable
 	if p.Debug != nil {
 		image = p.Debug
@@ -39,21 +39,21 @@ func readLines(p *load.Program) *lineTable {
 	if data == nil {
 		return t
 	}
-	var lines []stretch
+	var lines []lineRange
 	var files []string
 	for entries := data.Reader(); ; {
 		entry, err := entries.Next()
 		if entry == nil || err != nil {
-			t.stretches = append(t.stretches, lines...)
+			t.ranges = append(t.ranges, lines...)
 			return t
 		}
 		switch entry.Tag {
 		case dwarf.TagCompileUnit:
-			var own []stretch
+			var own []lineRange
 			own, files = unitLines(data, entry, p.SourceName)
 			lines = append(lines, own...)
 		case dwarf.TagInlinedSubroutine: // a library's code belongs to the line that called it
-			t.stretches = append(t.stretches, callLines(data, entry, files)...)
+			t.ranges = append(t.ranges, callLines(data, entry, files)...)
 		default:
 		}
 	}
@@ -78,7 +78,7 @@ func (t *lineTable) open(image []byte) (data *dwarf.Data) {
 }
 
 // unitLines also names each of the unit's files, with "" for one that is not the user's.
-func unitLines(data *dwarf.Data, unit *dwarf.Entry, name func(path string) string) (own []stretch, files []string) {
+func unitLines(data *dwarf.Data, unit *dwarf.Entry, name func(path string) string) (own []lineRange, files []string) {
 	reader, err := data.LineReader(unit)
 	if reader == nil || err != nil {
 		return nil, nil
@@ -92,13 +92,13 @@ func unitLines(data *dwarf.Data, unit *dwarf.Entry, name func(path string) strin
 	}
 	for row, next := (dwarf.LineEntry{}), (dwarf.LineEntry{}); reader.Next(&next) == nil; row = next {
 		if file := names[row.File]; file != "" && row.Line > 0 && !row.EndSequence {
-			own = append(own, stretch{row.Address, next.Address, ptx.Position{File: file, Line: row.Line}})
+			own = append(own, lineRange{row.Address, next.Address, ptx.Position{File: file, Line: row.Line}})
 		}
 	}
 	return own, files
 }
 
-func callLines(data *dwarf.Data, inlined *dwarf.Entry, files []string) (own []stretch) {
+func callLines(data *dwarf.Data, inlined *dwarf.Entry, files []string) (own []lineRange) {
 	file, _ := inlined.Val(dwarf.AttrCallFile).(int64)
 	line, _ := inlined.Val(dwarf.AttrCallLine).(int64)
 	if file < 0 || file >= int64(len(files)) || files[file] == "" {
@@ -106,7 +106,7 @@ func callLines(data *dwarf.Data, inlined *dwarf.Entry, files []string) (own []st
 	}
 	ranges, _ := data.Ranges(inlined)
 	for _, r := range ranges {
-		own = append(own, stretch{r[0], r[1], ptx.Position{File: files[file], Line: int(line)}})
+		own = append(own, lineRange{r[0], r[1], ptx.Position{File: files[file], Line: int(line)}})
 	}
 	return own
 }
@@ -124,11 +124,11 @@ func (t *lineTable) position(frames stack) ptx.Position {
 func (t *lineTable) search(frames stack) ptx.Position {
 	for _, frame := range frames {
 		address := t.anchor + uint64(frame)
-		for _, s := range slices.Backward(t.stretches) {
+		for _, s := range slices.Backward(t.ranges) {
 			if s.low <= address && address < s.high {
 				return s.Position
 			}
 		}
 	}
-	return t.otherwise
+	return t.fallback
 }

@@ -1,10 +1,16 @@
 package program
 
 import (
+	"cmp"
+	"encoding/binary"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"sort"
+	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -25,34 +31,34 @@ const (
 
 // allocation is memory that CUDA knows of.
 type allocation struct {
-	name  string
-	kind  memoryKind
-	base  uint64 // as the program knows it
-	bytes int
-	gap   uint64 // an address this near on either side can only be meant for it
+	name       string
+	kind       memoryKind
+	base       uint64 // as the program knows it
+	bytes      int
+	guardBytes uint64 // an address this close on either side is an overrun of it
 
 	at        device.Ptr // on the device; 0 for pinned memory that no kernel has been given
 	block     device.Ptr // what to free there
 	checkedAt device.Ptr // in the simulator beside a GPU
 
-	// agreed is what the host and the device both held, when they were last
-	// brought together. It is nil unless they share the memory.
-	agreed []byte
+	// synced is what the host and the device both held when they were last
+	// synchronized. It is nil unless they share the memory.
+	synced []byte
 
-	made, freed ptx.Position
-	given       bool // it is one of a problem's arrays, which outlive the program
-	used        bool // a copy or a kernel has touched it
-	columns     int  // in a snapshot, the length of its rows
-	standsIn    bool // it holds whatever a sampled launch left
+	allocatedAt, freed ptx.Position
+	isOperand          bool // it is one of a problem's arrays, which outlive the program
+	used               bool // a copy or a kernel has touched it
+	columns            int  // in a snapshot, the length of its rows
+	assumedWritten     bool // it holds whatever a sampled launch left
 
 	// These are evidence of why it is overrun, or not all written.
 	typeBytes, accessBytes int // see elementBytes
-	hostRoom               int // of the host's array in the last copy, or 0
+	hostBytes              int // of the host's array in the last copy, or 0
 	pitched                *pitched
-	prefix                 *size // the host's last write, if that covered only the start
+	prefix                 *sizeArgument // the host's last write, if that covered only the start
 	writer                 *writer
-	fetch                  *shortFetch
-	fetched                bool // the host has copied from it
+	shortCopy              *shortCopyBack
+	copiedBack             bool // the host has copied from it
 	explained              bool // a finding has named the cause
 }
 
@@ -77,8 +83,8 @@ func (a *allocation) describe(r device.Range) string { return a.element(r.Low - 
 
 // history points at the lines that made and freed it. It may be nil.
 func (a *allocation) history() (notes []finding.Note) {
-	if a != nil && a.made.Line > 0 {
-		notes = append(notes, finding.Note{Position: a.made, Text: fmt.Sprintf("%s is given %s bytes", a.name, finding.Count(a.bytes))})
+	if a != nil && a.allocatedAt.Line > 0 {
+		notes = append(notes, finding.Note{Position: a.allocatedAt, Text: fmt.Sprintf("%s is given %s bytes", a.name, finding.Count(a.bytes))})
 	}
 	if a != nil && a.freed.Line > 0 {
 		notes = append(notes, finding.Note{Position: a.freed, Text: a.name + " is freed"})
@@ -86,15 +92,15 @@ func (a *allocation) history() (notes []finding.Note) {
 	return notes
 }
 
-// rememberedFrees is how many freed allocations are kept, to name a use after free.
-const rememberedFrees = 256
+// maxFreedAllocations is how many freed allocations are kept, to name a use after free.
+const maxFreedAllocations = 256
 
 // memory is the allocations, in rising order.
 type memory struct {
-	all    []*allocation
-	freed  []*allocation // oldest first
-	shared []*allocation // those that both sides may write
-	unseen bool          // a kernel may have written to those since the host last waited
+	all         []*allocation
+	freed       []*allocation // oldest first
+	shared      []*allocation // those that both sides may write
+	deviceDirty bool          // a kernel may have written to those since the host last waited
 
 	named     map[string]*allocation // the live ones
 	usedBytes int
@@ -107,10 +113,10 @@ func (m *memory) after(address uint64) int {
 // near finds the allocation, live or freed, that an address is in or is meant for.
 func (m *memory) near(address uint64) *allocation {
 	i := m.after(address)
-	if i > 0 && address-m.all[i-1].base < uint64(m.all[i-1].bytes)+m.all[i-1].gap {
+	if i > 0 && address-m.all[i-1].base < uint64(m.all[i-1].bytes)+m.all[i-1].guardBytes {
 		return m.all[i-1]
 	}
-	if i < len(m.all) && m.all[i].base-address <= m.all[i].gap {
+	if i < len(m.all) && m.all[i].base-address <= m.all[i].guardBytes {
 		return m.all[i]
 	}
 	return nil
@@ -118,7 +124,7 @@ func (m *memory) near(address uint64) *allocation {
 
 func (m *memory) insert(a *allocation) {
 	// A GPU hands out freed addresses again.
-	for i := m.after(a.base+uint64(a.bytes)+a.gap) - 1; i >= 0 && m.all[i].isFreed() && m.all[i].base+uint64(m.all[i].bytes)+m.all[i].gap > a.base; i-- {
+	for i := m.after(a.base+uint64(a.bytes)+a.guardBytes) - 1; i >= 0 && m.all[i].isFreed() && m.all[i].base+uint64(m.all[i].bytes)+m.all[i].guardBytes > a.base; i-- {
 		m.all = slices.Delete(m.all, i, i+1)
 	}
 	m.all = slices.Insert(m.all, m.after(a.base), a)
@@ -143,4 +149,97 @@ func (m *memory) forget(a *allocation) {
 
 func (m *memory) live() []*allocation {
 	return slices.DeleteFunc(slices.Clone(m.all), (*allocation).isFreed)
+}
+
+// pointers yields each word of the data that points into an allocation, or near one.
+func (m *memory) pointers(data []byte) iter.Seq2[[]byte, *allocation] {
+	return func(yield func([]byte, *allocation) bool) {
+		if len(m.all) == 0 {
+			return
+		}
+		first, last := m.all[0], m.all[len(m.all)-1]
+		lowest, highest := first.base-first.guardBytes, last.base+uint64(last.bytes)+last.guardBytes
+		for ; len(data) >= 8; data = data[8:] {
+			if word := binary.LittleEndian.Uint64(data); lowest <= word && word <= highest {
+				if a := m.near(word); a != nil && !yield(data[:8], a) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// pointedTo lists the live allocations that the data point into.
+func (m *memory) pointedTo(data ...[]byte) (found []*allocation) {
+	for _, part := range data {
+		for _, a := range m.pointers(part) {
+			if !a.isFreed() {
+				found = append(found, a)
+			}
+		}
+	}
+	return found
+}
+
+// relocate makes the data's pointers those of another device's copy of the same memory.
+func (m *memory) relocate(data []byte, addressOf func(*allocation) device.Ptr) {
+	for word, a := range m.pointers(data) {
+		if at := addressOf(a); at != 0 && !a.isFreed() {
+			binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)-a.base+uint64(at))
+		}
+	}
+}
+
+// on is the launch as a device must be given it.
+func (m *memory) on(l activeLaunch, addressOf func(*allocation) device.Ptr) device.Launch {
+	l.Args = slices.Clone(l.Args)
+	for i, arg := range l.Args {
+		l.Args[i] = slices.Clone(arg)
+		m.relocate(l.Args[i], addressOf)
+	}
+	for _, a := range l.recorded {
+		l.Footprints = append(l.Footprints, addressOf(a))
+	}
+	return l.Launch
+}
+
+// pointer is what a kernel's argument holds, if it is a pointer.
+func (l activeLaunch) pointer(arg problem.Arg) (address uint64, ok bool) {
+	word := l.Args[arg.Param][arg.OffsetBytes:]
+	if arg.Role != problem.Other || len(word) < 8 {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint64(word), true
+}
+
+// aliases holds what a kernel calls the allocations that it is given, by their
+// own names. It leaves out one that it has two names for, or that shares a name.
+type aliases map[string]string
+
+func (m *memory) aliasesIn(l activeLaunch) aliases {
+	names, ownUses, aliasUses := aliases{}, map[string]int{}, map[string]int{}
+	for _, arg := range l.args {
+		if address, ok := l.pointer(arg); ok && m.near(address) != nil && !strings.Contains(arg.Name, " ") {
+			own := m.near(address).name
+			names[own] = arg.Name
+			ownUses[own]++
+			aliasUses[arg.Name]++
+		}
+	}
+	maps.DeleteFunc(names, func(own, alias string) bool { return ownUses[own] > 1 || aliasUses[alias] > 1 })
+	return names
+}
+
+func (a aliases) of(name string) string { return cmp.Or(a[name], name) }
+
+// rename makes counts speak of arrays as the kernel's lines do.
+func (a aliases) rename(result *device.Result) {
+	if result == nil || result.Profile == nil {
+		return
+	}
+	for i := range result.Profile.Tallies {
+		if tally := &result.Profile.Tallies[i]; tally.Space == ptx.Global {
+			tally.Array = a.of(tally.Array)
+		}
+	}
 }

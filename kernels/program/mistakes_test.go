@@ -161,13 +161,13 @@ func TestCancellingLeavesNothing(t *testing.T) {
 }
 
 func TestChanges(t *testing.T) {
-	agreed, now := make([]byte, 300), make([]byte, 300)
+	synced, now := make([]byte, 300), make([]byte, 300)
 	now[3], now[70], now[299] = 1, 1, 1
 	var got [][2]int
-	for low, high := range changes(agreed, now) {
+	for low, high := range changes(synced, now) {
 		got = append(got, [2]int{low, high})
 	}
-	if !slices.Equal(got, [][2]int{{3, 71}, {299, 300}}) || !slices.Equal(agreed, now) {
+	if !slices.Equal(got, [][2]int{{3, 71}, {299, 300}}) || !slices.Equal(synced, now) {
 		t.Errorf("got %v", got)
 	}
 }

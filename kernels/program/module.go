@@ -1,7 +1,6 @@
 package program
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +40,7 @@ type kernel struct {
 	prepared     bool
 
 	launches  int
-	watchTime time.Duration // that its last launch on a GPU took to check and count
+	checkTime time.Duration // that its last launch on a GPU took to check and count
 }
 
 func (s *session) loadModules() error {
@@ -132,7 +131,7 @@ func (s *session) registerVariable(args []uint64) status {
 	}
 	a := &allocation{name: m.variable(name).SourceName(), kind: variable, base: uint64(at), bytes: bytes, at: at}
 	if s.properties.Simulated {
-		a.gap = device.HostGuardBytes
+		a.guardBytes = device.HostGuardBytes
 	}
 	s.failed(s.checker.mirror(func(device.Device) (err error) { a.checkedAt, _, err = m.checked.Symbol(name); return err }))
 	if isPointer {
@@ -141,7 +140,7 @@ func (s *session) registerVariable(args []uint64) status {
 		}
 		s.host.setWord(placeholder, a.base)
 	} else if m.variable(name).Managed {
-		a.kind, a.base, a.gap = managedVariable, placeholder, 0
+		a.kind, a.base, a.guardBytes = managedVariable, placeholder, 0
 		s.failed(s.share(a))
 	}
 	s.memory.insert(a)
@@ -153,7 +152,8 @@ func (s *session) registerVariable(args []uint64) status {
 func (s *session) resetVariables(m *module) {
 	for name, a := range m.variables {
 		if v := m.variable(name); a.kind == variable && len(v.Pointers) == 0 {
-			s.failed(errors.Join(s.fillDevice(a, 0, 0, a.bytes), s.writeDevice(a, 0, v.Init)))
+			s.fillDevice(a, 0, 0, a.bytes)
+			s.writeDevice(a, 0, v.Init)
 		}
 	}
 }
@@ -184,9 +184,9 @@ func (s *session) allowShared(args []uint64) status {
 	if k == nil {
 		return invalidFunction
 	}
-	if most := s.properties.MaxSharedBytesPerBlock - k.staticShared; bytes < 0 || bytes > most {
+	if limit := s.properties.MaxSharedBytesPerBlock - k.staticShared; bytes < 0 || bytes > limit {
 		return s.refuse(invalidValue, finding.Finding{Kind: finding.Launch, Position: s.here(), Fix: "Use smaller tiles.",
-			Message: k.name + " asks for " + finding.Count(bytes) + " bytes of dynamic shared memory, against a limit of " + finding.Count(most) + "."})
+			Message: k.name + " asks for " + finding.Count(bytes) + " bytes of dynamic shared memory, against a limit of " + finding.Count(limit) + "."})
 	}
 	k.sharedLimit = bytes
 	return success

@@ -1,12 +1,17 @@
 package program
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +24,11 @@ import (
 type child struct {
 	*channel
 	cmd     *exec.Cmd
-	cleanUp []func() error
+	cleanUp []func()
 }
 
-// ending is how the process ended.
-type ending struct {
+// exitState is how the process ended.
+type exitState struct {
 	status int
 	signal string // "SIGSEGV", if one ended it
 }
@@ -32,14 +37,14 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 	c := new(child)
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, c.release())
+			c.release()
 		}
 	}()
 	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return nil, err
 	}
-	c.cleanUp = append(c.cleanUp, func() error { remove(); return nil })
+	c.cleanUp = append(c.cleanUp, remove)
 	path := filepath.Join(dir, "program")
 	if err := writeExecutable(path, p.Executable); err != nil {
 		return nil, err
@@ -56,10 +61,10 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 	if err := c.connect(dir); err != nil {
 		return nil, err
 	}
-	options.Extension.passOn(c.cmd)
+	options.Extension.inheritFiles(c.cmd)
 	// A process that the program forked may hold the pipe open after it is killed.
 	stop := context.AfterFunc(ctx, func() { c.calls.Close() })
-	c.cleanUp = append(c.cleanUp, func() error { stop(); return nil })
+	c.cleanUp = append(c.cleanUp, func() { stop() })
 	if err = c.cmd.Start(); errors.Is(err, os.ErrPermission) {
 		err = fmt.Errorf("the system lets no program run from %s: set TMPDIR to another folder", os.TempDir())
 	}
@@ -103,21 +108,174 @@ func (c *child) pipe(childWrites bool) (*os.File, error) {
 		theirs, ours = ours, theirs
 	}
 	c.cmd.ExtraFiles = append(c.cmd.ExtraFiles, theirs)
-	c.cleanUp = append(c.cleanUp, func() error { ours.Close(); return nil })
+	c.cleanUp = append(c.cleanUp, func() { ours.Close() })
 	return ours, nil
 }
 
-func (c *child) wait() (ending, error) {
+func (c *child) wait() (exitState, error) {
+	defer c.release()
 	err := c.cmd.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
-	return ending{c.cmd.ProcessState.ExitCode(), signalOf(c.cmd.ProcessState)}, errors.Join(err, c.release())
+	return exitState{c.cmd.ProcessState.ExitCode(), signalOf(c.cmd.ProcessState)}, err
 }
 
-func (c *child) release() (err error) {
+func (c *child) release() {
 	for _, step := range c.cleanUp {
-		err = errors.Join(err, step())
+		step()
 	}
-	return err
+}
+
+// These layouts and numbers are those of runtime/channel.cpp.
+const windowBytes = 1 << 20
+
+// call is a message from the child.
+type call struct {
+	Name  [16]byte
+	Args  [20]uint64
+	Stack stack
+}
+
+// stack holds the addresses of the active calls, innermost first.
+type stack [16]int64
+
+func (c *call) name() string { return string(bytes.TrimRight(c.Name[:], "\x00")) }
+
+type op uint64
+
+const (
+	opReturn op = iota
+	opConfirm
+	opLoad
+	opLoadIndirect
+	opStore
+	opStoreValue
+	opFill
+	opPrint
+	opMap
+	opProtect
+	opUnmap
+	opWatch
+	opWatchClocks
+	opQuit
+)
+
+// channel reads and writes the child's memory while one of its calls waits. Once the child
+// has exited, all methods do nothing, so their callers need not check.
+type channel struct {
+	calls    io.ReadCloser
+	commands *bufio.Writer
+	window   []byte
+	message  []byte
+
+	gone  bool
+	crash *call // the message from its signal handler, which badAccess reads
+}
+
+func newChannel(calls io.ReadCloser, commands io.Writer, window []byte) *channel {
+	return &channel{calls: calls, commands: bufio.NewWriter(commands), window: window, message: make([]byte, binary.Size(call{}))}
+}
+
+// next sends what is queued, and waits for a message. It is zero if the child has gone.
+func (ch *channel) next() (c call) {
+	if ch.gone {
+		return c
+	}
+	_ = ch.commands.Flush() // if the child has died, its crash message may still be there to read
+	if _, err := io.ReadFull(ch.calls, ch.message); err != nil {
+		ch.gone = true
+		return c
+	}
+	_, _ = binary.Decode(ch.message, binary.NativeEndian, &c) // the message is exactly as long as a call
+	if c.name() == "crash" {
+		ch.crash = new(c)
+		return ch.next() // the program may have a handler, and go on
+	}
+	return c
+}
+
+func (ch *channel) send(o op, address, bytes, value uint64) {
+	command := ch.commands.AvailableBuffer()
+	for _, word := range [...]uint64{uint64(o), address, bytes, value} {
+		command = binary.NativeEndian.AppendUint64(command, word)
+	}
+	_, _ = ch.commands.Write(command)
+}
+
+// confirm waits until the child has carried out the commands, and gives the address of its last mapping.
+func (ch *channel) confirm() uint64 {
+	ch.send(opConfirm, 0, 0, 0)
+	return ch.next().Args[0]
+}
+
+// view fetches up to windowBytes. They are valid until the channel's next use.
+func (ch *channel) view(from uint64, bytes int) []byte {
+	ch.send(opLoad, from, uint64(bytes), 0)
+	ch.confirm()
+	return ch.window[:bytes]
+}
+
+func (ch *channel) read(from uint64, bytes int) (data []byte) {
+	for len(data) < bytes && !ch.gone {
+		data = append(data, ch.view(from+uint64(len(data)), min(bytes-len(data), windowBytes))...)
+	}
+	return data
+}
+
+func (ch *channel) fill(addresses ranges, value byte) {
+	for _, r := range addresses {
+		ch.send(opFill, uint64(r.Low), uint64(r.High-r.Low), uint64(value))
+	}
+}
+
+// store writes the start of the window to the child's memory.
+func (ch *channel) store(to uint64, bytes int) {
+	ch.send(opStore, to, uint64(bytes), 0)
+	ch.confirm()
+}
+
+func (ch *channel) write(to uint64, data []byte) {
+	for part := range slices.Chunk(data, windowBytes) {
+		ch.store(to, copy(ch.window, part))
+		to += windowBytes
+	}
+}
+
+// gather fetches what each pointer of an array points to.
+func (ch *channel) gather(pointers uint64, sizes []int) [][]byte {
+	total := 0
+	for i, size := range sizes {
+		ch.send(opLoadIndirect, pointers+8*uint64(i), uint64(size), uint64(total))
+		total += size
+	}
+	ch.confirm()
+	all, values := slices.Clone(ch.window[:total]), make([][]byte, len(sizes))
+	for i, size := range sizes {
+		values[i], all = all[:size:size], all[size:]
+	}
+	return values
+}
+
+func (ch *channel) text(from, length uint64) string {
+	return string(ch.view(from, int(min(length, windowBytes))))
+}
+
+// setInt and setWord answer through a pointer, unless it is null.
+func (ch *channel) setInt(to uint64, value int) { ch.set(to, 4, uint64(value)) }
+
+func (ch *channel) setWord(to, value uint64) { ch.set(to, 8, value) }
+
+func (ch *channel) set(to, bytes, value uint64) {
+	if to != 0 {
+		ch.send(opStoreValue, to, bytes, value)
+	}
+}
+
+// print goes through the child's own stdout, to keep its order with the host's printf.
+func (ch *channel) print(text []byte) {
+	for part := range slices.Chunk(text, windowBytes) {
+		ch.send(opPrint, 0, uint64(copy(ch.window, part)), 0)
+		ch.confirm()
+	}
 }

@@ -14,6 +14,6 @@ func Supported() error { return errNeedsUnix }
 
 func writeExecutable(string, []byte) error { return errNeedsUnix }
 
-func mapWindow(*os.File) ([]byte, func() error, error) { return nil, nil, errNeedsUnix }
+func mapWindow(*os.File) ([]byte, func(), error) { return nil, nil, errNeedsUnix }
 
 func signalOf(*os.ProcessState) string { return "" }

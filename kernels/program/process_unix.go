@@ -23,13 +23,13 @@ func writeExecutable(path string, contents []byte) error {
 	return scratch.Unusable(os.WriteFile(path, contents, 0o700))
 }
 
-func mapWindow(file *os.File) (window []byte, unmap func() error, err error) {
+func mapWindow(file *os.File) (window []byte, unmap func(), err error) {
 	// Were it left sparse, a full disk would show only later, as a SIGBUS.
 	if _, err := file.Write(make([]byte, windowBytes)); err != nil {
 		return nil, nil, scratch.Unusable(err)
 	}
 	window, err = unix.Mmap(int(file.Fd()), 0, windowBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	return window, func() error { return unix.Munmap(window) }, err
+	return window, func() { _ = unix.Munmap(window) }, err // it fails only for what is not mapped
 }
 
 func signalOf(state *os.ProcessState) string {

@@ -25,9 +25,18 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// slow leaves a test out of the quick tier. Building one program takes seconds.
+func slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it builds programs")
+	}
+}
+
 // eachCompiler runs a subtest for each that is installed.
 func eachCompiler(t *testing.T, test func(*testing.T, *toolchain.Compiler)) {
 	t.Helper()
+	slow(t)
 	for _, family := range []toolchain.Family{toolchain.NVCC, toolchain.Clang} {
 		t.Run(string(family), func(t *testing.T) {
 			c, err := family.Find(t.Context())
@@ -41,6 +50,7 @@ func eachCompiler(t *testing.T, test func(*testing.T, *toolchain.Compiler)) {
 
 func compiler(tb testing.TB) *toolchain.Compiler {
 	tb.Helper()
+	slow(tb)
 	c, err := toolchain.Choice("").Find(tb.Context())
 	if err != nil {
 		tb.Skip(err)

@@ -7,7 +7,6 @@ import (
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
-	"warpstep/sim/finding"
 )
 
 // attributes holds the device's, by their numbers in cudaDeviceAttr. A feature
@@ -59,17 +58,15 @@ func attributes(p device.Properties) map[uint64]int {
 func (s *session) attribute(args []uint64) status {
 	value, known := attributes(s.properties)[args[1]]
 	if !known {
-		s.mistake(finding.Unsupported, toolchain.Lacks(fmt.Sprint("device attribute ", args[1])), "", nil)
-		return invalidValue
+		return s.unsupported(toolchain.Lacks(fmt.Sprint("device attribute ", args[1])))
 	}
 	s.host.setInt(args[0], value)
 	return success
 }
 
-// lacking is told the name of a function that the program asked the driver for.
-func (s *session) lacking(args []uint64) status {
-	s.mistake(finding.Unsupported, toolchain.Lacks(s.host.text(args[0], args[1])), "", nil)
-	return invalidValue
+// unsupportedFunction is told the name of a function that the program asked the driver for.
+func (s *session) unsupportedFunction(args []uint64) status {
+	return s.unsupported(toolchain.Lacks(s.host.text(args[0], args[1])))
 }
 
 // identify gives the two properties that are no attributes.

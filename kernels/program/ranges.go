@@ -25,21 +25,21 @@ func union(parts []device.Range) ranges {
 	return set
 }
 
-// meeting is the first of the set's ranges that shares a byte with r.
-func (set ranges) meeting(r device.Range) (device.Range, bool) {
+// firstOverlapping is the first of the set's ranges that shares a byte with r.
+func (set ranges) firstOverlapping(r device.Range) (device.Range, bool) {
 	if i := sort.Search(len(set), func(i int) bool { return set[i].High > r.Low }); i < len(set) && set[i].Low < r.High {
 		return set[i], true
 	}
 	return device.Range{}, false
 }
 
-// overlap is the first stretch that is in both sets.
+// overlap is the first range that is in both sets.
 func (set ranges) overlap(other ranges) (device.Range, bool) {
 	if len(other) > len(set) {
 		set, other = other, set
 	}
 	for _, r := range other {
-		if met, ok := set.meeting(r); ok {
+		if met, ok := set.firstOverlapping(r); ok {
 			return device.Range{Low: max(r.Low, met.Low), High: min(r.High, met.High)}, true
 		}
 	}
@@ -60,11 +60,11 @@ func (set ranges) intersection(other ranges) (common ranges) {
 	return common
 }
 
-func (set ranges) moved(by int) (moved ranges) {
+func (set ranges) shifted(by int) (shifted ranges) {
 	for _, r := range set {
-		moved = append(moved, device.Range{Low: r.Low + by, High: r.High + by})
+		shifted = append(shifted, device.Range{Low: r.Low + by, High: r.High + by})
 	}
-	return moved
+	return shifted
 }
 
 func (set ranges) bytes() (total int) {

@@ -10,8 +10,8 @@ import (
 	"warpstep/sim/finding"
 )
 
-// launchKind is all that two launches share if one is the same as the other.
-type launchKind struct {
+// launchKey is equal for two launches that the report shows as one.
+type launchKey struct {
 	*kernel
 	grid, block      device.Dim3
 	sharedBytes      int
@@ -19,18 +19,16 @@ type launchKind struct {
 	counted, checked int // blocks
 }
 
-// record is what a session has to report.
+// record is the report so far, and what can be judged only at the program's end.
 type record struct {
-	launches       []launch.Launch
-	firstOfKind    map[launchKind]int
-	findings       []finding.Finding
-	refused        []refusedCall
-	shortFetches   []*allocation
-	earlyTimes     []earlyTime
-	unwrittenNotes []finding.Note
-	notes          []string
-	bytesToHost    int
-	keptBytes      int
+	report *launch.Report
+
+	firstWithKey      map[launchKey]int
+	refused           []refusedCall
+	shortCopiesBack   []*allocation
+	earlyElapsedTimes []earlyElapsedTime
+	unwrittenNotes    []finding.Note
+	keptBytes         int
 
 	coverage      launch.Coverage
 	products      int // by cuBLAS
@@ -53,14 +51,8 @@ func sameMistake(a, b finding.Finding) bool {
 }
 
 func (r *record) add(f finding.Finding) {
-	if len(r.findings) < maxFindings && !slices.ContainsFunc(r.findings, func(seen finding.Finding) bool { return sameMistake(seen, f) }) {
-		r.findings = append(r.findings, f)
-	}
-}
-
-func (r *record) note(text string) {
-	if !slices.Contains(r.notes, text) {
-		r.notes = append(r.notes, text)
+	if all := r.report.Findings; len(all) < maxFindings && !slices.ContainsFunc(all, func(seen finding.Finding) bool { return sameMistake(seen, f) }) {
+		r.report.Findings = append(all, f)
 	}
 }
 
@@ -86,29 +78,28 @@ func countedBlocks(result *device.Result) int {
 	return result.Profile.CountedBlocks
 }
 
-func (s *session) describe(l launching, r launch.Result) {
+func (s *session) describe(l activeLaunch, r launch.Result) {
 	simulated, measured := r.Simulated, r.Measured
-	kind := launchKind{kernel: l.kernel, grid: l.Grid, block: l.Block, sharedBytes: l.SharedBytes, counted: countedBlocks(measured), checked: countedBlocks(simulated)}
+	kind := launchKey{kernel: l.kernel, grid: l.Grid, block: l.Block, sharedBytes: l.SharedBytes, counted: countedBlocks(measured), checked: countedBlocks(simulated)}
 	if kind.counted > 0 {
 		kind.counters = measured.Profile.Counters()
 	} else if kind.checked > 0 {
 		kind.counters = simulated.Profile.Counters()
 	}
-	described := launch.Launch{SameAs: s.firstOfKind[kind]}
+	described := launch.Launch{SameAs: s.firstWithKey[kind]}
 	if same := described.SameAs; same > 0 {
-		described = s.launches[same-1]
+		described = s.report.Launches[same-1]
 		described.SameAs, described.Lines, described.Arrays, described.Advice = same, nil, nil, nil
 	} else {
-		described, s.firstOfKind[kind] = r.Describe(s.properties, l.Launch, l.registers()), l.number
+		described, s.firstWithKey[kind] = r.Describe(s.properties, l.Launch, l.registers()), l.number
 	}
 	described.Kernel, described.Position = l.name, new(s.here())
-	s.launches = append(s.launches, described)
+	s.report.Launches = append(s.report.Launches, described)
 }
 
-func (s *session) conclude(end ending) *launch.Report {
-	r := launch.NewReport(s.program.Target, s.properties)
-	r.Program = &launch.Program{BytesToHost: s.bytesToHost, NoKernelRan: s.coverage.Launches()+s.products == 0}
-	r.Launches, r.Checked, r.Unchecked = append(r.Launches, s.launches...), s.coverage.String(), s.coverage.Missed
+func (s *session) conclude(end exitState) *launch.Report {
+	r := s.report
+	r.NoKernelRan, r.Checked, r.Unchecked = s.coverage.Launches()+s.products == 0, s.coverage.String(), s.coverage.Missed
 	switch {
 	case s.halted:
 		r.Verified = "the program was stopped at a launch"
@@ -117,23 +108,22 @@ func (s *session) conclude(end ending) *launch.Report {
 	default:
 		r.ExitStatus, r.Verified = &end.status, fmt.Sprintf("the program exited with status %d", end.status)
 	}
-	endedWell := r.ExitStatus != nil && end.status == 0
-	s.closingFindings(r.Signal, endedWell)
-	s.closingNotes()
-	r.Findings, r.Notes, r.Sampled = append([]finding.Finding{}, s.findings...), s.notes, s.options.Sample
+	succeeded := r.ExitStatus != nil && end.status == 0
+	s.addFinalFindings(r.Signal, succeeded)
+	s.addFinalNotes()
 	if s.options.Given != nil {
 		s.judgeOperands(r)
-		endedWell = endedWell && r.Right()
+		succeeded = succeeded && r.Right()
 	}
 	s.program.ReadSourcesOf(r.Findings)
-	r.Conclude(endedWell)
+	r.Conclude(succeeded)
 	return r
 }
 
-// closingFindings adds a refused call unless the program dealt with it.
-func (s *session) closingFindings(signal string, endedWell bool) {
-	s.judgeFetches()
-	for _, early := range s.earlyTimes {
+// addFinalFindings adds a refused call unless the program dealt with it.
+func (s *session) addFinalFindings(signal string, succeeded bool) {
+	s.reportShortCopiesBack()
+	for _, early := range s.earlyElapsedTimes {
 		s.add(early.Finding)
 	}
 	for _, c := range s.refused {
@@ -142,40 +132,38 @@ func (s *session) closingFindings(signal string, endedWell bool) {
 			c.Message += " The program never checked for the error."
 			c.Fix += " After each launch, check cudaGetLastError()."
 			s.add(c.Finding)
-		case c.Kind == finding.Unsupported || !endedWell || len(s.findings) > 0:
+		case c.Kind == finding.Unsupported || !succeeded || len(s.report.Findings) > 0:
 			s.add(c.Finding)
 		default:
-			s.note(fmt.Sprintf("Line %d: %s The program went on.", c.Line, c.Message))
+			s.report.Note(fmt.Sprintf("Line %d: %s The program went on.", c.Line, c.Message))
 		}
 	}
-	// After a sample, it may be the missing results that the program could not bear.
+	// After a sample, it may be the missing results that crashed the program.
 	if fromOutside := signal == "SIGINT" || signal == "SIGPIPE"; signal != "" && !fromOutside && !s.skippedBlocks {
 		s.add(s.crash(signal))
 	}
 }
 
-func (s *session) closingNotes() {
+func (s *session) addFinalNotes() {
 	for _, n := range s.unwrittenNotes {
-		if n.Text != "" {
-			s.note(n.Text)
-		}
+		s.report.Note(n.Text)
 	}
-	if len(s.launches) == 0 || s.halted {
+	if len(s.report.Launches) == 0 || s.halted {
 		return
 	}
 	if len(s.output) > 0 && s.fault == success {
-		s.note(fmt.Sprintf("Nothing waited for the launch on line %d before the end. What a kernel prints appears "+
-			"only at a wait, such as cudaDeviceSynchronize().", s.launches[len(s.launches)-1].Line))
+		s.report.Note(fmt.Sprintf("Nothing waited for the launch on line %d before the end. What a kernel prints appears "+
+			"only at a wait, such as cudaDeviceSynchronize().", s.report.Launches[len(s.report.Launches)-1].Line))
 	}
 	if s.skippedBlocks {
-		s.note("Most blocks were left out, so what the program printed is not its result.")
+		s.report.Note("Most blocks were left out, so what the program printed is not its result.")
 	}
-	if s.options.Given != nil { // its times are nobody's concern
+	if s.options.Given != nil { // the harness prints no times
 		return
 	}
 	if s.properties.Simulated {
-		s.note("Any times that the program printed are the simulator's, not GPU times.")
+		s.report.Note("Any times that the program printed are the simulator's, not GPU times.")
 	} else {
-		s.note("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")
+		s.report.Note("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")
 	}
 }

@@ -44,34 +44,34 @@ const (
 
 // session is CUDA as one run of a program sees it.
 type session struct {
-	ctx       context.Context // the run's, which a session does not outlive
-	program   *load.Program
-	options   Options
-	host      *channel
-	lines     *lineTable
-	tokenized map[string]cpp.Tokens // by file
-	spellings map[spelledSize]spelling
+	ctx             context.Context // the run's, which a session does not outlive
+	program         *load.Program
+	options         Options
+	host            *channel
+	lines           *lineTable
+	tokenized       map[string]cpp.Tokens // by file
+	sizeExpressions map[sizeSite]sizeExpression
 
 	device     device.Device
 	properties device.Properties
 	checker    *checker // nil unless the device is a GPU
 
-	modules  []*module
-	files    map[uint64]*module     // by the handle that each registered under
-	kernels  map[uint64]*kernel     // by the address of the host's stub
-	symbols  map[uint64]*allocation // by the address of the host's placeholder
-	memory   memory
-	operands *problem.Operands // of the Given, as far as they are allocated
-	gaveNull *finding.Finding  // on the last allocation that did, in case the pointer is used
+	modules        []*module
+	files          map[uint64]*module     // by the handle that each registered under
+	kernels        map[uint64]*kernel     // by the address of the host's stub
+	symbols        map[uint64]*allocation // by the address of the host's placeholder
+	memory         memory
+	operands       *problem.Operands // of the Given, as far as they are allocated
+	nullAllocation *finding.Finding  // on the last allocation that gave a null pointer, in case that is used
 
-	events       map[uint64]*event
-	handlesMade  uint64
-	clock        clock
-	order        order
-	pending      []use       // by the operations that the host has not waited for
-	running      []operation // the last launch in each stream, likewise
-	gaps         []*gap
-	watchChanged bool // since the child was last told of pending and gaps
+	events        map[uint64]*event
+	handlesMade   uint64
+	clock         clock
+	order         order
+	pending       []pendingAccess // by the operations that the host has not waited for
+	running       []operation     // the last launch in each stream, likewise
+	uninitialized []*uninitializedRange
+	watchChanged  bool // since the child was last told of pending and uninitialized
 
 	call call // the one being answered
 	// A kernel's fault shows only when the host next waits for the device. From
@@ -88,10 +88,12 @@ type session struct {
 func newSession(ctx context.Context, p *load.Program, on device.Device, options Options) (*session, error) {
 	s := &session{
 		ctx: ctx, program: p, options: options, lines: readLines(p), device: on, properties: on.Properties(),
-		tokenized: map[string]cpp.Tokens{}, spellings: map[spelledSize]spelling{},
+		tokenized: map[string]cpp.Tokens{}, sizeExpressions: map[sizeSite]sizeExpression{},
 		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, events: map[uint64]*event{},
-		order: newOrder(mayCreateNonBlocking(p.Units)), memory: memory{named: map[string]*allocation{}}, record: record{firstOfKind: map[launchKind]int{}},
+		order: newOrder(mayCreateNonBlocking(p.Units)), memory: memory{named: map[string]*allocation{}},
+		record: record{report: launch.NewReport(p.Target, on.Properties()), firstWithKey: map[launchKey]int{}},
 	}
+	s.report.Program, s.report.Sampled = new(launch.Program), options.Sample
 	s.options.Card, s.options.Budget = cmp.Or(options.Card, card.H100()), cmp.Or(options.Budget, launch.Budget{Least: 1 << 32})
 	if s.clock = newClock(s.properties.Simulated); !s.properties.Simulated {
 		s.checker = &checker{Device: sim.New(s.options.Card), tensorMaps: map[string][]byte{}}
@@ -107,16 +109,16 @@ func (s *session) close() {
 
 // handler answers one kind of call, given its arguments.
 type handler struct {
-	answer func(s *session, args []uint64) status
-	works  lifetime
+	answer    func(s *session, args []uint64) status
+	available availability
 }
 
-// lifetime says how long a kind of call works, where a kernel has faulted.
-type lifetime int
+// availability says how long a kind of call works, where a kernel has faulted.
+type availability int
 
 const (
-	untilSeen  lifetime = iota // until the host has waited, and so seen the fault
-	untilFault                 // it needs the device at once, so it is the first to see it
+	untilFaultSeen availability = iota // until the host has waited, and so seen the fault
+	untilFault                         // it needs the device at once, so it is the first to see it
 	always
 )
 
@@ -137,57 +139,57 @@ var handlers = map[string]handler{
 	"alloc":         {(*session).alloc, untilFault},
 	"devicePointer": {(*session).devicePointer, untilFault},
 	"tensorMap":     {(*session).tensorMap, untilFault},
-	"free":          {(*session).free, untilSeen},
-	"register":      {(*session).register, untilSeen},
-	"unregister":    {(*session).unregister, untilSeen},
-	"memoryInfo":    {(*session).memoryInfo, untilSeen},
-	"hint":          {(*session).hint, untilSeen},
-	"copy":          {(*session).copy, untilSeen},
-	"fill":          {(*session).fill, untilSeen},
-	"symbol":        {(*session).symbol, untilSeen},
+	"free":          {(*session).free, untilFaultSeen},
+	"register":      {(*session).register, untilFaultSeen},
+	"unregister":    {(*session).unregister, untilFaultSeen},
+	"memoryInfo":    {(*session).memoryInfo, untilFaultSeen},
+	"hint":          {(*session).hint, untilFaultSeen},
+	"copy":          {(*session).copy, untilFaultSeen},
+	"fill":          {(*session).fill, untilFaultSeen},
+	"symbol":        {(*session).symbol, untilFaultSeen},
 
-	"launch":      {(*session).launch, untilSeen},
-	"allowShared": {(*session).allowShared, untilSeen},
-	"kernelInfo":  {(*session).kernelInfo, untilSeen},
-	"occupancy":   {(*session).occupancy, untilSeen},
-	"gemm":        {(*session).gemm, untilSeen},
+	"launch":      {(*session).launch, untilFaultSeen},
+	"allowShared": {(*session).allowShared, untilFaultSeen},
+	"kernelInfo":  {(*session).kernelInfo, untilFaultSeen},
+	"occupancy":   {(*session).occupancy, untilFaultSeen},
+	"gemm":        {(*session).gemm, untilFaultSeen},
 
-	"createStream":  {(*session).createStream, untilSeen},
-	"destroyStream": {(*session).destroyStream, untilSeen},
-	"streamFlags":   {(*session).streamFlags, untilSeen},
-	"startCallback": {(*session).startCallback, untilSeen},
-	"endCallback":   {(*session).endCallback, untilSeen},
-	"createEvent":   {(*session).createEvent, untilSeen},
-	"destroyEvent":  {(*session).destroyEvent, untilSeen},
-	"recordEvent":   {(*session).recordEvent, untilSeen},
-	"followEvent":   {(*session).followEvent, untilSeen},
-	"elapsed":       {(*session).elapsed, untilSeen},
-	"awaitEvent":    {(*session).awaitEvent, untilSeen},
-	"awaitStream":   {(*session).awaitStream, untilSeen},
-	"awaitDevice":   {(*session).awaitDevice, untilSeen},
+	"createStream":  {(*session).createStream, untilFaultSeen},
+	"destroyStream": {(*session).destroyStream, untilFaultSeen},
+	"streamFlags":   {(*session).streamFlags, untilFaultSeen},
+	"startCallback": {(*session).startCallback, untilFaultSeen},
+	"endCallback":   {(*session).endCallback, untilFaultSeen},
+	"createEvent":   {(*session).createEvent, untilFaultSeen},
+	"destroyEvent":  {(*session).destroyEvent, untilFaultSeen},
+	"recordEvent":   {(*session).recordEvent, untilFaultSeen},
+	"followEvent":   {(*session).streamWaitEvent, untilFaultSeen},
+	"elapsed":       {(*session).elapsed, untilFaultSeen},
+	"awaitEvent":    {(*session).awaitEvent, untilFaultSeen},
+	"awaitStream":   {(*session).awaitStream, untilFaultSeen},
+	"awaitDevice":   {(*session).awaitDevice, untilFaultSeen},
 
-	"lacking": {(*session).lacking, untilSeen},
-	"nothing": {func(*session, []uint64) status { return success }, untilSeen},
+	"lacking": {(*session).unsupportedFunction, untilFaultSeen},
+	"nothing": {func(*session, []uint64) status { return success }, untilFaultSeen},
 }
 
 // serve answers calls until the child has gone.
 func (s *session) serve() {
 	for s.call = s.host.next(); !s.host.gone; s.call = s.host.next() {
 		s.clock.enter()
-		s.options.Extension.count()
+		s.options.Extension.countActivity()
 		answer, extended := s.fault, s.options.Extension.Calls[s.call.name()]
 		switch h, known := handlers[s.call.name()]; {
 		case extended != nil:
 			answer = status(extended(Call{s.call.Args[:], s}))
 		case !known:
 			s.failed(fmt.Errorf("the program wrote to a file descriptor of warpstep's: %q", s.call.name()))
-		case h.works == untilFault && s.fault != success:
+		case h.available == untilFault && s.fault != success:
 			answer = s.wait()
-		case h.works == always || !s.sticky:
+		case h.available == always || !s.sticky:
 			answer = h.answer(s, s.call.Args[:])
 		}
 		s.sendWatchlists()
-		s.options.Extension.count()
+		s.options.Extension.countActivity()
 		s.clock.leave()
 		if s.halted || s.ctx.Err() != nil {
 			s.host.send(opQuit, 0, 0, 0)
@@ -197,7 +199,7 @@ func (s *session) serve() {
 	}
 }
 
-// failed ends the run if a device has failed us.
+// failed ends the run on an error of the device, which is not the program's fault.
 func (s *session) failed(err error) bool {
 	if err != nil && s.err == nil {
 		s.err, s.halted = err, true
@@ -212,7 +214,7 @@ func (s *session) here() ptx.Position { return s.lines.position(s.call.Stack) }
 // kernels have printed, what they wrote to memory that it shares, and their fault.
 func (s *session) wait() status {
 	s.host.print(s.output)
-	s.bytesToHost += len(s.output)
+	s.report.BytesToHost += len(s.output)
 	s.output = nil
 	if s.sticky = s.fault != success; !s.sticky {
 		s.pullShared()
@@ -237,7 +239,7 @@ func (s *session) reset([]uint64) status {
 	return success
 }
 
-// refuseCall is for an argument that CUDA refuses, where the program may be none the worse.
+// refuseCall is for an argument that CUDA refuses, which a program may expect and handle.
 func (s *session) refuseCall(code status, why string) status {
 	return s.refuse(code, finding.Finding{Kind: finding.API, Position: s.here(), Message: "CUDA refuses this call: " + why + "."})
 }
@@ -250,6 +252,18 @@ func (s *session) refuseArgument(args []uint64) status {
 // mistake records a finding at the line of the call.
 func (s *session) mistake(kind finding.Kind, message, fix string, about *allocation) {
 	s.add(finding.Finding{Kind: kind, Position: s.here(), Message: message, Fix: fix, Related: about.history()})
+}
+
+// misuse records a mistake for which CUDA gives cudaErrorInvalidValue.
+func (s *session) misuse(message, fix string, about *allocation) status {
+	s.mistake(finding.API, message, fix, about)
+	return invalidValue
+}
+
+// unsupported records a call that is right, but beyond the stand-in.
+func (s *session) unsupported(message string) status {
+	s.mistake(finding.Unsupported, message, "", nil)
+	return invalidValue
 }
 
 // timed counts a transfer as the device's time.

@@ -3,9 +3,12 @@ package program
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"image"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -13,6 +16,8 @@ import (
 	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
 	"warpstep/sim"
+	"warpstep/sim/access"
+	"warpstep/sim/advice"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -41,8 +46,8 @@ type Snapshot struct {
 	Target   *target.Target // its kernel's name, and the sources
 	Findings []finding.Finding
 
-	launch    launching
-	memory    memory // copies of the allocations, each with its contents in agreed
+	launch    activeLaunch
+	memory    memory // copies of the allocations, each with its contents in synced
 	described launch.Launch
 	card      card.Profile
 	kept      bool
@@ -50,7 +55,7 @@ type Snapshot struct {
 }
 
 // snapshot gives nil for a launch that needs none, or that reaches too much memory.
-func (s *session) snapshot(l launching) *Snapshot {
+func (s *session) snapshot(l activeLaunch) *Snapshot {
 	keep, room := s.options.Keep, adviceBytes
 	kept := keep.Launch == l.number || keep.EachKernel && l.launches == 0
 	if kept {
@@ -76,22 +81,22 @@ func (s *session) snapshot(l launching) *Snapshot {
 		}
 		saved := *a
 		saved.name = l.aliases.of(a.name)
-		if saved.agreed = make([]byte, a.bytes); s.failed(s.device.Read(saved.agreed, a.at)) {
+		if saved.synced = make([]byte, a.bytes); s.failed(s.device.Read(saved.synced, a.at)) {
 			return nil
 		}
 		snapshot.memory.insert(&saved)
-		queue = append(queue, s.memory.pointedTo(saved.agreed)...)
+		queue = append(queue, s.memory.pointedTo(saved.synced)...)
 	}
 	return snapshot
 }
 
 // keep advises on the launch just described, and holds on to its snapshot if that is wanted.
 func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
-	s.halted = s.halted || s.options.Keep.Launch == len(s.launches)
+	s.halted = s.halted || s.options.Keep.Launch == len(s.report.Launches)
 	if snapshot == nil {
 		return
 	}
-	l := &s.launches[len(s.launches)-1]
+	l := &s.report.Launches[len(s.report.Launches)-1]
 	if len(findings) == 0 && l.SameAs == 0 {
 		l.Advise(s.ctx, snapshot.card.Properties, snapshot.launch.Launch, snapshot.simulate)
 	}
@@ -102,7 +107,7 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 			}
 			snapshot.Findings = append(snapshot.Findings, f)
 		}
-		snapshot.described = s.launches[cmp.Or(l.SameAs, len(s.launches))-1]
+		snapshot.described = s.report.Launches[cmp.Or(l.SameAs, len(s.report.Launches))-1]
 		s.keptBytes += snapshot.memory.usedBytes
 		s.options.Keep.Into(snapshot)
 	}
@@ -116,29 +121,29 @@ func (p *Snapshot) simulate(ctx context.Context, wanted device.Launch) (*device.
 	if err != nil {
 		return nil, err
 	}
-	homes := map[uint64]device.Ptr{}
+	addresses := map[uint64]device.Ptr{}
 	for name, v := range l.module.variables {
-		homes[v.base], _, _ = loaded.Symbol(name) // it was there in the same PTX
+		addresses[v.base], _, _ = loaded.Symbol(name) // it was there in the same PTX
 	}
 	for _, a := range p.memory.all {
-		if homes[a.base] == 0 {
-			if homes[a.base], err = simulator.Alloc(p.buffer(a)); err != nil {
+		if addresses[a.base] == 0 {
+			if addresses[a.base], err = simulator.Alloc(p.buffer(a)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	home := func(a *allocation) device.Ptr { return homes[a.base] }
+	addressOf := func(a *allocation) device.Ptr { return addresses[a.base] }
 	for _, a := range p.memory.all {
-		contents := a.agreed
+		contents := a.synced
 		if len(p.memory.pointedTo(contents)) > 0 {
 			contents = slices.Clone(contents)
-			p.memory.relocate(contents, home)
+			p.memory.relocate(contents, addressOf)
 		}
-		if err := simulator.Write(home(a), contents); err != nil {
+		if err := simulator.Write(addressOf(a), contents); err != nil {
 			return nil, err
 		}
 	}
-	request := p.memory.on(l, home)
+	request := p.memory.on(l, addressOf)
 	request.Trace = wanted.Trace
 	return loaded.Launch(ctx, request)
 }
@@ -173,4 +178,80 @@ func (p *Snapshot) Count(context.Context, *target.Target, problem.Size) (*launch
 func (p *Snapshot) Trace(ctx context.Context, _ *target.Target, _ problem.Size, window device.Window) (*launch.Trace, error) {
 	p.shaped.Do(func() { p.guessShapes(context.WithoutCancel(ctx)) })
 	return launch.Replay(ctx, p.launch.Launch, window, p.simulate)
+}
+
+// guessShapes finds the length of each matrix's rows, which no allocation states.
+// Among the kernel's integer arguments and the side of a square, it is the one that
+// makes the elements of the first block the fullest rectangle; and of several such,
+// the one that puts each warp's first elements closest together.
+func (p *Snapshot) guessShapes(ctx context.Context) {
+	if of := p.Target.Problem; of != nil && !slices.ContainsFunc(of.Arrays, func(a problem.Array) bool { return len(a.Shape(of.Default)) > 1 }) {
+		return // a problem without matrices has none among its temporaries either
+	}
+	result, err := launch.Replay(ctx, p.launch.Launch, device.Window{Steps: advice.TraceSteps}, p.simulate)
+	if err != nil {
+		return
+	}
+	for _, array := range result.Arrays {
+		a := p.memory.named[array.Name]
+		if a == nil || a.isOperand || array.ElementBytes == 0 {
+			continue
+		}
+		all, first := elementsTouched(result.Trace, array)
+		elements, best := array.Bytes/array.ElementBytes, []int{math.MaxInt}
+		for _, columns := range append(p.launch.integerArgs(), int(math.Sqrt(float64(elements)))) {
+			if columns < 2 || columns >= elements || elements%columns != 0 {
+				continue
+			}
+			if areas := []int{coveringArea(all, columns), boundingArea(first, columns)}; slices.Compare(areas, best) < 0 {
+				a.columns, best = columns, areas
+			}
+		}
+	}
+}
+
+func (l activeLaunch) integerArgs() (numbers []int) {
+	for _, arg := range l.args {
+		if word := l.Args[arg.Param][arg.OffsetBytes:]; arg.Role != problem.Other && arg.Element.Integer() && len(word) >= 4 {
+			numbers = append(numbers, int(int32(binary.LittleEndian.Uint32(word))))
+		}
+	}
+	return numbers
+}
+
+// elementsTouched gives those of all accesses, and those of each warp's first.
+func elementsTouched(trace *access.Trace, array access.Array) (all, first []int) {
+	for _, warp := range trace.Warps {
+		start := len(all)
+		for _, a := range warp.Accesses {
+			isFirst := len(all) == start
+			for lane := range a.Mask.Lanes() {
+				if array.Holds(a.Space, a.Addr[lane]) {
+					all = append(all, int(a.Addr[lane]-array.Base)/array.ElementBytes)
+				}
+			}
+			if isFirst {
+				first = append(first, all[start:]...)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), first
+}
+
+func boundingArea(touched []int, rowLength int) int {
+	var box image.Rectangle
+	for _, element := range touched {
+		box = box.Union(image.Rect(0, 0, 1, 1).Add(image.Pt(element%rowLength, element/rowLength)))
+	}
+	return box.Dx() * box.Dy()
+}
+
+// coveringArea is the number of rows that are touched, times that of columns.
+func coveringArea(touched []int, rowLength int) int {
+	rows, columns := map[int]bool{}, map[int]bool{}
+	for _, element := range touched {
+		rows[element/rowLength], columns[element%rowLength] = true, true
+	}
+	return len(rows) * len(columns)
 }

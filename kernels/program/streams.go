@@ -2,10 +2,14 @@ package program
 
 import (
 	"encoding/binary"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -14,16 +18,16 @@ import (
 // Work is done as it is issued, which is one of the orders that streams allow. To
 // see a missing wait, we also keep the order that CUDA promises, as vector clocks.
 
-// progress counts the operations of each stream that are sure to have finished.
-type progress map[*stream]int
+// vectorClock counts the operations of each stream that are sure to have finished.
+type vectorClock map[*stream]int
 
-func (p progress) join(other progress) {
+func (p vectorClock) join(other vectorClock) {
 	for s, count := range other {
 		p[s] = max(p[s], count)
 	}
 }
 
-func (p progress) includes(other progress) bool {
+func (p vectorClock) includes(other vectorClock) bool {
 	for s, count := range other {
 		if p[s] < count {
 			return false
@@ -33,21 +37,21 @@ func (p progress) includes(other progress) bool {
 }
 
 type stream struct {
-	after    progress // once its last operation has finished
-	blocking bool     // it and the default stream wait for each other
+	after    vectorClock // once its last operation has finished
+	blocking bool        // it and the default stream wait for each other
 }
 
-func newStream(blocking bool) *stream { return &stream{after: progress{}, blocking: blocking} }
+func newStream(blocking bool) *stream { return &stream{after: vectorClock{}, blocking: blocking} }
 
 // operation is a piece of work in a stream.
 type operation struct {
-	by     string // "the copy", or a kernel's name
+	name   string // "the copy", or a kernel's name
 	at     ptx.Position
 	stream *stream
-	after  progress // once it has finished
+	after  vectorClock // once it has finished
 }
 
-func (o operation) precedes(p progress) bool { return o.after[o.stream] <= p[o.stream] }
+func (o operation) precedes(p vectorClock) bool { return o.after[o.stream] <= p[o.stream] }
 
 // The handles of CUDA's own streams, besides 0. All threads share one "per thread"
 // stream here, which can only hide a race.
@@ -55,75 +59,79 @@ const legacyHandle, perThreadHandle = 1, 2
 
 // order is what waits for what. A wait by any of the host's threads counts for them all.
 type order struct {
-	streams     map[uint64]*stream
-	legacy      *stream // the default one
-	mayNotBlock bool    // the program may create a non-blocking stream
+	streams          map[uint64]*stream
+	legacy           *stream // the default one
+	mayBeNonBlocking bool    // the program may create a non-blocking stream
 
-	host          progress // what the host has waited for
-	floor         progress // that, and what else all later operations follow
-	blocking, all progress // all that those streams have been given
+	host          vectorClock // what the host has waited for
+	minimum       vectorClock // host, and whatever else every later operation follows
+	blocking, all vectorClock // all the work issued to the blocking streams, and to any stream
 
-	asked map[stack][]progress // what the queries at each place were told is not ready
+	queried map[stack][]vectorClock // what the queries at each place were told is not ready
 }
 
-func newOrder(mayNotBlock bool) order {
+func newOrder(mayBeNonBlocking bool) order {
 	legacy := newStream(true)
 	return order{
 		streams: map[uint64]*stream{0: legacy, legacyHandle: legacy, perThreadHandle: newStream(true)},
-		legacy:  legacy, mayNotBlock: mayNotBlock,
-		host: progress{}, floor: progress{}, blocking: progress{}, all: progress{}, asked: map[stack][]progress{},
+		legacy:  legacy, mayBeNonBlocking: mayBeNonBlocking,
+		host: vectorClock{}, minimum: vectorClock{}, blocking: vectorClock{}, all: vectorClock{}, queried: map[stack][]vectorClock{},
 	}
 }
 
-// issue adds an operation to a stream.
-func (s *session) issue(in *stream, by string) operation {
-	o := &s.order
-	in.after.join(o.floor)
+// implicitlyBefore is the work in other streams that a stream waits for without being told:
+// the default stream and the blocking ones synchronize with each other.
+func (o *order) implicitlyBefore(in *stream) vectorClock {
 	if in == o.legacy {
-		in.after.join(o.blocking)
+		return o.blocking
 	} else if in.blocking {
-		in.after.join(o.legacy.after)
+		return o.legacy.after
 	}
+	return nil
+}
+
+// issue adds an operation to a stream.
+func (s *session) issue(in *stream, name string) operation {
+	o := &s.order
+	in.after.join(o.minimum)
+	in.after.join(o.implicitlyBefore(in))
 	in.after[in]++
 	if o.all[in] = in.after[in]; in.blocking {
 		o.blocking.join(in.after)
 	}
-	return operation{by: by, at: s.here(), stream: in, after: maps.Clone(in.after)}
+	return operation{name: name, at: s.here(), stream: in, after: maps.Clone(in.after)}
 }
 
-// hostFollows notes that the host has waited for some work.
-func (s *session) hostFollows(work progress) {
+// syncHost notes that the host has waited for some work.
+func (s *session) syncHost(work vectorClock) {
 	s.order.host.join(work)
-	s.order.floor.join(work)
-	s.forgetUses(func(u use) bool { return u.precedes(s.order.host) })
+	s.order.minimum.join(work)
+	s.dropAccesses(func(u pendingAccess) bool { return u.precedes(s.order.host) })
 	s.running = slices.DeleteFunc(s.running, func(o operation) bool { return o.precedes(s.order.host) })
 }
 
-func (s *session) await(work progress) status {
-	s.hostFollows(work)
+// await is a synchronization, or a query, which is one only if the work is ready.
+func (s *session) await(work vectorClock, isQuery bool) status {
+	if isQuery && !s.ready(work) {
+		return notReady
+	}
+	s.syncHost(work)
 	return s.wait()
 }
 
 // ready answers a query. Work that nothing has waited for is not ready until the same
 // call asks about it again. So a polling loop ends, and is a wait, and a lone query is none.
-func (s *session) ready(work progress) bool {
+func (s *session) ready(work vectorClock) bool {
 	o, place := &s.order, s.call.Stack
 	if o.host.includes(work) {
 		return true
 	}
-	o.asked[place] = slices.DeleteFunc(o.asked[place], o.host.includes)
-	if slices.ContainsFunc(o.asked[place], func(asked progress) bool { return maps.Equal(asked, work) }) {
+	o.queried[place] = slices.DeleteFunc(o.queried[place], o.host.includes)
+	if slices.ContainsFunc(o.queried[place], func(queried vectorClock) bool { return maps.Equal(queried, work) }) {
 		return true
 	}
-	o.asked[place] = append(o.asked[place][max(0, len(o.asked[place])+1-maxPendingUses):], maps.Clone(work))
+	o.queried[place] = append(o.queried[place][max(0, len(o.queried[place])+1-maxPendingAccesses):], maps.Clone(work))
 	return false
-}
-
-func (s *session) query(work progress) status {
-	if !s.ready(work) {
-		return notReady
-	}
-	return s.await(work)
 }
 
 // stream finds one by its handle, or records that there is none.
@@ -162,29 +170,22 @@ func (s *session) streamFlags(args []uint64) status {
 	if in == nil {
 		return invalidHandle
 	}
-	s.host.setInt(args[1], map[bool]int{false: 1}[in.blocking])
+	s.host.setInt(args[1], int(arith.Bit(!in.blocking)))
 	return success
 }
 
-// awaitStream is cudaStreamSynchronize, or cudaStreamQuery if it only asks.
+// awaitStream is cudaStreamSynchronize, or cudaStreamQuery.
 func (s *session) awaitStream(args []uint64) status {
-	in, onlyAsks := s.stream(args[0]), args[1] != 0
+	in, isQuery := s.stream(args[0]), args[1] != 0
 	if in == nil {
 		return invalidHandle
 	}
 	work := maps.Clone(in.after)
-	if in == s.order.legacy {
-		work.join(s.order.blocking)
-	} else if in.blocking {
-		work.join(s.order.legacy.after)
-	}
-	if onlyAsks {
-		return s.query(work)
-	}
-	return s.await(work)
+	work.join(s.order.implicitlyBefore(in))
+	return s.await(work, isQuery)
 }
 
-func (s *session) awaitDevice([]uint64) status { return s.await(s.order.all) }
+func (s *session) awaitDevice([]uint64) status { return s.await(s.order.all, false) }
 
 // startCallback lets a host function see what its stream has done. The host has not waited for that.
 func (s *session) startCallback(args []uint64) status {
@@ -211,11 +212,146 @@ func (s *session) endCallback(args []uint64) status {
 			}
 		}
 		for _, a := range s.memory.all {
-			s.use(use{operation: callback, allocation: a, op: op, addresses: union(touched[a])})
+			s.checkAccess(pendingAccess{operation: callback, allocation: a, op: op, addresses: union(touched[a])})
 		}
 	}
 	if signalled {
-		s.hostFollows(callback.after)
+		s.syncHost(callback.after)
 	}
+	return success
+}
+
+// clock is what events record. Under the simulator it is the wall clock. On a GPU it
+// adds up kernels, transfers and the host's own work, and leaves out our checks.
+type clock struct {
+	wall         bool
+	now          time.Duration
+	lastAdvanced time.Time
+}
+
+// A gap between two calls that is shorter than this is mostly the channel's.
+const shortestHostWork = time.Millisecond
+
+func newClock(wall bool) clock { return clock{wall: wall, lastAdvanced: time.Now()} }
+
+func (c *clock) enter() {
+	if gap := time.Since(c.lastAdvanced); c.wall || gap >= shortestHostWork {
+		c.now, c.lastAdvanced = c.now+gap, c.lastAdvanced.Add(gap)
+	}
+}
+
+func (c *clock) work(took time.Duration) {
+	if !c.wall {
+		c.now += took
+	}
+}
+
+func (c *clock) leave() {
+	if !c.wall {
+		c.lastAdvanced = time.Now()
+	}
+}
+
+type event struct {
+	timing     bool
+	*recording // the latest, or nil
+}
+
+// recording is one call of cudaEventRecord.
+type recording struct {
+	operation
+	time time.Duration
+}
+
+// work is what a wait for the event waits for.
+func (e *event) work() vectorClock {
+	if e.recording == nil {
+		return nil
+	}
+	return e.after
+}
+
+// earlyElapsedTime is a cudaEventElapsedTime that came too soon. It is a mistake unless the program asks again.
+type earlyElapsedTime struct {
+	finding.Finding
+	of *recording
+}
+
+func (s *session) createEvent(args []uint64) status {
+	s.events[s.newHandle(args[0])] = &event{timing: args[1] != 0}
+	return success
+}
+
+// event finds one by its handle, or records that there is none.
+func (s *session) event(handle uint64) *event {
+	if s.events[handle] == nil {
+		s.mistake(finding.API, "This event was never created, or has been destroyed.", "Create it first, with cudaEventCreate.", nil)
+	}
+	return s.events[handle]
+}
+
+func (s *session) destroyEvent(args []uint64) status {
+	if s.event(args[0]) == nil {
+		return invalidHandle
+	}
+	delete(s.events, args[0])
+	return success
+}
+
+func (s *session) recordEvent(args []uint64) status {
+	e, in := s.event(args[0]), s.stream(args[1])
+	if e == nil || in == nil {
+		return invalidHandle
+	}
+	e.recording = &recording{s.issue(in, "the event"), s.clock.now}
+	return success
+}
+
+// streamWaitEvent is cudaStreamWaitEvent.
+func (s *session) streamWaitEvent(args []uint64) status {
+	e, in := s.event(args[0]), s.stream(args[1])
+	if e == nil || in == nil {
+		return invalidHandle
+	}
+	in.after.join(e.work())
+	s.issue(in, "the wait") // so that the default stream follows it too
+	return success
+}
+
+// awaitEvent is cudaEventSynchronize, or cudaEventQuery.
+func (s *session) awaitEvent(args []uint64) status {
+	e, isQuery := s.event(args[0]), args[1] != 0
+	if e == nil {
+		return invalidHandle
+	}
+	return s.await(e.work(), isQuery)
+}
+
+func (s *session) elapsed(args []uint64) status {
+	start, end := s.event(args[1]), s.event(args[2])
+	if start == nil || end == nil {
+		return invalidHandle
+	}
+	if start.recording == nil || end.recording == nil || !start.timing || !end.timing {
+		s.mistake(finding.API, "One of these events was never recorded, or does not keep time.", "Call cudaEventRecord on both, and create them without cudaEventDisableTiming.", nil)
+		return invalidHandle
+	}
+	// Programs count on the earlier event's having been reached, even in a stream that they do not wait for.
+	last := end.recording
+	if start.time > end.time {
+		last = start.recording
+	}
+	if !s.ready(last.after) {
+		s.earlyElapsedTimes = append(s.earlyElapsedTimes, earlyElapsedTime{finding.Finding{
+			Kind: finding.API, Position: s.here(),
+			Message: fmt.Sprintf("cudaEventElapsedTime returns cudaErrorNotReady, and gives no time: nothing has waited for the event recorded on line %d.", last.at.Line),
+			Fix:     "Call cudaEventSynchronize on that event first.",
+			Related: []finding.Note{{Position: last.at, Text: "this only puts the event in the stream's queue"}},
+		}, last})
+		return notReady
+	}
+	s.syncHost(last.after)
+	s.earlyElapsedTimes = slices.DeleteFunc(s.earlyElapsedTimes, func(early earlyElapsedTime) bool { return early.of == last })
+	s.host.setInt(args[0], int(math.Float32bits(float32((end.time-start.time).Seconds()*1000))))
 	return success
 }

@@ -2,10 +2,8 @@ package program
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"warpstep/sim/device"
-	"warpstep/sim/finding"
 )
 
 // tensorMap is cuTensorMapEncodeTiled.
@@ -13,8 +11,7 @@ func (s *session) tensorMap(args []uint64) status {
 	result, rank, swizzle := args[0], int(min(args[2], 6)), args[9]
 	a := s.memory.near(args[3])
 	if a == nil || a.isFreed() || a.at == 0 || rank < 1 {
-		s.mistake(finding.API, "A tensor map needs memory on the device, and at least one side.", "", a)
-		return invalidValue
+		return s.misuse("A tensor map needs memory on the device, and at least one side.", "", a)
 	}
 	m := device.TensorMap{
 		Base: a.at + device.Ptr(args[3]-a.base), Element: device.TensorElement(args[1]),
@@ -28,12 +25,10 @@ func (s *session) tensorMap(args []uint64) status {
 		plain = plain && step == 1
 	}
 	if !plain {
-		s.mistake(finding.Unsupported, "warpstep's tensor maps hold only bytes, halves, bfloat16s and floats, with no interleaving, element strides or NaN fill.", "", nil)
-		return invalidValue
+		return s.unsupported("warpstep's tensor maps hold only bytes, halves, bfloat16s and floats, with no interleaving, element strides or NaN fill.")
 	}
 	if err := m.Check(); err != nil {
-		s.mistake(finding.API, "The tensor map is refused: "+err.Error()+".", "", nil)
-		return invalidValue
+		return s.misuse("The tensor map is refused: "+err.Error()+".", "", nil)
 	}
 	encoded, err := s.device.EncodeTensorMap(m)
 	s.failed(err)
@@ -55,18 +50,4 @@ func (s *session) numbers(from uint64, count, bytes int) []int {
 		numbers[i] = int(binary.LittleEndian.Uint64(word[:]))
 	}
 	return numbers
-}
-
-// forSimulator swaps the GPU's tensor maps among the arguments for the simulator's own.
-func (c *checker) forSimulator(l device.Launch) device.Launch {
-	if c == nil {
-		return l
-	}
-	l.Args = slices.Clone(l.Args)
-	for i, arg := range l.Args {
-		if own, isMap := c.tensorMaps[string(arg)]; isMap {
-			l.Args[i] = own
-		}
-	}
-	return l
 }

@@ -15,8 +15,8 @@ import (
 // Right programs copy elements that nothing wrote, such as the rest of an output buffer.
 // So the copy gets only a note, and the finding waits for the host to load one of them.
 
-// gap is bytes of the host's memory that a copy has left without a value.
-type gap struct {
+// uninitializedRange is bytes of the host's memory that a copy has left without a value.
+type uninitializedRange struct {
 	addresses ranges
 	contents  []byte            // of its one range, or nil if it is all poison
 	used      func(address int) // is called if the host loads an element of it
@@ -25,16 +25,16 @@ type gap struct {
 // poison stands for the garbage that a GPU would give. Zeros would often look right.
 const poison = 0xcd
 
-// maxGaps bounds the work for a program that leaves many and never reads them.
-const maxGaps = 64
+// maxUninitializedRanges bounds the work for a program that leaves many and never reads them.
+const maxUninitializedRanges = 64
 
-func (s *session) watchGap(g *gap) {
-	s.gaps, s.watchChanged = append(s.gaps[max(0, len(s.gaps)+1-maxGaps):], g), true
+func (s *session) watchUninitialized(g *uninitializedRange) {
+	s.uninitialized, s.watchChanged = append(s.uninitialized[max(0, len(s.uninitialized)+1-maxUninitializedRanges):], g), true
 }
 
-// closeGaps ends the watch on those that something touches, and returns them.
-func (s *session) closeGaps(touched ranges) (closed []*gap) {
-	s.gaps = slices.DeleteFunc(s.gaps, func(g *gap) bool {
+// unwatchUninitialized ends the watch on those that something touches, and returns them.
+func (s *session) unwatchUninitialized(touched ranges) (closed []*uninitializedRange) {
+	s.uninitialized = slices.DeleteFunc(s.uninitialized, func(g *uninitializedRange) bool {
 		_, meets := g.addresses.overlap(touched)
 		if meets {
 			closed, s.watchChanged = append(closed, g), true
@@ -44,11 +44,11 @@ func (s *session) closeGaps(touched ranges) (closed []*gap) {
 	return closed
 }
 
-// touchGaps takes in the host's first access to a gap. Moving a whole array or struct is
+// touchUninitialized takes in the host's first access to such a range. Moving a whole array or struct is
 // no use of its elements. And a library may have written to it unseen, so its bytes are checked.
-func (s *session) touchGaps(touched device.Range, op access.Op, how manner) {
-	for _, g := range s.closeGaps(ranges{touched}) {
-		r, _ := g.addresses.meeting(touched)
+func (s *session) touchUninitialized(touched device.Range, op access.Op, how accessKind) {
+	for _, g := range s.unwatchUninitialized(ranges{touched}) {
+		r, _ := g.addresses.firstOverlapping(touched)
 		if op != access.Load || how != scalar || touched.Low < r.Low || touched.High > r.High {
 			continue
 		}
@@ -72,8 +72,8 @@ type writer struct {
 
 // unwritten is the offsets of the whole elements of a region that nothing has written.
 func (s *session) unwritten(from region) ranges {
-	a, extent := from.allocation, int((from.rows-1)*from.pitch+from.bytes)
-	on, at := s.device, from.at+device.Ptr(from.offset())
+	a, extent := from.allocation, int(from.extent())
+	on, at := s.device, from.pointer()
 	if c := s.checker; c != nil {
 		if on, at = c.Device, from.checkedAt+device.Ptr(from.offset()); c.stale || c.full {
 			return nil
@@ -89,11 +89,11 @@ func (s *session) unwritten(from region) ranges {
 	if s.failed(err) || len(holes) == 0 || s.checker != nil && !s.checkerAgrees(a, from.offset(), extent, holes) {
 		return nil
 	}
-	return a.wholeElements(ranges(holes).moved(from.offset()))
+	return a.wholeElements(ranges(holes).shifted(from.offset()))
 }
 
 // checkerAgrees reports whether the GPU has the same in the bytes that were written.
-// If its threads took other turns, they may also have written other bytes.
+// If its threads ran in another order, they may also have written other bytes.
 func (s *session) checkerAgrees(a *allocation, offset, extent int, holes ranges) bool {
 	measured, simulated := make([]byte, extent), make([]byte, extent)
 	if s.failed(s.device.Read(measured, a.at+device.Ptr(offset))) || s.failed(s.checker.Read(simulated, a.checkedAt+device.Ptr(offset))) {
@@ -122,11 +122,11 @@ func (a *allocation) wholeElements(holes ranges) (whole ranges) {
 
 // noteUnwritten follows a copy to the host. An earlier mistake is cause enough for what it lacks.
 func (s *session) noteUnwritten(to, from region) {
-	if len(s.findings) > 0 || slices.ContainsFunc(s.refused, func(c refusedCall) bool { return c.Kind == finding.Launch }) {
+	if len(s.report.Findings) > 0 || slices.ContainsFunc(s.refused, func(c refusedCall) bool { return c.Kind == finding.Launch }) {
 		return
 	}
 	a, holes := from.allocation, s.unwritten(from)
-	rows := from.addresses().moved(-int(a.base))
+	rows := from.addresses().shifted(-int(a.base))
 	if holes = holes.intersection(rows); len(holes) == 0 {
 		return
 	}
@@ -148,7 +148,7 @@ func (s *session) noteUnwritten(to, from region) {
 	if !a.pitched.inPadding(holes[0]) {
 		s.noteUnwrittenAt(copied, fmt.Sprintf("The copy on line %d brings back %s that nothing wrote, from %s on. %s", copied.Line, lack, a.element(holes[0].Low), cause))
 	}
-	s.watchGap(&gap{addresses: union(addresses), used: func(address int) {
+	s.watchUninitialized(&uninitializedRange{addresses: union(addresses), used: func(address int) {
 		s.noteUnwrittenAt(copied, "")
 		s.add(finding.Finding{
 			Kind: finding.Uninitialized, Position: s.here(), Fix: fix,

@@ -33,7 +33,7 @@ func Simulated(ctx context.Context, size gemm.Size, ranks int) (*Exchange, error
 	if err != nil {
 		return nil, err
 	}
-	w := &world{e, steps, problem.Product, standin.NewPost(ranks), make([][]launch.Message, ranks)}
+	w := &world{e, steps, problem.Product, standin.NewRouter(ranks), make([][]launch.Message, ranks)}
 	err = problem.Verify(ctx, "the ranks", func() error {
 		var group errgroup.Group
 		for rank := range ranks {
@@ -51,7 +51,7 @@ type world struct {
 	*Exchange
 	steps []step
 	whole host.Product[float64]
-	post  *standin.Post
+	post  *standin.Router
 	sent  [][]launch.Message // by sender
 }
 
@@ -61,7 +61,7 @@ func (w *world) runRank(ctx context.Context, rank int) (err error) {
 	defer d.Close()
 	kernel, _ := builtin.Lookup("bank-padded") // the tiled kernel in FP64
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
-	team, err := hybrid.Open(d, kernel, host.Shape[float64](gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}), 1)
+	team, err := hybrid.Open[float64](d, kernel, gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}, 1)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (w *world) broadcast(s step, rank, which int, matrix host.Matrix[float64]) 
 	}
 	for to := range w.sent {
 		if data := host.Bytes(packed); to != rank && w.panels(s, to)[which] == panel {
-			w.post.Send(to, standin.Letter{Envelope: envelope, Data: data})
+			w.post.Send(to, standin.Message{Envelope: envelope, Data: data})
 			w.sent[rank] = append(w.sent[rank], launch.Message{From: rank, To: to, Bytes: len(data)})
 		}
 	}

@@ -85,7 +85,7 @@ func timeFeatures(title, device string, others []string) {
 	for _, s := range screens {
 		name := cmp.Or(s.name, quoted(s.line)+", until it shows an access")
 		s.line = on(device, s.line)
-		row(name, seconds(least(func() measurement { return s.measure(must(os.MkdirTemp(scratch, ""))) }).seconds), "")
+		row(name, seconds(bestOf(func() measurement { return s.measure(must(os.MkdirTemp(scratch, ""))) }).seconds), "")
 	}
 	for i, line := range slices.Concat(runs, others) {
 		name := quoted(line)
@@ -93,9 +93,9 @@ func timeFeatures(title, device string, others []string) {
 			line = on(device, line)
 		}
 		if !strings.Contains(line, "CLASS") { // whose compiles are never cached
-			once(onCores(allCores, filled(scratch, line)...))
+			measureOnce(onCores(allCores, withFolders(scratch, line)...))
 		}
-		m := least(func() measurement { return once(onCores(allCores, filled(scratch, line)...)) })
+		m := bestOf(func() measurement { return measureOnce(onCores(allCores, withFolders(scratch, line)...)) })
 		row(name, seconds(m.seconds), fmt.Sprint(m.megabytes))
 	}
 }
@@ -105,8 +105,8 @@ func on(device, line string) string {
 	return strings.TrimSuffix(ours+" --on "+device+" -- "+theirs, " -- ")
 }
 
-// filled is a command, with its folders made.
-func filled(scratch, line string) []string {
+// withFolders is a command, with its folders made.
+func withFolders(scratch, line string) []string {
 	words := command(line)
 	for i, word := range words {
 		students, isClass := strings.CutPrefix(word, "CLASS-OF-")
@@ -137,19 +137,19 @@ func quoted(line string) string {
 	return "`" + strings.Join(words, " ") + "`"
 }
 
-// measure holds the dialogue through a pseudo-terminal, as a new user whose progress goes to a folder.
+// measure plays the dialogue through a pseudo-terminal, as a new user whose progress goes to a folder.
 func (s screen) measure(state string) measurement {
 	cmd, start := onCores(allCores, command(s.line)...), time.Now()
 	cmd.Env = append(cmd.Environ(), "TERM=xterm-256color", "XDG_STATE_HOME="+state)
 	terminal := must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120}))
 	defer terminal.Close()
 	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
-	for rest := s.dialogue; len(rest) > 0; rest = rest[2:] {
-		must(terminal.WriteString(rest[0]))
-		for shown, more := "", make([]byte, 1<<16); !strings.Contains(ansi.Strip(shown), rest[1]); {
+	for steps := s.dialogue; len(steps) > 0; steps = steps[2:] {
+		must(terminal.WriteString(steps[0]))
+		for shown, more := "", make([]byte, 1<<16); !strings.Contains(ansi.Strip(shown), steps[1]); {
 			n, err := terminal.Read(more)
 			if shown += string(more[:n]); err != nil {
-				check(fmt.Errorf("%s never showed %q:\n%s", s.line, rest[1], ansi.Strip(shown)))
+				check(fmt.Errorf("%s never showed %q:\n%s", s.line, steps[1], ansi.Strip(shown)))
 			}
 		}
 	}

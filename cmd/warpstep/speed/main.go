@@ -8,9 +8,18 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
 	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var (
@@ -64,10 +73,97 @@ func seconds(s float64) string { return fmt.Sprintf("%.3f", s) }
 
 func times(ratio float64) string { return fmt.Sprintf("%.2f×", ratio) }
 
-// flagged makes a figure bold unless it meets its target.
-func flagged(figure string, met bool) string {
+// boldUnless makes a figure bold unless it meets its target.
+func boldUnless(figure string, met bool) string {
 	if met {
 		return figure
 	}
 	return "**" + figure + "**"
+}
+
+var allCores = runtime.NumCPU()
+
+// onCores is a command that may use only so many cores.
+func onCores(cores int, words ...string) *exec.Cmd { return onCPUs(cpus(cores), words...) }
+
+func onCPUs(list []string, words ...string) *exec.Cmd {
+	return exec.Command("taskset", append([]string{"-c", strings.Join(list, ",")}, words...)...)
+}
+
+func cpus(cores int) []string {
+	var allowed unix.CPUSet
+	check(unix.SchedGetaffinity(0, &allowed))
+	var list []string
+	for cpu := 0; len(list) < cores; cpu++ {
+		if allowed.IsSet(cpu) {
+			list = append(list, strconv.Itoa(cpu))
+		}
+	}
+	return list
+}
+
+// command splits a command line that starts with one of the built programs.
+func command(line string) []string {
+	words := strings.Fields(line)
+	words[0] = filepath.Join(*built, words[0])
+	return words
+}
+
+// measurement is of a whole process, with its children.
+type measurement struct {
+	seconds   float64
+	megabytes int64 // at the peak
+	output    string
+}
+
+func measureOnce(cmd *exec.Cmd) measurement { return measureVerdict(cmd, false) }
+
+// measureVerdict is for a command that may have to find its kernel at fault.
+func measureVerdict(cmd *exec.Cmd, faulty bool) measurement {
+	start := time.Now()
+	output, err := cmd.CombinedOutput()
+	if status := cmd.ProcessState.ExitCode(); faulty && status != 1 || !faulty && status != 0 {
+		log.Fatalf("%v: %v\n%s", cmd, err, output)
+	}
+	return measurement{elapsed(start, cmd), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10, string(output)}
+}
+
+func elapsed(start time.Time, ended *exec.Cmd) float64 {
+	if *busy {
+		return (ended.ProcessState.UserTime() + ended.ProcessState.SystemTime()).Seconds()
+	}
+	return time.Since(start).Seconds()
+}
+
+// bestOf repeats a measurement, and keeps the least time and the most memory.
+func bestOf(measure func() measurement) measurement {
+	const maxRuns, enoughSeconds = 5, 4
+	best := measurement{seconds: math.Inf(1)}
+	for runs, spent := 0, 0.0; runs < maxRuns && spent < enoughSeconds; runs++ {
+		m := measure()
+		best, spent = measurement{min(best.seconds, m.seconds), max(best.megabytes, m.megabytes), m.output}, spent+m.seconds
+	}
+	return best
+}
+
+func timeCommand(cores int, line string) measurement {
+	return bestOf(func() measurement { return measureOnce(onCores(cores, command(line)...)) })
+}
+
+// timeRun times `warpstep run` in the simulator, after a small run has filled the compiler's cache.
+func timeRun(cores int, program, target, size string) measurement {
+	line := program + " run --on sim " + target + " --size "
+	measureOnce(onCores(allCores, command(line+"128")...))
+	return timeCommand(cores, line+size)
+}
+
+// timePeer gives the seconds that the peer's tiled kernel takes on one core: its
+// launch alone, without compiling or verifying.
+func timePeer(size int, wrapper ...string) float64 {
+	field := regexp.MustCompile(map[bool]string{false: "wall_s", true: "cpu_s"}[*busy] + `=(\S+)`)
+	return bestOf(func() measurement {
+		cmd := onCores(1, append(wrapper, command("peer tiled "+strconv.Itoa(size))...)...)
+		cmd.Env = append(cmd.Environ(), "POCL_MAX_PTHREAD_COUNT=1", "OCLGRIND_NUM_THREADS=1")
+		return measurement{seconds: must(strconv.ParseFloat(field.FindStringSubmatch(measureOnce(cmd).output)[1], 64))}
+	}).seconds
 }

@@ -19,8 +19,8 @@ type goal struct {
 	elementBytes int // of A, B and C together
 }
 
-// anyKernel is the goal of the kernels that have no higher one, and of all from clang.
-const anyKernel = 0.2
+// defaultGoal is the goal of the kernels that have no higher one, and of all from clang.
+const defaultGoal = 0.2
 
 // The first kernels are those whose counts were recorded on an H100.
 const (
@@ -37,12 +37,12 @@ var goals = []goal{
 	{"register_tiled", recorded + "register_tiled.cu" + over128 + "256", 2, 12},
 	{"wmma_tiled", recorded + "wmma_tiled.cu" + over128 + "128", 2, 8},
 	{"column_per_lane", recorded + "column_per_lane.cu" + over32, 0.5, 12},
-	{"row_per_lane", rowPerLane, anyKernel, 12},
-	{"tiled_conflicts", recorded + "tiled_conflicts.cu" + down32, anyKernel, 12},
-	{"guarded 16×16", "guarded.cu -DTILE=16 -DELEMENT=float", anyKernel, 12},
-	{"guarded 12×12", "guarded.cu -DTILE=12 -DELEMENT=float", anyKernel, 12},
-	{"guarded FP64", "guarded.cu -DTILE=16 -DELEMENT=double", anyKernel, 24},
-	{"guarded int", "guarded.cu -DTILE=16 -DELEMENT=int", anyKernel, 12},
+	{"row_per_lane", rowPerLane, defaultGoal, 12},
+	{"tiled_conflicts", recorded + "tiled_conflicts.cu" + down32, defaultGoal, 12},
+	{"guarded 16×16", "guarded.cu -DTILE=16 -DELEMENT=float", defaultGoal, 12},
+	{"guarded 12×12", "guarded.cu -DTILE=12 -DELEMENT=float", defaultGoal, 12},
+	{"guarded FP64", "guarded.cu -DTILE=16 -DELEMENT=double", defaultGoal, 24},
+	{"guarded int", "guarded.cu -DTILE=16 -DELEMENT=int", defaultGoal, 12},
 }
 
 func kernels() { besidePoCL("Kernels", "warpstep", 1) }
@@ -51,7 +51,7 @@ func portable() { besidePoCL("Without assembly", "warpstep-portable", 0.1) }
 
 func besidePoCL(title, program string, share float64) {
 	compilers := []string{"nvcc", "clang"}
-	// PoCL is timed before, between and after, so that a slow spell of the machine cannot flatter us.
+	// PoCL is timed before, between and after, so that a slow period of the machine cannot favour us.
 	pocl, runs := timePeer(1024), map[string][]measurement{}
 	for _, compiler := range compilers {
 		for _, g := range goals {
@@ -64,10 +64,10 @@ func besidePoCL(title, program string, share float64) {
 	for _, compiler := range compilers {
 		for i, g := range goals {
 			if compiler == "clang" {
-				g.ratio = anyKernel
+				g.ratio = defaultGoal
 			}
 			m, target := runs[compiler][i], share*g.ratio
-			row(append([]string{g.name, compiler, seconds(m.seconds), flagged(times(pocl/m.seconds), pocl/m.seconds >= target), times(target)},
+			row(append([]string{g.name, compiler, seconds(m.seconds), boldUnless(times(pocl/m.seconds), pocl/m.seconds >= target), times(target)},
 				memory(m, g.elementBytes*1024*1024)...)...)
 		}
 	}
@@ -86,7 +86,7 @@ func scaling() {
 				target = times(targets[cores])
 			}
 			gain := alone.seconds / m.seconds
-			row(append([]string{text + "³", fmt.Sprint(cores), seconds(m.seconds), flagged(times(gain), gain >= targets[cores]), target, times(separateRuns(cores))},
+			row(append([]string{text + "³", fmt.Sprint(cores), seconds(m.seconds), boldUnless(times(gain), gain >= targets[cores]), target, times(separateRuns(cores))},
 				memory(m, 12*size*size)...)...)
 		}
 	}
@@ -96,11 +96,11 @@ func scaling() {
 // waited for: each has a process of its own.
 func separateRuns(cores int) float64 {
 	line := "warpstep run --on sim " + tiled + " --size 1024"
-	together := least(func() measurement {
+	together := bestOf(func() measurement {
 		var group sync.WaitGroup
 		start := time.Now()
 		for _, cpu := range cpus(cores) {
-			group.Go(func() { once(onCPUs([]string{cpu}, command(line)...)) })
+			group.Go(func() { measureOnce(onCPUs([]string{cpu}, command(line)...)) })
 		}
 		group.Wait()
 		return measurement{seconds: time.Since(start).Seconds()}
@@ -126,7 +126,7 @@ func shapes() {
 // memory gives a run's peak and its limit.
 func memory(m measurement, matrixBytes int) []string {
 	limit := 64 + int64(4*matrixBytes>>20)
-	return []string{flagged(fmt.Sprint(m.megabytes), m.megabytes <= limit), fmt.Sprint(limit)}
+	return []string{boldUnless(fmt.Sprint(m.megabytes), m.megabytes <= limit), fmt.Sprint(limit)}
 }
 
 func cube(size int) float64 { return math.Pow(float64(size), 3) }
@@ -164,9 +164,9 @@ func mistakes() {
 	for name := range strings.FieldsSeq("NONE NO_FIRST_BARRIER NO_SECOND_BARRIER NO_BARRIER ONE_TOO_FAR HALF_A_TILE NO_BLOCK_OFFSET SUM_NOT_SET") {
 		line := fmt.Sprintf("warpstep run --on sim mistakes.cu -DMISTAKE=%s --size ", name)
 		run := func(size int) measurement {
-			return judged(onCores(1, command(fmt.Sprint(line, size))...), name != "NONE")
+			return measureVerdict(onCores(1, command(fmt.Sprint(line, size))...), name != "NONE")
 		}
 		run(32)
-		row(strings.ToLower(strings.ReplaceAll(name, "_", " ")), seconds(least(func() measurement { return run(size) }).seconds))
+		row(strings.ToLower(strings.ReplaceAll(name, "_", " ")), seconds(bestOf(func() measurement { return run(size) }).seconds))
 	}
 }

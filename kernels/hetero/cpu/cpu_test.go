@@ -30,7 +30,7 @@ func newProblem[T host.Real](tb testing.TB, size gemm.Size, padding int) *host.P
 	return p
 }
 
-func TestRungsAreExact(t *testing.T) {
+func TestVersionsAreExact(t *testing.T) {
 	t.Run("fp32", versionsAreExact[float32])
 	t.Run("fp64", versionsAreExact[float64])
 }

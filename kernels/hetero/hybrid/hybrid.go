@@ -5,26 +5,25 @@ package hybrid
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/host"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
 
 // Node is a device and the host's threads, with room for a product of one size.
 type Node[T host.Real] struct {
-	device  stream.Device
-	stream  stream.Stream
-	target  *target.Target
-	module  device.Module
-	abc     []device.Ptr // the matrices on the device
-	threads int
+	device   stream.Device
+	stream   stream.Stream
+	target   *target.Target
+	module   device.Module
+	matrices *problem.Operands // on the device
+	threads  int
 }
 
 // Times are those of one product. The GPU's are 0 on the simulator.
@@ -37,36 +36,21 @@ type Times struct {
 // GPU is the time that the GPU's side took.
 func (t Times) GPU() time.Duration { return t.UploadA + t.Copies + t.Kernel }
 
-// Open makes room on the device for it to take every column of a product of this shape.
-func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T], threads int) (*Node[T], error) {
+// Open makes room on the device for it to take every column of a product of this size.
+func Open[T host.Real](d stream.Device, t *target.Target, size gemm.Size, threads int) (*Node[T], error) {
 	module, err := d.Load(t.PTX)
 	if err != nil {
 		return nil, err
 	}
-	node := &Node[T]{device: d, stream: d.NewStream(), target: t, module: module, threads: threads}
-	element, size := host.Element[T]().Bytes(), shape.Size()
-	for i, m := range []host.Matrix[T]{shape.A, shape.B, shape.C} {
-		at, err := d.Alloc(device.Buffer{Name: "ABC"[i : i+1], Bytes: m.Rows * m.Columns * element, ElementBytes: element, Columns: m.Columns})
-		if errors.Is(err, device.ErrOutOfMemory) {
-			total := uint64((size.M*size.K + size.K*size.N + size.M*size.N) * element)
-			err = fmt.Errorf("%w\nThe arrays for %v take %s together: choose a smaller --size", err, size, humanize.IBytes(total))
-		}
-		if err != nil {
-			return nil, errors.Join(err, node.Close())
-		}
-		node.abc = append(node.abc, at)
+	matrices, err := gemm.Problem.Instance(size.Generic(), t.Signature, problem.Random, 0).Place(d)
+	if err != nil {
+		return nil, errors.Join(err, module.Close())
 	}
-	return node, nil
+	return &Node[T]{d, d.NewStream(), t, module, matrices, threads}, nil
 }
 
 // Close releases what Open took.
-func (t *Node[T]) Close() error {
-	err := t.stream.Close()
-	for _, at := range t.abc {
-		err = cmp.Or(err, t.device.Free(at))
-	}
-	return cmp.Or(err, t.module.Close())
-}
+func (t *Node[T]) Close() error { return cmp.Or(t.stream.Close(), t.matrices.Free(), t.module.Close()) }
 
 // Multiply computes a product whose matrices are in the device's pinned memory.
 // The GPU can then copy them by itself, and leaves every core to the CPU's share.
@@ -100,7 +84,7 @@ func (t *Node[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err 
 
 // queue starts the GPU's share. It gives the events around its four steps.
 func (t *Node[T]) queue(p host.Product[T]) ([]stream.Event, error) {
-	s, a, b, c := t.stream, t.abc[0], t.abc[1], t.abc[2]
+	s, a, b, c := t.stream, t.matrices.Array(gemm.A).At, t.matrices.Array(gemm.B).At, t.matrices.Array(gemm.C).At
 	launch, err := t.target.Direct(t.device, p.On(t.target.Signature, a, b, c))
 	if err != nil {
 		return nil, err

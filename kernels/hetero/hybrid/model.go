@@ -1,6 +1,9 @@
 package hybrid
 
-import "time"
+import (
+	_ "embed" // for Source
+	"time"
+)
 
 // Line is one side's time: some that any share costs, and some for each column.
 type Line struct{ FixedSeconds, ColumnSeconds float64 }
@@ -46,7 +49,7 @@ func (m Model) Best() int {
 }
 
 // Calibrate makes a model from four measurements: the GPU alone, and the CPU on
-// a sliver, on an eighth, and on the share that those suggest. It also gives the first.
+// the narrowest share, on an eighth, and on the share that those suggest. It also gives the first.
 func Calibrate(columns int, measure func(gpuColumns int) (Times, error)) (m Model, alone Times, err error) {
 	if alone, err = measure(columns); err != nil {
 		return m, alone, err
@@ -56,12 +59,12 @@ func Calibrate(columns int, measure func(gpuColumns int) (Times, error)) (m Mode
 
 	granularity := Granularity(columns)
 	narrow := columns - (columns-1)/granularity*granularity
-	sliver, err := measure(columns - narrow)
+	narrowest, err := measure(columns - narrow)
 	// The CPU's rate depends on its share, so the last fit is where it matters.
 	for try, gpuColumns := 0, columns*7/8/granularity*granularity; try < 2 && gpuColumns < columns && err == nil; try++ {
 		var wide Times
 		wide, err = measure(gpuColumns)
-		m.CPU = fitLine(narrow, sliver.CPU.Seconds(), columns-gpuColumns, wide.CPU.Seconds())
+		m.CPU = fitLine(narrow, narrowest.CPU.Seconds(), columns-gpuColumns, wide.CPU.Seconds())
 		if gpuColumns = m.Best(); columns-gpuColumns < 4*narrow {
 			break // points so close together would give a wild slope
 		}
@@ -77,3 +80,8 @@ func fitLine(narrow int, narrowSeconds float64, wide int, wideSeconds float64) L
 	}
 	return Line{0, wideSeconds / float64(wide)}
 }
+
+// Source is the text of a Node's work.
+//
+//go:embed hybrid.go
+var Source string

@@ -133,7 +133,7 @@ func (s *Step[T]) Verify(step func() error) (compared int, worst float64, err er
 		}
 	})
 	// The roundings of a long sum add up like a random walk.
-	tolerance := host.Epsilon[T]() * (8 + math.Sqrt(float64(bodies)))
+	tolerance := math.Ldexp(8+math.Sqrt(float64(bodies)), 1-host.Element[T]().Precision())
 	if i := slices.IndexFunc(errs, func(relativeError float64) bool { return !(relativeError <= tolerance) }); i >= 0 {
 		return 0, 0, fmt.Errorf("%w: body %d misses the float64 reference by %.2g, against a limit of %.2g", host.ErrWrong, body(i), errs[i], tolerance)
 	}

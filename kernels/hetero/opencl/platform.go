@@ -35,16 +35,16 @@ func check(doing string, status C.cl_int) error {
 	return fmt.Errorf("OpenCL error %d while %s", int(status), doing)
 }
 
-// found is a device, and the platform that offers it.
-type found struct {
+// platformDevice is a device, and the platform that offers it.
+type platformDevice struct {
 	platform C.cl_platform_id
 	id       C.cl_device_id
 	gpu      bool
 }
 
-func find() (found, error) {
+func find() (platformDevice, error) {
 	if err := bind(); err != nil {
-		return found{}, err
+		return platformDevice{}, err
 	}
 	platforms := make([]C.cl_platform_id, 16)
 	var count C.cl_uint
@@ -55,11 +55,11 @@ func find() (found, error) {
 		for _, platform := range platforms[:min(int(count), len(platforms))] {
 			ids := make([]C.cl_device_id, 1)
 			if C.call_clGetDeviceIDs(platform, kind, 1, &ids[0], nil) == C.CL_SUCCESS {
-				return found{platform, ids[0], kind == C.CL_DEVICE_TYPE_GPU}, nil
+				return platformDevice{platform, ids[0], kind == C.CL_DEVICE_TYPE_GPU}, nil
 			}
 		}
 	}
-	return found{}, fmt.Errorf("%w: the library knows of no device; %s", ErrNoOpenCL, install)
+	return platformDevice{}, fmt.Errorf("%w: the library knows of no device; %s", ErrNoOpenCL, install)
 }
 
 // text asks for a string's length, and then for the string. A failure leaves it empty.
@@ -71,30 +71,30 @@ func text(get func(room C.size_t, value unsafe.Pointer, bytes *C.size_t) C.cl_in
 	return strings.Trim(string(value), "\x00 \n")
 }
 
-func (f found) text(which C.cl_uint) string {
+func (f platformDevice) text(which C.cl_uint) string {
 	return text(func(room C.size_t, value unsafe.Pointer, bytes *C.size_t) C.cl_int {
 		return C.call_clGetDeviceInfo(f.id, which, room, value, bytes)
 	})
 }
 
-func (f found) Name() string {
+func (f platformDevice) Name() string {
 	return f.text(C.CL_DEVICE_NAME) + ", " + text(func(room C.size_t, value unsafe.Pointer, bytes *C.size_t) C.cl_int {
 		return C.call_clGetPlatformInfo(f.platform, C.CL_PLATFORM_NAME, room, value, bytes)
 	})
 }
 
-func (f found) IsGPU() bool { return f.gpu }
+func (f platformDevice) IsGPU() bool { return f.gpu }
 
 // tile is 32, as in the CUDA kernels, or less where a work-group cannot be so large,
 // or so long on one of its sides.
-func (f found) tile() (int, error) {
-	most, sides := make([]C.size_t, 1), make([]C.size_t, 16) // a device has three dimensions, or more
+func (f platformDevice) tile() (int, error) {
+	maxItems, sides := make([]C.size_t, 1), make([]C.size_t, 16) // a device has three dimensions, or more
 	read := func(which C.cl_uint, into []C.size_t) C.cl_int {
 		return C.call_clGetDeviceInfo(f.id, which, C.size_t(len(into)*C.sizeof_size_t), unsafe.Pointer(&into[0]), nil)
 	}
-	status := cmp.Or(read(C.CL_DEVICE_MAX_WORK_GROUP_SIZE, most), read(C.CL_DEVICE_MAX_WORK_ITEM_SIZES, sides))
+	status := cmp.Or(read(C.CL_DEVICE_MAX_WORK_GROUP_SIZE, maxItems), read(C.CL_DEVICE_MAX_WORK_ITEM_SIZES, sides))
 	tile := 32
-	for tile > 1 && (tile*tile > int(most[0]) || tile > int(min(sides[0], sides[1]))) {
+	for tile > 1 && (tile*tile > int(maxItems[0]) || tile > int(min(sides[0], sides[1]))) {
 		tile /= 2
 	}
 	return tile, check("reading the device's limits", status)

@@ -21,7 +21,7 @@ import (
 
 // queue is a context, its one command queue, and the program built in it.
 type queue[T host.Real] struct {
-	found
+	platformDevice
 	side     int // of a work-group
 	context  C.cl_context
 	commands C.cl_command_queue
@@ -43,7 +43,7 @@ func openQueue[T host.Real](kinds Kinds) (Device[T], error) {
 	if host.Element[T]().Bytes() == 8 && !strings.Contains(f.text(C.CL_DEVICE_EXTENSIONS), "cl_khr_fp64") {
 		return nil, fmt.Errorf("%w in FP64: %s has only FP32", ErrNoOpenCL, f.Name())
 	}
-	q := &queue[T]{found: f}
+	q := &queue[T]{platformDevice: f}
 	if err := q.start(); err != nil {
 		q.Close()
 		return nil, err

@@ -36,8 +36,9 @@ func (GEMM[T]) offsetOfB(s Extent) int { return Align(s.M * s.K * host.Element[T
 // Serialize implements Work.
 func (g GEMM[T]) Serialize(s Slice, input []byte) {
 	p := g.slice(s)
-	pack(input, p.A)
-	pack(input[g.offsetOfB(s.Size):], p.B)
+	pack := func(row, dense []T) { copy(dense, row) }
+	eachRow(p.A, input, pack)
+	eachRow(p.B, input[g.offsetOfB(s.Size):], pack)
 }
 
 // slice is the smaller product that a slice computes.
@@ -47,14 +48,10 @@ func (g GEMM[T]) slice(s Slice) host.Product[T] {
 	return p
 }
 
-func pack[T host.Real](into []byte, block host.Matrix[T]) {
-	eachRow(block, into, func(row, dense []T) { copy(dense, row) })
-}
-
 // Kernel implements Work.
 func (g GEMM[T]) Kernel(d device.Device, s Slice, input, output device.Ptr) (device.Launch, error) {
 	p := g.slice(s)
-	if p.Alpha, p.Beta = g.Alpha, 1; s.First() {
+	if p.Beta = 1; s.First() {
 		p.Beta = 0
 	}
 	return g.Target.Direct(d, p.On(g.Target.Signature, input, input+device.Ptr(g.offsetOfB(s.Size)), output))

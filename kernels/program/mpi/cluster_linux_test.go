@@ -55,9 +55,12 @@ func (w *watched) Write(p []byte) (int, error) {
 }
 
 // runRing uses three ranks, and requires that none of their processes is left.
-func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, patience time.Duration) (*launch.Report, error) {
+func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, idleTimeout time.Duration) (*launch.Report, error) {
 	t.Helper()
-	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: launch.Sim, Patience: patience}
+	if testing.Short() {
+		t.Skip("it builds a program")
+	}
+	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: launch.Sim, IdleTimeout: idleTimeout}
 	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Stdout: out, Stderr: out})
 	if errors.Is(err, ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
@@ -103,12 +106,12 @@ func TestMistakesEndTheRunWithOneFinding(t *testing.T) {
 	eachMPI(t, func(t *testing.T) {
 		t.Helper()
 		for _, c := range []struct {
-			mistake  string
-			kind     finding.Kind
-			ranks    []int
-			says     string
-			hasLine  bool // the one whose comment names the mistake
-			patience time.Duration
+			mistake     string
+			kind        finding.Kind
+			ranks       []int
+			says        string
+			hasLine     bool // the one whose comment names the mistake
+			idleTimeout time.Duration
 		}{
 			{"stray", finding.OutOfBounds, []int{1, 2}, "numbers", true, 0},
 			{"crash", finding.Crash, []int{1}, "SIGSEGV", true, 0},
@@ -123,7 +126,7 @@ func TestMistakesEndTheRunWithOneFinding(t *testing.T) {
 		} {
 			t.Run(c.mistake, func(t *testing.T) {
 				var out watched
-				r, err := runRing(t.Context(), t, &out, c.mistake, c.patience)
+				r, err := runRing(t.Context(), t, &out, c.mistake, c.idleTimeout)
 				if err != nil {
 					t.Fatal(err, &out.text)
 				}

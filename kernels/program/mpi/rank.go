@@ -24,39 +24,39 @@ import (
 
 // rank is this process's part in a run.
 type rank struct {
-	ctx      context.Context // the process's, which a rank does not outlive
-	stop     context.CancelCauseFunc
-	patience time.Duration
-	activity atomic.Int64
+	ctx         context.Context // the process's, which a rank does not outlive
+	stop        context.CancelCauseFunc
+	idleTimeout time.Duration
+	activity    atomic.Int64
 
-	mu    sync.Mutex // for state, and for writing to the link
+	mu    sync.Mutex // for state, and for writing to the connection
 	state state
-	final final
+	final finalReport
 
-	launcher *os.File
-	link     net.Conn
-	released chan struct{} // closed once the hub has let go of the link
-	hub      *hub          // only rank 0 of another launcher's run has one
-	gathered chan []state
+	launcher    *os.File
+	conn        net.Conn
+	released    chan struct{} // closed once the coordinator has let go of the connection
+	coordinator *coordinator  // only rank 0 of another launcher's run has one
+	gathered    chan []state
 }
 
 // ErrUnfinished is from a rank that did not finish with MPI, once rank 0 has said why.
 // It must exit as a failure, since a launcher may take the first status that it sees.
 var ErrUnfinished = errors.New("the rank did not finish")
 
-// RunRank plays a rank of a run that mpirun or srun started. Rank 0 hands the merged
+// RunRank is one rank of a run that mpirun or srun started. Rank 0 hands the merged
 // report to conclude, and so does any rank that ends before it has met the others.
 // A program that does not compile gives a *load.RejectedError.
 func RunRank(ctx context.Context, job Job, options program.Options, conclude func(*launch.Report) error) error {
 	return runRank(ctx, "", job, options, conclude)
 }
 
-// runRank joins the hub at once if it has its address, and otherwise in MPI_Init.
+// runRank joins the coordinator at once if it has its address, and otherwise in MPI_Init.
 func runRank(ctx context.Context, address string, job Job, options program.Options, conclude func(*launch.Report) error) error {
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(program.ErrStopped) })()
-	r := &rank{ctx: ctx, stop: stop, patience: job.Patience, released: make(chan struct{}), gathered: make(chan []state, 1)}
+	r := &rank{ctx: ctx, stop: stop, idleTimeout: job.IdleTimeout, released: make(chan struct{}), gathered: make(chan []state, 1)}
 	r.state.Rank = launchedRank()
 	r.activity.Add(1)               // building is work too
 	r.state.Host, _ = os.Hostname() // it is only a label here
@@ -64,27 +64,27 @@ func runRank(ctx context.Context, address string, job Job, options program.Optio
 		return err
 	}
 	built, report, err := r.execute(running, job, options)
-	if r.link == nil && r.hub != nil { // it could not even reach itself
-		r.hub.close()
-		r.hub = nil
+	if r.conn == nil && r.coordinator != nil { // it could not even reach itself
+		r.coordinator.close()
+		r.coordinator = nil
 	}
-	if r.link == nil && err != nil {
+	if r.conn == nil && err != nil {
 		return err
 	}
 	r.finish(report, err, errors.Is(context.Cause(running), program.ErrStopped))
 
 	states := []state{r.state}
 	switch {
-	case r.hub != nil:
+	case r.coordinator != nil:
 		// The others wait for this, since a launcher ends all once one has gone.
-		defer r.hub.close()
+		defer r.coordinator.close()
 		// A rank that is lost may be frozen, and is left for the launcher to kill.
 		if states = <-r.gathered; !slices.ContainsFunc(states, func(s state) bool { return s.lost }) {
-			r.leaveLauncher()
+			r.finalizePMI()
 		}
-	case r.link != nil:
+	case r.conn != nil:
 		if <-r.released; r.state.failed() {
-			r.leaveLauncher()
+			r.finalizePMI()
 			return ErrUnfinished
 		}
 		return nil
@@ -96,10 +96,10 @@ func runRank(ctx context.Context, address string, job Job, options program.Optio
 	return conclude(all)
 }
 
-// leaveLauncher tells MPICH's launcher, in PMI's words, what a failed rank's MPI_Finalize
+// finalizePMI tells MPICH's launcher, in the PMI protocol, what a failed rank's MPI_Finalize
 // did not. Otherwise it kills all ranks as ours ends, and may then exit with 0.
-func (r *rank) leaveLauncher() {
-	if _, isMPICHs := os.LookupEnv("MPI_LOCALRANKID"); !isMPICHs || r.launcher == nil || !r.state.failed() {
+func (r *rank) finalizePMI() {
+	if _, isMPICH := os.LookupEnv("MPI_LOCALRANKID"); !isMPICH || r.launcher == nil || !r.state.failed() {
 		return
 	}
 	answered := make(chan struct{})
@@ -110,7 +110,7 @@ func (r *rank) leaveLauncher() {
 	}()
 	select {
 	case <-answered:
-	case <-time.After(graceTime):
+	case <-time.After(gracePeriod):
 	}
 }
 
@@ -121,43 +121,43 @@ func (r *rank) finish(report *launch.Report, err error, stopped bool) {
 		r.final.Error = cmp.Or(r.final.Error, err.Error())
 	}
 	r.state.Final = &r.final
-	r.tell()
+	r.sendState()
 }
 
-// tell needs the lock. A link that has broken is noticed by its reader.
-func (r *rank) tell() {
-	if r.link != nil {
+// sendState needs the lock. A connection that has broken is noticed by its reader.
+func (r *rank) sendState() {
+	if r.conn != nil {
 		r.state.Activity = r.activity.Load()
-		_ = json.NewEncoder(r.link).Encode(r.state)
+		_ = json.NewEncoder(r.conn).Encode(r.state)
 	}
 }
 
 func (r *rank) join(address string) (err error) {
-	place, token, given := strings.Cut(address, " ")
-	if !given || r.link != nil {
+	hostPort, token, given := strings.Cut(address, " ")
+	if !given || r.conn != nil {
 		return nil
 	}
-	if r.link, err = (&net.Dialer{Timeout: linkTime}).DialContext(r.ctx, "tcp", place); err != nil {
+	if r.conn, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(r.ctx, "tcp", hostPort); err != nil {
 		return fmt.Errorf("rank %d cannot reach warpstep on rank 0, to report: %w", r.state.Rank, err)
 	}
-	_, err = r.link.Write([]byte(token))
-	go r.beat()
+	_, err = r.conn.Write([]byte(token))
+	go r.heartbeat()
 	go func() {
 		defer close(r.released)
-		defer r.link.Close()
-		for orders, err := bufio.NewReader(r.link), error(nil); err == nil; r.stop(program.ErrStopped) {
-			_, err = orders.ReadByte()
+		defer r.conn.Close()
+		for commands, err := bufio.NewReader(r.conn), error(nil); err == nil; r.stop(program.ErrStopped) {
+			_, err = commands.ReadByte()
 		}
 	}()
 	return err
 }
 
-// beat keeps the hub up to date until the end.
-func (r *rank) beat() {
-	for ticks, ended := time.Tick(beatTime), false; !ended; <-ticks {
+// heartbeat keeps the coordinator up to date until the end.
+func (r *rank) heartbeat() {
+	for ticks, ended := time.Tick(heartbeatInterval), false; !ended; <-ticks {
 		r.mu.Lock()
 		if ended = r.state.Final != nil; !ended {
-			r.tell()
+			r.sendState()
 		}
 		r.mu.Unlock()
 	}
@@ -181,8 +181,8 @@ func (r *rank) extension() program.Extension {
 		}
 	}
 	// MPICH's launcher, and Slurm's with PMI-2, speak to MPI through a descriptor.
-	// Our copy stays open, or a crash would have the launcher end all ranks unheard.
-	if fd := setting("PMI_FD"); fd > 0 {
+	// Our copy stays open, or a crash would have the launcher end all ranks before they report.
+	if fd := environmentInt("PMI_FD"); fd > 0 {
 		r.launcher = os.NewFile(uintptr(fd), "PMI")
 		e.Inherit = map[string]*os.File{"PMI_FD": r.launcher}
 	}
@@ -195,14 +195,14 @@ func (r *rank) world(c program.Call) (err error) {
 		return fmt.Errorf("%d ranks were started, but MPI sees %d: the launcher and mpicc must be of the same MPI, which MPIRUN and MPICC can choose", Launched(), size)
 	}
 	r.state.Rank, r.state.Threaded = c.Int(0), c.Int(3) != 0
-	if r.link != nil || r.state.Rank != 0 {
+	if r.conn != nil || r.state.Rank != 0 {
 		return nil
 	}
-	if r.hub, err = listen(r.ctx, size, onThisHost == size); err != nil {
+	if r.coordinator, err = listen(r.ctx, size, onThisHost == size); err != nil {
 		return err
 	}
-	go func() { r.gathered <- r.hub.watch(r.ctx, r.patience, nil) }()
-	c.Write(4, []byte(r.hub.address))
+	go func() { r.gathered <- r.coordinator.watch(r.ctx, r.idleTimeout, nil) }()
+	c.Write(4, []byte(r.coordinator.address))
 	return nil
 }
 
@@ -214,7 +214,7 @@ func (r *rank) joined(c program.Call) error {
 }
 
 func (r *rank) enter(c program.Call) error {
-	r.state.In = &wait{Call: string(c.Read(0)), Peer: c.Int(2), Position: c.Position()}
+	r.state.In = &mpiCall{Call: string(c.Read(0)), Peer: c.Int(2), Position: c.Position()}
 	r.final.Calls++
 	return nil
 }
@@ -226,14 +226,14 @@ func (r *rank) leave(program.Call) error {
 }
 
 func (r *rank) sent(c program.Call) error {
-	in := cmp.Or(r.state.In, new(wait)) // another thread may have left its own call
+	in := cmp.Or(r.state.In, new(mpiCall)) // another thread may have left its own call
 	in.Bytes += c.Int(1)
 	r.final.add(launch.Message{From: r.state.Rank, To: c.Int(0), Bytes: c.Int(1), Order: r.final.Calls, Call: in.Call, Position: in.Position})
 	return nil
 }
 
 func (r *rank) refused(c program.Call) error {
-	call := cmp.Or(r.state.In, &wait{Call: "An MPI call"}).Call
+	call := cmp.Or(r.state.In, &mpiCall{Call: "An MPI call"}).Call
 	why, _, _ := strings.Cut(string(c.Read(0)), ", error stack")
 	r.final.Fatal = &finding.Finding{
 		Kind: finding.API, Position: c.Position(), Message: fmt.Sprintf("%s failed: %s.", call, why),

@@ -17,15 +17,15 @@ import (
 // merged is the ranks' reports as one.
 type merged struct{ *launch.Report }
 
-// Alone makes the report on a program that never started any ranks one of an MPI program.
-func Alone(r *launch.Report) *launch.Report {
+// WithoutRanks makes the report on a program that never started any ranks one of an MPI program.
+func WithoutRanks(r *launch.Report) *launch.Report {
 	r.Program, r.Cluster = &launch.Program{NoKernelRan: true}, &launch.Cluster{Ranks: []launch.Rank{}, Links: []launch.Link{}, Messages: []launch.Message{}}
 	return r
 }
 
 // Merge gives the reports of ranks that ran without a launcher as one, with no verdict yet.
 func Merge(built *load.Program, reports []*launch.Report) *launch.Report {
-	r := merged{Alone(launch.NewReport(built.Target, device.Properties{Simulated: true}))}
+	r := merged{WithoutRanks(launch.NewReport(built.Target, device.Properties{Simulated: true}))}
 	for rank, own := range reports {
 		r.addOwn(rank, own)
 	}
@@ -118,8 +118,8 @@ func (r merged) add(rank int, f finding.Finding) {
 	f.File = cmp.Or(f.File, r.Name)
 	for i, seen := range r.Findings {
 		sameArray := seen.Element != nil && f.Element != nil && seen.Element.Array == f.Element.Array
-		sameWords := numbers.ReplaceAllString(seen.Message, "") == numbers.ReplaceAllString(f.Message, "")
-		if seen.Kind == f.Kind && seen.Position == f.Position && (sameArray || sameWords) {
+		sameText := numbers.ReplaceAllString(seen.Message, "") == numbers.ReplaceAllString(f.Message, "")
+		if seen.Kind == f.Kind && seen.Position == f.Position && (sameArray || sameText) {
 			r.Findings[i].Ranks = slices.Compact(append(seen.Ranks, rank))
 			return
 		}
@@ -130,9 +130,30 @@ func (r merged) add(rank int, f finding.Finding) {
 
 func (r merged) conclude(built *load.Program) {
 	built.ReadSourcesOf(r.Findings)
-	endedWell := !slices.ContainsFunc(r.Ranks, func(rank launch.Rank) bool { return rank.ExitStatus == nil || *rank.ExitStatus != 0 })
-	if r.Verified = "not every rank exited with status 0"; endedWell {
+	succeeded := !slices.ContainsFunc(r.Ranks, func(rank launch.Rank) bool { return rank.ExitStatus == nil || *rank.ExitStatus != 0 })
+	if r.Verified = "not every rank exited with status 0"; succeeded {
 		r.Verified = "every rank exited with status 0"
 	}
-	r.Conclude(endedWell)
+	r.Conclude(succeeded)
+}
+
+// maxMessages is how many of each rank's are listed. Its Traffic counts them all.
+const maxMessages = 10_000
+
+// sendLog is what one rank sent.
+type sendLog struct {
+	Messages []launch.Message
+	Traffic  []launch.Link // by receiver
+}
+
+func (l *sendLog) add(m launch.Message) {
+	if len(l.Messages) < maxMessages {
+		l.Messages = append(l.Messages, m)
+	}
+	i, found := slices.BinarySearchFunc(l.Traffic, m.To, func(t launch.Link, to int) int { return t.To - to })
+	if !found {
+		l.Traffic = slices.Insert(l.Traffic, i, launch.Link{From: m.From, To: m.To})
+	}
+	l.Traffic[i].Messages++
+	l.Traffic[i].Bytes += m.Bytes
 }

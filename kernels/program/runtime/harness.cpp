@@ -60,5 +60,5 @@ int main(int count, char **args) {
     for (size_t row = 0; row < b.rows; row++)
       for (size_t at = b.columns * b.element; at < pitch; at++) strayed |= ((char *)pointers[i])[row * pitch + at] != notANumber;
   }
-  return cudaDeviceSynchronize() ? EXIT_FAILURE : strayed ? WARPSTEP_STRAYED : EXIT_SUCCESS;
+  return cudaDeviceSynchronize() ? EXIT_FAILURE : strayed ? WARPSTEP_WROTE_PADDING : EXIT_SUCCESS;
 }

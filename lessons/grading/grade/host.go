@@ -107,7 +107,7 @@ func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Func
 		return a, nil
 	case !a.Right():
 		return wrong("The function did not return: "+a.Verified+".", "")
-	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == program.StrayedStatus:
+	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == program.WrotePaddingStatus:
 		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
 	case onDevice && ran.BytesToHost > maxBytesToHost:
 		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the data on the device, and do not print from kernels.")

@@ -106,7 +106,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 		solve, err := w.build(ctx, f)
 		if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 			if a.UsesMPI() {
-				standin.Excuse(rejected.Findings)
+				standin.MarkUnsupported(rejected.Findings)
 			}
 			refused := launch.Refused(launch.Sim, rejected.Target, rejected.Findings)
 			solve = func(context.Context, assignment.Case, run.Exam) (caseRun, error) {

@@ -37,11 +37,11 @@ type Report struct {
 func Examine(ctx context.Context, system System, compiler toolchain.Choice) *Report {
 	var card cardState
 	var nvcc, clang, openCL Check
-	var tried trial
+	var tried compilerProbe
 	var group sync.WaitGroup
 	group.Go(func() { card = examineCard(ctx) })
-	group.Go(func() { nvcc = lookFor(ctx, toolchain.NVCC) })
-	group.Go(func() { clang = lookFor(ctx, toolchain.Clang) })
+	group.Go(func() { nvcc = findCompiler(ctx, toolchain.NVCC) })
+	group.Go(func() { clang = findCompiler(ctx, toolchain.Clang) })
 	group.Go(func() { tried = tryCompiler(ctx, compiler) })
 	group.Go(func() { openCL = tryOpenCL(ctx) })
 	group.Wait()
@@ -55,7 +55,7 @@ func Examine(ctx context.Context, system System, compiler toolchain.Choice) *Rep
 	}
 }
 
-func lookFor(ctx context.Context, family toolchain.Family) Check {
+func findCompiler(ctx context.Context, family toolchain.Family) Check {
 	c, err := family.Find(ctx)
 	if err != nil {
 		return Check{Name: string(family), Detail: err.Error()}

@@ -172,8 +172,8 @@ func TestMPIIsTried(t *testing.T) {
 }
 
 func TestOpenMPAdvice(t *testing.T) {
-	clang, nvcc := trial{compiler: &toolchain.Compiler{Family: toolchain.Clang, Version: "17.0.6"}}, trial{compiler: &toolchain.Compiler{Family: toolchain.NVCC}}
-	on := func(kind Kind, tried trial) *Report {
+	clang, nvcc := compilerProbe{compiler: &toolchain.Compiler{Family: toolchain.Clang, Version: "17.0.6"}}, compilerProbe{compiler: &toolchain.Compiler{Family: toolchain.NVCC}}
+	on := func(kind Kind, tried compilerProbe) *Report {
 		system := System{Kind: kind}
 		return &Report{Uses: tried.uses(system), Remedies: system.remedies(cardState{}, tried)}
 	}

@@ -40,8 +40,8 @@ func Runtime() string {
 // missingName is how nvcc and clang complain of a name that is spelt as MPI's are.
 var missingName = regexp.MustCompile(`^(?:identifier "|(?:use of undeclared identifier|unknown type name) ')(MPI_[A-Z]\w+)`)
 
-// Excuse makes a compiler's error ours, if it is about a name that real MPI may have.
-func Excuse(findings []finding.Finding) {
+// MarkUnsupported makes a compiler's error an Unsupported finding, if it is about a name that real MPI may have.
+func MarkUnsupported(findings []finding.Finding) {
 	for i, f := range findings {
 		if m := missingName.FindStringSubmatch(f.Message); m != nil {
 			findings[i].Kind, findings[i].Message = finding.Unsupported, fmt.Sprintf("warpstep's stand-in for MPI does not have %s.", m[1])
@@ -57,18 +57,17 @@ type Rank struct {
 
 // Run runs the program once for each rank of one world.
 func Run(ctx context.Context, p *load.Program, ranks []Rank) ([]*launch.Report, error) {
-	post, reports := NewPost(len(ranks)), make([]*launch.Report, len(ranks))
-	misuses, deadlocks := make([][]finding.Finding, len(ranks)), make([][]finding.Finding, len(ranks))
+	router, reports := NewRouter(len(ranks)), make([]*launch.Report, len(ranks))
+	states := make([]rank, len(ranks))
 	var group errgroup.Group
 	for i, own := range ranks {
 		group.Go(func() (err error) {
-			defer post.Leave()
+			defer router.Leave()
 			ctx, stop := context.WithCancelCause(ctx)
 			defer stop(nil)
-			r, options := &rank{number: i, ranks: len(ranks), post: post, stop: stop}, own.Options
-			options.Extension.Calls = r.calls()
-			reports[i], err = program.Run(ctx, p, own.Device, options)
-			misuses[i], deadlocks[i] = r.misuse, r.deadlock
+			states[i] = rank{number: i, ranks: len(ranks), router: router, stop: stop}
+			own.Extension.Calls = states[i].calls()
+			reports[i], err = program.Run(ctx, p, own.Device, own.Options)
 			return err
 		})
 	}
@@ -77,12 +76,12 @@ func Run(ctx context.Context, p *load.Program, ranks []Rank) ([]*launch.Report, 
 	}
 	failed := false
 	for i, r := range reports {
-		r.Findings = append(r.Findings, misuses[i]...)
+		r.Findings = append(r.Findings, states[i].misuse...)
 		failed = failed || len(r.Findings) > 0
 	}
 	for i, r := range reports {
 		if !failed { // ranks that wait for one that has failed are not at fault
-			r.Findings = deadlocks[i]
+			r.Findings = states[i].deadlock
 		}
 		p.ReadSourcesOf(r.Findings)
 	}
@@ -91,7 +90,7 @@ func Run(ctx context.Context, p *load.Program, ranks []Rank) ([]*launch.Report, 
 
 type rank struct {
 	number, ranks    int
-	post             *Post
+	router           *Router
 	stop             context.CancelCauseFunc
 	misuse, deadlock []finding.Finding
 }
@@ -107,22 +106,22 @@ func (r *rank) calls() map[string]func(program.Call) uint64 {
 
 func (r *rank) send(c program.Call) uint64 {
 	if to := c.Int(0); to >= 0 && to < r.ranks { // a program may have damaged its communicator
-		r.post.Send(to, Letter{Envelope{From: c.Int(1), Context: c.Int(2), Tag: c.Int(3)}, c.Read(4)})
+		r.router.Send(to, Message{Envelope{From: c.Int(1), Context: c.Int(2), Tag: c.Int(3)}, c.Read(4)})
 	}
 	return 0
 }
 
 // receive answers with the message's length.
 func (r *rank) receive(c program.Call) uint64 {
-	l, err := r.post.Receive(r.number, Envelope{From: c.Int(0), Context: c.Int(1), Tag: c.Int(2)})
+	m, err := r.router.Receive(r.number, Envelope{From: c.Int(0), Context: c.Int(1), Tag: c.Int(2)})
 	if errors.Is(err, ErrDeadlock) {
 		r.deadlock = []finding.Finding{{Kind: finding.Limit, Position: c.Position(), Message: fmt.Sprintf("Deadlock: %v.", err), Fix: mpi.DeadlockFix}}
 		r.stop(program.ErrStopped)
 		return 0
 	}
-	c.Write(3, l.Data[:max(0, min(len(l.Data), c.Int(4)))])
-	c.Write(5, binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(l.From)), uint32(l.Tag)))
-	return uint64(len(l.Data))
+	c.Write(3, m.Data[:max(0, min(len(m.Data), c.Int(4)))])
+	c.Write(5, binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(m.From)), uint32(m.Tag)))
+	return uint64(len(m.Data))
 }
 
 func (r *rank) refuse(c program.Call) uint64 {

@@ -29,6 +29,9 @@ func must[T any](value T, err error) T {
 }
 
 func TestAgreesWithRealMPI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a program")
+	}
 	const ranks = 6
 	dir := t.TempDir()
 	// printed gives the lines that all ranks wrote, in order.
@@ -64,15 +67,15 @@ func TestAgreesWithRealMPI(t *testing.T) {
 }
 
 func TestWaitingForARankThatLeftIsADeadlock(t *testing.T) {
-	post := NewPost(2)
+	router := NewRouter(2)
 	go func() {
-		post.Send(0, Letter{Envelope: Envelope{From: 1, Tag: 7}})
-		post.Leave()
+		router.Send(0, Message{Envelope: Envelope{From: 1, Tag: 7}})
+		router.Leave()
 	}()
-	if l, err := post.Receive(0, Envelope{From: Any, Tag: Any}); err != nil || l.Tag != 7 {
-		t.Fatal(l, err)
+	if m, err := router.Receive(0, Envelope{From: Any, Tag: Any}); err != nil || m.Tag != 7 {
+		t.Fatal(m, err)
 	}
-	if _, err := post.Receive(0, Envelope{From: 1}); !errors.Is(err, ErrDeadlock) {
+	if _, err := router.Receive(0, Envelope{From: 1}); !errors.Is(err, ErrDeadlock) {
 		t.Error(err)
 	}
 }

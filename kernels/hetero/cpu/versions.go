@@ -1,4 +1,4 @@
-// Package cpu is the ladder again, on the host: the same ideas make a CPU fast.
+// Package cpu is the matrix multiply on the host, in versions that use the GPU kernels' ideas.
 package cpu
 
 import (
@@ -9,7 +9,7 @@ import (
 	"warpstep/sim/arith"
 )
 
-// IJK finds each element of C in turn. It walks down a column of B, and so uses
+// IJK computes one element of C at a time. It walks down a column of B, and so uses
 // one element of each cache line that it fetches.
 func IJK[T host.Real](p host.Product[T]) {
 	scale(p.C, p.Beta)
@@ -57,7 +57,7 @@ func vector[T host.Real](p host.Product[T], kernel microKernel[T]) {
 	})
 }
 
-// Threads deals tiles of C out to the cores, as a grid deals blocks to SMs. No
+// Threads assigns tiles of C to the cores, as a GPU assigns blocks to SMs. No
 // two share a tile, so they never wait for each other.
 func Threads[T host.Real](p host.Product[T], threads int) {
 	rows, columns := taskShape(p, threads)

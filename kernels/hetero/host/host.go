@@ -1,3 +1,5 @@
+// Package host holds a product's matrices in the host's memory, with leading
+// dimensions. Package gemm fills and judges them as it does a device's.
 package host
 
 import (
@@ -7,12 +9,53 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"unsafe"
 
 	"warpstep/kernels/internal/parallel"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/sim/device"
 )
+
+// Real is the type of an element.
+type Real interface{ float32 | float64 }
+
+// Element is gemm's name for the type.
+func Element[T Real]() problem.Element {
+	if unsafe.Sizeof(T(0)) == 8 {
+		return problem.Double
+	}
+	return problem.Float
+}
+
+// Bytes is the same memory as the values.
+func Bytes[T Real](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*Element[T]().Bytes())
+}
+
+// Values is the same memory as the bytes, which must be aligned.
+func Values[T Real](data []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/Element[T]().Bytes())
+}
+
+// Matrix is row-major. Stride is its leading dimension: the distance between rows.
+type Matrix[T Real] struct {
+	Data                  []T
+	Rows, Columns, Stride int
+}
+
+// Dense is a matrix whose rows lie back to back, at the start of the data.
+func Dense[T Real](data []T, rows, columns int) Matrix[T] {
+	return Matrix[T]{data[:rows*columns], rows, columns, columns}
+}
+
+// Row is one row, without its padding.
+func (m Matrix[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Columns] }
+
+// Block is the part with the given corner and sides, cut off at the edges. It shares the memory.
+func (m Matrix[T]) Block(row, column, rows, columns int) Matrix[T] {
+	return Matrix[T]{m.Data[row*m.Stride+column:], min(rows, m.Rows-row), min(columns, m.Columns-column), m.Stride}
+}
 
 // Product is C = Alpha·A·B + Beta·C. When Beta is 0, C is not read.
 type Product[T Real] struct {
