@@ -27,7 +27,7 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 		p.chart(g.ratios(b.Means))
 	}
 	p.Line()
-	p.Prose(page.Span{}, "Each kernel that has a speed was first verified against the exact product. "+
+	p.Prose(page.Span{}, "Each kernel that has a speed was first verified against the exact result. "+
 		"Spread is the range of the middle half of the times. "+
 		"Error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes.")
 	if slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return s.Tuned }) {
@@ -52,7 +52,7 @@ func groupsOf(b *run.Benchmark) (groups []group) {
 		title, label, column = label, title, "size"
 	}
 	for _, s := range b.Results {
-		i := slices.IndexFunc(groups, func(g group) bool { return g.title == title(s) })
+		i := slices.IndexFunc(groups, func(g group) bool { return g.title == title(s) && g.speeds[0].Problem == s.Problem })
 		if i < 0 {
 			i, groups = len(groups), append(groups, group{title: title(s), column: column, label: label})
 		}
@@ -63,7 +63,11 @@ func groupsOf(b *run.Benchmark) (groups []group) {
 
 func (p *textPage) table(g group) {
 	table := page.Columns(-labelCells, 7, 7, 6, 7, 6, 7)
-	p.Line(page.Faint.Of(table.Row(g.column, "TFLOP/s", "ms", "spread", "error", "cuBLAS", "error", "variant")))
+	unit, rate := "TFLOP/s", func(s launch.Speed) float64 { return s.TFLOPS }
+	if slices.ContainsFunc(g.speeds, func(s launch.Speed) bool { return s.Gigabytes > 0 }) {
+		unit, rate = "GB/s", func(s launch.Speed) float64 { return s.Gigabytes }
+	}
+	p.Line(page.Faint.Of(table.Row(g.column, unit, "ms", "spread", "error", "cuBLAS", "error", "variant")))
 	for _, s := range g.speeds {
 		if !s.Verified {
 			p.Prose(page.Bad.Of(page.Columns(-labelCells).Row(fit(g.label(s)), "WRONG  ")), s.Mistake)
@@ -76,7 +80,7 @@ func (p *textPage) table(g group) {
 		if s.Tuned {
 			variant += "*"
 		}
-		row := table.Row(fit(g.label(s)), page.Significant(s.TFLOPS), page.Significant(s.Milliseconds),
+		row := table.Row(fit(g.label(s)), page.Significant(rate(s)), page.Significant(s.Milliseconds),
 			page.Percent(s.Spread), fmt.Sprintf("%.1e", s.Error), baseline, baselineError, variant)
 		p.Line(page.Plain.Of(strings.TrimRight(row, " ")))
 	}

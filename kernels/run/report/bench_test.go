@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/page"
@@ -62,4 +63,11 @@ func TestTuning(t *testing.T) {
 		text.End(&run.Search{Final: []launch.Speed{first, best}, Winner: &best}),
 		Winners(&out, "Remembered", []*tuning.Winner{{Card: "Card", Kernel: "k", Size: gemm.Cube(8).Generic(), Variant: best.Variant, TFLOPS: 50, Date: "2000-01-02"}}),
 	))
+}
+
+func TestBenchOfAProblemWithoutFLOPs(t *testing.T) {
+	var out bytes.Buffer
+	requireGolden(t, &out, Bench(&out, &run.Benchmark{Device: "Card", Date: "2000-01-02", Results: []launch.Speed{
+		{Problem: "reduce", Kernel: "sum.cu", Size: problem.SizeOf(1 << 26), Gigabytes: 531, Milliseconds: 0.506, Verified: true},
+	}}))
 }
