@@ -113,11 +113,12 @@ func (s *Screen) matrix(of *kernel, array *access.Array) panel.Matrix {
 		Title: array.Name, Colour: panel.Colour(array), Rows: g.rows(), Columns: g.columns, Length: g.length,
 		Note: canvas.Line{canvas.Muted.Textf("%d×%d", g.rows(), g.columns)},
 	}
-	if g.length > g.columns {
+	switch {
+	case g.length > g.columns:
 		m.Note = canvas.Line{canvas.Muted.Textf("%s elements, %d a row", finding.Count(g.length), g.columns)}
-	} else if g.length > 0 {
+	case g.length > 0:
 		m.Note = canvas.Line{canvas.Muted.Text(panel.Plural(g.length, "element"))}
-	} else if g.columns != array.Columns {
+	case g.columns != array.Columns:
 		m.Note = canvas.Line{canvas.Muted.Textf("%s, 32 words a row", array.Space)}
 	}
 	if of == s.main {

@@ -46,8 +46,16 @@ func own(t *testing.T, settings, solution string) *assignment.Assignment {
 	return a
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("each grade starts a compiler with an empty cache")
+	}
+}
+
 func grader(t *testing.T, a *assignment.Assignment) *Grader {
 	t.Helper()
+	skipIfShort(t)
 	mechanisms, _ := sandbox.Mechanisms()
 	g, err := New(t.Context(), a, Options{Mechanisms: mechanisms})
 	if errors.Is(err, toolchain.ErrNoCompiler) {

@@ -28,6 +28,7 @@ func wrapped(t *testing.T, script string) *Grader {
 		t.Fatal(err)
 	}
 	t.Setenv(toolchain.ChoiceVariable, path)
+	skipIfShort(t)
 	g, err := New(t.Context(), quick(t), Options{})
 	if err != nil {
 		t.Fatal(err)
