@@ -73,10 +73,7 @@ func newGradeCommand(env *environment) *cobra.Command {
 	flags.StringVar(&f.out, "out", "", "keep a class's grades and feedback in `DIR` (default NAME-grades)")
 	flags.StringVar(&f.sheet, "sheet", "", "fill in a copy of this Canvas or Moodle `CSV`")
 	flags.StringVar(&f.column, "column", "", "the `HEADING` of the assignment's column in Canvas's sheet")
-	flags.Func("shard", "grade only part `I/N` of the class, where I counts from 1", func(text string) (err error) {
-		f.shard, err = class.ParseShard(text)
-		return err
-	})
+	flags.Func("shard", "grade only part `I/N` of the class, where I counts from 1", parseInto(&f.shard, class.ParseShard))
 	flags.BoolVar(&f.gpu, "gpu", false, "measure the rubric's speed items, running kernels that have no findings on the GPU")
 	flags.BoolVar(&f.mine, "mine", false, "the one submission is your own, so it needs no confinement")
 	return cmd

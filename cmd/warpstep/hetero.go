@@ -51,12 +51,12 @@ func withHetero(env *environment, parent *cobra.Command) *cobra.Command {
 func newHeteroCommand[R interface{ Wrong() bool }](env *environment, execute func(context.Context, hetero.Options) (R, error), text func(R, io.Writer) error,
 	compare bool, cmd *cobra.Command, flags ...heteroFlags,
 ) *cobra.Command {
-	options := hetero.Options{Compare: compare, Card: env.card}
+	options := hetero.Options{Compare: compare}
 	var out output
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		progress := startProgress("")
-		options.Progress = progress.show
+		options.Card, options.Progress = env.card, progress.show
 		result, err := execute(cmd.Context(), options)
 		if progress.stop(); err != nil {
 			return err
@@ -67,10 +67,7 @@ func newHeteroCommand[R interface{ Wrong() bool }](env *environment, execute fun
 		return err
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().Func("precision", "the elements' `TYPE`: fp32 or fp64 (default fp32)", func(text string) (err error) {
-		options.Precision, err = hetero.ParsePrecision(text)
-		return err
-	})
+	cmd.Flags().Func("precision", "the elements' `TYPE`: fp32 or fp64 (default fp32)", parseInto(&options.Precision, hetero.ParsePrecision))
 	for _, register := range flags {
 		register(cmd, &options)
 	}

@@ -33,23 +33,23 @@ type targetFlags struct {
 // registerOn adds the flag that chooses a device.
 func registerOn(cmd *cobra.Command, on *launch.On) {
 	*on = launch.Auto
-	cmd.Flags().Func("on", "the `device`: auto, gpu or sim (default auto)", func(text string) (err error) {
-		*on, err = launch.ParseOn(text)
+	cmd.Flags().Func("on", "the `device`: auto, gpu or sim (default auto)", parseInto(on, launch.ParseOn))
+}
+
+// parseInto sets a flag's variable with its parser.
+func parseInto[T any](variable *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*variable, err = parse(text)
 		return err
-	})
+	}
 }
 
 func (f *targetFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	registerOn(cmd, &f.on)
-	flags.Func("problem", "the `NAME` of what the file computes: "+strings.Join(builtin.ProblemNames(), " or "), func(name string) (err error) {
-		f.file.Problem, err = builtin.Problem(name)
-		return err
-	})
-	flags.Func("size", "the problem's `SIZE`, such as MxNxK, or one number for all its dimensions", func(text string) error {
-		return f.size.UnmarshalText([]byte(text))
-	})
+	flags.Func("problem", "the `NAME` of what the file computes: "+strings.Join(builtin.ProblemNames(), " or "), parseInto(&f.file.Problem, builtin.Problem))
+	flags.Func("size", "the problem's `SIZE`, such as MxNxK, or one number for all its dimensions", parseInto(&f.size, problem.ParseSize))
 	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, with its arguments if it is a template")
 	flags.StringVar(&f.file.Geometry.Grid, "grid", "", "blocks, as `X,Y`; each may be like ceil(N,32)")
 	flags.StringVar(&f.file.Geometry.Block, "block", "", "threads in a block, as `X,Y`")

@@ -149,7 +149,7 @@ func TestTimedRunsEndVerified(t *testing.T) {
 	}
 	r := verified(t, OutOfCore, o)
 	for _, pass := range r.Passes {
-		computed := slices.DeleteFunc(pass.Timeline, func(s Span) bool { return s.Stage != string(pipeline.Compute) })
+		computed := slices.DeleteFunc(pass.Timeline, func(s pipeline.Span) bool { return s.Stage != pipeline.Compute })
 		if len(computed) != r.Slices || pass.Milliseconds <= 0 {
 			t.Errorf("%d of %d slices are in a timeline of %v ms", len(computed), r.Slices, pass.Milliseconds)
 		}

@@ -158,11 +158,8 @@ func (r *Streaming) timePass(ctx context.Context, w pipeline.Work, p *pipeline.P
 		return err
 	}
 	median := medianRun(runs, func(t *pipeline.Timeline) time.Duration { return t.Elapsed })
-	pass.Speed = speedOf(operationsOf(w), timings[0])
-	for _, s := range median.Spans {
-		pass.Timeline = append(pass.Timeline, Span{string(s.Stage), s.Device, s.Slice, s.Buffer, milliseconds(s.Start), milliseconds(s.End)})
-	}
-	r.Bottleneck, r.Hidden = string(median.Bottleneck()), median.Bottleneck() == pipeline.Compute // the last pass's stands
+	pass.Speed, pass.Timeline = speedOf(operationsOf(w), timings[0]), median.Spans
+	r.Bottleneck, r.Hidden = median.Bottleneck(), median.Bottleneck() == pipeline.Compute // the last pass's stands
 	return nil
 }
 

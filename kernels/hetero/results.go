@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"warpstep/kernels/hetero/pipeline"
 	"warpstep/kernels/problem/gemm"
 )
 
@@ -134,8 +135,8 @@ type Streaming struct {
 	Passes [2]Pass `json:"passes"`
 	// Bottleneck is the busiest stage, with two buffers. Hidden says that it is
 	// "compute", so that computing a slice outlasts moving it.
-	Bottleneck string `json:"bottleneck,omitempty"`
-	Hidden     bool   `json:"hidden,omitzero"`
+	Bottleneck pipeline.Stage `json:"bottleneck,omitempty"`
+	Hidden     bool           `json:"hidden,omitzero"`
 
 	// Resident is the same kernel with everything on the device, and CUBLASXt is
 	// NVIDIA's own streaming from the same host memory. Neither keeps to the budget.
@@ -160,17 +161,7 @@ type Pass struct {
 	// SetupMilliseconds went on allocating and pinning, once, and is not in Speed.
 	SetupMilliseconds float64 `json:"setup_milliseconds,omitzero"`
 	// Timeline is that of the median run.
-	Timeline []Span `json:"timeline,omitempty"`
-}
-
-// Span is one slice's time in one stage.
-type Span struct {
-	Stage  string  `json:"stage"` // one of pipeline.Stages
-	Device int     `json:"device"`
-	Slice  int     `json:"slice"`
-	Buffer int     `json:"buffer"`
-	Start  float64 `json:"start_milliseconds"`
-	End    float64 `json:"end_milliseconds"`
+	Timeline []pipeline.Span `json:"timeline,omitempty"`
 }
 
 // Blocked is cuBLASXt's speed at one block size.

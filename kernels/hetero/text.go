@@ -174,7 +174,7 @@ func (p *textPage) overlap(r *Streaming) {
 	if r.Hidden {
 		p.Fact("transfers", "can be hidden: computing a slice outlasts moving it")
 	} else {
-		p.Fact("transfers", "cannot be hidden: the "+r.Bottleneck+" stage outlasts the computing")
+		p.Fact("transfers", "cannot be hidden: the "+string(r.Bottleneck)+" stage outlasts the computing")
 	}
 	ours := r.Passes[1].GFLOPS
 	if r.Resident.GFLOPS > 0 {
@@ -195,7 +195,7 @@ func (p *textPage) timeline(pass Pass, devices int, milliseconds float64) {
 		for _, stage := range pipeline.Stages {
 			row, busy := []rune(strings.Repeat(" ", cells)), 0.0
 			for _, s := range pass.Timeline {
-				if s.Device != device || s.Stage != string(stage) {
+				if s.Device != device || s.Stage != stage {
 					continue
 				}
 				busy += s.End - s.Start

@@ -328,13 +328,13 @@ var streamingFigures = map[string]func(*hetero.Streaming) float64{
 	"device_mib":  func(s *hetero.Streaming) float64 { return float64(s.Passes[1].DeviceBytes) / (1 << 20) },
 	"one_ms":      func(s *hetero.Streaming) float64 { return s.Passes[0].Milliseconds },
 	"two_ms":      func(s *hetero.Streaming) float64 { return s.Passes[1].Milliseconds },
-	"busiest_ms":  func(s *hetero.Streaming) float64 { return Busy(s.Passes[1], pipeline.Stage(s.Bottleneck)) },
+	"busiest_ms":  func(s *hetero.Streaming) float64 { return Busy(s.Passes[1], s.Bottleneck) },
 }
 
 // Busy is the milliseconds for which a stage worked.
 func Busy(pass hetero.Pass, stage pipeline.Stage) (total float64) {
 	for _, span := range pass.Timeline {
-		if span.Stage == string(stage) {
+		if span.Stage == stage {
 			total += span.End - span.Start
 		}
 	}

@@ -105,7 +105,7 @@ func inventedStreaming(work string, slices int, copyMs float64) *hetero.Streamin
 					start = max(start, ends[slice+1-i][stage+1])
 				}
 				ready, now[stage] = start+took, start+took
-				pass.Timeline = append(pass.Timeline, hetero.Span{Stage: string(pipeline.Stages[stage]), Slice: slice, Buffer: slice % (i + 1), Start: start, End: ready})
+				pass.Timeline = append(pass.Timeline, pipeline.Span{Stage: pipeline.Stages[stage], Slice: slice, Buffer: slice % (i + 1), Start: start, End: ready})
 			}
 			pass.Milliseconds = max(pass.Milliseconds, ready)
 		}

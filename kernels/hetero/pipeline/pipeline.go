@@ -132,16 +132,21 @@ type Timeline struct {
 	Spans   []Span // by their starts
 }
 
-// Span is a slice's time in a stage, counted from the start of the run.
+// Span is a slice's time in a stage, in milliseconds from the start of the run.
 type Span struct {
-	Stage                 Stage
-	Device, Slice, Buffer int
-	Start, End            time.Duration
+	Stage  Stage   `json:"stage"`
+	Device int     `json:"device"`
+	Slice  int     `json:"slice"`
+	Buffer int     `json:"buffer"`
+	Start  float64 `json:"start_milliseconds"`
+	End    float64 `json:"end_milliseconds"`
 }
+
+func milliseconds(d time.Duration) float64 { return float64(d.Nanoseconds()) / 1e6 }
 
 // Bottleneck is the stage that was busy for longest.
 func (t *Timeline) Bottleneck() Stage {
-	busy := map[Stage]time.Duration{}
+	busy := map[Stage]float64{}
 	for _, s := range t.Spans {
 		busy[s.Stage] += s.End - s.Start
 	}
@@ -165,9 +170,9 @@ type queuedSpan struct {
 }
 
 func (r *recorder) onHost(s Span, do func()) {
-	s.Start = time.Since(r.began)
+	s.Start = milliseconds(time.Since(r.began))
 	do()
-	s.End = time.Since(r.began)
+	s.End = milliseconds(time.Since(r.began))
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.hosts = append(r.hosts, s)
@@ -188,7 +193,7 @@ func (r *recorder) addSpans(t *Timeline) error {
 		if err := cmp.Or(startErr, endErr); err != nil {
 			return err
 		}
-		q.Start, q.End = r.originAt+start, r.originAt+end
+		q.Start, q.End = milliseconds(r.originAt+start), milliseconds(r.originAt+end)
 		t.Spans = append(t.Spans, q.Span)
 	}
 	slices.SortStableFunc(t.Spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })

@@ -165,7 +165,7 @@ func busyCells(pass hetero.Pass, stage pipeline.Stage, cellsPerMs float64, cells
 	busy := make([]float64, cells)
 	for _, span := range pass.Timeline {
 		from, to := span.Start*cellsPerMs, span.End*cellsPerMs
-		for x := max(int(from), 0); span.Stage == string(stage) && x < cells && float64(x) < to; x++ {
+		for x := max(int(from), 0); span.Stage == stage && x < cells && float64(x) < to; x++ {
 			busy[x] += min(to, float64(x+1)) - max(from, float64(x))
 		}
 	}
@@ -185,8 +185,8 @@ func extent(pass hetero.Pass, slice int) (from, to float64) {
 
 // idleBefore is how long the GPU had computed nothing when it began on a slice.
 func idleBefore(pass hetero.Pass, slice int) float64 {
-	computing := func(slice int) (span hetero.Span) {
-		if i := slices.IndexFunc(pass.Timeline, func(s hetero.Span) bool { return s.Slice == slice && s.Stage == string(pipeline.Compute) }); i >= 0 {
+	computing := func(slice int) (span pipeline.Span) {
+		if i := slices.IndexFunc(pass.Timeline, func(s pipeline.Span) bool { return s.Slice == slice && s.Stage == pipeline.Compute }); i >= 0 {
 			return pass.Timeline[i]
 		}
 		return span
@@ -211,7 +211,7 @@ func (s scene) drawSliceSteps(c canvas.Canvas) {
 		cell := func(ms float64) int { return int(math.Round((ms - max(from-window/4, 0)) / window * float64(track.W))) }
 		track.Row(track.H-1).Fill(canvas.Faint, "·")
 		for _, span := range pass.Timeline {
-			if span.Stage != string(stage) {
+			if span.Stage != stage {
 				continue
 			}
 			x, colour := cell(span.Start), bufferColours[span.Buffer]
