@@ -47,6 +47,7 @@ func TestDeviceCodeInAnotherFileIsOurLack(t *testing.T) {
 
 // CUB's host code launches the kernels that it believes were compiled, by ptxVersion.
 func TestCUBOnACardOfAMinorVersion(t *testing.T) {
+	slow(t)
 	c, err := toolchain.NVCC.Find(t.Context())
 	if err != nil {
 		t.Skip(err)

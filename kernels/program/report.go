@@ -51,8 +51,9 @@ func sameMistake(a, b finding.Finding) bool {
 }
 
 func (r *record) add(f finding.Finding) {
-	if all := r.report.Findings; len(all) < maxFindings && !slices.ContainsFunc(all, func(seen finding.Finding) bool { return sameMistake(seen, f) }) {
-		r.report.Findings = append(all, f)
+	isRepeat := slices.ContainsFunc(r.report.Findings, func(seen finding.Finding) bool { return sameMistake(seen, f) })
+	if !isRepeat && len(r.report.Findings) < maxFindings {
+		r.report.Findings = append(r.report.Findings, f)
 	}
 }
 
