@@ -21,6 +21,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"warpstep/kernels/launch"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -224,7 +225,7 @@ func nanIfZero(value float64) float64 {
 }
 
 func lookUp[Value any](kind string, table map[string]Value, name string) (Value, error) {
-	name, err := Choose(kind, slices.Sorted(maps.Keys(table)), name)
+	name, err := authoring.Choose(kind, slices.Sorted(maps.Keys(table)), name)
 	return table[name], err
 }
 
@@ -294,7 +295,7 @@ func arraysIn(source string) []string {
 
 func trafficOf(op, name string, kernel *Kernel) (evaluator, error) {
 	array, count, _ := strings.Cut(name, ".")
-	array, err := Choose("array in "+kernel.Name+" named", kernel.arrays, array)
+	array, err := authoring.Choose("array in "+kernel.Name+" named", kernel.arrays, array)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
@@ -50,8 +51,8 @@ func (k *Kernel) find(text string) (Lines, error) {
 	if ranged && length < 0 {
 		return Lines{}, fmt.Errorf("%s has no line with %q after the one with %q", k.Name, to, from)
 	}
-	source := file{text: k.Source}
-	return Lines{source.lineAt(start), source.lineAt(start + length)}, nil
+	source := authoring.File{Text: k.Source}
+	return Lines{source.LineAt(start), source.LineAt(start + length)}, nil
 }
 
 // Time benchmarks the kernel. One that a lesson pins to a variant, so that its
@@ -98,11 +99,11 @@ func (s kernelCache) find(d folder, name string) (*Kernel, error) {
 	name = strings.TrimSpace(name)
 	if load.IsSource(name) {
 		f, err := d.read(name)
-		if err == nil && s[f.path] == nil {
-			s[f.path] = newKernel(name, f.text)
-			s[f.path].path, s[f.path].compiler = f.path, d.compiler
+		if err == nil && s[f.Path] == nil {
+			s[f.Path] = newKernel(name, f.Text)
+			s[f.Path].path, s[f.Path].compiler = f.Path, d.compiler
 		}
-		return s[f.path], err
+		return s[f.Path], err
 	}
 	return s.builtin(strings.ToLower(name))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/toolchain"
 )
@@ -27,6 +28,15 @@ const (
 
 //go:embed course
 var embedded embed.FS
+
+// folder holds a course's files.
+type folder struct {
+	fs.FS
+	dir      string           // as the user spelled it
+	compiler toolchain.Choice // for its kernels
+}
+
+func (d folder) read(name string) (authoring.File, error) { return authoring.Read(d, d.dir, name) }
 
 func builtinFolder() folder {
 	files, _ := fs.Sub(embedded, "course") // it fails only for an invalid name
@@ -55,26 +65,26 @@ type manifest struct {
 	Short     []string
 }
 
-func (d folder) manifest() (manifest, file, error) {
+func (d folder) manifest() (manifest, authoring.File, error) {
 	f, err := d.read("course.toml")
 	if err != nil {
 		return manifest{}, f, err
 	}
 	// A newer format may have any settings, so its version is looked at first.
 	var head struct{ Version int }
-	if toml.Unmarshal([]byte(f.text), &head) == nil && head.Version > FormatVersion {
-		return manifest{}, f, f.mistake(f.lineOf("version", ""),
+	if toml.Unmarshal([]byte(f.Text), &head) == nil && head.Version > FormatVersion {
+		return manifest{}, f, f.Mistake(f.LineOf("version", ""),
 			"this course has format version %d, and this warpstep reads version %d: update warpstep", head.Version, FormatVersion)
 	}
-	m, err := decode[manifest](f, "version, id, title, lessons and short")
+	m, err := authoring.Decode[manifest](f, "version, id, title, lessons and short")
 	switch m.Title = strings.TrimSpace(m.Title); {
 	case err != nil:
 	case m.Version != FormatVersion:
-		err = f.mistake(f.lineOf("version", ""), "a course needs the line: version = %d", FormatVersion)
+		err = f.Mistake(f.LineOf("version", ""), "a course needs the line: version = %d", FormatVersion)
 	case m.Title == "":
-		err = f.mistake(f.lineOf("title", ""), "a course needs a title")
+		err = f.Mistake(f.LineOf("title", ""), "a course needs a title")
 	case len(m.Lessons) == 0 || len(m.Lessons) > MaxLessons:
-		err = f.mistake(f.lineOf("lessons", ""), `a course needs from 1 to %d lessons, as in: lessons = ["first.md"]`, MaxLessons)
+		err = f.Mistake(f.LineOf("lessons", ""), `a course needs from 1 to %d lessons, as in: lessons = ["first.md"]`, MaxLessons)
 	}
 	return m, f, err
 }
@@ -97,11 +107,11 @@ func (d folder) course() (*Course, error) {
 		lesson := &Lesson{Name: name}
 		switch {
 		case slices.Contains(names, name):
-			err = f.mistake(f.lineOf("lessons", entry), "%s is listed twice", entry)
+			err = f.Mistake(f.LineOf("lessons", entry), "%s is listed twice", entry)
 		case err != nil:
-			err = f.mistake(f.lineOf("lessons", entry), "%v", err)
+			err = f.Mistake(f.LineOf("lessons", entry), "%v", err)
 		default:
-			err = (&reader{file: source, folder: d, kernels: kernels, lesson: lesson}).readLesson()
+			err = (&reader{File: source, folder: d, kernels: kernels, lesson: lesson}).readLesson()
 		}
 		names, course.Lessons, mistakes = append(names, name), append(course.Lessons, lesson), append(mistakes, err)
 	}
@@ -109,7 +119,7 @@ func (d folder) course() (*Course, error) {
 		if i := slices.Index(names, lessonName(entry)); i >= 0 {
 			course.Lessons[i].Short = true
 		} else {
-			mistakes = append(mistakes, f.mistake(f.lineOf("short", entry), "%s is on the short path, but not among the lessons", entry))
+			mistakes = append(mistakes, f.Mistake(f.LineOf("short", entry), "%s is on the short path, but not among the lessons", entry))
 		}
 	}
 	course.Glossary, err = d.glossary()
@@ -128,7 +138,7 @@ func (d folder) glossary() ([]Page, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sections, err := (&reader{file: f}).sections(f.text)
+	sections, err := (&reader{File: f}).sections(f.Text)
 	var terms []Page
 	for _, section := range sections {
 		terms = append(terms, section.pages...)
@@ -145,7 +155,7 @@ func alphabetical(terms []Page) []Page {
 
 // reader turns one file into a lesson, or into the glossary if it has no lesson.
 type reader struct {
-	file
+	authoring.File
 	folder  folder
 	kernels kernelCache
 	lesson  *Lesson
@@ -164,13 +174,13 @@ type settings struct {
 var frontMatter = regexp.MustCompile(`(?s)^(\s*)\+\+\+[ \t]*(\n.*?\n)\+\+\+[ \t]*(?:\n|$)`)
 
 func (r *reader) readLesson() error {
-	match := frontMatter.FindStringSubmatch(r.text)
+	match := frontMatter.FindStringSubmatch(r.Text)
 	if match == nil {
-		return r.mistake(1, "a lesson starts with its settings, between two lines of +++")
+		return r.Mistake(1, "a lesson starts with its settings, between two lines of +++")
 	}
 	// Blank lines stand in for what each parser must not see, to keep the lines' numbers.
-	head := file{r.path, match[1] + match[2]}
-	body := strings.Repeat("\n", strings.Count(match[0], "\n")) + r.text[len(match[0]):]
+	head := authoring.File{Path: r.Path, Text: match[1] + match[2]}
+	body := strings.Repeat("\n", strings.Count(match[0], "\n")) + r.Text[len(match[0]):]
 	if err := r.readSettings(head); err != nil {
 		return err
 	}
@@ -185,21 +195,21 @@ func (r *reader) readLesson() error {
 	}
 	l := r.lesson
 	if len(l.Steps) == 0 {
-		return r.mistake(r.lineAt(len(match[0])), "a lesson needs at least one step, such as: # Idea")
+		return r.Mistake(r.LineAt(len(match[0])), "a lesson needs at least one step, such as: # Idea")
 	}
 	slices.SortFunc(l.Steps, func(a, b Step) int { return slices.Index(Steps, a) - slices.Index(Steps, b) })
 	return nil
 }
 
-func (r *reader) readSettings(head file) error {
-	s, err := decode[settings](head, "title, summary, kernel, before, size, picture, view, answer, lines, study and gain")
+func (r *reader) readSettings(head authoring.File) error {
+	s, err := authoring.Decode[settings](head, "title, summary, kernel, before, size, picture, view, answer, lines, study and gain")
 	if err != nil {
 		return err
 	}
 	l := r.lesson
 	l.Title, l.Summary, l.Size = strings.TrimSpace(s.Title), strings.TrimSpace(s.Summary), cmp.Or(s.Size, gemm.Cube(256))
 	if l.Title == "" {
-		return head.mistake(head.lineOf("title", ""), "a lesson needs a title")
+		return head.Mistake(head.LineOf("title", ""), "a lesson needs a title")
 	}
 	// The order matters: a figure is checked against the kernels.
 	for _, setting := range []struct {
@@ -211,7 +221,10 @@ func (r *reader) readSettings(head file) error {
 		{"kernel", s.Study == "", func() (err error) { l.Kernel, err = r.kernels.find(r.folder, s.Kernel); return }},
 		{"before", s.Before != "", func() (err error) { l.Before, err = r.kernels.find(r.folder, s.Before); return }},
 		{"picture", s.Study == "" || s.Picture != "", func() (err error) { l.Picture, err = r.picture(cmp.Or(s.Picture, string(Traffic))); return }},
-		{"view", true, func() (err error) { l.View, err = Choose("view", Views, cmp.Or(s.View, string(Views[0]))); return }},
+		{"view", true, func() (err error) {
+			l.View, err = authoring.Choose("view", Views, cmp.Or(s.View, string(Views[0])))
+			return
+		}},
 		{"answer", s.Answer != "", func() (err error) { l.Prediction.Figure, err = parseFigure(s.Answer, l); return }},
 		{"lines", s.Lines != "", func() (err error) { l.Prediction.Lines, err = l.Kernel.find(s.Lines); return }},
 		{"gain", s.Gain != "", func() error { return r.readGain(s.Gain) }},
@@ -220,7 +233,7 @@ func (r *reader) readSettings(head file) error {
 			continue
 		}
 		if err := setting.evaluate(); err != nil {
-			return head.mistake(head.lineOf(setting.key, ""), "%s: %v", setting.key, err)
+			return head.Mistake(head.LineOf(setting.key, ""), "%s: %v", setting.key, err)
 		}
 	}
 	return nil
@@ -228,9 +241,9 @@ func (r *reader) readSettings(head file) error {
 
 func (r *reader) picture(name string) (Picture, error) {
 	if content, found := StudyContents[r.lesson.Study]; found {
-		return Choose("picture", slices.Concat(content.Diagrams, content.Plots), name)
+		return authoring.Choose("picture", slices.Concat(content.Diagrams, content.Plots), name)
 	}
-	picture, err := Choose("picture", Pictures, name)
+	picture, err := authoring.Choose("picture", Pictures, name)
 	if picture == BanksBefore && r.lesson.Before == nil {
 		return "", errNoBefore
 	}
@@ -240,20 +253,20 @@ func (r *reader) picture(name string) (Picture, error) {
 var errNoBefore = errors.New("this lesson has no `before` kernel")
 
 func (r *reader) readStep(s section) error {
-	step, err := Choose("step", Steps, s.Title)
+	step, err := authoring.Choose("step", Steps, s.Title)
 	switch {
 	case s.Title == "":
-		return r.mistake(s.line, "this belongs under a step's heading, such as: # Idea")
+		return r.Mistake(s.line, "this belongs under a step's heading, such as: # Idea")
 	case err != nil:
-		return r.mistake(s.line, "%v", err)
+		return r.Mistake(s.line, "%v", err)
 	case slices.Contains(r.lesson.Steps, step):
-		return r.mistake(s.line, "the step %s appears twice", step)
+		return r.Mistake(s.line, "the step %s appears twice", step)
 	}
 	r.lesson.Steps = append(r.lesson.Steps, step)
 	if step != Idea && step != Predict {
 		for _, page := range append(s.pages, s.Page) {
 			if page.Picture != "" {
-				return r.mistake(page.line, "only Idea and Predict can hold pictures")
+				return r.Mistake(page.line, "only Idea and Predict can hold pictures")
 			}
 		}
 	}
@@ -283,23 +296,23 @@ func (r *reader) readPredict(s section) error {
 	}
 	switch choices := len(s.Prose) - first; {
 	case p.Figure == nil:
-		return r.mistake(s.line, `Predict needs the figure that it asks for among the settings, as in: answer = "load.A.each"`)
+		return r.Mistake(s.line, `Predict needs the figure that it asks for among the settings, as in: answer = "load.A.each"`)
 	case choices < 2 || choices > MaxChoices:
-		return r.mistake(s.line, "the question must end in a list of 2 to %d choices", MaxChoices)
+		return r.Mistake(s.line, "the question must end in a list of 2 to %d choices", MaxChoices)
 	case len(s.pages) != 1 || !strings.EqualFold(s.pages[0].Title, "Answer"):
-		return r.mistake(s.line, "the question must be followed by one heading: ## Answer")
+		return r.Mistake(s.line, "the question must be followed by one heading: ## Answer")
 	}
 	for _, item := range s.Prose[first:] {
 		value, text := item.Spans[0].Figure, Text(item.Spans, nil)
 		if digits := leadingNumber.FindString(text); value == nil && digits != "" {
 			if rest := text[len(digits):]; len(rest) > 1 && rest[0] == ',' && '0' <= rest[1] && rest[1] <= '9' {
-				return r.mistake(item.line, "in %q the comma is ambiguous: write decimals with a point", text)
+				return r.Mistake(item.line, "in %q the comma is ambiguous: write decimals with a point", text)
 			}
 			number, _ := strconv.ParseFloat(strings.ReplaceAll(digits, ",", ""), 64)
 			value = &Figure{constant(number)}
 		}
 		if value == nil {
-			return r.mistake(item.line, "a choice must start with a number or a {{figure}}, so that a run can decide it")
+			return r.Mistake(item.line, "a choice must start with a number or a {{figure}}, so that a run can decide it")
 		}
 		p.Choices = append(p.Choices, Choice{item.Spans, value})
 	}
@@ -315,7 +328,7 @@ func (r *reader) readCode(s section) error {
 	for _, page := range s.pages {
 		lines, err := r.lesson.Kernel.find(page.Title)
 		if err != nil {
-			return r.mistake(page.line, "%v", err)
+			return r.Mistake(page.line, "%v", err)
 		}
 		r.lesson.Notes = append(r.lesson.Notes, Note{lines, page.Prose})
 	}
@@ -324,7 +337,7 @@ func (r *reader) readCode(s section) error {
 
 func (r *reader) readWatch(s section) error {
 	if len(s.pages) > 0 {
-		return r.mistake(s.pages[0].line, "Watch holds a short tip, and no headings")
+		return r.Mistake(s.pages[0].line, "Watch holds a short tip, and no headings")
 	}
 	r.lesson.Tip = s.Prose
 	return nil
@@ -335,24 +348,24 @@ func (r *reader) readRun(s section) error {
 	outcome := &r.lesson.Outcome
 	outcome.Prose = s.Prose
 	for _, page := range s.pages {
-		switch heading, err := Choose("heading in Run named", []string{counters, faster, notFaster}, page.Title); heading {
+		switch heading, err := authoring.Choose("heading in Run named", []string{counters, faster, notFaster}, page.Title); heading {
 		case faster:
 			outcome.IfFaster = append(outcome.IfFaster, page.Prose...)
 		case notFaster:
 			outcome.IfNotFaster = append(outcome.IfNotFaster, page.Prose...)
 		case counters:
 			if r.lesson.Study != "" {
-				return r.mistake(page.line, "a study has no two kernels to count: put its figures in the text")
+				return r.Mistake(page.line, "a study has no two kernels to count: put its figures in the text")
 			}
 			for _, item := range page.Prose {
 				label, last := item.Spans[:len(item.Spans)-1], item.Spans[len(item.Spans)-1]
 				if item.Kind != Item || last.Figure == nil {
-					return r.mistake(item.line, "write each counter as: - its label: {{figure}}")
+					return r.Mistake(item.line, "write each counter as: - its label: {{figure}}")
 				}
 				outcome.Counters = append(outcome.Counters, Counter{strings.TrimRight(Text(label, nil), ": "), last.Figure})
 			}
 		default:
-			return r.mistake(page.line, "%v", err)
+			return r.Mistake(page.line, "%v", err)
 		}
 	}
 	return nil

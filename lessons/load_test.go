@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/problem/authoring"
 	"warpstep/lessons"
 )
 
@@ -144,7 +145,7 @@ func TestMistakes(t *testing.T) {
 
 func TestFolderMistakes(t *testing.T) {
 	huge := maps.Clone(example(t))
-	huge["rows.md"] = strings.Repeat("x", lessons.MaxFileBytes+1)
+	huge["rows.md"] = strings.Repeat("x", authoring.MaxFileBytes+1)
 	for want, files := range map[string]map[string]string{"course.toml: file does not exist": nil, "larger than the limit": huge} {
 		if _, err := load(t, files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

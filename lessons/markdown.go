@@ -129,7 +129,7 @@ func (c *converter) visit(node ast.Node, entering bool) (ast.WalkStatus, error) 
 		c.add(node, Listing, []Span{{Text: code, Emphasis: Literal}})
 	case *ast.HTMLBlock:
 		if node.HTMLBlockType != ast.HTMLBlockType2 { // a comment
-			return ast.WalkStop, c.mistake(c.lineOf(node), "a terminal cannot show HTML; write Markdown")
+			return ast.WalkStop, c.Mistake(c.lineOf(node), "a terminal cannot show HTML; write Markdown")
 		}
 	}
 	return ast.WalkContinue, nil
@@ -182,7 +182,7 @@ func (c *converter) spans(parent ast.Node, emphasis Emphasis) (spans []Span, err
 		case *figureNode:
 			more = []Span{{}}
 			if more[0].Figure, err = node.parse(c.lesson); err != nil {
-				return nil, c.mistake(c.lineOf(node), "%v", err)
+				return nil, c.Mistake(c.lineOf(node), "%v", err)
 			}
 		}
 		spans = append(spans, more...)
@@ -206,12 +206,12 @@ func (c *converter) image(node *ast.Image) (err error) {
 	page := c.page(node)
 	switch {
 	case c.lesson == nil:
-		return c.mistake(c.lineOf(node), "the glossary cannot hold pictures")
+		return c.Mistake(c.lineOf(node), "the glossary cannot hold pictures")
 	case page.Picture != "":
-		return c.mistake(c.lineOf(node), "a page has one picture; start another with a ## heading")
+		return c.Mistake(c.lineOf(node), "a page has one picture; start another with a ## heading")
 	}
 	if page.Picture, err = c.picture(string(node.Destination)); err != nil {
-		return c.mistake(c.lineOf(node), "%v", err)
+		return c.Mistake(c.lineOf(node), "%v", err)
 	}
 	return nil
 }

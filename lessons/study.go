@@ -8,6 +8,7 @@ import (
 	"warpstep/kernels/hetero/hybrid"
 	"warpstep/kernels/hetero/opencl"
 	"warpstep/kernels/hetero/pipeline"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/lessons/panels"
 	"warpstep/lessons/study"
 )
@@ -71,7 +72,7 @@ func (l *Lesson) RunStudy(ctx context.Context, runStudy StudyRunner, o study.Opt
 // readStudy reads the settings of a lesson with a study, whose Kernel is then only a source to show.
 func (r *reader) readStudy(s settings) (err error) {
 	l := r.lesson
-	if l.Study, err = Choose("study", study.Kinds, s.Study); err != nil {
+	if l.Study, err = authoring.Choose("study", study.Kinds, s.Study); err != nil {
 		return err
 	}
 	if s.Kernel != "" || s.Before != "" || s.View != "" || s.Size.M != 0 {

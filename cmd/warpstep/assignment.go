@@ -10,8 +10,8 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/run/page"
-	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/author"
 	"warpstep/lessons/grading/grade"
@@ -83,7 +83,7 @@ func newAssignmentPackageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "package ASSIGNMENT", Short: "Build a zip: the grader for Gradescope or PrairieLearn, or the students' handout", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			chosen, err := lessons.Choose("platform", author.Platforms, platform)
+			chosen, err := authoring.Choose("platform", author.Platforms, platform)
 			if err != nil {
 				return err
 			}

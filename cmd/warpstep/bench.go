@@ -120,7 +120,11 @@ func (env *environment) bench(ctx context.Context, names []string, sizes []probl
 
 	var targets []*target.Target
 	for _, name := range names {
-		t, err := (&targetFlags{environment: env}).targetFor(ctx, name, m.Properties())
+		flags := &targetFlags{environment: env}
+		if err := flags.findProblem([]string{name}); err != nil {
+			return nil, err
+		}
+		t, err := flags.targetFor(ctx, name, m.Properties())
 		if err != nil {
 			return nil, err
 		}

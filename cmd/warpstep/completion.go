@@ -50,7 +50,7 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	case "on":
 		return words(launch.Auto, launch.GPU, launch.Sim)
 	case "problem":
-		return words(builtin.ProblemNames()...)
+		return wordsOrFiles(builtin.ProblemNames()...)
 	case "compiler":
 		return wordsOrFiles(string(toolchain.NVCC), string(toolchain.Clang))
 	case "precision":

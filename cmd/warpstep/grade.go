@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/launch"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/page"
-	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/class"
 	"warpstep/lessons/grading/grade"
@@ -67,7 +67,7 @@ func newGradeCommand(env *environment) *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Func("format", "the `FORMAT`: text, json, csv, junit, gradescope or prairielearn (default text)", func(text string) (err error) {
-		f.format, err = lessons.Choose("format", formats, text)
+		f.format, err = authoring.Choose("format", formats, text)
 		return err
 	})
 	flags.StringVar(&f.out, "out", "", "keep a class's grades and feedback in `DIR` (default NAME-grades)")

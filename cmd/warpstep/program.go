@@ -47,13 +47,13 @@ func (f *targetFlags) program(cmd *cobra.Command, args []string) (programCall, b
 	if _, builtin := builtinNamed(args[0]); builtin {
 		return p, false
 	}
-	if declared := cmp.Or(f.file.Problem, load.DeclaredProblem(args[0])); declared != nil && len(p.args) == 0 {
+	if declared := f.file.Problem; declared != nil && len(p.args) == 0 {
 		if solution, found := load.Solution(args[0]); found {
 			p.function = &program.Function{HostFunction: solution, Problem: declared, Args: f.file.Args}
 			return p, true
 		}
 	}
-	if f.file.Args != "" || !f.size.IsZero() || f.file.Problem != nil {
+	if f.file.Args != "" || !f.size.IsZero() || f.problem != "" {
 		return p, false
 	}
 	// A main may also come from an included file, and a kernel would take no arguments.

@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/program/reference"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
@@ -28,6 +29,8 @@ type targetFlags struct {
 	size   problem.Size // zero if not given
 	file   load.Request
 	sample bool
+	// problem is the flag. findProblem sets that of the file from it.
+	problem string
 }
 
 // registerOn adds the flag that chooses a device.
@@ -48,7 +51,7 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	registerOn(cmd, &f.on)
-	flags.Func("problem", "the `NAME` of what the file computes: "+strings.Join(builtin.ProblemNames(), " or "), parseInto(&f.file.Problem, builtin.Problem))
+	flags.StringVar(&f.problem, "problem", "", "what the file computes: the `NAME` of a built-in problem, such as reduce, or a folder with a problem.toml")
 	flags.Func("size", "the problem's `SIZE`, such as MxNxK, or one number for all its dimensions", parseInto(&f.size, problem.ParseSize))
 	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, with its arguments if it is a template")
 	flags.StringVar(&f.file.Geometry.Grid, "grid", "", "blocks, as `X,Y`; each may be like ceil(N,32)")
@@ -68,8 +71,37 @@ func (f *targetFlags) device() launch.On {
 	return f.on
 }
 
+// findProblem opens the problem that the flag names, or else the first file's comment. The comment's folder lies
+// beside the file. One that names no problem is left to the loader, which takes it for prose.
+func (f *targetFlags) findProblem(args []string) (err error) {
+	name, folder := f.problem, f.problem
+	if name == "" && len(args) > 0 {
+		if name = load.DeclaredProblem(args[0]); filepath.IsAbs(name) {
+			folder = name
+		} else {
+			folder = filepath.Join(filepath.Dir(args[0]), name)
+		}
+	}
+	if name == "" {
+		return nil
+	}
+	if f.file.Problem, err = builtin.Problem(name); err != nil && reference.IsFolder(folder) {
+		own, err := reference.Open(folder, f.compiler)
+		if err == nil {
+			f.file.Problem = own.Problem
+		}
+		return err
+	} else if err != nil && f.problem != "" {
+		return fmt.Errorf("%w; or name a folder with a %s", err, problem.SettingsFile)
+	}
+	return nil
+}
+
 // checkArgs accepts one kernel, or a program's files and arguments.
 func (f *targetFlags) checkArgs(cmd *cobra.Command, args []string) error {
+	if err := f.findProblem(args); err != nil {
+		return err
+	}
 	_, isProgram := f.program(cmd, args)
 	switch {
 	case f.sample && f.on == launch.GPU:

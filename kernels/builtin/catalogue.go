@@ -9,13 +9,13 @@ import (
 
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/problem/reduce"
+	"warpstep/kernels/problem/patterns"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
 
 // Problems lists the built-in problems. The first is the default.
-var Problems = []*problem.Problem{gemm.Problem, reduce.Problem}
+var Problems = append([]*problem.Problem{gemm.Problem}, patterns.All...)
 
 // ProblemNames lists their names.
 func ProblemNames() (names []string) {

@@ -3,6 +3,7 @@ package problem
 import (
 	"encoding/binary"
 	"math"
+	"regexp"
 
 	"github.com/x448/float16"
 )
@@ -10,8 +11,7 @@ import (
 // Element is the type of an array's elements, or of a scalar argument.
 type Element uint8
 
-// The element types. The narrowest and widest integers serve only as scalars,
-// and in the arrays of kernels that are not judged.
+// The element types. An unsigned integer counts as the signed one of its size.
 const (
 	Float Element = iota
 	Double
@@ -102,4 +102,39 @@ func (e Element) Decode(values []float64, src []byte) {
 			values[i] = float64(int64(le.Uint64(src[8*i:])))
 		}
 	}
+}
+
+// Round gives the value as the type holds it.
+func (e Element) Round(value float64) float64 {
+	var data [8]byte
+	values := [1]float64{value}
+	e.Encode(data[:], values[:])
+	e.Decode(values[:], data[:])
+	return values[0]
+}
+
+// Names spells some types.
+func Names(elements []Element) (names []string) {
+	for _, e := range elements {
+		names = append(names, e.String())
+	}
+	return names
+}
+
+var elementPattern = regexp.MustCompile(`^(?:unsigned |signed |u|__nv_|__)?(float|double|half|bfloat16|int|long|short|char|bool)\d?\b`)
+
+// ElementNamed reads a C++ type, or the type that it points at.
+func ElementNamed(cppType string) (Element, bool) {
+	match := elementPattern.FindStringSubmatch(cppType)
+	if cppType == "unsigned" {
+		return Int, true
+	} else if match == nil {
+		return 0, false
+	}
+	for element := range Long + 1 {
+		if element.String() == match[1] {
+			return element, true
+		}
+	}
+	return Byte, true // bool
 }

@@ -43,16 +43,16 @@ type Operands struct {
 // Placed is one of them.
 type Placed struct {
 	Arg
-	At            device.Ptr
+	At    device.Ptr
+	Shape []int
+	// Columns is its last extent, and Rows the product of the others.
 	Rows, Columns int
-
-	matrix bool // it has two or more dimensions, even if only one row
 }
 
 // Buffer describes the array to a device.
 func (a Placed) Buffer() device.Buffer {
 	b := device.Buffer{Name: cmp.Or(a.Name, string(a.Role)), Bytes: a.Rows * a.Columns * a.Element.Bytes(), ElementBytes: a.Element.Bytes()}
-	if a.matrix && a.Role != Other {
+	if len(a.Shape) > 1 && a.Role != Other {
 		b.Columns = a.Columns
 	}
 	return b
@@ -62,7 +62,7 @@ func (a Placed) Buffer() device.Buffer {
 func (in *Instance) Over(m Memory, addresses ...device.Ptr) *Operands {
 	o := &Operands{Instance: in, Memory: m}
 	for _, arg := range in.Signature.Args {
-		if !arg.Pointer {
+		if !arg.Pointer || arg.Role != Other && o.index(arg.Role) >= 0 { // an array may be passed twice
 			continue
 		}
 		array, _ := in.Problem.Array(arg.Role)
@@ -70,7 +70,7 @@ func (in *Instance) Over(m Memory, addresses ...device.Ptr) *Operands {
 		if arg.Vector {
 			shape = []int{slices.Max(shape)}
 		}
-		a := Placed{Arg: arg, Rows: 1, Columns: shape[len(shape)-1], matrix: len(shape) > 1}
+		a := Placed{Arg: arg, Shape: shape, Rows: 1, Columns: shape[len(shape)-1]}
 		for _, extent := range shape[:len(shape)-1] {
 			a.Rows *= extent
 		}
@@ -120,8 +120,10 @@ func (o *Operands) Free() (err error) {
 }
 
 // Array finds the array in a role.
-func (o *Operands) Array(role Role) Placed {
-	return o.Arrays[slices.IndexFunc(o.Arrays, func(a Placed) bool { return a.Role == role })]
+func (o *Operands) Array(role Role) Placed { return o.Arrays[o.index(role)] }
+
+func (o *Operands) index(role Role) int {
+	return slices.IndexFunc(o.Arrays, func(a Placed) bool { return a.Role == role })
 }
 
 // Args packs the kernel's parameters.
@@ -133,11 +135,10 @@ func (o *Operands) ArgsFor(size Size) [][]byte {
 	for i, bytes := range o.Signature.ParamBytes {
 		params[i] = make([]byte, bytes)
 	}
-	arrays := o.Arrays
 	for _, arg := range o.Signature.Args {
 		if field := params[arg.Param][arg.OffsetBytes:]; arg.Pointer {
-			binary.LittleEndian.PutUint64(field, uint64(arrays[0].At))
-			arrays = arrays[1:]
+			i := slices.IndexFunc(o.Arrays, func(a Placed) bool { return a.Arg == arg || a.Role == arg.Role && a.Role != Other })
+			binary.LittleEndian.PutUint64(field, uint64(o.Arrays[i].At))
 		} else {
 			arg.Element.Encode(field, []float64{o.Value(arg, size)})
 		}
@@ -147,7 +148,7 @@ func (o *Operands) ArgsFor(size Size) [][]byte {
 
 // Value is that of an argument that is no pointer.
 func (in *Instance) Value(arg Arg, size Size) float64 {
-	if extent := in.Problem.Extent(size, arg.Role); extent > 0 {
+	if extent, isDimension := in.Problem.Extent(size, arg.Role); isDimension {
 		return float64(extent)
 	} else if arg.Role == Constant {
 		return arg.Value
@@ -175,6 +176,11 @@ func (o *Operands) Upload(ctx context.Context) error { return o.UploadEnds(ctx, 
 
 // UploadEnds writes only so many bytes at either end of each array.
 func (o *Operands) UploadEnds(ctx context.Context, bytes int) (err error) {
+	if o.Prepare != nil {
+		if err := o.Prepare(ctx); err != nil {
+			return err
+		}
+	}
 	for _, a := range o.Arrays {
 		all := a.Rows * a.Columns
 		end := min(bytes/a.Element.Bytes(), all)
@@ -183,10 +189,14 @@ func (o *Operands) UploadEnds(ctx context.Context, bytes int) (err error) {
 	return err
 }
 
-// Reset writes the output again, as it was before any launch.
-func (o *Operands) Reset(ctx context.Context) error {
-	a := o.Array(o.Problem.Output())
-	return o.upload(ctx, a, 0, a.Rows*a.Columns)
+// Reset writes the writable arrays again, as they were before any launch.
+func (o *Operands) Reset(ctx context.Context) (err error) {
+	for _, a := range o.Arrays {
+		if array, _ := o.Problem.Array(a.Role); array.Writable {
+			err = cmp.Or(err, o.upload(ctx, a, 0, a.Rows*a.Columns))
+		}
+	}
+	return err
 }
 
 func (o *Operands) upload(ctx context.Context, a Placed, from, to int) error {

@@ -53,6 +53,7 @@ const (
 // Map is a picture of the output. Each mark stands for a patch of elements, and is the
 // State of one that is not right, if there is any.
 type Map struct {
+	Array          Placed   `json:"-"`
 	Rows           []string `json:"rows"`
 	RowsPerMark    int      `json:"rows_per_mark"`
 	ColumnsPerMark int      `json:"columns_per_mark"`

@@ -12,18 +12,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"warpstep/kernels/gpu"
+	"warpstep/kernels/problem/authoring"
 )
 
 // Problem is something that a kernel can be asked to compute.
 type Problem struct {
 	// Name is as --problem spells it. It is empty for a kernel whose result cannot be judged.
 	Name string
-	// Dimensions name the extents of a Size, each of which is at most MaxExtent.
+	// Dimensions name the extents of a Size, each of which is from 1 to MaxExtent unless it has Limits of its own.
 	Dimensions []Role
 	MaxExtent  int
+	Limits     map[Role][2]int
 	Arrays     []Array
 	Scalars    []Role
 	// Aliases are other names for roles, such as "lda".
@@ -35,8 +35,9 @@ type Problem struct {
 	// Launch is an example of a launch comment.
 	Launch string
 
-	// Default is the size in the simulator. On a GPU it is doubled, up to Largest.
-	Default, Largest Size
+	// Default is the size in the simulator. A GPU takes the last of the Larger ones at which a launch is still short.
+	Default Size
+	Larger  []Size
 	// Cases are sizes that expose the usual mistakes, and Benchmarks those of --size standard.
 	Cases, Benchmarks []Size
 
@@ -62,8 +63,23 @@ type Problem struct {
 type Array struct {
 	Role Role
 	// Shape gives its extents, in row-major order.
-	Shape  func(Size) []int
+	Shape func(Size) []int
+	// Types are those that its elements may have. With none, they are the problem's Elements.
+	Types  []Element
 	Output bool
+	// Writable is set for an output, and for an input that a solution may overwrite.
+	Writable bool
+}
+
+// Largest is the last of the sizes that a run may choose.
+func (p *Problem) Largest() Size { return append([]Size{p.Default}, p.Larger...)[len(p.Larger)] }
+
+// Types lists those that an array's elements may have.
+func (p *Problem) Types(role Role) []Element {
+	if a, _ := p.Array(role); a.Types != nil {
+		return a.Types
+	}
+	return p.Elements
 }
 
 // MaxElements lets a kernel index any array with an int.
@@ -80,7 +96,7 @@ func (p *Problem) Array(role Role) (Array, bool) {
 	return Array{}, false
 }
 
-// Output is the role of the array that holds the result.
+// Output is the role of the array that holds the result, or of the first of several.
 func (p *Problem) Output() Role {
 	return p.Arrays[slices.IndexFunc(p.Arrays, func(a Array) bool { return a.Output })].Role
 }
@@ -96,30 +112,18 @@ func (p *Problem) Words() (words []string) {
 	return append(words, slices.Sorted(maps.Keys(p.Aliases))...)
 }
 
-// RoleOf gives the role that one of the Words names, in either letter case, or "".
+// RoleOf gives the role that one of the Words names, or "". Letter case matters only between two such as k and K.
 func (p *Problem) RoleOf(word string) Role {
-	for _, known := range p.Words() {
-		if strings.EqualFold(word, known) {
-			return cmp.Or(p.Aliases[known], Role(known))
-		}
-	}
-	return ""
+	known, _ := authoring.Choose("", p.Words(), word)
+	return cmp.Or(p.Aliases[known], Role(known))
 }
 
-// Extent is the length of a dimension, and 0 for any other role.
-func (p *Problem) Extent(size Size, role Role) int {
+// Extent is the length of a dimension. It is false for any other role.
+func (p *Problem) Extent(size Size, role Role) (int, bool) {
 	if i := slices.Index(p.Dimensions, role); i >= 0 {
-		return size.extents[i]
+		return size.extents[i], true
 	}
-	return 0
-}
-
-// ElementNames spells the Elements.
-func (p *Problem) ElementNames() (names []string) {
-	for _, e := range p.Elements {
-		names = append(names, e.String())
-	}
-	return names
+	return 0, false
 }
 
 // LaunchNames are those that every launch comment may use.
@@ -131,15 +135,20 @@ func (p *Problem) Fit(size Size) (Size, error) {
 	if len(extents) == 1 {
 		size = SizeOf(slices.Repeat(extents, len(dimensions))...)
 	} else if len(extents) != len(dimensions) {
-		return size, fmt.Errorf("%q is not a size of this problem: write %s, such as %s", size.Flag(), strings.Join(dimensions, "x"), p.Cases[0].Flag())
+		return size, fmt.Errorf("%q is not a size of this problem: write %s, such as %s", size.Flag(), strings.Join(dimensions, "x"), append(slices.Clone(p.Cases), p.Default)[0].Flag())
 	}
-	if slices.Max(extents) > p.MaxExtent {
-		return size, fmt.Errorf("%s must be from 1 to %d", english.WordSeries(dimensions, "and"), p.MaxExtent)
+	for i, dimension := range p.Dimensions {
+		if limits := cmp.Or(p.Limits[dimension], [2]int{1, p.MaxExtent}); size.At(i) < limits[0] || size.At(i) > limits[1] {
+			return size, fmt.Errorf("%s must be from %d to %d", dimension, limits[0], limits[1])
+		}
 	}
 	for _, a := range p.Arrays {
 		elements := 1.0
 		for _, extent := range a.Shape(size) {
-			elements *= float64(extent)
+			elements *= float64(max(extent, 0))
+		}
+		if elements == 0 {
+			return size, fmt.Errorf("%s would have no elements at %v", a.Role, size)
 		}
 		if elements > MaxElements && a.Role != Other {
 			return size, fmt.Errorf("%s would be %v, and an array may have at most %d elements", a.Role, SizeOf(a.Shape(size)...), MaxElements)
@@ -176,6 +185,8 @@ type Instance struct {
 	Distribution Distribution
 	Seed         uint64
 	Inputs
+	// Prepare, unless nil, must succeed before the Inputs are used. It reads files, or runs a reference.
+	Prepare func(context.Context) error
 }
 
 // Inputs are an instance's data and its reference. An element is worked out from the seed
@@ -212,13 +223,18 @@ func (p *Problem) Parameters(s Signature, names []string) string {
 	list := make([]string, len(s.Args))
 	for i, arg := range s.Args {
 		format, name := "%v %s", string(arg.Role)
-		if arg.Role == p.Output() {
+		if array, _ := p.Array(arg.Role); array.Writable {
 			format = "%v *%s"
 		} else if arg.Pointer {
 			format = "const %v *%s"
 		}
 		if names != nil {
 			name = names[i]
+		}
+		if arg.Role == Constant {
+			name = fmt.Sprintf("/* %v */", arg.Value)
+		} else if slices.ContainsFunc(s.Args[:i], func(a Arg) bool { return a.Role == arg.Role }) && (names == nil || slices.Contains(names[:i], name)) {
+			name = fmt.Sprintf("/* %s again */", name)
 		}
 		list[i] = fmt.Sprintf(format, arg.Element, name)
 	}

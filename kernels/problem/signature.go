@@ -85,7 +85,7 @@ func (s Signature) String() string {
 
 // NeedsEqualExtents is nil unless the kernel is not told every dimension. It then refuses a size whose extents differ.
 func (s Signature) NeedsEqualExtents(p *Problem) func(Size) error {
-	untold := slices.IndexFunc(p.Dimensions, func(d Role) bool { return !s.Has(d) })
+	untold := slices.IndexFunc(p.Dimensions, func(d Role) bool { return !s.Has(d) && p.Signature(p.Elements[0]).Has(d) })
 	if untold < 0 {
 		return nil
 	}

@@ -4,19 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
 // Size is an extent for each of a problem's dimensions. Sizes compare with ==, and the zero value is none.
-type Size struct{ extents [maxDimensions]int }
+type Size struct {
+	extents [maxDimensions]int
+	count   int
+}
 
-const maxDimensions = 6
+const maxDimensions = 8
 
-// SizeOf is the size with these extents.
+// SizeOf is the size with these extents. With only zeros it is none.
 func SizeOf(extents ...int) (s Size) {
-	copy(s.extents[:], extents)
+	if copy(s.extents[:], extents); !s.IsZero() {
+		s.count = len(extents)
+	}
 	return s
 }
 
@@ -27,12 +31,15 @@ func ParseSize(text string) (s Size, err error) {
 	if !sizePattern.MatchString(strings.TrimSpace(text)) {
 		return s, fmt.Errorf("%q is not a size: write a number for each dimension, such as 64x32x16 for MxNxK, or one number for them all", text)
 	}
-	for i, digits := range strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }) {
-		if s.extents[i], _ = strconv.Atoi(digits); s.extents[i] == 0 { // too many digits give the largest int, which Fit refuses
-			return Size{}, errors.New("each extent of a size must be at least 1")
-		}
+	var extents []int
+	for digits := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
+		extent, _ := strconv.Atoi(digits) // too many digits give the largest int, which Fit refuses
+		extents = append(extents, extent)
 	}
-	return s, nil
+	if s = SizeOf(extents...); s.IsZero() {
+		err = errors.New("a size must be at least 1")
+	}
+	return s, err
 }
 
 // IsZero reports whether no size is given.
@@ -42,17 +49,7 @@ func (s Size) IsZero() bool { return s == Size{} }
 func (s Size) At(dimension int) int { return s.extents[dimension] }
 
 // Extents lists them.
-func (s Size) Extents() []int {
-	return slices.DeleteFunc(s.extents[:], func(extent int) bool { return extent == 0 })
-}
-
-// Doubled is twice as long in each dimension.
-func (s Size) Doubled() Size {
-	for i := range s.extents {
-		s.extents[i] *= 2
-	}
-	return s
-}
+func (s Size) Extents() []int { return s.extents[:s.count] }
 
 // String spells the size for people: "64×32×16".
 func (s Size) String() string { return strings.ReplaceAll(s.Flag(), "x", "×") }

@@ -120,8 +120,11 @@ type Given struct {
 // args are the harness's.
 func (g *Given) args() []string {
 	args, arrays := []string{fmt.Sprint(g.Padding)}, g.Over(nil).Arrays
-	for _, arg := range g.Signature.Args {
-		if args = append(args, fmt.Sprint(g.Value(arg, g.Size))); arg.Pointer {
+	for i, arg := range g.Signature.Args {
+		first := slices.IndexFunc(g.Signature.Args, func(a problem.Arg) bool { return a.Role == arg.Role })
+		if args = append(args, fmt.Sprint(g.Value(arg, g.Size))); arg.Pointer && first < i && arg.Role != problem.Other {
+			args[len(args)-1] = fmt.Sprint("=", first)
+		} else if arg.Pointer {
 			args[len(args)-1], arrays = fmt.Sprintf("%d:%d:%d", arg.Element.Bytes(), arrays[0].Rows, arrays[0].Columns), arrays[1:]
 		}
 	}

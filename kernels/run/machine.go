@@ -163,6 +163,11 @@ func (j job) stage(e *launch.Engine, inputs problem.Distribution) (*stage, error
 }
 
 func (j job) stageOn(e *launch.Engine, operands *problem.Operands) (*stage, error) {
+	if j.Stateful { // each run starts from the variables' initial values, and none can keep a result for the next
+		if err := e.Unload(); err != nil {
+			return nil, err
+		}
+	}
 	module, err := e.Module(codeOf(j.Target, j.plan))
 	if err != nil {
 		return nil, err

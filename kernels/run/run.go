@@ -56,7 +56,7 @@ func (m *Machine) Run(ctx context.Context, t *target.Target, options Options) (*
 	}
 	defer m.Unlock()
 	at := func(size problem.Size) (*launch.Report, error) {
-		r := &running{Machine: m, Options: options}
+		r := &running{Machine: m, Options: options, afterCases: size.IsZero() && t.Declared && !options.Sample}
 		r.Size, r.VerdictOnly = size, r.VerdictOnly || size != options.Size
 		return r.run(ctx, t)
 	}
@@ -71,7 +71,7 @@ func (m *Machine) Run(ctx context.Context, t *target.Target, options Options) (*
 func EachCase(t *target.Target, run func(problem.Size) (*launch.Report, error)) (r *launch.Report, err error) {
 	var passed []string
 	for _, size := range append(slices.Clone(t.Problem.Cases), problem.Size{}) {
-		if t.Restriction != nil && t.Restriction(size) != nil {
+		if !size.IsZero() && t.Restriction != nil && t.Restriction(size) != nil {
 			continue
 		}
 		if r, err = run(size); err != nil {
@@ -95,6 +95,8 @@ type running struct {
 	engine  *launch.Engine
 	report  *launch.Report
 	outcome *problem.Outcome // nil unless the result was judged
+	// afterCases says that the problem's cases have passed, and that we chose this size.
+	afterCases bool
 }
 
 func (r *running) run(ctx context.Context, t *target.Target) (_ *launch.Report, err error) {
@@ -129,7 +131,9 @@ func (r *running) run(ctx context.Context, t *target.Target) (_ *launch.Report, 
 	if r.VerdictOnly || r.Exam != nil || report.Verdict == launch.Fail || report.Unsupported() || report.Guessed {
 		return report, ctx.Err()
 	}
-	if r.engine.GPU != nil && r.outcome != nil {
+	if r.engine.GPU != nil && r.outcome != nil && t.Stateful {
+		report.Note("It was not timed, since it has __device__ variables and may not be meant to run twice. 'warpstep bench' times it all the same.")
+	} else if r.engine.GPU != nil && r.outcome != nil {
 		err = r.time(ctx)
 	}
 	report.Launches[0].Advise(ctx, r.Simulator.Properties(), r.job.call(0), r.job.once(r.Simulator))
@@ -186,7 +190,7 @@ func (r *running) execute(ctx context.Context) error {
 	for index, result := range results {
 		report.Launches = append(report.Launches, result.Describe(r.engine.Properties(), s.call(index), s.Registers[s.plan[index].Kernel]))
 	}
-	if report.Checked, report.Unchecked = coverage.String(), coverage.Missed; report.Unchecked && s.Builtin {
+	if report.Checked, report.Unchecked = coverage.String(), coverage.Missed; report.Unchecked && (s.Builtin || r.afterCases) {
 		r.checkSmaller(ctx)
 	}
 	switch {
@@ -223,7 +227,7 @@ func (m *Machine) checkFirst(ctx context.Context, j job) (launch.Result, error) 
 	return launch.Call{Launch: s.call(0), Simulate: s.launcher(0)}.Check(ctx)
 }
 
-// checkSmaller checks one of our own kernels on a small problem, where a single block of the
+// checkSmaller checks a kernel at the problem's default size, where a single block of the
 // real one is too much, as a persistent block can be. If that fails too, the run stays unchecked.
 func (r *running) checkSmaller(ctx context.Context) {
 	j, err := r.newJob(r.job.Target, r.job.Problem.Default)
@@ -259,8 +263,8 @@ func (r *running) time(ctx context.Context) error {
 // longestLaunch bounds the default size. A laptop's watchdog ends launches that take long.
 const longestLaunch = 500 * time.Millisecond
 
-// DefaultSize is the problem's own in the simulator. On a GPU it is doubled for as long
-// as a launch stays under half a second, up to the problem's largest.
+// DefaultSize is the problem's own in the simulator. On a GPU it is the largest of the problem's
+// at which a launch should stay under half a second.
 func (m *Machine) DefaultSize(ctx context.Context, t *target.Target) (problem.Size, error) {
 	if err := m.Lock(ctx); err != nil {
 		return problem.Size{}, err
@@ -275,7 +279,8 @@ func (m *Machine) defaultSize(ctx context.Context, t *target.Target) (problem.Si
 	if err != nil || e.GPU == nil || !t.DefaultSize.IsZero() || !p.Judged() || !t.Builtin && fixedGrid(t, e.Properties()) {
 		return cmp.Or(t.DefaultSize, p.Default), err
 	}
-	for size := p.Default; size != p.Largest; size = size.Doubled() {
+	size := p.Default
+	for _, next := range p.Larger {
 		j, err := m.newJob(t, size, e.Properties())
 		if err != nil {
 			return size, err
@@ -286,12 +291,13 @@ func (m *Machine) defaultSize(ctx context.Context, t *target.Target) (problem.Si
 			}
 		}
 		ran, err := j.launchOnce(ctx, e, noInputs, false)
-		growth := p.Work(size.Doubled()) / p.Work(size)
-		if err != nil || ran.stopped || time.Duration(growth)*ran.longest > longestLaunch || !fits(e, t, size.Doubled()) {
+		growth := p.Work(next) / p.Work(size)
+		if err != nil || ran.stopped || time.Duration(growth)*ran.longest > longestLaunch || !fits(e, t, next) {
 			return size, err
 		}
+		size = next
 	}
-	return p.Largest, nil
+	return size, nil
 }
 
 // launchOnce is for launches whose result is not wanted.
@@ -307,7 +313,7 @@ func (j job) launchOnce(ctx context.Context, e *launch.Engine, inputBytes int, s
 // fixedGrid reports whether the grid is the same whatever the size.
 func fixedGrid(t *target.Target, on device.Properties) bool {
 	small, smallErr := t.Plan(t.Problem.Default, on)
-	large, largeErr := t.Plan(t.Problem.Largest, on)
+	large, largeErr := t.Plan(t.Problem.Largest(), on)
 	return errors.Join(smallErr, largeErr) != nil || small[0].Grid == large[0].Grid
 }
 

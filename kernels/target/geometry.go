@@ -132,7 +132,7 @@ func (g Geometry) Plan(kernel string, scope *Scope) Plan {
 		for name, arg := range scope.Parameters {
 			if arg.Role == problem.Constant {
 				names[name] = int(arg.Value)
-			} else if extent := scope.Problem.Extent(size, arg.Role); extent > 0 {
+			} else if extent, isDimension := scope.Problem.Extent(size, arg.Role); isDimension {
 				names[name] = extent
 			}
 		}
@@ -220,6 +220,9 @@ func ProblemComment(tokens cpp.Tokens) string {
 	for _, line := range commentLines(tokens) {
 		label, text, _ := strings.Cut(line.text, ":")
 		if words := strings.Fields(text); strings.EqualFold(strings.TrimSpace(label), "problem") && len(words) == 1 {
+			if strings.HasSuffix(words[0], "..") || words[0] == "." { // a folder
+				return words[0]
+			}
 			return strings.TrimSuffix(words[0], ".")
 		}
 	}

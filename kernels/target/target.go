@@ -48,6 +48,8 @@ type Target struct {
 	// DataDependent is set when values in memory may decide the kernel's addresses
 	// or branches. Otherwise zeros give the same accesses as any inputs.
 	DataDependent bool
+	// Stateful is set when it has __device__ variables, so that one launch may leave something for the next.
+	Stateful bool
 	// Doubt is how much of the signature is a guess.
 	Doubt problem.Doubt
 	// Notes tell the user what was assumed about their file.

@@ -19,6 +19,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/run/page"
 	"warpstep/lessons"
 	"warpstep/lessons/grading/assignment"
@@ -150,7 +151,8 @@ func (f Folder) Reset(a *assignment.Assignment) (backup string, err error) {
 // unlike the system's notifications, that works across WSL's drives and network
 // folders, and when an editor saves by renaming.
 func (f Folder) Read(a *assignment.Assignment) (string, error) {
-	return lessons.ReadText(os.DirFS(string(f)), string(f), a.File)
+	file, err := authoring.Read(os.DirFS(string(f)), string(f), a.File)
+	return file.Text, err
 }
 
 const (
@@ -173,14 +175,14 @@ type states struct {
 // even with an error is the most that is known. A folder without exercises stays so.
 func (f Folder) Sync(name string, ours State) (State, error) {
 	path, stored := filepath.Join(string(f), stateFile), states{Exercises: map[string]State{}}
-	text, err := lessons.ReadText(os.DirFS(string(f)), string(f), stateFile)
+	file, err := authoring.Read(os.DirFS(string(f)), string(f), stateFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return ours, nil
 	}
 	if err != nil {
 		return ours, err
 	}
-	switch err := json.Unmarshal([]byte(text), &stored); {
+	switch err := json.Unmarshal([]byte(file.Text), &stored); {
 	case stored.Version > stateVersion:
 		return ours, fmt.Errorf("a newer warpstep wrote %s, so hints and passes are not saved", path)
 	case err != nil || stored.Version != stateVersion || stored.Exercises == nil:

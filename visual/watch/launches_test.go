@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/reduce"
+	"warpstep/kernels/problem/patterns"
 	"warpstep/kernels/program"
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/toolchain"
@@ -52,14 +52,14 @@ func TestAHostFunctionsVectorsAreNoMatrices(t *testing.T) {
 		t.Skip(err)
 	}
 	const file = "../../lessons/grading/assignment/builtin/reduce/two-launches.cu"
-	solve := &program.Function{HostFunction: load.HostFunction{Name: "solve"}, Problem: reduce.Problem, Signature: reduce.Problem.Signature(problem.Float)}
+	solve := &program.Function{HostFunction: load.HostFunction{Name: "solve"}, Problem: patterns.Reduce, Signature: patterns.Reduce.Signature(problem.Float)}
 	built, err := program.BuildFunction(t.Context(), compiler, toolchain.ProgramRequest{Files: []string{file}}, nil, solve)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var first *program.Snapshot
 	_, err = program.Run(t.Context(), built, sim.New(card.H100()), program.Options{
-		Given: &program.Given{Instance: reduce.Problem.Instance(problem.SizeOf(4096), solve.Signature, problem.Exact, 1)},
+		Given: &program.Given{Instance: patterns.Reduce.Instance(problem.SizeOf(4096), solve.Signature, problem.Exact, 1)},
 		Keep:  program.Keep{Launch: 1, Into: func(s *program.Snapshot) { first = s }},
 	})
 	if err != nil {

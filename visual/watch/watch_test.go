@@ -13,7 +13,7 @@ import (
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/problem/reduce"
+	"warpstep/kernels/problem/patterns"
 	"warpstep/kernels/run"
 	"warpstep/kernels/target"
 	"warpstep/sim/card"
@@ -108,9 +108,9 @@ func TestViews(t *testing.T) {
 // The last block reaches the end of the input, part of the way along a row.
 func TestOneDimensionalArrays(t *testing.T) {
 	sum := &target.Target{
-		Problem: reduce.Problem, Name: "sum", Sources: []target.Source{{Name: "reduce.cu", Text: reduceSource}}, PTX: ptx.NewCode(reduceCompiled),
-		Signature: reduce.Problem.Signature(problem.Float),
-		Plan:      target.Geometry{Grid: "ceil(n, 256)", Block: "256"}.Plan("sum", &target.Scope{Problem: reduce.Problem}),
+		Problem: patterns.Reduce, Name: "sum", Sources: []target.Source{{Name: "reduce.cu", Text: reduceSource}}, PTX: ptx.NewCode(reduceCompiled),
+		Signature: patterns.Reduce.Signature(problem.Float),
+		Plan:      target.Geometry{Grid: "ceil(n, 256)", Block: "256"}.Plan("sum", &target.Scope{Problem: patterns.Reduce}),
 	}
 	d := drive(t, watch.Options{Target: sum, Size: problem.SizeOf(1000)}).Press("B")
 	d.Shows("n = 1,000", "1,000 elements, 32 a row", "lane 0 reads in[768]").Golden()

@@ -10,26 +10,23 @@ import (
 	"warpstep/kernels/problem"
 )
 
-// cause is an explanation that reproduces the wrong values.
-type cause struct{ sentence, fix string }
-
 // witness is a wrong element, with the terms of its sum.
 type witness struct {
-	cell
+	problem.Cell
 	got, sum, old float64
 	a, b          []float64
 }
 
 // witnesses picks wrong elements from all over the region.
-func (r region) witnesses() []witness {
-	count := min(len(r.indices), 12, 2+1<<20/r.Size.K)
+func (s *survey) witnesses(wrong []int) []witness {
+	count := min(len(wrong), 12, 2+1<<20/s.Size.K)
 	picked := make([]witness, count)
 	for n := range picked {
-		first, end := n*len(r.indices)/count, (n+1)*len(r.indices)/count
-		i := r.indices[first+int(r.rowKey(problem.Other, n)%uint64(end-first))]
-		w := witness{cell: r.cell(i), got: r.got[i], sum: r.sum[i], old: r.old[i]}
-		for k := range r.Size.K {
-			w.a, w.b = append(w.a, r.At(A, w.row, k)), append(w.b, r.At(B, k, w.column))
+		first, end := n*len(wrong)/count, (n+1)*len(wrong)/count
+		i := wrong[first+int(s.rowKey(problem.Other, n)%uint64(end-first))]
+		w := witness{Cell: s.Cell(i), got: s.got[i], sum: s.sum[i], old: s.old[i]}
+		for k := range s.Size.K {
+			w.a, w.b = append(w.a, s.At(A, w.Row, k)), append(w.b, s.At(B, k, w.Column))
 		}
 		picked[n] = w
 	}
@@ -43,25 +40,25 @@ type hypothesis struct {
 	beta      float64
 }
 
-func (r region) cause() (found cause, slip bool) {
-	if r.exact == nil {
-		return cause{}, false
+func (s *survey) cause(wrong []int) (found problem.Cause, slip bool) {
+	if s.exact == nil {
+		return problem.Cause{}, false
 	}
-	witnesses := r.witnesses()
+	witnesses := s.witnesses(wrong)
 	for _, test := range []struct {
-		find func(hypothesis) cause
+		find func(hypothesis) problem.Cause
 		slip bool
 	}{
 		{hypothesis.scaling, false}, {hypothesis.strides, true}, {hypothesis.columnMajor, true}, {hypothesis.transposes, false},
 		{hypothesis.terms, true}, {hypothesis.tiles, true}, {hypothesis.precision, true},
 	} {
-		for _, beta := range r.betas() {
-			if found := test.find(hypothesis{r.inputs, witnesses, beta}); found != (cause{}) {
+		for _, beta := range s.betas() {
+			if found := test.find(hypothesis{s.inputs, witnesses, beta}); found != (problem.Cause{}) {
 				return found, test.slip
 			}
 		}
 	}
-	return cause{}, false
+	return problem.Cause{}, false
 }
 
 func (q hypothesis) all(holds func(witness) bool) bool {
@@ -83,7 +80,7 @@ func (q hypothesis) adds(term func(k int, a, b float64) float64) bool {
 }
 
 // scaling looks for C = p·A·B + r·C with the wrong p or r.
-func (q hypothesis) scaling() cause {
+func (q hypothesis) scaling() problem.Cause {
 	fits := func(p, r float64) bool { return q.all(func(w witness) bool { return w.got == p*w.sum+r*w.old }) }
 	alpha, beta := q.Alpha, q.beta
 	fix := "Store alpha * sum + beta * C[row * N + col], once, after the loop over K."
@@ -105,7 +102,7 @@ func (q hypothesis) scaling() cause {
 		{0, 0, "The kernel stores zeros."},
 	} {
 		if fits(known.p, known.r) {
-			return cause{known.sentence, fix}
+			return problem.Because(known.sentence, fix)
 		}
 	}
 	// Any two witnesses give p and r, and the others confirm them.
@@ -114,42 +111,42 @@ func (q hypothesis) scaling() cause {
 	tidy := func(x float64) float64 { return math.Round(x*1024)/1024 + 0 }
 	p, r := tidy((u.got*v.old-v.got*u.old)/determinant), tidy((u.sum*v.got-v.sum*u.got)/determinant)
 	if len(q.witnesses) > 2 && fits(p, r) {
-		return cause{fmt.Sprintf("The kernel computes %v·A·B %+v·C instead of %v·A·B %+v·C.", p, r, alpha, beta), fix}
+		return problem.Because(fmt.Sprintf("The kernel computes %v·A·B %+v·C instead of %v·A·B %+v·C.", p, r, alpha, beta), fix)
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // terms looks for sums that leave out some k.
-func (q hypothesis) terms() cause {
+func (q hypothesis) terms() problem.Cause {
 	depth := q.Size.K
-	heads := make(map[cell][]float64) // the sums of the first 0, 1, … K terms
+	heads := make(map[problem.Cell][]float64) // the sums of the first 0, 1, … K terms
 	for _, w := range q.witnesses {
 		head := make([]float64, depth+1)
 		for k := range depth {
 			head[k+1] = head[k] + w.a[k]*w.b[k]
 		}
-		heads[w.cell] = head
+		heads[w.Cell] = head
 	}
 	lacks := func(from, to int) bool {
-		return q.all(func(w witness) bool { return q.summed(w) == w.sum-(heads[w.cell][to]-heads[w.cell][from]) })
+		return q.all(func(w witness) bool { return q.summed(w) == w.sum-(heads[w.Cell][to]-heads[w.Cell][from]) })
 	}
 	for k := 1; k < depth; k++ {
 		switch {
 		case lacks(k, depth):
-			return cause{fmt.Sprintf("Terms are dropped: the sums stop after %d of K's %d, which leaves a remainder of %d.", k, depth, depth-k),
-				"Let the loop reach k = K - 1. A count of tiles must round up, with zeros for what the last tile lacks."}
+			return problem.Because(fmt.Sprintf("Terms are dropped: the sums stop after %d of K's %d, which leaves a remainder of %d.", k, depth, depth-k),
+				"Let the loop reach k = K - 1. A count of tiles must round up, with zeros for what the last tile lacks.")
 		case lacks(0, k):
-			return cause{fmt.Sprintf("Terms are dropped: the sums hold only those from k = %d on.", k),
-				"Start at k = 0, set the sum to zero once, before the loop, and add to it with +=."}
+			return problem.Because(fmt.Sprintf("Terms are dropped: the sums hold only those from k = %d on.", k),
+				"Start at k = 0, set the sum to zero once, before the loop, and add to it with +=.")
 		case lacks(k, k+1):
-			return cause{fmt.Sprintf("One term is dropped from the sums: that of k = %d.", k), "Check the loop's bounds and the conditions inside it."}
+			return problem.Because(fmt.Sprintf("One term is dropped from the sums: that of k = %d.", k), "Check the loop's bounds and the conditions inside it.")
 		}
 	}
 	return q.periodicTerms()
 }
 
 // periodicTerms looks for sums that take only the start of every tile of K.
-func (q hypothesis) periodicTerms() cause {
+func (q hypothesis) periodicTerms() problem.Cause {
 	for period := 2; period <= min(64, q.Size.K); period *= 2 {
 		for taken := 1; taken < period; taken++ {
 			if q.adds(func(k int, a, b float64) float64 {
@@ -158,16 +155,16 @@ func (q hypothesis) periodicTerms() cause {
 				}
 				return a * b
 			}) {
-				return cause{fmt.Sprintf("Terms are dropped: the sums take only %d of every %d.", taken, period),
-					"The inner loop must cover the whole step by which the outer loop advances."}
+				return problem.Because(fmt.Sprintf("Terms are dropped: the sums take only %d of every %d.", taken, period),
+					"The inner loop must cover the whole step by which the outer loop advances.")
 			}
 		}
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // precision looks for inputs or sums that went through a narrower type.
-func (q hypothesis) precision() cause {
+func (q hypothesis) precision() problem.Cause {
 	fix := fmt.Sprintf("Keep the inputs as %v and the sum as %v throughout.", q.Signature.Element(A), q.Signature.Element(C))
 	roundings := []func(float64) float64{math.RoundToEven, math.Round, math.Trunc}
 	for _, narrow := range []struct {
@@ -177,10 +174,10 @@ func (q hypothesis) precision() cause {
 		for _, round := range roundings {
 			cut := func(value float64) float64 { return shorten(value, narrow.bits, round) }
 			if q.adds(func(_ int, a, b float64) float64 { return cut(a) * cut(b) }) {
-				return cause{"Precision is lost: A and B are rounded to " + narrow.name + ".", fix + narrow.hint}
+				return problem.Because("Precision is lost: A and B are rounded to "+narrow.name+".", fix+narrow.hint)
 			}
 			if q.adds(func(_ int, a, b float64) float64 { return cut(a * b) }) {
-				return cause{"Precision is lost: each product is rounded to " + narrow.name + ".", "Convert both factors to the sum's type before multiplying them."}
+				return problem.Because("Precision is lost: each product is rounded to "+narrow.name+".", "Convert both factors to the sum's type before multiplying them.")
 			}
 		}
 		if narrow.bits < q.Signature.Element(C).Precision() && q.all(func(w witness) bool {
@@ -188,16 +185,16 @@ func (q hypothesis) precision() cause {
 			short := sum == shorten(sum, narrow.bits, math.Trunc) || w.got == shorten(w.got, narrow.bits, math.Trunc)
 			return short && math.Abs(sum-w.sum) <= math.Ldexp(q.exact.limit, 2-narrow.bits)
 		}) {
-			return cause{"Precision is lost: the sums have no more bits than a " + narrow.name + ".", fix}
+			return problem.Because("Precision is lost: the sums have no more bits than a "+narrow.name+".", fix)
 		}
 	}
 	if !q.integer(A, B, C) && q.all(func(w witness) bool {
 		sum := q.summed(w)
 		return sum == math.Trunc(sum) && math.Abs(sum-w.sum) <= float64(q.Size.K) // each term loses less than 1
 	}) {
-		return cause{"Precision is lost: the sums are whole numbers, as if kept in an int.", fix}
+		return problem.Because("Precision is lost: the sums are whole numbers, as if kept in an int.", fix)
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // shorten keeps a value's leading bits.
@@ -210,15 +207,15 @@ func shorten(value float64, bits int, round func(float64) float64) float64 {
 const deepestTile = 128
 
 // tiles looks for mistakes in a loop that goes through K a tile at a time.
-func (q hypothesis) tiles() cause {
+func (q hypothesis) tiles() problem.Cause {
 	for tile := 1; tile < q.Size.K && tile <= deepestTile; tile++ {
-		for _, test := range []func(tile int) cause{q.staleTile, q.stuckTile, q.betaEachTile} {
-			if found := test(tile); found != (cause{}) {
+		for _, test := range []func(tile int) problem.Cause{q.staleTile, q.stuckTile, q.betaEachTile} {
+			if found := test(tile); found != (problem.Cause{}) {
 				return found
 			}
 		}
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // pairs reports whether the sums have so many terms, each with the given k of A and of B.
@@ -234,7 +231,7 @@ func (q hypothesis) pairs(terms int, at func(k int) (ofA, ofB int)) bool {
 }
 
 // staleTile looks for a last tile whose spare places still hold the tile before.
-func (q hypothesis) staleTile(tile int) cause {
+func (q hypothesis) staleTile(tile int) problem.Cause {
 	depth := q.Size.K
 	if depth%tile == 0 || !q.pairs(depth-depth%tile+tile, func(k int) (int, int) {
 		if k >= depth {
@@ -242,16 +239,16 @@ func (q hypothesis) staleTile(tile int) cause {
 		}
 		return k, k
 	}) {
-		return cause{}
+		return problem.Cause{}
 	}
-	return cause{
+	return problem.Because(
 		fmt.Sprintf("The last tile is partial (K = %d in tiles of %d), and the rest of it still holds the tile before, whose terms are added again.", depth, tile),
 		"Where a tile reaches past K, store 0 instead of skipping the store: k < K ? A[row * K + k] : 0, and the same for B.",
-	}
+	)
 }
 
 // stuckTile looks for an index that leaves out the tile's offset.
-func (q hypothesis) stuckTile(tile int) cause {
+func (q hypothesis) stuckTile(tile int) problem.Cause {
 	for _, stuck := range []struct {
 		matrices string
 		at       func(k int) (int, int)
@@ -263,19 +260,19 @@ func (q hypothesis) stuckTile(tile int) cause {
 		switch {
 		case !q.pairs(q.Size.K, stuck.at):
 		case tile == 1:
-			return cause{"The loop never moves along " + stuck.matrices + ": every term uses k = 0.", "Put k in both indices: A[row * K + k] and B[k * N + col]."}
+			return problem.Because("The loop never moves along "+stuck.matrices+": every term uses k = 0.", "Put k in both indices: A[row * K + k] and B[k * N + col].")
 		default:
-			return cause{
+			return problem.Because(
 				fmt.Sprintf("The loop never moves along %s: every iteration uses the first tile, k = 0 to %d.", stuck.matrices, tile-1),
 				"Add the tile's offset t to both indices, as in A[row * K + t + tx] and B[(t + ty) * N + col], or advance both pointers in each iteration.",
-			}
+			)
 		}
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // betaEachTile looks for C being scaled by beta in every iteration.
-func (q hypothesis) betaEachTile(tile int) cause {
+func (q hypothesis) betaEachTile(tile int) problem.Cause {
 	if !q.Signature.Has(Beta) || !q.all(func(w witness) bool {
 		value, magnitude := w.old, math.Abs(w.old)
 		for k := range w.a {
@@ -287,9 +284,9 @@ func (q hypothesis) betaEachTile(tile int) cause {
 		}
 		return math.Abs(w.got-value) <= math.Ldexp(magnitude*float64(q.Size.K), -q.Signature.Element(C).Precision())
 	}) {
-		return cause{}
+		return problem.Cause{}
 	}
-	return cause{"The kernel multiplies C by beta in every iteration of the loop over K.", "Sum in a local variable, and store alpha * sum + beta * C[row * N + col] once, after the loop."}
+	return problem.Because("The kernel multiplies C by beta in every iteration of the loop over K.", "Sum in a local variable, and store alpha * sum + beta * C[row * N + col] once, after the loop.")
 }
 
 // indexing is one way in which a kernel might find an element of a matrix.
@@ -337,12 +334,12 @@ func (q hypothesis) fetch(x indexing, row, column int) (float64, bool) {
 	return q.At(x.matrix, index/columns, index%columns), true
 }
 
-func (q hypothesis) strides() cause     { return q.layout(0) }
-func (q hypothesis) columnMajor() cause { return q.layout(len(Matrices)) }
-func (q hypothesis) transposes() cause  { return cmp.Or(q.layout(1), q.layout(2)) }
+func (q hypothesis) strides() problem.Cause     { return q.layout(0) }
+func (q hypothesis) columnMajor() problem.Cause { return q.layout(len(Matrices)) }
+func (q hypothesis) transposes() problem.Cause  { return cmp.Or(q.layout(1), q.layout(2)) }
 
 // layout looks for matrices that are indexed with the wrong stride, with so many of them transposed.
-func (q hypothesis) layout(transposed int) cause {
+func (q hypothesis) layout(transposed int) problem.Cause {
 	as, bs, cs := q.indexings(A), q.indexings(B), q.indexings(C)
 	for _, c := range cs {
 		for _, b := range bs {
@@ -355,12 +352,12 @@ func (q hypothesis) layout(transposed int) cause {
 			}
 		}
 	}
-	return cause{}
+	return problem.Cause{}
 }
 
 // indexed reports whether a kernel that indexes in these ways gives the witness its value.
 func (q hypothesis) indexed(w witness, a, b, c indexing) bool {
-	index := w.row*q.Size.N + w.column
+	index := w.Row*q.Size.N + w.Column
 	row, column := index/c.stride, index%c.stride
 	if c.transposed {
 		row, column = column, row
@@ -386,10 +383,10 @@ func (q hypothesis) near(got, sum, magnitude float64) bool {
 	return sum == got
 }
 
-func describeLayout(seen, right []indexing) cause {
+func describeLayout(seen, right []indexing) problem.Cause {
 	if !slices.ContainsFunc(seen, func(x indexing) bool { return !x.transposed }) {
-		return cause{"The kernel treats all three matrices as column-major, which at a square size gives B·A.",
-			"Matrices here are row-major. If column-major is meant, swap A with B and M with N in --args."}
+		return problem.Because("The kernel treats all three matrices as column-major, which at a square size gives B·A.",
+			"Matrices here are row-major. If column-major is meant, swap A with B and M with N in --args.")
 	}
 	var faults, fixes []string
 	for i, x := range seen {
@@ -403,6 +400,6 @@ func describeLayout(seen, right []indexing) cause {
 		}
 		fixes = append(fixes, right[i].String())
 	}
-	return cause{strings.Join(faults, ", and ") + ".",
-		"In a row-major matrix, the row is multiplied by the number of columns: " + strings.Join(fixes, " and ") + "."}
+	return problem.Because(strings.Join(faults, ", and ")+".",
+		"In a row-major matrix, the row is multiplied by the number of columns: "+strings.Join(fixes, " and ")+".")
 }

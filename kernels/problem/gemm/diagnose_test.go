@@ -35,7 +35,7 @@ func only(keep func(k int) bool) func(*host) {
 
 func TestWrongResultsAreNamed(t *testing.T) {
 	odd, square := Size{50, 34, 40}, Cube(24)
-	rising := func(h *host) []int { return spread(h.K, h.K, 0) }
+	rising := func(h *host) []int { return problem.Spread(h.K, h.K, 0) }
 	for _, c := range []struct {
 		want   string
 		size   Size

@@ -43,7 +43,7 @@ var Problem = &problem.Problem{
 	Launch:    "// launch: grid(ceil(N, 32), ceil(M, 32)) block(32, 32) shared(0)",
 
 	Default: Cube(256).Generic(),
-	Largest: Cube(4096).Generic(),
+	Larger:  []problem.Size{Cube(512).Generic(), Cube(1024).Generic(), Cube(2048).Generic(), Cube(4096).Generic()},
 	Cases:   []problem.Size{problem.SizeOf(100, 77, 53), problem.SizeOf(1, 1, 1), problem.SizeOf(33, 130, 257)},
 	// Five cubes, and a problem that is unaligned, one that is skinny, one deep and one shallow.
 	Benchmarks: []problem.Size{
@@ -68,7 +68,7 @@ var Unjudged = func() *problem.Problem {
 }()
 
 func array(role problem.Role) problem.Array {
-	return problem.Array{Role: role, Output: role == C, Shape: func(size problem.Size) []int {
+	return problem.Array{Role: role, Output: role == C, Writable: role == C, Shape: func(size problem.Size) []int {
 		rows, columns := SizeOf(size).Shape(role)
 		return []int{rows, columns}
 	}}

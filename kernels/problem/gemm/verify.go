@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"warpstep/kernels/problem"
-	"warpstep/sim/finding"
 )
 
 // operands are the inputs, and where they lie.
@@ -15,9 +14,6 @@ type operands struct {
 	*inputs
 	placed *problem.Operands
 }
-
-// cell is a place in a matrix.
-type cell struct{ row, column int }
 
 // Verify judges the device's C after one launch on uploaded inputs.
 //
@@ -112,14 +108,7 @@ func (o *operands) projectInput(ctx context.Context, a problem.Placed, vector []
 	if row < 0 {
 		return projected, nil, err
 	}
-	column := int(changed[row]) - 1
-	message := fmt.Sprintf("The kernel changed its input %s, first at %[1]s[%d][%d].", a.Role, row, column)
-	return nil, &problem.Mistake{Place: message, Finding: finding.Finding{
-		Kind:    finding.WrongResult,
-		Message: message,
-		Fix:     "Store only to C. Declaring A and B as pointers to const lets the compiler find the store.",
-		Element: &finding.Element{Array: string(a.Role), OffsetBytes: int64((row*a.Columns + column) * a.Element.Bytes())},
-	}}, err
+	return nil, a.Changed(row*a.Columns+int(changed[row])-1, "Store only to C. Declaring A and B as pointers to const lets the compiler find the store."), err
 }
 
 // projectResult finds the beta that fits the most rows of C, and the first row
@@ -179,22 +168,22 @@ func project(values []float64, scale float64, vector []uint64) uint64 {
 // products. It returns the first wrong row, or -1, and the largest relative error.
 func (o *operands) compareSamples(beta float64) (wrongRow int, worst float64, err error) {
 	m, n := o.Size.M, o.Size.N
-	cells := []cell{{0, 0}, {0, n - 1}, {m - 1, 0}, {m - 1, n - 1}}
+	cells := []problem.Cell{{}, {Column: n - 1}, {Row: m - 1}, {Row: m - 1, Column: n - 1}}
 	for i := range min(60, m*n, 1<<20/o.Size.K) {
 		key := o.rowKey(problem.Constant, i)
-		cells = append(cells, cell{int(key >> 32 % uint64(m)), int(uint32(key)) % n})
+		cells = append(cells, problem.Cell{Row: int(key >> 32 % uint64(m)), Column: int(uint32(key)) % n})
 	}
 	sums, magnitudes := make([]float64, len(cells)), make([]float64, len(cells))
-	problem.Parallel(len(cells), 0, func(i int, _, _ []float64) { sums[i], magnitudes[i] = o.dot(cells[i].row, cells[i].column) })
+	problem.Parallel(len(cells), 0, func(i int, _, _ []float64) { sums[i], magnitudes[i] = o.dot(cells[i].Row, cells[i].Column) })
 	for i, at := range cells {
-		got, err := o.placed.ReadOutput(at.row, at.column, 1)
+		got, err := o.placed.ReadOutput(at.Row, at.Column, 1)
 		if err != nil {
 			return 0, 0, err
 		}
-		before := beta * o.At(C, at.row, at.column)
+		before := beta * o.At(C, at.Row, at.Column)
 		miss := math.Abs(got[0]-(o.Alpha*sums[i]+before)) / (math.Abs(o.Alpha)*magnitudes[i] + math.Abs(before))
 		if miss > o.tolerance() {
-			return at.row, miss, nil
+			return at.Row, miss, nil
 		}
 		worst = max(worst, miss)
 	}

@@ -1,6 +1,7 @@
 // The main of a program that only calls a host function on a problem's arrays. Its first
-// argument is the padding. Each of the others is one of the function's: a number, or an array
-// as ELEMENT_BYTES:ROWS:COLUMNS. With none, it lists the types of the function's parameters.
+// argument is the padding. Each of the others is one of the function's: a number, an array
+// as ELEMENT_BYTES:ROWS:COLUMNS, or =N for the same array as argument N. With none,
+// it lists the types of the function's parameters.
 // harness.go defines the macros, and adds these functions to the user's file.
 void warpstep_call(void *const *pointers, const double *numbers, const size_t *strides, void *grid);
 void warpstep_describe(int (*print)(const char *));
@@ -39,6 +40,7 @@ int main(int count, char **args) {
   const char notANumber = -1;  // in every byte, for every type
   for (int i = 0, padding = 0; i < count; i++) {
     Block &b = blocks[i];
+    if (args[i + 2][0] == '=') pointers[i] = pointers[atoi(args[i + 2] + 1)];
     if (!b.onDevice) continue;
     size_t top = b.allRows * place[0] / sides[0], left = b.allColumns * place[1] / sides[1];
     b.rows = b.allRows * (place[0] + 1) / sides[0] - top, b.columns = b.allColumns * (place[1] + 1) / sides[1] - left;

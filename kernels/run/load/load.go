@@ -95,6 +95,7 @@ func File(ctx context.Context, req Request) (*target.Target, error) {
 	}
 	addSources(t, module)
 	t.SharedArrays, t.Start = d.sharedArrays(kernel), ptx.Position{File: t.Name, Line: firstLine(t.Sources[0], kernel)}
+	t.Stateful = slices.ContainsFunc(module.Variables, isState)
 	t.DataDependent = dataDependent(module, kernel)
 	if d.files[0].any(definesMain) {
 		t.Notes = append(t.Notes, "The file's main was not run: the kernel was launched alone, on generated inputs.")
@@ -189,12 +190,16 @@ func translate(ctx context.Context, req Request) (*target.Target, *declared, err
 	return t, d, nil
 }
 
-// declaredIn gives the problem that a file's comment names, or else nil and perhaps a note.
-func declaredIn(source target.Source) (*problem.Problem, string) {
+func problemNamedIn(source target.Source) string {
 	if !strings.Contains(strings.ToLower(source.Text), "problem") { // which spares the tokenizer
-		return nil, ""
+		return ""
 	}
-	name := target.ProblemComment(cpp.Tokenize(source.Text))
+	return target.ProblemComment(cpp.Tokenize(source.Text))
+}
+
+// declaredIn gives the built-in problem that a file's comment names, or else nil and perhaps a note.
+func declaredIn(source target.Source) (*problem.Problem, string) {
+	name := problemNamedIn(source)
 	p, err := builtin.Problem(name)
 	if err != nil && name != "" {
 		return nil, fmt.Sprintf("The comment that names a problem was taken for prose, since %v.", err)
@@ -284,4 +289,9 @@ func addWarnings(t *target.Target, warnings []finding.Warning) {
 			addSource(t, w.File)
 		}
 	}
+}
+
+// isState tells a __device__ variable from the compiler's own strings, tables and one-byte placeholders.
+func isState(v *ptx.Variable) bool {
+	return v.Space == ptx.Global && !v.Extern && v.Bytes > 1 && !strings.Contains(v.Name, "$") && !strings.HasPrefix(v.Name, "__")
 }

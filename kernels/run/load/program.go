@@ -48,11 +48,10 @@ func UsesMPI(path string) bool {
 	})
 }
 
-// DeclaredProblem gives the problem that a file's comment names, or nil.
-func DeclaredProblem(path string) *problem.Problem {
+// DeclaredProblem gives the NAME of a file's "// problem: NAME", or "".
+func DeclaredProblem(path string) string {
 	source, _ := readSource(path, toolchain.MaxSourceBytes) // loading it gives the error
-	p, _ := declaredIn(source)
-	return p
+	return problemNamedIn(source)
 }
 
 // HostFunction is the definition of a function that launches kernels.
@@ -63,14 +62,17 @@ type HostFunction struct {
 }
 
 // Solution finds the host function called solve or solution, if a file seems to define one.
-func Solution(path string) (f HostFunction, found bool) {
+func Solution(path string) (HostFunction, bool) { return Function(path, "solve", "solution") }
+
+// Function finds the first host function that has one of the names.
+func Function(path string, names ...string) (f HostFunction, found bool) {
 	source, err := readSource(path, toolchain.MaxSourceBytes)
 	if err != nil || IsPTX(path) {
 		return f, false
 	}
 	file := outlines(source, nil)[0]
 	for i, token := range file.tokens {
-		if token.Text != "solve" && token.Text != "solution" || i == 0 || token.Directive != 0 || !file.inNamespace(file.places[i].bracket) || !file.tokens.At(i+1, "(") {
+		if !slices.Contains(names, token.Text) || i == 0 || token.Directive != 0 || !file.inNamespace(file.places[i].bracket) || !file.tokens.At(i+1, "(") {
 			continue
 		}
 		d, defined := file.definitionAt(i - 1)

@@ -59,7 +59,7 @@ func (p *runPage) kernel() {
 		}
 		parts = append(parts, p.Size.String(), types)
 	default:
-		parts = append(parts, fmt.Sprintf("N = %d", of.Extent(p.Size, "N")))
+		parts = append(parts, fmt.Sprintf("N = %d", p.Size.At(slices.Index(of.Dimensions, "N"))))
 	}
 	if len(p.Launches) > 0 {
 		parts = append(parts, cmp.Or(p.Card, "simulator"))
@@ -132,17 +132,23 @@ func (p *runPage) finding(f finding.Finding) {
 		}
 	}
 	if f.Kind == finding.WrongResult && p.Map != nil {
-		p.wrongCells(p.Target.Problem.Output(), p.Map)
+		p.wrongCells(p.Map)
 	}
 	if f.Fix != "" {
 		p.Prose(page.Good.Of("  Fix: "), f.Fix)
 	}
 }
 
-func (p *runPage) wrongCells(array problem.Role, m *problem.Map) {
+func (p *runPage) wrongCells(m *problem.Map) {
+	array := m.Array.Role
 	caption := fmt.Sprintf("%s, a mark for each %d×%d elements", array, m.RowsPerMark, m.ColumnsPerMark)
 	if m.RowsPerMark*m.ColumnsPerMark == 1 {
 		caption = string(array) + ", a mark for each element"
+	} else if len(m.Array.Shape) == 1 {
+		caption = fmt.Sprintf("%s, a mark for each %s elements", array, finding.Count(m.ColumnsPerMark))
+	}
+	if shape := m.Array.Shape; len(shape) > 2 {
+		caption += fmt.Sprintf(", in planes of %d rows", shape[len(shape)-2])
 	}
 	if m.Sampled {
 		caption += ", sampled"

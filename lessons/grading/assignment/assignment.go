@@ -13,7 +13,6 @@ import (
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/kernels/run/load/params"
 	"warpstep/kernels/target"
 	"warpstep/sim/card"
 )
@@ -169,7 +168,7 @@ func (f Function) Strides() map[int]problem.Role {
 
 // Signature is how the function is called.
 func (f Function) Signature() problem.Signature {
-	element, _ := params.ElementNamed(f.Inputs)
+	element, _ := problem.ElementNamed(f.Inputs)
 	usual := f.Problem().Signature(element).Args
 	var args []problem.Arg
 	for _, name := range f.params() {

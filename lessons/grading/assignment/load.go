@@ -14,8 +14,8 @@ import (
 	"testing/fstest"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/target"
-	"warpstep/lessons"
 )
 
 // SettingsFile is what an assignment's folder holds its settings in.
@@ -35,7 +35,7 @@ func Names() (names []string) {
 
 // Builtin finds a built-in assignment by its name.
 func Builtin(name string) (*Assignment, error) {
-	name, err := lessons.Choose("built-in assignment", Names(), strings.ReplaceAll(name, "_", "-"))
+	name, err := authoring.Choose("built-in assignment", Names(), strings.ReplaceAll(name, "_", "-"))
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,11 @@ func Open(name string) (*Assignment, error) {
 
 // read gives no assignment with an error only if the settings themselves cannot be read.
 func read(files fs.FS, dir, name string) (*Assignment, error) {
-	a, err := lessons.ReadSettings[*Assignment](files, dir, name, "those of docs/assignments.md")
+	f, err := authoring.Read(files, dir, name)
+	if err != nil {
+		return nil, err
+	}
+	a, err := authoring.Decode[*Assignment](f, "those of docs/assignments.md")
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +111,11 @@ func (f Files) Write(dir string) error {
 
 func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
 	a.Files = Files{}
-	a.Files[SettingsFile], err = lessons.ReadText(files, dir, settings)
+	read := func(name string) (string, error) {
+		f, err := authoring.Read(files, dir, name)
+		return f.Text, err
+	}
+	a.Files[SettingsFile], err = read(settings)
 	for _, name := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong, a.Provided) {
 		if err != nil || name == "" {
 			continue
@@ -115,7 +123,7 @@ func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
 		if t, builtin := builtin.Lookup(name); builtin {
 			a.Files[name], err = asSubmission(t)
 		} else {
-			a.Files[name], err = lessons.ReadText(files, dir, name)
+			a.Files[name], err = read(name)
 		}
 	}
 	return err
@@ -124,7 +132,7 @@ func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
 // asSubmission is a built-in kernel's source. Of a kernel for each shape of tile,
 // the one for a large problem takes the course's name.
 func asSubmission(t *target.Target) (string, error) {
-	plan, err := t.Plan(t.Problem.Largest, Card.Properties)
+	plan, err := t.Plan(t.Problem.Largest(), Card.Properties)
 	if err != nil || plan[0].Kernel == builtin.Entry {
 		return t.Sources[0].Text, err
 	}

@@ -11,8 +11,8 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/problem/gemm"
-	"warpstep/lessons"
 	"warpstep/sim/finding"
 )
 
@@ -50,7 +50,7 @@ func (a *Assignment) validate() error {
 		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
 	}
 	var err error
-	if a.ProblemName, err = lessons.Choose("problem", builtin.ProblemNames(), cmp.Or(a.ProblemName, gemm.Problem.Name)); err != nil {
+	if a.ProblemName, err = authoring.Choose("problem", builtin.ProblemNames(), cmp.Or(a.ProblemName, gemm.Problem.Name)); err != nil {
 		return err
 	} else if a.Problem() == gemm.Problem {
 		a.ProblemName = "" // so that a handout reads in earlier releases too
@@ -90,15 +90,15 @@ func (f *Function) validate(problemName string) (_ string, err error) {
 		kind = Kernel
 	}
 	f.Name, f.Args = cmp.Or(f.Name, p.Name), cmp.Or(f.Args, p.Signature(p.Elements[0]).String())
-	if f.Kind, err = lessons.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
+	if f.Kind, err = authoring.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
 		return "", err
 	}
-	if f.Inputs, err = lessons.Choose("type of inputs", p.ElementNames(), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
+	if f.Inputs, err = authoring.Choose("type of inputs", problem.Names(p.Elements), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
 		return "", err
 	}
 	params := f.params()
 	for i, name := range params {
-		if params[i], err = lessons.Choose("argument", slices.DeleteFunc(p.Words(), func(word string) bool { return word == string(problem.Other) }), name); err != nil {
+		if params[i], err = authoring.Choose("argument", slices.DeleteFunc(p.Words(), func(word string) bool { return word == string(problem.Other) }), name); err != nil {
 			return "", err
 		}
 		if slices.Contains(params[:i], params[i]) {
@@ -126,7 +126,7 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 	if c.Function == "" && len(functions) == 1 {
 		c.Function = functions[0]
 	}
-	if c.Function, err = lessons.Choose("function", functions, c.Function); err != nil {
+	if c.Function, err = authoring.Choose("function", functions, c.Function); err != nil {
 		return "", err
 	}
 	if c.Hidden {
@@ -161,11 +161,11 @@ func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
 	for _, m := range Measures {
 		checks = append(checks, m.Name)
 	}
-	if item.Check, err = lessons.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
+	if item.Check, err = authoring.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
 		return err
 	}
 	if item.Needs != "" {
-		if item.Needs, err = lessons.Choose("earlier item", earlier, item.Needs); err != nil {
+		if item.Needs, err = authoring.Choose("earlier item", earlier, item.Needs); err != nil {
 			return err
 		}
 	}
@@ -176,7 +176,7 @@ func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
 		item.Cases = slices.Clone(cases)
 	}
 	for i, name := range item.Cases {
-		if item.Cases[i], err = lessons.Choose("case", cases, name); err != nil {
+		if item.Cases[i], err = authoring.Choose("case", cases, name); err != nil {
 			return err
 		}
 	}

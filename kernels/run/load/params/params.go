@@ -53,7 +53,7 @@ func Read(kernel *ptx.Function, function demangle.AST, names []string) List {
 	for i, variable := range kernel.Params {
 		p.bytes = append(p.bytes, variable.Bytes)
 		s := Slot{Arg: problem.Arg{Role: problem.Constant, Param: i, Name: names[i]}}
-		element, known := ElementNamed(types[i])
+		element, known := problem.ElementNamed(types[i])
 		switch pointer := strings.Contains(types[i], "*"); {
 		case pointer || types[i] == "" && variable.Type != ptx.B8 && holdsPointer(kernel, variable, 0):
 			s.Role, s.Pointer, s.Element, s.stored, s.ReadOnly = problem.Other, true, element, element, strings.Contains(types[i], "const")
@@ -81,7 +81,7 @@ func OfTypes(function string, mangled, names []string) List {
 	p := List{Kernel: function}
 	for i, code := range mangled {
 		spelled := strings.TrimPrefix(demangle.Filter("_Z1f"+code), "f(")
-		element, known := ElementNamed(spelled)
+		element, known := problem.ElementNamed(spelled)
 		s := Slot{Arg: problem.Arg{Param: i, Pointer: strings.Contains(spelled, "*"), Element: element}, ReadOnly: strings.Contains(spelled, "const"), stored: element}
 		if len(names) == len(mangled) {
 			s.Name = names[i]
@@ -108,25 +108,8 @@ func paramTypes(kernel *ptx.Function, declared demangle.AST) []string {
 	return types
 }
 
-// These read a type as the demangler spells it.
-var (
-	elementPattern = regexp.MustCompile(`^(?:unsigned |signed |u|__nv_|__)?(float|double|half|bfloat16|int|long|short|char|bool)\d?\b`)
-	vectorPattern  = regexp.MustCompile(`[a-z][2-4]$`)
-)
-
-// ElementNamed reads a C++ type, or the type that it points at.
-func ElementNamed(cppType string) (problem.Element, bool) {
-	match := elementPattern.FindStringSubmatch(cppType)
-	if match == nil {
-		return 0, false
-	}
-	for element := range problem.Long + 1 {
-		if element.String() == match[1] {
-			return element, true
-		}
-	}
-	return problem.Byte, true // bool
-}
+// vectorPattern reads a type as the demangler spells it.
+var vectorPattern = regexp.MustCompile(`[a-z][2-4]$`)
 
 func scalarElement(t ptx.Type, bytes int) problem.Element {
 	switch t {
@@ -250,7 +233,7 @@ func (p List) WithRoles(of *problem.Problem, roles []problem.Role) problem.Signa
 		if slot.Role != problem.Other {
 			slot.Name = ""
 		}
-		if slot.Role == of.Output() {
+		if array, _ := of.Array(slot.Role); array.Output {
 			slot.Element = slot.stored
 		}
 		s.Args = append(s.Args, slot.Arg)
@@ -284,8 +267,8 @@ func (p List) Assign(of *problem.Problem, list string) (problem.Signature, error
 	p.Slots = slices.Clone(p.Slots)
 	roles := make([]problem.Role, len(words))
 	for i, word := range words {
-		role, err := p.Slots[i].read(of, strings.ToLower(word))
-		if err == nil && role != problem.Other && p.Slots[i].Pointer && slices.Contains(roles, role) {
+		role, err := p.Slots[i].read(of, word)
+		if err == nil && role != problem.Other && p.Slots[i].Pointer && count(roles, role) >= count(usualRoles(of), role) {
 			err = fmt.Errorf("%s is given twice", role)
 		}
 		if err != nil {
@@ -312,7 +295,7 @@ func (s *Slot) read(of *problem.Problem, word string) (problem.Role, error) {
 	case s.Pointer && !pointer:
 		return "", fmt.Errorf("a pointer needs %s, not %s", english.WordSeries(of.Words()[:len(of.Arrays)], "or"), word)
 	case typed:
-		if s.Element, known = ElementNamed(typeName); !known || !pointer {
+		if s.Element, known = problem.ElementNamed(strings.ToLower(typeName)); !known || !pointer {
 			return "", fmt.Errorf("%q is not the type of a pointer's elements, such as half", typeName)
 		}
 		s.stored = s.Element
@@ -330,11 +313,12 @@ func (p List) bind(of *problem.Problem) (problem.Signature, error) {
 		}
 	}
 	if slices.Contains(roles, "") {
+		p.Slots = slices.Clone(p.Slots)
 		usual := of.Signature(of.Elements[0]).Args
 		writable := slices.DeleteFunc(slices.Clone(p.Slots), func(s Slot) bool { return !s.Pointer || s.ReadOnly })
 		for i, s := range p.Slots {
 			at := slices.IndexFunc(usual, func(a problem.Arg) bool {
-				if s.Pointer && len(writable) == 1 && (a.Role == of.Output()) == s.ReadOnly {
+				if array, _ := of.Array(a.Role); s.Pointer && len(writable) == 1 && array.Output == s.ReadOnly {
 					return false
 				}
 				return a.Pointer == s.Pointer && (s.Pointer || a.Element.Integer() == s.Element.Integer())
@@ -342,10 +326,21 @@ func (p List) bind(of *problem.Problem) (problem.Signature, error) {
 			if at < 0 {
 				return problem.Signature{}, p.signatureMismatch(of)
 			}
-			roles[i], usual = usual[at].Role, slices.Delete(usual, at, at+1)
+			roles[i], p.Slots[i].Value, usual = usual[at].Role, usual[at].Value, slices.Delete(usual, at, at+1)
 		}
 	}
 	return p.WithRoles(of, roles), nil
+}
+
+func usualRoles(of *problem.Problem) (roles []problem.Role) {
+	for _, arg := range of.Signature(of.Elements[0]).Args {
+		roles = append(roles, arg.Role)
+	}
+	return roles
+}
+
+func count(roles []problem.Role, role problem.Role) int {
+	return len(slices.DeleteFunc(slices.Clone(roles), func(r problem.Role) bool { return r != role }))
 }
 
 func hasArray(of *problem.Problem, role problem.Role) bool {
@@ -365,10 +360,10 @@ func (p List) Declare(of *problem.Problem, args string) (s problem.Signature, er
 func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) error {
 	for _, usual := range of.Signature(of.Elements[0]).Args {
 		switch element := s.Element(usual.Role); {
-		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && (usual.Pointer || !oneExtent):
+		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && usual.Role != problem.Constant && (usual.Pointer || !oneExtent):
 			return p.signatureMismatch(of)
-		case usual.Pointer && !slices.Contains(of.Elements, element):
-			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(of.ElementNames(), "or"))
+		case usual.Pointer && !slices.Contains(of.Types(usual.Role), element):
+			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(problem.Names(of.Types(usual.Role)), "or"))
 		}
 	}
 	return nil

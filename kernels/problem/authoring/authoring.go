@@ -1,4 +1,6 @@
-package lessons
+// Package authoring reads the files that instructors write: courses, assignments and problems. It takes
+// them as editors really save them, and reports a mistake by file and line.
+package authoring
 
 import (
 	"cmp"
@@ -15,14 +17,12 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"warpstep/kernels/toolchain"
 )
 
-// MaxFileBytes is the most that a file of a course may hold.
+// MaxFileBytes is the most that a file of settings, prose or code may hold.
 const MaxFileBytes = 256 << 10
 
-// MistakeError is a mistake in a course's files.
+// MistakeError is a mistake in an author's file.
 type MistakeError struct {
 	File    string
 	Line    int
@@ -31,24 +31,30 @@ type MistakeError struct {
 
 func (e *MistakeError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
 
-// folder holds a course's files.
-type folder struct {
-	fs.FS
-	dir      string           // as the user spelled it
-	compiler toolchain.Choice // for its kernels
+// File is a text file, with Unix line ends.
+type File struct {
+	Path string
+	Text string
 }
 
-// file is a text file, with Unix line ends.
-type file struct {
-	path string
-	text string
+// Read gives a file of at most MaxFileBytes. Messages call the folder dir.
+func Read(d fs.FS, dir, name string) (File, error) {
+	f, data, err := ReadBytes(d, dir, name, MaxFileBytes)
+	f.Text = DecodeText(data)
+	return f, err
 }
 
-// read finds a file whatever the letter case of its name, as Windows and macOS do.
-func (d folder) read(name string) (file, error) {
+// DecodeText reads UTF-8, or UTF-16 with a byte-order mark.
+func DecodeText(data []byte) string {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces what it cannot read
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+}
+
+// ReadBytes finds a file whatever the letter case of its name, as Windows and macOS do. The File has only its Path.
+func ReadBytes(d fs.FS, dir, name string, limit int64) (File, []byte, error) {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if !fs.ValidPath(name) {
-		return file{}, fmt.Errorf("%s is outside the course's folder", name)
+		return File{}, nil, fmt.Errorf("%s is outside the folder %s", name, dir)
 	}
 	if entries, err := fs.ReadDir(d, path.Dir(name)); err == nil {
 		names := make([]string, len(entries))
@@ -59,63 +65,61 @@ func (d folder) read(name string) (file, error) {
 			name = match
 		}
 	}
-	f := file{path: filepath.Join(d.dir, filepath.FromSlash(name))}
+	f := File{Path: filepath.Join(dir, filepath.FromSlash(name))}
 	switch info, err := fs.Stat(d, name); {
 	case errors.Is(err, fs.ErrNotExist):
-		return f, fmt.Errorf("%s: %w", f.path, fs.ErrNotExist)
+		return f, nil, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist)
 	case err != nil:
-		return f, fmt.Errorf("%s: %w", d.dir, err)
+		return f, nil, fmt.Errorf("%s: %w", dir, err)
 	case !info.Mode().IsRegular():
-		return f, fmt.Errorf("%s is not a file", f.path)
-	case info.Size() > MaxFileBytes:
-		return f, fmt.Errorf("%s is larger than the limit of %d KiB", f.path, MaxFileBytes>>10)
+		return f, nil, fmt.Errorf("%s is not a file", f.Path)
+	case info.Size() > limit:
+		return f, nil, fmt.Errorf("%s is larger than the limit of %d KiB", f.Path, limit>>10)
 	}
 	data, err := fs.ReadFile(d, name)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	}
 	if err != nil {
-		return f, fmt.Errorf("%s: %w", d.dir, err)
+		return f, nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	f.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	return f, nil
+	return f, data, nil
 }
 
-func (f file) mistake(line int, format string, args ...any) error {
-	return &MistakeError{f.path, line, fmt.Sprintf(format, args...)}
+// Mistake is a *MistakeError at a line.
+func (f File) Mistake(line int, format string, args ...any) error {
+	return &MistakeError{f.Path, line, fmt.Sprintf(format, args...)}
 }
 
-func (f file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }
+// LineAt is the line that an offset is in.
+func (f File) LineAt(offset int) int { return 1 + strings.Count(f.Text[:offset], "\n") }
 
-// lineOf finds a TOML key or, if it is given, a value after that key. Failing that, it is the first line.
-func (f file) lineOf(key, value string) int {
+// LineOf finds a TOML key or, if it is given, a value after that key. Failing that, it is the first line.
+func (f File) LineOf(key, value string) int {
 	pattern := `(?ims)^[ \t]*["']?` + key + `["']?[ \t]*=`
 	if value != "" {
 		pattern += `.*?["']` + regexp.QuoteMeta(value) + `["']`
 	}
-	if found := regexp.MustCompile(pattern).FindStringIndex(f.text); found != nil {
-		return f.lineAt(found[1])
+	if found := regexp.MustCompile(pattern).FindStringIndex(f.Text); found != nil {
+		return f.LineAt(found[1])
 	}
 	return 1
 }
 
-// decode reads the file as TOML, and refuses a key that the settings lack.
-func decode[T any](f file, keys string) (settings T, err error) {
-	err = toml.NewDecoder(strings.NewReader(f.text)).DisallowUnknownFields().Decode(&settings)
+// Decode reads the file as TOML, and refuses a key that the settings lack.
+func Decode[T any](f File, keys string) (settings T, err error) {
+	err = toml.NewDecoder(strings.NewReader(f.Text)).DisallowUnknownFields().Decode(&settings)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return settings, f.mistake(line, "there is no setting %q; the settings are %s", strings.Join(unknown.Errors[0].Key(), "."), keys)
+		return settings, f.Mistake(line, "there is no setting %q; the settings are %s", strings.Join(unknown.Errors[0].Key(), "."), keys)
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := bad.Position()
 		message := strings.TrimPrefix(bad.Error(), "toml: ")
-		if lines := strings.Split(f.text, "\n"); line <= len(lines) {
+		if lines := strings.Split(f.Text, "\n"); line <= len(lines) {
 			message = cmp.Or(pastedCharacter(lines[line-1], column), message)
 		}
-		return settings, f.mistake(line, "%s", explainTypeError(message))
+		return settings, f.Mistake(line, "%s", explainTypeError(message))
 	}
 	if err != nil {
-		return settings, f.mistake(1, "%v", err)
+		return settings, f.Mistake(1, "%v", err)
 	}
 	return settings, nil
 }
@@ -180,20 +184,4 @@ func Choose[Name ~string](kind string, names []Name, name string) (Name, error) 
 		list[i] = string(n)
 	}
 	return "", fmt.Errorf("there is no %s %q; choose from %s", kind, name, strings.Join(list, ", "))
-}
-
-// ReadText reads a file as a course's are read: in any letter case and encoding,
-// and within MaxFileBytes. Messages call the folder dir.
-func ReadText(files fs.FS, dir, name string) (string, error) {
-	f, err := folder{FS: files, dir: dir}.read(name)
-	return f.text, err
-}
-
-// ReadSettings reads a TOML file likewise. keys lists the settings, for a message.
-func ReadSettings[T any](files fs.FS, dir, name, keys string) (settings T, err error) {
-	f, err := folder{FS: files, dir: dir}.read(name)
-	if err != nil {
-		return settings, err
-	}
-	return decode[T](f, keys)
 }

@@ -1,4 +1,4 @@
-package reduce
+package patterns
 
 import (
 	"slices"
@@ -17,14 +17,17 @@ func verdict(t *testing.T, element problem.Element, length int, solve func([]flo
 	t.Helper()
 	simulator := sim.New(card.H100())
 	defer simulator.Close()
-	o, err := Problem.Instance(problem.SizeOf(length), Problem.Signature(element), problem.Exact, 1).Place(simulator)
+	o, err := Reduce.Instance(problem.SizeOf(length), Reduce.Signature(element), problem.Exact, 1).Place(simulator)
 	if err != nil {
 		t.Fatal(err)
 	}
+	if err := o.Upload(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 	values, result := make([]float64, length), make([]byte, element.Bytes())
-	o.Fill(values, o.Array(in).Arg, 0, 0)
+	o.Fill(values, o.Array("in").Arg, 0, 0)
 	element.Encode(result, []float64{solve(values)})
-	if err := simulator.Write(o.Array(out).At, result); err != nil {
+	if err := simulator.Write(o.Array("out").At, result); err != nil {
 		t.Fatal(err)
 	}
 	outcome, err := o.Verify(t.Context())
@@ -51,8 +54,8 @@ func tree(values []float64) float64 {
 	return float64(float32(tree(values[:len(values)/2])) + float32(tree(values[len(values)/2:])))
 }
 
-// The last length is more than a float can count, so most of its elements are zero.
-var lengths = []int{1, 100, 2049, 1_100_003, 17_000_001}
+// The last length is more than half of what a float can count, so most of its elements are zero.
+var lengths = []int{1, 100, 2049, 1_100_003, 9_000_001}
 
 func TestAnyOrderOfSummingPasses(t *testing.T) {
 	backwards := func(values []float64) float64 { slices.Reverse(values); return serial[float32](values) }

@@ -1,0 +1,131 @@
+package patterns
+
+import (
+	"fmt"
+	"sync"
+
+	"warpstep/kernels/problem"
+)
+
+// In these problems each element of the output is a weighted sum of the input around it.
+
+// largestWeight leaves most of a type's bits to the other factor.
+const largestWeight = 15
+
+func conv2d(in instance) *problem.Reference {
+	rows, columns, radius := in.Size.At(0), in.Size.At(1), in.Size.At(2)
+	side, unit := 2*radius+1, in.unit()
+	image, filter := in.lattice("in", in.capacity("in", "out")/(largestWeight*side*side), unit), in.lattice("filter", largestWeight, unit)
+	weights := sync.OnceValue(func() (all []float64) {
+		for i := range side * side {
+			all = append(all, filter(i))
+		}
+		return all
+	})
+	weight := func(dy, dx int) float64 { return weights()[(dy+radius)*side+dx+radius] }
+	padded := func(row, column int) float64 {
+		if row < 0 || row >= rows || column < 0 || column >= columns {
+			return 0
+		}
+		return image(row*columns + column)
+	}
+	// summing is an output that is made of the given terms.
+	summing := func(term func(row, column, dy, dx int) float64) func(int) float64 {
+		return func(offset int) (sum float64) {
+			for dy := -radius; dy <= radius; dy++ {
+				for dx := -radius; dx <= radius; dx++ {
+					sum += term(offset/columns, offset%columns, dy, dx)
+				}
+			}
+			return sum
+		}
+	}
+	only := func(taken func(row, column, dy, dx int) bool) func(int) float64 {
+		return summing(func(row, column, dy, dx int) float64 {
+			if !taken(row, column, dy, dx) {
+				return 0
+			}
+			return padded(row+dy, column+dx) * weight(dy, dx)
+		})
+	}
+	const index = "The weight of in[r + dy][c + dx] is filter[dy + radius][dx + radius]."
+	return &problem.Reference{
+		Values: values{"in": image, "filter": filter}, Method: exact,
+		Want: problem.Exactly(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * weight(dy, dx) })),
+		Explain: func(wrong problem.Witnesses) problem.Cause {
+			switch {
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * weight(-dy, -dx) })):
+				return problem.Because("The filter is flipped, as in a true convolution.", index)
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * weight(dx, dy) })):
+				return problem.Because("The filter is transposed.", index)
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 {
+				return padded(max(0, min(r+dy, rows-1)), max(0, min(c+dx, columns-1))) * weight(dy, dx)
+			})):
+				return problem.Because("Outside the image, the nearest element is used.", "Use 0 for every element outside the image.")
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 {
+				offset := (r+dy)*columns + c + dx
+				return padded(offset/columns, offset%columns) * weight(dy, dx)
+			})):
+				return problem.Because("Beyond the left and right edges, the neighbouring row is read.", "Check the row and the column apart: a flat index can be in bounds while its column is not.")
+			case wrong.Are(only(func(_, _, dy, dx int) bool { return dy < radius && dx < radius })), wrong.Are(only(func(_, _, dy, _ int) bool { return dy < radius })),
+				wrong.Are(only(func(_, _, _, dx int) bool { return dx < radius })):
+				return problem.Because("The filter's last row or column is left out.", "Run both loops from -radius up to and including radius.")
+			}
+			for _, tile := range tiles {
+				if wrong.Are(only(func(r, c, dy, dx int) bool { return (r+dy+tile)/tile == r/tile+1 && (c+dx+tile)/tile == c/tile+1 })) {
+					return problem.Because(fmt.Sprintf("Elements outside a tile of %d×%[1]d count as 0.", tile), "Load the tile's halo too: radius more elements on every side.")
+				}
+			}
+			return problem.Cause{}
+		},
+	}
+}
+
+func stencil(in instance) *problem.Reference {
+	nx, ny, nz := in.Size.At(0), in.Size.At(1), in.Size.At(2)
+	input := in.lattice("in", in.capacity("in", "out")/12, in.unit())
+	onFace := func(i int) bool {
+		x, y, z := i%nx, i/nx%ny, i/(nx*ny)
+		return min(x, y, z, nx-1-x, ny-1-y, nz-1-z) == 0
+	}
+	// with is an output whose inner points add their neighbours at these strides to a multiple of themselves.
+	with := func(centre float64, strides ...int) func(int) float64 {
+		return func(i int) float64 {
+			if onFace(i) {
+				return input(i)
+			}
+			sum := centre * input(i)
+			for _, stride := range strides {
+				sum += input(i-stride) + input(i+stride)
+			}
+			return sum
+		}
+	}
+	const formula = "Inside, out is the sum of the six neighbours minus 6 times the point itself."
+	return &problem.Reference{
+		Values: values{"in": input}, Method: exact, Want: problem.Exactly(with(-6, 1, nx, nx*ny)),
+		Explain: func(wrong problem.Witnesses) problem.Cause {
+			if wrong.All(func(w problem.Witness) bool { return onFace(w.Offset) }) {
+				return problem.Because("Only points on the faces are wrong.", "Copy the input where x, y or z is first or last.")
+			}
+			for centre := -8.0; centre <= 8; centre++ {
+				if wrong.Are(with(centre, 1, nx, nx*ny)) {
+					return problem.Because(fmt.Sprintf("The point itself has the weight %v.", centre), formula)
+				}
+			}
+			for axis, others := range [][]int{{nx, nx * ny}, {1, nx * ny}, {1, nx}} {
+				if wrong.Are(with(-6, others...)) || wrong.Are(with(-4, others...)) {
+					return problem.Because(fmt.Sprintf("The neighbours along %c are left out.", "xyz"[axis]), formula)
+				}
+			}
+			for _, row := range []int{nx, ny, nz} {
+				for _, plane := range []int{nx * ny, nx * nz, ny * nz, nx * nx, ny * ny} {
+					if wrong.Are(with(-6, 1, row, plane)) {
+						return problem.Because(fmt.Sprintf("The neighbours are taken %d and %d elements away.", row, plane), "x is fastest, so a step in y is nx elements and a step in z is nx * ny.")
+					}
+				}
+			}
+			return problem.Cause{}
+		},
+	}
+}

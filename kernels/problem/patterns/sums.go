@@ -1,0 +1,176 @@
+package patterns
+
+import (
+	"fmt"
+	"sync"
+
+	"warpstep/kernels/problem"
+	"warpstep/sim/arith"
+	"warpstep/sim/finding"
+)
+
+// terms are the input of reduce and of scan. They are positive, and their sum fits the types exactly.
+// They are as large as that allows, so that a narrower type would round them.
+type terms struct {
+	length, largest int
+	unit            float64
+	random          func(int) uint64
+	// An array that is too long for that has one nonzero in each stretch of stride elements, but is dense at its ends.
+	stride int
+	// before holds the sum of all that comes before each chunk.
+	before func() []float64
+}
+
+const (
+	denseEnd = 1 << 16 // it covers the first and the last blocks, where guards go wrong
+	chunk    = 1 << 10
+)
+
+func newTerms(in instance) *terms {
+	capacity := in.capacity("in", "out")
+	t := &terms{length: in.Size.At(0), unit: in.unit("in", "out"), random: in.random("in")}
+	t.stride = arith.Ceil(t.length, capacity/2)
+	if t.largest = max(1, capacity/(t.length/t.stride+2*min(denseEnd, t.length*(t.stride-1))+1)); in.Signature.TF32 {
+		t.largest = min(t.largest, 1<<problem.Half.Precision())
+	}
+	t.before = sync.OnceValue(func() []float64 {
+		sums := make([]float64, t.length/chunk+1)
+		problem.Parallel(len(sums)-1, 0, func(c int, _, _ []float64) { sums[c+1] = t.add(c*chunk, (c+1)*chunk) })
+		for c := range sums[1:] {
+			sums[c+1] += sums[c]
+		}
+		return sums
+	})
+	return t
+}
+
+func (t *terms) at(i int) float64 {
+	if t.stride > 1 && i >= denseEnd && i < t.length-denseEnd && below(t.random(^(i/t.stride)), t.stride) != i%t.stride {
+		return 0
+	}
+	return float64(1+below(t.random(i), t.largest)) * t.unit
+}
+
+func (t *terms) add(from, to int) (sum float64) {
+	for i := from; i < to; i++ {
+		sum += t.at(i)
+	}
+	return sum
+}
+
+// prefix is the sum of the first so many.
+func (t *terms) prefix(count int) float64 {
+	count = max(0, min(count, t.length))
+	return t.before()[count/chunk] + t.add(count-count%chunk, count)
+}
+
+func (t *terms) method(plain string) string {
+	if t.stride > 1 {
+		return fmt.Sprintf("%s, with 1 in %d elements nonzero so that the type holds the sum", plain, t.stride)
+	}
+	return plain
+}
+
+func reduce(in instance) *problem.Reference {
+	t := newTerms(in)
+	return &problem.Reference{
+		Values: values{"in": t.at, "out": zero}, Method: t.method("against the exact sum"),
+		Want: problem.Exactly(func(int) float64 { return t.prefix(t.length) }),
+		Explain: func(wrong problem.Witnesses) problem.Cause {
+			got, count := wrong[0].Got, 0
+			for sum := 0.0; sum < got && count < t.length; count++ {
+				sum += t.at(count)
+			}
+			switch {
+			case got == 0:
+				return problem.Because("It starts as 0, so nothing was added to it.", "")
+			case t.prefix(count) == got && (t.largest > 1000 || count%32 == 0): // among small terms, any smaller sum may be that of some prefix
+				return problem.Because(fmt.Sprintf("That is the sum of only the first %s of the %s elements.", finding.Count(count), finding.Count(t.length)), "")
+			case got < wrong[0].Want:
+				return problem.Because("Every element is positive, so some were left out, or the sum was rounded in a narrower type.", "")
+			}
+			return problem.Because("Every element is positive, so some were added twice, or the sum was rounded in a narrower type.", "")
+		},
+	}
+}
+
+func scan(in instance) *problem.Reference {
+	t := newTerms(in)
+	return &problem.Reference{
+		Values: values{"in": t.at}, Method: t.method(exact),
+		Want: func(_ problem.Role, first int, want, _ []float64) {
+			sum := t.prefix(first)
+			for i := range want {
+				sum += t.at(first + i)
+				want[i] = sum
+			}
+		},
+		Explain: t.explainScan,
+	}
+}
+
+func (t *terms) explainScan(wrong problem.Witnesses) problem.Cause {
+	if wrong.Are(t.prefix) {
+		return problem.Because("The scan is exclusive: out[i] lacks in[i].", "Add each thread's own element to its result.")
+	}
+	for section := 2; section < t.length; section *= 2 {
+		// offsetBy is a scan of each section by itself, plus the sum of a range of sections, counted from its own.
+		offsetBy := func(from, to int) func(int) float64 {
+			return func(i int) float64 {
+				start := i - i%section
+				return t.prefix(i+1) - t.prefix(start) + t.prefix(start+to*section) - t.prefix(start+from*section)
+			}
+		}
+		switch {
+		case wrong.Are(offsetBy(0, 0)):
+			return problem.Because(fmt.Sprintf("The sums start again every %s elements.", finding.Count(section)),
+				"Scan the totals of those sections, in as many levels as it takes, and add to each section the total of all before it.")
+		case wrong.Are(offsetBy(-1, 0)):
+			return problem.Because(fmt.Sprintf("Each section of %s gets the total of only the one before it.", finding.Count(section)), "Scan the sections' totals before adding them.")
+		case wrong.Are(offsetBy(-t.length, 1)):
+			return problem.Because(fmt.Sprintf("Each section of %s gets its own total as well as those before it.", finding.Count(section)), "Add the scanned total of the previous section: sums[blockIdx.x - 1].")
+		}
+	}
+	return problem.Cause{}
+}
+
+func histogram(in instance) *problem.Reference {
+	length, bins, random := in.Size.At(0), in.Size.At(1), in.random("in")
+	// The first half is uniform. In the rest, 7 values in 8 are in the last bin, and the others in the first.
+	// Timings use the uniform values alone.
+	input := func(i int) float64 {
+		bits := random(i)
+		if 2*i < length || in.Distribution == problem.Random {
+			return float64(below(bits, bins))
+		}
+		return float64(int(min(bits%8, 1)) * (bins - 1))
+	}
+	count := func(from, to int) []float64 {
+		counts := make([]float64, bins)
+		for i := from; i < to; i++ {
+			counts[int(input(i))]++
+		}
+		return counts
+	}
+	counts := sync.OnceValue(func() []float64 { return count(0, length) })
+	return &problem.Reference{
+		Values: values{"in": input, "bins": zero}, Method: "every bin against the exact count",
+		Want: problem.Exactly(func(bin int) float64 { return counts()[bin] }),
+		Explain: func(wrong problem.Witnesses) problem.Cause {
+			for _, bits := range []int{8, 16} {
+				if wrong.All(func(w problem.Witness) bool { return int(w.Want-w.Got)%(1<<bits) == 0 && w.Got < w.Want && w.Got != 0 }) {
+					return problem.Because(fmt.Sprintf("The counts wrap around, as if kept in %d bits.", bits), "Count in an int.")
+				}
+			}
+			switch {
+			case wrong.All(func(w problem.Witness) bool { return w.Got == 0 }):
+				return problem.Because("Nothing was added to those bins.", "If a block keeps its own bins, loop over all of them to clear them and to add them up: there may be more bins than threads.")
+			case wrong.All(func(w problem.Witness) bool { return w.Got < w.Want }):
+				return problem.Because("The counts are too low, so elements were skipped or updates were lost.", "")
+			case wrong.All(func(w problem.Witness) bool { return w.Got > w.Want }):
+				return problem.Because("The counts are too high, so elements were counted twice, or some were counted that are not in the input.", "")
+			}
+			return problem.Cause{}
+		},
+	}
+}

@@ -1,0 +1,277 @@
+package problem
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"warpstep/sim/arith"
+	"warpstep/sim/finding"
+)
+
+// Reference is an instance's data and its right result, element by element. Any goroutine may call its functions.
+// Elements are numbered by their offset in the array.
+type Reference struct {
+	// Values gives the elements of each array before the launch. An output that it lacks starts as garbage.
+	Values map[Role]func(offset int) float64
+	// Want fills in a stretch of an output as it should be, and how far from that each element may lie. The bounds start as 0.
+	Want func(output Role, first int, want, bound []float64)
+	// Method says how the result is judged.
+	Method string
+
+	// Explain, unless nil, looks for the cause of some wrong elements. NotFinite, unless empty, is the fix for a NaN.
+	Explain   func(Witnesses) Cause
+	NotFinite string
+}
+
+// Exactly is a Want for a result that nothing may round.
+func Exactly(want func(offset int) float64) func(Role, int, []float64, []float64) {
+	return func(_ Role, first int, values, _ []float64) {
+		for i := range values {
+			values[i] = want(first + i)
+		}
+	}
+}
+
+// Witness is a wrong element.
+type Witness struct {
+	Offset           int
+	Got, Want, Bound float64
+}
+
+// Witnesses come from all over the wrong part of an output.
+type Witnesses []Witness
+
+// maxWitnesses agree on a wrong explanation only by a very small chance.
+const maxWitnesses = 12
+
+// All reports whether something holds for each.
+func (ws Witnesses) All(holds func(Witness) bool) bool {
+	return !slices.ContainsFunc(ws, func(w Witness) bool { return !holds(w) })
+}
+
+// Are reports whether a mistaken computation gives each its value, as nearly as a right one would give the right value.
+func (ws Witnesses) Are(mistaken func(offset int) float64) bool {
+	return ws.All(func(w Witness) bool {
+		value, slack := mistaken(w.Offset), w.Bound
+		if w.Want != 0 {
+			slack *= max(1, math.Abs(value/w.Want))
+		}
+		return math.Abs(w.Got-value) <= slack
+	})
+}
+
+// elementwise are the Inputs of a problem that has a Reference.
+type elementwise struct {
+	*Reference
+	settings *Settings
+	seed     uint64
+	columns  map[Role]int
+}
+
+func (e *elementwise) Scalar(role Role) float64 {
+	if i := slices.IndexFunc(e.settings.Scalars, func(s ScalarSettings) bool { return s.Name == role }); i >= 0 {
+		return e.settings.Scalars[i].Value
+	}
+	return 0
+}
+
+func (e *elementwise) Fill(values []float64, array Arg, row, column int) {
+	at, first := e.start(array), row*e.columns[array.Role]+column
+	for i := range values {
+		values[i] = at(first + i)
+	}
+}
+
+// start gives an array's elements before the launch. Garbage is negative, and has bits that no built-in
+// problem's result has, so an element that is never written cannot be right.
+func (e *elementwise) start(array Arg) func(offset int) float64 {
+	if values := e.Values[array.Role]; values != nil {
+		return values
+	}
+	return func(offset int) float64 {
+		bits := Mix(e.seed + uint64(offset)*Golden)
+		switch array.Element {
+		case Float, Double:
+			return -1024 - float64(bits%1024) - 0x1p-13
+		case Int, Long:
+			return -0x1p30 - float64(bits%(1<<20))
+		default:
+			return -float64(72 + 8*(bits%7))
+		}
+	}
+}
+
+// Verify compares every element: those of an input with what they were, and those of an output with the reference.
+func (e *elementwise) Verify(ctx context.Context, o *Operands) (*Outcome, error) {
+	outcome := &Outcome{Formula: e.settings.Result, Method: e.Method}
+	for _, a := range o.Arrays {
+		array, _ := o.Problem.Array(a.Role)
+		want := e.Want
+		if !array.Writable {
+			want = Exactly(e.start(a.Arg))
+		} else if !array.Output {
+			continue
+		}
+		firstWrong, relative, err := o.compare(ctx, a, want)
+		switch outcome.Error = max(outcome.Error, relative); {
+		case err != nil:
+			return nil, err
+		case firstWrong < 0:
+			continue
+		case array.Output:
+			outcome.Mistake, err = e.diagnose(ctx, o, a, firstWrong)
+		default:
+			outcome.Mistake = a.Changed(firstWrong, fmt.Sprintf("Do not store to %s. Declaring it as a pointer to const lets the compiler find the store.", a.Role))
+		}
+		return outcome, err
+	}
+	return outcome, nil
+}
+
+// Changed is the mistake of storing to an input.
+func (a Placed) Changed(offset int, fix string) *Mistake {
+	message := fmt.Sprintf("The kernel changed its input %s, first at %s.", a.Role, a.ElementName(offset))
+	return &Mistake{Place: message, Finding: finding.Finding{
+		Kind: finding.WrongResult, Message: message, Fix: fix, Element: &finding.Element{Array: string(a.Role), OffsetBytes: int64(offset * a.Element.Bytes())},
+	}}
+}
+
+// agrees is written so that a NaN passes only where one is wanted.
+func agrees(got, want, bound float64) bool {
+	return got == want || math.Abs(got-want) <= bound && !math.IsInf(want, 0) || math.IsNaN(got) && math.IsNaN(want)
+}
+
+// compare gives the first offset that is wrong, or -1, and the largest difference over the largest element.
+func (o *Operands) compare(ctx context.Context, a Placed, reference func(Role, int, []float64, []float64)) (firstWrong int, relative float64, err error) {
+	var mutex sync.Mutex
+	var difference, magnitude float64
+	firstWrong = -1
+	err = o.pieces(ctx, a, reference, func(first int, got, want, bound []float64) {
+		wrong, furthest, largest := -1, 0.0, 0.0
+		for i := range got {
+			if wrong < 0 && !agrees(got[i], want[i], bound[i]) {
+				wrong = first + i
+			}
+			if apart := math.Abs(got[i] - want[i]); apart <= math.MaxFloat64 && (want[i] != 0 || bound[i] < 1) { // else it is only bounded
+				furthest, largest = max(furthest, apart), max(largest, math.Abs(want[i]))
+			}
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if difference, magnitude = max(difference, furthest), max(magnitude, largest); wrong >= 0 && (firstWrong < 0 || wrong < firstWrong) {
+			firstWrong = wrong
+		}
+	})
+	return firstWrong, difference / cmp.Or(magnitude, 1), err
+}
+
+// pieces reads an array back, and visits it beside its reference. Several pieces are visited at once.
+func (o *Operands) pieces(ctx context.Context, a Placed, reference func(Role, int, []float64, []float64), visit func(first int, got, want, bound []float64)) error {
+	size := a.Element.Bytes()
+	return o.chunks(ctx, a, 0, a.Rows*a.Columns, 1, false, func(first int, chunk []byte) {
+		Parallel(arith.Ceil(len(chunk), pieceElements*size), 2*pieceElements, func(piece int, got, both []float64) {
+			if ctx.Err() != nil {
+				return
+			}
+			start := piece * pieceElements
+			got = got[:min(pieceElements, len(chunk)/size-start)]
+			want, bound := both[:len(got)], both[pieceElements:][:len(got)]
+			clear(bound)
+			a.Element.Decode(got, chunk[start*size:])
+			reference(a.Role, first+start, want, bound)
+			visit(first+start, got, want, bound)
+		})
+	})
+}
+
+// surveyElements is about the most that a survey covers.
+const surveyElements = 1 << 21
+
+// diagnose surveys an output that is known to be wrong.
+func (e *elementwise) diagnose(ctx context.Context, o *Operands, a Placed, firstWrong int) (*Mistake, error) {
+	columns := min(a.Columns, max(surveyElements/a.Rows, 1<<10))
+	s := &Survey{Array: a, Rows: Spread(a.Rows, surveyElements/columns, firstWrong/a.Columns), Columns: Spread(a.Columns, columns, firstWrong%a.Columns)}
+	s.States = make([]State, len(s.Rows)*len(s.Columns))
+	values, start, isGarbage := make([]float64, len(s.States)), e.start(a.Arg), e.Values[a.Role] == nil
+	err := o.pieces(ctx, a, e.Want, func(first int, got, want, bound []float64) {
+		for i := range got {
+			row, inRow := slices.BinarySearch(s.Rows, (first+i)/a.Columns)
+			column, inColumn := slices.BinarySearch(s.Columns, (first+i)%a.Columns)
+			if !inRow || !inColumn {
+				continue
+			}
+			state := Wrong
+			switch {
+			case agrees(got[i], want[i], bound[i]):
+				state = Right
+			case isGarbage && got[i] == start(first+i):
+				state = Unwritten
+			case math.IsNaN(got[i]) || math.IsInf(got[i], 0):
+				state = NotFinite
+			}
+			s.States[row*len(s.Columns)+column], values[row*len(s.Columns)+column] = state, got[i]
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Mistake(func(wrong Region) (got, want float64, why Cause) {
+		witnesses := make(Witnesses, min(len(wrong.Indices), maxWitnesses))
+		for n := range witnesses {
+			from, to := n*len(wrong.Indices)/len(witnesses), (n+1)*len(wrong.Indices)/len(witnesses)
+			i := wrong.Indices[from+min(n, 1)*int(Mix(uint64(n))%uint64(to-from))]
+			want, bound := e.wantAt(a.Role, s.Offset(i))
+			witnesses[n] = Witness{s.Offset(i), values[i], want, bound}
+		}
+		if e.Explain != nil {
+			why = e.Explain(witnesses)
+		}
+		return witnesses[0].Got, witnesses[0].Want, cmp.Or(why, e.commonCause(a, witnesses))
+	}, cmp.Or(e.NotFinite, "Look for a sum that starts without a value, a division by zero, or a type too narrow for the sum.")), nil
+}
+
+func (e *elementwise) wantAt(output Role, offset int) (want, bound float64) {
+	var both [2]float64
+	e.Want(output, offset, both[:1], both[1:])
+	return both[0], both[1]
+}
+
+// commonCause looks for the mistakes that can be made in any problem.
+func (e *elementwise) commonCause(a Placed, ws Witnesses) Cause {
+	start, isGarbage := e.start(a.Arg), e.Values[a.Role] == nil
+	shifted := func(by int) bool {
+		return len(ws) > 2 && ws.Are(func(offset int) float64 {
+			if offset+by < 0 || offset+by >= a.Rows*a.Columns {
+				return ws[slices.IndexFunc(ws, func(w Witness) bool { return w.Offset == offset })].Got // it may be anything
+			}
+			want, _ := e.wantAt(a.Role, offset+by)
+			return want
+		})
+	}
+	factor := ws[0].Got / ws[0].Want
+	switch {
+	case isGarbage && ws.All(func(w Witness) bool {
+		return math.Abs(w.Got-start(w.Offset)-w.Want) <= w.Bound+math.Ldexp(math.Abs(w.Got), 8-a.Element.Precision())
+	}):
+		return Because(fmt.Sprintf("The result is added to what %s held before, and that is garbage.", a.Role), "Store with =, or set the output to zero before adding to it.")
+	case !isGarbage && ws.Are(start):
+		return Because("They are as they were before the launch.", "")
+	case ws.All(func(w Witness) bool { return w.Got == 0 }):
+		return Because("Zeros were stored there.", "")
+	case shifted(-1):
+		return Because("Each holds what belongs in the element before it.", "Look for an index that is off by one.")
+	case shifted(1):
+		return Because("Each holds what belongs in the element after it.", "Look for an index that is off by one.")
+	case !a.Element.Integer() && ws.All(func(w Witness) bool { return w.Got == math.Trunc(w.Got) && math.Abs(w.Got-w.Want) < 32 }) && !ws.All(func(w Witness) bool { return w.Want == math.Trunc(w.Want) }):
+		return Because("Precision is lost: the results are whole numbers, as if kept in an int.", fmt.Sprintf("Keep every value as %v.", a.Element))
+	case a.Element.Precision() > Half.Precision() && !a.Element.Integer() && len(ws) > 2 && ws.All(func(w Witness) bool { return w.Got == Half.Round(w.Got) && w.Want != Half.Round(w.Want) }):
+		return Because("Precision is lost: the results have no more bits than a half.", fmt.Sprintf("Keep every value as %v.", a.Element))
+	case len(ws) > 2 && math.Abs(factor-1) > 0.01 && ws.All(func(w Witness) bool { return math.Abs(w.Got-factor*w.Want) <= math.Abs(w.Got)/(1<<16) }):
+		return Because(fmt.Sprintf("Each is %.4g times what it should be.", factor), "")
+	}
+	return Cause{}
+}

@@ -1,0 +1,112 @@
+package reference
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
+)
+
+// maxDataBytes is MaxElements doubles as text.
+const maxDataBytes = 32 * MaxElements
+
+// sizeField stands for the size in a data file's name.
+const sizeField = "{size}"
+
+// readData reads an array from the file that one of its keys names: raw bytes if that ends in .bin, and otherwise numbers as text.
+func (f *Folder) readData(a problem.Placed, key, name string, size problem.Size) ([]byte, error) {
+	file, data, err := authoring.ReadBytes(os.DirFS(f.Dir), f.Dir, strings.ReplaceAll(name, sizeField, size.Flag()), maxDataBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, f.Settings.MistakeIn(a.Role, key, "at the size %v it needs the file %s, which does not exist", size, file.Path)
+	} else if err != nil {
+		return nil, f.Settings.MistakeIn(a.Role, key, "%v", err)
+	}
+	count := a.Rows * a.Columns
+	if strings.EqualFold(path.Ext(name), ".bin") {
+		if len(data) != count*a.Element.Bytes() {
+			return nil, f.Settings.MistakeIn(a.Role, key, "at the size %v it takes %d bytes, and %s has %d", size, count*a.Element.Bytes(), file.Path, len(data))
+		}
+		return data, nil
+	}
+	file.Text = authoring.DecodeText(data)
+	values, err := numbers(file, a)
+	if err == nil && len(values) != count {
+		err = f.Settings.MistakeIn(a.Role, key, "at the size %v it has %d elements, and %s has %d numbers", size, count, file.Path, len(values))
+	}
+	return encode(a.Element, values), err
+}
+
+var decimalComma = regexp.MustCompile(`\d,\d`)
+
+// numbers reads numbers between spaces, commas or semicolons. It passes over comments after #, over lines
+// above the data that start with no number, such as a title, and over a first line that only repeats the shape.
+func numbers(file authoring.File, a problem.Placed) (values []float64, err error) {
+	number, firstLine := 0, 0
+	for line := range strings.Lines(file.Text) {
+		number++
+		line, _, _ = strings.Cut(line, "#")
+		if decimalComma.MatchString(line) && strings.ContainsAny(strings.TrimSpace(line), ";\t") {
+			return nil, file.Mistake(number, "the comma is ambiguous beside another separator: write decimals with a point")
+		}
+		for i, word := range strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) }) {
+			value, err := strconv.ParseFloat(word, 64)
+			if err != nil && i == 0 && len(values) == 0 {
+				break
+			} else if err != nil || !holds(a.Element, value) {
+				return nil, file.Mistake(number, "%.40q is no number that the type %v holds", word, a.Element)
+			}
+			values = append(values, value)
+		}
+		if firstLine == 0 {
+			firstLine = len(values)
+		}
+	}
+	isShape := slices.EqualFunc(values[:firstLine], a.Shape, func(value float64, extent int) bool { return value == float64(extent) })
+	if isShape && len(values)-firstLine == a.Rows*a.Columns {
+		values = values[firstLine:]
+	}
+	return values, nil
+}
+
+// Frozen is the problem with only some of its instances, as data files. It holds nothing of the reference, so students may have it.
+func (f *Folder) Frozen(ctx context.Context, instances []*problem.Instance) (map[string]string, error) {
+	s, files := *f.Settings, map[string]string{}
+	s.Reference, s.Sizes, s.GPUSizes, s.Arrays = "", nil, nil, slices.Clone(s.Arrays)
+	for _, in := range instances {
+		if slices.Contains(s.Sizes, in.Size) {
+			continue
+		}
+		answer, err := f.Answer(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		s.Sizes = append(s.Sizes, in.Size)
+		for i := range s.Arrays {
+			a := &s.Arrays[i]
+			save := func(data []byte, suffix string) string {
+				if data == nil {
+					return ""
+				}
+				name := fmt.Sprintf("data/%s/%d-%s%s.bin", sizeField, i+1, a.Name, suffix) // k and K may be one name to a file system
+				files[strings.ReplaceAll(name, sizeField, in.Size.Flag())] = string(data)
+				return name
+			}
+			a.Range, a.File, a.Expected = nil, save(answer.Arrays[a.Name].Before, ""), save(answer.Arrays[a.Name].After, "-expected")
+		}
+	}
+	text, err := toml.Marshal(s)
+	files[problem.SettingsFile] = string(text)
+	return files, err
+}
