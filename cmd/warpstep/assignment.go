@@ -10,7 +10,9 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/authoring"
+	"warpstep/kernels/program/reference"
 	"warpstep/kernels/run/page"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/author"
@@ -22,16 +24,16 @@ func newAssignmentCommand(env *environment) *cobra.Command {
 		Use: "assignment", Short: "Start, check or package an assignment of your own",
 		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(env), newAssignmentPackageCommand())
+	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(env), newAssignmentPackageCommand(env))
 	return cmd
 }
 
 func newAssignmentNewCommand() *cobra.Command {
 	var from string
 	cmd := &cobra.Command{
-		Use: "new DIR", Short: "Copy a built-in assignment into a new folder, with a secret seed", Args: cobra.ExactArgs(1),
+		Use: "new DIR", Short: "Start an assignment in a new folder, with a secret seed", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			a, err := assignment.Builtin(from)
+			a, err := startingPoint(from)
 			if err == nil {
 				err = author.New(args[0], a)
 			}
@@ -41,8 +43,22 @@ func newAssignmentNewCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "smem-tiled", "the built-in `ASSIGNMENT` to start from")
+	cmd.Flags().StringVar(&from, "from", "smem-tiled", "what to start from: the `NAME` of a built-in assignment or problem, or a folder with a problem.toml")
 	return cmd
+}
+
+func startingPoint(name string) (*assignment.Assignment, error) {
+	a, err := assignment.Builtin(name)
+	if err == nil {
+		return a, nil
+	} else if !reference.IsFolder(name) {
+		return nil, fmt.Errorf("%w; or name a folder with a %s", err, problem.SettingsFile)
+	}
+	own, err := reference.Open(name, "")
+	if err != nil {
+		return nil, err
+	}
+	return author.ForProblem(own)
 }
 
 func newAssignmentCheckCommand(env *environment) *cobra.Command {
@@ -78,11 +94,11 @@ func (env *environment) checkAssignment(ctx context.Context, a *assignment.Assig
 	return err
 }
 
-func newAssignmentPackageCommand() *cobra.Command {
+func newAssignmentPackageCommand(env *environment) *cobra.Command {
 	var platform, program, out string
 	cmd := &cobra.Command{
 		Use: "package ASSIGNMENT", Short: "Build a zip: the grader for Gradescope or PrairieLearn, or the students' handout", Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			chosen, err := authoring.Choose("platform", author.Platforms, platform)
 			if err != nil {
 				return err
@@ -97,7 +113,10 @@ func newAssignmentPackageCommand() *cobra.Command {
 			if out = cmp.Or(out, fmt.Sprintf("%s-%s.zip", a.Name, chosen)); !grade.IsZip(out) {
 				return fmt.Errorf("--out %s: name a .zip file", out)
 			}
-			archive, err := author.Package(a, chosen, program)
+			if a.Own != nil {
+				a.Own.Compiler = env.compiler
+			}
+			archive, err := author.Package(cmd.Context(), a, chosen, program)
 			if err == nil {
 				err = atomic.WriteFile(out, bytes.NewReader(archive))
 			}

@@ -96,6 +96,12 @@ func (p *Problem) Array(role Role) (Array, bool) {
 	return Array{}, false
 }
 
+// IsArray reports whether a role is an array's.
+func (p *Problem) IsArray(role Role) bool {
+	_, found := p.Array(role)
+	return found
+}
+
 // Output is the role of the array that holds the result, or of the first of several.
 func (p *Problem) Output() Role {
 	return p.Arrays[slices.IndexFunc(p.Arrays, func(a Array) bool { return a.Output })].Role

@@ -61,6 +61,11 @@ func (s Signature) Has(role Role) bool {
 	return slices.ContainsFunc(s.Args, func(a Arg) bool { return a.Role == role })
 }
 
+// Count is how many arguments have the role.
+func (s Signature) Count(role Role) int {
+	return len(slices.DeleteFunc(slices.Clone(s.Args), func(a Arg) bool { return a.Role != role }))
+}
+
 // Element is the type of the argument with the role, or Float if there is none.
 func (s Signature) Element(role Role) Element {
 	for i := range s.Args {

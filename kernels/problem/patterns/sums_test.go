@@ -85,7 +85,7 @@ func TestMistakesFail(t *testing.T) {
 		{"last dropped", "should be", func(v []float64) float64 { return serial[float32](v[:len(v)-1]) }},
 		{"last twice", "added twice", func(v []float64) float64 { return serial[float32](append(v, v[len(v)-1])) }},
 		{"one block", "only the first 64 of", func(v []float64) float64 { return serial[float32](v[:64]) }},
-		{"half", "should be", func(v []float64) float64 { return float64(float16.Fromfloat32(float32(tree(v))).Float32()) }},
+		{"half", "NaN or infinite", func(v []float64) float64 { return float64(float16.Fromfloat32(float32(tree(v))).Float32()) }},
 	} {
 		for _, length := range lengths[1:] {
 			if testing.Short() && length > 1<<20 {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/authoring"
+	"warpstep/kernels/run/load"
 )
 
 // maxDataBytes is MaxElements doubles as text.
@@ -80,19 +82,19 @@ func numbers(file authoring.File, a problem.Placed) (values []float64, err error
 	return values, nil
 }
 
-// Frozen is the problem with only some of its instances, as data files. It holds nothing of the reference, so students may have it.
-func (f *Folder) Frozen(ctx context.Context, instances []*problem.Instance) (map[string]string, error) {
+// Frozen is the problem at only some sizes, with the seed 0, as data files. It holds nothing of the reference, so students may have it.
+func (f *Folder) Frozen(ctx context.Context, sizes []problem.Size) (map[string]string, error) {
 	s, files := *f.Settings, map[string]string{}
 	s.Reference, s.Sizes, s.GPUSizes, s.Arrays = "", nil, nil, slices.Clone(s.Arrays)
-	for _, in := range instances {
-		if slices.Contains(s.Sizes, in.Size) {
+	for _, size := range sizes {
+		if slices.Contains(s.Sizes, size) {
 			continue
 		}
-		answer, err := f.Answer(ctx, in)
+		answer, err := f.Answer(ctx, size, 0)
 		if err != nil {
 			return nil, err
 		}
-		s.Sizes = append(s.Sizes, in.Size)
+		s.Sizes = append(s.Sizes, size)
 		for i := range s.Arrays {
 			a := &s.Arrays[i]
 			save := func(data []byte, suffix string) string {
@@ -100,7 +102,7 @@ func (f *Folder) Frozen(ctx context.Context, instances []*problem.Instance) (map
 					return ""
 				}
 				name := fmt.Sprintf("data/%s/%d-%s%s.bin", sizeField, i+1, a.Name, suffix) // k and K may be one name to a file system
-				files[strings.ReplaceAll(name, sizeField, in.Size.Flag())] = string(data)
+				files[strings.ReplaceAll(name, sizeField, size.Flag())] = string(data)
 				return name
 			}
 			a.Range, a.File, a.Expected = nil, save(answer.Arrays[a.Name].Before, ""), save(answer.Arrays[a.Name].After, "-expected")
@@ -109,4 +111,38 @@ func (f *Folder) Frozen(ctx context.Context, instances []*problem.Instance) (map
 	text, err := toml.Marshal(s)
 	files[problem.SettingsFile] = string(text)
 	return files, err
+}
+
+// Files are all that the problem needs at its own sizes and at some more, by their paths within its folder.
+func (f *Folder) Files(sizes []problem.Size) (map[string]string, error) {
+	var names []string
+	if f.Settings.Reference != "" {
+		dir, _ := filepath.Abs(f.Dir) // as in Open
+		for _, file := range load.WithHeaders(f.referencePath()) {
+			name, _ := filepath.Rel(dir, file) // ReadBytes refuses one that lies outside
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	for _, size := range slices.Concat(f.Settings.Sizes, f.Settings.GPUSizes, sizes) {
+		for _, a := range f.Settings.Arrays {
+			names = append(names, strings.ReplaceAll(a.File, sizeField, size.Flag()), strings.ReplaceAll(a.Expected, sizeField, size.Flag()))
+		}
+	}
+	files := map[string]string{problem.SettingsFile: f.Settings.File.Text}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		_, data, err := authoring.ReadBytes(os.DirFS(f.Dir), f.Dir, name, maxDataBytes)
+		if err != nil {
+			return nil, f.Settings.Mistake("sizes", "%v", err)
+		}
+		files[path.Clean(strings.ReplaceAll(name, `\`, "/"))] = string(data)
+	}
+	return files, nil
+}
+
+// Solution is the reference's file if that is itself a solution, and otherwise "".
+func (f *Folder) Solution() string {
+	if _, onHost := load.Function(f.referencePath(), referenceName); onHost {
+		return ""
+	}
+	return f.Settings.Reference
 }

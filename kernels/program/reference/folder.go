@@ -64,16 +64,16 @@ func Open(path string, compiler toolchain.Choice) (*Folder, error) {
 
 // Answered is a problem that has only the instances that were worked out before, as a confined grader does.
 func Answered(file authoring.File, name string, answers []*Answer) (*problem.Problem, error) {
-	_, p, err := declare(file, name, func(_ context.Context, in *problem.Instance) (*Answer, error) {
-		if i := slices.IndexFunc(answers, func(a *Answer) bool { return a.Size == in.Size && a.Seed == in.Seed }); i >= 0 {
+	_, p, err := declare(file, name, func(_ context.Context, size problem.Size, seed uint64) (*Answer, error) {
+		if i := slices.IndexFunc(answers, func(a *Answer) bool { return a.Size == size && a.Seed == seed }); i >= 0 {
 			return answers[i], nil
 		}
-		return nil, fmt.Errorf("the reference was not run at %v", in.Size)
+		return nil, fmt.Errorf("the reference was not run at %v", size)
 	})
 	return p, err
 }
 
-func declare(file authoring.File, name string, answer func(context.Context, *problem.Instance) (*Answer, error)) (*problem.Settings, *problem.Problem, error) {
+func declare(file authoring.File, name string, answer func(context.Context, problem.Size, uint64) (*Answer, error)) (*problem.Settings, *problem.Problem, error) {
 	s, err := problem.ReadSettings(file, nil)
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +82,7 @@ func declare(file authoring.File, name string, answer func(context.Context, *pro
 	p, err := s.Problem(func(in *problem.Instance) *problem.Reference {
 		r := new(problem.Reference)
 		in.Prepare = func(ctx context.Context) error {
-			a, err := answer(ctx, in)
+			a, err := answer(ctx, in.Size, in.Seed)
 			if err == nil {
 				*r = a.reference(s)
 			}
@@ -164,16 +164,16 @@ type Array struct {
 }
 
 // Answer works out an instance.
-func (f *Folder) Answer(ctx context.Context, in *problem.Instance) (*Answer, error) {
+func (f *Folder) Answer(ctx context.Context, size problem.Size, seed uint64) (*Answer, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.latest != nil && f.latest.Size == in.Size && f.latest.Seed == in.Seed {
+	if f.latest != nil && f.latest.Size == size && f.latest.Seed == seed {
 		return f.latest, nil
 	}
-	if _, err := f.CountElements(in.Size); err != nil {
+	if _, err := f.CountElements(size); err != nil {
 		return nil, err
 	}
-	a := &Answer{Size: in.Size, Seed: in.Seed, Arrays: map[problem.Role]*Array{}}
+	a := &Answer{Size: size, Seed: seed, Arrays: map[problem.Role]*Array{}}
 	if err := f.fill(a); err != nil {
 		return nil, err
 	}

@@ -30,6 +30,15 @@ func (o *outline) any(test func(code cpp.Tokens, i int) bool) bool {
 	return false
 }
 
+// WithHeaders gives the full path of a file, and those of the user's headers that it includes.
+func WithHeaders(path string) (paths []string) {
+	source, _ := readSource(path, toolchain.MaxSourceBytes) // loading it gives the error
+	for _, file := range outlines(source, nil) {
+		paths = append(paths, fullPath(file.Name))
+	}
+	return paths
+}
+
 // HasMain reports whether a file seems to define main. The linker has the last word.
 func HasMain(path string) bool { return anyCode(path, definesMain) }
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
+	"warpstep/kernels/program/reference"
 	"warpstep/kernels/target"
 	"warpstep/sim/card"
 )
@@ -49,6 +49,10 @@ type Assignment struct {
 	Dir string `toml:"-"`
 	// Files holds the text of each file that the settings name, and of the settings.
 	Files Files `toml:"-" json:"-"`
+	// Own is the problem, if it is not built in.
+	Own *reference.Folder `toml:"-" json:"-"`
+
+	problem *problem.Problem
 }
 
 // Limits hold for each submission.
@@ -78,7 +82,7 @@ type Function struct {
 	Inputs string `toml:"inputs,omitempty"`
 	Args   string `toml:"args,omitempty"`
 
-	ProblemName string `toml:"-"` // the assignment's
+	problem *problem.Problem
 }
 
 // Case is a problem that a function must solve.
@@ -121,17 +125,6 @@ type Item struct {
 // Card is what every submission is simulated on, so that a grade is the same everywhere.
 var Card = card.H100()
 
-// Problem is what the functions must solve.
-func (a *Assignment) Problem() *problem.Problem {
-	return Function{ProblemName: a.ProblemName}.Problem()
-}
-
-// Problem is the one that the assignment names, or else the matrix multiply.
-func (f Function) Problem() *problem.Problem {
-	p, _ := builtin.Problem(f.ProblemName)
-	return cmp.Or(p, gemm.Problem)
-}
-
 // Function finds one by its name.
 func (a *Assignment) Function(name string) Function {
 	return a.Functions[slices.IndexFunc(a.Functions, func(f Function) bool { return f.Name == name })]
@@ -152,8 +145,14 @@ func (a *Assignment) UsesMPI() bool {
 	return slices.ContainsFunc(a.Functions, func(f Function) bool { return f.Kind == Ranks })
 }
 
+// Declared reports whether the submission's own declaration gives the types and the order of the parameters, as it does for 'warpstep run'.
+func (f Function) Declared() bool { return f.Args == "" }
+
 // params are the function's parameters, by name.
-func (f Function) params() []string { return strings.Fields(strings.ReplaceAll(f.Args, ",", " ")) }
+func (f Function) params() []string {
+	p := f.Problem()
+	return strings.Fields(strings.ReplaceAll(cmp.Or(f.Args, p.Signature(p.Elements[0]).String()), ",", " "))
+}
 
 // Strides gives the matrix of each parameter that is a leading dimension.
 func (f Function) Strides() map[int]problem.Role {
@@ -168,11 +167,17 @@ func (f Function) Strides() map[int]problem.Role {
 
 // Signature is how the function is called.
 func (f Function) Signature() problem.Signature {
-	element, _ := problem.ElementNamed(f.Inputs)
+	element, _ := problem.ElementNamed(cmp.Or(f.Inputs, f.Problem().Elements[0].String()))
 	usual := f.Problem().Signature(element).Args
 	var args []problem.Arg
 	for _, name := range f.params() {
-		args = append(args, usual[slices.IndexFunc(usual, func(a problem.Arg) bool { return a.Role == f.Problem().RoleOf(name) })])
+		arg, isConstant := problem.ConstantArg(name)
+		if i := slices.IndexFunc(usual, func(a problem.Arg) bool {
+			return a.Role == f.Problem().RoleOf(name) || isConstant && a.Role == problem.Constant && a.Value == arg.Value
+		}); i >= 0 {
+			arg = usual[i]
+		}
+		args = append(args, arg)
 	}
 	return problem.Plain(args...)
 }
@@ -184,7 +189,7 @@ func (f Function) Prototype() string {
 		list = "MPI_Comm grid, " + list
 	}
 	prototype := fmt.Sprintf("void %s(%s)", f.Name, list)
-	if f.Kind == Kernel {
+	if f.Kind == Kernel || f.Kind == Either {
 		return "__global__ " + prototype
 	}
 	return prototype

@@ -88,10 +88,10 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 		return nil, err
 	}
 	a = cmp.Or(a, new(Assignment))
-	if err = a.validate(); err == nil {
-		err = a.readFiles(files, dir, name)
+	if err = a.validate(dir); err == nil {
+		err = cmp.Or(a.readFiles(files, dir, name), a.readProblem())
 	}
-	if err != nil {
+	if err != nil && !isLocated(err) {
 		err = fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
 	}
 	return a, err

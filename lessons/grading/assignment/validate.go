@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/problem/gemm"
@@ -33,7 +32,7 @@ var (
 )
 
 // validate fills in the defaults, and says what is wrong with the settings.
-func (a *Assignment) validate() error {
+func (a *Assignment) validate(dir string) error {
 	a.Title, a.File = cmp.Or(a.Title, a.Name), cmp.Or(a.File, a.Name+".cu")
 	l := &a.Limits
 	l.Seconds, l.MemoryMiB, l.Percent = cmp.Or(l.Seconds, 30), cmp.Or(l.MemoryMiB, 600), cmp.Or(l.Percent, 50)
@@ -49,17 +48,14 @@ func (a *Assignment) validate() error {
 	case len(a.Cases) == 0 || len(a.Rubric) == 0 || max(len(a.Functions), len(a.Cases), len(a.Rubric)) > maxEntries:
 		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
 	}
-	var err error
-	if a.ProblemName, err = authoring.Choose("problem", builtin.ProblemNames(), cmp.Or(a.ProblemName, gemm.Problem.Name)); err != nil {
-		return err
-	} else if a.Problem() == gemm.Problem {
-		a.ProblemName = "" // so that a handout reads in earlier releases too
-	}
 	if len(a.Functions) == 0 {
 		a.Functions = []Function{{}}
 	}
+	if err := a.findProblem(dir); err != nil {
+		return err
+	}
 	var functions, cases, items []string
-	if err := validateEach("function", a.Functions, &functions, func(f *Function) (string, error) { return f.validate(a.ProblemName) }); err != nil {
+	if err := validateEach("function", a.Functions, &functions, (*Function).validate); err != nil {
 		return err
 	}
 	if err := validateEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.validate(a, functions, len(cases)+1) }); err != nil {
@@ -83,39 +79,52 @@ func validateEach[T any](kind string, tables []T, names *[]string, validate func
 	return nil
 }
 
-func (f *Function) validate(problemName string) (_ string, err error) {
-	f.ProblemName = problemName
+var notInIdentifier = regexp.MustCompile(`^\d|\W`)
+
+func (f *Function) validate() (_ string, err error) {
 	p, kind := f.Problem(), Either
 	if p == gemm.Problem {
 		kind = Kernel
 	}
-	f.Name, f.Args = cmp.Or(f.Name, p.Name), cmp.Or(f.Args, p.Signature(p.Elements[0]).String())
+	f.Name = cmp.Or(f.Name, notInIdentifier.ReplaceAllString(p.Name, "_"))
 	if f.Kind, err = authoring.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
 		return "", err
+	} else if !identifier.MatchString(f.Name) {
+		return "", fmt.Errorf("%q is not the name of a C function", f.Name)
+	}
+	if p != gemm.Problem && f.Args+f.Inputs == "" && f.Kind != Ranks {
+		return f.Name, nil
 	}
 	if f.Inputs, err = authoring.Choose("type of inputs", problem.Names(p.Elements), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
 		return "", err
 	}
-	params := f.params()
+	return f.Name, f.validateArgs()
+}
+
+// validateArgs lets a number stand among the parameters, and any but an array repeat.
+func (f *Function) validateArgs() (err error) {
+	p, params := f.Problem(), f.params()
+	usual := p.Signature(p.Elements[0])
 	for i, name := range params {
-		if params[i], err = authoring.Choose("argument", slices.DeleteFunc(p.Words(), func(word string) bool { return word == string(problem.Other) }), name); err != nil {
-			return "", err
+		if _, isConstant := problem.ConstantArg(name); isConstant {
+			continue
 		}
-		if slices.Contains(params[:i], params[i]) {
-			return "", fmt.Errorf("args names %s twice", params[i])
+		words := slices.DeleteFunc(p.Words(), func(word string) bool { return !usual.Has(p.RoleOf(word)) })
+		if params[i], err = authoring.Choose("argument", words, name); err != nil {
+			return err
+		}
+		if role := p.RoleOf(params[i]); p.IsArray(role) && slices.Index(params, params[i]) < i && usual.Count(role) == 1 {
+			return fmt.Errorf("args names %s twice", params[i])
 		}
 	}
 	f.Args = strings.Join(params, ",")
 	switch s := f.Signature(); {
-	case !identifier.MatchString(f.Name):
-		err = fmt.Errorf("%q is not the name of a C function", f.Name)
-	case p != gemm.Problem && len(s.Args) != len(p.Signature(p.Elements[0]).Args):
-		err = fmt.Errorf("args needs each of %v", p.Signature(p.Elements[0]))
-	case p != gemm.Problem:
-	case !gemm.Multiplies(s) || gemm.Sides(s) != 3 && (gemm.Sides(s) != 1 || !s.Has(gemm.N)):
-		err = errors.New("args needs A, B and C, and either M, N and K, or N alone")
+	case p != gemm.Problem && slices.ContainsFunc(usual.Args, func(a problem.Arg) bool { return a.Role != problem.Constant && !s.Has(a.Role) }):
+		return fmt.Errorf("args needs each of %v", usual)
+	case p == gemm.Problem && (!gemm.Multiplies(s) || gemm.Sides(s) != 3 && (gemm.Sides(s) != 1 || !s.Has(gemm.N))):
+		return errors.New("args needs A, B and C, and either M, N and K, or N alone")
 	}
-	return f.Name, err
+	return nil
 }
 
 func (f Function) takesPadding() bool {
@@ -134,7 +143,7 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 	}
 	p := a.Problem()
 	if c.Size.IsZero() {
-		return "", fmt.Errorf("it needs a size, such as: size = %q", p.Cases[0].Flag())
+		return "", fmt.Errorf("it needs a size, such as: size = %q", p.Default.Flag())
 	} else if c.Size, err = p.Fit(c.Size); err != nil {
 		return "", err
 	}
@@ -142,9 +151,9 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 	switch f := a.Function(c.Function); {
 	case p.Work(c.Size) > maxWork:
 		err = fmt.Errorf("%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(maxWork)), p.Unit)
-	case gemm.Sides(f.Signature()) == 1 && !gemm.SizeOf(c.Size).Square():
+	case p == gemm.Problem && gemm.Sides(f.Signature()) == 1 && !gemm.SizeOf(c.Size).Square():
 		err = fmt.Errorf("%s takes N alone, so its cases must be cubes", f.Name)
-	case f.Kind != Kernel && c.Launch != "":
+	case f.Kind != Kernel && f.Kind != Either && c.Launch != "":
 		err = fmt.Errorf("%s is a host function, which does its own launching", f.Name)
 	case (f.Kind == Ranks) != (c.Ranks != 0) || c.Ranks < 0 || c.Ranks > maxRanks:
 		err = fmt.Errorf("a case of a function of the kind %q needs ranks, from 1 to %d, and no other takes them", Ranks, maxRanks)

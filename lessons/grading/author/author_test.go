@@ -73,7 +73,7 @@ func TestBuiltinsGradeAsMeant(t *testing.T) {
 
 func TestPackages(t *testing.T) {
 	a := copied(t, "naive")
-	if _, err := Package(a, Gradescope, filepath.Join(a.Dir, "starter.cu")); err == nil {
+	if _, err := Package(t.Context(), a, Gradescope, filepath.Join(a.Dir, "starter.cu")); err == nil {
 		t.Error("a program that is no executable is taken")
 	}
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
@@ -89,7 +89,7 @@ func TestPackages(t *testing.T) {
 		Gradescope:   {"setup.sh": 0o755, "run_autograder": 0o755, "warpstep": 0o755, "install.sh": 0o755, "assignment/assignment.toml": 0o644, "assignment/naive.cu": 0o644},
 		PrairieLearn: {"image/Dockerfile": 0o644, "image/warpstep": 0o755, "question/info.json": 0o644, "question/tests/solution.cu": 0o644},
 	} {
-		data, err := Package(a, platform, path)
+		data, err := Package(t.Context(), a, platform, path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -137,7 +137,7 @@ func TestHandoutsOpenAndKeepNoSecret(t *testing.T) {
 	}
 	for _, name := range assignment.Names() {
 		a, dir := copied(t, name), t.TempDir()
-		files, err := handout(a)
+		files, err := handout(t.Context(), a)
 		err = errors.Join(err, files.Write(dir))
 		public, openErr := assignment.Open(dir)
 		if err := errors.Join(err, openErr); err != nil {

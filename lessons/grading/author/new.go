@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"strings"
 
 	"warpstep/kernels/builtin"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/program/reference"
 	"warpstep/lessons/grading/assignment"
 )
 
@@ -37,6 +40,50 @@ func New(dir string, from *assignment.Assignment) error {
 		cmp.Or(name, from.Name), rand.Uint32(), headerSettings.ReplaceAllString(settings, ""))
 	return writeAtomically(filepath.Clean(dir), files)
 }
+
+// problemFolder is where a new assignment, and a handout, keep a problem of the instructor's own.
+const problemFolder = "problem"
+
+// ForProblem is an assignment to start from, for a problem of the instructor's own. The problem's first two sizes are visible.
+func ForProblem(own *reference.Folder) (*assignment.Assignment, error) {
+	files, err := own.Files(nil)
+	a := &assignment.Assignment{Name: problemFolder, Files: assignment.Files{}}
+	for name, text := range files {
+		a.Files[path.Join(problemFolder, name)] = text
+	}
+	solutions := `# solutions = ["solution.cu"] # write one, for 'warpstep assignment check'`
+	if own.Solution() != "" {
+		solutions = fmt.Sprintf("solutions = [%q]", path.Join(problemFolder, own.Solution()))
+	}
+	var cases strings.Builder
+	for i, size := range own.Settings.Sizes {
+		fmt.Fprintf(&cases, "  { size = %q, hidden = %t },\n", size.Flag(), i >= 2)
+	}
+	a.Files[assignment.SettingsFile] = fmt.Sprintf(settingsTemplate, problemFolder, solutions, cases.String())
+	a.Files["starter.cu"] = fmt.Sprintf(starterTemplate, own.Settings.Result, own.Launch, own.Parameters(own.Signature(problem.Float), nil))
+	return a, err
+}
+
+const settingsTemplate = `problem = %q
+starter = "starter.cu"
+%s
+
+case = [
+%s]
+
+rubric = [
+  { name = "Right results", points = 70, check = "correct" },
+  { name = "Clean checks", points = 30, check = "clean" },
+]
+`
+
+const starterTemplate = `// Compute %s. Write this kernel and set its launch, or in its place write
+// a host function called solve, which gets the same device pointers and launches what it likes.
+%s
+__global__ void kernel(%s) {
+  // TODO
+}
+`
 
 // writeAtomically fills a hidden folder and renames it, so that half of one is never in the way.
 func writeAtomically(dir string, files assignment.Files) error {

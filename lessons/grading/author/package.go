@@ -3,6 +3,7 @@ package author
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"debug/elf"
 	"embed"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/pelletier/go-toml/v2"
 
+	"warpstep/kernels/problem"
 	"warpstep/lessons/grading/assignment"
 )
 
@@ -43,10 +45,10 @@ var (
 )
 
 // Package is a zip for the platform. All but the students' hold the whole assignment, and the program.
-func Package(a *assignment.Assignment, platform Platform, program string) (_ []byte, err error) {
+func Package(ctx context.Context, a *assignment.Assignment, platform Platform, program string) (_ []byte, err error) {
 	var files assignment.Files
 	if platform == Students {
-		files, err = handout(a)
+		files, err = handout(ctx, a)
 	} else {
 		files, err = autograder(a, platform, program)
 	}
@@ -124,7 +126,7 @@ func checkProgram(binary []byte) error {
 
 // handout is what students need to do the assignment and grade themselves. Its
 // settings are copied one by one, so that no new kind of secret comes along.
-func handout(a *assignment.Assignment) (assignment.Files, error) {
+func handout(ctx context.Context, a *assignment.Assignment) (assignment.Files, error) {
 	public := assignment.Assignment{
 		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File, ProblemName: a.ProblemName,
 		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions,
@@ -144,8 +146,22 @@ func handout(a *assignment.Assignment) (assignment.Files, error) {
 	if len(public.Rubric) == 0 {
 		return nil, errors.New("the rubric covers only hidden cases, so students have nothing to grade themselves on")
 	}
-	settings, err := toml.Marshal(public)
 	files := a.Headers()
+	if a.Own != nil { // the students get its visible cases as data, and not its reference
+		var sizes []problem.Size
+		for _, c := range public.Cases {
+			sizes = append(sizes, c.Size)
+		}
+		frozen, err := a.Own.Frozen(ctx, sizes)
+		if err != nil {
+			return nil, err
+		}
+		public.ProblemName = problemFolder
+		for name, text := range frozen {
+			files[path.Join(problemFolder, name)] = text
+		}
+	}
+	settings, err := toml.Marshal(public)
 	files[assignment.SettingsFile], files[a.File] = string(settings), a.Files[a.Starter]
 	return files, err
 }

@@ -43,6 +43,7 @@ type Grader struct {
 	Compiler   string
 	GPU        *run.Machine
 
+	own     *assignment.Answered
 	choice  toolchain.Choice
 	policy  sandbox.Policy
 	headers assignment.Files
@@ -59,6 +60,9 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 		return nil, err
 	}
 	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, choice: toolchain.Choice(compiler.Path), headers: a.Headers(), tools: tools(compiler)}
+	if g.own, err = a.Answer(ctx, g.choice); err != nil {
+		return nil, err
+	}
 	g.policy = sandbox.Policy{Limits: sandbox.Limits{
 		Time: time.Duration(a.Limits.Seconds) * time.Second, MemoryBytes: int64(a.Limits.MemoryMiB) << 20, Threads: maxThreads, FileBytes: maxFileBytes,
 	}}
@@ -127,7 +131,7 @@ func (g *Grader) judge(ctx context.Context, s Submission) (v response, err error
 			files[folder+name] = text
 		}
 	}
-	req := request{Assignment: g.Assignment, Folder: folder, File: main}
+	req := request{Assignment: g.Assignment, Own: g.own, Folder: folder, File: main}
 	if g.GPU != nil {
 		req.Card = new(g.GPU.Properties())
 	}

@@ -17,6 +17,8 @@ import (
 	"warpstep/kernels/program/mpi/standin"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/run/load/params"
+	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
@@ -29,10 +31,16 @@ import (
 func (w *worker) buildHost(ctx context.Context, f assignment.Function, host load.HostFunction) (solver, error) {
 	req := w.mpi
 	req.Files = []string{w.File}
-	p, err := program.BuildFunction(ctx, w.compiler, req, w.Assignment.Provides, &program.Function{
-		HostFunction: host, Problem: f.Problem(), Signature: f.Signature(), Strides: f.Strides(),
-		OnHost: f.Kind != assignment.DevicePointers, OnRanks: f.Kind == assignment.Ranks,
-	})
+	function := &program.Function{
+		HostFunction: host, Problem: f.Problem(), Strides: f.Strides(), OnHost: f.Kind != assignment.DevicePointers, OnRanks: f.Kind == assignment.Ranks,
+	}
+	if !f.Declared() {
+		function.Signature = f.Signature()
+	}
+	p, err := program.BuildFunction(ctx, w.compiler, req, w.Assignment.Provides, function)
+	if _, unfit := errors.AsType[params.UnfitError](err); unfit {
+		err = &load.RejectedError{Target: &target.Target{Name: w.File}, Findings: []finding.Finding{{Kind: finding.Compile, Position: ptx.Position{File: w.File, Line: host.Line}, Message: err.Error() + "."}}}
+	}
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 		for i, found := range rejected.Findings {
 			if found.File != program.HarnessFile {
@@ -90,7 +98,7 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 }
 
 func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
-	instance := f.Problem().Instance(c.Size, f.Signature(), problem.Exact, exam.Seed)
+	instance := f.Problem().Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
 	ran, err := runHarness(ctx, p, instance, c, exam, false)
 	if err != nil {
 		return caseRun{}, err

@@ -34,8 +34,8 @@ func LoadKernel(ctx context.Context, req load.Request, a *assignment.Assignment,
 		req.Kernel = ""
 		t, err = load.File(ctx, req)
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || f.Declared() {
+		return t, err
 	}
 	// What a pointer points at is only a guess for an extern "C" kernel, and a size may be an int or a size_t.
 	for i, wanted := range f.Signature().Args {

@@ -30,6 +30,7 @@ const workerArg = "__judge"
 // request reaches the worker on its standard input, so no file holds the hidden cases.
 type request struct {
 	Assignment *assignment.Assignment // nil to have File only compiled
+	Own        *assignment.Answered   // its problem, unless that is built in
 	Folder     string                 // that holds File, among the sources
 	File       string
 	Compiler   toolchain.Choice
@@ -95,6 +96,9 @@ func (w *worker) run(ctx context.Context) (err error) {
 		return w.compileOnly(ctx)
 	}
 	a, g := w.Assignment, &w.response.Grade
+	if err := a.Restore(w.Own); err != nil {
+		return err
+	}
 	g.Compiler, g.Status = w.compiler.String(), Rejected
 	if a.UsesMPI() {
 		if err := w.provideMPI(); err != nil {
@@ -138,7 +142,8 @@ func (w *worker) build(ctx context.Context, f assignment.Function) (solver, erro
 		f.Kind = assignment.Kernel
 		return w.buildKernel(ctx, f)
 	default:
-		host = load.HostFunction{Name: f.Name}
+		host, _ = load.Function(w.File, f.Name)
+		host.Name = f.Name
 	}
 	return w.buildHost(ctx, f, host)
 }
@@ -152,7 +157,7 @@ func (w *worker) runCases(ctx context.Context, f assignment.Function, solve solv
 			if c.Function != f.Name || c.Hidden != hidden {
 				continue
 			}
-			r, err := solve(ctx, c, run.Exam{Seed: uint64(w.Assignment.Seed) + uint64(i), Explain: explain, Looped: looped})
+			r, err := solve(ctx, c, run.Exam{Seed: w.Assignment.CaseSeed(i), Explain: explain, Looped: looped})
 			if err != nil {
 				return err
 			}

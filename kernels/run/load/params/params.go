@@ -257,6 +257,9 @@ func (p List) String() string {
 // MismatchError says that the roles do not fit the parameters.
 type MismatchError struct{ error }
 
+// UnfitError says that the parameters do not fit the problem.
+type UnfitError struct{ error }
+
 // Assign reads --args: a role or a number for each slot. A pointer's role may
 // carry its element type, as in "A:half".
 func (p List) Assign(of *problem.Problem, list string) (problem.Signature, error) {
@@ -268,7 +271,7 @@ func (p List) Assign(of *problem.Problem, list string) (problem.Signature, error
 	roles := make([]problem.Role, len(words))
 	for i, word := range words {
 		role, err := p.Slots[i].read(of, word)
-		if err == nil && role != problem.Other && p.Slots[i].Pointer && count(roles, role) >= count(usualRoles(of), role) {
+		if err == nil && role != problem.Other && p.Slots[i].Pointer && slices.Contains(roles, role) && of.Signature(of.Elements[0]).Count(role) == 1 {
 			err = fmt.Errorf("%s is given twice", role)
 		}
 		if err != nil {
@@ -282,7 +285,7 @@ func (p List) Assign(of *problem.Problem, list string) (problem.Signature, error
 func (s *Slot) read(of *problem.Problem, word string) (problem.Role, error) {
 	word, typeName, typed := strings.Cut(word, ":")
 	role := of.RoleOf(word)
-	_, pointer := of.Array(role)
+	pointer := of.IsArray(role)
 	known := role != ""
 	if value, err := strconv.ParseFloat(word, 64); err == nil && math.Abs(value) <= math.MaxInt64 {
 		role, known, s.Value = problem.Constant, true, value
@@ -308,7 +311,7 @@ func (s *Slot) read(of *problem.Problem, word string) (problem.Role, error) {
 func (p List) bind(of *problem.Problem) (problem.Signature, error) {
 	roles := make([]problem.Role, len(p.Slots))
 	for i, s := range p.Slots {
-		if roles[i] = of.RoleOf(s.Name); s.Field || s.Pointer != hasArray(of, roles[i]) {
+		if roles[i] = of.RoleOf(s.Name); s.Field || s.Pointer != of.IsArray(roles[i]) {
 			roles[i] = ""
 		}
 	}
@@ -326,26 +329,11 @@ func (p List) bind(of *problem.Problem) (problem.Signature, error) {
 			if at < 0 {
 				return problem.Signature{}, p.signatureMismatch(of)
 			}
-			roles[i], p.Slots[i].Value, usual = usual[at].Role, usual[at].Value, slices.Delete(usual, at, at+1)
+			roles[i], p.Slots[i].Value = usual[at].Role, usual[at].Value
+			usual = slices.Delete(usual, at, at+1)
 		}
 	}
 	return p.WithRoles(of, roles), nil
-}
-
-func usualRoles(of *problem.Problem) (roles []problem.Role) {
-	for _, arg := range of.Signature(of.Elements[0]).Args {
-		roles = append(roles, arg.Role)
-	}
-	return roles
-}
-
-func count(roles []problem.Role, role problem.Role) int {
-	return len(slices.DeleteFunc(slices.Clone(roles), func(r problem.Role) bool { return r != role }))
-}
-
-func hasArray(of *problem.Problem, role problem.Role) bool {
-	_, found := of.Array(role)
-	return found
 }
 
 // Declare gives the roles in a problem that was named: those of --args, if there are any. They must cover the problem,
@@ -363,12 +351,12 @@ func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) er
 		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && usual.Role != problem.Constant && (usual.Pointer || !oneExtent):
 			return p.signatureMismatch(of)
 		case usual.Pointer && !slices.Contains(of.Types(usual.Role), element):
-			return fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(problem.Names(of.Types(usual.Role)), "or"))
+			return UnfitError{fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(problem.Names(of.Types(usual.Role)), "or"))}
 		}
 	}
 	return nil
 }
 
 func (p List) signatureMismatch(of *problem.Problem) error {
-	return fmt.Errorf("%s takes %v, and the problem %s needs (%s)", p.Kernel, p, of.Name, of.Parameters(of.Signature(of.Elements[0]), nil))
+	return UnfitError{fmt.Errorf("%s takes %v, and the problem %s needs (%s)", p.Kernel, p, of.Name, of.Parameters(of.Signature(of.Elements[0]), nil))}
 }
