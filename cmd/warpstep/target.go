@@ -19,6 +19,7 @@ import (
 	"warpstep/kernels/run/load"
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 )
 
@@ -60,6 +61,7 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.file.Args, "args", "", "the arguments' `ROLES` in order, such as A,B,C,M,K,N")
 	flags.StringArrayVarP(&f.file.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringArrayVarP(&f.file.Includes, "include", "I", nil, "look for headers in `DIR`")
+	flags.Func("card", "the `NAME` of the card to simulate: "+strings.Join(card.Names(), " or ")+" (default h100)", parseInto(&f.card, card.Named))
 	flags.BoolVar(&f.sample, "sample", false, "simulate only a few blocks of each launch; never a pass")
 }
 

@@ -36,6 +36,7 @@ func TestADeclaredProblemRunsItsCases(t *testing.T) {
 			{"float", "int", "", "", launch.Pass, "passed at 100, 1, 2049 and 1100003"},
 			{"double", "size_t", "", "", launch.Pass, "out[0] = the sum of in"},
 			{"int", "unsigned", "", "", launch.Pass, "out[0] = the sum of in"},
+			{"float", "int", "const T *in, T *out, SIZE n) {", "SIZE count, T *to, const T *from) { auto in = from; auto out = to; int n = count;", launch.Pass, "the sum of in"},
 			{"float", "int", "i < n ? in[i] : 0", "in[i]", launch.Fail, "element 100 of in"},
 			{"float", "int", "i < n ?", "i < n && i < 2048 ?", launch.Fail, "only the first 2,048 of the 2,049"},
 		} {

@@ -75,11 +75,14 @@ var cards = map[string]device.Properties{
 // H100 is the card that is simulated unless another is chosen. The counts were recorded on one.
 func H100() Profile { return For(cards["h100"]) }
 
+// Names lists the cards.
+func Names() []string { return slices.Sorted(maps.Keys(cards)) }
+
 // Named finds a card by its short name, such as "h200".
 func Named(name string) (Profile, error) {
 	p, ok := cards[strings.ToLower(name)]
 	if !ok {
-		return Profile{}, fmt.Errorf("there is no card %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(cards)), ", "))
+		return Profile{}, fmt.Errorf("there is no card %q: choose from %s", name, strings.Join(Names(), ", "))
 	}
 	return For(p), nil
 }

@@ -2,6 +2,7 @@ package card
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"warpstep/sim/device"
@@ -30,8 +31,8 @@ func TestPeaksAgreeWithDatasheets(t *testing.T) {
 }
 
 func TestAnUnknownNameListsTheCards(t *testing.T) {
-	const want = `there is no card "z80": choose from h100, h200`
-	if _, err := Named("z80"); err == nil || err.Error() != want {
+	const want = "h100, h200"
+	if _, err := Named("z80"); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

@@ -177,7 +177,11 @@ func (p *runPage) verdict() {
 		p.Line(page.Good.Of("PASS"), page.Bold.Of("  "+cmp.Or(p.Formula, "no findings")))
 	case len(p.Findings) == 0 && p.Program != nil && p.NoKernelRan:
 		p.Line(page.Wary.Of("UNKNOWN"), page.Bold.Of("  no kernel ran, so none was checked"))
-		defer p.Fact("hint", "If the program needs arguments, they go after --, as in: warpstep run "+p.Name+" -- 512")
+		hint := "If the program needs arguments, they go after --, as in: warpstep run " + p.Name + " -- 512"
+		if p.Problem != "" {
+			hint = "The result must be computed by kernels, and not on the host."
+		}
+		defer p.Fact("hint", hint)
 	case len(p.Findings) == 0 && p.Verdict == launch.Fail:
 		p.Line(page.Bad.Of("FAIL"), page.Bold.Of("  no findings, but the program says that it failed"))
 	case p.Verdict == launch.Fail:

@@ -8,7 +8,8 @@
 //
 // Two accesses race if they come from different threads, touch the same byte, one of them
 // writes, neither happens before the other, and they are not both synchronization accesses,
-// such as two atomics. Which of them the simulator ran first does not matter.
+// such as two atomics. Which of them the simulator ran first does not matter. Two stores of the
+// same value are no race, but get advice.
 //
 // # Epochs and shadow memory
 //
@@ -28,7 +29,7 @@
 // # Happens-before
 //
 // An earlier access happens before a thread's next one if any of these holds. They are
-// tried from the cheapest, in happensBefore.unordered (happens_before.go):
+// tried from the cheapest, in happensBefore.concurrentNonzero (happens_before.go):
 //
 //  1. The same thread made it: program order.
 //  2. A full barrier has come since: its clock is no later than its warp's was at the block's
@@ -71,9 +72,11 @@
 //
 //  1. Give [Report] a method that writes the finding, beside those of its kind: bounds.go,
 //     control.go, async.go or uninitialized.go. If the launch goes on after it, start with
-//     isNew, so that a million repeats are described once.
+//     isNew, so that a million repeats are described once. A new kind of finding also goes
+//     among the Kinds in package finding, and in its order.
 //  2. Call it from the simulator's slow path: on block.report to go on, or on block.stop()
-//     to end the launch. Make the fast path (transfer_fast.go) return false in that case.
+//     to end the launch. An access reaches that path only if every fast path in transfer_fast.go
+//     declines it: make moveByPattern and allLanesValid return false, and keep unchecked from being set.
 //  3. Add a kernel with a "// want" comment to kernels/internal/mistakes/testdata, and a row
 //     to docs/simulator.md.
 //

@@ -75,11 +75,11 @@ type happensBefore struct {
 
 // concurrent reports whether nothing orders an earlier access before the thread's next.
 func (hb *happensBefore) concurrent(earlier epoch, thread int) bool {
-	return earlier.clock != 0 && hb.unordered(earlier, thread)
+	return earlier.clock != 0 && hb.concurrentNonzero(earlier, thread)
 }
 
-// unordered is concurrent for an epoch that is known not to be zero. It tries the three rules of the package's comment.
-func (hb *happensBefore) unordered(earlier epoch, thread int) bool {
+// concurrentNonzero is concurrent for an epoch that is known not to be zero. It tries the three rules of the package's comment.
+func (hb *happensBefore) concurrentNonzero(earlier epoch, thread int) bool {
 	if warp := earlier.warp(); earlier.block == hb.block {
 		if earlier.thread() == thread || earlier.clock <= hb.lastBarrier[warp] || warp == thread/access.WarpSize && earlier.clock <= hb.lastSyncWarp[warp] {
 			return false

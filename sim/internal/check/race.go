@@ -122,8 +122,8 @@ func (r *RaceDetector) checkCells(hb *happensBefore, s *shadow, e *Event, clock 
 		sameValue := c.checkLastStore(unchanged)
 		// Storing a value again changes nothing for those who have read only that value.
 		conflictsWithReads := e.Op != access.Load && (!sameValue || p.writes[i].packed&overwritesReadBit != 0)
-		if len(p.strong) > 0 {
-			c.checkStrong(conflictsWithReads)
+		if len(p.nonWeak) > 0 {
+			c.checkNonWeak(conflictsWithReads)
 		}
 		if conflictsWithReads && len(p.reads.first) > 0 {
 			c.checkSet(&p.reads, writeAfterRead)
@@ -174,16 +174,16 @@ func (c *cellAccess) checkLastStore(unchanged bool) bool {
 		return true
 	case c.Op != access.Load:
 		c.report(writeAfterWrite, write)
-	case !c.page.storedByOwnWarp(c.cell, c.now): // or it gets that value whichever store comes last
+	case !c.page.storedByOwnWarp(c.cell, c.now): // if its own warp stored the same value, the order of the stores cannot matter
 		c.report(readAfterWrite, write)
 	}
 	return false
 }
 
-// checkStrong checks the access against the cell's atomics and other accesses that are not weak.
-func (c *cellAccess) checkStrong(conflictsWithReads bool) {
-	for s := range c.page.strong {
-		set := &c.page.strong[s]
+// checkNonWeak checks the access against the cell's atomics and other accesses that are not weak.
+func (c *cellAccess) checkNonWeak(conflictsWithReads bool) {
+	for s := range c.page.nonWeak {
+		set := &c.page.nonWeak[s]
 		switch {
 		case set.first[c.cell].clock == 0 || set.op == access.Load && !conflictsWithReads:
 		case c.exempt(set.op, set.AccessClass):
@@ -233,8 +233,8 @@ func (c *cellAccess) record(sameValue bool) {
 		p.reads.add(i, len(p.writes), c.now, c.hb, keepAllEpochs)
 	case c.Op == access.Load || c.Strength == Strong:
 		// An atomic that branches on the value has seen every earlier write of the location.
-		for s := 0; c.Op == access.Atomic && c.Branches && s < len(p.strong); s++ {
-			if set := &p.strong[s]; set.op != access.Load && (set.Scope == GridScope || c.Scope == BlockScope) {
+		for s := 0; c.Op == access.Atomic && c.Branches && s < len(p.nonWeak); s++ {
+			if set := &p.nonWeak[s]; set.op != access.Load && (set.Scope == GridScope || c.Scope == BlockScope) {
 				set.clearCell(i)
 			}
 		}
@@ -253,8 +253,8 @@ func (c *cellAccess) recordStore() {
 		now = c.hb.markOverwrite(p.reads.first[i], now, shared)
 		p.reads.clearRest(i)
 	}
-	for s := range p.strong {
-		if set := &p.strong[s]; c.Strength == Weak || set.op == access.Load && !set.ControlOnly && !set.SpinWaits {
+	for s := range p.nonWeak {
+		if set := &p.nonWeak[s]; c.Strength == Weak || set.op == access.Load && !set.ControlOnly && !set.SpinWaits {
 			now = c.hb.markOverwrite(set.first[i], now, shared)
 			set.clearRest(i)
 		}

@@ -146,8 +146,8 @@ func (c *patternChecker) checkPart(shape *simd.Shape, at int, first epoch) bool 
 		}
 		for i, end := p.cellRange(at, c.width); i < end; i++ {
 			switch write, reads := &p.writes[i], p.reads.first; {
-			case write.isOtherThread(now) && (c.mayBeStale && write.packed&overwritesReadBit != 0 || c.unordered(*write, now.thread())),
-				len(p.strong) > 0 && p.hasStrong(i):
+			case write.isOtherThread(now) && (c.mayBeStale && write.packed&overwritesReadBit != 0 || c.concurrentNonzero(*write, now.thread())),
+				len(p.nonWeak) > 0 && p.hasNonWeak(i):
 				return false // the last store may race with it, or the cell is used for synchronization
 			case c.loads && !c.records:
 			case c.loads && (i >= len(reads) || reads[i].isOtherThread(now)):
@@ -158,7 +158,7 @@ func (c *patternChecker) checkPart(shape *simd.Shape, at int, first epoch) bool 
 				return false
 			case i >= len(reads): // nothing has read the page
 				*write = now
-			case reads[i].isOtherThread(now) && c.unordered(reads[i], now.thread()),
+			case reads[i].isOtherThread(now) && c.concurrentNonzero(reads[i], now.thread()),
 				i < len(p.reads.second) && c.concurrent(p.reads.second[i], now.thread()),
 				i < len(p.reads.rest) && len(p.reads.rest[i].epochs) > 0:
 				return false // a load may race with it

@@ -71,8 +71,8 @@ func bothSynchronize(a, b AccessClass, space ptx.Space, p *page, i int) bool {
 
 // isSpunOn reports whether any thread has used a cell as a lock or a flag.
 func (p *page) isSpunOn(i int) bool {
-	for s := range p.strong {
-		if set := &p.strong[s]; set.SpinWaits && set.first[i].clock != 0 {
+	for s := range p.nonWeak {
+		if set := &p.nonWeak[s]; set.SpinWaits && set.first[i].clock != 0 {
 			return true
 		}
 	}
@@ -82,10 +82,10 @@ func (p *page) isSpunOn(i int) bool {
 // hasPolled reports whether the thread comes after a wait for a cell's value. Every thread
 // sees one location's writes in the same order, so it comes after those writes too.
 func (p *page) hasPolled(i int, hb *happensBefore, thread int) bool {
-	for s := range p.strong {
-		if set := &p.strong[s]; set.SpinWaits && set.op == access.Load {
+	for s := range p.nonWeak {
+		if set := &p.nonWeak[s]; set.SpinWaits && set.op == access.Load {
 			for _, poll := range set.firstTwo(i) {
-				if poll.clock != 0 && !hb.unordered(poll, thread) {
+				if poll.clock != 0 && !hb.concurrentNonzero(poll, thread) {
 					return true
 				}
 			}

@@ -36,9 +36,9 @@ type page struct {
 	sameValueStores accessSet // and all those stores
 
 	reads accessSet // the weak loads
-	// strong has a set for each Op and AccessClass of the other accesses that are not weak. These
+	// nonWeak has a set for each Op and AccessClass of the other accesses that are not weak. These
 	// are exempt from different races, so an epoch of one class cannot stand for one of another.
-	strong   []accessSet
+	nonWeak  []accessSet
 	releases []releasedClocks // what a reader of the cell acquires; empty until a flag is written
 }
 
@@ -86,8 +86,8 @@ func (s *shadow) page(at, width int) *page {
 		p.writes, p.sameValueWarps, p.releases = split(p.writes, times), split(p.sameValueWarps, times), split(p.releases, times)
 		p.reads.split(times)
 		p.sameValueStores.split(times)
-		for i := range p.strong {
-			p.strong[i].split(times)
+		for i := range p.nonWeak {
+			p.nonWeak[i].split(times)
 		}
 		p.shift = shift
 	}
@@ -102,7 +102,7 @@ func (s *shadow) addPage(number, shift int) *page {
 	s.used++
 	s.pageTable[number] = int32(s.used)
 	p.number, p.ownAccesses, p.shift, p.writes = number, [len(p.ownAccesses)]memory.OwnAccesses{}, shift, zeroed(p.writes, pageBytes>>shift)
-	p.sameValueWarps, p.strong, p.releases = p.sameValueWarps[:0], p.strong[:0], p.releases[:0]
+	p.sameValueWarps, p.nonWeak, p.releases = p.sameValueWarps[:0], p.nonWeak[:0], p.releases[:0]
 	p.reads.reset()
 	p.sameValueStores.reset()
 	return p
@@ -147,22 +147,22 @@ func (p *page) cellRange(at, width int) (first, end int) {
 
 // setFor finds or adds the set of an instruction that is not weak.
 func (p *page) setFor(in *Instruction) *accessSet {
-	for i := range p.strong {
-		if set := &p.strong[i]; set.op == in.Op && set.AccessClass == in.AccessClass {
+	for i := range p.nonWeak {
+		if set := &p.nonWeak[i]; set.op == in.Op && set.AccessClass == in.AccessClass {
 			return set
 		}
 	}
-	p.strong = slices.Grow(p.strong, 1)[:len(p.strong)+1]
-	set := &p.strong[len(p.strong)-1]
+	p.nonWeak = slices.Grow(p.nonWeak, 1)[:len(p.nonWeak)+1]
+	set := &p.nonWeak[len(p.nonWeak)-1]
 	set.reset()
 	set.AccessClass, set.op, set.first = in.AccessClass, in.Op, zeroed(set.first, len(p.writes))
 	return set
 }
 
-// hasStrong reports whether any access to a cell that is not weak is remembered.
-func (p *page) hasStrong(i int) bool {
-	for s := range p.strong {
-		if p.strong[s].first[i].clock != 0 {
+// hasNonWeak reports whether any access to a cell that is not weak is remembered.
+func (p *page) hasNonWeak(i int) bool {
+	for s := range p.nonWeak {
+		if p.nonWeak[s].first[i].clock != 0 {
 			return true
 		}
 	}
@@ -255,7 +255,7 @@ func (l *epochList) concurrentWith(hb *happensBefore, thread int) epoch {
 	}
 	for i := int(l.ordered); i < len(l.epochs); i++ {
 		earlier, ordered := l.epochs[i], hb.precedesBlock(l.epochs[i])
-		if !ordered && !hb.unordered(earlier, thread) {
+		if !ordered && !hb.concurrentNonzero(earlier, thread) {
 			continue
 		}
 		// Either way it goes to the front, so that the next search need not come this far.

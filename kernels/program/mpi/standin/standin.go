@@ -40,10 +40,11 @@ func Runtime() string {
 // missingName is how nvcc and clang complain of a name that is spelt as MPI's are.
 var missingName = regexp.MustCompile(`^(?:identifier "|(?:use of undeclared identifier|unknown type name) ')(MPI_[A-Z]\w+)`)
 
-// MarkUnsupported makes a compiler's error an Unsupported finding, if it is about a name that real MPI may have.
+// MarkUnsupported makes a compiler's error an Unsupported finding, if it is about a name that real MPI may have
+// and the stand-in lacks. One that the stand-in has is missing only from a file that does not include mpi.h.
 func MarkUnsupported(findings []finding.Finding) {
 	for i, f := range findings {
-		if m := missingName.FindStringSubmatch(f.Message); m != nil {
+		if m := missingName.FindStringSubmatch(f.Message); m != nil && !regexp.MustCompile(`\b`+m[1]+`\b`).MatchString(Header) {
 			findings[i].Kind, findings[i].Message = finding.Unsupported, fmt.Sprintf("warpstep's stand-in for MPI does not have %s.", m[1])
 		}
 	}

@@ -245,11 +245,13 @@ func (p List) WithRoles(of *problem.Problem, roles []problem.Role) problem.Signa
 func (p List) String() string {
 	var list []string
 	for _, s := range p.Slots {
-		star := ""
-		if s.Pointer {
-			star = "*"
+		format := "%v %s"
+		if s.Pointer && s.ReadOnly {
+			format = "const %v *%s"
+		} else if s.Pointer {
+			format = "%v *%s"
 		}
-		list = append(list, strings.TrimSpace(fmt.Sprintf("%v %s%s", s.Element, star, s.Name)))
+		list = append(list, strings.TrimSpace(fmt.Sprintf(format, s.Element, s.Name)))
 	}
 	return "(" + strings.Join(list, ", ") + ")"
 }
