@@ -41,6 +41,7 @@ type Assignment struct {
 	Provided  []string `toml:"provided,omitempty"`
 
 	Limits    Limits     `toml:"limits,omitempty"`
+	Late      Late       `toml:"late,omitempty" json:"-"`
 	Functions []Function `toml:"function,omitempty"`
 	Cases     []Case     `toml:"case,omitempty"`
 	Rubric    []Item     `toml:"rubric,omitempty"`
@@ -97,31 +98,6 @@ type Case struct {
 	Ranks   int `toml:"ranks,omitempty"`
 }
 
-// Check is what an item gives points for: one of these, or a Measure's name.
-type Check string
-
-// The checks that are no measure.
-const (
-	Correct Check = "correct"
-	Clean   Check = "clean"
-	Speed   Check = "speed"
-)
-
-// Item is a row of the rubric.
-type Item struct {
-	Name   string   `toml:"name,omitempty"`
-	Points int      `toml:"points,omitempty"`
-	Check  Check    `toml:"check,omitempty"`
-	Cases  []string `toml:"cases,omitempty"`
-	Needs  string   `toml:"needs,omitempty"`
-	Advice string   `toml:"advice,omitempty"`
-
-	AtMost  *float64     `toml:"at_most,omitempty"`
-	AtLeast *float64     `toml:"at_least,omitempty"`
-	HalfAt  *float64     `toml:"half_at,omitempty"`
-	Size    problem.Size `toml:"size,omitempty" json:",omitzero"` // at which Speed is measured
-}
-
 // Card is what every submission is simulated on, so that a grade is the same everywhere.
 var Card = card.H100()
 
@@ -138,6 +114,11 @@ func (a *Assignment) Case(name string) Case {
 // RunsHostCode reports whether grading runs a submission's own code natively.
 func (a *Assignment) RunsHostCode() bool {
 	return slices.ContainsFunc(a.Functions, func(f Function) bool { return f.Kind != Kernel })
+}
+
+// NeedsSolution reports whether submissions are compared with what the first solution does.
+func (a *Assignment) NeedsSolution() bool {
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Relative })
 }
 
 // UsesMPI reports whether some function runs on ranks.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +19,6 @@ const (
 	maxEntries = 200 // cases, and rubric items
 	maxPadding = 1000
 	maxRanks   = 16
-	maxPoints  = 1_000_000
 )
 
 // maxWork is about a minute's work for the simulator: a product of 2048³.
@@ -48,6 +46,9 @@ func (a *Assignment) validate(dir string) error {
 	case len(a.Cases) == 0 || len(a.Rubric) == 0 || max(len(a.Functions), len(a.Cases), len(a.Rubric)) > maxEntries:
 		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
 	}
+	if err := a.Late.validate(); err != nil {
+		return fmt.Errorf("in [late], %w", err)
+	}
 	if len(a.Functions) == 0 {
 		a.Functions = []Function{{}}
 	}
@@ -61,7 +62,11 @@ func (a *Assignment) validate(dir string) error {
 	if err := validateEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.validate(a, functions, len(cases)+1) }); err != nil {
 		return err
 	}
-	return validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
+	err := validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
+	if err == nil && a.NeedsSolution() && len(a.Solutions) == 0 {
+		return errors.New("it compares submissions with the first of its solutions, and lists none")
+	}
+	return err
 }
 
 // validateEach validates the tables of one kind, and collects their names.
@@ -163,74 +168,4 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 		_, err = c.Geometry()
 	}
 	return c.Name, err
-}
-
-func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
-	checks := []Check{Correct, Clean, Speed}
-	for _, m := range Measures {
-		checks = append(checks, m.Name)
-	}
-	if item.Check, err = authoring.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
-		return err
-	}
-	if item.Needs != "" {
-		if item.Needs, err = authoring.Choose("earlier item", earlier, item.Needs); err != nil {
-			return err
-		}
-	}
-	if item.Check != Speed && slices.ContainsFunc(a.Rubric[:len(earlier)], func(other Item) bool { return other.Name == item.Needs && other.Check == Speed }) {
-		return errors.New("only a speed item can need another, since the rest are graded without a GPU too")
-	}
-	if len(item.Cases) == 0 {
-		item.Cases = slices.Clone(cases)
-	}
-	for i, name := range item.Cases {
-		if item.Cases[i], err = authoring.Choose("case", cases, name); err != nil {
-			return err
-		}
-	}
-	switch {
-	case item.Name == "":
-		return errors.New("it needs a name")
-	case item.Points < 1 || item.Points > maxPoints:
-		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
-	case (item.Check == Speed) == item.Size.IsZero():
-		return errors.New("a speed item needs a size, and no other takes one")
-	case item.Check == Speed && a.Function(a.Case(item.Cases[0]).Function).Kind != Kernel:
-		return errors.New("only a kernel can be timed")
-	case a.Problem() != gemm.Problem && (item.Check == Speed || item.Check.IsShare()):
-		return fmt.Errorf("%q is for the matrix multiply", item.Check)
-	case item.Check == Speed:
-		item.Size, err = a.Problem().Fit(item.Size)
-	}
-	return cmp.Or(err, item.checkBounds())
-}
-
-func (item *Item) checkBounds() error {
-	bound := cmp.Or(item.AtMost, item.AtLeast)
-	switch {
-	case item.Check == Correct || item.Check == Clean:
-		if cmp.Or(bound, item.HalfAt) != nil {
-			return fmt.Errorf("%q takes no at_most, at_least or half_at", item.Check)
-		}
-	case bound == nil || item.AtMost != nil && item.AtLeast != nil || math.IsNaN(*bound) || math.IsInf(*bound, 0):
-		return errors.New("it needs either at_most or at_least, as a number")
-	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.PointsFor(*item.HalfAt) == item.Points):
-		return errors.New("half_at must be easier to meet than the bound for full points")
-	}
-	return nil
-}
-
-// PointsFor is the points for a figure. NaN earns none.
-func (item *Item) PointsFor(figure float64) int {
-	meets := func(bound *float64) bool {
-		return bound != nil && (item.AtMost != nil && figure <= *bound || item.AtLeast != nil && figure >= *bound)
-	}
-	switch {
-	case meets(cmp.Or(item.AtMost, item.AtLeast)):
-		return item.Points
-	case meets(item.HalfAt):
-		return item.Points / 2
-	}
-	return 0
 }

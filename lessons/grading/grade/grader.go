@@ -43,11 +43,12 @@ type Grader struct {
 	Compiler   string
 	GPU        *run.Machine
 
-	own     *assignment.Answered
-	choice  toolchain.Choice
-	policy  sandbox.Policy
-	headers assignment.Files
-	tools   []string
+	own      *assignment.Answered
+	solution *response // the first solution's, if the assignment compares with it
+	choice   toolchain.Choice
+	policy   sandbox.Policy
+	headers  assignment.Files
+	tools    []string
 }
 
 // ErrUnconfined is wrapped when no mechanism works.
@@ -80,7 +81,32 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 		}
 		err = fmt.Errorf("%w: with %v, %w", ErrUnconfined, g.policy.Mechanism, err)
 	}
+	if err == nil && a.NeedsSolution() {
+		err = g.runSolution(ctx)
+	}
 	return g, err
+}
+
+// runSolution judges the first solution as a submission, once.
+func (g *Grader) runSolution(ctx context.Context) error {
+	a := g.Assignment
+	v, err := g.judge(ctx, Text(a.File, a.Files[a.Solutions[0]]))
+	if fault := v.FirstFault(); err == nil && fault != nil {
+		err = fmt.Errorf("in the case “%s”:\n%s", fault.Name, fault.Detail)
+	}
+	if err != nil {
+		return fmt.Errorf("submissions are compared with %s, which fails: %w", a.Solutions[0], err)
+	}
+	g.solution = &v
+	return nil
+}
+
+// Solution is the first solution's grade, or nil if nothing is compared with it. The figures of its items are absolute.
+func (g *Grader) Solution() *Grade {
+	if g.solution == nil {
+		return nil
+	}
+	return &g.solution.Grade
 }
 
 // Mechanism is what confines the submissions.
@@ -131,7 +157,7 @@ func (g *Grader) judge(ctx context.Context, s Submission) (v response, err error
 			files[folder+name] = text
 		}
 	}
-	req := request{Assignment: g.Assignment, Own: g.own, Folder: folder, File: main}
+	req := request{Assignment: g.Assignment, Own: g.own, Solution: g.solution, Folder: folder, File: main}
 	if g.GPU != nil {
 		req.Card = new(g.GPU.Properties())
 	}

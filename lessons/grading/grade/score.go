@@ -13,7 +13,8 @@ import (
 )
 
 // score applies all of the rubric but its speed items, which are left unmeasured.
-func score(a *assignment.Assignment, runs []caseRun) (items []Item) {
+func (w *worker) score(runs []caseRun) (items []Item) {
+	a := w.Assignment
 	for _, row := range a.Rubric {
 		covered := slices.DeleteFunc(slices.Clone(runs), func(r caseRun) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
 		item := Item{Name: row.Name, MaxPoints: row.Points}

@@ -31,6 +31,7 @@ const workerArg = "__judge"
 type request struct {
 	Assignment *assignment.Assignment // nil to have File only compiled
 	Own        *assignment.Answered   // its problem, unless that is built in
+	Solution   *response              // what it is compared with; nil for the solution itself
 	Folder     string                 // that holds File, among the sources
 	File       string
 	Compiler   toolchain.Choice
@@ -126,7 +127,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 	for _, done := range runs {
 		g.Cases = append(g.Cases, done.summary())
 	}
-	g.Items = score(a, runs)
+	g.Items = w.score(runs)
 	if g.Status == Rejected {
 		g.Reason = "It cannot be built and called as the assignment asks."
 	}

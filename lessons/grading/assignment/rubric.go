@@ -1,0 +1,114 @@
+package assignment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
+	"warpstep/kernels/problem/gemm"
+)
+
+const maxPoints = 1_000_000
+
+// Check is what an item gives points for: one of these, or a Measure's name.
+type Check string
+
+// The checks that are no measure.
+const (
+	Correct Check = "correct"
+	Clean   Check = "clean"
+	Speed   Check = "speed"
+)
+
+// Item is a row of the rubric.
+type Item struct {
+	Name   string   `toml:"name,omitempty"`
+	Points int      `toml:"points,omitempty"`
+	Check  Check    `toml:"check,omitempty"`
+	Cases  []string `toml:"cases,omitempty"`
+	Needs  string   `toml:"needs,omitempty"`
+	Advice string   `toml:"advice,omitempty"`
+
+	// Relative makes the bounds multiples of the first solution's figure.
+	Relative bool `toml:"relative,omitempty" json:",omitempty"`
+
+	AtMost  *float64     `toml:"at_most,omitempty"`
+	AtLeast *float64     `toml:"at_least,omitempty"`
+	HalfAt  *float64     `toml:"half_at,omitempty"`
+	Size    problem.Size `toml:"size,omitempty" json:",omitzero"` // at which Speed is measured
+}
+
+func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
+	checks := []Check{Correct, Clean, Speed}
+	for _, m := range Measures {
+		checks = append(checks, m.Name)
+	}
+	if item.Check, err = authoring.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
+		return err
+	}
+	if item.Needs != "" {
+		if item.Needs, err = authoring.Choose("earlier item", earlier, item.Needs); err != nil {
+			return err
+		}
+	}
+	if item.Check != Speed && slices.ContainsFunc(a.Rubric[:len(earlier)], func(other Item) bool { return other.Name == item.Needs && other.Check == Speed }) {
+		return errors.New("only a speed item can need another, since the rest are graded without a GPU too")
+	}
+	if len(item.Cases) == 0 {
+		item.Cases = slices.Clone(cases)
+	}
+	for i, name := range item.Cases {
+		if item.Cases[i], err = authoring.Choose("case", cases, name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case item.Name == "":
+		return errors.New("it needs a name")
+	case item.Points < 1 || item.Points > maxPoints:
+		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
+	case (item.Check == Speed) == item.Size.IsZero():
+		return errors.New("a speed item needs a size, and no other takes one")
+	case item.Check == Speed && a.Function(a.Case(item.Cases[0]).Function).Kind != Kernel:
+		return errors.New("only a kernel can be timed")
+	case a.Problem() != gemm.Problem && (item.Check == Speed || item.Check.IsShare()):
+		return fmt.Errorf("%q is for the matrix multiply", item.Check)
+	case item.Check == Speed:
+		item.Size, err = a.Problem().Fit(item.Size)
+	}
+	return cmp.Or(err, item.checkBounds())
+}
+
+func (item *Item) checkBounds() error {
+	bound := cmp.Or(item.AtMost, item.AtLeast)
+	switch {
+	case item.Check == Correct || item.Check == Clean:
+		if cmp.Or(bound, item.HalfAt) != nil {
+			return fmt.Errorf("%q takes no at_most, at_least or half_at", item.Check)
+		}
+	case bound == nil || item.AtMost != nil && item.AtLeast != nil || math.IsNaN(*bound) || math.IsInf(*bound, 0):
+		return errors.New("it needs either at_most or at_least, as a number")
+	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.PointsFor(*item.HalfAt) == item.Points):
+		return errors.New("half_at must be easier to meet than the bound for full points")
+	}
+	return nil
+}
+
+// PointsFor is the points for a figure. NaN earns none.
+func (item *Item) PointsFor(figure float64) int {
+	meets := func(bound *float64) bool {
+		return bound != nil && (item.AtMost != nil && figure <= *bound || item.AtLeast != nil && figure >= *bound)
+	}
+	switch {
+	case meets(cmp.Or(item.AtMost, item.AtLeast)):
+		return item.Points
+	case meets(item.HalfAt):
+		return item.Points / 2
+	}
+	return 0
+}
