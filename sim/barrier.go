@@ -104,7 +104,7 @@ func (w *warp) arrive() {
 	}
 	if o.barrier.inWarpgroup {
 		number, threads = uint64(barriers+w.index/tensor.WarpsPerGroup), tensor.WarpsPerGroup*access.WarpSize
-	} else if w.steps++; b.launch.Trace != nil {
+	} else if w.steps, b.work.Barriers = w.steps+1, b.work.Barriers+1; b.launch.Trace != nil {
 		w.record(&access.Access{Site: o.Requests[0].Site, Mask: w.live}, w.steps-1)
 	}
 	b.barrierEvents++

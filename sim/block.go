@@ -19,23 +19,25 @@ type block struct {
 	slowPathOnly bool
 
 	// These last from one block to the next.
-	shared         *memory.Store
-	arrays         []array // the shared ones, by the number in their addresses
-	warps          []warp
-	report         *check.Report
-	races          *check.RaceDetector
-	patterns       map[patternKey]*pattern
-	missPenalties  []int // by transfer
-	copyAlignments map[copyAlignment]int64
-	tallies        access.Accumulator
-	work           access.Work
-	maxSpent       int64 // by any of its blocks
+	shared          *memory.Store
+	arrays          []array // the shared ones, by the number in their addresses
+	warps           []warp
+	report          *check.Report
+	races           *check.RaceDetector
+	patterns        map[patternKey]*pattern
+	missPenalties   []int // by transfer
+	copyAlignments  map[copyAlignment]int64
+	tallies         access.Accumulator
+	work            access.Work
+	maxSpent        int64 // by any of its blocks
+	maxInstructions int64 // likewise
 
 	index int
 	at    device.Dim3
 	err   error // why it cannot go on
 
 	spent, nextBudgetCheck int64
+	earlierInstructions    int64      // those of work that other blocks ran
 	writtenVersion         int        // goes up when bytes become unwritten again, which invalidates what is cached about them
 	loopScratch            []uint64   // for a loop's control state
 	collectiveScratch      laneValues // for a collective's sources
@@ -113,6 +115,7 @@ func (b *block) makeWarps() {
 func (b *block) start(index int) {
 	b.index, b.at, b.err = index, b.launch.Grid.At(index), nil
 	b.spent, b.nextBudgetCheck, b.pollsGlobal, b.output = 0, 0, false, nil
+	b.earlierInstructions = b.work.Instructions
 	b.liveWarps, b.exitedGroups, b.exited, b.returned = len(b.warps), b.exitedGroups[:0], exitCount{}, exitCount{}
 	for i := range b.arrivals {
 		b.arrivals[i] = b.arrivals[i][:0]
@@ -147,6 +150,7 @@ func (b *block) runRound() bool {
 	if b.err != nil || b.liveWarps == 0 || b.launch.Trace != nil && b.traced() {
 		b.races.Barrier()
 		b.maxSpent = max(b.maxSpent, b.spent)
+		b.maxInstructions = max(b.maxInstructions, b.work.Instructions-b.earlierInstructions)
 		return false
 	}
 	var order []int

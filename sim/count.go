@@ -50,6 +50,7 @@ func (l *launch) profile(blocks []*block) *access.Profile {
 		b.countPatterns()
 		b.countCopyAlignments()
 		p.Work.Add(b.work)
+		p.BusiestBlock = max(p.BusiestBlock, b.maxInstructions)
 		p.Tallies = append(p.Tallies, b.tallies.Tallies()...)
 	}
 	p.Tallies = access.Merged(p.Tallies)

@@ -103,6 +103,21 @@ func TestWorkIsCounted(t *testing.T) {
 	}
 }
 
+func TestContentionAndTheBusiestBlockAreCounted(t *testing.T) {
+	l := oneWarp
+	l.Grid.X = 5
+	result, _ := mustRun(t, `and.b32 %r1, %t, 3; cvt.u64.u32 %rd1, %t; and.b64 %rd1, %rd1, 28; shl.b64 %rd1, %rd1, 2; sub.u64 %rd1, %at, %rd1;
+		red.global.add.u32 [%rd1], %r1; bar.sync 0; mov.u32 %r2, %ctaid.x;
+		top: sub.u32 %r2, %r2, 1; setp.ge.s32 %p1, %r2, 0; @%p1 bra top; ret;`, l)
+	p := result.Profile
+	if atomics := p.Total(ptx.Global, access.Atomic); atomics.Lanes != 5*32 || atomics.Serialized != 5*28 || p.Work.Barriers != 5 {
+		t.Errorf("%+v, %+v", atomics, p.Work)
+	}
+	if mean := p.Work.Instructions / 5; p.BusiestBlock != mean+2*3 { // the last block loops twice more than the middle one
+		t.Errorf("the busiest block ran %d instructions, and the mean is %d", p.BusiestBlock, mean)
+	}
+}
+
 const countsForever = `mov.u64 %rd1, 1; top: add.u64 %rd1, %rd1, 2; setp.ne.u64 %p1, %rd1, 0; @%p1 bra top;`
 
 func TestCancellingEndsALaunch(t *testing.T) {

@@ -139,6 +139,7 @@ func (o Origin) scaleProfile(p *access.Profile) *access.Profile {
 	for i, tally := range p.Tallies {
 		whole.Tallies[i].Totals = access.Totals{
 			Requests: o.scale(tally.Requests), Cost: o.scale(tally.Cost), Ideal: o.scale(tally.Ideal), Lanes: o.scale(tally.Lanes),
+			Serialized: o.scale(tally.Serialized),
 		}
 	}
 	return whole

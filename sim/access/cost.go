@@ -44,15 +44,26 @@ func (a *Access) Cost() Cost {
 	return cost
 }
 
-func (a *Access) sectors() Cost {
-	var buffer [WarpSize]uint64
+// serialized is how many lanes of an atomic have the address of an earlier lane.
+func (a *Access) serialized() int {
+	if a.Site.Op != Atomic || a.Space == ptx.Shared && a.Site.Aggregated {
+		return 0
+	}
+	return a.Mask.Count() - len(a.distinctAddresses(new([WarpSize]uint64)))
+}
+
+// distinctAddresses lists them in rising order.
+func (a *Access) distinctAddresses(buffer *[WarpSize]uint64) []uint64 {
 	starts := buffer[:0]
 	for lane := range a.Mask.Lanes() {
 		starts = append(starts, a.Addr[lane])
 	}
 	slices.Sort(starts)
-	starts = slices.Compact(starts)
-	sectors := 1
+	return slices.Compact(starts)
+}
+
+func (a *Access) sectors() Cost {
+	starts, sectors := a.distinctAddresses(new([WarpSize]uint64)), 1
 	for i, start := range starts[1:] {
 		if start/SectorBytes != starts[i]/SectorBytes {
 			sectors++

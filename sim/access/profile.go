@@ -13,12 +13,14 @@ type Totals struct {
 	Cost     int64 // sectors or wavefronts
 	Ideal    int64
 	Lanes    int64 // active lanes, over all requests
+	// Serialized is the lanes of atomics that wait for another lane with the same address.
+	Serialized int64
 }
 
 // Count adds a request that was made so many times.
 func (t *Totals) Count(a *Access, times int64) {
 	cost := a.Cost()
-	t.Add(Totals{times, times * int64(cost.Actual), times * int64(cost.Ideal), times * int64(a.Mask.Count())})
+	t.Add(Totals{times, times * int64(cost.Actual), times * int64(cost.Ideal), times * int64(a.Mask.Count()), times * int64(a.serialized())})
 }
 
 // Add adds other totals.
@@ -27,6 +29,7 @@ func (t *Totals) Add(other Totals) {
 	t.Cost += other.Cost
 	t.Ideal += other.Ideal
 	t.Lanes += other.Lanes
+	t.Serialized += other.Serialized
 }
 
 // Tally is what one site did to one array. A request whose lanes reach several
@@ -84,6 +87,7 @@ type Work struct {
 	BulkBytes          int64 // of global memory, moved by TMA copies, which are not accesses
 	Branches           int64 // conditional ones
 	DivergentBranches  int64
+	Barriers           int64 // __syncthreads and its kin, once for each warp
 }
 
 // Add adds other work.
@@ -95,6 +99,7 @@ func (w *Work) Add(other Work) {
 	w.BulkBytes += other.BulkBytes
 	w.Branches += other.Branches
 	w.DivergentBranches += other.DivergentBranches
+	w.Barriers += other.Barriers
 }
 
 // Profile is the counts of one launch. They cover CountedBlocks of its Blocks,
@@ -104,6 +109,8 @@ type Profile struct {
 	CountedBlocks int
 	Tallies       []Tally // as Merged leaves them
 	Work          Work
+	// BusiestBlock is the most Instructions that one block ran.
+	BusiestBlock int64
 }
 
 // Sampled reports whether some blocks went uncounted.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,10 @@ func TestMistakes(t *testing.T) {
 		{"at_most = 300", "", "[[rubric]] number 1: it needs either"},
 		{"at_most = 300", "at_most = nan", "it needs either"},
 		{"at_most = 300", "at_most = 300\nhalf_at = 200", "half_at must be easier"},
+		{"at_most = 300", "at_most = 0.9\nrelative = true", "at_most must be 1 or more"},
+		{"at_most = 300", "at_least = 0\nrelative = true", "at_least over 0"},
+		{"at_most = 300", "at_most = 2\nrelative = true", "lists none"},
+		{"\"global-sectors\"\nat_most = 300", "\"clean\"\nrelative = true", "only a measure can be relative"},
 		{"at_most = 300", "at_most = 300\ncases = [\"big\"]", `there is no case "big"`},
 		{"at_most = 300", "at_most = 300\nneeds = \"Few sectors\"", "no earlier item"},
 		{"[[rubric]]", "[[rubric]]\nname = \"fast\"\npoints = 1\ncheck = \"speed\"\nsize = 9\nat_least = 1\n[[rubric]]\nneeds = \"fast\"", "only a speed item can need"},
@@ -78,6 +83,15 @@ func TestMistakes(t *testing.T) {
 		if _, err := open(t, strings.Replace(least, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q: %v, want %q", c[1], err, c[2])
 		}
+	}
+}
+
+func TestAbsoluteBounds(t *testing.T) {
+	most, least := Item{Points: 2, Relative: true, AtMost: new(1.5), HalfAt: new(3.0)}, Item{Points: 2, Relative: true, AtLeast: new(0.5)}
+	got := []Item{most.Absolute(0.12341), most.Absolute(0), least.Absolute(24699)}
+	want := []Item{{Points: 2, AtMost: new(0.186), HalfAt: new(0.371)}, {Points: 2, AtMost: new(0.0)}, {Points: 2, AtLeast: new(12300.0)}}
+	if !reflect.DeepEqual(got, want) || *most.AtMost != 1.5 {
+		t.Errorf("%+v", got)
 	}
 }
 

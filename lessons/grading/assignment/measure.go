@@ -23,6 +23,18 @@ type Totals struct {
 	Work      access.Work
 	// StaticSharedBytes is the most that any launch had.
 	StaticSharedBytes int
+	Launches          int
+	// BusiestSM is the least that the SM with the most warp instructions can have had, summed over the launches.
+	BusiestSM int64
+}
+
+// Add takes in a launch.
+func (t *Totals) Add(p *access.Profile, staticSharedBytes int) {
+	t.Tallies = append(t.Tallies, p.Tallies...)
+	t.Work.Add(p.Work)
+	t.StaticSharedBytes = max(t.StaticSharedBytes, staticSharedBytes)
+	t.Launches++
+	t.BusiestSM += max(p.BusiestBlock, p.Work.Instructions/int64(Card.SMs))
 }
 
 // Measure is a figure that a rubric can set a bound on.
@@ -47,6 +59,15 @@ var Measures = []Measure{
 	{"excess-wavefronts", "wavefronts lost to bank conflicts" + perThousand, sum(excess, shared)},
 	{"excess-load-wavefronts", "wavefronts that loads lose to bank conflicts" + perThousand, sum(excess, shared, load)},
 	{"wmma-requests", "requests made by wmma calls" + perThousand, sum(requests, wmma)},
+	{"global-atomics", "atomics on global memory" + perThousand, sum(lanes, global, atomic)},
+	{"shared-atomics", "atomics on shared memory" + perThousand, sum(lanes, shared, atomic)},
+	{"atomic-conflicts", "atomics that wait for another lane's on the same address" + perThousand, sum(serialized)},
+	{"instructions", "warp instructions" + perThousand, func(t Totals) float64 { return t.perThousand(t.Work.Instructions) }},
+	{"busiest-sm", "warp instructions on the busiest SM" + perThousand, func(t Totals) float64 { return t.perThousand(t.BusiestSM) }},
+	{"divergent-branches", "divergent branches" + perThousand, func(t Totals) float64 { return t.perThousand(t.Work.DivergentBranches) }},
+	{"barriers", "arrivals of a warp at a barrier" + perThousand, func(t Totals) float64 { return t.perThousand(t.Work.Barriers) }},
+	{"active-lanes", "percent of the lanes active", activeLanes},
+	{"launches", "launches", func(t Totals) float64 { return float64(t.Launches) }},
 	{"static-shared-bytes", "bytes of static shared memory", func(t Totals) float64 { return float64(t.StaticSharedBytes) }},
 	{"tensor-share", "percent of the multiply-adds on Tensor Cores", tensorShare},
 	{"kernel-share", "percent of the multiply-adds in kernels", Totals.KernelShare},
@@ -93,6 +114,12 @@ func (t Totals) percent(count int64) float64 {
 	return 100 * float64(max(0, min(count, t.Needed-t.Discarded))) / float64(t.Needed)
 }
 
+func (t Totals) perThousand(count int64) float64 { return 1000 * float64(count) / float64(t.Needed) }
+
+func activeLanes(t Totals) float64 {
+	return 100 * float64(t.Work.LaneInstructions) / float64(max(1, access.WarpSize*t.Work.Instructions))
+}
+
 func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {
 	return func(t Totals) float64 {
 		var total int64
@@ -101,7 +128,7 @@ func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) fun
 				total += count(tally)
 			}
 		}
-		return 1000 * float64(total) / float64(t.Needed)
+		return t.perThousand(total)
 	}
 }
 
@@ -112,14 +139,17 @@ func ofInputs(count func(access.Tally) int64, filters ...func(access.Tally) bool
 	}
 }
 
-func cost(t access.Tally) int64     { return t.Cost }
-func requests(t access.Tally) int64 { return t.Requests }
-func bytes(t access.Tally) int64    { return t.Lanes * int64(t.Site.Width) }
-func excess(t access.Tally) int64   { return t.Cost - t.Ideal }
+func cost(t access.Tally) int64       { return t.Cost }
+func requests(t access.Tally) int64   { return t.Requests }
+func lanes(t access.Tally) int64      { return t.Lanes }
+func serialized(t access.Tally) int64 { return t.Serialized }
+func bytes(t access.Tally) int64      { return t.Lanes * int64(t.Site.Width) }
+func excess(t access.Tally) int64     { return t.Cost - t.Ideal }
 
 func global(t access.Tally) bool   { return t.Space == ptx.Global }
 func shared(t access.Tally) bool   { return t.Space == ptx.Shared }
 func load(t access.Tally) bool     { return t.Site.Op == access.Load }
+func atomic(t access.Tally) bool   { return t.Site.Op == access.Atomic }
 func narrow(t access.Tally) bool   { return t.Site.Width < 16 }
 func blocking(t access.Tally) bool { return !strings.HasPrefix(t.Site.Instruction, "cp.async") }
 func wmma(t access.Tally) bool     { return strings.HasPrefix(t.Site.Instruction, "wmma") }

@@ -81,7 +81,7 @@ func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
 	case item.Check == Speed:
 		item.Size, err = a.Problem().Fit(item.Size)
 	}
-	return cmp.Or(err, item.checkBounds())
+	return cmp.Or(err, item.checkBounds(), item.checkMultiples())
 }
 
 func (item *Item) checkBounds() error {
@@ -97,6 +97,50 @@ func (item *Item) checkBounds() error {
 		return errors.New("half_at must be easier to meet than the bound for full points")
 	}
 	return nil
+}
+
+// checkMultiples requires that the solution meets its own bounds.
+func (item *Item) checkMultiples() error {
+	switch _, isMeasure := item.Check.Measure(); {
+	case !item.Relative:
+	case !isMeasure:
+		return fmt.Errorf("only a measure can be relative, and %q is none", item.Check)
+	case item.PointsFor(1) < item.Points || item.AtLeast != nil && min(*item.AtLeast, *cmp.Or(item.HalfAt, item.AtLeast)) <= 0:
+		return errors.New("relative bounds are multiples of the solution's figure: at_most must be 1 or more, and at_least over 0 and up to 1")
+	}
+	return nil
+}
+
+// Absolute is the item with the bounds that it has when the first solution's figure is this.
+// They are rounded to three digits, in the submission's favour.
+func (item Item) Absolute(figure float64) Item {
+	if !item.Relative {
+		return item
+	}
+	round := math.Ceil
+	if item.AtLeast != nil {
+		round = math.Floor
+	}
+	for _, bound := range []**float64{&item.AtMost, &item.AtLeast, &item.HalfAt} {
+		if *bound != nil {
+			*bound = new(threeDigits(**bound*figure, round))
+		}
+	}
+	if item.Relative = false; item.HalfAt != nil && item.PointsFor(*item.HalfAt) == item.Points {
+		item.HalfAt = nil // the two have met, as at a figure of 0
+	}
+	return item
+}
+
+func threeDigits(x float64, round func(float64) float64) float64 {
+	if x == 0 || math.IsInf(x, 0) {
+		return x
+	}
+	exponent := int(math.Floor(math.Log10(x))) - 2
+	if exponent >= 0 {
+		return round(x/math.Pow10(exponent)) * math.Pow10(exponent)
+	}
+	return round(x*math.Pow10(-exponent)) / math.Pow10(-exponent)
 }
 
 // PointsFor is the points for a figure. NaN earns none.

@@ -15,7 +15,7 @@ import (
 // score applies all of the rubric but its speed items, which are left unmeasured.
 func (w *worker) score(runs []caseRun) (items []Item) {
 	a := w.Assignment
-	for _, row := range a.Rubric {
+	for i, row := range a.Rubric {
 		covered := slices.DeleteFunc(slices.Clone(runs), func(r caseRun) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
 		item := Item{Name: row.Name, MaxPoints: row.Points}
 		switch right := len(slices.DeleteFunc(slices.Clone(covered), func(r caseRun) bool { return !r.right })); {
@@ -32,13 +32,28 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 		default:
 			measure, _ := row.Check.Measure()
 			totals := totalsOf(a.Problem(), covered...)
-			if item.scoreFigure(row, measure.Of(totals), measure.Unit(a.Problem())); row.Check.IsShare() && totals.Discarded > 0 {
+			figure := measure.Of(totals)
+			if item.scoreFigure(w.absolute(i, figure), figure, measure.Unit(a.Problem())); row.Check.IsShare() && totals.Discarded > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
 			}
 		}
 		items = append(items, item)
 	}
 	return items
+}
+
+// absolute is a row of the rubric with bounds that are no multiples. The solution itself is compared with its own figure.
+// A bound that means nothing is the assignment's fault, and sends the grade to review.
+func (w *worker) absolute(index int, own float64) assignment.Item {
+	row, solution := w.Assignment.Rubric[index], &own
+	if w.Solution != nil {
+		solution = w.Solution.Items[index].Figure
+	}
+	if row.Relative && (solution == nil || *solution == 0 && row.AtLeast != nil) {
+		w.response.Status = Review
+		w.response.Reason = fmt.Sprintf("“%s” is relative to the assignment's first solution, which has no figure over 0 for it.", row.Name)
+	}
+	return row.Absolute(*cmp.Or(solution, &own))
 }
 
 // scoreFindings leaves wrong results to another item. A kernel that does nothing has no findings, so it must also be right in some case.
@@ -84,9 +99,7 @@ func totalsOf(p *problem.Problem, runs ...caseRun) assignment.Totals {
 		sum.Needed, sum.Discarded = sum.Needed+p.Work(r.testCase.Size), sum.Discarded+r.discarded
 		for _, l := range r.counted {
 			if l.Profile != nil {
-				sum.Tallies = append(sum.Tallies, l.Profile.Tallies...)
-				sum.Work.Add(l.Profile.Work)
-				sum.StaticSharedBytes = max(sum.StaticSharedBytes, l.StaticSharedBytes)
+				sum.Add(l.Profile, l.StaticSharedBytes)
 			}
 		}
 	}
