@@ -37,7 +37,7 @@ func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 		return firstThen(words(demo.Topics()...), nothing)
 	case "grade":
 		return firstThen(wordsOrFiles(assignment.Names()...), files)
-	case "check", "package":
+	case "check", "package", "override":
 		return firstThen(wordsOrFiles(assignment.Names()...), nothing)
 	case "init", "new", "manual":
 		return firstThen(folders, nothing)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,8 +36,16 @@ const (
 
 var formats = []format{textFormat, jsonFormat, csvFormat, junitFormat, gradescopeFormat, prairieLearnFormat}
 
-var classWriters = map[format]func(io.Writer, class.Grades) error{
-	textFormat: class.WriteText, jsonFormat: class.WriteJSON, csvFormat: class.WriteCSV, junitFormat: class.WriteJUnit,
+func (f format) writeClass(a *assignment.Assignment, grades class.Grades) error {
+	switch f {
+	case jsonFormat:
+		return class.WriteJSON(stdout, grades)
+	case csvFormat:
+		return class.WriteCSV(stdout, a.Rubric, grades)
+	case junitFormat:
+		return class.WriteJUnit(stdout, grades)
+	}
+	return class.WriteText(stdout, grades)
 }
 
 type gradeFlags struct {
@@ -93,7 +100,7 @@ func (f *gradeFlags) grade(ctx context.Context, name string, paths []string) (er
 		return err
 	}
 	oneFile := !forClass && !info.IsDir() && !grade.IsZip(paths[0])
-	one := oneFile || f.mine || classWriters[f.format] == nil
+	one := oneFile || f.mine || f.format == gradescopeFormat || f.format == prairieLearnFormat
 	switch {
 	case one && forClass:
 		return errors.New("--mine, and the formats gradescope and prairielearn, are for one submission, with no --out, --sheet or --shard")
@@ -177,7 +184,7 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 	case textFormat:
 		_, err = fmt.Fprint(stdout, result.Text())
 	default:
-		err = classWriters[f.format](stdout, func(visit func(*grade.Grade) error) error { return visit(result) })
+		err = f.format.writeClass(g.Assignment, func(visit func(*grade.Grade) error) error { return visit(result) })
 	}
 	if err == nil && result.Status == grade.Review {
 		return errUnjudged
@@ -186,7 +193,7 @@ func (f *gradeFlags) gradeOne(ctx context.Context, g *grade.Grader, path string)
 }
 
 func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, options grade.Options, paths []string) (err error) {
-	out := cmp.Or(f.out, a.Name+"-grades")
+	out := gradesFolder(f.out, a)
 	var sheet *class.Sheet
 	if f.sheet != "" { // its mistakes are caught now, and not after a long run
 		if sheet, err = class.ReadSheet(f.sheet, f.column, a.Name, a.Title); err != nil {
@@ -203,6 +210,9 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 			"Give this class's sheet, and its submissions as Canvas or Moodle named them",
 			f.sheet, strings.Join(paths, ", "), class.Label(c.Submissions[0].Student))
 	}
+	if sheet != nil {
+		sheet.Annotate(c.Submissions)
+	}
 	options.Secrets = append(options.Secrets, out)
 	g, err := newGrader(ctx, a, options, false)
 	if err != nil {
@@ -214,6 +224,12 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 	}
 	// Every file is written before the list, since a closed pipe ends the program.
 	summary := append(slices.Clone(results.Remarks), "Each student's feedback is in "+filepath.Join(out, class.FeedbackFolder)+".")
+	if f.shard == (class.Shard{}) {
+		remarks, err := results.WriteFeedbackZips()
+		if summary = append(summary, remarks...); err != nil {
+			return err
+		}
+	}
 	if sheet != nil {
 		path, remarks, err := sheet.Fill(results)
 		if err != nil {
@@ -221,22 +237,26 @@ func (f *gradeFlags) gradeClass(ctx context.Context, a *assignment.Assignment, o
 		}
 		summary = append(summary, strings.Join(append([]string{"The sheet to upload is " + path + "."}, remarks...), "\n  "))
 	}
-	if err := classWriters[f.format](stdout, results.Grades); err != nil {
+	if err := f.format.writeClass(a, results.Grades); err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, page.Safe(strings.Join(summary, "\n")))
 	return nil
 }
 
-func runClass(ctx context.Context, g *grade.Grader, submissions []grade.Submission, shard class.Shard, out string) (*class.Results, error) {
-	journal, err := class.OpenJournal(out, g)
+func gradesFolder(given string, a *assignment.Assignment) string {
+	return cmp.Or(given, a.Name+"-grades")
+}
+
+func runClass(ctx context.Context, g *grade.Grader, submissions []class.Submission, shard class.Shard, out string) (*class.Results, error) {
+	journal, err := class.OpenJournal(out, g.Assignment)
 	if err != nil {
 		return nil, err
 	}
 	fmt.Fprintf(os.Stderr, "Grading %d with %s, confined by %v.\n", len(shard.Of(submissions)), g.Compiler, g.Mechanism())
 	progress := startProgress("")
 	defer progress.stop()
-	results, err := journal.Run(ctx, submissions, shard, func(done, total int) {
+	results, err := journal.Run(ctx, g, submissions, shard, func(done, total int) {
 		progress.show(launch.Progress{Stage: "grading", Done: done, Total: total})
 	})
 	if err != nil {

@@ -105,6 +105,7 @@ func newRootCommand() *cobra.Command {
 		withHetero(env, newBenchCommand(env)),
 		newInitCommand(),
 		newGradeCommand(env),
+		newOverrideCommand(),
 		newAssignmentCommand(env),
 		newDoctorCommand(env),
 		newTuneCommand(env),

@@ -30,8 +30,15 @@ const maxEntries = 200_000
 // Class is some submissions in a fixed order. Their files stay where they are,
 // even within an archive, until each is graded.
 type Class struct {
-	Submissions []grade.Submission
+	Submissions []Submission
 	archives    []io.Closer
+}
+
+// Submission is a student's files, and what the platform says of them.
+type Submission struct {
+	grade.Submission
+	returnAs returnName
+	lateness *lateness // from Moodle's worksheet
 }
 
 // Close closes the archives.
@@ -98,7 +105,7 @@ func (r roster) choose(given string, isDir bool, from argument) (bool, error) {
 	switch {
 	case named && isDir:
 		files, err := walk(given)
-		r.add(n.Student, from, files...)
+		r.add(n.Student, from, files...).moodle = n.moodle
 		return true, err
 	case named && (n.moodle || known || !grade.IsZip(name)): // a class's zip may be called hw3_2026_10_all.zip
 		r.claim(n, grade.OnDisk(name, given), from)
@@ -180,7 +187,7 @@ type roster struct {
 }
 
 type studentUploads struct {
-	late    bool
+	moodle  bool
 	uploads []upload
 	folder  string // as a Submission's
 }
@@ -190,6 +197,7 @@ type upload struct {
 	grade.File
 	argument
 	number int // Canvas's, which rises with time
+	late   bool
 }
 
 // argument is one of the paths that were given.
@@ -255,9 +263,9 @@ func (r roster) claim(n platformName, f grade.File, from argument) {
 		names = r.originals(n.file)
 	}
 	h := r.add(grade.Student{ID: n.ID, Name: n.Name}, from)
-	h.late = h.late || n.Late
+	h.moodle = n.moodle
 	for _, name := range names {
-		h.uploads = append(h.uploads, upload{grade.File{Name: name, Origin: n.file, Open: f.Open}, from, n.number})
+		h.uploads = append(h.uploads, upload{grade.File{Name: name, Origin: n.file, Open: f.Open}, from, n.number, n.Late})
 	}
 }
 
@@ -367,7 +375,7 @@ func byName(a, b grade.Student) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 }
 
-func (r roster) submissions() (all []grade.Submission) {
+func (r roster) submissions() (all []Submission) {
 	for _, student := range slices.SortedFunc(maps.Keys(r.students), byName) {
 		all = append(all, r.students[student].submission(student))
 	}
@@ -377,9 +385,8 @@ func (r roster) submissions() (all []grade.Submission) {
 // submission leaves out the work of all but the newest download, since a resubmission may
 // have another name, or be zipped where the first was not. Uploads of one name within
 // a download are all kept: nothing says which is meant.
-func (h *studentUploads) submission(student grade.Student) grade.Submission {
-	s := grade.Submission{Student: student, Folder: h.folder}
-	s.Late = h.late
+func (h *studentUploads) submission(student grade.Student) Submission {
+	s := Submission{Submission: grade.Submission{Student: student, Folder: h.folder}}
 	var work upload               // the newest in a download
 	others := map[string]upload{} // of each name, the one that counts
 	first := math.MaxInt
@@ -396,6 +403,11 @@ func (h *studentUploads) submission(student grade.Student) grade.Submission {
 				work = u
 			}
 		}
+	}
+	if s.returnAs = h.returnName(student, work); work.position > 0 {
+		s.Late = work.late // an extension in Canvas takes the mark off later downloads
+	} else {
+		s.Late = slices.ContainsFunc(h.uploads, func(u upload) bool { return u.late })
 	}
 	slices.SortStableFunc(h.uploads, func(a, b upload) int { return cmp.Compare(a.Name, b.Name) })
 	for _, u := range h.uploads {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/natefinch/atomic"
 )
@@ -29,6 +30,7 @@ type sheetMerge struct {
 	ledger  *ledger
 	name    string           // of the file to write
 	filled  map[string]table // the sheets in the folder, by their files' names
+	entered map[string]score // those whose grades the sheet has, by the student's number
 	comma   bool
 	remarks []string
 	kept    bool // some typed grade differs from warpstep's
@@ -39,7 +41,7 @@ type sheetMerge struct {
 // of those disagree. It gives a remark on each grade that it changes or does not enter.
 func (s *Sheet) Fill(results *Results) (path string, remarks []string, err error) {
 	dir := results.journal.dir
-	f := sheetMerge{Sheet: s, name: "filled-" + filepath.Base(s.path), filled: map[string]table{}, comma: s.hasDecimalCommas()}
+	f := sheetMerge{Sheet: s, name: "filled-" + filepath.Base(s.path), filled: map[string]table{}, entered: map[string]score{}, comma: s.hasDecimalCommas()}
 	if f.ledger, err = readLedger(filepath.Join(dir, ledgerFile)); err != nil {
 		return "", nil, err
 	}
@@ -52,8 +54,12 @@ func (s *Sheet) Fill(results *Results) (path string, remarks []string, err error
 	if err := f.enter(results); err != nil {
 		return "", nil, err
 	}
+	exported := f.clearOwnComments()
 	ours := s.table()
 	if err := f.keepOtherColumns(); err != nil {
+		return "", nil, err
+	}
+	if err := f.comment(results.journal, exported); err != nil {
 		return "", nil, err
 	}
 	f.ledger.Filled[f.name], path = ours, filepath.Join(dir, f.name)
@@ -130,11 +136,18 @@ func (f *sheetMerge) enter(results *Results) error {
 			histories[id] = &history{Values: []string{""}}
 		}
 		h := histories[id]
+		wasTyped, before := h.Typed, h.current()
 		if err := f.takeTyped(h, id, at(row, f.points)); err != nil {
 			return err
 		}
 		if m, graded := scores[id]; graded {
+			if m.overridden.After(h.Overridden) { // it is newer than what earlier runs found typed
+				h.Typed, h.Overridden = h.Typed && !(wasTyped && same(before, h.current())), m.overridden
+			}
 			f.takeScore(h, m, at(row, f.points))
+			if !m.review && same(h.current(), f.scaled(m)) {
+				f.entered[id] = m
+			}
 		} else {
 			absent++
 		}
@@ -145,6 +158,9 @@ func (f *sheetMerge) enter(results *Results) error {
 	f.ledger.Grades[heading] = histories
 	if absent > 0 {
 		f.remark("%d in the sheet handed nothing in, so their cells are as they were.", absent)
+	}
+	if !f.moodle && slices.ContainsFunc(results.scores, func(m score) bool { return m.penalized }) {
+		f.remark("Lateness has cost points here, so turn off the Late Submission policy in Canvas's gradebook, or it is deducted twice.")
 	}
 	if f.kept {
 		f.remark("To take warpstep's grade in place of a typed one, empty its cell in %s and run this again.", f.name)
@@ -239,6 +255,10 @@ func (f *sheetMerge) takeScore(h *history, m score, exported string) {
 		if h.set(ours, false); old != "" && !same(old, ours) {
 			f.remark("%s goes from %s to %s.", who, old, ours)
 		}
+	case !f.moodle && m.Late && same(h.current(), exported) && number(exported) > 0 && number(exported) < number(ours):
+		f.remark("%s keeps the %s in Canvas, where warpstep gives %s. If you did not type it, Canvas's own late policy has deducted from it%s.",
+			who, h.current(), ours, map[bool]string{true: ", a second time"}[m.penalized])
+		f.kept = true
 	case !same(h.current(), ours):
 		f.remark("%s keeps the %s that was typed, where warpstep gives %s.", who, h.current(), ours)
 		f.kept = true
@@ -322,6 +342,8 @@ type ledger struct {
 	Filled map[string]table `json:"filled"`
 	// Rows has the identifiers of the rows that each grade went to, by its name in the journal.
 	Rows map[string][]string `json:"rows"`
+	// Comments has a digest of each feedback comment that was written for Moodle.
+	Comments map[string]bool `json:"comments,omitempty"`
 }
 
 // table is cells by their column's heading, and then by the student's number.
@@ -332,6 +354,8 @@ type history struct {
 	// Values starts with what an export last showed. The rest may have been uploaded since, and the last is current.
 	Values []string `json:"values"`
 	Typed  bool     `json:"typed,omitempty"` // the current one is an instructor's
+	// Overridden is the time of the last override of the points that a run has met.
+	Overridden time.Time `json:"overridden,omitzero"`
 }
 
 func (h *history) current() string { return h.Values[len(h.Values)-1] }
@@ -367,7 +391,7 @@ func same(a, b string) bool {
 }
 
 func readLedger(path string) (*ledger, error) {
-	l := &ledger{ledgerVersion, map[string]map[string]*history{}, map[string]table{}, map[string][]string{}}
+	l := &ledger{ledgerVersion, map[string]map[string]*history{}, map[string]table{}, map[string][]string{}, map[string]bool{}}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return l, nil
@@ -375,7 +399,7 @@ func readLedger(path string) (*ledger, error) {
 	if err == nil {
 		err = json.Unmarshal(data, l)
 	}
-	if err == nil && (l.Version != ledgerVersion || l.Grades == nil || l.Filled == nil || l.Rows == nil) {
+	if err == nil && (l.Version != ledgerVersion || l.Grades == nil || l.Filled == nil || l.Rows == nil || l.Comments == nil) {
 		err = fmt.Errorf("it is not in version %d of its format", ledgerVersion)
 	}
 	if err != nil {

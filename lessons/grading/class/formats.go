@@ -16,6 +16,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"warpstep/kernels/run/page"
+	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/grade"
 	"warpstep/sim/finding"
 )
@@ -50,20 +51,34 @@ var gradeTable = page.Table{Gap: "  ", Widths: []int{7, -32}}
 func WriteText(w io.Writer, grades Grades) error {
 	s := summary{mistakes: map[string]*mistake{}}
 	err := grades(func(g *grade.Grade) error {
-		points, remark := fmt.Sprintf("%d/%d", g.Points, g.MaxPoints), s.add(g)
-		if g.Status == grade.Review {
-			points = "REVIEW"
-		}
-		if g.Student.Late {
-			remark = strings.TrimSuffix("late; "+remark, "; ")
-		}
-		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(points, Label(g.Student), remark), " "))
+		remark := strings.TrimSuffix(strings.Join(append(circumstances(g), s.add(g)), "; "), "; ")
+		_, err := fmt.Fprintln(w, strings.TrimRight(gradeTable.Row(outOf(g), Label(g.Student), remark), " "))
 		return err
 	})
 	if err == nil {
 		_, err = io.WriteString(w, s.String())
 	}
 	return err
+}
+
+func outOf(g *grade.Grade) string {
+	if g.Status == grade.Review {
+		return "REVIEW"
+	}
+	return fmt.Sprintf("%d/%d", g.Points, g.MaxPoints)
+}
+
+// circumstances are what the list says of lateness and overrides.
+func circumstances(g *grade.Grade) (words []string) {
+	if cost := pointsByItem(g)[latenessItem]; cost < 0 {
+		words = append(words, fmt.Sprintf("late, %d", cost))
+	} else if g.Student.Late {
+		words = append(words, "late")
+	}
+	for _, o := range g.Overrides {
+		words = append(words, oneLine("override: "+o.What()))
+	}
+	return words
 }
 
 var kindNames = map[finding.Kind]string{
@@ -79,14 +94,17 @@ func (s *summary) add(g *grade.Grade) (what string) {
 		s.review.WriteString(page.Wrap("  ", Label(g.Student)) + page.Wrap("    ", g.Reason))
 		return ""
 	}
-	s.graded, s.points = s.graded+1, s.points+g.Points
+	if s.graded, s.points = s.graded+1, s.points+g.Points; g.Full() {
+		s.full++
+	}
 	what, example := "nothing handed in", g.Reason
 	if c := g.FirstFault(); c != nil {
 		what, example = cmp.Or(kindNames[c.Findings[0].Kind], string(c.Findings[0].Kind)), c.Findings[0].Message
-	} else if i := slices.IndexFunc(g.Items, func(item grade.Item) bool { return !item.Full() }); i >= 0 {
+	} else if i := slices.IndexFunc(g.Items, func(item grade.Item) bool {
+		return !item.Full() && item.Name != latenessItem && item.Name != overrideItem
+	}); i >= 0 {
 		what, example = oneLine("missed: "+g.Items[i].Name), g.Items[i].Message
-	} else if g.Full() {
-		s.full++
+	} else if g.Status == grade.Graded {
 		return ""
 	}
 	if s.mistakes[what] == nil {
@@ -130,18 +148,62 @@ func WriteJSON(w io.Writer, grades Grades) error {
 	return err
 }
 
-// WriteCSV writes a row for each student. One for review has no points.
-func WriteCSV(w io.Writer, grades Grades) error {
-	table := csv.NewWriter(w)
-	err := errors.Join(table.Write([]string{"id", "name", "late", "status", "points", "max_points", "reason"}), grades(func(g *grade.Grade) error {
-		points := strconv.Itoa(g.Points)
-		if g.Status == grade.Review {
-			points = ""
+// WriteCSV writes a row for each student, which ends with the points of each item. One for review has no points.
+func WriteCSV(w io.Writer, rubric []assignment.Item, grades Grades) error {
+	var items []string
+	for _, item := range rubric {
+		items = append(items, item.Name)
+	}
+	err := grades(func(g *grade.Grade) error { // the items that no rubric lists, and those of a former one
+		for _, item := range g.Items {
+			if !slices.Contains(items, item.Name) {
+				items = append(items, item.Name)
+			}
 		}
-		return table.Write([]string{cell(g.Student.ID), cell(g.Student.Name), strconv.FormatBool(g.Student.Late), string(g.Status), points, strconv.Itoa(g.MaxPoints), cell(g.Reason)})
-	}))
+		return nil
+	})
+	headings := []string{"id", "name", "late", "status", "points", "max_points", "reason", "overrides"}
+	for _, name := range items {
+		headings = append(headings, cell(name))
+	}
+	table := csv.NewWriter(w)
+	err = errors.Join(err, table.Write(headings), grades(func(g *grade.Grade) error { return table.Write(rowOf(g, items)) }))
 	table.Flush()
 	return errors.Join(err, table.Error())
+}
+
+func rowOf(g *grade.Grade, items []string) []string {
+	var overrides []string
+	for _, o := range g.Overrides {
+		overrides = append(overrides, o.String())
+	}
+	total, points := strconv.Itoa(g.Points), pointsByItem(g)
+	if g.Status == grade.Review {
+		total = ""
+	}
+	row := []string{
+		cell(g.Student.ID), cell(g.Student.Name), strconv.FormatBool(g.Student.Late), string(g.Status), total, strconv.Itoa(g.MaxPoints),
+		cell(g.Reason), cell(strings.Join(overrides, " | ")),
+	}
+	for _, name := range items {
+		if n, has := points[name]; has {
+			row = append(row, strconv.Itoa(n))
+		} else {
+			row = append(row, "")
+		}
+	}
+	return row
+}
+
+// pointsByItem is empty for a grade that needs review.
+func pointsByItem(g *grade.Grade) map[string]int {
+	points := map[string]int{}
+	for _, item := range g.Items {
+		if g.Status != grade.Review {
+			points[item.Name] += item.Points
+		}
+	}
+	return points
 }
 
 // cell keeps a spreadsheet from taking text for a formula, whichever separator it splits at.

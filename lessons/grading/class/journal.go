@@ -2,10 +2,12 @@ package class
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,8 +15,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
+	"github.com/pelletier/go-toml/v2"
 
+	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/grade"
 )
 
@@ -34,12 +39,18 @@ func holdsResults(dir string) bool {
 	return err == nil
 }
 
+// lockFile waits until no other run is writing one of the folder's files.
+func lockFile(dir, name string) (io.Closer, error) {
+	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
+	return lock, lock.Lock()
+}
+
 // Journal keeps each finished grade in a file of its own, which is replaced whole.
 // So a run can be killed at any moment, and shards can share the folder.
 type Journal struct {
-	dir         string
-	grader      *grade.Grader
-	fingerprint string // a digest of all that decides a grade, but for the submission
+	dir        string
+	assignment *assignment.Assignment
+	overrides  []override // the oldest first
 	// before is what it held when it was opened, the newest first.
 	before  []score
 	damaged []string // the files that it could not read then
@@ -50,6 +61,13 @@ type record struct {
 	Fingerprint string       `json:"terms"`
 	Submission  string       `json:"submission"` // its digest
 	Grade       *grade.Grade `json:"grade"`
+	// Adjusted is the Grade after overrides and lateness, if those make any difference.
+	Adjusted *grade.Grade `json:"adjusted,omitempty"`
+
+	// Work is a digest of the files alone. Unlike Submission, it does not depend on how they are read or named.
+	Work     string     `json:"work,omitempty"`
+	Lateness *lateness  `json:"lateness,omitempty"`
+	ReturnAs returnName `json:"return_as,omitzero"`
 
 	// These keep a download that is given again from undoing a resubmission or a review.
 	Upload   int      `json:"upload,omitempty"` // as a Submission's
@@ -57,28 +75,43 @@ type record struct {
 	Replaced []string `json:"replaced,omitempty"` // the digests that it had before
 }
 
+// final is the grade that counts.
+func (r record) final() *grade.Grade { return cmp.Or(r.Adjusted, r.Grade) }
+
 // score is the part of a grade that is kept in memory for a whole class at once.
 type score struct {
 	grade.Student
 	review            bool
 	points, maxPoints int
 	fingerprint       string
-	earlier           bool // this run was not given the submission
+	earlier           bool      // this run was not given the submission
+	overridden        time.Time // when its points last were
+	penalized         bool      // for lateness
+	change            string    // what this run did to it, in words
+	remark            string
 }
 
 func (r record) score() score {
-	return score{Student: r.Grade.Student, review: r.Grade.Status == grade.Review, points: r.Grade.Points, maxPoints: r.Grade.MaxPoints, fingerprint: r.Fingerprint}
+	g := r.final()
+	m := score{Student: g.Student, review: g.Status == grade.Review, points: g.Points, maxPoints: g.MaxPoints, fingerprint: r.Fingerprint}
+	m.penalized = pointsByItem(g)[latenessItem] < 0
+	for _, o := range g.Overrides {
+		if o.Kind == grade.SetPoints {
+			m.overridden = o.When
+		}
+	}
+	return m
 }
 
 // OpenJournal makes the folder, or opens one that holds grades of the same assignment.
-func OpenJournal(dir string, g *grade.Grader) (j *Journal, err error) {
+func OpenJournal(dir string, a *assignment.Assignment) (j *Journal, err error) {
 	for _, folder := range []string{journalFolder, FeedbackFolder} {
 		if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
 			return nil, err
 		}
 	}
-	j = &Journal{dir: dir, grader: g}
-	if j.fingerprint, err = fingerprintOf(g); err != nil {
+	j = &Journal{dir: dir, assignment: a}
+	if j.overrides, err = readOverrides(dir); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(filepath.Join(dir, journalFolder))
@@ -95,18 +128,25 @@ func OpenJournal(dir string, g *grade.Grader) (j *Journal, err error) {
 		switch r, err := readRecord(path); {
 		case err != nil:
 			j.damaged = append(j.damaged, path)
-		case r.Grade.Assignment != g.Assignment.Name:
-			return nil, fmt.Errorf("%s holds the grades of %s, which those of %s would replace: give another --out", dir, r.Grade.Assignment, g.Assignment.Name)
+		case r.Grade.Assignment != a.Name:
+			return nil, fmt.Errorf("%s holds the grades of %s, which those of %s would replace: give another --out", dir, r.Grade.Assignment, a.Name)
 		case path == j.path(r.Grade.Student): // and not a copy of it
-			j.before, written[r.Grade.Student] = append(j.before, r.score()), info.ModTime()
+			j.before, written[r.final().Student] = append(j.before, r.score()), info.ModTime()
 		}
 	}
 	slices.SortStableFunc(j.before, func(a, b score) int { return written[b.Student].Compare(written[a.Student]) })
 	return j, os.WriteFile(filepath.Join(dir, marker), nil, 0o600)
 }
 
-// fingerprintOf covers this very program, since any change to it may change a grade.
+// fingerprintOf is a digest of all that decides a record's Grade, but for the submission.
+// It covers this very program, since any change to it may change a grade.
 func fingerprintOf(g *grade.Grader) (string, error) {
+	a, files := *g.Assignment, maps.Clone(g.Assignment.Files)
+	a.Late = assignment.Late{}
+	settings, err := toml.Marshal(a)
+	if files[assignment.SettingsFile] = string(settings); err != nil {
+		return "", err
+	}
 	path, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -117,7 +157,7 @@ func fingerprintOf(g *grade.Grader) (string, error) {
 	}
 	defer program.Close()
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %v", g.Assignment.Files, g.Toolchain(), g.GPU != nil)
+	fmt.Fprintf(digest, "%q %q %v", files, g.Toolchain(), g.GPU != nil)
 	_, err = io.Copy(digest, program)
 	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }
@@ -154,13 +194,27 @@ func readRecord(path string) (r record, err error) {
 	return r, nil
 }
 
-// isCurrent reports whether the record's grade stands, with its feedback. One for review is tried again.
-func (j *Journal) isCurrent(r record, digest string) bool {
-	if r.Fingerprint != j.fingerprint || r.Submission != digest || r.Grade.Status == grade.Review {
-		return false
+// maxWorkBytes is how much of each file workOf reads. The grader refuses larger ones.
+const maxWorkBytes = 256 << 20
+
+// workOf digests the sources and archives, or failing those all the files, whatever their names and order.
+func workOf(s grade.Submission) string {
+	var digests []string
+	files := slices.Concat(s.Files, s.Chosen)
+	hasSources := countGradable(files) > 0
+	for _, f := range files {
+		if hasSources && !isGradable(f) && !grade.IsHeader(f.Name) {
+			continue
+		}
+		digest := sha256.New()
+		if r, err := f.Open(); err == nil { // the grader reports what cannot be read
+			_, _ = io.CopyN(digest, r, maxWorkBytes)
+			r.Close()
+		}
+		digests = append(digests, string(digest.Sum(nil)))
 	}
-	_, lost := os.Stat(j.feedback(r.Grade.Student))
-	return lost == nil
+	slices.Sort(digests)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(slices.Compact(digests), ""))))
 }
 
 // supersedes reports whether the record is of files that have taken the submission's place.
@@ -175,14 +229,42 @@ func (r record) supersedes(s grade.Submission, digest string) bool {
 	return s.Name != "" && slices.Contains(r.Replaced, digest)
 }
 
-// write puts the feedback first, so that a grade in the journal always has its own.
-func (j *Journal) write(r record) error {
+// settle applies the overrides and the late policy to a record, and keeps it in the place of the student's old one.
+// The change and the feedback are written first, so that a grade in the journal always has its own.
+func (j *Journal) settle(old, r record) (score, error) {
+	r.Adjusted = j.adjust(r)
+	m := r.score()
+	m.remark = overtaken(r)
 	data, err := json.MarshalIndent(r, "", "  ")
+	kept, _ := json.MarshalIndent(old, "", "  ")
+	if _, lost := os.Stat(j.feedback(m.Student)); err != nil || lost == nil && bytes.Equal(data, kept) {
+		return m, err
+	}
+	if m.change, err = j.logChange(old, r); err != nil {
+		return m, err
+	}
+	if err := atomic.WriteFile(j.feedback(m.Student), strings.NewReader(r.final().Text())); err != nil {
+		return m, err
+	}
+	return m, atomic.WriteFile(j.path(m.Student), bytes.NewReader(data))
+}
+
+// resettle brings a grade from an earlier run up to date with the overrides and the late policy.
+func (j *Journal) resettle(student grade.Student) (score, error) {
+	r, err := readRecord(j.path(student))
 	if err != nil {
-		return err
+		return score{}, err
 	}
-	if err := atomic.WriteFile(j.feedback(r.Grade.Student), strings.NewReader(r.Grade.Text())); err != nil {
-		return err
+	m, err := j.settle(r, r)
+	m.earlier = true
+	return m, err
+}
+
+// sameStudent compares IDs. A name may change between downloads, and an ID gains its folder when several are given.
+func sameStudent(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
 	}
-	return atomic.WriteFile(j.path(r.Grade.Student), bytes.NewReader(data))
+	folder, ok := strings.CutSuffix(strings.TrimSuffix(a, ".cu"), strings.TrimSuffix(b, ".cu"))
+	return ok && (folder == "" || strings.HasSuffix(folder, "/"))
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -27,7 +26,7 @@ func ParseShard(text string) (s Shard, err error) {
 }
 
 // Of picks the shard's submissions.
-func (s Shard) Of(all []grade.Submission) (picked []grade.Submission) {
+func (s Shard) Of(all []Submission) (picked []Submission) {
 	for i := max(s.Index, 1) - 1; i < len(all); i += max(s.Count, 1) {
 		picked = append(picked, all[i])
 	}
@@ -41,14 +40,18 @@ type Grades func(visit func(*grade.Grade) error) error
 type Results struct {
 	journal *Journal
 	scores  []score // in the class's order
-	// Remarks name the grades that this run did not give.
+	// Remarks name the grades that this run changed or did not give.
 	Remarks []string
 }
 
 // Run grades a shard on all cores, and keeps each grade and its feedback. A grade that the
 // journal already holds for the same files, with the same fingerprint, stands. The results
 // of a whole class include the students whom only earlier runs were given.
-func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, progress func(done, total int)) (*Results, error) {
+func (j *Journal) Run(ctx context.Context, g *grade.Grader, all []Submission, shard Shard, progress func(done, total int)) (*Results, error) {
+	fingerprint, err := fingerprintOf(g)
+	if err != nil {
+		return nil, err
+	}
 	submissions := shard.Of(all)
 	results := &Results{journal: j, scores: make([]score, len(submissions))}
 	var done atomic.Int64
@@ -60,7 +63,7 @@ func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, 
 		}
 		group.Go(func() (err error) {
 			defer func() { progress(int(done.Add(1)), len(submissions)) }()
-			results.scores[i], err = j.grade(running, s)
+			results.scores[i], err = j.grade(running, g, fingerprint, s)
 			return err
 		})
 	}
@@ -73,54 +76,72 @@ func (j *Journal) Run(ctx context.Context, all []grade.Submission, shard Shard, 
 		}
 	}
 	if shard == (Shard{}) {
-		results.addEarlier()
+		if err := results.addEarlier(fingerprint); err != nil {
+			return nil, err
+		}
+		results.remarkOnLateness(submissions)
 	}
+	results.remarkOnChanges()
 	return results, nil
 }
 
-func (j *Journal) grade(ctx context.Context, s grade.Submission) (score, error) {
+func (j *Journal) grade(ctx context.Context, g *grade.Grader, fingerprint string, s Submission) (_ score, err error) {
 	old, _ := readRecord(j.path(s.Student)) // a missing or damaged one is made again
-	digest := j.grader.Digest(s)
-	if old.supersedes(s, digest) {
-		m := old.score()
-		m.earlier = true
-		return m, nil
+	digest := g.Digest(s.Submission)
+	if old.supersedes(s.Submission, digest) {
+		return j.resettle(s.Student)
 	}
-	r := record{journalVersion, j.fingerprint, digest, old.Grade, max(s.Upload, old.Upload), len(s.Chosen) > 0, old.Replaced}
+	r := record{
+		Version: journalVersion, Fingerprint: fingerprint, Submission: digest, Grade: old.Grade, Work: workOf(s.Submission),
+		Upload: max(s.Upload, old.Upload), Chosen: len(s.Chosen) > 0, Replaced: old.Replaced,
+	}
 	if old.Grade != nil && old.Submission != digest && !slices.Contains(r.Replaced, old.Submission) {
 		r.Replaced = append(r.Replaced, old.Submission)
 	}
-	var err error
-	if !j.isCurrent(old, digest) {
-		if r.Grade, err = j.grader.Grade(ctx, s); err != nil {
+	if old.Fingerprint != fingerprint || old.Submission != digest || old.Grade.Status == grade.Review { // one for review is tried again
+		if r.Grade, err = g.Grade(ctx, s.Submission); err != nil {
 			return score{}, err
 		}
 	} else if r.Upload == old.Upload {
-		return old.score(), nil
+		r.Chosen = old.Chosen
 	}
-	return r.score(), j.write(r)
+	if i := slices.IndexFunc(j.before, func(m score) bool { return sameStudent(m.ID, s.ID) }); old.Grade == nil && i >= 0 {
+		old, _ = readRecord(j.path(j.before[i].Student)) // under the student's former name
+	}
+	r.Lateness, r.ReturnAs = cmp.Or(s.lateness, old.Lateness), cmp.Or(s.returnAs, old.ReturnAs)
+	r.ReturnAs.Group = r.ReturnAs.Group || old.ReturnAs.Group
+	return j.settle(old, r)
 }
 
 func (r *Results) remark(format string, args ...any) {
 	r.Remarks = append(r.Remarks, fmt.Sprintf(format, args...))
 }
 
-func (r *Results) addEarlier() {
-	// A name may change between downloads, and an ID gains its folder when several are given.
-	within := func(a, b string) bool {
-		folder, ok := strings.CutSuffix(strings.TrimSuffix(a, ".cu"), strings.TrimSuffix(b, ".cu"))
-		return ok && (folder == "" || strings.HasSuffix(folder, "/"))
-	}
-	given := len(r.scores)
+// gatherEarlier adds the students whom only earlier runs were given.
+func (r *Results) gatherEarlier() error {
 	for _, m := range r.journal.before {
-		if m.earlier = true; !slices.ContainsFunc(r.scores, func(other score) bool { return within(m.ID, other.ID) || within(other.ID, m.ID) }) {
-			r.scores = append(r.scores, m)
+		if slices.ContainsFunc(r.scores, func(other score) bool { return sameStudent(m.ID, other.ID) }) {
+			continue
 		}
+		m, err := r.journal.resettle(m.Student)
+		if err != nil {
+			return err
+		}
+		r.scores = append(r.scores, m)
+	}
+	slices.SortFunc(r.scores, func(a, b score) int { return byName(a.Student, b.Student) })
+	return nil
+}
+
+func (r *Results) addEarlier(fingerprint string) error {
+	given := len(r.scores)
+	if err := r.gatherEarlier(); err != nil {
+		return err
 	}
 	if added := len(r.scores) - given; added > 0 {
 		r.remark("The grades include %d from earlier runs.", added)
 	}
-	if stale := len(slices.DeleteFunc(slices.Clone(r.scores), func(m score) bool { return m.fingerprint == r.journal.fingerprint })); stale > 0 {
+	if stale := len(slices.DeleteFunc(slices.Clone(r.scores), func(m score) bool { return m.fingerprint == fingerprint })); stale > 0 {
 		r.remark("The assignment, the compiler or warpstep has changed since %d of them were given. To grade those again, give their files too.", stale)
 	}
 	for _, path := range r.journal.damaged {
@@ -128,7 +149,7 @@ func (r *Results) addEarlier() {
 			r.remark("%s cannot be read. To grade that student again, give their files too.", path)
 		}
 	}
-	slices.SortFunc(r.scores, func(a, b score) int { return byName(a.Student, b.Student) })
+	return nil
 }
 
 // Grades is a Grades.
@@ -136,7 +157,7 @@ func (r *Results) Grades(visit func(*grade.Grade) error) error {
 	for _, m := range r.scores {
 		kept, err := readRecord(r.journal.path(m.Student))
 		if err == nil {
-			err = visit(kept.Grade)
+			err = visit(kept.final())
 		}
 		if err != nil {
 			return err

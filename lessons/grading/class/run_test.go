@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestShardsCoverTheClass(t *testing.T) {
-	all, seen := make([]grade.Submission, 7), 0
+	all, seen := make([]Submission, 7), 0
 	for _, text := range []string{"1/3", "2/3", "3/3"} {
 		shard, err := ParseShard(text)
 		if seen += len(shard.Of(all)); err != nil {
@@ -53,7 +53,7 @@ func TestResuming(t *testing.T) {
 	}
 	right, wrong, dir := a.Files["solution.cu"], a.Files["starter.cu"], t.TempDir()
 	open := func() *Journal {
-		j, err := OpenJournal(dir, g)
+		j, err := OpenJournal(dir, a)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,11 +61,11 @@ func TestResuming(t *testing.T) {
 	}
 	run := func(one, two string) string {
 		var table strings.Builder
-		results, err := open().Run(t.Context(), []grade.Submission{grade.Text("one.cu", one), grade.Text("two.cu", two)}, Shard{}, func(int, int) {})
+		results, err := open().Run(t.Context(), g, []Submission{{Submission: grade.Text("one.cu", one)}, {Submission: grade.Text("two.cu", two)}}, Shard{}, func(int, int) {})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := WriteCSV(&table, results.Grades); err != nil {
+		if err := WriteCSV(&table, nil, results.Grades); err != nil {
 			t.Fatal(err)
 		}
 		return table.String()
@@ -73,7 +73,7 @@ func TestResuming(t *testing.T) {
 
 	// The run is stopped once a grade is finished, which is then marked so as to know it again.
 	ctx, stop := context.WithCancel(t.Context())
-	if _, err := open().Run(ctx, []grade.Submission{grade.Text("one.cu", right)}, Shard{}, func(int, int) { stop() }); !errors.Is(err, context.Canceled) {
+	if _, err := open().Run(ctx, g, []Submission{{Submission: grade.Text("one.cu", right)}}, Shard{}, func(int, int) { stop() }); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	kept := filepath.Join(dir, journalFolder, fileName(grade.Student{ID: "one.cu"})+".json")
@@ -88,18 +88,29 @@ func TestResuming(t *testing.T) {
 	if got := run(wrong, wrong); strings.Count(got, ",31,") != 2 {
 		t.Errorf("a changed file keeps its grade:\n%s", got)
 	}
-	a.Rubric[0].Points, a.Files[assignment.SettingsFile] = 6, "changed"
+	a.Rubric[0].Points = 6
 	if got := run(wrong, wrong); strings.Contains(got, ",31,") {
 		t.Errorf("a changed rubric keeps its grades:\n%s", got)
 	}
+	fingerprint := func() string {
+		digest, err := fingerprintOf(g)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return digest
+	}
+	withoutPolicy := fingerprint()
+	if a.Late.Percent, a.Files[assignment.SettingsFile] = 10, "changed"; fingerprint() != withoutPolicy {
+		t.Error("a late policy has the class graded again")
+	}
 	for _, name := range []string{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"} {
-		before := open().fingerprint
-		if t.Setenv(name, os.Getenv(name)+" -DX"); open().fingerprint == before {
+		before := fingerprint()
+		if t.Setenv(name, os.Getenv(name)+" -DX"); fingerprint() == before {
 			t.Errorf("grades stand though %s has changed", name)
 		}
 	}
 	a.Name = "another"
-	if _, err := OpenJournal(dir, g); err == nil || !strings.Contains(err.Error(), "holds the grades of bug-1") {
+	if _, err := OpenJournal(dir, a); err == nil || !strings.Contains(err.Error(), "holds the grades of bug-1") {
 		t.Error(err)
 	}
 }

@@ -259,9 +259,9 @@ func (s *Sheet) inputColumns() (columns []int) {
 }
 
 // ListsAny reports whether the sheet has a row for any of them. If not, it is another class's.
-func (s *Sheet) ListsAny(submissions []grade.Submission) bool {
+func (s *Sheet) ListsAny(submissions []Submission) bool {
 	index := s.index()
-	return slices.ContainsFunc(submissions, func(one grade.Submission) bool {
+	return slices.ContainsFunc(submissions, func(one Submission) bool {
 		return index.byNumber[numberOf(one.Student)] != nil || index.byGroup[asInFileName(one.Name)] != nil
 	})
 }

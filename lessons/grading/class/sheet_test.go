@@ -175,10 +175,10 @@ func TestSheetsThatAreRefused(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	grades := gradesOf(&grade.Grade{Student: grade.Student{ID: "\t=1+1", Name: "<b>\x1b[31m;=2"}, Status: grade.Review, Reason: "@x\n-y"})
 	var table, text, junit strings.Builder
-	if err := errors.Join(WriteCSV(&table, grades), WriteText(&text, grades), WriteJUnit(&junit, grades)); err != nil {
+	if err := errors.Join(WriteCSV(&table, nil, grades), WriteText(&text, grades), WriteJUnit(&junit, grades)); err != nil {
 		t.Fatal(err)
 	}
-	if _, row, _ := strings.Cut(table.String(), "\n"); row != "'=1+1,\"<b>\ufffd[31m,=2\",false,review,,0,'@x -y\n" {
+	if _, row, _ := strings.Cut(table.String(), "\n"); row != "'=1+1,\"<b>\ufffd[31m,=2\",false,review,,0,'@x -y,\n" {
 		t.Errorf("%q", row)
 	}
 	var parsed struct {

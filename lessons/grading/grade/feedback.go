@@ -26,6 +26,9 @@ func (g *Grade) Text() string {
 			b.WriteString(page.Wrap(strings.Repeat(" ", 10), item.Message))
 		}
 	}
+	for _, o := range g.Overrides {
+		b.WriteString("\n" + page.Wrap("Override: ", o.String()))
+	}
 	return b.String() + "\n" + page.Wrap("", g.Summary())
 }
 

@@ -46,19 +46,21 @@ type Grade struct {
 	Cases     []Case `json:"cases"`
 
 	Warnings []finding.Warning `json:"warnings,omitempty"` // the compiler's, which cost no points
+	// Overrides are those in force. What they and lateness do to the points is among the Items.
+	Overrides []Override `json:"overrides,omitempty"`
 }
 
 // Item is the outcome of a row of the rubric.
 type Item struct {
 	Name      string   `json:"name"`
-	Points    int      `json:"points"` // negative where the limit for findings takes some back
+	Points    int      `json:"points"` // negative where the limit for findings, an override or lateness takes some back
 	MaxPoints int      `json:"max_points"`
 	Figure    *float64 `json:"figure,omitempty"` // what was measured
 	Message   string   `json:"message"`
 }
 
 // Full reports whether the item lost nothing.
-func (i Item) Full() bool { return i.Points == i.MaxPoints }
+func (i Item) Full() bool { return i.Points >= i.MaxPoints }
 
 // Case is the outcome of a case.
 type Case struct {
