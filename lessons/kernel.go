@@ -66,7 +66,7 @@ func (k *Kernel) Time(ctx context.Context, m Machine, size problem.Size) (launch
 	if err != nil {
 		return launch.Speed{}, err
 	}
-	return b.Results[0], nil
+	return b.Results[0].Speed, nil
 }
 
 // Target gets the kernel ready to run. A file is compiled the first time.
@@ -115,7 +115,7 @@ func (s kernelCache) builtin(spelled string) (*Kernel, error) {
 		return s[spelled], nil
 	}
 	t, found := builtin.Lookup(spelled)
-	if !found {
+	if !found || t.Problem != gemm.Problem {
 		return nil, fmt.Errorf("there is no built-in kernel %q; name a .cu or .ptx file, or one of %s", spelled, strings.Join(builtin.Names(), ", "))
 	}
 	k := newKernel(name, t.Sources[0].Text)

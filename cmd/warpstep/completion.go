@@ -28,9 +28,9 @@ func addCompletions(cmd *cobra.Command) {
 func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	switch cmd.Name() {
 	case "run", "view":
-		return firstThen(wordsOrFiles(builtin.Names()...), files)
+		return firstThen(wordsOrFiles(kernelNames()...), files)
 	case "bench":
-		return wordsOrFiles(builtin.Names()...)
+		return wordsOrFiles(kernelNames()...)
 	case "tune":
 		return words(tunableNames()...)
 	case "demo":
@@ -62,7 +62,7 @@ func flagCompletion(cmd *cobra.Command, flag string) cobra.CompletionFunc {
 	case "from", "reset":
 		return words(assignment.Names()...)
 	case "compare":
-		return wordsOrFiles(builtin.Names()...)
+		return wordsOrFiles(kernelNames()...)
 	case "course", "include":
 		return folders
 	case "json", "csv", "sheet", "out", "program":

@@ -40,6 +40,10 @@ func registerOn(cmd *cobra.Command, on *launch.On) {
 	cmd.Flags().Func("on", "the `device`: auto, gpu or sim (default auto)", parseInto(on, launch.ParseOn))
 }
 
+func registerProblem(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "problem", "", "what is computed: the `NAME` of a built-in problem, such as reduce, or a folder with a problem.toml")
+}
+
 // parseInto sets a flag's variable with its parser.
 func parseInto[T any](variable *T, parse func(string) (T, error)) func(string) error {
 	return func(text string) (err error) {
@@ -52,7 +56,7 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	registerOn(cmd, &f.on)
-	flags.StringVar(&f.problem, "problem", "", "what the file computes: the `NAME` of a built-in problem, such as reduce, or a folder with a problem.toml")
+	registerProblem(cmd, &f.problem)
 	flags.Func("size", "the problem's `SIZE`, such as MxNxK, or one number for all its dimensions", parseInto(&f.size, problem.ParseSize))
 	flags.StringVar(&f.file.Kernel, "kernel", "", "the `NAME` of the file's kernel, with its arguments if it is a template")
 	flags.StringVar(&f.file.Geometry.Grid, "grid", "", "blocks, as `X,Y`; each may be like ceil(N,32)")
@@ -111,7 +115,7 @@ func (f *targetFlags) checkArgs(cmd *cobra.Command, args []string) error {
 	case isProgram:
 		return nil
 	case len(args) == 0:
-		return fmt.Errorf("%s needs a CUDA file, a .ptx file or a built-in kernel: %s", cmd.Name(), strings.Join(builtin.Names(), ", "))
+		return fmt.Errorf("%s needs a CUDA file, a .ptx file or a built-in kernel: %s", cmd.Name(), strings.Join(kernelNames(), ", "))
 	case len(args) > 1 && cmd.ArgsLenAtDash() >= 0:
 		return errors.New("a kernel takes no arguments after --; to set its own, use --args")
 	case len(args) > 1:
@@ -150,6 +154,8 @@ func commas(shape string) string {
 	return strings.NewReplacer("x", ",", "X", ",", "×", ",").Replace(shape)
 }
 
+func kernelNames() []string { return builtin.NamesOf(builtin.All()) }
+
 func builtinNamed(name string) (*target.Target, bool) {
 	return builtin.Lookup(builtin.Spelling(name))
 }
@@ -164,7 +170,7 @@ func checkFile(name string) error {
 	if filepath.Ext(name) != "" { // a file was meant, unless its name is nearly a kernel's
 		minEdits = 2
 	}
-	for _, builtin := range builtin.Names() {
+	for _, builtin := range kernelNames() {
 		edits := levenshtein.ComputeDistance(stem, builtin)
 		if len(stem) > 2 && strings.Contains(builtin, stem) {
 			edits = 1
@@ -176,5 +182,5 @@ func checkFile(name string) error {
 	if hint == "" && filepath.Ext(name) != "" {
 		return fmt.Errorf("there is no file %q", name)
 	}
-	return fmt.Errorf("there is no kernel or file %q%s\nThe built-in kernels are %s", name, hint, strings.Join(builtin.Names(), ", "))
+	return fmt.Errorf("there is no kernel or file %q%s\nThe built-in kernels are %s", name, hint, strings.Join(kernelNames(), ", "))
 }

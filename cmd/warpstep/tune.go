@@ -52,8 +52,8 @@ func newTuneCommand(env *environment) *cobra.Command {
 		Example: "  warpstep tune\n  warpstep tune mma --size 128x128x65536\n  warpstep tune --list",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			chosen, err := tunables(names)
-			for i := 0; err == nil && i < len(t.sizes); i++ {
-				t.sizes[i], err = builtin.Problems[0].Fit(t.sizes[i])
+			if err == nil {
+				t.sizes, err = t.sizes.of(builtin.Problems[0])
 			}
 			switch {
 			case err != nil:

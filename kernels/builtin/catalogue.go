@@ -1,5 +1,5 @@
-// Package builtin is the catalogue of problems and of kernels. The matrix multiply has
-// a CUDA file for each generation, with the PTX that is generated from it.
+// Package builtin is the catalogue of problems and of kernels. Each problem has a folder,
+// with a CUDA file for each generation and the PTX that is generated from it.
 package builtin
 
 import (
@@ -33,21 +33,47 @@ func Problem(name string) (*problem.Problem, error) {
 	return nil, fmt.Errorf("there is no problem %q: choose from %s", name, strings.Join(ProblemNames(), ", "))
 }
 
-// Generation is one version of the matrix multiply. Its source is Name + ".cu".
+// Generation is one version of a problem's kernel. Its source is Name + ".cu", in the problem's folder.
 type Generation struct {
-	Name string
+	// Name starts with the problem's, unless that is the matrix multiply.
+	Name    string
+	Problem *problem.Problem
 	// BuildsOn names the generation that this one changes: the diff is the lesson.
 	BuildsOn string
 	// Arch is the oldest compute capability that runs it, without its point.
 	Arch    int
-	Element problem.Element // of A and B
+	Element problem.Element // of the inputs
 
-	plan     target.Plan                                         // where the launch comment is only an example
+	dataDependent bool // as in a target.Target
+
+	plan     target.Plan                                         // where a launch comment cannot say it all
 	variants func(gemm.Size, device.Properties) []target.Variant // where there is a choice of kernels
 	tiled    *tiled                                              // where more can be compiled
 }
 
-var ladder = []Generation{
+// catalogue has each problem's generations, in the order in which a course would.
+var catalogue = slices.Concat(
+	solving(gemm.Problem, matrixMultiplies...),
+	solving(patterns.VectorAdd, Generation{Name: "vector-add-direct", Arch: 75, Element: problem.Float}),
+	solving(patterns.Transpose, Generation{Name: "transpose-direct", Arch: 75, Element: problem.Float}),
+	solving(patterns.Reduce, Generation{Name: "reduce-atomic", Arch: 75, Element: problem.Float}),
+	solving(patterns.Scan, Generation{Name: "scan-kogge-stone", Arch: 75, Element: problem.Float}),
+	solving(patterns.Histogram, Generation{Name: "histogram-global", Arch: 75, Element: problem.Int, dataDependent: true}),
+	solving(patterns.Conv2D, Generation{Name: "conv2d-direct", Arch: 75, Element: problem.Float}),
+	solving(patterns.Stencil, Generation{Name: "stencil-direct", Arch: 75, Element: problem.Float}),
+	solving(patterns.SpMV, Generation{Name: "spmv-thread-per-row", Arch: 75, Element: problem.Float, dataDependent: true}),
+	solving(patterns.Softmax, Generation{Name: "softmax-thread-per-row", Arch: 75, Element: problem.Float}),
+	solving(patterns.Attention, Generation{Name: "attention-unfused", Arch: 75, Element: problem.Float, plan: planUnfusedAttention}),
+)
+
+func solving(p *problem.Problem, generations ...Generation) []Generation {
+	for i := range generations {
+		generations[i].Problem = p
+	}
+	return generations
+}
+
+var matrixMultiplies = []Generation{
 	{Name: "naive", Arch: 75, Element: problem.Float},
 	{Name: "coalesced", BuildsOn: "naive", Arch: 75, Element: problem.Float},
 	{Name: "smem-tiled", BuildsOn: "coalesced", Arch: 75, Element: problem.Float},
@@ -64,17 +90,27 @@ var ladder = []Generation{
 	{Name: "split-fp32", BuildsOn: "wgmma", Arch: 90, Element: problem.Float, variants: splitFP32.variants},
 }
 
-// Ladder lists every generation, in the course's order.
-func Ladder() []Generation { return slices.Clone(ladder) }
+// All lists every problem's generations.
+func All() []Generation { return slices.Clone(catalogue) }
 
-// Names lists every generation's name, in the course's order.
-func Names() []string {
-	names := make([]string, len(ladder))
-	for i, g := range ladder {
-		names[i] = g.Name
+// Generations lists those of one problem. A user's own has none.
+func Generations(p *problem.Problem) []Generation {
+	return slices.DeleteFunc(All(), func(g Generation) bool { return g.Problem != p })
+}
+
+// Ladder lists those of the matrix multiply.
+func Ladder() []Generation { return Generations(gemm.Problem) }
+
+// NamesOf lists generations' names.
+func NamesOf(generations []Generation) (names []string) {
+	for _, g := range generations {
+		names = append(names, g.Name)
 	}
 	return names
 }
+
+// Names lists the matrix multiply's, in the course's order.
+func Names() []string { return NamesOf(matrixMultiplies) }
 
 // Spelling is a built-in kernel's name as the catalogue has it, however it was typed.
 func Spelling(name string) string {
@@ -83,11 +119,11 @@ func Spelling(name string) string {
 
 // Find finds a generation by its name.
 func Find(name string) (Generation, bool) {
-	i := slices.Index(Names(), name)
+	i := slices.Index(NamesOf(catalogue), name)
 	if i < 0 {
 		return Generation{}, false
 	}
-	return ladder[i], true
+	return catalogue[i], true
 }
 
 // Tunable reports whether the generation has variants to choose among.

@@ -18,12 +18,12 @@ import (
 )
 
 func TestPTXIsFresh(t *testing.T) {
-	for _, g := range Ladder() {
+	for _, g := range All() {
 		if g.Stale() {
 			t.Errorf(`%s is stale: run "make generate"`, g.PTXFile())
 		}
 	}
-	if retargeted := (Generation{Name: "naive", Arch: 90}); !retargeted.Stale() {
+	if retargeted := (Generation{Name: "naive", Problem: gemm.Problem, Arch: 90}); !retargeted.Stale() {
 		t.Error("a change of target goes unnoticed")
 	}
 }
@@ -47,7 +47,7 @@ func TestOtherPTXIsFresh(t *testing.T) {
 }
 
 func TestPTXNamesOnlyOurFiles(t *testing.T) {
-	for _, g := range Ladder() {
+	for _, g := range All() {
 		built := g.Target()
 		for line := range strings.Lines(built.PTX.Text) {
 			if !strings.HasPrefix(line, "\t.file") {
@@ -59,16 +59,25 @@ func TestPTXNamesOnlyOurFiles(t *testing.T) {
 				t.Errorf("%s names %s", g.PTXFile(), name)
 			}
 		}
-		if built.Registers[must(built.Plan(gemm.Cube(1).Generic(), card.H100().Properties))[0].Kernel] == 0 {
+		if built.Registers[must(built.Plan(g.Problem.Default, card.H100().Properties))[0].Kernel] == 0 {
 			t.Errorf("%s has no register count", g.Name)
 		}
 	}
 }
 
 func TestEachBuildsOnAnEarlierOne(t *testing.T) {
-	for i, g := range Ladder()[1:] {
-		if !slices.Contains(Names()[:i+1], g.BuildsOn) {
-			t.Errorf("%s builds on %q", g.Name, g.BuildsOn)
+	for _, p := range Problems {
+		generations := Generations(p)
+		if len(generations) == 0 {
+			t.Errorf("%s has no kernel", p.Name)
+		}
+		for i, g := range generations {
+			if i > 0 && !slices.Contains(NamesOf(generations[:i]), g.BuildsOn) {
+				t.Errorf("%s builds on %q", g.Name, g.BuildsOn)
+			}
+			if p != gemm.Problem && !strings.HasPrefix(g.Name, p.Name+"-") {
+				t.Errorf("%s is not named after %s", g.Name, p.Name)
+			}
 		}
 	}
 	if _, ok := Lookup("nonesuch"); ok {
@@ -78,7 +87,7 @@ func TestEachBuildsOnAnEarlierOne(t *testing.T) {
 
 func TestLaunchCommentsHoldOnAnH100(t *testing.T) {
 	size := gemm.Size{M: 1000, N: 77, K: 53}
-	for _, g := range Ladder() {
+	for _, g := range Generations(gemm.Problem) {
 		built := g.Target()
 		if built.Variants != nil {
 			continue

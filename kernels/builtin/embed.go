@@ -5,24 +5,23 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
+	"path"
 	"strings"
 
+	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
 )
 
-//go:generate go run -C gemm ../../internal/genptx
+//go:generate go run ../internal/genptx
 
-//go:embed gemm
-var embedded embed.FS
-
-var files = must(fs.Sub(embedded, "gemm")).(fs.ReadFileFS)
+//go:embed */*.cu */ptx */include
+var files embed.FS
 
 const (
-	// Entry is the name in its PTX of every built-in kernel that has no variants.
+	// Entry is the name in its PTX of every matrix multiply that has no variants.
 	Entry = "gemm"
 	// Release is the nvcc that generates the PTX. A driver refuses PTX that is
 	// newer than itself, so this is an old one.
@@ -46,23 +45,23 @@ type Compiled struct {
 
 // Sources are the generation's own file, then the headers of ours that it includes.
 func (g Generation) Sources() []target.Source {
-	compiled, _ := unstamp(read(g.PTXFile()))
+	compiled, _ := unstamp(read(g.Problem, g.PTXFile()))
 	return g.sources(compiled)
 }
 
 // sources has an empty text for a header that is gone, so that the PTX is merely stale.
 func (g Generation) sources(compiled Compiled) []target.Source {
-	sources := []target.Source{{Name: g.Name + ".cu", Text: read(g.Name + ".cu")}}
-	for _, path := range compiled.Headers {
-		text, _ := files.ReadFile(path)
-		sources = append(sources, target.Source{Name: HeaderPrefix + path, Text: string(text)})
+	sources := []target.Source{{Name: g.Name + ".cu", Text: read(g.Problem, g.Name+".cu")}}
+	for _, header := range compiled.Headers {
+		text, _ := files.ReadFile(path.Join(g.Problem.Name, header))
+		sources = append(sources, target.Source{Name: HeaderPrefix + header, Text: string(text)})
 	}
 	return sources
 }
 
 // Header is the text of one of the course's headers, such as "gemm.h".
 func Header(name string) (text string, found bool) {
-	data, err := files.ReadFile("include/" + name)
+	data, err := files.ReadFile(gemm.Problem.Name + "/include/" + name)
 	return string(data), err == nil
 }
 
@@ -79,7 +78,7 @@ func (g Generation) Stamp(ptx string, compiled Compiled) string {
 
 // Stale reports whether the sources or the PTX have changed since it was generated.
 func (g Generation) Stale() bool {
-	file, _ := files.ReadFile(g.PTXFile())
+	file, _ := files.ReadFile(path.Join(g.Problem.Name, g.PTXFile()))
 	compiled, ptx := unstamp(string(file))
 	return g.Stamp(ptx, compiled) != string(file)
 }
@@ -95,22 +94,27 @@ func unstamp(file string) (compiled Compiled, ptx string) {
 
 // Target is the generation, ready to run.
 func (g Generation) Target() *target.Target {
-	text := read(g.PTXFile())
+	text := read(g.Problem, g.PTXFile())
 	compiled, _ := unstamp(text)
 	t := &target.Target{
-		Name: g.Name, Builtin: true, Sources: g.sources(compiled), PTX: ptx.NewCode(text), Problem: gemm.Problem, Compiler: "nvcc " + Release,
-		Signature: gemm.Course(g.Element), Plan: g.plan, Registers: compiled.Registers, SharedArrays: compiled.SharedArrays,
+		Name: g.Name, Builtin: true, Sources: g.sources(compiled), PTX: ptx.NewCode(text), Problem: g.Problem, Compiler: "nvcc " + Release,
+		Signature: g.Problem.Signature(g.Element), Plan: g.plan, DataDependent: g.dataDependent, Registers: compiled.Registers, SharedArrays: compiled.SharedArrays,
 	}
 	if g.Tunable() {
 		t.Variants = winnersFirst(g.Name, g.variants)
 		t.Plan = t.Variants.Default()
 	} else if t.Plan == nil {
-		t.Plan = must(target.PlanFromComment(gemm.Problem, Entry, t.Sources[0]))
+		t.Plan = must(target.PlanFromComment(g.Problem, g.entry(), t.Sources[0]))
 	}
 	return t
 }
 
-func read(name string) string { return string(must(files.ReadFile(name))) }
+// entry is the kernel that a launch comment is for, which is named after its problem.
+func (g Generation) entry() string { return strings.ReplaceAll(g.Problem.Name, "-", "_") }
+
+func read(p *problem.Problem, name string) string {
+	return string(must(files.ReadFile(path.Join(p.Name, name))))
+}
 
 // must is for embedded files, where only a broken build can cause an error.
 func must[T any](value T, err error) T {

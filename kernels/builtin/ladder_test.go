@@ -37,6 +37,20 @@ func TestEverySize(t *testing.T) {
 	})
 }
 
+func TestThePatternsAtTheirCases(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev device.Device) {
+		t.Helper()
+		for _, g := range builtin.All()[len(builtin.Names()):] {
+			t.Run(g.Name, func(t *testing.T) {
+				built := g.Target()
+				for _, size := range g.Problem.Cases {
+					solve(t, dev, built, g.Problem.Instance(size, built.Signature, problem.Exact, 1))
+				}
+			})
+		}
+	})
+}
+
 func TestBetaZeroDoesNotReadC(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev device.Device) {
 		t.Helper()

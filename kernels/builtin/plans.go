@@ -41,7 +41,21 @@ func planDynamicTile(size problem.Size, p device.Properties) ([]target.Launch, e
 	return []target.Launch{DynamicTileLaunch(gemm.SizeOf(size), DynamicTile(p))}, nil
 }
 
-// The problem's own arguments.
+func planUnfusedAttention(size problem.Size, _ device.Properties) ([]target.Launch, error) {
+	const q, k, v, out target.Operand = "q", "k", "v", "out"
+	heads, n, d := size.At(0), size.At(1), size.At(2)
+	scores, tile := target.Scratch{Name: "scores", Element: problem.Float, Rows: heads * n, Columns: n}, device.Dim3{X: 32, Y: 8, Z: 1}
+	covering := func(columns, rows int) device.Dim3 {
+		return device.Dim3{X: arith.Ceil(columns, tile.X), Y: arith.Ceil(rows, tile.Y), Z: heads}
+	}
+	return []target.Launch{
+		{Kernel: "score", Grid: covering(n, n), Block: tile, Args: []target.Arg{q, k, scores, target.Int(n), target.Int(d)}},
+		{Kernel: "softmax", Grid: covering(n, 1), Block: line(tile.X), Args: []target.Arg{scores, target.Int(n)}},
+		{Kernel: "weigh", Grid: covering(d, n), Block: tile, Args: []target.Arg{scores, v, out, target.Int(n), target.Int(d)}},
+	}, nil
+}
+
+// The matrix multiply's own arguments.
 const (
 	argM, argN, argK  = target.Operand(gemm.M), target.Operand(gemm.N), target.Operand(gemm.K)
 	argA, argB, argC  = target.Operand(gemm.A), target.Operand(gemm.B), target.Operand(gemm.C)

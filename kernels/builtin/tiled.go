@@ -71,7 +71,7 @@ func mmaSharedBytes(t Tile) int { return 3 * 2 * t.BK * (t.BM + t.BN) }
 // tilesOf reads a file's TILE lines when they are first needed.
 func tilesOf(file string) func() []Tile {
 	return sync.OnceValue(func() (tiles []Tile) {
-		code := cpp.Tokenize(read(file)).Code()
+		code := cpp.Tokenize(read(gemm.Problem, file)).Code()
 		for i := range code {
 			if code.At(i, "TILE", "(") {
 				args := code[i+2 : code.Closing(i+1)].Split()

@@ -14,78 +14,126 @@ import (
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 )
 
-// Bench verifies each kernel at each size, and times it beside cuBLAS. With no
-// sizes, each kernel runs at its default size.
+// Subject is a kernel or a host function to time.
+type Subject struct {
+	*target.Target
+	Function Function // nil for a kernel
+	// Sizes are those to time it at. With none, it runs at its default size.
+	Sizes []problem.Size
+}
+
+// Bench is BenchSubjects for kernels at the same sizes.
 func (m *Machine) Bench(ctx context.Context, targets []*target.Target, sizes []problem.Size, progress launch.Reporter) (*Benchmark, error) {
+	subjects := make([]Subject, len(targets))
+	for i, t := range targets {
+		subjects[i] = Subject{Target: t, Sizes: sizes}
+	}
+	return m.BenchSubjects(ctx, subjects, progress)
+}
+
+// BenchSubjects verifies each at each of its sizes, and times it beside its problem's baseline, if there is one.
+func (m *Machine) BenchSubjects(ctx context.Context, subjects []Subject, progress launch.Reporter) (*Benchmark, error) {
 	if err := m.Lock(ctx); err != nil {
 		return nil, err
 	}
 	defer m.Unlock()
-	if _, err := m.GPU(ctx, true); err != nil {
+	e, err := m.GPU(ctx, true)
+	if err != nil {
 		return nil, err
 	}
-	if len(sizes) == 0 {
-		sizes = []problem.Size{{}}
+	b := &Benchmark{Version: BenchmarkVersion, Device: m.Properties().Name, Date: time.Now().Format(time.DateOnly), Driver: "CUDA " + e.GPU.Driver().String(), Results: []Result{}}
+	rounds := 1
+	for _, s := range subjects {
+		rounds = max(rounds, len(s.Sizes))
 	}
-	b := &Benchmark{Version: BenchmarkVersion, Device: m.Properties().Name, Date: time.Now().Format(time.DateOnly), Results: []launch.Speed{}}
-	for i, size := range sizes {
-		for n, t := range targets {
-			progress.Tell("timing "+t.Name, i*len(targets)+n, len(sizes)*len(targets))
-			err := m.benchOne(ctx, b, t, size)
-			if len(targets) > 1 && errors.Is(err, gpu.ErrWrongCard) {
-				b.note(fmt.Sprintf("%s was left out, because %v.", t.Name, err))
+	for round := range rounds {
+		for n, s := range subjects {
+			var size problem.Size
+			if round < len(s.Sizes) {
+				size = s.Sizes[round]
+			} else if round > 0 {
+				continue
+			}
+			progress.Tell("timing "+s.Name, round*len(subjects)+n, rounds*len(subjects))
+			err := m.benchOne(ctx, b, s, size)
+			if len(subjects) > 1 && errors.Is(err, gpu.ErrWrongCard) {
+				b.note(fmt.Sprintf("%s was left out, because %v.", s.Name, err))
 			} else if err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, t := range targets {
-		b.average(t.Name)
+	for _, s := range subjects {
+		b.average(s.Name)
 	}
 	return b, nil
 }
 
-func (m *Machine) benchOne(ctx context.Context, b *Benchmark, t *target.Target, size problem.Size) (err error) {
-	if !t.Problem.Judged() {
-		return fmt.Errorf("%s is no matrix multiply and declares no problem, so it has no speed to compare", t.Name)
+func (m *Machine) benchOne(ctx context.Context, b *Benchmark, s Subject, size problem.Size) (err error) {
+	if !s.Problem.Judged() {
+		return fmt.Errorf("%s is no matrix multiply and declares no problem, so it has no speed to compare: name one with --problem", s.Name)
 	}
-	if size == (problem.Size{}) {
-		if size, err = m.defaultSize(ctx, t); err != nil {
+	if !size.IsZero() {
+		if size, err = s.Fit(size); err != nil {
 			return err
+		} else if _, repeated := b.Find(s.Name, size); repeated { // it was spelled in two ways
+			return nil
 		}
 	}
-	j, err := m.newJob(t, size, m.Properties())
+	if s.Problem.Baseline != nil {
+		e, err := m.GPU(ctx, s.Builtin)
+		if err != nil {
+			return err
+		} else if version, err := e.GPU.CUBLAS(); err == nil {
+			b.CUBLAS = version.String()
+		} else {
+			b.note(fmt.Sprintf("There is nothing to compare with: %v.", err))
+		}
+	}
+	bench := m.benchKernel
+	if s.Function != nil {
+		bench = m.benchFunction
+	}
+	speed, err := bench(ctx, b, s, size)
 	if err != nil {
 		return err
 	}
-	if _, repeated := b.Find(t.Name, j.size); repeated { // it was spelled in two ways
-		return nil
+	result := Result{Speed: speed}
+	if s.Problem == gemm.Problem {
+		result.Beta = new(s.Problem.Instance(speed.Size, s.Signature, problem.Random, 0).Scalar(gemm.Beta))
+	}
+	b.Results = append(b.Results, result)
+	return nil
+}
+
+func (m *Machine) benchKernel(ctx context.Context, b *Benchmark, s Subject, size problem.Size) (speed launch.Speed, err error) {
+	if size.IsZero() {
+		if size, err = m.defaultSize(ctx, s.Target); err != nil {
+			return speed, err
+		}
+	}
+	j, err := m.newJob(s.Target, size, m.Properties())
+	if err != nil {
+		return speed, err
 	} else if j.untuned != "" {
 		b.note(j.untuned)
 	}
-	e, err := m.GPU(ctx, t.Builtin)
+	e, err := m.GPU(ctx, s.Builtin)
 	if err != nil {
-		return err
-	}
-	b.Driver = "CUDA " + e.GPU.Driver().String()
-	if version, err := e.GPU.CUBLAS(); err == nil {
-		b.CUBLAS = version.String()
-	} else {
-		b.note(fmt.Sprintf("There is nothing to compare with: %v.", err))
+		return speed, err
 	}
 	// Exact inputs prove the kernel right. Random ones are then timed.
-	speed, err := j.untimed(j.solve(ctx, e, problem.Exact))
-	if err == nil && speed.Verified {
+	if speed, err = j.untimed(j.solve(ctx, e, problem.Exact)); err == nil && speed.Verified {
 		speed, err = j.measure(ctx, e, true, gpu.Schedule{})
 	}
-	if err == nil && !speed.Verified && t.Doubt != problem.Certain {
-		return fmt.Errorf("%s is not right with --args %v, which is only a guess: give the roles to run, to have it judged", t.Name, t.Signature)
+	if err == nil && !speed.Verified && s.Doubt != problem.Certain {
+		err = fmt.Errorf("%s is not right with --args %v, which is only a guess: give the roles to run, to have it judged", s.Name, s.Signature)
 	}
-	b.Results = append(b.Results, speed)
-	return err
+	return speed, err
 }
 
 // BenchmarkVersion is the version of a Benchmark's JSON.
@@ -93,14 +141,21 @@ const BenchmarkVersion = 1
 
 // Benchmark is the speeds that one card reached on one day.
 type Benchmark struct {
-	Version int            `json:"version"`
-	Device  string         `json:"device"`
-	Date    string         `json:"date"` // "2006-01-02"
-	Driver  string         `json:"driver,omitempty"`
-	CUBLAS  string         `json:"cublas,omitempty"` // its version
-	Results []launch.Speed `json:"results"`
-	Means   []Mean         `json:"means,omitempty"`
-	Notes   []string       `json:"notes,omitempty"`
+	Version int      `json:"version"`
+	Device  string   `json:"device"`
+	Date    string   `json:"date"` // "2006-01-02"
+	Driver  string   `json:"driver,omitempty"`
+	CUBLAS  string   `json:"cublas,omitempty"` // its version
+	Results []Result `json:"results"`
+	Means   []Mean   `json:"means,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// Result is a speed, and the terms on which it was measured.
+type Result struct {
+	launch.Speed
+	// Beta is a matrix multiply's on the timed inputs. It is nil for any other problem, and in a benchmark that did not record it.
+	Beta *float64 `json:"beta,omitempty"`
 }
 
 // Mean is a kernel's geometric mean over several sizes.
@@ -109,22 +164,25 @@ type Mean struct {
 	Sizes  int     `json:"sizes"`
 	TFLOPS float64 `json:"tflops"`
 	Ratio  float64 `json:"ratio"` // 0 unless cuBLAS ran at every size
+
+	Gigabytes float64 `json:"gigabytes_per_second,omitempty"`
 }
 
 // Of lists a kernel's results.
-func (b *Benchmark) Of(kernel string) []launch.Speed {
-	return slices.DeleteFunc(slices.Clone(b.Results), func(s launch.Speed) bool { return s.Kernel != kernel })
+func (b *Benchmark) Of(kernel string) []Result {
+	return slices.DeleteFunc(slices.Clone(b.Results), func(s Result) bool { return s.Kernel != kernel })
 }
 
 // average adds a kernel's mean. One that was wrong at any size gets none.
 func (b *Benchmark) average(kernel string) {
 	speeds := b.Of(kernel)
-	if len(speeds) < 2 || slices.ContainsFunc(speeds, func(s launch.Speed) bool { return !s.Verified }) {
+	if len(speeds) < 2 || slices.ContainsFunc(speeds, func(s Result) bool { return !s.Verified }) {
 		return
 	}
-	mean, root := Mean{Kernel: kernel, Sizes: len(speeds), TFLOPS: 1, Ratio: 1}, 1/float64(len(speeds))
+	mean, root := Mean{Kernel: kernel, Sizes: len(speeds), TFLOPS: 1, Ratio: 1, Gigabytes: 1}, 1/float64(len(speeds))
 	for _, s := range speeds {
 		mean.TFLOPS *= math.Pow(s.TFLOPS, root)
+		mean.Gigabytes *= math.Pow(s.Gigabytes, root)
 		mean.Ratio *= math.Pow(s.Ratio(), root)
 	}
 	b.Means = append(b.Means, mean)
@@ -132,11 +190,11 @@ func (b *Benchmark) average(kernel string) {
 
 // Find looks up a kernel's result at a size.
 func (b *Benchmark) Find(kernel string, size problem.Size) (launch.Speed, bool) {
-	i := slices.IndexFunc(b.Results, func(s launch.Speed) bool { return s.Kernel == kernel && s.Size == size })
+	i := slices.IndexFunc(b.Results, func(s Result) bool { return s.Kernel == kernel && s.Size == size })
 	if i < 0 {
 		return launch.Speed{}, false
 	}
-	return b.Results[i], true
+	return b.Results[i].Speed, true
 }
 
 func (b *Benchmark) note(text string) {

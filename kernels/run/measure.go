@@ -94,51 +94,61 @@ func timeAll(ctx context.Context, stages []*stage, speeds []*launch.Speed, compa
 		}
 	}
 	var cublasError float64
-	if compare && first.Problem.Baseline != nil && first.Problem.Baseline(first.operands) != nil {
-		baseline := first.Problem.Baseline(first.operands)
-		if cublasError, err = first.verifyCUBLAS(ctx, *baseline); err == nil {
-			jobs = append(jobs, gpu.Job{CUBLAS: baseline})
-		} else if !errors.Is(err, gpu.ErrNoCUBLAS) {
+	if compare {
+		var baseline []gpu.Job
+		if baseline, cublasError, err = verifiedBaseline(ctx, first.engine.GPU, first.operands); err != nil {
 			return err
 		}
+		jobs = append(jobs, baseline...)
 	}
 	timings, err := first.engine.GPU.Time(ctx, schedule, jobs...)
 	if err != nil {
 		first.engine.Lost = true
 		return err
 	}
-	teraflop := float64(first.Problem.FLOPs) * float64(first.Problem.Work(first.size)) / 1e12
-	seconds := func(t gpu.Timing) float64 { return max(t.Median(), time.Nanosecond).Seconds() }
 	for i, speed := range speeds {
-		speed.Milliseconds, speed.Spread = timings[i].Median().Seconds()*1e3, timings[i].Spread()
-		if speed.TFLOPS = teraflop / seconds(timings[i]); first.Problem.FLOPs == 0 {
-			speed.Gigabytes = float64(first.operands.Bytes()) / 1e9 / seconds(timings[i])
-		}
-		if len(timings) > len(speeds) {
-			cublas := timings[len(speeds)]
-			speed.CublasTFLOPS, speed.CublasSpread, speed.CublasError = teraflop/seconds(cublas), cublas.Spread(), cublasError
-		}
+		setRates(speed, first.operands, timings[i], timings[len(speeds):], cublasError)
 	}
 	return nil
 }
 
-// verifyCUBLAS makes sure that the baseline solves the same problem, and gives its error.
-func (s *stage) verifyCUBLAS(ctx context.Context, product gpu.GEMM) (float64, error) {
-	if _, err := s.engine.GPU.CUBLAS(); err != nil {
-		return 0, err
+// setRates fills in a speed from its timing, and from the baseline's if there is one.
+func setRates(speed *launch.Speed, o *problem.Operands, timing gpu.Timing, baseline []gpu.Timing, baselineError float64) {
+	teraflop := float64(o.Problem.FLOPs) * float64(o.Problem.Work(speed.Size)) / 1e12
+	seconds := func(t gpu.Timing) float64 { return max(t.Median(), time.Nanosecond).Seconds() }
+	speed.Milliseconds, speed.Spread = timing.Median().Seconds()*1e3, timing.Spread()
+	if speed.TFLOPS = teraflop / seconds(timing); o.Problem.FLOPs == 0 {
+		speed.Gigabytes = float64(o.Bytes()) / 1e9 / seconds(timing)
 	}
-	if err := s.operands.Reset(ctx); err != nil {
-		return 0, err
+	for _, cublas := range baseline {
+		speed.CublasTFLOPS, speed.CublasSpread, speed.CublasError = teraflop/seconds(cublas), cublas.Spread(), baselineError
 	}
-	if err := s.engine.GPU.Multiply(ctx, product); err != nil {
-		return 0, err
+}
+
+// verifiedBaseline is cuBLAS's job on the operands, and its error, after making sure that it solves
+// the same problem. There is no job if the problem has no baseline, or cuBLAS is missing.
+func verifiedBaseline(ctx context.Context, card gpu.Device, o *problem.Operands) (_ []gpu.Job, relativeError float64, err error) {
+	if o.Problem.Baseline == nil || o.Problem.Baseline(o) == nil {
+		return nil, 0, nil
 	}
-	outcome, err := s.operands.Verify(ctx)
+	if _, err := card.CUBLAS(); errors.Is(err, gpu.ErrNoCUBLAS) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	product := o.Problem.Baseline(o)
+	if err := o.Reset(ctx); err != nil {
+		return nil, 0, err
+	}
+	if err := card.Multiply(ctx, *product); err != nil {
+		return nil, 0, err
+	}
+	outcome, err := o.Verify(ctx)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	if outcome.Mistake != nil {
-		return 0, fmt.Errorf("cuBLAS gave a wrong result: %s", outcome.Mistake.Message)
+		return nil, 0, fmt.Errorf("cuBLAS gave a wrong result: %s", outcome.Mistake.Message)
 	}
-	return outcome.Error, nil
+	return []gpu.Job{{CUBLAS: product}}, outcome.Error, nil
 }

@@ -164,22 +164,6 @@ func TestCancellingEndsARunAndLeavesTheMachineUsable(t *testing.T) {
 	}
 }
 
-func TestBench(t *testing.T) {
-	targets, sizes := []*target.Target{lookUp("coalesced"), lookUp("wmma")}, []problem.Size{problem.SizeOf(300, 200, 100)}
-	if _, err := openOn(t, launch.Sim).Bench(t.Context(), targets, sizes, nil); !errors.Is(err, launch.ErrNoGPU) {
-		t.Errorf("the simulator gave %v", err)
-	}
-	t.Run("gpu", func(t *testing.T) {
-		b, err := openOn(t, launch.GPU).Bench(t.Context(), targets, sizes, nil)
-		must(t, err)
-		for _, kernel := range targets {
-			if speed, _ := b.Find(kernel.Name, sizes[0]); !speed.Verified || speed.TFLOPS <= 0 || (speed.CublasTFLOPS > 0) != (b.CUBLAS != "") {
-				t.Errorf("%+v", b)
-			}
-		}
-	})
-}
-
 func TestRecordedSpeedsAreVerifiedAndLabelled(t *testing.T) {
 	b := Recorded()
 	if b.Version != BenchmarkVersion {

@@ -127,11 +127,11 @@ func TestACompiledWinnerNeedsNoCompilerLater(t *testing.T) {
 }
 
 func TestMeans(t *testing.T) {
-	b := Benchmark{Results: []launch.Speed{
-		{Kernel: "right", TFLOPS: 4, CublasTFLOPS: 16, Verified: true},
-		{Kernel: "wrong", TFLOPS: 4, CublasTFLOPS: 16, Verified: true},
-		{Kernel: "right", TFLOPS: 16, CublasTFLOPS: 16, Verified: true},
-		{Kernel: "wrong"},
+	b := Benchmark{Results: []Result{
+		{Speed: launch.Speed{Kernel: "right", TFLOPS: 4, CublasTFLOPS: 16, Verified: true}},
+		{Speed: launch.Speed{Kernel: "wrong", TFLOPS: 4, CublasTFLOPS: 16, Verified: true}},
+		{Speed: launch.Speed{Kernel: "right", TFLOPS: 16, CublasTFLOPS: 16, Verified: true}},
+		{Speed: launch.Speed{Kernel: "wrong"}},
 	}}
 	b.average("right")
 	b.average("wrong")

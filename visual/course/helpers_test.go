@@ -80,7 +80,7 @@ func inventedSpeeds(card string, size problem.Size) *run.Benchmark {
 		case "split-fp32":
 			speed.TFLOPS = 111
 		}
-		b.Results, tflops = append(b.Results, speed), tflops*1.5
+		b.Results, tflops = append(b.Results, run.Result{Speed: speed}), tflops*1.5
 	}
 	return b
 }
@@ -102,7 +102,7 @@ func (g *pretendGPU) Bench(_ context.Context, targets []*target.Target, sizes []
 	if speed.CublasTFLOPS = 77; speed.Kernel == "pipelined" {
 		speed.Variant, speed.Tuned = "1x2x3", true
 	}
-	return &run.Benchmark{Results: []launch.Speed{speed}}, g.benchErr
+	return &run.Benchmark{Results: []run.Result{{Speed: speed}}}, g.benchErr
 }
 
 // Run makes every kernel equally fast.

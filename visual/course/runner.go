@@ -152,7 +152,7 @@ func (l *runner) work(ctx context.Context, m lessons.Machine, n taskKey, size pr
 		return func() { l.accuracies[n.kernel] = accuracy }, err
 	case taskSpeed:
 		speed, err := n.kernel.Time(ctx, m, size)
-		return func() { l.measured.Results = append(l.measured.Results, speed) }, err
+		return func() { l.measured.Results = append(l.measured.Results, run.Result{Speed: speed}) }, err
 	default:
 		t, err := n.kernel.Target(ctx, m.Properties())
 		if err != nil {

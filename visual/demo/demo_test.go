@@ -25,11 +25,11 @@ import (
 )
 
 // recorded stands in for the embedded benchmark, so that the views outlive a new one.
-var recorded = &run.Benchmark{Device: "Test card", Date: "2000-01-01", Results: []launch.Speed{
-	{Kernel: "naive", Size: gemm.Cube(4096).Generic(), TFLOPS: 0.5},
-	{Kernel: "coalesced", Size: gemm.Cube(4096).Generic(), TFLOPS: 6},
-	{Kernel: "warp-tiled", Size: gemm.Cube(4096).Generic(), TFLOPS: 40},
-	{Kernel: "wmma", Size: gemm.Cube(4096).Generic(), TFLOPS: 250},
+var recorded = &run.Benchmark{Device: "Test card", Date: "2000-01-01", Results: []run.Result{
+	{Speed: launch.Speed{Kernel: "naive", Size: gemm.Cube(4096).Generic(), TFLOPS: 0.5}},
+	{Speed: launch.Speed{Kernel: "coalesced", Size: gemm.Cube(4096).Generic(), TFLOPS: 6}},
+	{Speed: launch.Speed{Kernel: "warp-tiled", Size: gemm.Cube(4096).Generic(), TFLOPS: 40}},
+	{Speed: launch.Speed{Kernel: "wmma", Size: gemm.Cube(4096).Generic(), TFLOPS: 250}},
 }}
 
 func simulator(tb testing.TB) demo.Machine {
@@ -70,7 +70,7 @@ func (f *fakeCard) Bench(_ context.Context, targets []*target.Target, sizes []pr
 		if err != nil {
 			return nil, err
 		}
-		b.Results = append(b.Results, launch.Speed{Kernel: t.Name, Size: sizes[0], Verified: true, TFLOPS: float64(plan[0].Block.X)/4 + 100*float64(i)})
+		b.Results = append(b.Results, run.Result{Speed: launch.Speed{Kernel: t.Name, Size: sizes[0], Verified: true, TFLOPS: float64(plan[0].Block.X)/4 + 100*float64(i)}})
 	}
 	return b, f.err
 }

@@ -186,7 +186,7 @@ func bench(ctx context.Context, m Machine, size gemm.Size, targets ...*target.Ta
 
 // speeds sets two kernels' speeds beside each other.
 type speeds struct {
-	results []launch.Speed
+	results []run.Result
 	origin  widget.Origin
 	whyNone canvas.Line // for having no results
 }
@@ -211,7 +211,7 @@ func (l *runner) speeds(names kernelPair) speeds {
 		if !found {
 			return speeds{whyNone: canvas.Line{canvas.Muted.Text("Timing needs a GPU.")}}
 		}
-		s.results = append(s.results, speed)
+		s.results = append(s.results, run.Result{Speed: speed})
 	}
 	return s
 }
@@ -270,7 +270,7 @@ func (l *runner) timeInOpenCL(ctx context.Context, _ Machine, names kernelPair) 
 	s.origin = widget.Origin{Label: "measured in OpenCL, on this GPU", Measured: true}
 	for _, p := range chart.Results {
 		if slices.Contains(names[:], p.Kernel) {
-			s.results = append(s.results, launch.Speed{Kernel: p.Kernel, Size: p.Size.Generic(), TFLOPS: p.GFLOPS / 1e3})
+			s.results = append(s.results, run.Result{Speed: launch.Speed{Kernel: p.Kernel, Size: p.Size.Generic(), TFLOPS: p.GFLOPS / 1e3}})
 		}
 	}
 	return s, nil

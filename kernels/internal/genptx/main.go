@@ -1,12 +1,14 @@
 // Genptx compiles each built-in kernel to the PTX that is committed and
-// embedded. "make generate" runs it, in the kernels folder.
+// embedded. "make generate" runs it, in kernels/builtin.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"warpstep/kernels/builtin"
@@ -25,7 +27,7 @@ func main() {
 	if err := os.Setenv(toolchain.ChoiceVariable, compiler.Path); err != nil {
 		log.Fatal(err)
 	}
-	for _, g := range builtin.Ladder() {
+	for _, g := range builtin.All() {
 		if !g.Stale() {
 			continue // nvcc's output differs a little on each run
 		}
@@ -35,7 +37,15 @@ func main() {
 	}
 }
 
-func generate(ctx context.Context, compiler *toolchain.Compiler, g builtin.Generation) error {
+func generate(ctx context.Context, compiler *toolchain.Compiler, g builtin.Generation) (err error) {
+	// Line information names files as the compiler was given them, so it runs in the problem's folder.
+	if err := os.Chdir(g.Problem.Name); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.Chdir("..")) }()
+	if err := os.MkdirAll(filepath.Dir(g.PTXFile()), 0o755); err != nil {
+		return err
+	}
 	result, err := compiler.Compile(ctx, toolchain.Request{File: g.Name + ".cu", Arch: toolchain.Arch(g.Arch)})
 	if err != nil {
 		return err

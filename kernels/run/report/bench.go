@@ -11,7 +11,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"warpstep/kernels/launch"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/page"
 )
@@ -22,33 +22,50 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 	var p textPage
 	p.Line(page.Bold.Of(b.Device), page.Plain.Of(" · measured "+b.Date+" · medians, on random inputs"))
 	for _, g := range groupsOf(b) {
-		p.Heading(g.title, "")
+		if first := g.speeds[0]; isGEMM(first) {
+			p.Heading(g.title, "")
+		} else {
+			p.Heading(g.title, first.Problem)
+		}
 		p.table(g)
 		p.chart(g.ratios(b.Means))
 	}
 	p.Line()
-	p.Prose(page.Span{}, "Each kernel that has a speed was first verified against the exact result. "+
-		"Spread is the range of the middle half of the times. "+
-		"Error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes.")
-	if slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return s.Tuned }) {
-		p.Prose(page.Span{}, "* marks a variant that warpstep tune chose on this card.")
+	legend := "Each kernel that has a speed was verified first. Spread is the range of the middle half of the times."
+	for _, more := range []struct {
+		concerns func(run.Result) bool
+		text     string
+	}{
+		{func(r run.Result) bool { return !isGEMM(r) }, "Error is the largest difference from the reference, relative to the largest element."},
+		{isGEMM, "For gemm, error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes."},
+		{inGigabytes, "GB/s counts each of the problem's arrays once."},
+		{func(r run.Result) bool { return r.Tuned }, "* marks a variant that warpstep tune chose on this card."},
+	} {
+		if slices.ContainsFunc(b.Results, more.concerns) {
+			legend += " " + more.text
+		}
 	}
-	for _, note := range b.Notes {
-		p.Prose(page.Span{}, note)
+	for _, text := range append([]string{legend}, b.Notes...) {
+		p.Prose(page.Span{}, text)
 	}
 	return p.Flush(w)
 }
 
+// isGEMM holds too for a stored result that names no problem.
+func isGEMM(r run.Result) bool { return r.Problem == "" || r.Problem == gemm.Problem.Name }
+
+func inGigabytes(r run.Result) bool { return r.Gigabytes > 0 }
+
 // group is the results of one kernel, or those at one size.
 type group struct {
 	title, column string
-	label         func(launch.Speed) string
-	speeds        []launch.Speed
+	label         func(run.Result) string
+	speeds        []run.Result
 }
 
 func groupsOf(b *run.Benchmark) (groups []group) {
-	title, label, column := func(s launch.Speed) string { return s.Size.String() }, func(s launch.Speed) string { return s.Kernel }, "kernel"
-	if slices.ContainsFunc(b.Results, func(s launch.Speed) bool { return len(b.Of(s.Kernel)) > 1 }) {
+	title, label, column := func(s run.Result) string { return s.Size.String() }, func(s run.Result) string { return s.Kernel }, "kernel"
+	if slices.ContainsFunc(b.Results, func(s run.Result) bool { return len(b.Of(s.Kernel)) > 1 }) {
 		title, label, column = label, title, "size"
 	}
 	for _, s := range b.Results {
@@ -61,36 +78,45 @@ func groupsOf(b *run.Benchmark) (groups []group) {
 	return groups
 }
 
+// table leaves out the columns that no row fills, and gives their room to the labels.
 func (p *textPage) table(g group) {
-	table := page.Columns(-labelCells, 7, 7, 6, 7, 6, 7)
-	unit, rate := "TFLOP/s", func(s launch.Speed) float64 { return s.TFLOPS }
-	if slices.ContainsFunc(g.speeds, func(s launch.Speed) bool { return s.Gigabytes > 0 }) {
-		unit, rate = "GB/s", func(s launch.Speed) float64 { return s.Gigabytes }
+	unit, rate := "TFLOP/s", func(s run.Result) float64 { return s.TFLOPS }
+	if slices.ContainsFunc(g.speeds, inGigabytes) {
+		unit, rate = "GB/s", func(s run.Result) float64 { return s.Gigabytes }
 	}
-	p.Line(page.Faint.Of(table.Row(g.column, unit, "ms", "spread", "error", "cuBLAS", "error", "variant")))
+	headings, width := []string{g.column, unit, "ms", "spread", "error"}, labelCells+8
+	compared := slices.ContainsFunc(g.speeds, func(s run.Result) bool { return s.CublasTFLOPS > 0 })
+	if compared {
+		headings, width = append(headings, "cuBLAS", "error"), labelCells
+	}
+	table := page.Columns([]int{-width, 7, 7, 6, 7, 6, 7}[:len(headings)]...)
+	if slices.ContainsFunc(g.speeds, func(s run.Result) bool { return s.Variant != "" }) {
+		headings = append(headings, "variant")
+	}
+	p.Line(page.Faint.Of(table.Row(headings...)))
 	for _, s := range g.speeds {
 		if !s.Verified {
-			p.Prose(page.Bad.Of(page.Columns(-labelCells).Row(fit(g.label(s)), "WRONG  ")), s.Mistake)
+			p.Prose(page.Bad.Of(page.Columns(-width).Row(fit(g.label(s), width), "WRONG  ")), s.Mistake)
 			continue
 		}
-		baseline, baselineError, variant := "-", "-", s.Variant
+		cells := []string{fit(g.label(s), width), page.Significant(rate(s)), page.Significant(s.Milliseconds), page.Percent(s.Spread), fmt.Sprintf("%.1e", s.Error)}
 		if s.CublasTFLOPS > 0 {
-			baseline, baselineError = page.Significant(s.CublasTFLOPS), fmt.Sprintf("%.1e", s.CublasError)
+			cells = append(cells, page.Significant(s.CublasTFLOPS), fmt.Sprintf("%.1e", s.CublasError))
+		} else if compared {
+			cells = append(cells, "-", "-")
 		}
-		if s.Tuned {
-			variant += "*"
+		if cells = append(cells, s.Variant); s.Tuned {
+			cells[len(cells)-1] += "*"
 		}
-		row := table.Row(fit(g.label(s)), page.Significant(rate(s)), page.Significant(s.Milliseconds),
-			page.Percent(s.Spread), fmt.Sprintf("%.1e", s.Error), baseline, baselineError, variant)
-		p.Line(page.Plain.Of(strings.TrimRight(row, " ")))
+		p.Line(page.Plain.Of(strings.TrimRight(table.Row(cells...), " ")))
 	}
 }
 
 const labelCells = 16
 
 // fit shortens a label to its column. The end of a path says most.
-func fit(label string) string {
-	if over := ansi.StringWidth(page.Safe(label)) - labelCells; over > 0 {
+func fit(label string, cells int) string {
+	if over := ansi.StringWidth(page.Safe(label)) - cells; over > 0 {
 		return ansi.TruncateLeft(page.Safe(label), over+1, "…")
 	}
 	return label
@@ -106,7 +132,7 @@ type ratio struct {
 func (g group) ratios(means []run.Mean) (rows []ratio) {
 	for _, s := range g.speeds {
 		if s.Ratio() > 0 {
-			rows = append(rows, ratio{fit(g.label(s)), s.Ratio(), page.Plain})
+			rows = append(rows, ratio{fit(g.label(s), labelCells), s.Ratio(), page.Plain})
 		}
 	}
 	for _, mean := range means {
@@ -142,14 +168,22 @@ func BenchCSV(b *run.Benchmark) []byte {
 	rows := [][]string{{
 		"device", "date", "kernel", "variant", "tuned", "m", "n", "k", "verified",
 		"tflops", "milliseconds", "spread", "error", "cublas_tflops", "cublas_spread", "cublas_error", "ratio",
+		"problem", "size", "beta", "gigabytes_per_second",
 	}}
 	for _, s := range b.Results {
-		row := []string{
-			b.Device, b.Date, inert(s.Kernel), s.Variant, strconv.FormatBool(s.Tuned),
-			strconv.Itoa(s.Size.At(0)), strconv.Itoa(s.Size.At(1)), strconv.Itoa(s.Size.At(2)), strconv.FormatBool(s.Verified),
+		sides, beta := make([]string, 3), ""
+		if isGEMM(s) {
+			copy(sides, strings.Split(s.Size.Flag(), "x"))
 		}
-		row = append(row, figures(s.Verified, s.TFLOPS, s.Milliseconds, s.Spread, s.Error)...)
-		rows = append(rows, append(row, figures(s.CublasTFLOPS > 0, s.CublasTFLOPS, s.CublasSpread, s.CublasError, s.Ratio())...))
+		if s.Beta != nil {
+			beta = fmt.Sprint(*s.Beta)
+		}
+		rows = append(rows, slices.Concat(
+			[]string{b.Device, b.Date, inert(s.Kernel), s.Variant, strconv.FormatBool(s.Tuned)}, sides, []string{strconv.FormatBool(s.Verified)},
+			figures(s.Verified && !inGigabytes(s), s.TFLOPS), figures(s.Verified, s.Milliseconds, s.Spread, s.Error),
+			figures(s.CublasTFLOPS > 0, s.CublasTFLOPS, s.CublasSpread, s.CublasError, s.Ratio()),
+			[]string{inert(s.Problem), s.Size.Flag(), beta}, figures(inGigabytes(s), s.Gigabytes),
+		))
 	}
 	var text bytes.Buffer
 	_ = csv.NewWriter(&text).WriteAll(rows) // a buffer takes anything

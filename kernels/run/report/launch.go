@@ -35,7 +35,7 @@ func (p *runPage) launch(l *launch.Launch) {
 	}
 	p.Heading("Launch", l.Kernel)
 	p.Fact("geometry", fmt.Sprintf("grid %v, block %v, %s of shared memory", l.Grid, l.Block, page.Count(l.SharedBytes+l.StaticSharedBytes, "byte")))
-	p.Fact("occupancy", p.occupancy(l))
+	p.Fact("occupancy", occupancy(l))
 	if l.Work != nil {
 		p.work(l.Work)
 	}
@@ -63,21 +63,18 @@ func (p *runPage) traffic(margin string, t launch.Traffic) {
 	p.Line(row...)
 }
 
-func (p *runPage) occupancy(l *launch.Launch) string {
+func occupancy(l *launch.Launch) string {
 	o := l.Occupancy
 	var limits []string
 	for _, resource := range o.LimitedBy {
 		limits = append(limits, string(resource))
 	}
-	sm, bound, registers := "an H100's SM", "", page.Count(l.Registers, "register")+" a thread"
-	if p.Card != "" {
-		sm = "an SM"
-	}
+	bound, registers := "", page.Count(l.Registers, "register")+" a thread"
 	if !o.RegistersKnown {
 		bound, registers = "at most ", "registers unknown"
 	}
-	return fmt.Sprintf("%s%.0f%%: %d of the %d warps of %s, in %s, limited by %s; %s",
-		bound, 100*o.Fraction(), o.Warps, o.MaxWarps, sm, page.Count(o.Blocks, "block"), strings.Join(limits, " and "), registers)
+	return fmt.Sprintf("%s%.0f%%: %d of the %d warps of an SM, in %s, limited by %s; %s",
+		bound, 100*o.Fraction(), o.Warps, o.MaxWarps, page.Count(o.Blocks, "block"), strings.Join(limits, " and "), registers)
 }
 
 func (p *runPage) work(w *launch.Work) {
@@ -86,7 +83,9 @@ func (p *runPage) work(w *launch.Work) {
 	if w.TensorMultiplyAdds > 0 {
 		work = fmt.Sprintf("%s multiply-adds on Tensor Cores, %s on CUDA cores", finding.Count(w.TensorMultiplyAdds), finding.Count(w.MultiplyAdds))
 	}
-	p.Fact("arithmetic", work)
+	if w.MultiplyAdds+w.TensorMultiplyAdds > 0 {
+		p.Fact("arithmetic", work)
+	}
 	if w.FlopsPerByte > 0 {
 		p.Fact("intensity", page.Significant(w.FlopsPerByte)+" FLOP for each byte of global sectors")
 	}

@@ -53,7 +53,9 @@ func (p *runPage) kernel() {
 	switch of := p.Target.Problem; {
 	case p.Size.IsZero():
 	case of.Judged():
-		types := p.Target.Signature.Element(of.Arrays[0].Role).String()
+		// The first array that has a choice of types holds the data. One before it holds indices.
+		data := max(0, slices.IndexFunc(of.Arrays, func(a problem.Array) bool { return len(of.Types(a.Role)) > 1 }))
+		types := p.Target.Signature.Element(of.Arrays[data].Role).String()
 		if output := p.Target.Signature.Element(of.Output()).String(); output != types {
 			types += " to " + output
 		}
@@ -73,6 +75,10 @@ func (p *runPage) kernel() {
 		p.Line(page.Plain.Of(strings.TrimSuffix(p.Output, "\n")))
 	}
 	for i := range p.Launches {
+		if len(p.Launches) > 1 && p.Launches[i].Profile != nil {
+			p.Line()
+			p.Line(page.Bold.Of("── " + p.Launches[i].Kernel))
+		}
 		p.launch(&p.Launches[i])
 	}
 }
