@@ -317,7 +317,19 @@ func fixedGrid(t *target.Target, on device.Properties) bool {
 	return errors.Join(smallErr, largeErr) != nil || small[0].Grid == large[0].Grid
 }
 
+// fits reports whether the device has room for the arrays, and for a plan's scratch matrices.
 func fits(e *launch.Engine, t *target.Target, size problem.Size) bool {
+	var plan []target.Launch
+	if t.Plan != nil { // a host function has none
+		plan, _ = t.Plan(size, e.Properties()) // launching it gives the error
+	}
 	operands, err := t.Problem.Instance(size, t.Signature, problem.Random, 0).Place(e.Device)
-	return err == nil && operands.Free() == nil
+	if err != nil {
+		return false
+	}
+	bound, err := target.Bind(plan, e.Device, operands)
+	if err == nil {
+		err = bound.Free()
+	}
+	return errors.Join(err, operands.Free()) == nil
 }

@@ -93,7 +93,9 @@ func (p *textPage) table(g group) {
 	if slices.ContainsFunc(g.speeds, func(s run.Result) bool { return s.Variant != "" }) {
 		headings = append(headings, "variant")
 	}
-	p.Line(page.Faint.Of(table.Row(headings...)))
+	if slices.ContainsFunc(g.speeds, func(s run.Result) bool { return s.Verified }) {
+		p.Line(page.Faint.Of(table.Row(headings...)))
+	}
 	for _, s := range g.speeds {
 		if !s.Verified {
 			p.Prose(page.Bad.Of(page.Columns(-width).Row(fit(g.label(s), width), "WRONG  ")), s.Mistake)
