@@ -19,7 +19,8 @@ import (
 type asyncCopy struct {
 	pattern *check.Pattern
 	at      int
-	age     int // commits since it started
+	age     int   // commits since it started
+	started int64 // by its warp's overlap clock
 }
 
 // copiesInFlight sums up the copies of a block's warps.
@@ -44,14 +45,21 @@ func (d *decoder) asyncCopy() {
 		d.emit(&op{effect: (*warp).commitCopies})
 	case d.in.Has("wait_all"):
 		d.allow("async wait_all")
-		d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.awaitCopies(lanes, -1) }})
+		d.waitForCopies(-1)
 	case d.in.Has("wait_group"):
 		d.allow("async wait_group")
-		newest := d.immediate(0)
-		d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.awaitCopies(lanes, newest) }})
+		d.waitForCopies(d.immediate(0))
 	default:
 		d.startCopy()
 	}
+}
+
+func (d *decoder) waitForCopies(newest int) {
+	after := d.segment.multiplyAdds()
+	d.emit(&op{effect: func(w *warp, lanes access.Mask) {
+		w.awaitCopies(lanes, newest)
+		w.countExposedCopies(nil, after)
+	}})
 }
 
 func (d *decoder) startCopy() {
@@ -76,6 +84,7 @@ func (d *decoder) startCopy() {
 
 	store := d.newTransfer(access.Store, ptx.Shared, d.operand(0), 4, words)
 	store.joinable, store.parts[0].Unit, store.parts[0].ElementBytes = false, check.CpAsync, 4
+	store.after = d.segment.multiplyAdds()
 	d.emitTransfer(store, d.in.Requests[last:])
 }
 
@@ -97,11 +106,11 @@ func (d *decoder) copyLength(o ptx.Operand, size uint64) simd.Reg {
 	return length
 }
 
-func (w *warp) startCopy(p *check.Pattern, at int) {
+func (w *warp) startCopy(t *transfer, p *check.Pattern, at int) {
 	if w.block.copies.raced >= maxRacedCopies {
 		return
 	}
-	w.copies = append(w.copies, asyncCopy{pattern: p, at: at})
+	w.copies = append(w.copies, asyncCopy{pattern: p, at: at, started: w.overlap.clock + t.after})
 	w.block.copies.count++
 	for _, run := range p.Runs {
 		w.block.copies.inFlight.Add(run.Moved(at))
@@ -109,7 +118,7 @@ func (w *warp) startCopy(p *check.Pattern, at int) {
 }
 
 func (w *warp) startLaneCopy(t *transfer, lane int, a *array, span memory.Span) {
-	w.startCopy(partOfPattern(&check.Pattern{Shape: new(simd.Shape), Parts: t.parts, Array: &a.Array, Start: a.start}, 1<<lane), span.Low)
+	w.startCopy(t, partOfPattern(&check.Pattern{Shape: new(simd.Shape), Parts: t.parts, Array: &a.Array, Start: a.start}, 1<<lane), span.Low)
 }
 
 // partOfPattern is a copy's pattern for some of its lanes.
@@ -151,6 +160,7 @@ func (w *warp) awaitCopies(lanes access.Mask, newest int) {
 		}
 		b.races.LogStores(c.pattern, w.index, c.at, w.steps)
 		b.copies.count--
+		w.overlap.add(c)
 		for _, run := range c.pattern.Runs {
 			b.copies.inFlight.Remove(run.Moved(c.at))
 		}

@@ -115,7 +115,7 @@ func (b *block) makeWarps() {
 func (b *block) start(index int) {
 	b.index, b.at, b.err = index, b.launch.Grid.At(index), nil
 	b.spent, b.nextBudgetCheck, b.pollsGlobal, b.output = 0, 0, false, nil
-	b.earlierInstructions = b.work.Instructions
+	b.earlierInstructions = b.work.PlainInstructions()
 	b.liveWarps, b.exitedGroups, b.exited, b.returned = len(b.warps), b.exitedGroups[:0], exitCount{}, exitCount{}
 	for i := range b.arrivals {
 		b.arrivals[i] = b.arrivals[i][:0]
@@ -150,7 +150,7 @@ func (b *block) runRound() bool {
 	if b.err != nil || b.liveWarps == 0 || b.launch.Trace != nil && b.traced() {
 		b.races.Barrier()
 		b.maxSpent = max(b.maxSpent, b.spent)
-		b.maxInstructions = max(b.maxInstructions, b.work.Instructions-b.earlierInstructions)
+		b.maxInstructions = max(b.maxInstructions, b.work.PlainInstructions()-b.earlierInstructions)
 		return false
 	}
 	var order []int

@@ -108,6 +108,7 @@ func (d *decoder) decodeInstruction(in *schedule.Instruction) {
 	}
 	d.segment.branches = in.Jumps() && in.Guard != ptx.NoReg
 	d.segment.work.MultiplyAdds += int64(in.MultiplyAdds)
+	d.segment.work.DataOperations += int64(in.DataOperations)
 	if !in.Synthetic {
 		d.segment.work.Instructions++
 	}

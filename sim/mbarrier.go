@@ -152,6 +152,7 @@ func (w *warp) tryWait(m *mbarrier, complete bool, at ptx.Position) {
 	b, event := w.block, access.Event{Kind: access.Pass, Source: at, Barrier: m.address, Phase: m.phase}
 	if complete {
 		w.recordEvent(event)
+		w.countExposedCopies(m, 0)
 		w.stall, b.barrierEvents = stall{}, b.barrierEvents+1
 		b.races.AcquireFrom(w.index, &m.completed)
 		b.pendingAsyncOps = slices.DeleteFunc(b.pendingAsyncOps, func(u *pendingAsyncOp) bool { return u.mbarrier == m && u.phase < m.phase })
@@ -195,5 +196,8 @@ func (d *decoder) arriveAfterCopies() {
 	d.allow("async mbarrier arrive noinc shared shared::cta")
 	at, count := d.in.Source, int(arith.Bit(d.in.Has("noinc")))
 	d.emit(&op{effect: func(w *warp, lanes access.Mask) { w.awaitCopies(lanes, -1) }})
-	d.onMbarrier(0, nil, nil, func(w *warp, m *mbarrier, lane int) { w.arriveAt(m, count, at, lane) })
+	d.onMbarrier(0, nil, nil, func(w *warp, m *mbarrier, lane int) {
+		w.overlap.announce(m)
+		w.arriveAt(m, count, at, lane)
+	})
 }

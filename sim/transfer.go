@@ -24,6 +24,7 @@ type transfer struct {
 
 	length simd.Reg    // if set, each lane reads only so many bytes, and zeros after them
 	update *atomicRule // for an atomic
+	after  int64       // for a cp.async, the multiply-adds before it in its segment
 
 	synchronizes    bool // the race check must see each lane
 	polls, releases bool

@@ -130,7 +130,7 @@ func (w *warp) moveByPattern(m *cacheEntry, at int) bool {
 		b.noteStore(a, p.Runs[i].Moved(at))
 	}
 	if in.Unit == check.CpAsync {
-		w.startCopy(&p.Pattern, at)
+		w.startCopy(t, &p.Pattern, at)
 	}
 	return true
 }

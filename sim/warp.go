@@ -29,6 +29,7 @@ type warp struct {
 	frames       map[frameKey]*frame // the latest of each kind
 	patternCache []cacheEntry        // by transfer
 	copies       []asyncCopy
+	overlap      overlap
 	bulkStores   [access.WarpSize]commitGroups
 	wgmmas       commitGroups
 	stall        stall
@@ -67,6 +68,7 @@ func (w *warp) start() {
 	w.live = access.AllLanes >> (access.WarpSize - threads)
 	w.waiting, w.copies, w.longestLoop, w.steps = false, w.copies[:0], suspectLoop{}, 0
 	w.bulkStores, w.wgmmas, w.stall, w.events = [access.WarpSize]commitGroups{}, commitGroups{}, stall{}, 0
+	w.overlap = overlap{flights: w.overlap.flights[:0]}
 	clear(w.speculated)
 	w.enter(w.root, w.live)
 	w.paths = append(w.paths[:0], w.newPath())
@@ -166,6 +168,8 @@ func (w *warp) runSegment(p *path) {
 		b.work.LaneInstructions += s.work.Instructions * lanes
 		b.work.MultiplyAdds += s.work.MultiplyAdds * lanes
 		b.work.TensorMultiplyAdds += s.work.TensorMultiplyAdds
+		b.work.DataOperations += s.work.DataOperations * lanes
+		w.overlap.clock += s.multiplyAdds()
 	}
 	if s.accessAt.Line != 0 && p.frame == w.root {
 		p.lastAccess = s

@@ -41,6 +41,8 @@ type Launch struct {
 
 	// Profile is the counted blocks alone, unscaled. It is nil if none finished.
 	Profile *access.Profile `json:"-"`
+	// Footprints are by the arrays' names. Only grading records them.
+	Footprints map[string]device.Footprint `json:"-"`
 }
 
 // GlobalBytes is the global sectors that were requested, and what the TMA copied.

@@ -44,6 +44,7 @@ type Report struct {
 	Findings  []finding.Finding `json:"findings"`
 	Warnings  []finding.Warning `json:"warnings,omitempty"` // the compiler's
 	Map       *problem.Map      `json:"map,omitempty"`      // of a wrong result
+	Mistake   *problem.Mistake  `json:"-"`                  // likewise
 	Notes     []string          `json:"notes,omitempty"`
 
 	Launches []Launch `json:"launches"`
@@ -164,7 +165,7 @@ func (r *Report) Judge(outcome *problem.Outcome) {
 	if len(r.Findings) > 0 {
 		f.Message, f.Fix = outcome.Mistake.Place+" The findings above are the likely cause.", ""
 	}
-	r.Findings, r.Map = append(r.Findings, f), outcome.Mistake.Map
+	r.Findings, r.Map, r.Mistake = append(r.Findings, f), outcome.Mistake.Map, outcome.Mistake
 }
 
 // Right reports whether the result was judged and right, which it may be in spite of findings.

@@ -84,11 +84,16 @@ type Work struct {
 	LaneInstructions   int64 // the same, once for each active lane
 	MultiplyAdds       int64 // on CUDA cores, of any type but addresses' integers
 	TensorMultiplyAdds int64
+	DataOperations     int64 // arithmetic, comparisons and atomics on values that came from memory, once for each lane
+	ExposedCopyBytes   int64 // of cp.async, that their warp waited for with little arithmetic in between
 	BulkBytes          int64 // of global memory, moved by TMA copies, which are not accesses
 	Branches           int64 // conditional ones
 	DivergentBranches  int64
 	Barriers           int64 // __syncthreads and its kin, once for each warp
 }
+
+// PlainInstructions also counts the multiply-add instructions that Tensor Cores have saved.
+func (w *Work) PlainInstructions() int64 { return w.Instructions + w.TensorMultiplyAdds/WarpSize }
 
 // Add adds other work.
 func (w *Work) Add(other Work) {
@@ -96,6 +101,8 @@ func (w *Work) Add(other Work) {
 	w.LaneInstructions += other.LaneInstructions
 	w.MultiplyAdds += other.MultiplyAdds
 	w.TensorMultiplyAdds += other.TensorMultiplyAdds
+	w.DataOperations += other.DataOperations
+	w.ExposedCopyBytes += other.ExposedCopyBytes
 	w.BulkBytes += other.BulkBytes
 	w.Branches += other.Branches
 	w.DivergentBranches += other.DivergentBranches
@@ -109,7 +116,7 @@ type Profile struct {
 	CountedBlocks int
 	Tallies       []Tally // as Merged leaves them
 	Work          Work
-	// BusiestBlock is the most Instructions that one block ran.
+	// BusiestBlock is the most PlainInstructions that one block ran.
 	BusiestBlock int64
 }
 

@@ -17,8 +17,8 @@ import (
 	"warpstep/sim/card"
 )
 
-// Version is that of the file's format.
-const Version = 1
+// Version is the newest of the file's format. Each older one keeps its meaning.
+const Version = 2
 
 // Assignment is an assignment.toml, checked, and with its defaults filled in.
 // docs/assignments.md describes each setting.

@@ -55,8 +55,8 @@ func TestDefaults(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for _, c := range [][3]string{
-		{least, "", "must start with: version = 1"},
-		{"version = 1", "version = 2", "needs a newer warpstep"},
+		{least, "", "must start with: version = 2"},
+		{"version = 1", "version = 3", "needs a newer warpstep"},
 		{`"hw"`, `"../hw"`, "may hold only letters"},
 		{"points", "pionts", `assignment.toml:7: there is no setting "rubric.pionts"`},
 		{"points = 9", "points = 4.5", "assignment.toml:7:"},

@@ -34,7 +34,7 @@ func (t *Totals) Add(p *access.Profile, staticSharedBytes int) {
 	t.Work.Add(p.Work)
 	t.StaticSharedBytes = max(t.StaticSharedBytes, staticSharedBytes)
 	t.Launches++
-	t.BusiestSM += max(p.BusiestBlock, p.Work.Instructions/int64(Card.SMs))
+	t.BusiestSM += max(p.BusiestBlock, p.Work.PlainInstructions()/int64(Card.SMs))
 }
 
 // Measure is a figure that a rubric can set a bound on.
@@ -53,6 +53,7 @@ var Measures = []Measure{
 	{"input-sectors", "sectors of {inputs} that threads load or copy" + perThousand, ofInputs(cost, global)},
 	{"blocking-sectors", "sectors of {inputs} that threads wait for" + perThousand, ofInputs(cost, global, blocking)},
 	{"narrow-sectors", "sectors of {inputs} loaded under 16 bytes at a time" + perThousand, ofInputs(cost, global, narrow)},
+	{"exposed-copy-bytes", "bytes of cp.async that no arithmetic overlaps" + perThousand, func(t Totals) float64 { return t.perThousand(t.Work.ExposedCopyBytes) }},
 	{"shared-load-bytes", "bytes that lanes load from shared memory" + perThousand, sum(bytes, shared, load)},
 	{"narrow-shared-bytes", "bytes loaded from shared memory under 16 at a time" + perThousand, sum(bytes, shared, load, narrow)},
 	{"shared-wavefronts", "shared wavefronts" + perThousand, sum(cost, shared)},
@@ -98,6 +99,26 @@ func (c Check) IsShare() bool { return strings.HasSuffix(string(c), "-share") }
 // MeasuresShare reports whether such a check covers the case.
 func (a *Assignment) MeasuresShare(c Case) bool {
 	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Check.IsShare() && slices.Contains(item.Cases, c.Name) })
+}
+
+// MeasuresNearMiss reports whether a measure covers the case, and is taken even if its result is nearly right.
+func (a *Assignment) MeasuresNearMiss(c Case) bool {
+	return a.Version >= 2 && slices.ContainsFunc(a.Rubric, func(item Item) bool {
+		_, isMeasure := item.Check.Measure()
+		return isMeasure && slices.Contains(item.Cases, c.Name)
+	})
+}
+
+// CountsOmitted reports whether the check counts a means to avoid races that was not used at all.
+func (c Check) CountsOmitted(t Totals) bool {
+	switch m, _ := c.Measure(); c {
+	case "global-atomics", "shared-atomics", "barriers":
+		return m.Of(t) == 0
+	case "atomic-conflicts":
+		return sum(lanes, atomic)(t) == 0
+	default:
+		return false
+	}
 }
 
 // KernelShare is how many multiply-adds ran in kernels, in percent of those needed.

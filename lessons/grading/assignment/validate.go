@@ -37,7 +37,7 @@ func (a *Assignment) validate(dir string) error {
 	switch {
 	case a.Version > Version:
 		return fmt.Errorf("it has version %d of the format, and needs a newer warpstep", a.Version)
-	case a.Version != Version:
+	case a.Version < 1:
 		return fmt.Errorf("it must start with: version = %d", Version)
 	case !plainName.MatchString(a.Name) || !plainName.MatchString(a.File):
 		return errors.New(`it needs a name, and its name and file may hold only letters, digits, "-", "_" and "."`)

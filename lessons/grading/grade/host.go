@@ -67,17 +67,17 @@ type hostRun struct {
 	readDevice bool
 }
 
-func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, perturbed bool) (h hostRun, err error) {
+func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, how recording) (h hostRun, err error) {
 	devices := make([]*recordingDevice, max(c.Ranks, 1))
 	for i := range devices {
-		devices[i] = &recordingDevice{Device: sim.New(assignment.Card).(*sim.Device), perturbed: perturbed}
+		devices[i] = &recordingDevice{Device: sim.New(assignment.Card).(*sim.Device), recording: how}
 		defer devices[i].Close()
 	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
 	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
 		h.readDevice = devices[0].bytesRead > maxBytesToHost
 		array := o.Array(instance.Problem.Output())
-		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || perturbed {
+		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || how.perturbed {
 			return nil, err
 		}
 		return o.Verify(ctx)
@@ -99,7 +99,7 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 
 func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	instance := f.Problem().Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
-	ran, err := runHarness(ctx, p, instance, c, exam, false)
+	ran, err := runHarness(ctx, p, instance, c, exam, recording{})
 	if err != nil {
 		return caseRun{}, err
 	}
@@ -111,6 +111,10 @@ func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Func
 	a.testCase = c
 	totals := totalsOf(f.Problem(), a)
 	switch {
+	case w.mayBeNearMiss(a):
+		again, err := runHarness(ctx, p, instance, c, exam, recording{footprints: true})
+		a.counted = again.counted
+		return a, err
 	case !a.Right() && len(a.Findings) > 0:
 		return a, nil
 	case !a.Right():
@@ -123,7 +127,7 @@ func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Func
 	case onDevice && totals.KernelShare() < 100:
 		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
 	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && w.Assignment.MeasuresShare(c)):
-		again, err := runHarness(ctx, p, instance, c, exam, true)
+		again, err := runHarness(ctx, p, instance, c, exam, recording{perturbed: true})
 		if err == nil && (again.output == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
 			err = errUntraceable
 		}
@@ -146,44 +150,6 @@ const maxBytesToHost = 256
 
 // killed is the signal that says more of the machine than of the program.
 const killed = "SIGKILL"
-
-// recordingDevice is a simulator that keeps what the rubric needs. It embeds the concrete type,
-// since the runtime asks a simulator for more than device.Device has: which bytes are uninitialized.
-type recordingDevice struct {
-	*sim.Device
-	perturbed bool // the kernels are run as perturb rewrites them
-	// launches have only their counts, with arrays under our names and not the submission's.
-	launches  []launch.Launch
-	bytesRead int
-}
-
-func (s *recordingDevice) Read(dst []byte, src device.Ptr) error {
-	s.bytesRead += len(dst)
-	return s.Device.Read(dst, src)
-}
-
-func (s *recordingDevice) Load(code *ptx.Code) (device.Module, error) {
-	if s.perturbed {
-		code = perturb(code)
-	}
-	module, err := s.Device.Load(code)
-	return recordingModule{module, s}, err
-}
-
-type recordingModule struct {
-	device.Module
-	on *recordingDevice
-}
-
-func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
-	result, err := m.Module.Launch(ctx, l)
-	if err == nil && result.Profile != nil {
-		profile := *result.Profile
-		profile.Tallies = slices.Clone(profile.Tallies)
-		m.on.launches = append(m.on.launches, launch.Launch{Profile: &profile, StaticSharedBytes: result.StaticSharedBytes})
-	}
-	return result, err
-}
 
 // provideMPI writes the stand-in's mpi.h, within the scratch folder.
 func (w *worker) provideMPI() error {

@@ -15,6 +15,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
+	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
 	"warpstep/sim/ptx"
@@ -72,17 +73,31 @@ func (w *worker) buildKernel(ctx context.Context, f assignment.Function) (solver
 		if exceedsThreadLimit(plan[0]) { // the message omits the grid, which would reveal a hidden case's size
 			return caseRun{}, fmt.Errorf("in the case “%s”, its grid exceeds the limit of %s threads", c.Name, humanize.Comma(maxGridThreads))
 		}
-		m, err := run.Open(launch.Sim, assignment.Card)
-		if err != nil {
-			return caseRun{}, err
+		r, err := runKernel(ctx, t, c, exam, recording{})
+		if exam.Explain = false; err == nil && w.mayBeNearMiss(r) {
+			again, err := runKernel(ctx, t, c, exam, recording{footprints: true})
+			r.counted = again.counted
+			return r, err
 		}
-		defer m.Close()
-		r, err := m.Run(ctx, t, run.Options{Size: c.Size, Exam: &exam})
-		if err != nil {
-			return caseRun{}, err
-		}
-		return caseRun{Report: r, right: r.Right(), counted: r.Launches}, nil
+		return r, err
 	}, nil
+}
+
+func runKernel(ctx context.Context, t *target.Target, c assignment.Case, exam run.Exam, how recording) (caseRun, error) {
+	m, err := run.Open(launch.Sim, assignment.Card)
+	if err != nil {
+		return caseRun{}, err
+	}
+	defer m.Close()
+	recorder := &recordingDevice{Device: m.Simulator.Device.(*sim.Device), recording: how}
+	m.Simulator.Device = recorder
+	r, err := m.Run(ctx, t, run.Options{Size: c.Size, Exam: &exam})
+	if err != nil {
+		return caseRun{}, err
+	} else if !how.footprints { // the recorder also has the launches of the search for a cause
+		recorder.launches = r.Launches
+	}
+	return caseRun{Report: r, testCase: c, right: r.Right(), counted: recorder.launches}, nil
 }
 
 // loadKernel gives a *load.RejectedError for any fault of the file. Any

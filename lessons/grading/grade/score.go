@@ -27,8 +27,8 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 			item.Points, item.Message = row.Points*right/len(covered), fmt.Sprintf("The result is right in %d of %d cases.", right, len(covered))
 		case row.Check == assignment.Clean:
 			item.scoreFindings(covered, right)
-		case right < len(covered):
-			item.Message = "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
+		case w.unmeasured(row, covered) != "":
+			item.Message = w.unmeasured(row, covered)
 		default:
 			measure, _ := row.Check.Measure()
 			totals := totalsOf(a.Problem(), covered...)

@@ -21,6 +21,7 @@ func (f *Function) applyFusions(lowered *lower.Function) [][]Instruction {
 		code[fusion.Mul], code[add] = append(copies, code[fusion.Mul]...), fused
 	}
 	f.countMultiplyAdds(code)
+	f.countDataOperations(code)
 	return code
 }
 
@@ -75,4 +76,36 @@ func (f *Function) countMultiplyAdds(code [][]Instruction) {
 			}
 		}
 	}
+}
+
+// countDataOperations counts what computes with a value that may have come from memory. A
+// kernel that only copies has none. A function's parameters and results may be such values.
+func (f *Function) countDataOperations(code [][]Instruction) {
+	isData := make([]bool, len(f.Types))
+	for changed := true; changed; {
+		changed = false
+		for _, instructions := range code {
+			for i := range instructions {
+				in := &instructions[i]
+				loads := in.Is("atom", "red", "ldu", "ldmatrix", "wmma") || in.Mnemonic == "ld" && (in.Space() != ptx.Param || f.isPassedValue(in))
+				if !loads && !slices.ContainsFunc(in.Instruction.Reads(), func(reg ptx.Reg) bool { return isData[reg] }) {
+					continue
+				}
+				for _, reg := range in.Writes() {
+					changed, isData[reg] = changed || !isData[reg], true
+				}
+				if !in.Is("ld", "ldu", "st", "cp", "mov", "cvt", "cvta", "selp", "shfl", "bra", "call") {
+					in.DataOperations = in.Elements()
+				}
+				if t := in.Type(); t == ptx.F16x2 || t == ptx.BF16x2 {
+					in.DataOperations *= 2
+				}
+			}
+		}
+	}
+}
+
+// isPassedValue reports whether a load of a parameter is of any but a kernel's argument.
+func (f *Function) isPassedValue(in *Instruction) bool {
+	return !f.Kernel || !slices.Contains(f.Params, in.Operands[len(in.Operands)-1].Variable)
 }

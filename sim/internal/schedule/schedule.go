@@ -50,8 +50,9 @@ type Instruction struct {
 	*ptx.Instruction
 	Requests []lower.Request
 
-	Synthetic    bool // it is not in the PTX
-	MultiplyAdds int  // for each lane
+	Synthetic      bool // it is not in the PTX
+	MultiplyAdds   int  // for each lane
+	DataOperations int  // likewise
 	// StepShift is how many requests later the instruction stood in the PTX.
 	StepShift int
 }

@@ -1,0 +1,121 @@
+package grade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"warpstep/kernels/problem"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/access"
+	"warpstep/sim/device"
+	"warpstep/sim/finding"
+)
+
+// A near miss is a wrong result whose counts still show the technique. Doing less lowers
+// every count, so it must have a known cause, and the kernels must have done the problem's work.
+
+// leastPercent of the work leaves room for a mistake at the edges.
+const leastPercent = 80
+
+// mayBeNearMiss reports whether a measured case ran to its end, and went wrong for a known reason or in few places.
+// A narrower type is no slip, but a shortcut.
+func (w *worker) mayBeNearMiss(r caseRun) bool {
+	if r.Mistake == nil || strings.Contains(r.Mistake.Message, "Precision is lost") || !w.Assignment.MeasuresNearMiss(r.testCase) {
+		return false
+	} else if m := r.Mistake.Map; m != nil {
+		if marks := strings.Join(m.Rows, ""); 100*strings.Count(marks, string(problem.Right)) >= leastPercent*len(marks) {
+			return true
+		}
+	}
+	return r.Mistake.Explained || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+		return slices.Contains([]finding.Kind{finding.Race, finding.OutOfBounds, finding.Misaligned, finding.Uninitialized}, f.Kind)
+	})
+}
+
+// unmeasured says why a row's measure cannot be taken, or gives "".
+func (w *worker) unmeasured(row assignment.Item, runs []caseRun) string {
+	for _, r := range runs {
+		switch name := r.testCase.Name; {
+		case r.right:
+		case !w.Assignment.MeasuresNearMiss(r.testCase):
+			return "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
+		case !w.mayBeNearMiss(r):
+			return fmt.Sprintf("Not measured: it needs a result for “%s” that is right, or wrong by a small mistake that warpstep can name.", name)
+		case w.skippedWork(r) != "":
+			return fmt.Sprintf("Not measured: “%s” is wrong, and the kernels %s.", name, w.skippedWork(r))
+		case finding.Any(r.Findings, finding.Race) && row.Check.CountsOmitted(totalsOf(w.Assignment.Problem(), r)):
+			return fmt.Sprintf("Not measured: “%s” has a race, and none of what this item counts, which may be its cause.", name)
+		}
+	}
+	return ""
+}
+
+// skippedWork says what the kernels left undone, or gives "". The run must have its footprints.
+func (w *worker) skippedWork(r caseRun) string {
+	p := w.Assignment.Problem()
+	var outputs []string
+	var inputBytes, outputBytes int64
+	for _, placed := range r.arrays() {
+		if array, _ := p.Array(placed.Role); array.Output {
+			outputs, outputBytes = append(outputs, placed.Buffer().Name), outputBytes+int64(placed.Buffer().Bytes)
+		} else {
+			inputBytes += int64(placed.Buffer().Bytes)
+		}
+	}
+	switch done, needed := w.arithmetic(r); {
+	case 100*r.touchedBytes(outputs, access.Load) < leastPercent*inputBytes: // a host function may have copied them to any array
+		return "leave much of the input unread"
+	case 100*r.touchedBytes(nil, access.Store, access.Atomic) < leastPercent*outputBytes:
+		return "leave much of the output unwritten"
+	case 100*done < leastPercent*needed:
+		return "do much less arithmetic than the problem needs"
+	}
+	return ""
+}
+
+func (r caseRun) arrays() []problem.Placed {
+	return (&problem.Instance{Problem: r.Target.Problem, Size: r.testCase.Size, Signature: r.Target.Signature}).Over(nil).Arrays
+}
+
+// arithmetic is how much of it the kernels did, and the least that any right ones do. An instructor's
+// own problem may be a copy, as a transpose is, so it needs only enough to combine its inputs into its outputs.
+func (w *worker) arithmetic(r caseRun) (done, needed int64) {
+	p := w.Assignment.Problem()
+	totals := totalsOf(p, r)
+	done = totals.Work.DataOperations + totals.Work.TensorMultiplyAdds
+	if w.Own == nil && p.Name != "transpose" {
+		return done, totals.Needed
+	}
+	for _, placed := range r.arrays() {
+		if array, _ := p.Array(placed.Role); array.Output {
+			needed -= int64(placed.Rows * placed.Columns)
+		} else {
+			needed += int64(placed.Rows * placed.Columns)
+		}
+	}
+	return done, needed
+}
+
+// touchedBytes counts the distinct bytes that the operations reached, in all arrays but some.
+func (r caseRun) touchedBytes(except []string, ops ...access.Op) (bytes int64) {
+	touched := map[string][]device.Range{}
+	for _, l := range r.counted {
+		for name, footprint := range l.Footprints {
+			for _, op := range ops {
+				if !slices.Contains(except, name) {
+					touched[name] = append(touched[name], footprint[op]...)
+				}
+			}
+		}
+	}
+	for _, ranges := range touched {
+		slices.SortFunc(ranges, func(a, b device.Range) int { return cmp.Compare(a.Low, b.Low) })
+		end := 0
+		for _, part := range ranges {
+			bytes, end = bytes+int64(max(0, part.High-max(part.Low, end))), max(end, part.High)
+		}
+	}
+	return bytes
+}

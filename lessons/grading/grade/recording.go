@@ -1,0 +1,82 @@
+package grade
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"warpstep/kernels/launch"
+	"warpstep/sim"
+	"warpstep/sim/device"
+	"warpstep/sim/ptx"
+)
+
+// recordingDevice is a simulator that keeps what the rubric needs. It embeds the concrete type,
+// since the runtime asks a simulator for more than device.Device has: which bytes are uninitialized.
+type recordingDevice struct {
+	*sim.Device
+	recording
+	names map[device.Ptr]string // of the live arrays, if their footprints are recorded
+	// launches have only their counts, with arrays under our names and not the submission's.
+	launches  []launch.Launch
+	bytesRead int
+}
+
+// recording says how a case is run again, to find out more about it.
+type recording struct {
+	perturbed  bool // the kernels are run as perturb rewrites them
+	footprints bool // which makes them several times slower
+}
+
+func (s *recordingDevice) Alloc(b device.Buffer) (device.Ptr, error) {
+	at, err := s.Device.Alloc(b)
+	if err == nil && s.footprints {
+		if s.names == nil {
+			s.names = map[device.Ptr]string{}
+		}
+		s.names[at] = b.Name
+	}
+	return at, err
+}
+
+func (s *recordingDevice) Free(at device.Ptr) error {
+	delete(s.names, at)
+	return s.Device.Free(at)
+}
+
+func (s *recordingDevice) Read(dst []byte, src device.Ptr) error {
+	s.bytesRead += len(dst)
+	return s.Device.Read(dst, src)
+}
+
+func (s *recordingDevice) Load(code *ptx.Code) (device.Module, error) {
+	if s.perturbed {
+		code = perturb(code)
+	}
+	module, err := s.Device.Load(code)
+	return recordingModule{module, s}, err
+}
+
+type recordingModule struct {
+	device.Module
+	on *recordingDevice
+}
+
+func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
+	asked := len(l.Footprints)
+	l.Footprints = slices.AppendSeq(slices.Clone(l.Footprints), maps.Keys(m.on.names))
+	result, err := m.Module.Launch(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	footprints := map[string]device.Footprint{}
+	for i := asked; i < len(result.Footprints); i++ {
+		footprints[m.on.names[l.Footprints[i]]] = result.Footprints[i]
+	}
+	if result.Footprints = result.Footprints[:min(asked, len(result.Footprints))]; result.Profile != nil {
+		profile := *result.Profile
+		profile.Tallies = slices.Clone(profile.Tallies)
+		m.on.launches = append(m.on.launches, launch.Launch{Profile: &profile, StaticSharedBytes: result.StaticSharedBytes, Footprints: footprints})
+	}
+	return result, nil
+}
