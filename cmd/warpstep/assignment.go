@@ -21,10 +21,10 @@ import (
 
 func newAssignmentCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "assignment", Short: "Start, check or package an assignment of your own",
+		Use: "assignment", Short: "Start, check, package or try an assignment of your own",
 		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(env), newAssignmentPackageCommand(env))
+	cmd.AddCommand(newAssignmentNewCommand(), newAssignmentCheckCommand(env), newAssignmentPackageCommand(env), newAssignmentTryCommand(env))
 	return cmd
 }
 
@@ -69,16 +69,17 @@ func newAssignmentCheckCommand(env *environment) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return env.checkAssignment(cmd.Context(), a)
+			g, err := newGrader(cmd.Context(), a, grade.Options{Compiler: env.compiler}, true)
+			if err != nil {
+				return err
+			}
+			return checkAssignment(cmd.Context(), g)
 		},
 	}
 }
 
-func (env *environment) checkAssignment(ctx context.Context, a *assignment.Assignment) error {
-	g, err := newGrader(ctx, a, grade.Options{Compiler: env.compiler}, true)
-	if err != nil {
-		return err
-	}
+func checkAssignment(ctx context.Context, g *grade.Grader) error {
+	a := g.Assignment
 	progress := startProgress("checking " + a.Name)
 	trials, err := author.Check(ctx, g)
 	if progress.stop(); err != nil {
@@ -113,19 +114,12 @@ func newAssignmentPackageCommand(env *environment) *cobra.Command {
 			if out = cmp.Or(out, fmt.Sprintf("%s-%s.zip", a.Name, chosen)); !grade.IsZip(out) {
 				return fmt.Errorf("--out %s: name a .zip file", out)
 			}
-			if a.Own != nil {
-				a.Own.Compiler = env.compiler
-			}
-			archive, err := author.Package(cmd.Context(), a, chosen, program)
+			archive, err := author.Package(cmd.Context(), a, chosen, program, env.compiler)
 			if err == nil {
 				err = atomic.WriteFile(out, bytes.NewReader(archive))
 			}
 			if err == nil {
-				holds := "the solutions and the hidden cases"
-				if chosen == author.Students {
-					holds = "the starter and the visible cases, and no secret"
-				}
-				fmt.Fprintf(stdout, "Wrote %s. It holds %s.\n", page.Safe(out), holds)
+				fmt.Fprintf(stdout, "Wrote %s. %s\n", page.Safe(out), describePackage(a, chosen, page.Safe(out)))
 			}
 			return err
 		},
@@ -134,4 +128,15 @@ func newAssignmentPackageCommand(env *environment) *cobra.Command {
 	cmd.Flags().StringVar(&program, "program", "", "a warpstep for x86-64 Linux, at `PATH` (default this one)")
 	cmd.Flags().StringVar(&out, "out", "", "the `ZIP` to write (default NAME-PLATFORM.zip)")
 	return cmd
+}
+
+func describePackage(a *assignment.Assignment, platform author.Platform, out string) string {
+	if platform == author.Students {
+		return "It holds the task, the starter and the visible cases, and no secret."
+	}
+	text := "It holds the solutions and the hidden cases.\nTo try it here, run: warpstep assignment try " + out
+	if a.Late.Costs() {
+		text += "\nA package does not apply [late]: set the late policy on the platform."
+	}
+	return text
 }

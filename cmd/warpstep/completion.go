@@ -39,6 +39,8 @@ func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 		return firstThen(wordsOrFiles(assignment.Names()...), files)
 	case "check", "package", "override":
 		return firstThen(wordsOrFiles(assignment.Names()...), nothing)
+	case "try":
+		return files
 	case "init", "new", "manual":
 		return firstThen(folders, nothing)
 	}

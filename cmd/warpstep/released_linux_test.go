@@ -133,6 +133,22 @@ func TestReleasedAssignmentAndJournal(t *testing.T) {
 	r.wantUnchanged("hw3-grades/filled-gradebook.csv")
 }
 
+// An override and a late policy apply to released grades as they stand, and the override outlasts their regrading.
+func TestReleasedJournalTakesOverrides(t *testing.T) {
+	if _, err := sandbox.Mechanisms(); err != nil {
+		t.Skip(err)
+	}
+	r := copyReleased(t).withCompiler()
+	if err := os.WriteFile(filepath.Join(r.dir, "hw3/assignment.toml"), []byte(r.read("hw3/assignment.toml")+"[late]\npercent = 10\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.run(exitOK, "override hw3 13 --points 60 --reason Appeal", `^student3 \(13\): 60 of 100`)
+	r.run(exitOK, "grade hw3 submissions --sheet gradebook.csv", `^ 25/100  student2 \(12\) +late, -10`, `^ 60/100  student3 \(13\) +override`)
+	if sheet := r.read("hw3-grades/filled-gradebook.csv"); !strings.HasSuffix(sheet, "11,A,20\nstudent 2,12,A,5\nstudent 3,13,A,12\n") {
+		t.Error(sheet)
+	}
+}
+
 func TestReleasedExercisesAreJudged(t *testing.T) {
 	r := copyReleased(t).withCompiler()
 	const some = `[1-9]\d` // a starter's points move as the built-in assignments gain cases

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"warpstep/kernels/toolchain"
@@ -73,7 +74,7 @@ func TestBuiltinsGradeAsMeant(t *testing.T) {
 
 func TestPackages(t *testing.T) {
 	a := copied(t, "naive")
-	if _, err := Package(t.Context(), a, Gradescope, filepath.Join(a.Dir, "starter.cu")); err == nil {
+	if _, err := Package(t.Context(), a, Gradescope, filepath.Join(a.Dir, "starter.cu"), ""); err == nil {
 		t.Error("a program that is no executable is taken")
 	}
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
@@ -89,7 +90,7 @@ func TestPackages(t *testing.T) {
 		Gradescope:   {"setup.sh": 0o755, "run_autograder": 0o755, "warpstep": 0o755, "install.sh": 0o755, "assignment/assignment.toml": 0o644, "assignment/naive.cu": 0o644},
 		PrairieLearn: {"image/Dockerfile": 0o644, "image/warpstep": 0o755, "question/info.json": 0o644, "question/tests/solution.cu": 0o644},
 	} {
-		data, err := Package(t.Context(), a, platform, path)
+		data, err := Package(t.Context(), a, platform, path, "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -137,7 +138,10 @@ func TestHandoutsOpenAndKeepNoSecret(t *testing.T) {
 	}
 	for _, name := range assignment.Names() {
 		a, dir := copied(t, name), t.TempDir()
-		files, err := handout(t.Context(), a)
+		files, err := handout(t.Context(), a, "")
+		if errors.Is(err, toolchain.ErrNoCompiler) {
+			t.Skip(err)
+		}
 		err = errors.Join(err, files.Write(dir))
 		public, openErr := assignment.Open(dir)
 		if err := errors.Join(err, openErr); err != nil {
@@ -147,6 +151,13 @@ func TestHandoutsOpenAndKeepNoSecret(t *testing.T) {
 		solved := slices.ContainsFunc(a.Solutions, func(file string) bool { return slices.Contains(slices.Collect(maps.Values(files)), a.Files[file]) })
 		if hidden || solved || public.Seed != 0 || public.Explanation != "" || len(public.Rubric) != len(a.Rubric) {
 			t.Errorf("%s:\n%s", name, files[assignment.SettingsFile])
+		}
+		if task := files[statementFile]; !strings.Contains(task, a.Brief) || !strings.Contains(task, a.Hints[0]) || strings.Contains(task, a.Explanation) {
+			t.Errorf("%s:\n%s", name, task)
+		}
+		headers := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool { return !grade.IsHeader(file) })
+		if want, listed := map[string]string{"naive": "", "reduce": "", "vectorized": "include/gemm.h"}[name]; listed && strings.Join(headers, " ") != want {
+			t.Errorf("%s has the headers %q", name, headers)
 		}
 	}
 }

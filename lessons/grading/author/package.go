@@ -18,9 +18,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/pelletier/go-toml/v2"
 
-	"warpstep/kernels/problem"
+	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 )
 
@@ -37,6 +36,18 @@ const (
 // Platforms lists them all.
 var Platforms = []Platform{Gradescope, PrairieLearn, Students}
 
+// layout is where a package keeps the assignment and the program, and what else its platform needs.
+type layout struct {
+	secrets, image string
+	scripts        []string
+}
+
+// PrairieLearn's image may be public, so its assignment goes with the question.
+var layouts = map[Platform]layout{
+	Gradescope:   {"assignment", ".", []string{"setup.sh", "install.sh", "run_autograder"}},
+	PrairieLearn: {"question/tests", "image", []string{"image/Dockerfile", "image/install.sh", "image/entrypoint", "question/info.json"}},
+}
+
 var (
 	//go:embed platform
 	platformFiles embed.FS
@@ -45,10 +56,10 @@ var (
 )
 
 // Package is a zip for the platform. All but the students' hold the whole assignment, and the program.
-func Package(ctx context.Context, a *assignment.Assignment, platform Platform, program string) (_ []byte, err error) {
+func Package(ctx context.Context, a *assignment.Assignment, platform Platform, program string, compiler toolchain.Choice) (_ []byte, err error) {
 	var files assignment.Files
 	if platform == Students {
-		files, err = handout(ctx, a)
+		files, err = handout(ctx, a, compiler)
 	} else {
 		files, err = autograder(a, platform, program)
 	}
@@ -66,11 +77,7 @@ func autograder(a *assignment.Assignment, platform Platform, program string) (as
 	if err := checkProgram(binary); err != nil {
 		return nil, fmt.Errorf("%s %w. Name one that will with --program: a release's for Linux on amd64, or\n  CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o warpstep-linux ./cmd/warpstep", program, err)
 	}
-	// PrairieLearn's image may be public, so its assignment goes with the question.
-	secrets, image := "assignment", "."
-	if platform == PrairieLearn {
-		secrets, image = "question/tests", "image"
-	}
+	secrets, image := layouts[platform].secrets, layouts[platform].image
 	files := assignment.Files{path.Join(image, "warpstep"): string(binary), path.Join(image, "install.sh"): installScript}
 	for name, text := range a.OwnFiles() {
 		files[path.Join(secrets, name)] = text
@@ -122,46 +129,4 @@ func checkProgram(binary []byte) error {
 		}
 	}
 	return nil
-}
-
-// handout is what students need to do the assignment and grade themselves. Its
-// settings are copied one by one, so that no new kind of secret comes along.
-func handout(ctx context.Context, a *assignment.Assignment) (assignment.Files, error) {
-	public := assignment.Assignment{
-		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File, ProblemName: a.ProblemName,
-		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions,
-		Cases: slices.DeleteFunc(slices.Clone(a.Cases), func(c assignment.Case) bool { return c.Hidden }),
-	}
-	for _, item := range a.Rubric {
-		item.Cases = slices.DeleteFunc(slices.Clone(item.Cases), func(name string) bool {
-			return !slices.ContainsFunc(public.Cases, func(c assignment.Case) bool { return c.Name == name })
-		})
-		if !slices.ContainsFunc(public.Rubric, func(kept assignment.Item) bool { return kept.Name == item.Needs }) {
-			item.Needs = ""
-		}
-		if len(item.Cases) > 0 {
-			public.Rubric = append(public.Rubric, item)
-		}
-	}
-	if len(public.Rubric) == 0 {
-		return nil, errors.New("the rubric covers only hidden cases, so students have nothing to grade themselves on")
-	}
-	files := a.Headers()
-	if a.Own != nil { // the students get its visible cases as data, and not its reference
-		var sizes []problem.Size
-		for _, c := range public.Cases {
-			sizes = append(sizes, c.Size)
-		}
-		frozen, err := a.Own.Frozen(ctx, sizes)
-		if err != nil {
-			return nil, err
-		}
-		public.ProblemName = problemFolder
-		for name, text := range frozen {
-			files[path.Join(problemFolder, name)] = text
-		}
-	}
-	settings, err := toml.Marshal(public)
-	files[assignment.SettingsFile], files[a.File] = string(settings), a.Files[a.Starter]
-	return files, err
 }

@@ -207,6 +207,9 @@ func (f *sheetMerge) historiesFrom(before []score) map[string]*history {
 	histories := map[string]*history{}
 	rows, _ := f.match(before)
 	for i, m := range before {
+		if m.unlisted != nil {
+			m.review, m.points, m.maxPoints = false, m.unlisted.Points, m.unlisted.MaxPoints
+		}
 		for _, row := range rows[i] {
 			if id := f.studentIn(f.rows[row]); histories[id] == nil && !m.review && f.ledger.Rows[fileName(m.Student)] == nil {
 				histories[id] = &history{Values: []string{"", f.scaled(m)}}

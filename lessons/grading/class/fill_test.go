@@ -7,12 +7,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Each story is the steps that one student's cell goes through, where _ is an empty one:
 //
 //	run 80 50 = 80   a run on an export that shows 80, where warpstep gives 50, must fill in 80
 //	type 90          the instructor types in the sheet that was last filled
+//	override         the points are overridden before the next run
 //	rename           later exports have another name
 //	old 50           a warpstep without a ledger has graded, and filled the sheet
 func TestGradesAreKept(t *testing.T) {
@@ -35,6 +37,10 @@ func TestGradesAreKept(t *testing.T) {
 		"only saved by a spreadsheet":  "run _ 50 = 50; type 50.0; run _ 70 = 70",
 		"emptied":                      "run 80 50 = 80; type _; run 80 50 = 50; run 80 50 = 50",
 		"excused in the filled sheet":  "run _ 50 = 50; type EX; run _ 70 = EX",
+		"typed, then overridden":       "run _ 50 = 50; run 80 50 = 80; override; run 80 70 = 70; run 80 70 = 70",
+		"overridden, then typed":       "run _ 50 = 50; override; run _ 70 = 70; type 80; run _ 70 = 80; run _ 70 = 80",
+		"both between two runs":        "run _ 50 = 50; override; run 80 70 = 80; run 80 70 = 80",
+		"excused, then overridden":     "run EX 50 = EX; override; run EX 70 = EX",
 		"regraded without a ledger":    "old 50; run 50 70 = 70",
 		"erased without a ledger":      "old 50; type _; run _ _ = 50",
 		"raised without a ledger":      "old 50; type 80; run 50 70 = 80",
@@ -42,11 +48,14 @@ func TestGradesAreKept(t *testing.T) {
 		"typed twice without a ledger": "old 50; type 80; run 85 50 = stops",
 	} {
 		j, export, last := &Journal{dir: t.TempDir()}, "a.csv", "filled-a.csv"
+		var overridden time.Time
 		for step := range strings.SplitSeq(story, "; ") {
 			words := strings.Split(strings.ReplaceAll(step, "_", ""), " ")
 			switch words[0] {
 			case "rename":
 				export = "b.csv"
+			case "override":
+				overridden = time.Now()
 			case "old":
 				points, _ := strconv.Atoi(words[1])
 				j.before = []score{markOf("", "11", points)}
@@ -59,7 +68,7 @@ func TestGradesAreKept(t *testing.T) {
 				var scores []score
 				if points, _ := strconv.Atoi(words[2]); words[2] != "" {
 					scores = []score{markOf("", "11", points)}
-					scores[0].review = words[2] == "review"
+					scores[0].review, scores[0].overridden = words[2] == "review", overridden
 				}
 				got, _, err := fill(t, j, export, fmt.Sprintf(sheet, words[1]), "", scores...)
 				if last = "filled-" + export; got != fmt.Sprintf(sheet, words[4]) && (words[4] != "stops" || err == nil) {
@@ -99,4 +108,22 @@ func TestTheRestOfAFilledSheetIsKept(t *testing.T) {
 
 	edit("not a sheet any more")
 	expect(fmt.Sprintf(sheet, "", ""), "", "Grades typed there would be lost", one)
+}
+
+func TestLedgerOfVersion1(t *testing.T) {
+	const sheet = "Student,ID,Section,hw (8)\nOne,11,A,%s\nTwo,12,A,%s\n"
+	j := &Journal{dir: inFolder(t, ledgerFile+`={"version":1,"grades":{"hw (8)":{"11":{"values":["80"],"typed":true},"12":{"values":["","50"]}}},"filled":{},"rows":{}}`)}
+	if got, _, err := fill(t, j, "s.csv", fmt.Sprintf(sheet, "", "50"), "", markOf("", "11", 50), markOf("", "12", 60)); got != fmt.Sprintf(sheet, "80", "60") {
+		t.Error(got, err)
+	}
+}
+
+func TestCanvasDeductingTooIsNamed(t *testing.T) {
+	const sheet = "Student,ID,Section,hw (8)\nOne,11,A,%s\n"
+	j, late := &Journal{dir: t.TempDir()}, markOf("", "11", 90)
+	late.Late, late.penalized = true, true
+	_, _, _ = fill(t, j, "s.csv", fmt.Sprintf(sheet, ""), "", late)
+	if got, remarks, err := fill(t, j, "s.csv", fmt.Sprintf(sheet, "80"), "", late); got != fmt.Sprintf(sheet, "80") || !strings.Contains(remarks, "deducted from it, a second time") {
+		t.Error(got, remarks, err)
+	}
 }

@@ -68,11 +68,18 @@ type record struct {
 	Work     string     `json:"work,omitempty"`
 	Lateness *lateness  `json:"lateness,omitempty"`
 	ReturnAs returnName `json:"return_as,omitzero"`
+	// Unlisted is the grade that a warpstep which kept neither Work nor a ledger may have put in a sheet.
+	Unlisted *fraction `json:"unlisted,omitempty"`
 
 	// These keep a download that is given again from undoing a resubmission or a review.
 	Upload   int      `json:"upload,omitempty"` // as a Submission's
 	Chosen   bool     `json:"chosen,omitempty"`
 	Replaced []string `json:"replaced,omitempty"` // the digests that it had before
+}
+
+type fraction struct {
+	Points    int `json:"points"`
+	MaxPoints int `json:"max_points"`
 }
 
 // final is the grade that counts.
@@ -89,12 +96,13 @@ type score struct {
 	penalized         bool      // for lateness
 	change            string    // what this run did to it, in words
 	remark            string
+	unlisted          *fraction
 }
 
 func (r record) score() score {
 	g := r.final()
 	m := score{Student: g.Student, review: g.Status == grade.Review, points: g.Points, maxPoints: g.MaxPoints, fingerprint: r.Fingerprint}
-	m.penalized = pointsByItem(g)[latenessItem] < 0
+	m.unlisted, m.penalized = r.Unlisted, pointsByItem(g)[latenessItem] < 0
 	for _, o := range g.Overrides {
 		if o.Kind == grade.SetPoints {
 			m.overridden = o.When
@@ -232,12 +240,19 @@ func (r record) supersedes(s grade.Submission, digest string) bool {
 // settle applies the overrides and the late policy to a record, and keeps it in the place of the student's old one.
 // The change and the feedback are written first, so that a grade in the journal always has its own.
 func (j *Journal) settle(old, r record) (score, error) {
-	r.Adjusted = j.adjust(r)
+	r.Adjusted, r.Unlisted = j.adjust(r), old.Unlisted
 	m := r.score()
 	m.remark = overtaken(r)
+	is, _ := json.Marshal(r) // which takes an empty list for a missing one, as the file does
+	was, _ := json.Marshal(old)
+	if _, lost := os.Stat(j.feedback(m.Student)); lost == nil && bytes.Equal(is, was) {
+		return m, nil
+	}
+	if old.Grade != nil && old.Work == "" && old.Grade.Status != grade.Review {
+		r.Unlisted = cmp.Or(r.Unlisted, &fraction{old.Grade.Points, old.Grade.MaxPoints})
+	}
 	data, err := json.MarshalIndent(r, "", "  ")
-	kept, _ := json.MarshalIndent(old, "", "  ")
-	if _, lost := os.Stat(j.feedback(m.Student)); err != nil || lost == nil && bytes.Equal(data, kept) {
+	if err != nil {
 		return m, err
 	}
 	if m.change, err = j.logChange(old, r); err != nil {

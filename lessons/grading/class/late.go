@@ -43,9 +43,11 @@ func (s *Sheet) Annotate(submissions []Submission) {
 		scores[i].Student = one.Student
 	}
 	rows, _ := s.match(scores)
+	groups := s.index().byGroup
 	for i := range submissions {
+		name := asInFileName(submissions[i].Name)
 		for _, row := range rows[i] {
-			submissions[i].returnAs.Group = s.studentIn(s.rows[row]) != numberOf(submissions[i].Student) || len(rows[i]) > 1
+			submissions[i].returnAs.Group = groups[name] != nil && asInFileName(at(s.rows[row], nameColumn)) != name
 			l, least := s.latenessIn(s.rows[row]), submissions[i].lateness
 			if least == nil || least.Unknown || !l.Unknown && l.Seconds < least.Seconds {
 				submissions[i].lateness = &l

@@ -1,0 +1,178 @@
+package author
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"warpstep/kernels/problem"
+	"warpstep/kernels/scratch"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/lessons/grading/grade"
+)
+
+// statementFile holds the task and the hints.
+const statementFile = "README.md"
+
+// handout is what students need to do the assignment and grade themselves.
+func handout(ctx context.Context, a *assignment.Assignment, compiler toolchain.Choice) (assignment.Files, error) {
+	public, err := publicSettings(a)
+	if err != nil {
+		return nil, err
+	}
+	files := neededHeaders(a)
+	files[a.File] = a.Files[a.Starter]
+	if a.Own != nil { // the students get its visible cases as data, and not its reference
+		var sizes []problem.Size
+		for _, c := range public.Cases {
+			sizes = append(sizes, c.Size)
+		}
+		a.Own.Compiler = compiler
+		frozen, err := a.Own.Frozen(ctx, sizes)
+		if err != nil {
+			return nil, err
+		}
+		public.ProblemName = problemFolder
+		for name, text := range frozen {
+			files[path.Join(problemFolder, name)] = text
+		}
+	}
+	if public.NeedsSolution() {
+		if err := makeAbsolute(ctx, public, files, a.Files[a.Solutions[0]], compiler); err != nil {
+			return nil, err
+		}
+	}
+	settings, err := toml.Marshal(public)
+	files[assignment.SettingsFile], files[statementFile] = string(settings), statement(a, public)
+	return files, errors.Join(err, checkNoSolution(a, files))
+}
+
+// publicSettings copies the settings one by one, so that no new kind of secret comes along.
+func publicSettings(a *assignment.Assignment) (*assignment.Assignment, error) {
+	public := &assignment.Assignment{
+		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File, ProblemName: a.ProblemName,
+		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions,
+		Cases: slices.DeleteFunc(slices.Clone(a.Cases), func(c assignment.Case) bool { return c.Hidden }),
+	}
+	for _, item := range a.Rubric {
+		item.Cases = slices.DeleteFunc(slices.Clone(item.Cases), func(name string) bool { return a.Case(name).Hidden })
+		if !slices.ContainsFunc(public.Rubric, func(kept assignment.Item) bool { return kept.Name == item.Needs }) {
+			item.Needs = ""
+		}
+		if len(item.Cases) > 0 {
+			public.Rubric = append(public.Rubric, item)
+		}
+	}
+	if len(public.Rubric) == 0 {
+		return nil, errors.New("the rubric covers only hidden cases, so students have nothing to grade themselves on")
+	}
+	return public, nil
+}
+
+// neededHeaders are those provided, and those of the course that the students' own text names, directly or through another.
+func neededHeaders(a *assignment.Assignment) assignment.Files {
+	needed, rest := assignment.Files{}, a.Headers()
+	texts := append([]string{a.Files[a.Starter], a.Brief}, a.Hints...)
+	for i := 0; i < len(texts); i++ {
+		for name, text := range rest {
+			if a.Provides(name) || strings.Contains(texts[i], name) || strings.Contains(texts[i], `"`+path.Base(name)+`"`) {
+				needed[name], texts = text, append(texts, text)
+				delete(rest, name)
+			}
+		}
+	}
+	return needed
+}
+
+// makeAbsolute replaces the bounds that compare with the solution, which students do not get.
+// It grades the solution as they will grade themselves: on the visible cases, without the seed.
+func makeAbsolute(ctx context.Context, public *assignment.Assignment, files assignment.Files, solution string, compiler toolchain.Choice) error {
+	dir, remove, err := scratch.Folder()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	solved, files := *public, maps.Clone(files)
+	solved.Solutions = []string{public.File}
+	settings, err := toml.Marshal(solved)
+	files[assignment.SettingsFile], files[public.File] = string(settings), solution
+	if err := errors.Join(err, files.Write(dir)); err != nil {
+		return err
+	}
+	a, err := assignment.Open(dir)
+	if err != nil {
+		return err
+	}
+	g, err := grade.New(ctx, a, grade.Options{Compiler: compiler})
+	if err != nil {
+		return err
+	}
+	for i, item := range public.Rubric {
+		if figure := g.Solution().Items[i].Figure; figure != nil {
+			public.Rubric[i] = item.Absolute(*figure)
+		} else if item.Relative {
+			return fmt.Errorf("the first solution has no figure for “%s” on the visible cases: %s", item.Name, g.Solution().Items[i].Message)
+		}
+	}
+	return nil
+}
+
+// checkNoSolution catches a solution that is also listed as the starter, or as provided.
+func checkNoSolution(a *assignment.Assignment, files assignment.Files) error {
+	for _, solution := range a.Solutions {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if words := strings.Fields(a.Files[solution]); len(words) > 0 && slices.Equal(words, strings.Fields(files[name])) {
+				return fmt.Errorf("the students' %s would be the solution %s: correct starter or provided", name, solution)
+			}
+		}
+	}
+	return nil
+}
+
+// statement is the task in Markdown. Of the hidden cases it gives only their number.
+func statement(a, public *assignment.Assignment) string {
+	var b strings.Builder
+	paragraph := func(format string, args ...any) {
+		if text := strings.TrimSpace(fmt.Sprintf(format, args...)); text != "" {
+			b.WriteString(text + "\n\n")
+		}
+	}
+	paragraph("# %s", a.Title)
+	if paragraph("%s", a.Brief); a.Brief == "" && a.Own != nil && a.Own.Settings.Result != "" {
+		paragraph("Compute %s.", a.Own.Settings.Result)
+	}
+	paragraph("Write this in `%s`, and hand that file in:", a.File)
+	var prototypes []string
+	for _, f := range a.Functions {
+		prototypes = append(prototypes, f.Prototype()+";")
+	}
+	paragraph("```cuda\n%s\n```", strings.Join(prototypes, "\n"))
+	paragraph("## Grading")
+	paragraph("Grade yourself in this folder:\n\n```sh\nwarpstep grade . %s --mine\n```", a.File)
+	if hidden := len(a.Cases) - len(public.Cases); hidden > 0 {
+		paragraph("That runs %d of the %d cases. The others are hidden, and count towards your grade too.", len(public.Cases), len(a.Cases))
+	}
+	for _, item := range a.Rubric {
+		fmt.Fprintf(&b, "- %s: %d\n", item.Name, item.Points)
+	}
+	if b.WriteString("\n"); a.Limits.Percent < 100 {
+		paragraph("Code with a finding, such as a race or a wrong result, earns at most %d%% of its points.", a.Limits.Percent)
+	}
+	if a.Late.Costs() {
+		paragraph("%v", a.Late)
+	}
+	if len(a.Hints) > 0 {
+		paragraph("## Hints")
+	}
+	for i, hint := range a.Hints {
+		paragraph("%d. %s", i+1, hint)
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
