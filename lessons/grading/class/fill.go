@@ -142,7 +142,7 @@ func (f *sheetMerge) enter(results *Results) error {
 		}
 		if m, graded := scores[id]; graded {
 			if m.overridden.After(h.Overridden) { // it is newer than what earlier runs found typed
-				h.Typed, h.Overridden = h.Typed && !(wasTyped && same(before, h.current())), m.overridden
+				h.Typed, h.Overridden = h.Typed && (!wasTyped || !same(before, h.current())), m.overridden
 			}
 			f.takeScore(h, m, at(row, f.points))
 			if !m.review && same(h.current(), f.scaled(m)) {

@@ -34,7 +34,7 @@ const (
 	moodle platform = "moodle"
 )
 
-var uploadActions = map[platform]string{canvas: "Canvas's Re-Upload Submissions", moodle: "Moodle's Upload multiple feedback files in a zip"}
+var uploadActions = map[platform]string{canvas: "Canvas's “Re-Upload Submissions”", moodle: "Moodle's “Upload multiple feedback files in a zip”"}
 
 // returnName is what a student's feedback is called in the platform's zip.
 type returnName struct {
@@ -110,7 +110,7 @@ func (r *Results) WriteFeedbackZips() (remarks []string, err error) {
 		if err := cmp.Or(zips[p].Close(), atomic.WriteFile(path, buffers[p])); err != nil {
 			return nil, err
 		}
-		remarks = append(remarks, fmt.Sprintf("For %s, it is in %s.", uploadActions[p], path))
+		remarks = append(remarks, fmt.Sprintf("To hand it back, give %s to %s.", path, uploadActions[p]))
 	}
 	if groups > 0 {
 		remarks = append(remarks, "That zip leaves out the groups, whose feedback Moodle might give to the wrong student. Theirs goes in the worksheet's feedback comments.")

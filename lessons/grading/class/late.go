@@ -58,8 +58,13 @@ func (s *Sheet) Annotate(submissions []Submission) {
 
 func (s *Sheet) latenessIn(row []string) (l lateness) {
 	english := strings.EqualFold(s.heading(s.id), "Identifier")
-	for column := nameColumn; column < s.points; column++ {
-		if english && !strings.EqualFold(s.heading(column), "Status") {
+	columns := s.rows[s.header][:s.points] // in another language, any of these may be the status
+	isStatus := func(heading string) bool { return !english || strings.EqualFold(strings.TrimSpace(heading), "Status") }
+	if !slices.ContainsFunc(columns, isStatus) {
+		return lateness{Status: "nothing, since it has no Status column", Unknown: true}
+	}
+	for column, heading := range columns {
+		if !isStatus(heading) {
 			continue
 		}
 		for i, part := range strings.Split(oneLine(at(row, column)), " - ") {
@@ -74,7 +79,7 @@ func (s *Sheet) latenessIn(row []string) (l lateness) {
 			}
 			// A student who has files and no submission handed them in after the worksheet was exported.
 			if english && strings.EqualFold(part, "No submission") || i == 1 && anyNumber.MatchString(part) && !anyDate.MatchString(part) {
-				l = lateness{Status: at(row, column), Unknown: true}
+				l = lateness{Status: "“" + at(row, column) + "”", Unknown: true}
 			}
 		}
 	}
@@ -87,7 +92,7 @@ func applyLateness(g *grade.Grade, l *lateness, policy assignment.Late) {
 	var words string
 	switch {
 	case l != nil && l.Unknown:
-		most, words = math.MaxInt64, fmt.Sprintf("Moodle's worksheet says “%s”", l.Status)
+		most, words = math.MaxInt64, "Moodle's worksheet says "+l.Status
 	case l != nil && l.Seconds > 0:
 		least, words = time.Duration(l.Seconds)*time.Second, l.Status
 		if least%assignment.Day == 0 { // beside days Moodle drops the minutes
@@ -112,9 +117,12 @@ func applyLateness(g *grade.Grade, l *lateness, policy assignment.Late) {
 	switch percent := policy.PercentFor(least - extension); {
 	case waived || g.Status == grade.Review || g.Points == 0:
 	case percent != policy.PercentFor(most-extension):
-		g.Status, g.Reason = grade.Review, fmt.Sprintf("the late policy needs to know how late it is, and all that is known is: %s. "+
+		g.Status, g.Reason = grade.Review, fmt.Sprintf("the late policy needs to know how late it is (%s). "+
 			"Give that with 'warpstep override --days-late'. The rubric gives %d of %d points", words, g.Points, g.MaxPoints)
 	case percent > 0:
+		if extension > 0 {
+			words += " before the extension"
+		}
 		cost := min(g.MaxPoints*percent/100, g.Points)
 		g.Points -= cost
 		g.Items = append(g.Items, grade.Item{Name: latenessItem, Points: -cost, Message: fmt.Sprintf("It was %s, which costs %d%% of the maximum.", words, percent)})

@@ -67,8 +67,11 @@ func TestAdjusting(t *testing.T) {
 		"an extension":             {english("2 days 3 hours late - Graded"), daily, overrides{{Kind: grade.Extension, Days: 2}}, "40"},
 		"Moodle's own extension":   {english("Extension granted until: Monday, 4 May 2026, 11:59 PM"), daily, nil, "50"},
 		"an older worksheet":       {status("Identifier", "No submission - Assignment is overdue by: 2 days"), daily, nil, "review"},
-		"late in German":           {status("ID", "Zur Bewertung abgegeben - 2 Tage 3 Stunden später"), flat, nil, "review"},
-		"on time in German":        {status("ID", "Zur Bewertung abgegeben - Bewertet"), flat, nil, "50"},
+		"no Status column": {func(r *record) {
+			r.Lateness = new((&Sheet{rows: [][]string{{"Identifier", "Full name", "Grade"}}, layout: layout{points: 2}}).latenessIn(nil))
+		}, flat, nil, "review"},
+		"late in German":    {status("ID", "Zur Bewertung abgegeben - 2 Tage 3 Stunden später"), flat, nil, "review"},
+		"on time in German": {status("ID", "Zur Bewertung abgegeben - Bewertet"), flat, nil, "50"},
 	} {
 		r, j := cappedRecord(), Journal{assignment: &assignment.Assignment{Late: c.policy}}
 		for _, o := range c.overrides {
