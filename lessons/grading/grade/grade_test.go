@@ -167,7 +167,7 @@ func TestDecoyTensorCores(t *testing.T) {
   return sum;
 }
 // launch`))
-	expect(t, g, "", "0/45 Tensor Cores do the work 0 percent")
+	expect(t, g, "", "0/40 Tensor Cores do the work 0 percent")
 }
 
 // Registers alone can save as many sectors as a tile, and have no banks.
