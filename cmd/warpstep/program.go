@@ -22,9 +22,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/kernels/toolchain"
 	"warpstep/sim/device"
-	"warpstep/sim/finding"
 	"warpstep/visual/shell"
-	"warpstep/visual/watch"
 )
 
 // programCall is a whole program or a host function, as the command line gives it.
@@ -92,7 +90,10 @@ func (p programCall) view(ctx context.Context, number int) error {
 	}
 	options := p.options(new(output))
 	var snapshots []*program.Snapshot
-	options.Keep = program.Keep{Launch: number, EachKernel: number == 0, Into: func(s *program.Snapshot) { snapshots = append(snapshots, s) }}
+	options.Keep = program.Keep{EachKernel: true, Into: func(s *program.Snapshot) { snapshots = append(snapshots, s) }}
+	if p.function == nil && number > 0 {
+		options.Keep.Launch, options.Keep.EachKernel = number, false
+	}
 	r, err := p.execute(ctx, options)
 	if err != nil {
 		return err
@@ -101,20 +102,9 @@ func (p programCall) view(ctx context.Context, number int) error {
 	if err := new(output).writeReport(os.Stderr, r); err != nil {
 		return err
 	}
-	var launches []watch.Options
-	for _, snapshot := range snapshots {
-		launches = append(launches, watch.Options{
-			Target:    snapshot.Target,
-			View:      watch.FirstView(snapshot.Target),
-			Open:      func(context.Context) (watch.Recorder, error) { return snapshot, nil },
-			Check:     func(context.Context) ([]finding.Finding, error) { return snapshot.Findings, nil },
-			Elsewhere: len(r.Findings) - len(snapshot.Findings),
-		})
-	}
 	switch {
-	case len(launches) > 0:
-		faulty := slices.IndexFunc(snapshots, func(s *program.Snapshot) bool { return len(s.Findings) > 0 })
-		return shell.Run(ctx, session(), watch.NewLaunches(launches, max(0, faulty)))
+	case len(snapshots) > 0 && number <= len(r.Launches):
+		return shell.Run(ctx, session(), p.launchScreens(r, snapshots, number))
 	case len(r.Findings) > 0:
 		return exitFor(r)
 	case number > len(r.Launches) || len(r.Launches) == 0:
@@ -136,12 +126,17 @@ func (p programCall) check() error {
 }
 
 // execute builds the program and runs it once.
-func (p programCall) execute(ctx context.Context, options program.Options) (r *launch.Report, err error) {
+func (p programCall) execute(ctx context.Context, options program.Options) (*launch.Report, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
 	progress := startProgress("compiling " + p.files[0])
 	defer progress.stop()
+	options.Progress = progress.show
+	return p.buildAndRun(ctx, options)
+}
+
+func (p programCall) buildAndRun(ctx context.Context, options program.Options) (r *launch.Report, err error) {
 	m, err := launch.OpenIsolated(ctx, p.device(), p.card)
 	if err != nil {
 		return nil, err
@@ -155,8 +150,7 @@ func (p programCall) execute(ctx context.Context, options program.Options) (r *l
 		}
 		return r, err
 	}
-	progress.show(launch.Progress{})
-	options.Progress = progress.show
+	options.Progress.Tell("", 0, 0)
 	if p.function == nil {
 		return program.RunOn(ctx, built, m, options)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,8 @@ func newViewCommand(env *environment) *cobra.Command {
 		Short: "Step through a kernel's accesses in the visualizer",
 		Long: "Step through a kernel's accesses in the visualizer, a warp at a time.\n\n" +
 			"TARGET is a built-in kernel's name, a CUDA file or a .ptx file. Press ? for the keys.\n" +
-			"A file with main is run first, and tab goes through its kernels' first launches.",
+			"A solve function is run first, and tab goes through its launches. So is a file with\n" +
+			"main, and there tab goes through its kernels' first launches.",
 		Example: "  warpstep view coalesced --size 4096\n  warpstep view mine.cu --compare smem-tiled",
 		Args:    flags.checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,19 +40,17 @@ func newViewCommand(env *environment) *cobra.Command {
 				if err := p.view(cmd.Context(), int(number)); !p.isKernel(err) {
 					return err
 				}
-			case number > 0:
-				return errors.New("--launch is for programs, which have a main")
 			}
-			return view(cmd.Context(), &flags, args[0], baseline)
+			return view(cmd.Context(), &flags, args[0], baseline, int(number))
 		},
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&baseline, "compare", "", "the `TARGET` that c shows beside it (default the generation before)")
-	cmd.Flags().UintVar(&number, "launch", 0, "of a program, show launch `N`, counted from 1")
+	cmd.Flags().UintVar(&number, "launch", 0, "of several launches, show launch `N`, counted from 1")
 	return cmd
 }
 
-func view(ctx context.Context, flags *targetFlags, name, baseline string) (err error) {
+func view(ctx context.Context, flags *targetFlags, name, baseline string, number int) (err error) {
 	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return err
@@ -68,7 +68,14 @@ func view(ctx context.Context, flags *targetFlags, name, baseline string) (err e
 	} else if err != nil {
 		return err
 	}
-	return shell.Run(ctx, session(), watch.Standalone{Screen: watch.New(options)})
+	launches := watch.EachLaunch(options, m.Properties())
+	switch {
+	case number > len(launches):
+		return fmt.Errorf("there is no launch %d: %s has %d to show", number, name, len(launches))
+	case len(launches) > 1 && baseline != "":
+		return fmt.Errorf("--compare is for a kernel that is launched once, and %s makes %d launches", name, len(launches))
+	}
+	return shell.Run(ctx, session(), watch.NewLaunches("launch", launches, max(number-1, 0)))
 }
 
 // ringSize is large enough that a block cycles through its ring of stages, and does not split K.
@@ -84,17 +91,24 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 		return options, err
 	}
 	options.Target, options.View = t, watch.FirstView(t)
-	for _, g := range builtin.Ladder() {
-		if t.Problem != builtin.Problems[0] {
-			break
+	for _, g := range builtin.Generations(t.Problem) {
+		peer := g.Target()
+		if len(watch.EachLaunch(watch.Options{Target: peer, Size: t.Problem.Default}, m.Properties())) == 1 {
+			options.Peers = append(options.Peers, peer)
 		}
-		if options.Peers = append(options.Peers, g.Target()); t.Builtin && g.Name == t.Name {
+		if t.Builtin && g.Name == t.Name {
 			baseline = cmp.Or(baseline, g.BuildsOn)
 			break
 		}
 	}
 	if baseline != "" {
-		options.Before, err = (&targetFlags{environment: flags.environment, size: flags.size}).targetFor(ctx, baseline, m.Properties())
+		other := &targetFlags{environment: flags.environment, size: flags.size}
+		if t.Declared || t.Builtin && t.Problem != builtin.Problems[0] {
+			other.file.Problem = t.Problem
+		}
+		if options.Before, err = other.targetFor(ctx, baseline, m.Properties()); err == nil && options.Before.Problem != t.Problem && t.Problem.Judged() && options.Before.Problem.Judged() {
+			err = fmt.Errorf("%s solves the problem %s, not %s", baseline, options.Before.Problem.Name, t.Problem.Name)
+		}
 	}
 	if t.Builtin && t.HasEvents() {
 		options.Size = cmp.Or(options.Size, ringSize)

@@ -44,7 +44,7 @@ func planDynamicTile(size problem.Size, p device.Properties) ([]target.Launch, e
 func planUnfusedAttention(size problem.Size, _ device.Properties) ([]target.Launch, error) {
 	const q, k, v, out target.Operand = "q", "k", "v", "out"
 	heads, n, d := size.At(0), size.At(1), size.At(2)
-	scores, tile := target.Scratch{Name: "scores", Element: problem.Float, Rows: heads * n, Columns: n}, device.Dim3{X: 32, Y: 8, Z: 1}
+	scores, tile := target.Scratch{Name: "scores", Element: problem.Float, Rows: heads * n, Columns: n, Planes: heads}, device.Dim3{X: 32, Y: 8, Z: 1}
 	covering := func(columns, rows int) device.Dim3 {
 		return device.Dim3{X: arith.Ceil(columns, tile.X), Y: arith.Ceil(rows, tile.Y), Z: heads}
 	}

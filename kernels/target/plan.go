@@ -79,6 +79,20 @@ func (t Target) With(name string) *Target {
 	return &t
 }
 
+// Only is a copy of the target that makes just one of its plan's launches, to be traced or counted.
+// It stands in only where the earlier launches' results decide no address or branch.
+func (t Target) Only(index int) *Target {
+	whole := t.Plan
+	t.Plan = func(size problem.Size, p device.Properties) ([]Launch, error) {
+		plan, err := whole(size, p)
+		if err != nil {
+			return nil, err
+		}
+		return plan[index : index+1], nil
+	}
+	return &t
+}
+
 // Arg is a parameter of a launch: an Operand, Int, Scratch or Tensor.
 type Arg interface {
 	encode(*Bound) ([]byte, error)
@@ -96,6 +110,7 @@ type Scratch struct {
 	Name          string
 	Element       problem.Element
 	Rows, Columns int
+	Planes        int // that share the rows equally, if it has three dimensions
 }
 
 // Tensor is a tensor map over an Operand or a Scratch, which gives it its Base.

@@ -32,18 +32,32 @@ const (
 
 var zoomNames = [...]string{"the request in its surroundings", "the block's tiles", "all their elements", "single elements, around the selected lane's"}
 
-// arrays lists the arrays of a space that have room on the screen.
+// arrays lists the arrays of a space. Of many, it leaves out those that the recorded steps do not touch.
 func (s *kernel) arrays(space ptx.Space) (arrays []*access.Array) {
-	const most = 4
+	const few = 4
 	for i := range s.window.Arrays {
 		if array := &s.window.Arrays[i]; array.Space == space && array.Bytes > 0 {
 			arrays = append(arrays, array)
 		}
 	}
-	if len(arrays) > most {
+	if len(arrays) > few {
 		arrays = slices.DeleteFunc(arrays, func(a *access.Array) bool { return s.window.footprints[a.Name] == nil && s.result(a.Name) == nil })
 	}
-	return arrays[:min(len(arrays), most)]
+	return arrays
+}
+
+// pageOf keeps as many arrays as have room in a width, among them the one that the warp touched last.
+func (s *kernel) pageOf(arrays []*access.Array, width int) []*access.Array {
+	const leastRoom, leastShown = 16, 4 // with the gap
+	shown := max((width+2)/leastRoom, leastShown)
+	if len(arrays) <= shown {
+		return arrays
+	}
+	first, steps := 0, s.window.steps[s.at.warp]
+	if i := s.nearest(inSpace(arrays[0].Space)); i >= 0 {
+		first = max(slices.Index(arrays, steps[i].array), 0) / shown * shown
+	}
+	return arrays[min(first, len(arrays)-shown):][:shown]
 }
 
 // tiles is what the block, the warp and the selected lane's thread touch of an array.
@@ -107,7 +121,7 @@ func (t tiles) focus(level zoom, space ptx.Space) image.Rectangle {
 	return image.Rectangle{}
 }
 
-func (s *Screen) matrix(of *kernel, array *access.Array) panel.Matrix {
+func (s *Screen) matrix(of *kernel, array *access.Array, p plane) panel.Matrix {
 	g := layoutOf(array)
 	m := panel.Matrix{
 		Title: array.Name, Colour: panel.Colour(array), Rows: g.rows(), Columns: g.columns, Length: g.length,
@@ -116,13 +130,14 @@ func (s *Screen) matrix(of *kernel, array *access.Array) panel.Matrix {
 	switch {
 	case g.length > g.columns:
 		m.Note = canvas.Line{canvas.Muted.Textf("%s elements, %d a row", finding.Count(g.length), g.columns)}
+		m.Brief = canvas.Line{canvas.Muted.Text(finding.Count(g.length))}
 	case g.length > 0:
 		m.Note = canvas.Line{canvas.Muted.Text(panel.Plural(g.length, "element"))}
 	case g.columns != array.Columns:
 		m.Note = canvas.Line{canvas.Muted.Textf("%s, 32 words a row", array.Space)}
 	}
-	if of == s.main {
-		m.Pick = func(elements image.Rectangle) tea.Cmd { return s.pickElements(array.Name, elements) }
+	if p.label(&m); of == s.main {
+		m.Pick = func(elements image.Rectangle) tea.Cmd { return s.pickElements(array.Name, elements.Add(p.corner())) }
 	}
 	return m
 }
@@ -136,8 +151,9 @@ func (s *Screen) eachArray(of *kernel, space ptx.Space, legend canvas.Line, matr
 			c, last = c.SplitBottom(1, 0)
 			last.Spans(0, 0, legend...)
 		}
-		for i, column := range c.Columns(len(arrays), 2) {
-			matrix(arrays[i]).Draw(column)
+		shown := of.pageOf(arrays, c.W)
+		for i, column := range c.Columns(len(shown), 2) {
+			matrix(shown[i]).Draw(column)
 		}
 		c.OnWheel(s.zoomBy)
 	}}.when(len(arrays) > 0)
@@ -149,7 +165,9 @@ func (s *Screen) matricesPart(of *kernel, space ptx.Space) part {
 		legend = panel.Legend(panel.BlockTile, panel.WarpTile, panel.ThreadTile, panel.Touched, panel.TouchedByLane)
 	}
 	return s.eachArray(of, space, legend, func(array *access.Array) panel.Matrix {
-		m, t := s.matrix(of, array), of.tilesOf(array, s.lane)
+		t := of.tilesOf(array, s.lane)
+		p := of.planeOf(array, t)
+		m, t := s.matrix(of, array, p), p.cropTiles(t)
 		m.Focus = t.focus(s.zoom, space)
 		m.Layers = []panel.Layer{{Mark: panel.WarpTile, Areas: t.warp}, {Mark: panel.ThreadTile, Areas: t.thread}}
 		// Close up, all that a block ever reads of a matrix would only fill the view.
@@ -165,16 +183,27 @@ func (s *Screen) matricesPart(of *kernel, space ptx.Space) part {
 }
 
 // tilesSentence gives the sizes of the nested tiles of the first result.
-func (s *Screen) tilesSentence() canvas.Line {
+func (s *Screen) tilesSentence(width int) canvas.Line {
 	for _, array := range s.main.arrays(ptx.Global) {
-		if s.main.result(array.Name) == nil {
+		r := s.main.result(array.Name)
+		if r == nil {
 			continue
 		}
-		g, t := layoutOf(array), s.main.tilesOf(array, s.lane)
-		return canvas.Line{
-			canvas.Plain.Textf("The block writes %s of %s, this warp %s, and ", g.describe(t.block), array.Name, g.describe(t.warp)),
-			canvas.Lane.Textf("this lane's thread %s", g.describe(t.thread)), canvas.Plain.Text(". Click an element to find its thread."),
+		subject, t := "The block", s.main.tilesOf(array, s.lane)
+		if !r.hasAllStores(array.Name) {
+			subject = "In the recorded steps the block"
 		}
+		describe := func(areas []image.Rectangle) string {
+			return layoutOf(array).describeInPlanes(areas, r.shapes[array.Name])
+		}
+		line := canvas.Line{
+			canvas.Plain.Textf("%s writes %s of %s, this warp %s, and ", subject, describe(t.block), array.Name, describe(t.warp)),
+			canvas.Lane.Textf("this lane's thread %s", describe(t.thread)), canvas.Plain.Text("."),
+		}
+		if longer := append(slices.Clone(line), canvas.Plain.Text(" Click an element to find its thread.")); len(canvas.Wrap(width, longer...)) <= 2 {
+			return longer
+		}
+		return line
 	}
 	return nil
 }
@@ -228,13 +257,15 @@ func (s *Screen) heatPart(space ptx.Space) part {
 		legend = append(canvas.Line{canvas.Muted.Text("read  ")}, panel.Legend(panel.Heat1, panel.Heat2, panel.Heat8, panel.Heat32)...)
 	}
 	return s.eachArray(s.main, space, legend, func(array *access.Array) panel.Matrix {
-		m, heat := s.matrix(s.main, array), s.main.heatOf(array)
+		p := s.main.planeOf(array, s.main.tilesOf(array, s.lane))
+		m, heat := s.matrix(s.main, array, p), s.main.heatOf(array)
 		if heat.reads > 0 {
 			m.Note = canvas.Line{canvas.Muted.Text("each read "), canvas.Bold.Text(heat.reuse())}
+			m.Brief = m.Note[1:]
 		}
 		if s.zoom != zoomMatrix {
 			// A square around what is read shows a strip as a strip.
-			read := bounds(heat.areas)
+			read := bounds(p.crop(heat.areas))
 			side := max(read.Dx(), read.Dy())
 			if m.Focus = read; space == ptx.Global && s.zoom == zoomRequest && side > 0 && m.Length == 0 {
 				corner := read.Min.Div(side).Mul(side)
@@ -242,7 +273,7 @@ func (s *Screen) heatPart(space ptx.Space) part {
 			}
 		}
 		for mark, areas := range heat.heat {
-			m.Layers = append(m.Layers, panel.Layer{Mark: mark, Areas: areas})
+			m.Layers = append(m.Layers, panel.Layer{Mark: mark, Areas: p.crop(areas)})
 		}
 		return m
 	})
@@ -268,7 +299,7 @@ func (s *Screen) reuseSentence() canvas.Line {
 	if read[1].reads > 0 {
 		return append(line, canvas.Plain.Text(", and between two barriers shared memory for each word "), canvas.Bold.Text(read[1].reuse()), canvas.Plain.Text("."))
 	}
-	if read[0].reads == read[0].elements {
+	if 2*read[0].reads < 3*read[0].elements { // shared memory would save little
 		return append(line, canvas.Plain.Text("."))
 	}
 	return append(line, canvas.Plain.Text(". Once is enough, if the block keeps it in shared memory."))

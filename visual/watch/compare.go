@@ -29,7 +29,11 @@ func (s *Screen) drawCompare(c canvas.Canvas) {
 			}
 		}
 	}}
-	stack(c, sides, part{4, 0, 4, s.drawTotals})
+	rows := 4
+	if s.main.atomicRequests()+s.before.atomicRequests() > 0 {
+		rows++
+	}
+	stack(c, sides, part{rows, 0, rows, s.drawTotals})
 }
 
 // drawTotals sets the two launches' counts side by side.
@@ -53,6 +57,19 @@ func (s *Screen) drawTotals(c canvas.Canvas) {
 	} {
 		drawChange(body.Row(y), row.name, row.count(s.before.counts.Counters), row.count(s.main.counts.Counters))
 	}
+	if before, after := s.before.atomicRequests(), s.main.atomicRequests(); before+after > 0 {
+		drawChange(body.Row(3), "atomic requests", before, after)
+	}
+}
+
+// atomicRequests are those of the whole launch to global memory, once it has been counted.
+func (s *kernel) atomicRequests() (requests int64) {
+	for i := 0; s.counts != nil && i < len(s.counts.Arrays); i++ {
+		if t := s.counts.Arrays[i]; t.Op == access.Atomic.String() && t.Space == ptx.Global.String() {
+			requests += t.Requests
+		}
+	}
+	return requests
 }
 
 // drawChange draws a count under each kernel, and by how much it changed.

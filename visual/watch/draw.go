@@ -169,7 +169,7 @@ func (s *Screen) viewSentence(width int) canvas.Line {
 	case s.view == Reuse:
 		return s.reuseSentence()
 	case s.view == Tiles:
-		return s.tilesSentence()
+		return s.tilesSentence(width)
 	case s.view == Limits:
 		return s.limitsSentence()
 	case s.view == Compare && s.before.ready():

@@ -49,6 +49,8 @@ func (s *Screen) Keys() []shell.Key {
 		shell.Pair("b", "block", s.blockBy, "B", "b").Explain("next block; B previous"),
 		shell.Pair("[/]", "grid row", func(delta int) tea.Cmd { return s.blockBy(delta * s.main.grid().X) }, "[", "]").
 			Explain("a row of blocks up, down").Minor(),
+		shell.Pair("{/}", "grid plane", func(delta int) tea.Cmd { return s.blockBy(delta * s.main.grid().X * s.main.grid().Y) }, "{", "}").
+			Explain("a plane of blocks, along z").Minor().When(s.main.grid().Z > 1),
 		shell.Pair("n", "barrier", s.barrierBy, "N", "n").Explain("next barrier; N previous"),
 		shell.Pair("s", "line", s.lineBy, "S", "s").Explain("next line; S previous"),
 		shell.Bind("x", "worst", s.jumpToWorst, "x").Explain("the most wasteful access"),

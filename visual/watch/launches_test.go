@@ -34,14 +34,14 @@ func TestAProgramsLaunches(t *testing.T) {
 	for _, snapshot := range kept {
 		launches = append(launches, watch.Options{Target: snapshot.Target, Open: func(context.Context) (watch.Recorder, error) { return snapshot, nil }})
 	}
-	d := screentest.New(t, watch.NewLaunches(launches, 0))
+	d := screentest.New(t, watch.NewLaunches("kernel", launches, 0))
 	d.Shows("fill (launch 1)", "kernel 1/2").Press("w").Shows("warp 1")
 	d.Press("tab").Shows("product (launch 3)", "kernel 2/2", "warp 0", "reads A[0][0]")
 	d.Press("tab").Shows("fill (launch 1)", "warp 1")
 	d.Monkey(1, 200)
 
 	launches[1].Elsewhere = 2
-	screentest.New(t, watch.NewLaunches(launches, 1)).Shows("kernel 2/2", "✗ 2 findings elsewhere")
+	screentest.New(t, watch.NewLaunches("kernel", launches, 1)).Shows("kernel 2/2", "✗ 2 findings elsewhere")
 }
 
 // 4,096 inputs and 64 partial sums would both make squares.

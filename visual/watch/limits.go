@@ -78,7 +78,7 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 // intensity is the operations for each byte asked of global memory, or 0 if unknown.
 func (s *Screen) intensity(of *kernel) float64 {
 	switch p, bytes := of.target.Problem, of.counts.GlobalBytes(); {
-	case p != nil && p.Judged() && p.FLOPs > 0 && !s.options.Size.IsZero() && bytes > 0: // as in its speed, only the problem's own operations count
+	case p != nil && p.Judged() && p.FLOPs > 0 && !s.options.OneOfSeveral && !s.options.Size.IsZero() && bytes > 0: // as in its speed, only the problem's own operations count
 		return float64(p.FLOPs) * float64(p.Work(s.options.Size)) / float64(bytes)
 	case of.counts.Work != nil:
 		return of.counts.Work.FlopsPerByte

@@ -39,6 +39,7 @@ func windowAround(at cursor) device.Window {
 type step struct {
 	*access.Access
 	array *access.Array // nil if it reaches none
+	shape []int         // of that array, if it has planes
 	cost  access.Cost
 	phase int // barriers that the warp had passed
 }
@@ -55,18 +56,23 @@ type recording struct {
 	steps      [][]step // by warp
 	columns    [][]int
 	footprints map[string]*footprint // by the array's name
+	shapes     map[string][]int      // of the arrays that have planes, likewise
 	maxCost    map[ptx.Space]int     // the highest cost
 }
 
-func newRecording(trace *launch.Trace, window device.Window) *recording {
-	r := &recording{Trace: trace, Window: window, steps: make([][]step, len(trace.Warps)), columns: panel.Align(trace.Warps)}
+func newRecording(trace *launch.Trace, window device.Window, shapes map[string][]int) *recording {
+	r := &recording{Trace: trace, Window: window, steps: make([][]step, len(trace.Warps)), columns: panel.Align(trace.Warps), shapes: shapes}
 	r.maxCost = map[ptx.Space]int{}
 	for w, warp := range trace.Warps {
 		phase := warp.Barriers
 		r.steps[w] = make([]step, len(warp.Accesses))
 		for i := range warp.Accesses {
 			a := &warp.Accesses[i]
-			r.steps[w][i] = step{a, panel.ArrayOf(trace.Trace, a), a.Cost(), phase}
+			one := step{Access: a, array: panel.ArrayOf(trace.Trace, a), cost: a.Cost(), phase: phase}
+			if one.array != nil {
+				one.shape = shapes[one.array.Name]
+			}
+			r.steps[w][i] = one
 			if a.Site.Op == access.Barrier {
 				phase++
 			} else {
@@ -89,6 +95,15 @@ func (r *recording) length(warp int) (steps int, known bool) {
 // final reports whether every warp ends within the recording, or before it.
 func (r *recording) final() bool {
 	return !slices.ContainsFunc(r.Warps, func(warp access.WarpTrace) bool { return warp.More })
+}
+
+// hasAllStores reports whether the block seems to write an array nowhere else: the recording
+// reaches its end, and either starts with it or starts long before the first store.
+func (r *recording) hasAllStores(array string) bool {
+	storesEarly := func(steps []step) bool {
+		return slices.ContainsFunc(steps[:len(steps)/2], func(s step) bool { return s.reaches(array) && s.Site.Op != access.Load })
+	}
+	return r.final() && (r.Skip == 0 || !slices.ContainsFunc(r.steps, storesEarly))
 }
 
 // holds reports whether the cursor's step is recorded, or its warp has none at all.
@@ -180,9 +195,14 @@ func (s *kernel) recordings() []*recording {
 	return []*recording{s.window}
 }
 
-// result is the recording in which the block writes a global array, or nil.
+// result is the recording in which the block writes a global array, or nil. That is its last
+// steps, unless it also writes the array around an earlier step that is on show.
 func (s *kernel) result(name string) *recording {
-	for _, r := range slices.Backward(s.recordings()) {
+	recordings := s.recordings()
+	if s.at.step >= recordings[len(recordings)-1].Skip {
+		slices.Reverse(recordings)
+	}
+	for _, r := range recordings {
 		if f := r.footprints[name]; f != nil && f.result {
 			return r
 		}

@@ -154,7 +154,7 @@ func (s *Screen) record(ctx context.Context, recorder Recorder, n taskKey, warp 
 			return nil, err
 		}
 	}
-	return newRecording(trace, window), nil
+	return newRecording(trace, window, n.kernel.target.Shapes(s.options.Size, recorder.Properties(), trace.Arrays)), nil
 }
 
 func (s *Screen) commitRecording(n taskKey, r *recording) {

@@ -257,7 +257,7 @@ func (p part) beside(width int, draw func(canvas.Canvas)) part {
 
 // request hands a step to the panels.
 func (s *Screen) request(of step) panel.Request {
-	return panel.Request{Access: of.Access, Array: of.array, Lane: s.lane, PickLane: s.pickLane}
+	return panel.Request{Access: of.Access, Array: of.array, Shape: of.shape, Lane: s.lane, PickLane: s.pickLane}
 }
 
 func (s *Screen) lanesPart(of *kernel, within canvas.Canvas) part {

@@ -5,11 +5,13 @@ package watch
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -36,6 +38,8 @@ type Options struct {
 	Target *target.Target
 	Before *target.Target // the generation to compare with; may be nil
 	Size   problem.Size
+	// OneOfSeveral says that the launch may do only a part of the problem's work.
+	OneOfSeveral bool
 	// Peers also stand on the roofline. They are counted when the Limits view is opened.
 	Peers []*target.Target
 
@@ -119,21 +123,39 @@ type Standalone struct{ *Screen }
 
 // Draw draws the title bar and the screen.
 func (s Standalone) Draw(c canvas.Canvas) {
-	title := s.checkStatus() + s.main.name()
-	if size := s.options.Size; len(size.Extents()) == 1 && len(s.main.target.Problem.Dimensions) == 1 {
-		title += " · " + string(s.main.target.Problem.Dimensions[0]) + " = " + finding.Count(size.At(0))
-	} else if !size.IsZero() { // a program's launch has none
-		title += " · " + size.String()
+	titles := []string{""}
+	if size := s.options.Size; !size.IsZero() { // a program's launch has none
+		if titles = []string{" · " + size.String(), " · " + nameExtents(s.main.target.Problem, size)}; len(size.Extents()) == 1 {
+			titles = titles[1:]
+		}
 	}
 	if s.main.ready() {
 		launch := s.main.window.Launch
-		longer := title + " · grid " + launch.Grid.String() + " · block " + launch.Block.String()
-		if canvas.Width(longer+s.Origin().Span().Text)+4 <= c.W {
-			title = longer
+		for _, title := range titles {
+			titles = append(titles, title+" · grid "+launch.Grid.String()+" · block "+launch.Block.String())
+		}
+	}
+	name := s.checkStatus() + s.main.name()
+	title := name + titles[0]
+	for _, fuller := range titles {
+		if canvas.Width(name+fuller+s.Origin().Span().Text)+4 <= c.W {
+			title = name + fuller
 		}
 	}
 	widget.TitleBar(c, title, widget.Tabs{}, s.Origin())
 	s.Screen.Draw(c.From(0, 1))
+}
+
+// nameExtents spells a size with its dimensions: "rows = 96, cols = 512". That of a matrix multiply needs none.
+func nameExtents(p *problem.Problem, size problem.Size) string {
+	if p == gemm.Problem || !p.Judged() {
+		return size.String()
+	}
+	var parts []string
+	for i, extent := range size.Extents() {
+		parts = append(parts, string(p.Dimensions[i])+" = "+finding.Count(extent))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (s *Screen) checkStatus() string {
@@ -153,15 +175,35 @@ func (s *Screen) checkStatus() string {
 	return "✓ no findings · "
 }
 
-// Launches shows the launches of a program, one at a time. Each keeps its place.
+// EachLaunch gives the options for each launch of a target's plan, in the order in which they run. A target
+// with variants, whose plan a search may have changed, shows only its main launch, as does a data-dependent one.
+func EachLaunch(options Options, on device.Properties) (launches []Options) {
+	t := options.Target
+	if t.Variants != nil || t.DataDependent {
+		return []Options{options}
+	}
+	plan, err := t.Plan(options.Size, on)
+	if err != nil || len(plan) == 1 { // recording reports the error
+		return []Options{options}
+	}
+	for n, index := range target.Order(plan) {
+		options.Target, options.Before, options.OneOfSeveral = t.Only(index), nil, true
+		options.Target.Name = fmt.Sprintf("%s (launch %d)", target.KernelName(plan[index].Kernel), n+1)
+		launches = append(launches, options)
+	}
+	return launches
+}
+
+// Launches shows the launches of a program, a host function or a plan, one at a time. Each keeps its place.
 type Launches struct {
+	noun    string
 	screens []Standalone
 	current int
 }
 
-// NewLaunches opens at one of the launches.
-func NewLaunches(launches []Options, first int) *Launches {
-	l := &Launches{current: first}
+// NewLaunches opens at one of the launches. The noun is what they count: "launch", or "kernel" if each kernel has only its first.
+func NewLaunches(noun string, launches []Options, first int) *Launches {
+	l := &Launches{noun: noun, current: first}
 	for _, options := range launches {
 		l.screens = append(l.screens, Standalone{New(options)})
 	}
@@ -173,8 +215,8 @@ func (l *Launches) Init() tea.Cmd { return l.screens[l.current].Init() }
 
 // Keys adds tab to those of the launch on show.
 func (l *Launches) Keys() []shell.Key {
-	verb := fmt.Sprintf("kernel %d/%d", l.current+1, len(l.screens))
-	next := shell.Pair("tab", verb, l.launchBy, "shift+tab", "tab").Explain("next kernel's launch").When(len(l.screens) > 1)
+	verb := fmt.Sprintf("%s %d/%d", l.noun, l.current+1, len(l.screens))
+	next := shell.Pair("tab", verb, l.launchBy, "shift+tab", "tab").Explain("next " + l.noun).When(len(l.screens) > 1)
 	return append([]shell.Key{next}, l.screens[l.current].Keys()...)
 }
 

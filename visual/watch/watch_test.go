@@ -118,6 +118,59 @@ func TestOneDimensionalArrays(t *testing.T) {
 	d.Monkey(1, 200)
 }
 
+func TestTwoDimensionalArrays(t *testing.T) {
+	d := drive(t, watch.Options{Target: lookUp(t, "transpose-direct"), Size: problem.SizeOf(45, 100)}).Press("b", "right", "l")
+	d.Shows("45×100", "100×45", "lane 1 writes out[33][0]").Golden()
+	d.Resize(120, 40).Shows("rows = 45, cols = 100")
+}
+
+// Warp 5 of the block has y = 1 and z = 3, and the grid's second plane of blocks is reached with }.
+func TestThreeDimensionalArrays(t *testing.T) {
+	d := drive(t, watch.Options{Target: lookUp(t, "stencil-direct"), Size: problem.SizeOf(37, 19, 11)}).Press("}", "w", "w", "w", "w", "w", "l")
+	d.Shows("block (0,0,1)", "▶ in[3] ", "out[3] ", "one plane of 11×19×37", "lane 1 reads in[3][1][1]")
+	d.Press("end", "left").Shows("▶ in[2] ", "out[3] ", "lane 1 reads in[2][1][1]").Golden()
+	d.Press("v").Shows("writes 4×32 in each of 2 planes of out, this warp 1×32")
+	x, y := d.Find("out[3] ")
+	d.Click(x+7, y+1+2).Shows("warp 6  lane 7")
+	d.Monkey(1, 200)
+}
+
+func TestFourDimensionalArraysAreShownByPlane(t *testing.T) {
+	// The built-in transpose moves 6×20 elements, which the problem here calls 2×3×4×5.
+	layer, kernel := *patterns.Transpose, lookUp(t, "transpose-direct")
+	layer.Arrays = slices.Clone(layer.Arrays)
+	layer.Arrays[0].Shape = func(problem.Size) []int { return []int{2, 3, 4, 5} }
+	kernel.Problem = &layer
+	drive(t, watch.Options{Target: kernel, Size: problem.SizeOf(6, 20)}).Press("w", "w", "w", "w", "l", "l", "l", "l", "l", "l").
+		Shows("▶ in[1][1] ", "one plane of 2×3×4×5", "lane 6 reads in[1][1][1][1]").Monkey(1, 100)
+}
+
+func TestAllOfCSRsArraysAreShown(t *testing.T) {
+	d := drive(t, watch.Options{Target: lookUp(t, "spmv-thread-per-row"), Size: problem.SizeOf(100)})
+	d.Shows("rowStart 101", "column ", "value ", "x ──", "y ──").Press("end").Shows("▶ y", "lane 0 writes y[0]")
+}
+
+func TestAtomicsAreExplainedAndCompared(t *testing.T) {
+	sum := lookUp(t, "reduce-atomic")
+	d := drive(t, watch.Options{Target: sum, Before: sum, Size: problem.SizeOf(1000)}).Press("right")
+	d.Shows("the same address are serialized").Press("c").Shows("atomic requests               32")
+}
+
+func TestALongLoopShowsTheStoresAroundTheStep(t *testing.T) {
+	d := drive(t, watch.Options{Target: lookUp(t, "scan-kogge-stone"), Size: problem.SizeOf(65536), View: watch.Tiles})
+	d.Shows("In the recorded steps the block writes", "[0–").Lacks("–65535]").Press("end").Shows("–65535]")
+}
+
+func TestEachLaunchOfAPlan(t *testing.T) {
+	_, r := open(t, watch.Options{Target: frozen("tiled")})
+	launches := watch.EachLaunch(watch.Options{
+		Target: lookUp(t, "attention-unfused"), Size: problem.SizeOf(3, 37, 16), Open: func(context.Context) (watch.Recorder, error) { return r, nil },
+	}, r.Properties())
+	d := screentest.New(t, watch.NewLaunches("launch", launches, 0)).Shows("score (launch 1)", "launch 1/3")
+	d.Press("tab", "}").Shows("softmax (launch 2)", "lane 0 reads scores[1][0][0]")
+	d.Press("tab", "B").Shows("weigh (launch 3)", "out[2]").Monkey(1, 200)
+}
+
 func TestSteppingAndChoosing(t *testing.T) {
 	d := drive(t, watch.Options{Target: frozen("columns"), Size: gemm.Cube(64).Generic()})
 	d.Shows("simulated", "block (0,0)  warp 0  lane 0  step 1 of 130").Press("left").Shows("step 1 of")
@@ -196,9 +249,12 @@ func TestJumpToFinding(t *testing.T) {
 
 func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
 	screentest.Slow(t)
-	for i, g := range builtin.Ladder() {
+	for i, g := range builtin.All() {
 		t.Run(g.Name, func(t *testing.T) {
-			options := watch.Options{Target: g.Target(), Size: gemm.Size{M: 130, N: 77, K: 53}.Generic(), View: watch.FirstView(g.Target())}
+			options := watch.Options{Target: g.Target(), Size: g.Problem.Cases[0], View: watch.FirstView(g.Target())}
+			if g.Problem == gemm.Problem {
+				options.Size = gemm.Size{M: 130, N: 77, K: 53}.Generic()
+			}
 			options.Before, _ = builtin.Lookup(g.BuildsOn)
 			drive(t, options).Shows(" 1 of").Monkey(uint64(i), 100) //nolint:gosec // not negative
 		})
@@ -207,8 +263,12 @@ func TestEveryBuiltInSurvivesAnyInput(t *testing.T) {
 
 func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 	screentest.Slow(t)
-	for _, g := range builtin.Ladder() {
-		d := drive(t, watch.Options{Target: g.Target(), Size: gemm.Size{M: 32, N: 32, K: 4}.Generic()})
+	for _, g := range builtin.All() {
+		size := g.Problem.Cases[0]
+		if g.Problem == gemm.Problem {
+			size = gemm.Size{M: 32, N: 32, K: 4}.Generic()
+		}
+		d := drive(t, watch.Options{Target: g.Target(), Size: size})
 		for range 16 {
 			if rows := strings.Split(d.Press("s").Text(), "\n"); strings.Contains(rows[22], "…") {
 				t.Errorf("%s:\n%s\n%s", g.Name, rows[21], rows[22])

@@ -31,7 +31,7 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 		p.chart(g.ratios(b.Means))
 	}
 	p.Line()
-	legend := "Each kernel that has a speed was verified first. Spread is the range of the middle half of the times."
+	legend := []string{"Each kernel that has a speed was verified first. Spread is the range of the middle half of the times."}
 	for _, more := range []struct {
 		concerns func(run.Result) bool
 		text     string
@@ -42,10 +42,10 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 		{func(r run.Result) bool { return r.Tuned }, "* marks a variant that warpstep tune chose on this card."},
 	} {
 		if slices.ContainsFunc(b.Results, more.concerns) {
-			legend += " " + more.text
+			legend = append(legend, more.text)
 		}
 	}
-	for _, text := range append([]string{legend}, b.Notes...) {
+	for _, text := range append([]string{strings.Join(legend, " ")}, b.Notes...) {
 		p.Prose(page.Span{}, text)
 	}
 	return p.Flush(w)

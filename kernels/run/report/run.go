@@ -138,42 +138,11 @@ func (p *runPage) finding(f finding.Finding) {
 		}
 	}
 	if f.Kind == finding.WrongResult && p.Map != nil {
-		p.wrongCells(p.Map)
+		p.wrongMap(p.Map)
 	}
 	if f.Fix != "" {
 		p.Prose(page.Good.Of("  Fix: "), f.Fix)
 	}
-}
-
-func (p *runPage) wrongCells(m *problem.Map) {
-	array := m.Array.Role
-	caption := fmt.Sprintf("%s, a mark for each %d×%d elements", array, m.RowsPerMark, m.ColumnsPerMark)
-	if m.RowsPerMark*m.ColumnsPerMark == 1 {
-		caption = string(array) + ", a mark for each element"
-	} else if len(m.Array.Shape) == 1 {
-		caption = fmt.Sprintf("%s, a mark for each %s elements", array, finding.Count(m.ColumnsPerMark))
-	}
-	if shape := m.Array.Shape; len(shape) > 2 {
-		caption += fmt.Sprintf(", in planes of %d rows", shape[len(shape)-2])
-	}
-	if m.Sampled {
-		caption += ", sampled"
-	}
-	p.Line()
-	p.Line(page.Faint.Of("    " + caption))
-	for i, row := range m.Rows {
-		marks := []page.Span{page.Faint.Of(fmt.Sprintf("%8d  ", i*m.RowsPerMark))}
-		for _, mark := range row {
-			style := page.Bad
-			if problem.State(mark) == problem.Right {
-				style = page.Faint
-			}
-			marks = append(marks, style.Of(string(mark)))
-		}
-		p.Line(marks...)
-	}
-	p.Line(page.Faint.Of(fmt.Sprintf("    %c right   %c wrong   %c never written   %c NaN or infinite", problem.Right, problem.Wrong, problem.Unwritten, problem.NotFinite)))
-	p.Line()
 }
 
 func (p *runPage) verdict() {

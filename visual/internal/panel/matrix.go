@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"strconv"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -80,7 +81,7 @@ type Layer struct {
 // Matrix draws part of a matrix, with its title above and its scale below.
 type Matrix struct {
 	Title         string
-	Note          canvas.Line
+	Note, Brief   canvas.Line // the second stands where the first has no room
 	Colour        canvas.Style
 	Rows, Columns int
 	Layers        []Layer
@@ -128,6 +129,9 @@ func (a axis) span(low, high int) (from, to int) {
 
 // Draw needs at least 3 rows.
 func (m Matrix) Draw(c canvas.Canvas) {
+	if canvas.Width(m.Title)+1+m.Note.Width() > c.W {
+		m.Note = m.Brief
+	}
 	grid, caption := widget.Section(c, m.Title, m.Note...).SplitBottom(1, 0)
 	whole := image.Rect(0, 0, m.Columns, m.Rows)
 	if grid.W < 2 || grid.H < 1 || whole.Empty() {
@@ -148,10 +152,19 @@ func (m Matrix) Draw(c canvas.Canvas) {
 	if m.Wide {
 		pitch = grid.W / x.cells
 	}
-	m.drawCells(grid, x, y, pitch)
 	if y.cells < grid.H {
 		caption = grid.Row(y.cells)
 	}
+	// Indices get the room of the array's last, if there is so much, so that the cells stay in place from page to page.
+	digitsOf := func(row int) int { return len(strconv.Itoa(row * m.Columns)) }
+	if digits := min(digitsOf(m.Rows-1), grid.W-x.cells-1); m.Length > m.Columns && digits >= digitsOf(y.end()-1) {
+		for row := range y.cells {
+			grid.Fit(0, row, canvas.Muted.Textf("%*d", digits, (y.first+row*y.scale)*m.Columns))
+		}
+		grid = grid.From(digits+1, 0)
+		pitch = min(pitch, grid.W/x.cells)
+	}
+	m.drawCells(grid, x, y, pitch)
 	m.drawScale(caption, x, y)
 	if m.Pick != nil {
 		grid.Sub(0, 0, x.cells*pitch, y.cells).OnClick(func(column, row int) tea.Cmd {

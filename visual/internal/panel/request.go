@@ -14,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/dustin/go-humanize/english"
 
+	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
@@ -32,6 +33,7 @@ const (
 type Request struct {
 	*access.Access
 	Array    *access.Array          // the one it reaches; nil if none
+	Shape    []int                  // that array's, if it has three or more dimensions
 	Lane     int                    // the selected lane, or NoLane
 	PickLane func(lane int) tea.Cmd // what a click on a lane does; may be nil
 	Remark   string                 // follows a panel's title
@@ -113,9 +115,14 @@ func (r Request) elementName(addr uint64) string {
 		return fmt.Sprintf("byte %d of %s", offset, r.Array.Name)
 	case columns == 0:
 		return fmt.Sprintf("%s[%d]", r.Array.Name, offset/size)
+	case r.Shape != nil:
+		return r.Array.Name + Indices(r.Shape, offset/size)
 	}
 	return fmt.Sprintf("%s[%d][%d]", r.Array.Name, offset/size/columns, offset/size%columns)
 }
+
+// Indices spells an offset into a row-major array: "[1][0][7]".
+func Indices(shape []int, offset int) string { return problem.Placed{Shape: shape}.ElementName(offset) }
 
 // Elements is what a lane touches of a matrix. It is empty for any other array.
 func (r Request) Elements(lane int) image.Rectangle {
@@ -267,6 +274,8 @@ func (r Request) pattern() string {
 		return fmt.Sprintf("Neighbouring lanes %s neighbouring %s of %s, backwards", verb, r.unitName(), name)
 	case even && r.Array != nil && stride == r.Array.Columns*r.Array.ElementBytes:
 		return fmt.Sprintf("The lanes %s down a column of %s", verb, name)
+	case even && r.Shape != nil && stride == r.Shape[len(r.Shape)-2]*r.Array.Columns*r.Array.ElementBytes:
+		return fmt.Sprintf("Each lane %ss a different plane of %s", verb, name)
 	case even:
 		return fmt.Sprintf("The lanes %s %s at places %d bytes apart", verb, name, max(stride, -stride))
 	}
@@ -286,6 +295,8 @@ func (r Request) explainSectors(cost access.Cost) (because, after string) {
 		return moves, fmt.Sprintf(" where %d would do: only %d of their %d bytes are used", cost.Ideal, used, fetched)
 	case used == fetched:
 		return moves, " and every byte is used"
+	case r.Site.Op == access.Atomic && r.DistinctAddresses() < r.Mask.Count():
+		return moves, ", but updates of the same address are serialized"
 	case r.Site.Op == access.Load && r.DistinctAddresses() == 1 && r.Mask.Count() > 1:
 		return moves, ", broadcast to them all"
 	}
