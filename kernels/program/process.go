@@ -52,7 +52,7 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 	c.cmd = exec.CommandContext(ctx, path, options.Args...)
 	c.cmd.Args[0] = strings.TrimSuffix(p.Target.Name, filepath.Ext(p.Target.Name))
 	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = options.Stdin, options.Stdout, options.Stderr
-	c.cmd.WaitDelay = time.Second
+	c.cmd.Dir, c.cmd.WaitDelay = options.Dir, time.Second
 	defer func() {
 		for _, theirs := range c.cmd.ExtraFiles[:min(len(c.cmd.ExtraFiles), channelFiles)] {
 			theirs.Close()

@@ -48,6 +48,7 @@ func Build(ctx context.Context, compiler *toolchain.Compiler, req toolchain.Prog
 // Options say how to run a program. A stream that is nil is the null device.
 type Options struct {
 	Args           []string
+	Dir            string // its working folder; "" for ours
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 

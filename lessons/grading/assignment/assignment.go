@@ -42,6 +42,7 @@ type Assignment struct {
 
 	Limits    Limits     `toml:"limits,omitempty"`
 	Late      Late       `toml:"late,omitempty" json:"-"`
+	Program   *Program   `toml:"program,omitempty" json:",omitempty"`
 	Functions []Function `toml:"function,omitempty"`
 	Cases     []Case     `toml:"case,omitempty"`
 	Rubric    []Item     `toml:"rubric,omitempty"`
@@ -74,6 +75,7 @@ const (
 	HostPointers   Kind = "host-pointers"   // a host function that also does its own copying
 	Ranks          Kind = "ranks"           // the same on a grid of MPI's ranks, each with its own blocks
 	Either         Kind = "either"          // a host function called solve or solution if there is one, and otherwise a kernel
+	WholeProgram   Kind = "program"         // the main of an assignment with a Program
 )
 
 // Function is something to write.
@@ -96,6 +98,7 @@ type Case struct {
 	// Padding is how many unused elements follow each row of A. B has twice as many, and C three times.
 	Padding int `toml:"padding,omitempty"`
 	Ranks   int `toml:"ranks,omitempty"`
+	Invocation
 }
 
 // Card is what every submission is simulated on, so that a grade is the same everywhere.
@@ -118,7 +121,8 @@ func (a *Assignment) RunsHostCode() bool {
 
 // NeedsSolution reports whether submissions are compared with what the first solution does.
 func (a *Assignment) NeedsSolution() bool {
-	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Relative })
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Relative }) ||
+		a.Program != nil && (len(a.Solutions) > 0 || slices.ContainsFunc(a.Cases, func(c Case) bool { return c.Expected == "" }))
 }
 
 // UsesMPI reports whether some function runs on ranks.

@@ -89,7 +89,7 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 	}
 	a = cmp.Or(a, new(Assignment))
 	if err = a.validate(dir); err == nil {
-		err = cmp.Or(a.readFiles(files, dir, name), a.readProblem())
+		err = cmp.Or(a.readFiles(files, dir, name), a.readData(files, dir), a.readProblem())
 	}
 	if err != nil && !isLocated(err) {
 		err = fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
@@ -116,7 +116,13 @@ func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
 		return f.Text, err
 	}
 	a.Files[SettingsFile], err = read(settings)
-	for _, name := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong, a.Provided) {
+	names := slices.Clone(a.Provided)
+	for _, submission := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong) {
+		for _, file := range a.StudentFiles() {
+			names = append(names, a.pathIn(submission, file))
+		}
+	}
+	for _, name := range names {
 		if err != nil || name == "" {
 			continue
 		}

@@ -106,9 +106,12 @@ func (a *Assignment) Answer(ctx context.Context, compiler toolchain.Choice) (*An
 // Restore gives an assignment its problem again, after it has been through JSON.
 func (a *Assignment) Restore(own *Answered) (err error) {
 	var p *problem.Problem
-	if own != nil {
+	switch {
+	case own != nil:
 		p, err = reference.Answered(own.Settings, own.Name, own.Answers)
-	} else {
+	case a.Program != nil:
+		p = programProblem
+	default:
 		p, err = builtin.Problem(cmp.Or(a.ProblemName, gemm.Problem.Name))
 	}
 	a.setProblem(p)

@@ -49,24 +49,32 @@ func (a *Assignment) validate(dir string) error {
 	if err := a.Late.validate(); err != nil {
 		return fmt.Errorf("in [late], %w", err)
 	}
-	if len(a.Functions) == 0 {
-		a.Functions = []Function{{}}
-	}
-	if err := a.findProblem(dir); err != nil {
+	functions, err := a.validateFunctions(dir)
+	if err != nil {
 		return err
 	}
-	var functions, cases, items []string
-	if err := validateEach("function", a.Functions, &functions, (*Function).validate); err != nil {
-		return err
-	}
+	var cases, items []string
 	if err := validateEach("case", a.Cases, &cases, func(c *Case) (string, error) { return c.validate(a, functions, len(cases)+1) }); err != nil {
 		return err
 	}
-	err := validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
+	err = validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
 	if err == nil && a.NeedsSolution() && len(a.Solutions) == 0 {
-		return errors.New("it compares submissions with the first of its solutions, and lists none")
+		return errors.New("it lists no solutions, and needs one to compare with: for a relative item, or a program's case with no expected output")
 	}
 	return err
+}
+
+func (a *Assignment) validateFunctions(dir string) (names []string, err error) {
+	if a.Program != nil {
+		return []string{programFunction.Name}, a.validateProgram()
+	}
+	if len(a.Functions) == 0 {
+		a.Functions = []Function{{}}
+	}
+	if err = a.findProblem(dir); err == nil {
+		err = validateEach("function", a.Functions, &names, (*Function).validate)
+	}
+	return names, err
 }
 
 // validateEach validates the tables of one kind, and collects their names.
@@ -145,6 +153,12 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 	}
 	if c.Hidden {
 		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", number))
+	}
+	if a.Program != nil {
+		err = c.validateInvocation(number)
+		return c.Name, err
+	} else if c.Args+c.Output != "" || len(c.DataFiles()) > 0 {
+		return "", errors.New("args, inputs, stdin, output and expected are for an assignment with a [program]")
 	}
 	p := a.Problem()
 	if c.Size.IsZero() {

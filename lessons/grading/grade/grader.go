@@ -44,6 +44,7 @@ type Grader struct {
 	GPU        *run.Machine
 
 	own      *assignment.Answered
+	data     map[string][]byte
 	solution *response // the first solution's, if the assignment compares with it
 	choice   toolchain.Choice
 	policy   sandbox.Policy
@@ -60,7 +61,7 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, choice: toolchain.Choice(compiler.Path), headers: a.Headers(), tools: tools(compiler)}
+	g := &Grader{Assignment: a, Compiler: compiler.String(), GPU: options.GPU, choice: toolchain.Choice(compiler.Path), headers: a.Headers(), data: a.Data(), tools: tools(compiler)}
 	if g.own, err = a.Answer(ctx, g.choice); err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func New(ctx context.Context, a *assignment.Assignment, options Options) (*Grade
 // runSolution judges the first solution as a submission, once.
 func (g *Grader) runSolution(ctx context.Context) error {
 	a := g.Assignment
-	v, err := g.judge(ctx, Text(a.File, a.Files[a.Solutions[0]]))
+	v, err := g.judge(ctx, Own(a, a.Solutions[0]))
 	if fault := v.FirstFault(); err == nil && fault != nil {
 		err = fmt.Errorf("in the case “%s”:\n%s", fault.Name, fault.Detail)
 	}
@@ -108,6 +109,9 @@ func (g *Grader) Solution() *Grade {
 	}
 	return &g.solution.Grade
 }
+
+// Output is what the first solution of a whole program gave in a case that has no expected output.
+func (g *Grader) Output(c assignment.Case) string { return string(g.solution.Runs[c.Name].Output) }
 
 // Mechanism is what confines the submissions.
 func (g *Grader) Mechanism() sandbox.Mechanism { return g.policy.Mechanism }
@@ -157,7 +161,7 @@ func (g *Grader) judge(ctx context.Context, s Submission) (v response, err error
 			files[folder+name] = text
 		}
 	}
-	req := request{Assignment: g.Assignment, Own: g.own, Solution: g.solution, Folder: folder, File: main}
+	req := request{Assignment: g.Assignment, Own: g.own, Data: g.data, Solution: g.solution, Folder: folder, File: main}
 	if g.GPU != nil {
 		req.Card = new(g.GPU.Properties())
 	}

@@ -44,7 +44,7 @@ func TestSpeedOnAGPU(t *testing.T) {
 		measured bool
 	}{{"warp-tiled", nil, 5, true}, {"naive", nil, 0, true}, {"warp-tiled", []finding.Finding{{Kind: finding.Race}}, 0, false}} {
 		kernel, _ := builtin.Lookup(c.kernel)
-		j := worker{request: request{Assignment: a, Card: new(m.Properties())}, response: response{Grade{Items: make([]Item, 2), Cases: []Case{{Findings: c.findings}}}, map[string]timedKernel{}}}
+		j := worker{request: request{Assignment: a, Card: new(m.Properties())}, response: response{Grade: Grade{Items: make([]Item, 2), Cases: []Case{{Findings: c.findings}}}, Kernels: map[string]timedKernel{}}}
 		j.keepForTiming(a.Functions[0], map[string]*target.Target{"": kernel})
 		var v response
 		err := errors.Join(json.Unmarshal([]byte(encoded(t, j.response)), &v), (&Grader{Assignment: a, GPU: m}).measureSpeeds(t.Context(), &v))

@@ -46,6 +46,15 @@ func Text(name, text string) Submission {
 	return Submission{Student: Student{ID: name}, Files: []File{inMemory(name, []byte(text))}}
 }
 
+// Own is the assignment's starter, or one of its solutions or wrong variants, as a submission.
+func Own(a *assignment.Assignment, name string) Submission {
+	s := Submission{Student: Student{ID: a.File}}
+	for file, text := range a.Submission(name) {
+		s.Files = append(s.Files, inMemory(file, []byte(text)))
+	}
+	return s
+}
+
 func inMemory(name string, data []byte) File {
 	return File{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }
@@ -136,10 +145,31 @@ func (g *Grader) read(s Submission) (assignment.Files, string, error) {
 		}
 		t.sources = append(t.sources, header)
 	}
+	for _, name := range g.Assignment.StudentFiles()[1:] {
+		if err := t.placeBeside(main, name); err != nil {
+			return nil, "", err
+		}
+	}
 	if err := t.resolveIncludes(main); err != nil {
 		return nil, "", err
 	}
+	if g.Assignment.Program != nil { // the instructor's files may include it by that name
+		t.files[path.Join(path.Dir(main.Name), g.Assignment.File)] = t.files[main.Name]
+		main.Name = path.Join(path.Dir(main.Name), g.Assignment.File)
+	}
 	return t.files, main.Name, nil
+}
+
+// placeBeside puts another of the files that the student writes beside the first, under the name that the assignment gives it.
+func (t *sourceTree) placeBeside(main *source, name string) error {
+	t.addFromFolder(name)
+	found, err := t.find(main, include{name: name}, nil)
+	if err != nil || found == nil {
+		return cmp.Or(err, fmt.Errorf("it holds no %s, which the assignment asks for", name))
+	}
+	placed := *found
+	placed.Name = path.Join(path.Dir(main.Name), name)
+	return t.resolveIncludes(&placed)
 }
 
 func (t *sourceTree) load(s *source) error {
@@ -169,9 +199,12 @@ func (t *sourceTree) load(s *source) error {
 func (t *sourceTree) choose(uploaded []File, a *assignment.Assignment) (*source, error) {
 	wanted := a.File
 	isStarter := func(s *source) bool {
-		return a.Starter != "" && slices.Equal(strings.Fields(s.text), strings.Fields(a.Files[a.Starter]))
+		return a.Starter != "" && slices.Equal(strings.Fields(s.text), strings.Fields(a.Submission(a.Starter)[wanted]))
 	}
-	candidates := slices.DeleteFunc(slices.Clone(t.sources), func(s *source) bool { return !IsCUDA(s.Name) })
+	candidates := slices.DeleteFunc(slices.Clone(t.sources), func(s *source) bool {
+		isOther := func(name string) bool { return strings.EqualFold(path.Base(s.Name), path.Base(name)) }
+		return !IsCUDA(s.Name) || slices.ContainsFunc(slices.Concat(a.Provided, a.StudentFiles()[1:]), isOther)
+	})
 	if named := slices.DeleteFunc(slices.Clone(candidates), func(s *source) bool { return !strings.EqualFold(path.Base(s.Name), wanted) }); len(named) > 0 && !isStarter(named[0]) {
 		candidates = named
 	}
@@ -291,8 +324,10 @@ func (t *sourceTree) operand(from *source, in include, header *source) string {
 // find gives the source that fits an #include best, or nil to leave it to the compiler.
 func (t *sourceTree) find(from *source, in include, all []include) (*source, error) {
 	written := strings.ReplaceAll(in.name, `\`, "/")
-	t.addFromFolder(path.Join(path.Dir(from.Origin), written))
-	t.addFromFolder(path.Join("include", written))
+	if IsHeader(written) {
+		t.addFromFolder(path.Join(path.Dir(from.Origin), written))
+		t.addFromFolder(path.Join("include", written))
+	}
 	beside, name := safePath(path.Join(path.Dir(from.Name), written)), safePath(written)
 	var best []*source
 	var bestFit []int
@@ -321,9 +356,9 @@ func (t *sourceTree) find(from *source, in include, all []include) (*source, err
 	return t.unambiguous(best, in.name)
 }
 
-// addFromFolder adds the headers that lie at a path in any letter case.
+// addFromFolder adds the files that lie at a path in any letter case.
 func (t *sourceTree) addFromFolder(name string) {
-	if t.folder == "" || !IsHeader(name) || !fs.ValidPath(name) {
+	if t.folder == "" || !fs.ValidPath(name) {
 		return
 	}
 	var pattern strings.Builder

@@ -32,6 +32,7 @@ type request struct {
 	Assignment *assignment.Assignment // nil to have File only compiled
 	Own        *assignment.Answered   // its problem, unless that is built in
 	Solution   *response              // what it is compared with; nil for the solution itself
+	Data       map[string][]byte      // the files that its cases name
 	Folder     string                 // that holds File, among the sources
 	File       string
 	Compiler   toolchain.Choice
@@ -42,6 +43,7 @@ type request struct {
 type response struct {
 	Grade
 	Kernels map[string]timedKernel `json:",omitempty"` // by the speed item's name
+	Runs    map[string]programRun  `json:",omitempty"` // by the name of a whole program's right case
 }
 
 // Main returns at once, unless this process was started to judge a submission.
@@ -50,7 +52,7 @@ func Main() {
 	if sandbox.Main(); !slices.Equal(os.Args[1:], []string{workerArg}) {
 		return
 	}
-	w := worker{response: response{Kernels: map[string]timedKernel{}}}
+	w := worker{response: response{Kernels: map[string]timedKernel{}, Runs: map[string]programRun{}}}
 	err := errors.Join(sandbox.MakeUndumpable(), json.NewDecoder(os.Stdin).Decode(&w.request))
 	if err == nil {
 		err = os.Chdir(filepath.Join(sourceFolder, w.Folder))
@@ -124,6 +126,9 @@ func (w *worker) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if a.Program != nil {
+		w.refuseHostWork(runs)
+	}
 	for _, done := range runs {
 		g.Cases = append(g.Cases, done.summary())
 	}
@@ -137,6 +142,8 @@ func (w *worker) run(ctx context.Context) (err error) {
 func (w *worker) build(ctx context.Context, f assignment.Function) (solver, error) {
 	host, defined := load.Solution(w.File)
 	switch {
+	case f.Kind == assignment.WholeProgram:
+		return w.buildProgram(ctx)
 	case f.Kind == assignment.Either && defined:
 		f.Kind, f.Name = assignment.DevicePointers, host.Name
 	case f.Kind == assignment.Either || f.Kind == assignment.Kernel:

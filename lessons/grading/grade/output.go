@@ -1,0 +1,128 @@
+package grade
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/finding"
+)
+
+// word is a piece of a program's output. A number is one by itself, even in "1.5ms" or "x=3".
+type word struct {
+	text     string
+	line     int
+	isNumber bool
+}
+
+// numberLength is how many bytes at the start of the text spell a decimal number.
+func numberLength(text string) int {
+	digits := func(from int) int { return len(text) - len(strings.TrimLeft(text[from:], "0123456789")) }
+	skip := func(at int, set string) int {
+		return at + oneIf(at < len(text) && strings.IndexByte(set, text[at]) >= 0)
+	}
+	start := skip(0, "+-")
+	end := digits(skip(digits(start), "."))
+	if end == start || text[start:end] == "." {
+		return 0
+	}
+	if exponent := skip(skip(end, "eE"), "+-"); skip(end, "eE") > end && digits(exponent) > exponent {
+		return digits(exponent)
+	}
+	return end
+}
+
+// words splits an output at spaces, commas and semicolons, and around numbers.
+func words(output string, ignore []string) iter.Seq[word] {
+	return func(yield func(word) bool) {
+		number := 0
+		for line := range strings.Lines(output) {
+			if number++; slices.ContainsFunc(ignore, func(text string) bool { return strings.Contains(line, text) }) {
+				continue
+			}
+			for rest := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ';' }) {
+				for rest != "" {
+					end := numberLength(rest)
+					isNumber := end > 0
+					for !isNumber && end < len(rest) && numberLength(rest[end:]) == 0 {
+						end++
+					}
+					if !yield(word{rest[:end], number, isNumber}) {
+						return
+					}
+					rest = rest[end:]
+				}
+			}
+		}
+	}
+}
+
+var errNoTolerance = errors.New("the expected output holds fractions, whose last digits depend on the order of summing, " +
+	"so [program] needs a setting such as: tolerance = { absolute = 1e-4, relative = 1e-4 }. To leave out lines that give times, use ignore")
+
+// matches is false for NaN, which is no number here.
+func (w word) matches(want word, tolerance problem.Tolerance) bool {
+	if same := strings.EqualFold(w.text, want.text); same || !w.isNumber || !want.isNumber {
+		return same
+	}
+	got, _ := strconv.ParseFloat(w.text, 64) // one that is too large gives an infinity
+	value, _ := strconv.ParseFloat(want.text, 64)
+	bound := tolerance.Absolute + tolerance.Relative*math.Abs(value)
+	return math.Abs(got-value) <= bound && (bound > 0 || math.Abs(value) < 1<<53) // above that, different integers may parse alike
+}
+
+// compareOutput says how an output differs from the expected one, or gives "".
+func compareOutput(got, want []byte, p *assignment.Program) (string, error) {
+	expected := authoring.DecodeText(want)
+	if strings.ContainsAny(expected, "\x00"+string(utf8.RuneError)) {
+		return compareBytes(got, want), nil
+	}
+	var first string
+	total, wrong, tolerance := 0, 0, *cmp.Or(p.Tolerance, new(problem.Tolerance))
+	next, stop := iter.Pull(words(authoring.DecodeText(got), p.Ignore))
+	defer stop()
+	for wanted := range words(expected, p.Ignore) {
+		if _, fraction, _ := strings.Cut(wanted.text, "."); p.Tolerance == nil && wanted.isNumber && strings.Trim(fraction, "0") != "" {
+			return "", errNoTolerance
+		}
+		total++
+		w, more := next()
+		if more && w.matches(wanted, tolerance) {
+			continue
+		}
+		if wrong++; wrong == 1 && more {
+			first = fmt.Sprintf("Line %d of the output has %.40q where %.40q is expected.", w.line, w.text, wanted.text)
+		} else if wrong == 1 {
+			first = fmt.Sprintf("The output ends where %.40q is expected, in line %d.", wanted.text, wanted.line)
+		}
+	}
+	if extra, more := next(); wrong == 0 && more {
+		return fmt.Sprintf("The output should have ended, but goes on in line %d with %.40q.", extra.line, extra.text), nil
+	} else if wrong == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("%s Wrong or missing: %s of %s numbers and words.", first, finding.Count(wrong), finding.Count(total)), nil
+}
+
+// compareBytes is for an output that is not text.
+func compareBytes(got, want []byte) string {
+	if bytes.Equal(got, want) {
+		return ""
+	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	return fmt.Sprintf("The output differs from byte %s on. It has %s bytes, and the expected one %s.", finding.Count(same), finding.Count(len(got)), finding.Count(len(want)))
+}

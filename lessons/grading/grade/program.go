@@ -1,0 +1,176 @@
+package grade
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"warpstep/kernels/program"
+	"warpstep/kernels/run"
+	"warpstep/kernels/run/load"
+	"warpstep/kernels/scratch"
+	"warpstep/kernels/toolchain"
+	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
+)
+
+// programRun is what a whole program did in a case, as far as a submission is compared with the solution.
+type programRun struct {
+	Output      []byte // only the solution's is kept
+	Traffic     traffic
+	FromKernels bool
+}
+
+// solutionRun is zero if there is no solution to compare with.
+func (w *worker) solutionRun(c assignment.Case) programRun {
+	return cmp.Or(w.Solution, new(response)).Runs[c.Name]
+}
+
+// buildProgram compiles each source by itself, unless another includes it, as many a main.cu does its kernel.cu.
+func (w *worker) buildProgram(ctx context.Context) (solver, error) {
+	sources := slices.DeleteFunc(slices.Concat([]string{w.File}, w.Assignment.Program.Files, w.Assignment.Program.Sources), IsHeader)
+	var included []string
+	for _, source := range sources {
+		included = append(included, load.WithHeaders(source)[1:]...)
+	}
+	sources = slices.DeleteFunc(sources, func(source string) bool { return slices.Contains(included, load.WithHeaders(source)[0]) })
+	p, err := program.Build(ctx, w.compiler, toolchain.ProgramRequest{Files: sources, Includes: []string{"."}}, w.Assignment.Provides)
+	return func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error) {
+		return w.runProgram(ctx, p, c, exam)
+	}, err
+}
+
+func (w *worker) runProgram(ctx context.Context, p *load.Program, c assignment.Case, exam run.Exam) (caseRun, error) {
+	solution, want := w.solutionRun(c), w.Data[c.Expected]
+	invoke := func(ctx context.Context, on *originDevice) (caseRun, []byte, error) {
+		r, output, fault, err := w.invoke(ctx, p, c, exam, on)
+		if want == nil && c.Expected == "" {
+			if want = solution.Output; w.Solution == nil { // this is the solution
+				want = output
+			}
+		}
+		if err == nil && fault == "" {
+			fault, err = compareOutput(output, want, w.Assignment.Program)
+		}
+		if r.right = err == nil && fault == ""; err == nil && !r.right && (r.ExitStatus != nil || len(r.Findings) == 0) {
+			r.Findings = append(r.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: w.File}, Message: fault})
+		}
+		return r, output, err
+	}
+	d, started := newOriginDevice(nil), time.Now()
+	r, output, err := invoke(ctx, d)
+	if err = errors.Join(err, d.Close()); err != nil || !r.right {
+		return r, err
+	}
+	own := programRun{Traffic: d.traffic}
+	if w.Solution == nil && c.Expected == "" {
+		own.Output = output
+	}
+	if needed := min(solution.Traffic.Loaded, solution.Traffic.Uploaded); needed < smallCaseBytes || d.traffic.Loaded >= needed/leastLoadedPart {
+		own.FromKernels, err = d.comesFromKernels(ctx, time.Since(started), func(ctx context.Context, on *originDevice) (bool, error) {
+			again, _, err := invoke(ctx, on)
+			return again.right, err
+		})
+	}
+	w.response.Runs[c.Name] = own
+	return r, err
+}
+
+const (
+	// leastLoadedPart lets kernels load as little as a sixteenth of the data that the solution's do.
+	leastLoadedPart = 16
+	// smallCaseBytes is the traffic under which a case may not be worth a launch.
+	smallCaseBytes = 1024
+	// shownErrorBytes of a program's standard error explain its exit status.
+	shownErrorBytes = 300
+)
+
+// invoke runs the program in a new folder that holds only the case's inputs. The fault says why there is no output to judge.
+func (w *worker) invoke(ctx context.Context, p *load.Program, c assignment.Case, exam run.Exam, on *originDevice) (r caseRun, output []byte, fault string, err error) {
+	dir, remove, err := scratch.Folder()
+	if err != nil {
+		return r, nil, "", err
+	}
+	defer remove()
+	inputs := assignment.Files{}
+	for _, name := range c.Inputs {
+		inputs[name] = string(w.Data[name])
+	}
+	if err := errors.Join(inputs.Write(dir), os.MkdirAll(filepath.Join(dir, path.Dir(c.Output)), 0o700)); err != nil {
+		return r, nil, "", err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &scratch.LimitedBuffer{Limit: assignment.MaxDataBytes, OnFull: func() { stop(program.ErrStopped) }}, &scratch.LimitedBuffer{Limit: shownErrorBytes}
+	r.Report, err = program.Run(ctx, p, on, program.Options{
+		Args: strings.Fields(c.Args), Dir: dir, Stdin: bytes.NewReader(w.Data[c.Stdin]), Stdout: stdout, Stderr: stderr,
+		Budget: exam.Budget(w.Assignment.Problem(), c.Size), Card: assignment.Card,
+	})
+	r.counted, output = on.launches, stdout.Bytes
+	switch {
+	case err != nil:
+	case len(output) == stdout.Limit:
+		fault = fmt.Sprintf("It printed more than the limit of %d MiB.", stdout.Limit>>20)
+	case r.Signal == killed:
+		err = errKilled
+	case r.ExitStatus == nil || *r.ExitStatus != 0:
+		fault = "It did not succeed: " + r.Verified + "."
+		if said := bytes.TrimSpace(stderr.Bytes); len(said) > 0 {
+			fault += fmt.Sprintf(" Its standard error begins: %q", said)
+		}
+	case c.Output != "":
+		if output, err = readOutput(dir, c.Output); err != nil {
+			fault, err = fmt.Sprintf("It wrote no file %s.", c.Output), nil
+		}
+	}
+	return r, output, fault, err
+}
+
+var errKilled = errors.New("the system killed its host code, perhaps for want of memory")
+
+// readOutput follows no link out of the folder.
+func readOutput(dir, name string) ([]byte, error) {
+	file, err := os.OpenInRoot(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, assignment.MaxDataBytes))
+}
+
+// refuseHostWork fails each right case whose output did not come from kernels. A degenerate case, such as
+// an input that is sorted already, may leave them nothing to do. So one is excused if they computed a larger
+// one, and either they ran in this one too, or it is tiny. It is also excused if the solution's had nothing to do.
+func (w *worker) refuseHostWork(runs []caseRun) {
+	size := func(r caseRun) int64 {
+		solution := w.solutionRun(r.testCase)
+		return int64(oneIf(solution.FromKernels)) * (solution.Traffic.Loaded + solution.Traffic.Stored)
+	}
+	largest := int64(-1)
+	for _, r := range runs {
+		if w.response.Runs[r.testCase.Name].FromKernels {
+			largest = max(largest, size(r))
+		}
+	}
+	for i, r := range runs {
+		own := w.response.Runs[r.testCase.Name]
+		if excused := size(r) <= largest && (own.Traffic.Loaded > 0 || size(r) < smallCaseBytes); !r.right || own.FromKernels || excused {
+			continue
+		}
+		runs[i].right, runs[i].counted = false, nil
+		r.Findings = append(r.Findings, finding.Finding{
+			Kind: finding.WrongResult, Position: ptx.Position{File: w.File},
+			Message: "The output is right, but it does not come from kernels that work on the data.", Fix: "Compute it in kernels of your own, and not on the host.",
+		})
+	}
+}
