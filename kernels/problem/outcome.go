@@ -58,6 +58,10 @@ type Map struct {
 	RowsPerMark    int      `json:"rows_per_mark"`
 	ColumnsPerMark int      `json:"columns_per_mark"`
 	Sampled        bool     `json:"sampled"` // only some elements of each patch were looked at
+
+	// With three or more dimensions, Rows has all the planes overlaid, and Planes has marks for whole planes.
+	Planes        string `json:"planes,omitempty"`
+	PlanesPerMark int    `json:"planes_per_mark,omitempty"`
 }
 
 // Diagnosis is a run that has findings. Problem.Explain adds to them what only the problem

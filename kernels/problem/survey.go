@@ -225,8 +225,10 @@ func (r Region) where() string {
 	for _, i := range r.Indices {
 		rows, columns = append(rows, r.Cell(i).Row), append(columns, r.Cell(i).Column)
 	}
-	parts := []string{lines("row", rows, r.Rows), lines(r.columnNoun(), columns, r.Columns)}
-	if len(r.Array.Shape) > 2 { // its rows are numbered plane by plane, and not throughout
+	planes, rows := r.Array.splitRows(rows)
+	allPlanes, allRows := r.Array.splitRows(r.Rows)
+	parts := []string{lines("plane", planes, allPlanes), lines("row", rows, allRows), lines(r.columnNoun(), columns, r.Columns)}
+	if len(r.Array.Shape) > 3 { // no one index names its planes
 		parts[0] = ""
 	}
 	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
@@ -234,6 +236,24 @@ func (r Region) where() string {
 		return ""
 	}
 	return ", all in " + strings.Join(parts, " and ") + ","
+}
+
+// planeRows is the number of rows in each plane. An array of one or two dimensions is a single plane.
+func (a Placed) planeRows() int {
+	if len(a.Shape) > 2 {
+		return a.Shape[len(a.Shape)-2]
+	}
+	return a.Rows
+}
+
+// splitRows gives the planes that some rows lie in, and their places within a plane, each once and in order.
+func (a Placed) splitRows(rows []int) (planes, within []int) {
+	for _, row := range rows {
+		planes, within = append(planes, row/a.planeRows()), append(within, row%a.planeRows())
+	}
+	slices.Sort(planes)
+	slices.Sort(within)
+	return slices.Compact(planes), slices.Compact(within)
 }
 
 // edgeTile is the smallest usual tile whose partial copies hold the whole region, or 0.
@@ -284,13 +304,19 @@ func lines(noun string, hit, surveyed []int) string {
 const mapRows, mapColumns = 16, 32
 
 func (s *Survey) draw() *Map {
-	m := &Map{Array: s.Array, RowsPerMark: arith.Ceil(s.Array.Rows, mapRows), ColumnsPerMark: arith.Ceil(s.Array.Columns, mapColumns), Sampled: s.Sampled()}
-	width := arith.Ceil(s.Array.Columns, m.ColumnsPerMark)
-	marks := slices.Repeat([]byte{byte(Right)}, width*arith.Ceil(s.Array.Rows, m.RowsPerMark))
+	rows := s.Array.planeRows()
+	m := &Map{Array: s.Array, RowsPerMark: arith.Ceil(rows, mapRows), ColumnsPerMark: arith.Ceil(s.Array.Columns, mapColumns), Sampled: s.Sampled()}
+	width, perMark := arith.Ceil(s.Array.Columns, m.ColumnsPerMark), arith.Ceil(s.Array.Rows/rows, mapColumns)
+	marks := slices.Repeat([]byte{byte(Right)}, width*arith.Ceil(rows, m.RowsPerMark))
+	planes := slices.Repeat([]byte{byte(Right)}, arith.Ceil(s.Array.Rows/rows, perMark))
 	for i, state := range s.States {
 		if at := s.Cell(i); state != Right {
-			marks[at.Row/m.RowsPerMark*width+at.Column/m.ColumnsPerMark] = byte(state)
+			marks[at.Row%rows/m.RowsPerMark*width+at.Column/m.ColumnsPerMark] = byte(state)
+			planes[at.Row/rows/perMark] = byte(state)
 		}
+	}
+	if len(s.Array.Shape) > 2 {
+		m.Planes, m.PlanesPerMark = string(planes), perMark
 	}
 	for row := range slices.Chunk(marks, width) {
 		m.Rows = append(m.Rows, string(row))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"warpstep/kernels/problem"
+	"warpstep/kernels/run/page"
 )
 
 func TestMaps(t *testing.T) {
@@ -31,7 +32,9 @@ func TestMaps(t *testing.T) {
 				s.States[i] = problem.Unwritten
 			}
 		}
-		p.wrongMap(s.Mistake(nil, "").Map)
+		mistake := s.Mistake(nil, "")
+		p.Prose(page.Span{}, mistake.Message)
+		p.wrongMap(mistake.Map)
 	}
 	var out bytes.Buffer
 	requireGolden(t, &out, p.Flush(&out))
