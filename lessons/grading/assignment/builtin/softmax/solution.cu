@@ -2,7 +2,7 @@
 // A block takes a row, and goes through it three times: for the maximum, for the sum, and to store.
 constexpr int THREADS = 128;
 
-// Every thread gets the result.
+// Every thread gets the result. Each instance of the template has an array of its own.
 template <class Combine>
 __device__ float overBlock(float value, Combine combine) {
   __shared__ float partial[THREADS];
