@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"warpstep/sim/arith"
@@ -22,7 +23,8 @@ type Reference struct {
 	// Method says how the result is judged.
 	Method string
 
-	// Explain, unless nil, looks for the cause of some wrong elements. NotFinite, unless empty, is the fix for a NaN.
+	// Explain, unless nil, looks for the cause of some wrong elements. Those that were never written are NaN to it.
+	// NotFinite, unless empty, is the fix for a NaN.
 	Explain   func(Witnesses) Cause
 	NotFinite string
 }
@@ -51,6 +53,10 @@ const maxWitnesses = 12
 // All reports whether something holds for each.
 func (ws Witnesses) All(holds func(Witness) bool) bool {
 	return !slices.ContainsFunc(ws, func(w Witness) bool { return !holds(w) })
+}
+
+func (ws Witnesses) at(offset int) Witness {
+	return ws[slices.IndexFunc(ws, func(w Witness) bool { return w.Offset == offset })]
 }
 
 // Are reports whether a mistaken computation gives each its value, as nearly as a right one would give the right value.
@@ -219,19 +225,33 @@ func (e *elementwise) diagnose(ctx context.Context, o *Operands, a Placed, first
 	if err != nil {
 		return nil, err
 	}
-	return s.Mistake(func(wrong Region) (got, want float64, why Cause) {
-		witnesses := make(Witnesses, min(len(wrong.Indices), maxWitnesses))
-		for n := range witnesses {
-			from, to := n*len(wrong.Indices)/len(witnesses), (n+1)*len(wrong.Indices)/len(witnesses)
-			i := wrong.Indices[from+min(n, 1)*int(Mix(uint64(n))%uint64(to-from))]
-			want, bound := e.wantAt(a.Role, s.Offset(i))
-			witnesses[n] = Witness{s.Offset(i), values[i], want, bound}
+	return e.mistake(s, values), nil
+}
+
+// mistake describes a survey, given the values at its places.
+func (e *elementwise) mistake(s *Survey, values []float64) *Mistake {
+	explain := func(r Region, got func(index int) float64) (ws Witnesses, why Cause) {
+		ws = make(Witnesses, min(len(r.Indices), maxWitnesses))
+		for n := range ws {
+			from, to := n*len(r.Indices)/len(ws), (n+1)*len(r.Indices)/len(ws)
+			i := r.Indices[from+min(n, 1)*int(Mix(uint64(n))%uint64(to-from))]
+			want, bound := e.wantAt(s.Array.Role, s.Offset(i))
+			ws[n] = Witness{s.Offset(i), got(i), want, bound}
 		}
-		if e.Explain != nil {
-			why = e.Explain(witnesses)
+		if e.Explain != nil && len(ws) > 0 {
+			why = e.Explain(ws)
 		}
-		return witnesses[0].Got, witnesses[0].Want, cmp.Or(why, e.commonCause(a, witnesses))
-	}, cmp.Or(e.NotFinite, "Look for a sum that starts without a value, a division by zero, or a type too narrow for the sum.")), nil
+		return ws, why
+	}
+	m := s.Mistake(func(wrong Region) (got, want float64, why Cause) {
+		ws, why := explain(wrong, func(i int) float64 { return values[i] })
+		return ws[0].Got, ws[0].Want, cmp.Or(why, e.commonCause(s.Array, ws))
+	}, cmp.Or(e.NotFinite, "Look for a sum that starts without a value, a division by zero, or a type too narrow for the sum."))
+	if !slices.Contains(s.States, Wrong) && !slices.Contains(s.States, NotFinite) {
+		_, why := explain(s.Region(Unwritten), func(int) float64 { return math.NaN() })
+		m.Message, m.Fix = strings.TrimSpace(m.Message+" "+why.Sentence), strings.TrimSpace(why.Fix+" "+m.Fix)
+	}
+	return m
 }
 
 func (e *elementwise) wantAt(output Role, offset int) (want, bound float64) {
@@ -246,7 +266,7 @@ func (e *elementwise) commonCause(a Placed, ws Witnesses) Cause {
 	shifted := func(by int) bool {
 		return len(ws) > 2 && ws.Are(func(offset int) float64 {
 			if offset+by < 0 || offset+by >= a.Rows*a.Columns {
-				return ws[slices.IndexFunc(ws, func(w Witness) bool { return w.Offset == offset })].Got // it may be anything
+				return ws.at(offset).Got // it may be anything
 			}
 			want, _ := e.wantAt(a.Role, offset+by)
 			return want
@@ -266,12 +286,33 @@ func (e *elementwise) commonCause(a Placed, ws Witnesses) Cause {
 		return Because("Each holds what belongs in the element before it.", "Look for an index that is off by one.")
 	case shifted(1):
 		return Because("Each holds what belongs in the element after it.", "Look for an index that is off by one.")
-	case !a.Element.Integer() && ws.All(func(w Witness) bool { return w.Got == math.Trunc(w.Got) && math.Abs(w.Got-w.Want) < 32 }) && !ws.All(func(w Witness) bool { return w.Want == math.Trunc(w.Want) }):
-		return Because("Precision is lost: the results are whole numbers, as if kept in an int.", fmt.Sprintf("Keep every value as %v.", a.Element))
-	case a.Element.Precision() > Half.Precision() && !a.Element.Integer() && len(ws) > 2 && ws.All(func(w Witness) bool { return w.Got == Half.Round(w.Got) && w.Want != Half.Round(w.Want) }):
-		return Because("Precision is lost: the results have no more bits than a half.", fmt.Sprintf("Keep every value as %v.", a.Element))
 	case len(ws) > 2 && math.Abs(factor-1) > 0.01 && ws.All(func(w Witness) bool { return math.Abs(w.Got-factor*w.Want) <= math.Abs(w.Got)/(1<<16) }):
 		return Because(fmt.Sprintf("Each is %.4g times what it should be.", factor), "")
+	case a.Element.Integer():
+		return Cause{}
+	}
+	return lostPrecision(a.Element, ws)
+}
+
+// lostPrecision recognizes values that are near the right ones, but have fewer bits.
+func lostPrecision(element Element, ws Witnesses) Cause {
+	var largest, furthest float64
+	for _, w := range ws {
+		largest, furthest = max(largest, math.Abs(w.Want)), max(furthest, math.Abs(w.Got-w.Want))
+	}
+	fitIn := func(round func(float64) float64) bool {
+		return ws.All(func(w Witness) bool { return w.Got == round(w.Got) }) && !ws.All(func(w Witness) bool { return w.Want == round(w.Want) })
+	}
+	const wholeHalves = 1024 // from here on a half holds only whole numbers
+	fix, halves := fmt.Sprintf("Keep every value as %v.", element), len(ws) > 2 && element.Precision() > Half.Precision() && fitIn(Half.Round)
+	switch {
+	case fitIn(math.Trunc) && (furthest < largest/8 || ws.Are(func(offset int) float64 { return math.Trunc(ws.at(offset).Want) })) && (!halves || largest < wholeHalves):
+		return Because("Precision is lost: the results are whole numbers, as if kept in an int.", fix)
+	case halves && furthest < largest/8:
+		return Because("Precision is lost: the results have no more bits than a half.", fix)
+	case furthest < largest/256:
+		return Because("Precision is lost, or a small term is left out or added: the error is slight, but more than rounding explains.",
+			"Look for a value or a sum that is kept in a narrower type, and at the bounds of each loop.")
 	}
 	return Cause{}
 }

@@ -37,7 +37,7 @@ func attention(in instance) *problem.Reference {
 	}
 	return &problem.Reference{
 		Values: values{"q": h.q, "k": h.k, "v": h.v}, Method: "every element against float64, within the bound on the type's rounding errors",
-		NotFinite: "Subtract the row's largest score before exp, and start that maximum at -INFINITY: some rows' scores are all over 100, and some all under -100.",
+		NotFinite: "Subtract the largest score of the whole row before exp: some rows' scores are all over 100, and some all under -100. " + startMaximum,
 		Want: func(_ problem.Role, first int, want, bound []float64) {
 			for done := 0; done < len(want); {
 				row, column := (first+done)/h.d, (first+done)%h.d
@@ -54,14 +54,17 @@ func attention(in instance) *problem.Reference {
 	}
 }
 
-// queries are signed powers of two, so scaling them rounds every one alike. In each six rows one is all zeros, which
+// queries are signed powers of two, so scaling them rounds every one alike. In each seven rows one is all zeros, which
 // weighs the keys equally, and two have a first element so large that exp of every score overflows, or underflows.
+// Another has only its second element, which gives every key but the first one weight that is no power of two.
 func (h *heads) queries() func(int) float64 {
 	random, large := h.random("q"), math.Ldexp(256, (bits.Len(uint(h.d-1))+1)/2)
 	return func(offset int) float64 {
-		switch kind, column := offset/h.d%6, offset%h.d; {
+		switch kind, column := offset/h.d%7, offset%h.d; {
 		case h.Distribution == problem.Random:
-		case kind == 3:
+		case kind == 6 && column == 1:
+			return 2
+		case kind == 3 || kind == 6:
 			return 0
 		case kind == 4 && column == 0:
 			return large
@@ -73,7 +76,8 @@ func (h *heads) queries() func(int) float64 {
 }
 
 // operand is k or v, with magnitudes from ½ to 1 that use every bit of the type. The first column is positive, for
-// the large queries. The second of v is a constant, which a sum that is kept in a half rounds the same way every time.
+// the large queries, and in k the last is so far above the rest that a maximum which misses it overflows. The second
+// column is a constant, but for k's first, so that a sum which is kept in a half rounds the same way every time.
 func (h *heads) operand(array problem.Role) func(int) float64 {
 	random, steps := h.random(array), (h.capacity(array)+1)/2
 	if h.Signature.TF32 {
@@ -82,10 +86,18 @@ func (h *heads) operand(array problem.Role) func(int) float64 {
 	return func(offset int) float64 {
 		bits := random(offset)
 		magnitude := float64(steps+below(bits, steps)) / float64(2*steps)
-		switch column := offset % h.d; {
+		switch key, column := offset/h.d%h.n, offset%h.d; {
 		case column == 1 && array == "v":
 			return 1143.0 / 2048
-		case column > 0 && bits&1 == 1:
+		case array == "v":
+		case column == 0 && key == h.n-1, column == 1 && key == 0:
+			return 1
+		case column == 0:
+			return float64(steps+below(bits, steps/4)) / float64(2*steps)
+		case column == 1:
+			return 0.5
+		}
+		if offset%h.d > 0 && bits&1 == 1 {
 			return -magnitude
 		}
 		return magnitude
@@ -107,21 +119,32 @@ type way struct {
 	scale        float64
 	keys         int  // how many are used
 	padding      int  // how many more keys have a score of 0, and no value
-	firstHead    bool // every head uses the first one's keys and values
+	causal       bool // a query uses no later key
 	unnormalized bool
+	// Every head uses the first one's keys, or its values.
+	firstKeys, firstValues bool
+	// An online softmax takes tiles of so many keys, and fails to rescale the sum of the weights, or the output.
+	tile               int
+	staleSum, staleOut bool
 }
 
 func (h *heads) right() way { return way{scale: 1 / math.Sqrt(float64(h.d)), keys: h.n} }
+
+func (h *heads) ofHead(all []float32, row int, first bool) []float32 {
+	if first {
+		return all
+	}
+	return all[row/h.n*h.n*h.d:]
+}
 
 // attend gives a row of the output, and its error bounds. If no score is off by more than δ, no weight is off by
 // more than a factor of e^2δ. The weights' sum and the weighted sum each make n additions, and an online softmax
 // rescales both at most n times. A narrow type may round the scores, the weights and the output once each.
 func (h *heads) attend(row int, w way) (out, bound []float64) {
-	first := row / h.n * h.n * h.d
-	if w.firstHead {
-		first = 0
+	query, keys, values := make([]float64, h.d), h.ofHead(h.keys(), row, w.firstKeys), h.ofHead(h.values(), row, w.firstValues)
+	if w.causal {
+		w.keys = row%h.n + 1
 	}
-	query, keys, values := make([]float64, h.d), h.keys()[first:], h.values()[first:]
 	var magnitude float64 // no score's terms add up to more
 	for c := range query {
 		query[c] = h.q(row*h.d+c) * w.scale
@@ -136,10 +159,18 @@ func (h *heads) attend(row int, w way) (out, bound []float64) {
 		scores[j], maximum, largest = score, max(maximum, score), max(largest, math.Abs(score))
 	}
 	out, bound = make([]float64, h.d), make([]float64, h.d)
-	var sum float64
+	sum, soFar := 0.0, math.Inf(-1)
 	for j, score := range scores {
 		weight := math.Exp(score - maximum)
-		sum += weight
+		if w.tile > 0 && j%w.tile == 0 {
+			soFar = max(soFar, slices.Max(scores[j:min(j+w.tile, w.keys)]))
+		}
+		if sum += weight; w.staleSum {
+			sum += math.Exp(score-soFar) - weight
+		}
+		if w.staleOut {
+			weight = math.Exp(score - soFar)
+		}
 		for c, value := range values[j*h.d:][:len(out)] {
 			out[c] += weight * float64(value)
 		}
@@ -181,8 +212,19 @@ func (h *heads) explain(wrong problem.Witnesses) problem.Cause {
 		return problem.Because("The scores are divided by the square root of n, and not of d.", scale)
 	case computes(func(w *way) { w.unnormalized = true }):
 		return problem.Because("The weights are not divided by their sum.", "Divide each row of the output by the sum of its exponentials.")
-	case computes(func(w *way) { w.firstHead = true }):
-		return problem.Because("Every head uses the first head's k and v.", "Add head * n * d to the offsets of k and v too.")
+	case computes(func(w *way) { w.scale *= math.Ln2 }):
+		return problem.Because("The weights are powers of 2, and not of e.", "With exp2f, multiply the scores by log₂e first.")
+	case computes(func(w *way) { w.causal = true }):
+		return problem.Because("Each query uses only the keys up to its own.", "Leave out the causal mask: every query attends to every key.")
+	case computes(func(w *way) { w.firstKeys, w.firstValues = true, true }), computes(func(w *way) { w.firstKeys = true }), computes(func(w *way) { w.firstValues = true }):
+		return problem.Because("Every head uses the first head's k or v.", "Add head * n * d to the offsets of both.")
+	}
+	for _, tile := range append([]int{1}, tiles...) {
+		for _, stale := range [][2]bool{{true, true}, {true, false}, {false, true}} {
+			if tile < h.n && computes(func(w *way) { w.tile, w.staleSum, w.staleOut = tile, stale[0], stale[1] }) {
+				return problem.Because("What was added up so far is not rescaled when the maximum rises.", "Multiply both the sum and the output by exp(old maximum - new maximum).")
+			}
+		}
 	}
 	for _, tile := range tiles {
 		for _, keys := range []int{h.n - 1, tile, h.n - h.n%tile} {

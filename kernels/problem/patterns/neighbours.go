@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"warpstep/kernels/problem"
@@ -49,6 +50,7 @@ func conv2d(in instance) *problem.Reference {
 		})
 	}
 	const index = "The weight of in[r + dy][c + dx] is filter[dy + radius][dx + radius]."
+	const guard = "An element is in the image if r >= 0 && r < rows && c >= 0 && c < cols."
 	return &problem.Reference{
 		Values: values{"in": image, "filter": filter}, Method: exact,
 		Want: problem.Exactly(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * weight(dy, dx) })),
@@ -58,6 +60,18 @@ func conv2d(in instance) *problem.Reference {
 				return problem.Because("The filter is flipped, as in a true convolution.", index)
 			case wrong.Are(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * weight(dx, dy) })):
 				return problem.Because("The filter is transposed.", index)
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 { return padded(r+dy+radius, c+dx+radius) * weight(dy, dx) })):
+				return problem.Because("The filter's corner lies on each element, and not its centre.", index)
+			case wrong.Are(summing(func(r, c, dy, dx int) float64 { return padded(r+dy, c+dx) * filter((dy+radius)*(side-1)+dx+radius) })):
+				return problem.Because("The filter's rows are taken to be 2·radius long.", "A row of the filter has 2 * radius + 1 weights.")
+			case wrong.Are(only(func(r, c, dy, dx int) bool { return r+dy > 0 && c+dx > 0 })), wrong.Are(only(func(r, _, dy, _ int) bool { return r+dy > 0 })),
+				wrong.Are(only(func(_, c, _, dx int) bool { return c+dx > 0 })):
+				return problem.Because("The image's first row or column counts as 0.", guard)
+			case wrong.Are(only(func(r, c, dy, dx int) bool { return r+dy < rows-1 && c+dx < columns-1 })), wrong.Are(only(func(r, _, dy, _ int) bool { return r+dy < rows-1 })),
+				wrong.Are(only(func(_, c, _, dx int) bool { return c+dx < columns-1 })):
+				return problem.Because("The image's last row or column counts as 0.", guard)
+			case wrong.Are(only(func(_, c, _, dx int) bool { return c+dx < rows })):
+				return problem.Because("The column is compared with rows, and not with cols.", guard)
 			case wrong.Are(summing(func(r, c, dy, dx int) float64 {
 				return padded(max(0, min(r+dy, rows-1)), max(0, min(c+dx, columns-1))) * weight(dy, dx)
 			})):
@@ -101,12 +115,15 @@ func stencil(in instance) *problem.Reference {
 			return sum
 		}
 	}
+	lacksOne := func(w problem.Witness) bool {
+		return !onFace(w.Offset) && slices.ContainsFunc([]int{-1, 1, -nx, nx, -nx * ny, nx * ny}, func(step int) bool { return w.Want-w.Got == input(w.Offset+step) })
+	}
 	const formula = "Inside, out is the sum of the six neighbours minus 6 times the point itself."
 	return &problem.Reference{
 		Values: values{"in": input}, Method: exact, Want: problem.Exactly(with(-6, 1, nx, nx*ny)),
 		Explain: func(wrong problem.Witnesses) problem.Cause {
 			if wrong.All(func(w problem.Witness) bool { return onFace(w.Offset) }) {
-				return problem.Because("Only points on the faces are wrong.", "Copy the input where x, y or z is first or last.")
+				return problem.Because("Only points on the faces are affected.", "Copy the input where x, y or z is first or last.")
 			}
 			for centre := -8.0; centre <= 8; centre++ {
 				if wrong.Are(with(centre, 1, nx, nx*ny)) {
@@ -117,6 +134,9 @@ func stencil(in instance) *problem.Reference {
 				if wrong.Are(with(-6, others...)) || wrong.Are(with(-4, others...)) {
 					return problem.Because(fmt.Sprintf("The neighbours along %c are left out.", "xyz"[axis]), formula)
 				}
+			}
+			if wrong.All(lacksOne) {
+				return problem.Because("Each lacks one of its six neighbours.", formula+" A tile needs a halo of one point on every side.")
 			}
 			for _, row := range []int{nx, ny, nz} {
 				for _, plane := range []int{nx * ny, nx * nz, ny * nz, nx * nx, ny * ny} {

@@ -3,7 +3,10 @@ package patterns
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
+
+	"github.com/dustin/go-humanize/english"
 
 	"warpstep/kernels/problem"
 )
@@ -24,83 +27,142 @@ const (
 // each unit of its argument. Rescaling an online sum adds as much again, since the maximum rises by at most that in all.
 func exponentialError(magnitude float64) float64 { return 16 * magnitude * roundoff }
 
-const subtractMaximum = "Subtract the row's maximum before exp, and start that maximum at -INFINITY: the logits reach ±1000, so exp overflows or every term underflows."
+const subtractMaximum = "Subtract the maximum of the whole row before exp: the logits reach ±1000, so exp overflows or every term underflows. " + startMaximum
 
-// rowKinds are the kinds of row, which repeat. Timings use only the first.
-var rowKinds = []struct{ centre, spread float64 }{
-	{0, 1},
-	{0, 0},    // every term is exactly 1, so no sum rounds, and a dropped one shows at any length
-	{100, 2},  // exp overflows a float
-	{-120, 2}, // exp underflows a float, so a maximum that starts at 0 gives 0/0
-	{0, 120},  // a maximum of only some of the row overflows
-	{1000, 2}, // exp overflows a double
-	{-1000, 2},
+// startMaximum does not advise -INFINITY, since an online softmax subtracts two such maxima.
+const startMaximum = "Start the maximum at -FLT_MAX: 0 is too high, and -INFINITY minus itself is NaN."
+
+// rowKind gives logits within a spread of a centre, but for one that lies higher by a peak.
+type rowKind struct{ centre, spread, peak float64 }
+
+// rowKinds repeat. Timings use only the first.
+var rowKinds = []rowKind{
+	{0, 1, 0},
+	{0, 0, 0},    // every term is exactly 1, so no sum rounds, and a dropped one shows at any length
+	{100, 2, 0},  // exp overflows a float
+	{-120, 2, 0}, // exp underflows a float, so a maximum that starts at 0 gives 0/0
+	{0, 120, 0},  // most terms underflow
+	{1000, 2, 0}, // exp overflows a double
+	{-1000, 2, 0},
+	{0, 1, 200}, // the peak is last, and a maximum that misses it overflows
+	{0, 1, 200}, // the peak is two thirds along, in another warp
 }
 
 // rowSum is what every element of a row is divided by.
 type rowSum struct{ maximum, sum float64 }
 
+// logits are an instance of softmax.
+type logits struct {
+	instance
+	columns int
+	bits    func(offset int) uint64
+	sums    func() []rowSum // of each whole row
+}
+
 func softmax(in instance) *problem.Reference {
-	rows, columns, random := in.Size.At(0), in.Size.At(1), in.random("in")
-	kindOf := func(row int) int {
-		if in.Distribution == problem.Random {
-			return 0
-		}
-		return row % len(rowKinds)
-	}
-	logitIn := func(kind, offset int) float64 {
-		return float64(float32(rowKinds[kind].centre + rowKinds[kind].spread*float64(int64(random(offset)))*0x1p-63))
-	}
-	logit := func(offset int) float64 { return logitIn(kindOf(offset/columns), offset) }
-	sumOf := func(row, count int) rowSum {
-		s, kind := rowSum{maximum: math.Inf(-1)}, kindOf(row)
-		for column := range columns {
-			s.maximum = max(s.maximum, logitIn(kind, row*columns+column))
-		}
-		for column := range min(count, columns) {
-			s.sum += math.Exp(logitIn(kind, row*columns+column) - s.maximum)
-		}
-		return s
-	}
-	sums := sync.OnceValue(func() []rowSum {
-		all := make([]rowSum, rows)
-		problem.Parallel(rows, 0, func(row int, _, _ []float64) { all[row] = sumOf(row, columns) })
+	l := &logits{instance: in, columns: in.Size.At(1), bits: in.random("in")}
+	l.sums = sync.OnceValue(func() []rowSum {
+		all := make([]rowSum, in.Size.At(0))
+		problem.Parallel(len(all), 0, func(row int, _, _ []float64) { all[row] = l.sumOf(row, func(int) bool { return true }) })
 		return all
 	})
-	over := func(s rowSum, offset int) float64 { return math.Exp(logit(offset)-s.maximum) / s.sum }
 	return &problem.Reference{
-		Values: values{"in": logit}, Method: "every element against float64, within the bound on a float's rounding errors", NotFinite: subtractMaximum,
+		Values: values{"in": l.at}, Method: "every element against float64, within the bound on a float's rounding errors", NotFinite: subtractMaximum,
 		Want: func(_ problem.Role, first int, want, bound []float64) {
-			all := sums()
+			all := l.sums()
 			for i := range want {
-				row := (first + i) / columns
-				kind, relative := rowKinds[kindOf(row)], fixedErrors*roundoff
+				row := (first + i) / l.columns
+				kind, relative := rowKinds[l.kindOf(row)], fixedErrors*roundoff
 				if kind.spread > 0 { // in the term and in the sum, each addition to which may round
-					relative += 2*exponentialError(math.Abs(kind.centre)+kind.spread) + float64(columns)*roundoff
+					relative += 2*exponentialError(math.Abs(kind.centre)+kind.spread+kind.peak) + float64(l.columns)*roundoff
 				}
-				want[i] = over(all[row], first+i)
+				want[i] = l.over(all[row], first+i)
 				bound[i] = math.Expm1(relative)*want[i] + underflow
 			}
 		},
-		Explain: func(wrong problem.Witnesses) problem.Cause {
-			if wrong.Are(func(i int) float64 { return over(rowSum{sums()[i/columns].maximum, 1}, i) }) {
-				return problem.Because("The exponentials are not divided by their sum.", "Divide each by the sum over its row.")
-			}
-			for _, count := range append([]int{columns - 1}, tiles...) {
-				if count < columns && wrong.Are(func(i int) float64 { return over(sumOf(i/columns, count), i) }) {
-					return problem.Because(fmt.Sprintf("The sum takes only the first %d of a row's %d elements.", count, columns), "Loop over the whole row, and add up the partial sums of every warp.")
-				}
-			}
-			for _, tile := range tiles {
-				padding := float64((tile - columns%tile) % tile)
-				if wrong.Are(func(i int) float64 {
-					s := sums()[i/columns]
-					return over(rowSum{s.maximum, s.sum + padding*math.Exp(-s.maximum)}, i)
-				}) {
-					return problem.Because("Places beyond the row's end count as logits of 0, and exp(0) is not 0.", "Pad with -INFINITY.")
-				}
-			}
-			return problem.Cause{}
-		},
+		Explain: l.explain,
 	}
+}
+
+func (l *logits) kindOf(row int) int {
+	if l.Distribution == problem.Random {
+		return 0
+	}
+	return row % len(rowKinds)
+}
+
+func (l *logits) at(offset int) float64 { return l.in(offset/l.columns, offset%l.columns) }
+
+func (l *logits) in(row, column int) float64 {
+	number := l.kindOf(row)
+	kind := rowKinds[number]
+	if kind.peak > 0 && column == [2]int{2 * l.columns / 3, l.columns - 1}[number%2] {
+		kind.centre += kind.peak
+	}
+	return float64(float32(kind.centre + kind.spread*float64(int64(l.bits(row*l.columns+column)))*0x1p-63))
+}
+
+// sumOf takes only some columns into the sum.
+func (l *logits) sumOf(row int, taken func(column int) bool) rowSum {
+	s := rowSum{maximum: math.Inf(-1)}
+	for column := range l.columns {
+		s.maximum = max(s.maximum, l.in(row, column))
+	}
+	for column := range l.columns {
+		if taken(column) {
+			s.sum += math.Exp(l.in(row, column) - s.maximum)
+		}
+	}
+	return s
+}
+
+func (l *logits) over(s rowSum, offset int) float64 { return math.Exp(l.at(offset)-s.maximum) / s.sum }
+
+func (l *logits) explain(wrong problem.Witnesses) problem.Cause {
+	const wholeRow = "Loop over the whole row, and add up the partial sums of every thread."
+	switch {
+	case wrong.Are(func(i int) float64 { return l.over(rowSum{l.sums()[i/l.columns].maximum, 1}, i) }):
+		return problem.Because("The exponentials are not divided by their sum.", "Divide each by the sum over its row.")
+	case wrong.All(func(w problem.Witness) bool { return w.Got == 0 && rowKinds[l.kindOf(w.Offset/l.columns)].spread > 100 }):
+		return problem.Because("The row's sum overflowed.", subtractMaximum)
+	case wrong.Are(func(int) float64 { return 1 / float64(l.columns) }):
+		return problem.Because("Every term of a row is the same, as when each thread subtracts a maximum of its own.", "Give every thread the maximum of the whole row.")
+	}
+	// Where a partial sum misses a row's peak, the result depends on the maximum too.
+	wrong = slices.DeleteFunc(slices.Clone(wrong), func(w problem.Witness) bool { return rowKinds[l.kindOf(w.Offset/l.columns)].peak > 0 })
+	if len(wrong) == 0 {
+		return problem.Cause{}
+	}
+	// sums reports whether each element is divided by the sum of some columns, which may depend on its own.
+	sums := func(taken func(own, column int) bool) bool {
+		return wrong.Are(func(i int) float64 {
+			return l.over(l.sumOf(i/l.columns, func(column int) bool { return taken(i%l.columns, column) }), i)
+		})
+	}
+	for _, count := range append([]int{l.columns - 1}, tiles...) {
+		if count < l.columns && sums(func(_, column int) bool { return column < count }) {
+			return problem.Because(fmt.Sprintf("The sum takes only the first %d of a row's %d elements.", count, l.columns), wholeRow)
+		}
+	}
+	for _, block := range tiles {
+		for _, threads := range []int{1, 16, 32} {
+			if threads < block && sums(func(own, column int) bool { return own%block/threads == column%block/threads }) {
+				return problem.Because(fmt.Sprintf("Each sum comes from only %s.", english.Plural(threads, "thread", "")), wholeRow)
+			}
+		}
+		padding := float64((block - l.columns%block) % block)
+		if wrong.Are(func(i int) float64 {
+			s := l.sums()[i/l.columns]
+			return l.over(rowSum{s.maximum, s.sum + padding*math.Exp(-s.maximum)}, i)
+		}) {
+			return problem.Because("Places beyond the row's end count as logits of 0, and exp(0) is not 0.", "Pad with -INFINITY.")
+		}
+	}
+	if sums(func(_, column int) bool { return column%2 == 0 }) {
+		return problem.Because("The sum takes only every second element.", "The tree needs every level, down to a distance of 1.")
+	}
+	if wrong.All(func(w problem.Witness) bool { return w.Got < w.Want }) && !wrong.All(func(w problem.Witness) bool { return w.Got > 0.99*w.Want }) {
+		return problem.Because("Every one is too small, so the row's sum is too large.", "Add each term once. In an online softmax, multiply the sum by exp(old maximum - new maximum).")
+	}
+	return problem.Cause{}
 }

@@ -77,7 +77,7 @@ func spmv(in instance) *problem.Reference {
 		Explain: func(wrong problem.Witnesses) problem.Cause {
 			switch {
 			case wrong.All(func(w problem.Witness) bool { return s.start(w.Offset) == s.start(w.Offset+1) }):
-				return problem.Because("Only empty rows are wrong.", "Store 0 for a row that has no entries.")
+				return problem.Because("Only empty rows are affected.", "Store 0 for a row that has no entries.")
 			case wrong.Are(summing(func(start, end int) (int, int) { return start, end - 1 })):
 				return problem.Because("Each row's last entry is left out.", loop)
 			case wrong.Are(summing(func(start, end int) (int, int) { return start + 1, end })):
@@ -95,6 +95,11 @@ func spmv(in instance) *problem.Reference {
 			for _, width := range tiles {
 				if wrong.Are(summing(func(start, end int) (int, int) { return start, min(end, start+width) })) {
 					return problem.Because(fmt.Sprintf("Only the first %d entries of a row are added.", width), "Loop until the row ends: it may be longer than a warp or a block.")
+				}
+			}
+			for _, width := range []int{1024, 32, 16} {
+				if wrong.All(func(w problem.Witness) bool { return s.start(w.Offset+1)-s.start(w.Offset) > width }) {
+					return problem.Because(fmt.Sprintf("Only rows of over %d entries are affected.", width), "Each lane must add up all of its entries, and the reduction must take in every lane.")
 				}
 			}
 			return problem.Cause{}

@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"math"
 	"sync"
 
 	"warpstep/kernels/problem"
@@ -75,23 +76,51 @@ func reduce(in instance) *problem.Reference {
 	t := newTerms(in)
 	return &problem.Reference{
 		Values: values{"in": t.at, "out": zero}, Method: t.method("against the exact sum"),
-		Want: problem.Exactly(func(int) float64 { return t.prefix(t.length) }),
-		Explain: func(wrong problem.Witnesses) problem.Cause {
-			got, count := wrong[0].Got, 0
-			for sum := 0.0; sum < got && count < t.length; count++ {
-				sum += t.at(count)
-			}
-			switch {
-			case got == 0:
-				return problem.Because("It starts as 0, so nothing was added to it.", "")
-			case t.prefix(count) == got && (t.largest > 1000 || count%32 == 0): // among small terms, any smaller sum may be that of some prefix
-				return problem.Because(fmt.Sprintf("That is the sum of only the first %s of the %s elements.", finding.Count(count), finding.Count(t.length)), "")
-			case got < wrong[0].Want:
-				return problem.Because("Every element is positive, so some were left out, or the sum was rounded in a narrower type.", "")
-			}
-			return problem.Because("Every element is positive, so some were added twice, or the sum was rounded in a narrower type.", "")
-		},
+		Want:    problem.Exactly(func(int) float64 { return t.prefix(t.length) }),
+		Explain: func(wrong problem.Witnesses) problem.Cause { return t.explainSum(wrong[0].Got, wrong[0].Want) },
 	}
+}
+
+func (t *terms) explainSum(got, want float64) problem.Cause {
+	const period = 2048
+	var sum float64
+	var ofResidue [period]float64
+	count := 0 // of the first elements that add up to it
+	for i := range t.length {
+		term := t.at(i)
+		if ofResidue[i%period] += term; sum < got {
+			sum, count = sum+term, i+1
+		}
+	}
+	switch times := got / want; {
+	case got == 0:
+		return problem.Because("It starts as 0, so nothing was added to it.", "")
+	case sum == got && (t.largest > 1000 || count%32 == 0 || count == t.length-1): // among small terms, any smaller sum may be that of some prefix
+		return problem.Because(fmt.Sprintf("That is the sum of only the first %s of the %s elements.", finding.Count(count), finding.Count(t.length)), "")
+	case times > 1 && times == math.Trunc(times):
+		return problem.Because(fmt.Sprintf("That is %.0f times the sum.", times), "Let one thread add each partial sum, once.")
+	}
+	for every := 2; every <= period; every *= 2 {
+		for first := 1; first < every; first *= 2 {
+			sum = 0
+			for i, part := range ofResidue {
+				if i%every < first {
+					sum += part
+				}
+			}
+			if sum == got {
+				return problem.Because(fmt.Sprintf("That is the sum of only the first %d of every %d elements.", first, every),
+					"The tree needs every level: from half the number of its values down to a distance of 1.")
+			}
+		}
+	}
+	switch {
+	case math.Abs(got-want) < want/256: // the causes that all problems share say more
+		return problem.Cause{}
+	case got < want:
+		return problem.Because("Every element is positive, so some were left out, or the sum was kept in a narrower type.", "")
+	}
+	return problem.Because("Every element is positive, so some were added twice.", "A thread whose index is past the end must add 0.")
 }
 
 func scan(in instance) *problem.Reference {
@@ -129,6 +158,26 @@ func (t *terms) explainScan(wrong problem.Witnesses) problem.Cause {
 			return problem.Because(fmt.Sprintf("Each section of %s gets the total of only the one before it.", finding.Count(section)), "Scan the sections' totals before adding them.")
 		case wrong.Are(offsetBy(-t.length, 1)):
 			return problem.Because(fmt.Sprintf("Each section of %s gets its own total as well as those before it.", finding.Count(section)), "Add the scanned total of the previous section: sums[blockIdx.x - 1].")
+		}
+	}
+	return t.explainFirst(wrong[0])
+}
+
+// explainFirst tries the first wrong sum alone, since every later one inherits its mistake.
+func (t *terms) explainFirst(w problem.Witness) problem.Cause {
+	const fix = "Check where each level of the scan starts and stops: an element adds the one at a distance d before it if its index is d or more."
+	switch lacks := w.Want - w.Got; {
+	case t.largest <= 1000: // among small terms, any could be the one
+	case lacks == t.at(0):
+		return problem.Because("That sum lacks in[0].", fix)
+	case lacks == t.at(w.Offset):
+		return problem.Because("That sum lacks its own element.", fix)
+	case w.Offset > 0 && lacks == t.at(w.Offset-1):
+		return problem.Because("That sum lacks the element before its own.", fix)
+	}
+	for section := 32; section <= w.Offset; section *= 2 {
+		if w.Got-w.Want == t.prefix(section) {
+			return problem.Because(fmt.Sprintf("That sum has the first %s elements twice.", finding.Count(section)), "Add a section's total to a later one only once.")
 		}
 	}
 	return problem.Cause{}
