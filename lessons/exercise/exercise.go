@@ -28,7 +28,7 @@ import (
 // DefaultDir is where exercises go, within the current folder.
 const DefaultDir = "warpstep-exercises"
 
-// All lists the built-in assignments in the course's order, each lesson's own first.
+// All lists the built-in assignments that belong to a lesson, in the course's order, each lesson's own first.
 func All() ([]*assignment.Assignment, error) {
 	var all []*assignment.Assignment
 	for _, name := range assignment.Names() {
@@ -36,7 +36,7 @@ func All() ([]*assignment.Assignment, error) {
 		if err != nil {
 			return nil, err
 		}
-		if a.ProblemName == "" { // the course is about the matrix multiply
+		if a.Lesson != "" {
 			all = append(all, a)
 		}
 	}
