@@ -129,7 +129,7 @@ func TestProblemsRankTheirCorpus(t *testing.T) {
 			}
 			plain := a.Files[a.Wrong[0]]
 			order := []int{100, points(c.nearMiss.source(t, a), false), points(plain, true), points(a.Files[a.Starter], false)}
-			if !(order[0] > order[1] && order[1] > order[2] && order[2] > order[3]) {
+			if order[0] <= order[1] || order[1] <= order[2] || order[2] <= order[3] {
 				t.Errorf("right, a near miss, right without the technique, and the starter get %v", order)
 			}
 			for defeat, source := range map[string]string{

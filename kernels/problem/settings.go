@@ -287,7 +287,7 @@ func (s *Settings) declareParameters(p *Problem) error {
 		args[dimension] = Arg{Role: dimension, Element: Int}
 	}
 	var list []Arg
-	for _, word := range strings.Fields(strings.ReplaceAll(cmp.Or(s.Parameters, strings.Join(p.Words(), ",")), ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(cmp.Or(s.Parameters, strings.Join(p.Words(), ",")), ",", " ")) {
 		arg, known := args[p.RoleOf(word)]
 		if !known {
 			if arg, known = ConstantArg(word); !known {

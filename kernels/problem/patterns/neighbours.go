@@ -95,57 +95,63 @@ func conv2d(in instance) *problem.Reference {
 	}
 }
 
+// grid is an instance of stencil.
+type grid struct {
+	nx, ny, nz int
+	at         func(offset int) float64
+}
+
 func stencil(in instance) *problem.Reference {
-	nx, ny, nz := in.Size.At(0), in.Size.At(1), in.Size.At(2)
-	input := in.lattice("in", in.capacity("in", "out")/12, in.unit())
-	onFace := func(i int) bool {
-		x, y, z := i%nx, i/nx%ny, i/(nx*ny)
-		return min(x, y, z, nx-1-x, ny-1-y, nz-1-z) == 0
+	g := grid{in.Size.At(0), in.Size.At(1), in.Size.At(2), in.lattice("in", in.capacity("in", "out")/12, in.unit())}
+	return &problem.Reference{Values: values{"in": g.at}, Method: exact, Want: problem.Exactly(g.with(-6, 1, g.nx, g.nx*g.ny)), Explain: g.explain}
+}
+
+func (g grid) onFace(i int) bool {
+	x, y, z := i%g.nx, i/g.nx%g.ny, i/(g.nx*g.ny)
+	return min(x, y, z, g.nx-1-x, g.ny-1-y, g.nz-1-z) == 0
+}
+
+// with is an output whose inner points add their neighbours at these strides to a multiple of themselves.
+func (g grid) with(centre float64, strides ...int) func(int) float64 {
+	return func(i int) float64 {
+		if g.onFace(i) {
+			return g.at(i)
+		}
+		sum := centre * g.at(i)
+		for _, stride := range strides {
+			sum += g.at(i-stride) + g.at(i+stride)
+		}
+		return sum
 	}
-	// with is an output whose inner points add their neighbours at these strides to a multiple of themselves.
-	with := func(centre float64, strides ...int) func(int) float64 {
-		return func(i int) float64 {
-			if onFace(i) {
-				return input(i)
-			}
-			sum := centre * input(i)
-			for _, stride := range strides {
-				sum += input(i-stride) + input(i+stride)
-			}
-			return sum
+}
+
+func (g grid) explain(wrong problem.Witnesses) problem.Cause {
+	const formula = "Inside, out is the sum of the six neighbours minus 6 times the point itself."
+	nx, ny, nz := g.nx, g.ny, g.nz
+	if wrong.All(func(w problem.Witness) bool { return g.onFace(w.Offset) }) {
+		return problem.Because("Only points on the faces are affected.", "Copy the input where x, y or z is first or last.")
+	}
+	for centre := -8.0; centre <= 8; centre++ {
+		if wrong.Are(g.with(centre, 1, nx, nx*ny)) {
+			return problem.Because(fmt.Sprintf("The point itself has the weight %v.", centre), formula)
 		}
 	}
-	lacksOne := func(w problem.Witness) bool {
-		return !onFace(w.Offset) && slices.ContainsFunc([]int{-1, 1, -nx, nx, -nx * ny, nx * ny}, func(step int) bool { return w.Want-w.Got == input(w.Offset+step) })
+	for axis, others := range [][]int{{nx, nx * ny}, {1, nx * ny}, {1, nx}} {
+		if wrong.Are(g.with(-6, others...)) || wrong.Are(g.with(-4, others...)) {
+			return problem.Because(fmt.Sprintf("The neighbours along %c are left out.", "xyz"[axis]), formula)
+		}
 	}
-	const formula = "Inside, out is the sum of the six neighbours minus 6 times the point itself."
-	return &problem.Reference{
-		Values: values{"in": input}, Method: exact, Want: problem.Exactly(with(-6, 1, nx, nx*ny)),
-		Explain: func(wrong problem.Witnesses) problem.Cause {
-			if wrong.All(func(w problem.Witness) bool { return onFace(w.Offset) }) {
-				return problem.Because("Only points on the faces are affected.", "Copy the input where x, y or z is first or last.")
-			}
-			for centre := -8.0; centre <= 8; centre++ {
-				if wrong.Are(with(centre, 1, nx, nx*ny)) {
-					return problem.Because(fmt.Sprintf("The point itself has the weight %v.", centre), formula)
-				}
-			}
-			for axis, others := range [][]int{{nx, nx * ny}, {1, nx * ny}, {1, nx}} {
-				if wrong.Are(with(-6, others...)) || wrong.Are(with(-4, others...)) {
-					return problem.Because(fmt.Sprintf("The neighbours along %c are left out.", "xyz"[axis]), formula)
-				}
-			}
-			if wrong.All(lacksOne) {
-				return problem.Because("Each lacks one of its six neighbours.", formula+" A tile needs a halo of one point on every side.")
-			}
-			for _, row := range []int{nx, ny, nz} {
-				for _, plane := range []int{nx * ny, nx * nz, ny * nz, nx * nx, ny * ny} {
-					if wrong.Are(with(-6, 1, row, plane)) {
-						return problem.Because(fmt.Sprintf("The neighbours are taken %d and %d elements away.", row, plane), "x is fastest, so a step in y is nx elements and a step in z is nx * ny.")
-					}
-				}
-			}
-			return problem.Cause{}
-		},
+	if wrong.All(func(w problem.Witness) bool {
+		return slices.ContainsFunc([]int{-1, 1, -nx, nx, -nx * ny, nx * ny}, func(step int) bool { return w.Want-w.Got == g.at(w.Offset+step) })
+	}) {
+		return problem.Because("Each lacks one of its six neighbours.", formula+" A tile needs a halo of one point on every side.")
 	}
+	for _, row := range []int{nx, ny, nz} {
+		for _, plane := range []int{nx * ny, nx * nz, ny * nz, nx * nx, ny * ny} {
+			if wrong.Are(g.with(-6, 1, row, plane)) {
+				return problem.Because(fmt.Sprintf("The neighbours are taken %d and %d elements away.", row, plane), "x is fastest, so a step in y is nx elements and a step in z is nx * ny.")
+			}
+		}
+	}
+	return problem.Cause{}
 }

@@ -12,7 +12,6 @@ import (
 
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/authoring"
-	"warpstep/kernels/toolchain/expr"
 )
 
 //go:embed *.toml
@@ -39,7 +38,7 @@ func declare(name string, reference func(instance) *problem.Reference) (p *probl
 	var settings *problem.Settings
 	file, err := authoring.Read(files, "patterns", name+".toml")
 	if err == nil {
-		settings, err = problem.ReadSettings(file, expr.Functions{"nonzeros": nonzeros})
+		settings, err = problem.ReadSettings(file, functions)
 	}
 	if err == nil {
 		p, err = settings.Problem(func(in *problem.Instance) *problem.Reference { return reference(instance{in}) })

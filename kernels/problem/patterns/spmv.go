@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpstep/kernels/problem"
+	"warpstep/kernels/toolchain/expr"
 )
 
 // The rows' lengths repeat with a prime period, and do not depend on the seed, so a size gives the arrays' shapes.
@@ -40,7 +41,8 @@ func (s sparsity) rowOf(entry int) int {
 	return entry/s[rowPeriod]*rowPeriod + next - 1
 }
 
-func nonzeros(args []int) (int, error) { return sparsityOf(args[0]).start(args[0]), nil }
+// functions are those that the problems' shapes may call.
+var functions = expr.Functions{"nonzeros": func(args []int) (int, error) { return sparsityOf(args[0]).start(args[0]), nil }}
 
 func spmv(in instance) *problem.Reference {
 	rows, random := in.Size.At(0), in.random("column")

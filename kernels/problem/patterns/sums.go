@@ -82,7 +82,7 @@ func reduce(in instance) *problem.Reference {
 }
 
 func (t *terms) explainSum(got, want float64) problem.Cause {
-	const period = 2048
+	const period, pastTheEnd = 2048, "A thread whose index is past the end must add 0."
 	var sum float64
 	var ofResidue [period]float64
 	count := 0 // of the first elements that add up to it
@@ -99,6 +99,8 @@ func (t *terms) explainSum(got, want float64) problem.Cause {
 		return problem.Because(fmt.Sprintf("That is the sum of only the first %s of the %s elements.", finding.Count(count), finding.Count(t.length)), "")
 	case times > 1 && times == math.Trunc(times):
 		return problem.Because(fmt.Sprintf("That is %.0f times the sum.", times), "Let one thread add each partial sum, once.")
+	case got-want == t.at(t.length-1):
+		return problem.Because("The last element is added twice.", pastTheEnd)
 	}
 	for every := 2; every <= period; every *= 2 {
 		for first := 1; first < every; first *= 2 {
@@ -120,7 +122,7 @@ func (t *terms) explainSum(got, want float64) problem.Cause {
 	case got < want:
 		return problem.Because("Every element is positive, so some were left out, or the sum was kept in a narrower type.", "")
 	}
-	return problem.Because("Every element is positive, so some were added twice.", "A thread whose index is past the end must add 0.")
+	return problem.Because("Every element is positive, so some were added twice.", pastTheEnd)
 }
 
 func scan(in instance) *problem.Reference {

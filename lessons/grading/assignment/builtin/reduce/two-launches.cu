@@ -1,6 +1,6 @@
 // problem: reduce
 // The first launch leaves a sum for each block, and the second adds those up.
-constexpr int THREADS = 256, BLOCKS = 256;
+constexpr int THREADS = 256, BLOCKS = 64;
 
 __global__ void sum(const float *in, float *out, size_t n) {
   __shared__ float partial[THREADS];
