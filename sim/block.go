@@ -27,6 +27,7 @@ type block struct {
 	patterns        map[patternKey]*pattern
 	missPenalties   []int // by transfer
 	copyAlignments  map[copyAlignment]int64
+	overruns        map[*array]uint64 // the furthest end of each, which spares most of them the launch's lock
 	tallies         access.Accumulator
 	work            access.Work
 	maxSpent        int64 // by any of its blocks
@@ -77,6 +78,7 @@ func (l *launch) newBlock(ctx context.Context) *block {
 		launch: l, done: ctx.Done(), slowPathOnly: l.device.slowPathOnly, report: check.NewReport(l.Grid, l.Block),
 		shared:         memory.NewStore(p.DynamicSharedOffset + l.SharedBytes),
 		missPenalties:  make([]int, p.transfers),
+		overruns:       map[*array]uint64{},
 		copyAlignments: map[copyAlignment]int64{},
 		patterns:       map[patternKey]*pattern{}, tallies: access.Accumulator{}, taintedBytes: map[byteAddress]*check.Origin{},
 	}

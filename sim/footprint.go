@@ -46,8 +46,9 @@ func (a *array) record(op access.Op, span memory.Span) {
 }
 
 // noteOverrun records an access that is out of bounds, and ends at an address.
-func (l *launch) noteOverrun(a *array, end uint64) {
-	if a != nil && a.Space == ptx.Global && end > a.Base {
+func (b *block) noteOverrun(a *array, end uint64) {
+	if l := b.launch; a != nil && a.Space == ptx.Global && end > a.Base && end > b.overruns[a] {
+		b.overruns[a] = end
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		l.neededBytes[a.Name] = max(l.neededBytes[a.Name], int(end-a.Base))

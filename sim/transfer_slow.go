@@ -88,7 +88,7 @@ func (w *warp) checkAccess(a *array, e *check.Event, width int, stored []byte) (
 	}
 	if !a.contains(e.Address, width) || a.Space == ptx.Const && e.Op != access.Load {
 		b.report.OutOfBounds(*e)
-		b.launch.noteOverrun(a, e.Address+uint64(width))
+		b.noteOverrun(a, e.Address+uint64(width))
 		b.spent += outOfBoundsCost
 		return memory.Span{}, false
 	}

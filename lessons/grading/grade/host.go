@@ -68,6 +68,7 @@ type hostRun struct {
 }
 
 func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, how recording) (h hostRun, err error) {
+	h.testCase = c
 	devices := make([]*recordingDevice, max(c.Ranks, 1))
 	for i := range devices {
 		devices[i] = &recordingDevice{Device: sim.New(assignment.Card).(*sim.Device), recording: how}
@@ -99,22 +100,21 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 
 func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	instance := f.Problem().Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
-	ran, err := runHarness(ctx, p, instance, c, exam, recording{})
+	var ran hostRun
+	a, err := w.withFootprints(c, exam, func(exam run.Exam, how recording) (_ caseRun, err error) {
+		ran, err = runHarness(ctx, p, instance, c, exam, how)
+		return ran.caseRun, err
+	})
 	if err != nil {
 		return caseRun{}, err
 	}
-	a, onDevice := ran.caseRun, f.Kind == assignment.DevicePointers
+	onDevice := f.Kind == assignment.DevicePointers
 	wrong := func(message, fix string) (caseRun, error) {
 		a.Findings = append(a.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: w.File}, Message: message, Fix: fix})
 		return a, nil
 	}
-	a.testCase = c
 	totals := totalsOf(f.Problem(), a)
 	switch {
-	case w.mayBeNearMiss(a):
-		again, err := runHarness(ctx, p, instance, c, exam, recording{footprints: true})
-		a.counted = again.counted
-		return a, err
 	case !a.Right() && len(a.Findings) > 0:
 		return a, nil
 	case !a.Right():

@@ -73,13 +73,7 @@ func (w *worker) buildKernel(ctx context.Context, f assignment.Function) (solver
 		if exceedsThreadLimit(plan[0]) { // the message omits the grid, which would reveal a hidden case's size
 			return caseRun{}, fmt.Errorf("in the case “%s”, its grid exceeds the limit of %s threads", c.Name, humanize.Comma(maxGridThreads))
 		}
-		r, err := runKernel(ctx, t, c, exam, recording{})
-		if exam.Explain = false; err == nil && w.mayBeNearMiss(r) {
-			again, err := runKernel(ctx, t, c, exam, recording{footprints: true})
-			r.counted = again.counted
-			return r, err
-		}
-		return r, err
+		return w.withFootprints(c, exam, func(exam run.Exam, how recording) (caseRun, error) { return runKernel(ctx, t, c, exam, how) })
 	}, nil
 }
 

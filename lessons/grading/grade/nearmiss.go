@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"warpstep/kernels/problem"
+	"warpstep/kernels/run"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/access"
 	"warpstep/sim/device"
@@ -32,6 +33,19 @@ func (w *worker) mayBeNearMiss(r caseRun) bool {
 	return r.Mistake.Explained || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
 		return slices.Contains([]finding.Kind{finding.Race, finding.OutOfBounds, finding.Misaligned, finding.Uninitialized}, f.Kind)
 	})
+}
+
+// withFootprints runs a case so that a near miss has them. They are slow to record, so the case is
+// run again for them, unless an earlier one has had a finding and so makes it likely that they are needed.
+func (w *worker) withFootprints(c assignment.Case, exam run.Exam, attempt func(run.Exam, recording) (caseRun, error)) (caseRun, error) {
+	likely := !exam.Explain && w.Assignment.MeasuresNearMiss(c)
+	r, err := attempt(exam, recording{footprints: likely})
+	if exam.Explain = false; err != nil || likely || !w.mayBeNearMiss(r) {
+		return r, err
+	}
+	again, err := attempt(exam, recording{footprints: true})
+	r.counted = again.counted
+	return r, err
 }
 
 // unmeasured says why a row's measure cannot be taken, or gives "".
