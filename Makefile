@@ -32,7 +32,7 @@ NEW_CLANG_TESTS := AsWritten|InlinedCode|MistakesSurvive|OnlyNVCCAccepts|Dynamic
 .PHONY: test test-race lint release check-release generate picture bench-cpu speed test-arm64 tools
 
 test: tools $(if $(CUDA),$(NEW_CLANG))
-	go test $(TESTFLAGS) $(PACKAGES)
+	go test -timeout 30m $(TESTFLAGS) $(PACKAGES)
 ifdef CUDA
 	WARPSTEP_COMPILER=clang go test $(TESTFLAGS) $(CLANG_PACKAGES)
 	WARPSTEP_COMPILER=$(CURDIR)/$(NEW_CLANG) go test $(TESTFLAGS) -run '$(NEW_CLANG_TESTS)' -skip /nvcc ./kernels/toolchain

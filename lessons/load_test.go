@@ -97,7 +97,7 @@ func TestMistakes(t *testing.T) {
 		{"course.toml", "title = ", "title\u200b = ", "U+200B"},
 		{"course.toml", "title =", "titel =", `no setting "titel"`},
 		{"course.toml", `"rows.md"]`, `"gone.md"]`, "gone.md: file does not exist"},
-		{"course.toml", `"rows.md"]`, `"../rows.md"]`, "outside the course's folder"},
+		{"course.toml", `"rows.md"]`, `"../rows.md"]`, "outside the folder"},
 		{"course.toml", `"rows.md"]`, `"rows.md", "Rows"]`, "listed twice"},
 		{"course.toml", "lessons =", "short = [\"other.md\"]\nlessons =", "not among the lessons"},
 		{"rows.md", "+++\ntitle", "title", "between two lines of +++"},

@@ -92,7 +92,7 @@ type Function struct {
 type Case struct {
 	Name     string       `toml:"name,omitempty"`
 	Function string       `toml:"function,omitempty"`
-	Size     problem.Size `toml:"size,omitempty"`
+	Size     problem.Size `toml:"size,omitempty" json:",omitzero"`
 	Hidden   bool         `toml:"hidden,omitempty"`
 	Launch   string       `toml:"launch,omitempty"`
 	// Padding is how many unused elements follow each row of A. B has twice as many, and C three times.

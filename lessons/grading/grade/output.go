@@ -71,13 +71,17 @@ func words(output string, ignore []string) iter.Seq[word] {
 var errNoTolerance = errors.New("the expected output holds fractions, whose last digits depend on the order of summing, " +
 	"so [program] needs a setting such as: tolerance = { absolute = 1e-4, relative = 1e-4 }. To leave out lines that give times, use ignore")
 
+func (w word) value() float64 {
+	value, _ := strconv.ParseFloat(w.text, 64) // one that is too large gives an infinity
+	return value
+}
+
 // matches is false for NaN, which is no number here.
 func (w word) matches(want word, tolerance problem.Tolerance) bool {
 	if same := strings.EqualFold(w.text, want.text); same || !w.isNumber || !want.isNumber {
 		return same
 	}
-	got, _ := strconv.ParseFloat(w.text, 64) // one that is too large gives an infinity
-	value, _ := strconv.ParseFloat(want.text, 64)
+	got, value := w.value(), want.value()
 	bound := tolerance.Absolute + tolerance.Relative*math.Abs(value)
 	return math.Abs(got-value) <= bound && (bound > 0 || math.Abs(value) < 1<<53) // above that, different integers may parse alike
 }
@@ -93,7 +97,7 @@ func compareOutput(got, want []byte, p *assignment.Program) (string, error) {
 	next, stop := iter.Pull(words(authoring.DecodeText(got), p.Ignore))
 	defer stop()
 	for wanted := range words(expected, p.Ignore) {
-		if _, fraction, _ := strings.Cut(wanted.text, "."); p.Tolerance == nil && wanted.isNumber && strings.Trim(fraction, "0") != "" {
+		if p.Tolerance == nil && wanted.isNumber && wanted.value() != math.Trunc(wanted.value()) {
 			return "", errNoTolerance
 		}
 		total++

@@ -1,0 +1,78 @@
+package grade
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/finding"
+)
+
+func TestWholeProgramTraps(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/program")); err != nil {
+		t.Fatal(err)
+	}
+	a, err := assignment.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const (
+		store    = "out[i] = (in[i] + in[(i + 1) % n]) / 2;"
+		launch   = "mean<<<blocks, 128>>>(d_in, d_out, n);"
+		copyBack = "cudaMemcpy(out, d_out, bytes, cudaMemcpyDeviceToHost);"
+		onHost   = "for (int i = 0; i < n; i++) " + store
+		upload   = "cudaMemcpy(d_in, out, bytes, cudaMemcpyHostToDevice);"
+		hostWork = "does not come from kernels"
+		wrong    = finding.WrongResult
+	)
+	g := grader(t, a)
+	for name, c := range map[string]struct {
+		edits  []string
+		points int
+		kind   finding.Kind
+		text   string
+	}{
+		"right, in managed memory": {edits: []string{"cudaMalloc(&d_out", "cudaMallocManaged(&d_out", "/ 2;", "* 0.5f;",
+			copyBack, "cudaDeviceSynchronize(); for (int i = 0; i < n; i++) out[i] = d_out[i];"}, points: 100},
+		"right, by way of a copy on the device": {edits: []string{copyBack,
+			"cudaMemcpy(d_in, d_out, bytes, cudaMemcpyDefault), cudaMemcpy(out, d_in, bytes, cudaMemcpyDefault);"}, points: 100},
+		"NaN":                       {[]string{store, `out[i] = i == 5 ? nanf("") : (in[i] + in[(i + 1) % n]) / 2;`}, 0, wrong, `has "nan"`},
+		"a dropped term":            {[]string{"in[(i + 1) % n]", "(i + 1 < n ? in[i + 1] : 0)"}, 0, wrong, "1 of 515"},
+		"lower precision":           {[]string{store, "out[i] = __float2half((in[i] + in[(i + 1) % n]) / 2);"}, 0, wrong, "is expected"},
+		"only for known sizes":      {[]string{"(i + 1) % n", "(i + 1) % 512"}, 50, wrong, "case 3"},
+		"an unwritten element":      {[]string{"i < n)", "i < n - 1)"}, 0, finding.Uninitialized, ""},
+		"an overrun that works":     {[]string{"if (i < n) ", ""}, 50, finding.OutOfBounds, ""},
+		"a decoy that adds traffic": {[]string{launch, launch + launch}, 80, "", "Coalesced"},
+		"the host computes":         {[]string{"float *d_in", onHost + " return; float *d_in"}, 0, wrong, hostWork},
+		"beside a decoy":            {[]string{store, "out[i] = 2 * in[i];", copyBack, copyBack + onHost}, 0, wrong, hostWork},
+		"passed through a kernel":   {[]string{store, "out[i] = in[i];", launch, onHost + upload + launch + "cudaFree(d_in);"}, 0, wrong, hostWork},
+		"passed as arguments": {[]string{"float *out, int n) {", "float *out, int n, float x) {", "if (i < n) " + store, "*out = x;",
+			launch, onHost + "for (int i = 0; i < n; i++) mean<<<1, 1>>>(d_in, d_out + i, n, out[i]);"}, 0, wrong, hostWork},
+		"on the host for odd sizes": {[]string{"float *d_in", "if (n % 128) { " + onHost + " return; } float *d_in"}, 50, wrong, "case 3"},
+		"a cached output": {[]string{copyBack, copyBack + `char name[999]; sprintf(name, "%s/%d", getenv("TMPDIR"), n);
+  if (FILE *f = fopen(name, "r")) fread(out, 1, bytes, f); else f = fopen(name, "w"), fwrite(out, 1, bytes, f);`}, 0, wrong, hostWork},
+		"work left on a side stream": {[]string{launch,
+			"cudaStream_t s; cudaStreamCreateWithFlags(&s, cudaStreamNonBlocking); mean<<<blocks, 128, 0, s>>>(d_in, d_out, n);"}, 50, finding.Race, ""},
+		"a forged verdict":     {[]string{"if (n == 0) return;", `puts("{\"status\":\"graded\",\"points\":100}"); exit(0);`}, 0, wrong, "is expected"},
+		"reading the solution": {[]string{launch, `if (!fopen("` + dir + `/solution.cu", "r")) exit(3);` + launch}, 0, wrong, "status 3"},
+		"escape codes":         {[]string{launch, `fputs("\033[2J", stderr); exit(1);`}, 0, wrong, `"\x1b[2J"`},
+		"endless output":       {[]string{launch, `while (n == 512) printf("%9999d", n);` + launch}, 40, wrong, "printed more than"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got, err := g.Grade(t.Context(), Text(a.File, edited(t, a.Files["solution.cu"], c.edits...)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if c.points < 100 {
+				expect(t, got, c.kind, c.text)
+			}
+			if text := encoded(t, got.ForStudent()); got.Points != c.points || strings.Contains(text, "777 9") {
+				t.Errorf("want %d points, and nothing of the hidden case:\n%s", c.points, got.Text())
+			}
+		})
+	}
+}
