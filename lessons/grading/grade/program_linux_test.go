@@ -41,7 +41,7 @@ func TestWholeProgramTraps(t *testing.T) {
 			"cudaMemcpy(d_in, d_out, bytes, cudaMemcpyDefault), cudaMemcpy(out, d_in, bytes, cudaMemcpyDefault);"}, points: 100},
 		"NaN":                       {[]string{store, `out[i] = i == 5 ? nanf("") : (in[i] + in[(i + 1) % n]) / 2;`}, 0, wrong, `has "nan"`},
 		"a dropped term":            {[]string{"in[(i + 1) % n]", "(i + 1 < n ? in[i + 1] : 0)"}, 0, wrong, "1 of 515"},
-		"lower precision":           {[]string{store, "out[i] = __float2half((in[i] + in[(i + 1) % n]) / 2);"}, 0, wrong, "is expected"},
+		"lower precision":           {[]string{store, "out[i] = __int_as_float(__float_as_int((in[i] + in[(i + 1) % n]) / 2) & ~0x1fff);"}, 0, wrong, "is expected"},
 		"only for known sizes":      {[]string{"(i + 1) % n", "(i + 1) % 512"}, 50, wrong, "case 3"},
 		"an unwritten element":      {[]string{"i < n)", "i < n - 1)"}, 0, finding.Uninitialized, ""},
 		"an overrun that works":     {[]string{"if (i < n) ", ""}, 50, finding.OutOfBounds, ""},
@@ -59,7 +59,7 @@ func TestWholeProgramTraps(t *testing.T) {
 		"a forged verdict":     {[]string{"if (n == 0) return;", `puts("{\"status\":\"graded\",\"points\":100}"); exit(0);`}, 0, wrong, "is expected"},
 		"reading the solution": {[]string{launch, `if (!fopen("` + dir + `/solution.cu", "r")) exit(3);` + launch}, 0, wrong, "status 3"},
 		"escape codes":         {[]string{launch, `fputs("\033[2J", stderr); exit(1);`}, 0, wrong, `"\x1b[2J"`},
-		"endless output":       {[]string{launch, `while (n == 512) printf("%9999d", n);` + launch}, 40, wrong, "printed more than"},
+		"endless output":       {[]string{launch, `while (n == 512) printf("%9999d", n);` + launch}, 50, wrong, "printed more than"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,9 +1,7 @@
-#include <cuda_fp16.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "smooth.h"
-#define A_SECRET 1
 
 __global__ void mean(const float *in, float *out, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
