@@ -78,7 +78,7 @@ func newTuneCommand(env *environment) *cobra.Command {
 }
 
 func tunableNames() (names []string) {
-	for _, g := range builtin.Ladder() {
+	for _, g := range builtin.GEMMs() {
 		if g.Tunable() {
 			names = append(names, g.Name)
 		}

@@ -98,8 +98,8 @@ func Generations(p *problem.Problem) []Generation {
 	return slices.DeleteFunc(All(), func(g Generation) bool { return g.Problem != p })
 }
 
-// Ladder lists those of the matrix multiply.
-func Ladder() []Generation { return Generations(gemm.Problem) }
+// GEMMs lists those of the matrix multiply.
+func GEMMs() []Generation { return Generations(gemm.Problem) }
 
 // NamesOf lists generations' names.
 func NamesOf(generations []Generation) (names []string) {

@@ -26,7 +26,7 @@ var sizes = []gemm.Size{
 func TestEverySize(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev device.Device) {
 		t.Helper()
-		for _, g := range builtin.Ladder() {
+		for _, g := range builtin.GEMMs() {
 			t.Run(g.Name, func(t *testing.T) {
 				built := g.Target()
 				for _, size := range sizes {

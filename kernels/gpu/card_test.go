@@ -109,7 +109,7 @@ func TestCUBLASKeepsEveryBitOfFP32(t *testing.T) {
 
 func TestTime(t *testing.T) {
 	dev := devicetest.GPU(t)
-	target, size := builtin.Ladder()[0].Target(), gemm.Cube(512)
+	target, size := builtin.GEMMs()[0].Target(), gemm.Cube(512)
 	operands := must(gemm.Problem.Instance(size.Generic(), target.Signature, problem.Random, 1).Place(dev))
 	check(operands.Upload(t.Context()))
 	l := must(target.Plan(size.Generic(), dev.Properties()))[0]

@@ -204,7 +204,7 @@ func (s *experiment) kernel(element problem.Element, capability int) (*target.Ta
 		}
 	}
 	var names []string
-	for _, g := range builtin.Ladder() {
+	for _, g := range builtin.GEMMs() {
 		if g.Element == element && g.Name == name {
 			return g.Target(), nil
 		} else if g.Element == element {

@@ -324,7 +324,7 @@ func BenchmarkOpenStages(b *testing.B) {
 
 // BenchmarkOpen is the time to the first picture. The target is 300 ms at any size.
 func BenchmarkOpen(b *testing.B) {
-	for _, g := range builtin.Ladder()[:3] {
+	for _, g := range builtin.GEMMs()[:3] {
 		for _, side := range []int{64, 4096} {
 			b.Run(fmt.Sprint(g.Name, "/", side), func(b *testing.B) {
 				for b.Loop() {

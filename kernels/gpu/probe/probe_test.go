@@ -70,7 +70,7 @@ func traceLines(trace *access.Trace, ordered bool) (lines []string) {
 }
 
 func TestBuiltinsAgreeWithTheSimulator(t *testing.T) {
-	for _, g := range builtin.Ladder() {
+	for _, g := range builtin.GEMMs() {
 		if testing.Short() && g.Name != "coalesced" {
 			continue
 		}
@@ -215,7 +215,7 @@ func TestSamplesToFitTheBudget(t *testing.T) {
 
 func TestLargeLaunchIsSampled(t *testing.T) {
 	dev := devicetest.GPU(t)
-	for _, g := range builtin.Ladder()[:3] {
+	for _, g := range builtin.GEMMs()[:3] {
 		size := gemm.Size{M: 4096, N: 4096, K: 512}
 		got, want := lookUp(t, dev, g.Target(), size), lookUp(t, devicetest.Simulator(t), g.Target(), size)
 		profile := got.count(t).Profile
@@ -227,7 +227,7 @@ func TestLargeLaunchIsSampled(t *testing.T) {
 // BenchmarkProbe times what a screen waits for, once the driver has the probed kernel.
 func BenchmarkProbe(b *testing.B) {
 	dev := devicetest.GPU(b)
-	for _, g := range builtin.Ladder()[:3] {
+	for _, g := range builtin.GEMMs()[:3] {
 		for _, side := range []int{256, 4096} {
 			w := lookUp(b, dev, g.Target(), gemm.Cube(side))
 			w.count(b)

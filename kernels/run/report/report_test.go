@@ -47,7 +47,7 @@ func TestEveryBuiltinsReportFitsTheWidth(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer m.Close()
-	for _, generation := range builtin.Ladder() {
+	for _, generation := range builtin.GEMMs() {
 		r, err := m.Run(t.Context(), generation.Target(), run.Options{Size: gemm.Size{M: 70, N: 45, K: 50}.Generic()})
 		if err != nil {
 			t.Fatal(err)

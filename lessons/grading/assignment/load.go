@@ -159,7 +159,7 @@ func (a *Assignment) OwnFiles() Files {
 // Headers are the files that lie beside each submission: the course's, and those provided.
 func (a *Assignment) Headers() Files {
 	headers := Files{}
-	for _, g := range builtin.Ladder() {
+	for _, g := range builtin.GEMMs() {
 		for _, source := range g.Sources()[1:] {
 			headers[strings.TrimPrefix(source.Name, builtin.HeaderPrefix)] = source.Text
 		}

@@ -43,6 +43,13 @@ func TestWhatTheStandInLacksIsNoZero(t *testing.T) {
 	}
 }
 
+func TestAnUndeclaredMPINameIsTheStudentsMistake(t *testing.T) {
+	t.Parallel()
+	if g := gradeOf(t, own(t, ranksSettings, ""), "void unfinished() {}"); g.Status != Rejected {
+		t.Error(g.Text())
+	}
+}
+
 func TestAWrongMatmatdistLosesOnlyItsOwnPoints(t *testing.T) {
 	t.Parallel()
 	a := lookUp(t, "cluster")
