@@ -71,7 +71,7 @@ func (env *environment) tryPackage(ctx context.Context, file string, paths []str
 		fmt.Fprintln(stdout)
 	}
 	if len(paths) == 0 {
-		s = grade.Text(a.File, a.Files[a.Solutions[0]])
+		s = grade.Own(a, a.Solutions[0])
 		fmt.Fprint(stdout, page.Wrap("", "The submission is "+a.Solutions[0]+"."))
 	}
 	progress := startProgress("grading")

@@ -44,7 +44,7 @@ func Check(ctx context.Context, g *grade.Grader) ([]Trial, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range trials {
 		group.Go(func() (err error) {
-			trials[i].Grade, err = g.Grade(ctx, grade.Text(a.File, a.Files[trials[i].File]))
+			trials[i].Grade, err = g.Grade(ctx, grade.Own(a, trials[i].File))
 			return err
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/scratch"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
@@ -28,7 +29,12 @@ func handout(ctx context.Context, a *assignment.Assignment, compiler toolchain.C
 		return nil, err
 	}
 	files := neededHeaders(a)
-	files[a.File] = a.Files[a.Starter]
+	maps.Copy(files, a.Submission(a.Starter))
+	for _, c := range public.Cases {
+		for _, name := range c.DataFiles() {
+			files[path.Clean(strings.ReplaceAll(name, `\`, "/"))] = a.Files[name]
+		}
+	}
 	if a.Own != nil { // the students get its visible cases as data, and not its reference
 		var sizes []problem.Size
 		for _, c := range public.Cases {
@@ -45,12 +51,12 @@ func handout(ctx context.Context, a *assignment.Assignment, compiler toolchain.C
 		}
 	}
 	if public.NeedsSolution() {
-		if err := makeAbsolute(ctx, public, files, a.Files[a.Solutions[0]], compiler); err != nil {
+		if err := replaceSolution(ctx, public, files, a.Submission(a.Solutions[0]), compiler); err != nil {
 			return nil, err
 		}
 	}
 	settings, err := toml.Marshal(public)
-	files[assignment.SettingsFile], files[statementFile] = string(settings), statement(a, public)
+	files[assignment.SettingsFile], files[unusedName(files, statementFile)] = string(settings), statement(a, public)
 	return files, errors.Join(err, checkNoSolution(a, files))
 }
 
@@ -58,7 +64,7 @@ func handout(ctx context.Context, a *assignment.Assignment, compiler toolchain.C
 func publicSettings(a *assignment.Assignment) (*assignment.Assignment, error) {
 	public := &assignment.Assignment{
 		Version: a.Version, Name: a.Name, Title: a.Title, File: a.File, ProblemName: a.ProblemName,
-		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions,
+		Provided: a.Provided, Limits: a.Limits, Functions: a.Functions, Program: a.Program,
 		Cases: slices.DeleteFunc(slices.Clone(a.Cases), func(c assignment.Case) bool { return c.Hidden }),
 	}
 	for _, item := range a.Rubric {
@@ -79,7 +85,7 @@ func publicSettings(a *assignment.Assignment) (*assignment.Assignment, error) {
 // neededHeaders are those provided, and those of the course that the students' own text names, directly or through another.
 func neededHeaders(a *assignment.Assignment) assignment.Files {
 	needed, rest := assignment.Files{}, a.Headers()
-	texts := append([]string{a.Files[a.Starter], a.Brief}, a.Hints...)
+	texts := slices.AppendSeq(append([]string{a.Brief}, a.Hints...), maps.Values(a.Submission(a.Starter)))
 	for i := 0; i < len(texts); i++ {
 		for name, text := range rest {
 			if a.Provides(name) || strings.Contains(texts[i], name) || strings.Contains(texts[i], `"`+path.Base(name)+`"`) {
@@ -91,19 +97,29 @@ func neededHeaders(a *assignment.Assignment) assignment.Files {
 	return needed
 }
 
-// makeAbsolute replaces the bounds that compare with the solution, which students do not get.
+func unusedName(files assignment.Files, name string) string {
+	for files[name] != "" {
+		name = strings.TrimSuffix(name, path.Ext(name)) + "_" + path.Ext(name)
+	}
+	return name
+}
+
+// replaceSolution puts numbers and expected outputs in the place of each comparison with the solution, which students do not get.
 // It grades the solution as they will grade themselves: on the visible cases, without the seed.
-func makeAbsolute(ctx context.Context, public *assignment.Assignment, files assignment.Files, solution string, compiler toolchain.Choice) error {
+func replaceSolution(ctx context.Context, public *assignment.Assignment, files, solution assignment.Files, compiler toolchain.Choice) error {
 	dir, remove, err := scratch.Folder()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	solved, files := *public, maps.Clone(files)
-	solved.Solutions = []string{public.File}
+	solved, withSolution := *public, maps.Clone(files)
+	if solved.Solutions = []string{public.File}; len(solution) > 1 {
+		solved.Solutions = []string{"."}
+	}
+	maps.Copy(withSolution, solution)
 	settings, err := toml.Marshal(solved)
-	files[assignment.SettingsFile], files[public.File] = string(settings), solution
-	if err := errors.Join(err, files.Write(dir)); err != nil {
+	withSolution[assignment.SettingsFile] = string(settings)
+	if err := errors.Join(err, withSolution.Write(dir)); err != nil {
 		return err
 	}
 	a, err := assignment.Open(dir)
@@ -112,7 +128,13 @@ func makeAbsolute(ctx context.Context, public *assignment.Assignment, files assi
 	}
 	g, err := grade.New(ctx, a, grade.Options{Compiler: compiler})
 	if err != nil {
-		return err
+		return fmt.Errorf("on the visible cases alone, %w", err)
+	}
+	for i, c := range public.Cases {
+		if public.Program != nil && c.Expected == "" {
+			name := unusedName(files, fmt.Sprintf("expected/%d.txt", i+1))
+			files[name], public.Cases[i].Expected = g.Output(c), name
+		}
 	}
 	for i, item := range public.Rubric {
 		if figure := g.Solution().Items[i].Figure; figure != nil {
@@ -126,11 +148,15 @@ func makeAbsolute(ctx context.Context, public *assignment.Assignment, files assi
 
 // checkNoSolution catches a solution that is also listed as the starter, or as provided.
 func checkNoSolution(a *assignment.Assignment, files assignment.Files) error {
+	isWithheld := func(text string) bool {
+		words := strings.Fields(text)
+		return !slices.ContainsFunc(slices.Collect(maps.Values(files)), func(given string) bool {
+			return len(given) <= authoring.MaxFileBytes && slices.Equal(words, strings.Fields(given))
+		})
+	}
 	for _, solution := range a.Solutions {
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if words := strings.Fields(a.Files[solution]); len(words) > 0 && slices.Equal(words, strings.Fields(files[name])) {
-				return fmt.Errorf("the students' %s would be the solution %s: correct starter or provided", name, solution)
-			}
+		if !slices.ContainsFunc(slices.Collect(maps.Values(a.Submission(solution))), isWithheld) {
+			return fmt.Errorf("the students would get the solution %s: correct starter or provided", solution)
 		}
 	}
 	return nil
@@ -148,12 +174,16 @@ func statement(a, public *assignment.Assignment) string {
 	if paragraph("%s", a.Brief); a.Brief == "" && a.Own != nil && a.Own.Settings.Result != "" {
 		paragraph("Compute %s.", a.Own.Settings.Result)
 	}
-	paragraph("Write this in `%s`, and hand that file in:", a.File)
-	var prototypes []string
-	for _, f := range a.Functions {
-		prototypes = append(prototypes, f.Prototype()+";")
+	if a.Program == nil {
+		var prototypes []string
+		for _, f := range a.Functions {
+			prototypes = append(prototypes, f.Prototype()+";")
+		}
+		paragraph("Write this in `%s`, and hand that file in:\n\n```cuda\n%s\n```", a.File, strings.Join(prototypes, "\n"))
+	} else {
+		paragraph("Write and hand in `%s`. The program is judged by its output, which its kernels must compute. Each `case` in `%s` "+
+			"gives the arguments, the input files and the expected output.", strings.Join(a.StudentFiles(), "`, `"), assignment.SettingsFile)
 	}
-	paragraph("```cuda\n%s\n```", strings.Join(prototypes, "\n"))
 	paragraph("## Grading")
 	paragraph("Grade yourself in this folder:\n\n```sh\nwarpstep grade . %s --mine\n```", a.File)
 	if hidden := len(a.Cases) - len(public.Cases); hidden > 0 {

@@ -82,7 +82,7 @@ func autograder(a *assignment.Assignment, platform Platform, program string) (as
 	for name, text := range a.OwnFiles() {
 		files[path.Join(secrets, name)] = text
 	}
-	fill := strings.NewReplacer("@UUID@", uuid.NewString(), "@NAME@", a.Name, "@FILE@", a.File, "@SECONDS@", fmt.Sprint(min(600, 5*a.Limits.Seconds)))
+	fill := strings.NewReplacer("@UUID@", uuid.NewString(), "@NAME@", a.Name, "@FILE@", strings.Join(a.StudentFiles(), ","), "@SECONDS@", fmt.Sprint(min(600, 5*a.Limits.Seconds)))
 	root := path.Join("platform", string(platform))
 	return files, fs.WalkDir(platformFiles, root, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

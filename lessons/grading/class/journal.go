@@ -206,12 +206,13 @@ func readRecord(path string) (r record, err error) {
 const maxWorkBytes = 256 << 20
 
 // workOf digests the sources and archives, or failing those all the files, whatever their names and order.
-func workOf(s grade.Submission) string {
+func workOf(s grade.Submission, wanted []string) string {
 	var digests []string
 	files := slices.Concat(s.Files, s.Chosen)
 	hasSources := countGradable(files) > 0
 	for _, f := range files {
-		if hasSources && !isGradable(f) && !grade.IsHeader(f.Name) {
+		isWanted := slices.ContainsFunc(wanted, func(name string) bool { return strings.EqualFold(name, filepath.Base(f.Name)) })
+		if hasSources && !isWanted && !isGradable(f) && !grade.IsHeader(f.Name) {
 			continue
 		}
 		digest := sha256.New()

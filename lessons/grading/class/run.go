@@ -92,7 +92,7 @@ func (j *Journal) grade(ctx context.Context, g *grade.Grader, fingerprint string
 		return j.resettle(s.Student)
 	}
 	r := record{
-		Version: journalVersion, Fingerprint: fingerprint, Submission: digest, Grade: old.Grade, Work: workOf(s.Submission),
+		Version: journalVersion, Fingerprint: fingerprint, Submission: digest, Grade: old.Grade, Work: workOf(s.Submission, g.Assignment.StudentFiles()),
 		Upload: max(s.Upload, old.Upload), Chosen: len(s.Chosen) > 0, Replaced: old.Replaced,
 	}
 	if old.Grade != nil && old.Submission != digest && !slices.Contains(r.Replaced, old.Submission) {
