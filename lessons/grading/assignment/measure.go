@@ -103,7 +103,12 @@ func (a *Assignment) MeasuresShare(c Case) bool {
 
 // MeasuresNearMiss reports whether a measure covers the case, and is taken even if its result is nearly right.
 func (a *Assignment) MeasuresNearMiss(c Case) bool {
-	return a.Version >= 2 && slices.ContainsFunc(a.Rubric, func(item Item) bool {
+	return a.Version >= 2 && a.Program == nil && a.Measures(c)
+}
+
+// Measures reports whether a measure covers the case.
+func (a *Assignment) Measures(c Case) bool {
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool {
 		_, isMeasure := item.Check.Measure()
 		return isMeasure && slices.Contains(item.Cases, c.Name)
 	})
@@ -115,11 +120,14 @@ func (c Check) CountsOmitted(t Totals) bool {
 	case "global-atomics", "shared-atomics", "barriers":
 		return m.Of(t) == 0
 	case "atomic-conflicts":
-		return sum(lanes, atomic)(t) == 0
+		return total(t, lanes, atomic) == 0
 	default:
 		return false
 	}
 }
+
+// LoadedBytes is what lanes and the TMA have taken from global memory.
+func (t Totals) LoadedBytes() int64 { return total(t, bytes, global, load) + t.Work.BulkBytes }
 
 // KernelShare is how many multiply-adds ran in kernels, in percent of those needed.
 func (t Totals) KernelShare() float64 {
@@ -142,15 +150,16 @@ func activeLanes(t Totals) float64 {
 }
 
 func sum(count func(access.Tally) int64, filters ...func(access.Tally) bool) func(Totals) float64 {
-	return func(t Totals) float64 {
-		var total int64
-		for _, tally := range t.Tallies {
-			if !slices.ContainsFunc(filters, func(wanted func(access.Tally) bool) bool { return !wanted(tally) }) {
-				total += count(tally)
-			}
+	return func(t Totals) float64 { return t.perThousand(total(t, count, filters...)) }
+}
+
+func total(t Totals, count func(access.Tally) int64, filters ...func(access.Tally) bool) (all int64) {
+	for _, tally := range t.Tallies {
+		if !slices.ContainsFunc(filters, func(wanted func(access.Tally) bool) bool { return !wanted(tally) }) {
+			all += count(tally)
 		}
-		return t.perThousand(total)
 	}
+	return all
 }
 
 // ofInputs is a sum over the loads from any array but the output.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
@@ -54,29 +55,41 @@ func (w *worker) buildHost(ctx context.Context, f assignment.Function, host load
 			rejected.Findings[i] = found
 		}
 	}
+	audit := &hostAudit{worker: w, program: p}
 	return func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error) {
-		return w.runHost(ctx, p, f, c, exam)
+		return w.runHost(ctx, audit, f, c, exam)
 	}, err
 }
 
 // hostRun is one run of the harness.
 type hostRun struct {
 	caseRun
-	output []float64 // as it was left
+	instance     *problem.Instance
+	operandBytes int64
+	output       []float64     // as it was left
+	device       *originDevice // nil for gemm, and on ranks
+	took         time.Duration
 	// readDevice says that something other than a kernel read an array's worth from the device, as cuBLAS does.
 	readDevice bool
 }
 
-func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance, c assignment.Case, exam run.Exam, how recording) (h hostRun, err error) {
-	h.testCase = c
+// runHarness runs a case on new devices, or on the one given.
+func runHarness(ctx context.Context, p *load.Program, c assignment.Case, exam run.Exam, how recording, on *originDevice) (h hostRun, err error) {
+	started, instance := time.Now(), p.Target.Problem.Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
+	h.testCase, h.instance = c, instance
 	devices := make([]*recordingDevice, max(c.Ranks, 1))
 	for i := range devices {
 		devices[i] = &recordingDevice{Device: sim.New(assignment.Card).(*sim.Device), recording: how}
 		defer devices[i].Close()
 	}
+	var first device.Device = devices[0]
+	if instance.Problem != gemm.Problem && c.Ranks == 0 {
+		h.device = cmp.Or(on, &originDevice{recordingDevice: devices[0]})
+		first, devices[0] = h.device, h.device.recordingDevice
+	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
 	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
-		h.readDevice = devices[0].bytesRead > maxBytesToHost
+		h.readDevice, h.operandBytes = devices[0].bytesRead > maxBytesToHost, int64(o.Bytes())
 		array := o.Array(instance.Problem.Output())
 		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || how.perturbed {
 			return nil, err
@@ -87,10 +100,10 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 	if c.Ranks > 0 {
 		h.Report, err = runRanks(ctx, p, devices, options)
 	} else {
-		h.Report, err = program.Run(ctx, p, devices[0], options)
+		h.Report, err = program.Run(ctx, p, first, options)
 	}
-	if err == nil && h.Signal == killed {
-		err = errors.New("the system killed its host code, perhaps for want of memory")
+	if h.took = time.Since(started); err == nil && h.Signal == killed {
+		err = errKilled
 	}
 	for _, d := range devices {
 		h.counted = append(h.counted, d.launches...)
@@ -98,11 +111,10 @@ func runHarness(ctx context.Context, p *load.Program, instance *problem.Instance
 	return h, err
 }
 
-func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
-	instance := f.Problem().Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
+func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	var ran hostRun
 	a, err := w.withFootprints(c, exam, func(exam run.Exam, how recording) (_ caseRun, err error) {
-		ran, err = runHarness(ctx, p, instance, c, exam, how)
+		ran, err = runHarness(ctx, audit.program, c, exam, how, nil)
 		return ran.caseRun, err
 	})
 	if err != nil {
@@ -124,15 +136,20 @@ func (w *worker) runHost(ctx context.Context, p *load.Program, f assignment.Func
 	case onDevice && ran.BytesToHost > maxBytesToHost:
 		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the data on the device, and do not print from kernels.")
 	case f.Problem() != gemm.Problem: // the remaining checks count multiply-adds
+		if passes, err := audit.passes(ctx, ran, exam); err != nil {
+			return a, err
+		} else if !passes {
+			return wrong("The output is right, but it does not come from kernels that work on the data.", "Compute it in kernels of your own, and not on the host.")
+		}
 	case onDevice && totals.KernelShare() < 100:
 		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
 	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && w.Assignment.MeasuresShare(c)):
-		again, err := runHarness(ctx, p, instance, c, exam, recording{perturbed: true})
+		again, err := runHarness(ctx, audit.program, c, exam, recording{perturbed: true}, nil)
 		if err == nil && (again.output == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
 			err = errUntraceable
 		}
 		if err == nil {
-			a.discarded, err = discarded(instance, ran.output, again.output, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
+			a.discarded, err = discarded(ran.instance, ran.output, again.output, totals.Work.MultiplyAdds+totals.Work.TensorMultiplyAdds)
 		}
 		if err != nil {
 			return a, err
