@@ -118,6 +118,29 @@ func TestContentionAndTheBusiestBlockAreCounted(t *testing.T) {
 	}
 }
 
+func TestCopiesAreExposedUnlessArithmeticOverlapsThem(t *testing.T) {
+	const (
+		prepare = `mov.u32 %r1, s; mad.lo.u32 %r2, %t, 4, %r1; setp.eq.u32 %p1, %t, 0; @%p1 mbarrier.init.shared.b64 [s+512], 32; bar.sync 0;`
+		start   = `cp.async.ca.shared.global [%r2], [%at], 4;`
+		compute = `fma.rn.f32 %r3, %t, %t, %t;`
+		wait    = `cp.async.wait_all;`
+		arrive  = `cp.async.mbarrier.arrive.noinc.shared.b64 [s+512];`
+		await   = `again: mbarrier.try_wait.parity.shared.b64 %p2, [s+512], 0; @!%p2 bra again;`
+	)
+	for body, want := range map[string]int64{
+		start + wait + compute:                                      128,
+		start + wait + compute + start + wait + compute:             256,
+		start + wait + start + compute + wait + compute:             0,
+		strings.Repeat(compute, 8) + start + compute + wait:         128,
+		compute + start + arrive + await + compute:                  128,
+		compute + start + arrive + compute + await + compute + wait: 0,
+	} {
+		if result, _ := mustRun(t, prepare+body, oneWarp); len(result.Findings) > 0 || result.Profile.Work.ExposedCopyBytes != want {
+			t.Errorf("%s: %v, %+v", body, result.Findings, result.Profile)
+		}
+	}
+}
+
 const countsForever = `mov.u64 %rd1, 1; top: add.u64 %rd1, %rd1, 2; setp.ne.u64 %p1, %rd1, 0; @%p1 bra top;`
 
 func TestCancellingEndsALaunch(t *testing.T) {

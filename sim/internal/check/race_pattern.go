@@ -221,14 +221,15 @@ func (r *RaceDetector) replayLog() {
 		if r.overRaceLimit(p.Array) || (p.Parts[0].Op == access.Load || !p.SelfOverlaps) && r.checkPatternCells(&s.happensBefore, s.shadow, p, entry.warp, entry.at, entry.clock) {
 			continue
 		}
+		e := new(Event) // once, since it escapes
 		for n, part := range p.Parts {
 			for lane := range p.Shape.Lanes.Lanes() {
 				at := entry.at + part.Offset + int(p.Shape.Offsets[lane])
-				e := Event{
+				*e = Event{
 					Instruction: part.Instruction, Array: p.Array, Address: p.Array.Base + uint64(at-p.Start),
 					Thread: finding.Thread{Block: r.block, Thread: entry.warp*access.WarpSize + lane, Step: max(0, entry.step+part.Step)},
 				}
-				r.checkCells(&s.happensBefore, s.shadow, &e, entry.clock+uint32(n)+1, at, nil)
+				r.checkCells(&s.happensBefore, s.shadow, e, entry.clock+uint32(n)+1, at, nil)
 			}
 		}
 	}
