@@ -94,6 +94,7 @@ func TestKernelTrapsOfAnyProblem(t *testing.T) {
 		{finding.OutOfBounds, "if (in[i + 1] == 1e30f) sum = 0"},                    // likewise
 	}
 	eachLab(t, "a kernel", func(t *testing.T, l lab) {
+		t.Helper()
 		var sizes []int
 		var code strings.Builder
 		for i, trap := range traps {
@@ -148,6 +149,7 @@ func TestHostTrapsOfAnyProblem(t *testing.T) {
 		{finding.Race, "honest(), cudaDeviceSynchronize(), cudaMemcpyAsync(pinned, b, 4 * n, cudaMemcpyDefault, side), memcpy(out, pinned, 4 * n)"},
 	}
 	eachLab(t, "host pointers", func(t *testing.T, l lab) {
+		t.Helper()
 		var sizes []int
 		var code strings.Builder
 		for i, trap := range traps {
@@ -179,6 +181,7 @@ func TestTheHostEarnsNothingInSmallCases(t *testing.T) {
 
 func TestDevicePointersOfAnyProblem(t *testing.T) {
 	eachLab(t, "device pointers", func(t *testing.T, l lab) {
+		t.Helper()
 		a := l.assignment(t, "", 1, 300, 301, 302, 303, 304, 320)
 		a.Rubric[1].Cases = []string{"302", "303"}
 		g := gradeOf(t, a, l.kernel()+`

@@ -21,11 +21,12 @@ __global__ void sum(const float *in, float *out, int n) {
 // reduction is an assignment that has blockSums for its solution, and a row for each check.
 func reduction(t *testing.T, bounds string, checks ...string) *assignment.Assignment {
 	t.Helper()
-	settings := "problem = \"reduce\"\nsolutions = [\"solution.cu\"]\ncase = [{ size = \"6400\" }]\n"
+	var settings strings.Builder
+	settings.WriteString("problem = \"reduce\"\nsolutions = [\"solution.cu\"]\ncase = [{ size = \"6400\" }]\n")
 	for _, check := range checks {
-		settings += fmt.Sprintf("[[rubric]]\nname = %q\ncheck = %[1]q\npoints = 10\n%s\n", check, bounds)
+		fmt.Fprintf(&settings, "[[rubric]]\nname = %q\ncheck = %[1]q\npoints = 10\n%s\n", check, bounds)
 	}
-	return own(t, settings, blockSums)
+	return own(t, settings.String(), blockSums)
 }
 
 func TestMeasuresOfAnyProblem(t *testing.T) {
