@@ -31,7 +31,7 @@ func (d indices) Fill(values []float64, _ problem.Arg, row, column int) {
 
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]string{
-		"2x3x5": "2×3×5", "2 X 3 × 5": "2×3×5", "7": "7×7×7", "7³": "7×7×7",
+		"2x3x5": "2×3×5", " 2 X 3 × 5": "2×3×5", "7": "7×7×7", "7³": "7×7×7", //nolint:gocritic // the space is as typed
 		"2x3": "write nzxnyxnx, such as 2x3x5", "0x1x1": "nz must be from 1", "0": "at least 1", "-1": "not a size", "2x": "not a size",
 		"2097152x1x1": "from 1 to 1048576", "99999999999999999999": "from 1 to 1048576", "2048": "at most 2147483647 elements",
 	} {
