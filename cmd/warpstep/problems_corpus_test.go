@@ -59,8 +59,8 @@ var problemCorpus = map[string]struct {
 			{"solution.cu", "__syncthreads();  //", "//", "^race"},
 			{"solution.cu", "solve(totals, totals, sections);", "scanSections<<<1, SECTION>>>(totals, totals, totals + sections - 1, sections - 1);", "but its first 65792 elements is wrong"},
 			{"look-back.cu", "out[i] = before + sum", "out[i] = sum", "start again every 1,024"},
-			{"look-back.cu", "PREFIX, before + total", "PREFIX, total", "total of only the one before"},
-			{"look-back.cu", "if (word >> 32 == PREFIX) break;", "", "first 1,024 elements twice"},
+			{"solution.cu", "solve(totals, totals, sections);", "", "total of only the one before"},
+			{"look-back.cu", "= before + sum", "= 2 * before + sum", "first 1,024 elements twice"},
 			{"look-back.cu", "lane >= distance", "lane > distance", `lacks in\[0\]`},
 			{"look-back.cu", "sum += other", "sum += " + inHalf("other"), "Precision is lost"},
 		},
@@ -131,6 +131,7 @@ var problemCorpus = map[string]struct {
 		nearMiss:  variant{"solution.cu", "__syncthreads();  //", "//", "^race"},
 		oneThread: variant{"plain.cu", "grid(ceil(n, 32), heads) block(32)", "grid(n, heads) block(1)", ""},
 		others: []variant{
+			{"half.cu", "__expf(score - raised)", inHalf("__expf(" + inHalf("score") + " - raised)"), ""},
 			{"solution.cu", "rsqrtf(d) : -INFINITY", "rsqrtf(d) : 0", "beyond the last key get a score of 0"},
 			{"solution.cu", "result[i] *= rescale;", "", "not rescaled"},
 			{"solution.cu", "k += head, v += head;", "k += head;", "first head's k or v"},

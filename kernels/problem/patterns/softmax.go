@@ -38,7 +38,7 @@ type rowKind struct{ centre, spread, peak float64 }
 // rowKinds repeat. Timings use only the first.
 var rowKinds = []rowKind{
 	{0, 1, 0},
-	{0, 0, 0},    // every term is exactly 1, so no sum rounds, and a dropped one shows at any length
+	{0, 0, 0},    // every term is exactly 1, so no sum rounds, and a dropped one shows in a long row too
 	{100, 2, 0},  // exp overflows a float
 	{-120, 2, 0}, // exp underflows a float, so a maximum that starts at 0 gives 0/0
 	{0, 120, 0},  // most terms underflow
@@ -69,10 +69,11 @@ func softmax(in instance) *problem.Reference {
 	return &problem.Reference{
 		Values: values{"in": l.at}, Method: "every element against float64, within the bound on a float's rounding errors", NotFinite: subtractMaximum,
 		Want: func(_ problem.Role, first int, want, bound []float64) {
-			all := l.sums()
+			// A solution may divide by subtracting the sum's logarithm, which is at most that of the row's length.
+			all, least := l.sums(), fixedErrors*roundoff+exponentialError(math.Log(float64(l.columns)))
 			for i := range want {
 				row := (first + i) / l.columns
-				kind, relative := rowKinds[l.kindOf(row)], fixedErrors*roundoff
+				kind, relative := rowKinds[l.kindOf(row)], least
 				if kind.spread > 0 { // in the term and in the sum, each addition to which may round
 					relative += 2*exponentialError(math.Abs(kind.centre)+kind.spread+kind.peak) + float64(l.columns)*roundoff
 				}
