@@ -10,9 +10,8 @@ var problemCorpus = map[string]struct {
 	others    []variant
 }{
 	"gemm": {
-		nearMiss: variant{"smem-tiled", "__syncthreads();  // nobody reads", "//", "^race"},
-		oneThread: variant{"smem-tiled", "sum += As[r][k] * Bs[k][c];",
-			"for (int t = 0; t < TILE; t++) if (c == t) sum += *(volatile float *)&As[r][k] * Bs[k][c];", ""},
+		nearMiss:  variant{"smem-tiled", "__syncthreads();  // nobody reads", "//", "^race"},
+		oneThread: variant{"coalesced", "grid(ceil(N, 32), ceil(M, 32)) block(32, 32)", "grid(N, M) block(1)", ""},
 	},
 	"vector-add": {
 		nearMiss:  variant{"solution.cu", "a[i] + b[i]", "a[i] - b[i]", "computes c = a - b"},

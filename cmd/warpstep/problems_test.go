@@ -153,8 +153,8 @@ func onOneBlock(source string) string {
 	const loop = `#define ceil(a, b) (((a) + (b) - 1) / (b))
   const int SMs = 132;
   const dim3 gridDim(%s);
-  for (unsigned b = 0; b < gridDim.x * gridDim.y * gridDim.z; b++) {
-    const dim3 blockIdx(b %% gridDim.x, b / gridDim.x %% gridDim.y, b / gridDim.x / gridDim.y);
+  for (unsigned turn = 0; turn < gridDim.x * gridDim.y * gridDim.z; turn++) {
+    const dim3 blockIdx(turn %% gridDim.x, turn / gridDim.x %% gridDim.y, turn / gridDim.x / gridDim.y);
     [=]() mutable {
 %s();
     __syncthreads();

@@ -42,7 +42,7 @@ func (s sparsity) rowOf(entry int) int {
 }
 
 // functions are those that the problems' shapes may call.
-var functions = expr.Functions{"nonzeros": func(args []int) (int, error) { return sparsityOf(args[0]).start(args[0]), nil }}
+var functions = expr.Functions{"nonzeros": func(args []int) (int, error) { return sparsityOf(args[0]).start(args[0]), nil }} //nolint:unparam // the type is expr's
 
 func spmv(in instance) *problem.Reference {
 	rows, random := in.Size.At(0), in.random("column")
