@@ -250,6 +250,7 @@ func (e *elementwise) mistake(s *Survey, values []float64) *Mistake {
 	if !slices.Contains(s.States, Wrong) && !slices.Contains(s.States, NotFinite) {
 		_, why := explain(s.Region(Unwritten), func(int) float64 { return math.NaN() })
 		m.Message, m.Fix = strings.TrimSpace(m.Message+" "+why.Sentence), strings.TrimSpace(why.Fix+" "+m.Fix)
+		m.Explained = why != Cause{}
 	}
 	return m
 }
