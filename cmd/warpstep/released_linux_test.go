@@ -151,9 +151,9 @@ func TestReleasedJournalTakesOverrides(t *testing.T) {
 
 func TestReleasedExercisesAreJudged(t *testing.T) {
 	r := copyReleased(t).withCompiler()
-	const some = `[1-9]\d` // a starter's points move as the built-in assignments gain cases
+	const some = `-[1-9]\d` // an unchanged starter's points are taken back, and move as the built-in assignments gain cases
 	for name, points := range map[string]string{"naive": "100", "bug-1": some, "warp-tiled": some, "pipelined": some} {
-		r.run(exitOK, fmt.Sprintf("grade %s warpstep-exercises/%[1]s.cu --format json", name), `^  "status": "graded"`, `^  "points": `+points+",")
+		r.run(exitOK, fmt.Sprintf("grade %s warpstep-exercises/%[1]s.cu --format json", name), `^  "status": "graded"`, `^ +"points": `+points+",")
 	}
 	r.run(exitOK, "grade wgmma warpstep-exercises/wgmma.cu --mine --format json", `^  "points": 100,`)
 	r.run(exitOK, "run warpstep-exercises/pipelined.cu --size 64", "^PASS", "load As")

@@ -64,7 +64,7 @@ func TestBuiltinsGradeAsMeant(t *testing.T) {
 				t.Fatal(err, a.Solutions)
 			}
 			for _, trial := range trials {
-				if !trial.AsExpected() || !trial.Solution && 2*trial.Grade.Points > trial.Grade.MaxPoints {
+				if !trial.AsExpected() || !trial.Solution && 2*trial.Grade.Points > trial.Grade.MaxPoints || trial.File == a.Starter && trial.Grade.Points > 0 {
 					t.Errorf("with the seed %d:%v", a.Seed, trial)
 				}
 			}

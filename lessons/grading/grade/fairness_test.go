@@ -133,6 +133,18 @@ func TestWhatIsANearMiss(t *testing.T) {
 	}
 }
 
+func TestTheStarterEarnsNothing(t *testing.T) {
+	t.Parallel()
+	a := measuredOnly(t, "coalesced")
+	starter := "// Ann's\n" + a.Files[a.Starter]
+	if g := gradeOf(t, a, starter); g.Points != 0 || !strings.Contains(g.Text(), "Unchanged starter") {
+		t.Error(g.Text())
+	}
+	if g := gradeOf(t, a, edited(t, starter, "shared(0)", "shared(4)")); g.Points != 45 {
+		t.Error(g.Text())
+	}
+}
+
 func TestVersion1MeasuresNoNearMiss(t *testing.T) {
 	t.Parallel()
 	a := measuredOnly(t, "smem-tiled")

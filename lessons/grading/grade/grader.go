@@ -131,6 +131,7 @@ func (g *Grader) Grade(ctx context.Context, s Submission) (*Grade, error) {
 		return nil, err
 	case err == nil:
 		grade.sumPoints(g.Assignment)
+		g.withholdStarter(grade, s)
 	default:
 		grade = &Grade{File: v.File, Status: Review, Reason: err.Error(), MaxPoints: g.maxPoints(), Items: []Item{}, Cases: []Case{}}
 		if errors.Is(err, errNoFile) {
