@@ -73,18 +73,18 @@ func (d folder) manifest() (manifest, authoring.File, error) {
 	// A newer format may have any settings, so its version is looked at first.
 	var head struct{ Version int }
 	if toml.Unmarshal([]byte(f.Text), &head) == nil && head.Version > FormatVersion {
-		return manifest{}, f, f.Mistake(f.LineOf("version", ""),
+		return manifest{}, f, f.Mistake(f.LineOf("version"),
 			"this course has format version %d, and this warpstep reads version %d: update warpstep", head.Version, FormatVersion)
 	}
 	m, err := authoring.Decode[manifest](f, "version, id, title, lessons and short")
 	switch m.Title = strings.TrimSpace(m.Title); {
 	case err != nil:
 	case m.Version != FormatVersion:
-		err = f.Mistake(f.LineOf("version", ""), "a course needs the line: version = %d", FormatVersion)
+		err = f.Mistake(f.LineOf("version"), "a course needs the line: version = %d", FormatVersion)
 	case m.Title == "":
-		err = f.Mistake(f.LineOf("title", ""), "a course needs a title")
+		err = f.Mistake(f.LineOf("title"), "a course needs a title")
 	case len(m.Lessons) == 0 || len(m.Lessons) > MaxLessons:
-		err = f.Mistake(f.LineOf("lessons", ""), `a course needs from 1 to %d lessons, as in: lessons = ["first.md"]`, MaxLessons)
+		err = f.Mistake(f.LineOf("lessons"), `a course needs from 1 to %d lessons, as in: lessons = ["first.md"]`, MaxLessons)
 	}
 	return m, f, err
 }
@@ -98,8 +98,8 @@ func (d folder) course() (*Course, error) {
 	var names []string
 	var mistakes []error
 	kernels := kernelCache{}
-	for _, entry := range m.Lessons {
-		name := lessonName(entry)
+	for i, entry := range m.Lessons {
+		name, key := lessonName(entry), authoring.Key("lessons").Index(i)
 		source, err := d.read(strings.TrimSpace(entry))
 		if err != nil && path.Ext(entry) == "" {
 			source, err = d.read(strings.TrimSpace(entry) + ".md")
@@ -107,19 +107,19 @@ func (d folder) course() (*Course, error) {
 		lesson := &Lesson{Name: name}
 		switch {
 		case slices.Contains(names, name):
-			err = f.Mistake(f.LineOf("lessons", entry), "%s is listed twice", entry)
+			err = f.Mistake(f.LineOf(key), "%s is listed twice", entry)
 		case err != nil:
-			err = f.Mistake(f.LineOf("lessons", entry), "%v", err)
+			err = f.Mistake(f.LineOf(key), "%v", err)
 		default:
 			err = (&reader{File: source, folder: d, kernels: kernels, lesson: lesson}).readLesson()
 		}
 		names, course.Lessons, mistakes = append(names, name), append(course.Lessons, lesson), append(mistakes, err)
 	}
-	for _, entry := range m.Short {
+	for n, entry := range m.Short {
 		if i := slices.Index(names, lessonName(entry)); i >= 0 {
 			course.Lessons[i].Short = true
 		} else {
-			mistakes = append(mistakes, f.Mistake(f.LineOf("short", entry), "%s is on the short path, but not among the lessons", entry))
+			mistakes = append(mistakes, f.Mistake(f.LineOf(authoring.Key("short").Index(n)), "%s is on the short path, but not among the lessons", entry))
 		}
 	}
 	course.Glossary, err = d.glossary()
@@ -209,11 +209,11 @@ func (r *reader) readSettings(head authoring.File) error {
 	l := r.lesson
 	l.Title, l.Summary, l.Size = strings.TrimSpace(s.Title), strings.TrimSpace(s.Summary), cmp.Or(s.Size, gemm.Cube(256))
 	if l.Title == "" {
-		return head.Mistake(head.LineOf("title", ""), "a lesson needs a title")
+		return head.Mistake(head.LineOf("title"), "a lesson needs a title")
 	}
 	// The order matters: a figure is checked against the kernels.
 	for _, setting := range []struct {
-		key      string
+		key      authoring.Key
 		wanted   bool
 		evaluate func() error
 	}{
@@ -233,7 +233,7 @@ func (r *reader) readSettings(head authoring.File) error {
 			continue
 		}
 		if err := setting.evaluate(); err != nil {
-			return head.Mistake(head.LineOf(setting.key, ""), "%s: %v", setting.key, err)
+			return head.Mistake(head.LineOf(setting.key), "%s: %v", setting.key, err)
 		}
 	}
 	return nil

@@ -24,6 +24,7 @@ type Problem struct {
 	Dimensions []Role
 	MaxExtent  int
 	Limits     map[Role][2]int
+	ownLimits  bool // a user can change them
 	Arrays     []Array
 	Scalars    []Role
 	// Aliases are other names for roles, such as "lda".
@@ -145,7 +146,11 @@ func (p *Problem) Fit(size Size) (Size, error) {
 	}
 	for i, dimension := range p.Dimensions {
 		if limits := cmp.Or(p.Limits[dimension], [2]int{1, p.MaxExtent}); size.At(i) < limits[0] || size.At(i) > limits[1] {
-			return size, fmt.Errorf("%s must be from %d to %d", dimension, limits[0], limits[1])
+			err := fmt.Errorf("%s must be from %d to %d", dimension, limits[0], limits[1])
+			if extent := size.At(i); p.ownLimits && extent <= p.MaxExtent {
+				err = fmt.Errorf("%w; to allow %d, set in %s: limits = { %s = [%d, %d] }", err, extent, SettingsFile, dimension, min(extent, limits[0]), max(extent, limits[1]))
+			}
+			return size, err
 		}
 	}
 	for _, a := range p.Arrays {

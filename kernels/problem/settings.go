@@ -39,6 +39,7 @@ type Settings struct {
 	Scalars []ScalarSettings `toml:"scalar,omitempty"`
 
 	File      authoring.File `toml:"-"`
+	Own       bool           `toml:"-"` // it is a user's, and not built in
 	functions expr.Functions
 }
 
@@ -86,27 +87,32 @@ func ReadSettings(f authoring.File, functions expr.Functions) (*Settings, error)
 	s.File, s.functions = f, functions
 	switch {
 	case s.Version > Version:
-		err = f.Mistake(f.LineOf("version", ""), "it has version %d of the format, and needs a newer warpstep", s.Version)
+		err = f.Mistake(f.LineOf("version"), "it has version %d of the format, and needs a newer warpstep", s.Version)
 	case err == nil && s.Version != Version:
-		err = f.Mistake(f.LineOf("version", ""), "a problem needs the line: version = %d", Version)
+		err = f.Mistake(f.LineOf("version"), "a problem needs the line: version = %d", Version)
 	}
 	return &s, err
 }
 
 // Mistake is an error at the line of a key.
-func (s *Settings) Mistake(key, format string, args ...any) error {
-	return s.File.Mistake(s.File.LineOf(key, ""), format, args...)
+func (s *Settings) Mistake(key authoring.Key, format string, args ...any) error {
+	return s.File.Mistake(s.File.LineOf(key), format, args...)
 }
 
-// MistakeIn is an error at the line of an array or a scalar, or at that of one of its keys.
-func (s *Settings) MistakeIn(name Role, key, format string, args ...any) error {
-	line := 1
-	for _, pattern := range []string{"", `.*?\b` + key + `\s*=`} {
-		if at := regexp.MustCompile(`(?s)\bname\s*=\s*["']` + regexp.QuoteMeta(string(name)) + `["']` + pattern).FindString(s.File.Text); at != "" && strings.Count(at, "name") == 1 {
-			line = s.File.LineAt(strings.Index(s.File.Text, at) + len(at))
+// MistakeIn is an error at the line of a key of an array or a scalar. Of two with one name, it is the later that is wrong.
+func (s *Settings) MistakeIn(name Role, key authoring.Key, format string, args ...any) error {
+	var table authoring.Key
+	for i, a := range s.Arrays {
+		if a.Name == name {
+			table = authoring.Key("array").Index(i)
 		}
 	}
-	return s.File.Mistake(line, "%s: %s", name, fmt.Sprintf(format, args...))
+	for i, scalar := range s.Scalars {
+		if scalar.Name == name {
+			table = authoring.Key("scalar").Index(i)
+		}
+	}
+	return s.Mistake(table.Join(key), "%s: %s", name, fmt.Sprintf(format, args...))
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -116,7 +122,7 @@ const maxParameters = 32
 
 // Problem checks the settings, and joins them with the way to each instance's data.
 func (s *Settings) Problem(reference func(*Instance) *Reference) (*Problem, error) {
-	p := &Problem{Name: s.Name, Dimensions: s.Dimensions, MaxExtent: 1 << 30, Limits: s.Limits, Unit: cmp.Or(s.Unit, "element")}
+	p := &Problem{Name: s.Name, Dimensions: s.Dimensions, MaxExtent: 1 << 30, Limits: s.Limits, ownLimits: s.Own, Unit: cmp.Or(s.Unit, "element")}
 	if p.Unit == "multiply-add" {
 		p.FLOPs = 2
 	}
@@ -246,11 +252,11 @@ func (s *Settings) declareSizes(p *Problem) error {
 		return s.Mistake("sizes", "a problem needs the sizes to run at, as in: sizes = [%q]", SizeOf(slices.Repeat([]int{100}, len(s.Dimensions))...).Flag())
 	}
 	p.Default = s.Sizes[0]
-	for key, sizes := range map[string][]Size{"sizes": s.Sizes, "gpu_sizes": s.GPUSizes} {
+	for key, sizes := range map[authoring.Key][]Size{"sizes": s.Sizes, "gpu_sizes": s.GPUSizes} {
 		for i := range sizes {
 			var err error
 			if sizes[i], err = p.Fit(sizes[i]); err != nil {
-				return s.Mistake(key, "%v", err)
+				return s.Mistake(key.Index(i), "%v", err)
 			}
 		}
 	}

@@ -3,18 +3,14 @@
 package authoring
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -90,76 +86,6 @@ func (f File) Mistake(line int, format string, args ...any) error {
 
 // LineAt is the line that an offset is in.
 func (f File) LineAt(offset int) int { return 1 + strings.Count(f.Text[:offset], "\n") }
-
-// LineOf finds a TOML key or, if it is given, a value after that key. Failing that, it is the first line.
-func (f File) LineOf(key, value string) int {
-	pattern := `(?ims)^[ \t]*["']?` + key + `["']?[ \t]*=`
-	if value != "" {
-		pattern += `.*?["']` + regexp.QuoteMeta(value) + `["']`
-	}
-	if found := regexp.MustCompile(pattern).FindStringIndex(f.Text); found != nil {
-		return f.LineAt(found[1])
-	}
-	return 1
-}
-
-// Decode reads the file as TOML, and refuses a key that the settings lack.
-func Decode[T any](f File, keys string) (settings T, err error) {
-	err = toml.NewDecoder(strings.NewReader(f.Text)).DisallowUnknownFields().Decode(&settings)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return settings, f.Mistake(line, "there is no setting %q; the settings are %s", strings.Join(unknown.Errors[0].Key(), "."), keys)
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := bad.Position()
-		message := strings.TrimPrefix(bad.Error(), "toml: ")
-		if lines := strings.Split(f.Text, "\n"); line <= len(lines) {
-			message = cmp.Or(pastedCharacter(lines[line-1], column), message)
-		}
-		return settings, f.Mistake(line, "%s", explainTypeError(message))
-	}
-	if err != nil {
-		return settings, f.Mistake(1, "%v", err)
-	}
-	return settings, nil
-}
-
-// pastedCharacter names what a word processor or a web page left where the decoder
-// stopped, if anything. The decoder itself would name only its first byte.
-func pastedCharacter(line string, column int) string {
-	const curly = "“”„‘’"
-	r, size := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
-	if i := strings.LastIndexAny(line, curly); i >= 0 && size <= 1 && strings.Count(line, `"`)%2 == 1 {
-		r, size = utf8.DecodeRuneInString(line[i:]) // it was meant to close the text
-	}
-	switch {
-	case strings.ContainsRune(curly, r):
-		return fmt.Sprintf(`TOML does not take the curly quote %c for a quote; type a straight one, "`, r)
-	case strings.Contains(line, "\u00a0"):
-		return "TOML does not allow the no-break space that copying from a web page left here; type a plain one"
-	case size > 1:
-		return fmt.Sprintf("TOML allows %#U only within quotes; delete it, or type a plain character", r)
-	}
-	return ""
-}
-
-// wrongType is how the decoder names our own types, which mean nothing to an author.
-var wrongType = regexp.MustCompile(`^cannot (?:decode|store) .* (\S+)$`)
-
-func explainTypeError(message string) string {
-	match := wrongType.FindStringSubmatch(message)
-	if match == nil {
-		return message
-	}
-	for _, kind := range [][2]string{
-		{"[]", "a list in [ ]"}, {"string", "text in quotes"}, {"int", "a whole number"}, {"float", "a number"}, {"bool", "true or false"},
-	} {
-		if strings.HasPrefix(match[1], kind[0]) {
-			return "this setting wants " + kind[1]
-		}
-	}
-	return "this setting wants another kind of value"
-}
 
 // findName finds a name as it is spelled, or failing that in another letter case.
 func findName[Name ~string](names []Name, name string) (Name, bool) {

@@ -28,7 +28,7 @@ const maxDataBytes = 32 * MaxElements
 const sizeField = "{size}"
 
 // readData reads an array from the file that one of its keys names: raw bytes if that ends in .bin, and otherwise numbers as text.
-func (f *Folder) readData(a problem.Placed, key, name string, size problem.Size) ([]byte, error) {
+func (f *Folder) readData(a problem.Placed, key authoring.Key, name string, size problem.Size) ([]byte, error) {
 	file, data, err := authoring.ReadBytes(os.DirFS(f.Dir), f.Dir, strings.ReplaceAll(name, sizeField, size.Flag()), maxDataBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, f.Settings.MistakeIn(a.Role, key, "at the size %v it needs the file %s, which does not exist", size, file.Path)
@@ -54,19 +54,26 @@ var decimalComma = regexp.MustCompile(`\d,\d`)
 
 // numbers reads numbers between spaces, commas or semicolons. It passes over comments after #, over lines
 // above the data that start with no number, such as a title, and over a first line that only repeats the shape.
+// If numbers are then missing, a title that is mostly numbers was more likely a row with a bad cell.
 func numbers(file authoring.File, a problem.Placed) (values []float64, err error) {
-	number, firstLine := 0, 0
+	number, firstLine, count := 0, 0, a.Rows*a.Columns
+	var badCell error
 	for line := range strings.Lines(file.Text) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		if decimalComma.MatchString(line) && strings.ContainsAny(strings.TrimSpace(line), ";\t") {
 			return nil, file.Mistake(number, "the comma is ambiguous beside another separator: write decimals with a point")
 		}
-		for i, word := range strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) }) {
+		words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"`, r) })
+		if len(values) == 0 && len(words) > 0 && isText(words[0]) {
+			if numeric := slices.DeleteFunc(slices.Clone(words), isText); len(numeric) >= len(words)/2 {
+				badCell = file.Mistake(number, "%.40q is no number", words[0])
+			}
+			continue
+		}
+		for _, word := range words {
 			value, err := strconv.ParseFloat(word, 64)
-			if err != nil && i == 0 && len(values) == 0 {
-				break
-			} else if err != nil || !holds(a.Element, value) {
+			if err != nil || !holds(a.Element, value) {
 				return nil, file.Mistake(number, "%.40q is no number that the type %v holds", word, a.Element)
 			}
 			values = append(values, value)
@@ -76,10 +83,18 @@ func numbers(file authoring.File, a problem.Placed) (values []float64, err error
 		}
 	}
 	isShape := slices.EqualFunc(values[:firstLine], a.Shape, func(value float64, extent int) bool { return value == float64(extent) })
-	if isShape && len(values)-firstLine == a.Rows*a.Columns {
+	if isShape && len(values)-firstLine == count {
 		values = values[firstLine:]
 	}
+	if len(values) < count && badCell != nil {
+		return nil, fmt.Errorf("%w, and without its line the file has only %d of the %d numbers of %s", badCell, len(values), count, a.Role)
+	}
 	return values, nil
+}
+
+func isText(word string) bool {
+	_, err := strconv.ParseFloat(word, 64)
+	return err != nil
 }
 
 // Frozen is the problem at only some sizes, with the seed 0, as data files. It holds nothing of the reference, so students may have it.

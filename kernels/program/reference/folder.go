@@ -78,7 +78,7 @@ func declare(file authoring.File, name string, answer func(context.Context, prob
 	if err != nil {
 		return nil, nil, err
 	}
-	s.Name = cmp.Or(s.Name, name)
+	s.Name, s.Own = cmp.Or(s.Name, name), true
 	p, err := s.Problem(func(in *problem.Instance) *problem.Reference {
 		r := new(problem.Reference)
 		in.Prepare = func(ctx context.Context) error {
@@ -125,10 +125,10 @@ func (f *Folder) check() error {
 	if _, err := os.Stat(f.referencePath()); s.Reference != "" && errors.Is(err, fs.ErrNotExist) {
 		return s.Mistake("reference", "there is no file %s", f.referencePath())
 	}
-	for key, sizes := range map[string][]problem.Size{"sizes": s.Sizes, "gpu_sizes": s.GPUSizes} {
-		for _, size := range sizes {
+	for key, sizes := range map[authoring.Key][]problem.Size{"sizes": s.Sizes, "gpu_sizes": s.GPUSizes} {
+		for i, size := range sizes {
 			if _, err := f.CountElements(size); err != nil {
-				return s.Mistake(key, "%v", err)
+				return s.Mistake(key.Index(i), "%v", err)
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func TestDataFilesAsPeopleSaveThem(t *testing.T) {
 	want := encode(problem.Float, []float64{1, 2.5, -3, 4, 5, 6})
 	for _, input := range []string{
 		"1 2.5 -3 4 5 6", "1,2.5,-3\r\n4,5,6\r\n", "\ufeff1;2.5;-3\n\n4;5;6\n;;\n", "\"1\"\t\"2.5\"\t\"-3\"\n4e0\t+5\t6.\n",
-		"Inputs of lab 5\na,b,c\n1,2.5,-3\n4,5,6 # the last row\n", "2 3\n1 2.5 -3\n4 5 6\n",
+		"Inputs of lab 5\na,b,c\n1,2.5,-3\n4,5,6 # the last row\n", "2 3\n1 2.5 -3\n4 5 6\n", "Lab 5\n1 2.5 -3 4 5 6",
 	} {
 		if a, err := answer(t, settings, input); err != nil || !slices.Equal(a.Arrays["in"].Before, want) {
 			t.Errorf("%q: %v", input, err)
@@ -57,6 +57,7 @@ func TestDataFilesAsPeopleSaveThem(t *testing.T) {
 	for input, want := range map[string]string{
 		"1;2,5;-3\n4;5;6": "in-2x3.txt:1: the comma is ambiguous", "1 2 3\n4 five 6": `in-2x3.txt:2: "five" is no number`,
 		"1 2 3 4 5 1e99": `in-2x3.txt:1: "1e99" is no number that the type float holds`, "1 2 3": "problem.toml:9: in: at the size 2×3 it has 6 elements", "": "has 0 numbers",
+		"a,b,c\n1O,2,3\n4,5,6": `in-2x3.txt:2: "1O" is no number`, "l\n2\n3\n4\n5\n6": `in-2x3.txt:1: "l" is no number`, "a,b,c\n4,5,6": "has 3 numbers",
 	} {
 		if _, err := answer(t, settings, input); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", input, err, want)
@@ -69,7 +70,11 @@ func TestAMistakeIsReportedAtItsLine(t *testing.T) {
 		{"version = 1", "version = 2", ":1: it has version 2"},
 		{`"cols"]`, `"rows"]`, `:2: "rows": it needs a name of its own`},
 		{`"2x3"`, `"2x3x4"`, `:3: "2x3x4" is not a size of this problem`},
-		{`"2x3"`, `"2x0"`, ":3: cols must be from 1"},
+		{`"2x3"`, `"2x0"`, ":3: cols must be from 1 to 1073741824; to allow 0, set in problem.toml: limits = { cols = [0, 1073741824] }"},
+		{`"2x3"]`, "\n1,\n9]\nlimits = { rows = [1, 8] }", ":5: rows must be from 1 to 8; to allow 9"},
+		{"{ absolute = 1e-5 }", "1e-4", ":4: this setting wants a table, such as { absolute = 0.001, relative = 0.001 }"},
+		{"tolerance", "limits = [0, 8]\ntolerance", ":4: this setting wants a table, such as { NAME = [1, 1] }"},
+		{`name = "out"`, `name = "in"`, ":12: in: it needs a name of its own"},
 		{`"2x3"`, `"5000"`, ":3: at 5000×5000 the arrays have 25005000 elements"},
 		{`"2x3"`, `"3x3"`, ":9: in: at the size 3×3 it needs the file"},
 		{"1e-5", "-1.0", ":4: the absolute tolerance"},

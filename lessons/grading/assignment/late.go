@@ -2,10 +2,11 @@ package assignment
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"warpstep/kernels/problem/authoring"
 )
 
 // Day is what a late policy counts in.
@@ -20,15 +21,11 @@ type Late struct {
 }
 
 func (l Late) validate() error {
-	switch {
-	case min(l.Percent, l.PerDay, l.Max) < 0 || max(l.Percent, l.PerDay, l.Max) > 100:
-		return errors.New("percent, percent_per_day and max_percent must be from 0 to 100")
-	case l.GraceMinutes < 0 || l.GraceMinutes > 1_000_000:
-		return errors.New("grace_minutes must be from 0 to 1000000")
-	case l.Percent+l.PerDay == 0 && l.Max > 0:
-		return errors.New("max_percent limits percent and percent_per_day, and neither is set")
+	if l.Percent == 0 && l.PerDay == 0 && l.Max > 0 {
+		return authoring.Errorf("max_percent", "max_percent limits percent and percent_per_day, and neither is set")
 	}
-	return nil
+	return cmp.Or(inRange("percent", l.Percent, 0, 100), inRange("percent_per_day", l.PerDay, 0, 100),
+		inRange("max_percent", l.Max, 0, 100), inRange("grace_minutes", l.GraceMinutes, 0, 1_000_000))
 }
 
 // Costs reports whether any lateness costs points.

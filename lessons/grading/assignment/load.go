@@ -88,13 +88,11 @@ func read(files fs.FS, dir, name string) (*Assignment, error) {
 		return nil, err
 	}
 	a = cmp.Or(a, new(Assignment))
+	a.Files = Files{SettingsFile: f.Text}
 	if err = a.validate(dir); err == nil {
-		err = cmp.Or(a.readFiles(files, dir, name), a.readData(files, dir), a.readProblem())
+		err = cmp.Or(a.readFiles(files, dir), a.readData(files, dir), a.readProblem())
 	}
-	if err != nil && !isLocated(err) {
-		err = fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
-	}
-	return a, err
+	return a, f.Locate(err)
 }
 
 // Files holds the text of files, by their names with slashes.
@@ -109,28 +107,37 @@ func (f Files) Write(dir string) error {
 	return os.CopyFS(dir, tree)
 }
 
-func (a *Assignment) readFiles(files fs.FS, dir, settings string) (err error) {
-	a.Files = Files{}
-	read := func(name string) (string, error) {
-		f, err := authoring.Read(files, dir, name)
-		return f.Text, err
-	}
-	a.Files[SettingsFile], err = read(settings)
-	names := slices.Clone(a.Provided)
-	for _, submission := range slices.Concat([]string{a.Starter}, a.Solutions, a.Wrong) {
-		for _, file := range a.StudentFiles() {
-			names = append(names, a.pathIn(submission, file))
-		}
-	}
-	for _, name := range names {
+// readFiles adds the code that the settings name.
+func (a *Assignment) readFiles(files fs.FS, dir string) (err error) {
+	read := func(key authoring.Key, name string) {
 		if err != nil || name == "" {
-			continue
+			return
 		}
+		var f authoring.File
 		if t, builtin := builtin.Lookup(name); builtin {
-			a.Files[name], err = asSubmission(t)
+			f.Text, err = asSubmission(t)
 		} else {
-			a.Files[name], err = read(name)
+			f, err = authoring.Read(files, dir, name)
 		}
+		a.Files[name], err = f.Text, authoring.At(key, err)
+	}
+	readSubmission := func(key authoring.Key, name string) {
+		for _, file := range a.StudentFiles() {
+			read(key, a.pathIn(name, file))
+		}
+	}
+	for i, name := range cmp.Or(a.Program, new(Program)).Sources { // Provided has them too, but not at a line
+		read(authoring.Key("program.sources").Index(i), name)
+	}
+	for i, name := range a.Provided {
+		read(authoring.Key("provided").Index(i), name)
+	}
+	readSubmission("starter", a.Starter)
+	for i, name := range a.Solutions {
+		readSubmission(authoring.Key("solutions").Index(i), name)
+	}
+	for i, name := range a.Wrong {
+		readSubmission(authoring.Key("wrong").Index(i), name)
 	}
 	return err
 }

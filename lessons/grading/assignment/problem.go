@@ -3,7 +3,6 @@ package assignment
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -67,7 +66,7 @@ func (a *Assignment) readProblem() error {
 		sizes, total = append(sizes, c.Size), total+elements
 	}
 	if total > maxOwnElements {
-		return fmt.Errorf("the cases' arrays have %d elements in all, and the limit for a problem of your own is %d", total, maxOwnElements)
+		return authoring.Errorf("case", "the cases' arrays have %d elements in all, and the limit for a problem of your own is %d", total, maxOwnElements)
 	}
 	files, err := a.Own.Files(sizes)
 	for name, text := range files {
@@ -116,10 +115,4 @@ func (a *Assignment) Restore(own *Answered) (err error) {
 	}
 	a.setProblem(p)
 	return err
-}
-
-// isLocated reports whether an error names its own file and line.
-func isLocated(err error) bool {
-	_, located := errors.AsType[*authoring.MistakeError](err)
-	return located
 }

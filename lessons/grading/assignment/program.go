@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -83,12 +82,14 @@ func (a *Assignment) pathIn(submission, file string) string {
 func (a *Assignment) validateProgram() error {
 	p := a.Program
 	switch t := cmp.Or(p.Tolerance, new(problem.Tolerance)); {
-	case a.ProblemName != "" || len(a.Functions) > 0 && !slices.Equal(a.Functions, []Function{programFunction}):
-		return errors.New("a whole program takes no problem and no [[function]]")
+	case a.ProblemName != "":
+		return authoring.Errorf("problem", "a whole program takes no problem")
+	case len(a.Functions) > 0 && !slices.Equal(a.Functions, []Function{programFunction}):
+		return authoring.Errorf("function", "a whole program takes no [[function]]")
 	case !(t.Absolute >= 0 && t.Relative >= 0 && t.Relative < 1):
-		return errors.New("in the tolerance, absolute must be at least 0, and relative at least 0 and under 1")
+		return authoring.Errorf("program.tolerance", "in the tolerance, absolute must be at least 0, and relative at least 0 and under 1")
 	case slices.ContainsFunc(p.Ignore, func(text string) bool { return strings.TrimSpace(text) == "" }):
-		return errors.New("an empty text in ignore would leave out every line")
+		return authoring.Errorf("program.ignore", "an empty text in ignore would leave out every line")
 	}
 	for _, name := range p.Sources {
 		if !slices.Contains(a.Provided, name) {
@@ -97,7 +98,11 @@ func (a *Assignment) validateProgram() error {
 	}
 	for i, name := range a.StudentFiles() {
 		if !plainName.MatchString(name) || a.Provides(name) || slices.Index(a.StudentFiles(), name) < i {
-			return fmt.Errorf("the student's file %q must have a plain name, which no other file has", name)
+			key := authoring.Key("file")
+			if i > 0 {
+				key = authoring.Key("program.files").Index(i - 1)
+			}
+			return authoring.Errorf(key, "the student's file %q must have a plain name, which no other file has", name)
 		}
 	}
 	a.Functions = []Function{programFunction}
@@ -114,34 +119,63 @@ func (c *Case) validateInvocation(number int) (err error) {
 	case c.Launch != "" || c.Padding != 0 || c.Ranks != 0:
 		return errors.New("a whole program's case takes no launch, padding or ranks")
 	case c.Output != "" && !fs.ValidPath(cleanPath(c.Output)):
-		return fmt.Errorf("the output %s must lie within the program's working folder", c.Output)
+		return authoring.Errorf("output", "the output %s must lie within the program's working folder", c.Output)
 	case holds(c.Expected):
-		return fmt.Errorf("%s is among the inputs, so a program could copy the expected output", c.Expected)
+		return authoring.Errorf("expected", "%s is among the inputs, so a program could copy the expected output", c.Expected)
 	case !c.Size.IsZero():
 		c.Size, err = programProblem.Fit(c.Size)
 	}
 	for i := range c.Inputs {
 		c.Inputs[i] = cleanPath(c.Inputs[i])
 	}
-	return err
+	return authoring.At("size", err)
 }
 
 // readData adds the cases' files, byte for byte.
 func (a *Assignment) readData(files fs.FS, dir string) error {
-	total := 0
-	for _, name := range a.dataFiles() {
-		_, data, err := authoring.ReadBytes(files, dir, name, MaxDataBytes)
-		if err != nil {
-			return err
+	total, seen := 0, map[string]bool{"": true}
+	read := func(key authoring.Key, name string) error {
+		if seen[name] {
+			return nil
 		}
-		if a.Files[name], total = string(data), total+len(data); total > MaxDataBytes {
-			return fmt.Errorf("the cases' files exceed the limit of %d MiB in all", MaxDataBytes>>20)
+		_, data, err := authoring.ReadBytes(files, dir, name, MaxDataBytes)
+		if a.Files[name], seen[name], total = string(data), true, total+len(data); total > MaxDataBytes {
+			err = fmt.Errorf("the cases' files exceed the limit of %d MiB in all", MaxDataBytes>>20)
+		}
+		return authoring.At(key, err)
+	}
+	for i, c := range a.Cases {
+		err := cmp.Or(read("stdin", c.Stdin), read("expected", c.Expected))
+		for n := 0; n < len(c.Inputs) && err == nil; n++ {
+			err = read(authoring.Key("inputs").Index(n), c.Inputs[n])
+		}
+		if err == nil && a.Version > 1 {
+			err = a.checkArgs(c, files)
+		}
+		if err != nil {
+			return authoring.At(authoring.Key("case").Index(i), err)
 		}
 	}
 	return nil
 }
 
-func (a *Assignment) dataFiles() []string { return slices.Sorted(maps.Keys(a.Data())) }
+// checkArgs finds a file of the assignment's folder that the program is told of, as in --in=a.txt,b.txt, and will not find.
+// Only the author can add it to the inputs, since it may be a secret.
+func (a *Assignment) checkArgs(c Case, files fs.FS) error {
+	for word := range strings.FieldsSeq(strings.NewReplacer("=", " ", ",", " ").Replace(c.Args)) {
+		name := cleanPath(word)
+		isName := func(other string) bool { return cleanPath(other) == name }
+		switch info, err := fs.Stat(files, name); {
+		case err != nil || info.IsDir() || isName(c.Output) || slices.Contains(c.Inputs, name):
+		case isName(c.Expected) || slices.ContainsFunc(a.Solutions, isName):
+			return authoring.Errorf("args", "args names %s, but a program never gets its expected output or a solution. If it writes a file of that name, add: output = %[1]q", name)
+		default:
+			return authoring.Errorf("args", "args names %s, but the program's working folder holds only the case's inputs: add it, as in inputs = [%[1]q]. "+
+				"If the program writes that file, delete it from the assignment's folder", name)
+		}
+	}
+	return nil
+}
 
 // Data holds the files that the cases name.
 func (a *Assignment) Data() map[string][]byte {

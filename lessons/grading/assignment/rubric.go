@@ -3,7 +3,6 @@ package assignment
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -49,39 +48,47 @@ func (item *Item) validate(a *Assignment, cases, earlier []string) (err error) {
 		checks = append(checks, m.Name)
 	}
 	if item.Check, err = authoring.Choose("check", checks, strings.ReplaceAll(string(item.Check), "_", "-")); err != nil {
-		return err
+		return authoring.At("check", err)
 	}
 	if item.Needs != "" {
 		if item.Needs, err = authoring.Choose("earlier item", earlier, item.Needs); err != nil {
-			return err
+			return authoring.At("needs", err)
 		}
 	}
 	if item.Check != Speed && slices.ContainsFunc(a.Rubric[:len(earlier)], func(other Item) bool { return other.Name == item.Needs && other.Check == Speed }) {
-		return errors.New("only a speed item can need another, since the rest are graded without a GPU too")
+		return authoring.Errorf("needs", "only a speed item can need another, since the rest are graded without a GPU too")
 	}
 	if len(item.Cases) == 0 {
 		item.Cases = slices.Clone(cases)
 	}
 	for i, name := range item.Cases {
 		if item.Cases[i], err = authoring.Choose("case", cases, name); err != nil {
-			return err
+			return authoring.At(authoring.Key("cases").Index(i), err)
 		}
 	}
 	switch {
 	case item.Name == "":
 		return errors.New("it needs a name")
 	case item.Points < 1 || item.Points > maxPoints:
-		return fmt.Errorf("it needs points, from 1 to %d", maxPoints)
+		return authoring.Errorf("points", "it needs points, from 1 to %d", maxPoints)
 	case (item.Check == Speed) == item.Size.IsZero():
-		return errors.New("a speed item needs a size, and no other takes one")
+		return authoring.Errorf("size", "a speed item needs a size, and no other takes one")
 	case item.Check == Speed && a.Function(a.Case(item.Cases[0]).Function).Kind != Kernel:
-		return errors.New("only a kernel can be timed")
+		return authoring.Errorf("check", "only a kernel can be timed")
 	case a.Problem() != gemm.Problem && (item.Check == Speed || item.Check.IsShare()):
-		return fmt.Errorf("%q is for the matrix multiply", item.Check)
+		return authoring.Errorf("check", "%q is for the matrix multiply", item.Check)
 	case item.Check == Speed:
 		item.Size, err = a.Problem().Fit(item.Size)
 	}
-	return cmp.Or(err, item.checkBounds(), item.checkMultiples())
+	return cmp.Or(authoring.At("size", err), item.checkBounds(), item.checkMultiples())
+}
+
+// boundKey is that of the bound for full points.
+func (item *Item) boundKey() authoring.Key {
+	if item.AtLeast != nil {
+		return "at_least"
+	}
+	return "at_most"
 }
 
 func (item *Item) checkBounds() error {
@@ -89,12 +96,12 @@ func (item *Item) checkBounds() error {
 	switch {
 	case item.Check == Correct || item.Check == Clean:
 		if cmp.Or(bound, item.HalfAt) != nil {
-			return fmt.Errorf("%q takes no at_most, at_least or half_at", item.Check)
+			return authoring.Errorf(item.boundKey(), "%q takes no at_most, at_least or half_at", item.Check)
 		}
 	case bound == nil || item.AtMost != nil && item.AtLeast != nil || math.IsNaN(*bound) || math.IsInf(*bound, 0):
-		return errors.New("it needs either at_most or at_least, as a number")
+		return authoring.Errorf(item.boundKey(), "it needs either at_most or at_least, as a number")
 	case item.HalfAt != nil && (math.IsNaN(*item.HalfAt) || item.PointsFor(*item.HalfAt) == item.Points):
-		return errors.New("half_at must be easier to meet than the bound for full points")
+		return authoring.Errorf("half_at", "half_at must be easier to meet than the bound for full points")
 	}
 	return nil
 }
@@ -104,9 +111,9 @@ func (item *Item) checkMultiples() error {
 	switch _, isMeasure := item.Check.Measure(); {
 	case !item.Relative:
 	case !isMeasure:
-		return fmt.Errorf("only a measure can be relative, and %q is none", item.Check)
+		return authoring.Errorf("relative", "only a measure can be relative, and %q is none", item.Check)
 	case item.PointsFor(1) < item.Points || item.AtLeast != nil && min(*item.AtLeast, *cmp.Or(item.HalfAt, item.AtLeast)) <= 0:
-		return errors.New("relative bounds are multiples of the solution's figure: at_most must be 1 or more, and at_least over 0 and up to 1")
+		return authoring.Errorf(item.boundKey(), "relative bounds are multiples of the solution's figure: at_most must be 1 or more, and at_least over 0 and up to 1")
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ const (
 // maxWork is about a minute's work for the simulator: a product of 2048³.
 const maxWork = 1 << 33
 
+const plainNameRule = `may hold only letters, digits, "-", "_" and "."`
+
 var (
 	plainName  = regexp.MustCompile(`^\w[\w.-]*$`)
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -36,18 +38,16 @@ func (a *Assignment) validate(dir string) error {
 	l.Seconds, l.MemoryMiB, l.Percent = cmp.Or(l.Seconds, 30), cmp.Or(l.MemoryMiB, 600), cmp.Or(l.Percent, 50)
 	switch {
 	case a.Version > Version:
-		return fmt.Errorf("it has version %d of the format, and needs a newer warpstep", a.Version)
+		return authoring.Errorf("version", "it has version %d of the format, and needs a newer warpstep", a.Version)
 	case a.Version < 1:
-		return fmt.Errorf("it must start with: version = %d", Version)
-	case !plainName.MatchString(a.Name) || !plainName.MatchString(a.File):
-		return errors.New(`it needs a name, and its name and file may hold only letters, digits, "-", "_" and "."`)
-	case l.Seconds < 1 || l.Seconds > 3600 || l.MemoryMiB < 1 || l.MemoryMiB > 1<<20 || l.Percent < 1 || l.Percent > 100:
-		return errors.New("in [limits], seconds must be from 1 to 3600, memory_mib from 1 to 1048576, and percent_with_findings from 1 to 100")
-	case len(a.Cases) == 0 || len(a.Rubric) == 0 || max(len(a.Functions), len(a.Cases), len(a.Rubric)) > maxEntries:
-		return fmt.Errorf("it needs from 1 to %d each of [[case]] and [[rubric]]", maxEntries)
+		return authoring.Errorf("version", "it must start with: version = %d", Version)
+	case !plainName.MatchString(a.Name):
+		return authoring.Errorf("name", "it needs a name, which %s", plainNameRule)
+	case !plainName.MatchString(a.File):
+		return authoring.Errorf("file", "the file's name %s", plainNameRule)
 	}
-	if err := a.Late.validate(); err != nil {
-		return fmt.Errorf("in [late], %w", err)
+	if err := cmp.Or(authoring.At("limits", l.validate()), authoring.At("late", a.Late.validate())); err != nil {
+		return err
 	}
 	functions, err := a.validateFunctions(dir)
 	if err != nil {
@@ -59,9 +59,20 @@ func (a *Assignment) validate(dir string) error {
 	}
 	err = validateEach("rubric", a.Rubric, &items, func(item *Item) (string, error) { return item.Name, item.validate(a, cases, items) })
 	if err == nil && a.NeedsSolution() && len(a.Solutions) == 0 {
-		return errors.New("it lists no solutions, and needs one to compare with: for a relative item, or a program's case with no expected output")
+		return authoring.Errorf("solutions", "it lists no solutions, and needs one to compare with: for a relative item, or a program's case with no expected output")
 	}
 	return err
+}
+
+func (l Limits) validate() error {
+	return cmp.Or(inRange("seconds", l.Seconds, 1, 3600), inRange("memory_mib", l.MemoryMiB, 1, 1<<20), inRange("percent_with_findings", l.Percent, 1, 100))
+}
+
+func inRange(key authoring.Key, value, least, most int) error {
+	if value < least || value > most {
+		return authoring.Errorf(key, "%s must be from %d to %d", key, least, most)
+	}
+	return nil
 }
 
 func (a *Assignment) validateFunctions(dir string) (names []string, err error) {
@@ -71,21 +82,24 @@ func (a *Assignment) validateFunctions(dir string) (names []string, err error) {
 	if len(a.Functions) == 0 {
 		a.Functions = []Function{{}}
 	}
-	if err = a.findProblem(dir); err == nil {
+	if err = authoring.At("problem", a.findProblem(dir)); err == nil {
 		err = validateEach("function", a.Functions, &names, (*Function).validate)
 	}
 	return names, err
 }
 
 // validateEach validates the tables of one kind, and collects their names.
-func validateEach[T any](kind string, tables []T, names *[]string, validate func(*T) (string, error)) error {
+func validateEach[T any](kind authoring.Key, tables []T, names *[]string, validate func(*T) (string, error)) error {
+	if len(tables) == 0 || len(tables) > maxEntries {
+		return authoring.Errorf(kind, "it needs from 1 to %d of [[%s]]", maxEntries, kind)
+	}
 	for i := range tables {
 		name, err := validate(&tables[i])
 		if err == nil && slices.Contains(*names, name) {
-			err = fmt.Errorf("an earlier one is called %q too", name)
+			err = authoring.Errorf("name", "an earlier one is called %q too", name)
 		}
 		if err != nil {
-			return fmt.Errorf("[[%s]] number %d: %w", kind, i+1, err)
+			return authoring.Errorf(kind.Index(i), "[[%s]] number %d: %w", kind, i+1, err)
 		}
 		*names = append(*names, name)
 	}
@@ -101,17 +115,17 @@ func (f *Function) validate() (_ string, err error) {
 	}
 	f.Name = cmp.Or(f.Name, notInIdentifier.ReplaceAllString(p.Name, "_"))
 	if f.Kind, err = authoring.Choose("kind", []Kind{Kernel, DevicePointers, HostPointers, Ranks, Either}, string(cmp.Or(f.Kind, kind))); err != nil {
-		return "", err
+		return "", authoring.At("kind", err)
 	} else if !identifier.MatchString(f.Name) {
-		return "", fmt.Errorf("%q is not the name of a C function", f.Name)
+		return "", authoring.Errorf("name", "%q is not the name of a C function", f.Name)
 	}
 	if p != gemm.Problem && f.Args+f.Inputs == "" && f.Kind != Ranks {
 		return f.Name, nil
 	}
 	if f.Inputs, err = authoring.Choose("type of inputs", problem.Names(p.Elements), cmp.Or(f.Inputs, p.Elements[0].String())); err != nil {
-		return "", err
+		return "", authoring.At("inputs", err)
 	}
-	return f.Name, f.validateArgs()
+	return f.Name, authoring.At("args", f.validateArgs())
 }
 
 // validateArgs lets a number stand among the parameters, and any but an array repeat.
@@ -149,7 +163,7 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 		c.Function = functions[0]
 	}
 	if c.Function, err = authoring.Choose("function", functions, c.Function); err != nil {
-		return "", err
+		return "", authoring.At("function", err)
 	}
 	if c.Hidden {
 		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", number))
@@ -164,22 +178,23 @@ func (c *Case) validate(a *Assignment, functions []string, number int) (_ string
 	if c.Size.IsZero() {
 		return "", fmt.Errorf("it needs a size, such as: size = %q", p.Default.Flag())
 	} else if c.Size, err = p.Fit(c.Size); err != nil {
-		return "", err
+		return "", authoring.At("size", err)
 	}
 	c.Name = cmp.Or(c.Name, c.Size.Flag())
 	switch f := a.Function(c.Function); {
 	case p.Work(c.Size) > maxWork:
-		err = fmt.Errorf("%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(maxWork)), p.Unit)
+		err = authoring.Errorf("size", "%v is more work than the limit of %s %ss, which is 2048³", c.Size, finding.Count(int64(maxWork)), p.Unit)
 	case p == gemm.Problem && gemm.Sides(f.Signature()) == 1 && !gemm.SizeOf(c.Size).Square():
-		err = fmt.Errorf("%s takes N alone, so its cases must be cubes", f.Name)
+		err = authoring.Errorf("size", "%s takes N alone, so its cases must be cubes", f.Name)
 	case f.Kind != Kernel && f.Kind != Either && c.Launch != "":
-		err = fmt.Errorf("%s is a host function, which does its own launching", f.Name)
+		err = authoring.Errorf("launch", "%s is a host function, which does its own launching", f.Name)
 	case (f.Kind == Ranks) != (c.Ranks != 0) || c.Ranks < 0 || c.Ranks > maxRanks:
-		err = fmt.Errorf("a case of a function of the kind %q needs ranks, from 1 to %d, and no other takes them", Ranks, maxRanks)
+		err = authoring.Errorf("ranks", "a case of a function of the kind %q needs ranks, from 1 to %d, and no other takes them", Ranks, maxRanks)
 	case c.Padding < 0 || c.Padding > maxPadding || c.Padding > 0 && !f.takesPadding():
-		err = fmt.Errorf("padding goes up to %d, and is for a function with host pointers, lda, ldb and ldc", maxPadding)
+		err = authoring.Errorf("padding", "padding goes up to %d, and is for a function with host pointers, lda, ldb and ldc", maxPadding)
 	default:
 		_, err = c.Geometry()
+		err = authoring.At("launch", err)
 	}
 	return c.Name, err
 }
