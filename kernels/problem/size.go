@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"warpstep/kernels/problem/authoring"
 )
 
 // Size is an extent for each of a problem's dimensions. Sizes compare with ==, and the zero value is none.
@@ -65,5 +67,5 @@ func (s Size) MarshalText() ([]byte, error) { return []byte(s.Flag()), nil }
 // UnmarshalText reads what ParseSize does.
 func (s *Size) UnmarshalText(text []byte) (err error) {
 	*s, err = ParseSize(string(text))
-	return err
+	return authoring.AtText(text, err)
 }

@@ -104,6 +104,14 @@ func At(key Key, err error) error {
 // Errorf is a new error at a key.
 func Errorf(key Key, format string, args ...any) error { return At(key, fmt.Errorf(format, args...)) }
 
+// AtText places an error of UnmarshalText at its argument. The decoder does that itself only for text in quotes.
+func AtText(text []byte, err error) error {
+	if err == nil {
+		return nil
+	}
+	return unstable.NewParserError(text, "%v", err)
+}
+
 // Locate makes an error a *MistakeError at the line of its key, unless it is nil or one already.
 func (f File) Locate(err error) error {
 	if placed, ok := errors.AsType[keyError](At("", err)); ok {
@@ -198,7 +206,7 @@ func describe(t reflect.Type) (kind, form string) {
 	case k == reflect.String || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return "text in quotes", `"…"`
 	case k == reflect.Bool:
-		return "true or false", "true"
+		return "a truth value", "true"
 	case k == reflect.Float64:
 		return "a number", "0.001"
 	case k == reflect.Slice:
