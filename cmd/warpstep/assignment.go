@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -43,16 +44,18 @@ func newAssignmentNewCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "smem-tiled", "what to start from: the `NAME` of a built-in assignment or problem, or a folder with a problem.toml")
+	cmd.Flags().StringVar(&from, "from", "smem-tiled", "what to start from: the `NAME` of a built-in assignment or problem, or a folder with an assignment.toml or a problem.toml")
 	return cmd
 }
 
 func startingPoint(name string) (*assignment.Assignment, error) {
-	a, err := assignment.Builtin(name)
-	if err == nil {
+	if a, err := assignment.Builtin(name); err == nil {
 		return a, nil
 	} else if !reference.IsFolder(name) {
-		return nil, fmt.Errorf("%w; or name a folder with a %s", err, problem.SettingsFile)
+		if a, err = assignment.Open(name); errors.Is(err, assignment.ErrNone) {
+			err = fmt.Errorf("%w; or name a folder with a %s", err, problem.SettingsFile)
+		}
+		return a, err
 	}
 	own, err := reference.Open(name, "")
 	if err != nil {

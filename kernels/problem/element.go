@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"regexp"
+	"strings"
 
 	"github.com/x448/float16"
 )
@@ -137,4 +138,9 @@ func ElementNamed(cppType string) (Element, bool) {
 		}
 	}
 	return Byte, true // bool
+}
+
+// IsUnsigned reports whether a type that ElementNamed reads is unsigned, as unsigned char and uint are.
+func IsUnsigned(cppType string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(cppType)), "u")
 }

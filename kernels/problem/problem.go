@@ -70,6 +70,9 @@ type Array struct {
 	Output bool
 	// Writable is set for an output, and for an input that a solution may overwrite.
 	Writable bool
+	// ShapeText and Use describe it to students, as its settings do.
+	ShapeText string
+	Use       Use
 }
 
 // Largest is the last of the sizes that a run may choose.
@@ -247,7 +250,7 @@ func (p *Problem) Parameters(s Signature, names []string) string {
 		} else if slices.ContainsFunc(s.Args[:i], func(a Arg) bool { return a.Role == arg.Role }) && (names == nil || slices.Contains(names[:i], name)) {
 			name = fmt.Sprintf("/* %s again */", name)
 		}
-		list[i] = fmt.Sprintf(format, arg.Element, name)
+		list[i] = fmt.Sprintf(format, arg.Type(), name)
 	}
 	return strings.Join(list, ", ")
 }

@@ -215,7 +215,7 @@ func (s *Settings) declareArrays(p *Problem) (err error) {
 		if a.Use, err = authoring.Choose("use", []Use{In, Out, InOut, Scratch}, string(cmp.Or(a.Use, In))); err != nil {
 			return s.MistakeIn(a.Name, "use", "%v", err)
 		}
-		array := Array{Role: a.Name, Output: a.Use.IsOutput(), Writable: a.Use != In}
+		array := Array{Role: a.Name, Output: a.Use.IsOutput(), Writable: a.Use != In, ShapeText: a.Shape, Use: a.Use}
 		if array.Types, err = types(cmp.Or(a.Type, "float")); err != nil {
 			return s.MistakeIn(a.Name, "type", "%v", err)
 		}
@@ -284,10 +284,10 @@ func (s *Settings) declareParameters(p *Problem) error {
 		if err != nil {
 			return s.MistakeIn(scalar.Name, "type", "%v", err)
 		}
-		args[scalar.Name] = Arg{Role: scalar.Name, Element: element[0]}
+		args[scalar.Name] = Arg{Role: scalar.Name, Element: element[0], Unsigned: IsUnsigned(scalar.Type)}
 	}
-	for _, a := range p.Arrays {
-		args[a.Role] = Arg{Role: a.Role, Pointer: true}
+	for _, a := range s.Arrays {
+		args[a.Name] = Arg{Role: a.Name, Pointer: true, Unsigned: IsUnsigned(a.Type)}
 	}
 	for _, dimension := range p.Dimensions {
 		args[dimension] = Arg{Role: dimension, Element: Int}

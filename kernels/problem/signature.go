@@ -18,12 +18,13 @@ const (
 
 // Arg is a parameter, or one field of a struct passed by value.
 type Arg struct {
-	Role    Role
-	Pointer bool
-	Element Element // of the scalar, or of what the pointer points at
-	Value   float64 // of a Constant
-	Name    string  // what reports call an array, if not its role
-	Vector  bool    // an Other array has as many elements as its longest extent
+	Role     Role
+	Pointer  bool
+	Element  Element // of the scalar, or of what the pointer points at
+	Unsigned bool    // only for spelling its Type
+	Value    float64 // of a Constant
+	Name     string  // what reports call an array, if not its role
+	Vector   bool    // an Other array has as many elements as its longest extent
 
 	Param       int // which of the kernel's parameters holds it
 	OffsetBytes int // within that parameter
@@ -35,6 +36,17 @@ func (a Arg) Bytes() int {
 		return 8
 	}
 	return a.Element.Bytes()
+}
+
+// Type spells the Element in CUDA C++.
+func (a Arg) Type() string {
+	switch {
+	case a.Element == BFloat16:
+		return "__nv_bfloat16"
+	case a.Unsigned && a.Element.Integer():
+		return "unsigned " + a.Element.String()
+	}
+	return a.Element.String()
 }
 
 // Signature says how to call a kernel.
@@ -66,15 +78,18 @@ func (s Signature) Count(role Role) int {
 	return len(slices.DeleteFunc(slices.Clone(s.Args), func(a Arg) bool { return a.Role != role }))
 }
 
-// Element is the type of the argument with the role, or Float if there is none.
-func (s Signature) Element(role Role) Element {
+// Arg is the first argument with the role, or a plain float if there is none.
+func (s Signature) Arg(role Role) Arg {
 	for i := range s.Args {
 		if s.Args[i].Role == role {
-			return s.Args[i].Element
+			return s.Args[i]
 		}
 	}
-	return Float
+	return Arg{}
 }
+
+// Element is that argument's type.
+func (s Signature) Element(role Role) Element { return s.Arg(role).Element }
 
 // String spells the roles as --args does: "A,B,C,M,K,N".
 func (s Signature) String() string {

@@ -7,6 +7,7 @@ import (
 
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/sim/ptx"
 )
 
@@ -33,7 +34,7 @@ var Problem = &problem.Problem{
 	Name:       "gemm",
 	Dimensions: []problem.Role{M, N, K},
 	MaxExtent:  MaxSide,
-	Arrays:     []problem.Array{array(A), array(B), array(C), array(problem.Other)},
+	Arrays:     []problem.Array{array(A, "M, K", problem.In), array(B, "K, N", problem.In), array(C, "M, N", problem.InOut), array(problem.Other, "", "")},
 	Scalars:    []problem.Role{Alpha, Beta},
 	// A leading dimension is just the side that it equals.
 	Aliases: map[string]problem.Role{"lda": K, "ldb": N, "ldc": N},
@@ -67,8 +68,8 @@ var Unjudged = func() *problem.Problem {
 	return &p
 }()
 
-func array(role problem.Role) problem.Array {
-	return problem.Array{Role: role, Output: role == C, Writable: role == C, Shape: func(size problem.Size) []int {
+func array(role problem.Role, shape string, use problem.Use) problem.Array {
+	return problem.Array{Role: role, Output: role == C, Writable: role == C, ShapeText: shape, Use: use, Shape: func(size problem.Size) []int {
 		rows, columns := SizeOf(size).Shape(role)
 		return []int{rows, columns}
 	}}
@@ -161,7 +162,7 @@ func (s Size) MarshalText() ([]byte, error) { return []byte(s.Flag()), nil }
 // UnmarshalText reads what ParseSize does.
 func (s *Size) UnmarshalText(text []byte) (err error) {
 	*s, err = ParseSize(string(text))
-	return err
+	return authoring.AtText(text, err)
 }
 
 // Side is the length of M, N or K, and 0 for any other role.

@@ -74,7 +74,7 @@ func numbers(file authoring.File, a problem.Placed) (values []float64, err error
 		for _, word := range words {
 			value, err := strconv.ParseFloat(word, 64)
 			if err != nil || !holds(a.Element, value) {
-				return nil, file.Mistake(number, "%.40q is no number that the type %v holds", word, a.Element)
+				return nil, file.Mistake(number, "%.40q is no number that the type %v holds", word, a.Type())
 			}
 			values = append(values, value)
 		}

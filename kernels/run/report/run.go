@@ -55,8 +55,8 @@ func (p *runPage) kernel() {
 	case of.Judged():
 		// The first array that has a choice of types holds the data. One before it holds indices.
 		data := max(0, slices.IndexFunc(of.Arrays, func(a problem.Array) bool { return len(of.Types(a.Role)) > 1 }))
-		types := p.Target.Signature.Element(of.Arrays[data].Role).String()
-		if output := p.Target.Signature.Element(of.Output()).String(); output != types {
+		types := p.Target.Signature.Arg(of.Arrays[data].Role).Type()
+		if output := p.Target.Signature.Arg(of.Output()).Type(); output != types {
 			types += " to " + output
 		}
 		parts = append(parts, p.Size.String(), types)

@@ -22,6 +22,13 @@ func (a *Assignment) Problem() *problem.Problem { return cmp.Or(a.problem, gemm.
 // Problem is the assignment's.
 func (f Function) Problem() *problem.Problem { return cmp.Or(f.problem, gemm.Problem) }
 
+// DefaultFunction is what an assignment with no [[function]] asks for.
+func DefaultFunction(p *problem.Problem) (Function, error) {
+	f := Function{problem: p}
+	_, err := f.validate()
+	return f, err
+}
+
 func (a *Assignment) setProblem(p *problem.Problem) {
 	a.problem = p
 	for i := range a.Functions {

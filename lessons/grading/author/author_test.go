@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"warpstep/kernels/problem"
+	"warpstep/kernels/program/reference"
 	"warpstep/kernels/toolchain"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/lessons/grading/grade"
@@ -42,6 +44,76 @@ func copied(t *testing.T, name string) *assignment.Assignment {
 		t.Fatalf("%v, %s, %d", err, a.Name, a.Seed)
 	}
 	return a
+}
+
+func folderOf(t *testing.T, name string, files assignment.Files) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), name)
+	if err := files.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func started(t *testing.T, from *assignment.Assignment) *assignment.Assignment {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "hw")
+	err := New(dir, from)
+	a, openErr := assignment.Open(dir)
+	if err := errors.Join(err, openErr); err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestACopyOfAProgramKeepsItsVersionAndItsFile(t *testing.T) {
+	from, err := assignment.Open(folderOf(t, "bfs", assignment.Files{"out.txt": "1", assignment.SettingsFile: `# Last year's
+seed=7
+version = 1
+"name" = 'bfs'
+program = {}
+case = [{ expected = "out.txt" }]
+[[rubric]]
+name = "Right"
+points = 1
+check = "correct"`}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := started(t, from); a.Version != 1 || a.Name != "hw" || a.File != "bfs.cu" || a.Seed == from.Seed || a.Rubric[0].Name != "Right" {
+		t.Error(a.Files)
+	}
+}
+
+func TestTheStarterAndTheStatementAgreeOnAnOwnProblem(t *testing.T) {
+	own, err := reference.Open(folderOf(t, "top-bit", assignment.Files{"reference.cpp": "void reference() {}", problem.SettingsFile: `version = 1
+dimensions = ["n"]
+sizes = [4]
+reference = "reference.cpp"
+array = [{ name = "in", type = "bfloat16", shape = "2, n" }, { name = "out", type = "unsigned", shape = "n", use = "out" }]`}), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	from, err := ForProblem(own)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := started(t, from)
+	a.Rubric = append(a.Rubric, assignment.Item{Name: "Few", Points: 8, Check: "launches", AtMost: new(2.0), HalfAt: new(4.0), Needs: "Clean checks"})
+	const kernel = "// launch: grid(ceil(n, 256)) block(256)\n__global__ void top_bit(const __nv_bfloat16 *in, unsigned int *out, int n)"
+	for text, wanted := range map[string][]string{
+		a.Files[a.Starter]: {"#include <cuda_bf16.h>", kernel},
+		statement(a, a): {
+			"in the problem top-bit", kernel, "void solve(const __nv_bfloat16 *in, unsigned int *out, int n);", "| `in` | `[2, n]` | An input",
+			"- Few: 8 points. For at most 2 launches. Half for at most 4. It needs full points for “Clean checks”.",
+		},
+	} {
+		for _, want := range wanted {
+			if !strings.Contains(text, want) {
+				t.Errorf("no %q in:\n%s", want, text)
+			}
+		}
+	}
 }
 
 func TestBuiltinsGradeAsMeant(t *testing.T) {

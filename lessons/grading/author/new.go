@@ -17,6 +17,7 @@ import (
 
 	"warpstep/kernels/builtin"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/program/reference"
 	"warpstep/lessons/grading/assignment"
 )
@@ -36,9 +37,23 @@ func New(dir string, from *assignment.Assignment) error {
 		return line
 	})
 	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(dir), "-"), "-.")
-	files[assignment.SettingsFile] = fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n%s", assignment.Version,
-		cmp.Or(name, from.Name), rand.Uint32(), headerSettings.ReplaceAllString(settings, ""))
+	header := fmt.Sprintf("version = %d\nname = %q\nseed = %d # keep it from the students\n", from.Version, cmp.Or(name, from.Name), rand.Uint32())
+	if from.Program != nil { // its other files may name this one, so it does not follow the new name
+		header, settings = header+fmt.Sprintf("file = %q\n", from.File), without(settings, "file")
+	}
+	files[assignment.SettingsFile] = header + without(settings, "version", "name", "seed", "lesson")
 	return writeAtomically(filepath.Clean(dir), files)
+}
+
+// without drops some settings, each of which takes one line.
+func without(settings string, keys ...authoring.Key) string {
+	lines := strings.SplitAfter(settings, "\n")
+	for _, key := range keys {
+		if line, found := (authoring.File{Text: settings}).Find(key); found {
+			lines[line-1] = ""
+		}
+	}
+	return strings.Join(lines, "")
 }
 
 // problemFolder is where a new assignment, and a handout, keep a problem of the instructor's own.
@@ -47,7 +62,12 @@ const problemFolder = "problem"
 // ForProblem is an assignment to start from, for a problem of the instructor's own. The problem's first two sizes are visible.
 func ForProblem(own *reference.Folder) (*assignment.Assignment, error) {
 	files, err := own.Files(nil)
-	a := &assignment.Assignment{Name: problemFolder, Files: assignment.Files{}}
+	if err != nil {
+		return nil, err
+	}
+	// The problem may be named after its folder, and the copy's folder has another name.
+	files[problem.SettingsFile] = fmt.Sprintf("name = %q\n%s", own.Name, without(files[problem.SettingsFile], "name"))
+	a := &assignment.Assignment{Version: assignment.Version, Name: problemFolder, Files: assignment.Files{}}
 	for name, text := range files {
 		a.Files[path.Join(problemFolder, name)] = text
 	}
@@ -60,8 +80,20 @@ func ForProblem(own *reference.Folder) (*assignment.Assignment, error) {
 		fmt.Fprintf(&cases, "  { size = %q, hidden = %t },\n", size.Flag(), i >= 2)
 	}
 	a.Files[assignment.SettingsFile] = fmt.Sprintf(settingsTemplate, problemFolder, solutions, cases.String())
-	a.Files["starter.cu"] = fmt.Sprintf(starterTemplate, own.Settings.Result, own.Launch, own.Parameters(own.Signature(problem.Float), nil))
+	f, err := assignment.DefaultFunction(own.Problem)
+	a.Files["starter.cu"] = includesFor(f.Signature()) + fmt.Sprintf(starterTemplate, own.Settings.Result, own.Launch, f.Prototype())
 	return a, err
+}
+
+// includesFor gives the headers that declare the parameters' types.
+func includesFor(s problem.Signature) (lines string) {
+	for _, arg := range s.Args {
+		line := map[problem.Element]string{problem.Half: "#include <cuda_fp16.h>\n", problem.BFloat16: "#include <cuda_bf16.h>\n"}[arg.Element]
+		if !strings.Contains(lines, line) {
+			lines += line
+		}
+	}
+	return lines
 }
 
 const settingsTemplate = `problem = %q
@@ -80,7 +112,7 @@ rubric = [
 const starterTemplate = `// Compute %s. Write this kernel and set its launch, or in its place write
 // a host function called solve, which gets the same device pointers and launches what it likes.
 %s
-__global__ void kernel(%s) {
+%s {
   // TODO
 }
 `
@@ -107,6 +139,4 @@ func writeAtomically(dir string, files assignment.Files) error {
 var (
 	notInName    = regexp.MustCompile(`[^\w.-]+`)
 	fileSettings = regexp.MustCompile(`(?m)^(starter|solutions|wrong) = .*$`)
-	// headerSettings are the settings that open a built-in assignment.
-	headerSettings = regexp.MustCompile(`\A(?:(?:version|name|lesson) = .*\n)*`)
 )

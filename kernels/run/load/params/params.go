@@ -57,6 +57,7 @@ func Read(kernel *ptx.Function, function demangle.AST, names []string) List {
 		switch pointer := strings.Contains(types[i], "*"); {
 		case pointer || types[i] == "" && variable.Type != ptx.B8 && holdsPointer(kernel, variable, 0):
 			s.Role, s.Pointer, s.Element, s.stored, s.ReadOnly = problem.Other, true, element, element, strings.Contains(types[i], "const")
+			s.Unsigned = known && problem.IsUnsigned(types[i])
 			if !known {
 				s.Element, s.stored = guessElements(kernel)
 			}
@@ -82,7 +83,7 @@ func OfTypes(function string, mangled, names []string) List {
 	for i, code := range mangled {
 		spelled := strings.TrimPrefix(demangle.Filter("_Z1f"+code), "f(")
 		element, known := problem.ElementNamed(spelled)
-		s := Slot{Arg: problem.Arg{Param: i, Pointer: strings.Contains(spelled, "*"), Element: element}, ReadOnly: strings.Contains(spelled, "const"), stored: element}
+		s := Slot{Arg: problem.Arg{Param: i, Pointer: strings.Contains(spelled, "*"), Element: element, Unsigned: problem.IsUnsigned(spelled)}, ReadOnly: strings.Contains(spelled, "const"), stored: element}
 		if len(names) == len(mangled) {
 			s.Name = names[i]
 		}
@@ -251,7 +252,7 @@ func (p List) String() string {
 		} else if s.Pointer {
 			format = "%v *%s"
 		}
-		list = append(list, strings.TrimSpace(fmt.Sprintf(format, s.Element, s.Name)))
+		list = append(list, strings.TrimSpace(fmt.Sprintf(format, s.Type(), s.Name)))
 	}
 	return "(" + strings.Join(list, ", ") + ")"
 }
@@ -349,11 +350,12 @@ func (p List) Declare(of *problem.Problem, args string) (s problem.Signature, er
 
 func (p List) check(of *problem.Problem, s problem.Signature, oneExtent bool) error {
 	for _, usual := range of.Signature(of.Elements[0]).Args {
-		switch element := s.Element(usual.Role); {
+		switch given := s.Arg(usual.Role); {
 		case !s.Has(usual.Role) && !slices.Contains(of.Scalars, usual.Role) && usual.Role != problem.Constant && (usual.Pointer || !oneExtent):
 			return p.signatureMismatch(of)
-		case usual.Pointer && !slices.Contains(of.Types(usual.Role), element):
-			return UnfitError{fmt.Errorf("%s takes %s as %v, and in the problem %s its type is %s", p.Kernel, usual.Role, element, of.Name, english.WordSeries(problem.Names(of.Types(usual.Role)), "or"))}
+		case usual.Pointer && !slices.Contains(of.Types(usual.Role), given.Element):
+			allowed := append([]string{usual.Type()}, problem.Names(of.Types(usual.Role)[1:])...)
+			return UnfitError{fmt.Errorf("%s takes %s as %s, and in the problem %s its type is %s", p.Kernel, usual.Role, given.Type(), of.Name, english.WordSeries(allowed, "or"))}
 		}
 	}
 	return nil
