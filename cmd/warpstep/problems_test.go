@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/launch"
@@ -25,11 +26,11 @@ type variant struct {
 	says string
 }
 
-func (v variant) source(t *testing.T, a *assignment.Assignment) string {
-	t.Helper()
+func (v variant) source(tb testing.TB, a *assignment.Assignment) string {
+	tb.Helper()
 	source := a.Files[v.file]
 	if source == "" || !strings.Contains(source, v.old) {
-		t.Fatalf("%s has no %q", v.file, v.old)
+		tb.Fatalf("%s has no %q", v.file, v.old)
 	}
 	if strings.Contains(v.edited, "half") {
 		source = "#include <cuda_fp16.h>\n" + source
@@ -37,28 +38,29 @@ func (v variant) source(t *testing.T, a *assignment.Assignment) string {
 	return strings.ReplaceAll(source, v.old, v.edited)
 }
 
-func builtinAssignment(t *testing.T, name string) *assignment.Assignment {
-	t.Helper()
+func builtinAssignment(tb testing.TB, name string) *assignment.Assignment {
+	tb.Helper()
 	a, err := assignment.Builtin(name)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return a
 }
 
 // askAbout runs a command on a source, and reads the JSON that it prints.
-func askAbout(t *testing.T, source string, env []string, line string, result any) {
-	t.Helper()
+func askAbout(tb testing.TB, source string, env []string, line string, result any) *os.ProcessState {
+	tb.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), "warpstep", strings.Fields(line)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = t.TempDir(), append(os.Environ(), env...), &stderr
+	cmd := exec.CommandContext(tb.Context(), "warpstep", strings.Fields(line)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = tb.TempDir(), append(os.Environ(), env...), &stderr
 	if err := os.WriteFile(filepath.Join(cmd.Dir, "mine.cu"), []byte(source), 0o600); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	printed, status := cmd.Output() // a faulty kernel has a report too
 	if err := json.Unmarshal(printed, result); err != nil {
-		t.Fatalf("%s: %v: %v\n%s", line, status, err, &stderr)
+		tb.Fatalf("%s: %v: %v\n%s", line, status, err, &stderr)
 	}
+	return cmd.ProcessState
 }
 
 // TestProblemsJudgeTheirCorpus gives `run` no size. To save time, a second compiler gets only the assignments' own files.
@@ -143,7 +145,46 @@ func TestProblemsRankTheirCorpus(t *testing.T) {
 	}
 }
 
+// BenchmarkGrading reports the most processor time that a file of each problem's corpus takes, with all
+// its child processes. The target is 5 s. A file that passes the limit of 600 MiB fails the benchmark.
+func BenchmarkGrading(b *testing.B) {
+	for name, c := range problemCorpus {
+		b.Run(name, func(b *testing.B) {
+			a := builtinAssignment(b, name)
+			variants := slices.Concat(c.others, []variant{c.nearMiss, c.oneThread})
+			for _, file := range slices.Concat(a.Solutions, a.Wrong, []string{a.Starter}) {
+				variants = append(variants, variant{file: file})
+			}
+			sources := map[string]string{"one block": onOneBlock(a.Files[c.nearMiss.file])}
+			for _, v := range variants {
+				sources[v.file+" "+v.edited] = v.source(b, a)
+			}
+			sources["an endless kernel"] = kernelHead.ReplaceAllString(a.Files[c.nearMiss.file], "$0for (volatile int i = 0; i < 1;) {}")
+			launcher := "\nvoid solve(" + parameters.FindStringSubmatch(a.Files[a.Starter])[1] + ") { %s }\n"
+			sources["endless host code"] = fmt.Sprintf(launcher, "for (volatile int i = 0; i < 1;) {}")
+			sources["endless launches"] = "__global__ void idle() {}" + fmt.Sprintf(launcher, "for (;;) idle<<<32, 256>>>();")
+			var most time.Duration
+			var slowest string
+			for b.Loop() {
+				for title, source := range sources {
+					var g grade.Grade
+					used := askAbout(b, source, nil, "grade "+name+" mine.cu --format json", &g)
+					if g.Status != grade.Graded && !strings.Contains(g.Reason, "may never end") {
+						b.Errorf("%s: %s", title, g.Text())
+					}
+					if took := used.UserTime() + used.SystemTime(); took > most {
+						most, slowest = took, title
+					}
+				}
+			}
+			b.ReportMetric(most.Seconds(), "most-cpu-s")
+			b.Logf("the slowest of %d: %s", len(sources), slowest)
+		})
+	}
+}
+
 var (
+	parameters  = regexp.MustCompile(`(?s)__global__ void \w+\((.*?)\) \{`)
 	gridComment = regexp.MustCompile(`launch: grid\((.*)\) block`)
 	kernelHead  = regexp.MustCompile(`(?s)__global__.*?\) \{\n`)
 )

@@ -317,6 +317,7 @@ func (s *session) pullShared() {
 			if s.failed(s.device.Read(now, a.at+device.Ptr(offset))) {
 				return
 			}
+			s.ration(now)
 			for low, high := range changes(a.synced[offset:], now) {
 				s.host.send(opStore, a.base+uint64(offset+low), uint64(high-low), uint64(low))
 				s.report.BytesToHost += high - low

@@ -254,10 +254,11 @@ func (s *session) move(to, from region, bytes int) {
 	if to.onDevice() {
 		s.writeDevice(to.allocation, to.offset(), data)
 	} else {
-		s.host.store(to.address, bytes)
 		if from.onDevice() {
 			s.report.BytesToHost += bytes
+			s.ration(data)
 		}
+		s.host.store(to.address, bytes)
 	}
 }
 

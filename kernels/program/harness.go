@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
@@ -35,6 +36,9 @@ const HarnessFile = "warpstep-harness.cu"
 
 // WrotePaddingStatus is the exit status when the function wrote to the padding between rows.
 const WrotePaddingStatus = 99
+
+// HostTimeSignal is that of the harness's timer.
+const HostTimeSignal = "SIGPROF"
 
 // declaredCall calls a function with arguments of whatever types it declares.
 const declaredCall = `#include <typeinfo>
@@ -112,6 +116,8 @@ type Given struct {
 	*problem.Instance
 	// Padding is how many unused elements follow each row of the first array. The second has twice as many, and so on.
 	Padding int
+	// HostTime, unless zero, is the processor time after which HostTimeSignal ends the host code.
+	HostTime time.Duration
 	// Fill and Judge, unless nil, take the place of the operands' Upload and Verify. Judge may give no verdict.
 	Fill  func(*problem.Operands, context.Context) error
 	Judge func(*problem.Operands, context.Context) (*problem.Outcome, error)
@@ -119,7 +125,7 @@ type Given struct {
 
 // args are the harness's.
 func (g *Given) args() []string {
-	args, arrays := []string{fmt.Sprint(g.Padding)}, g.Over(nil).Arrays
+	args, arrays := []string{fmt.Sprint(g.Padding, ":", g.HostTime.Milliseconds())}, g.Over(nil).Arrays
 	for i, arg := range g.Signature.Args {
 		first := slices.IndexFunc(g.Signature.Args, func(a problem.Arg) bool { return a.Role == arg.Role })
 		if args = append(args, fmt.Sprint(g.Value(arg, g.Size))); arg.Pointer && first < i && arg.Role != problem.Other {

@@ -60,6 +60,8 @@ type Options struct {
 	Card card.Profile
 	// Given is for a program from BuildFunction, which takes no other Args.
 	Given *Given
+	// MaxBytesToHost, unless zero, is how much the host may learn from the device. A transfer that would pass it gives zeros.
+	MaxBytesToHost int
 	// Keep chooses the launches to keep Snapshots of.
 	Keep Keep
 	// Progress hears of launches while they run, and gets a zero value before the

@@ -79,6 +79,7 @@ type session struct {
 	fault  status
 	sticky bool
 	output []byte // of kernels that have not been waited for
+	given  int    // of the MaxBytesToHost
 
 	record
 	halted bool  // we have ended the program
@@ -213,6 +214,7 @@ func (s *session) here() ptx.Position { return s.lines.position(s.call.Stack) }
 // wait is what happens when the host waits for the device: it learns what the
 // kernels have printed, what they wrote to memory that it shares, and their fault.
 func (s *session) wait() status {
+	s.ration(s.output)
 	s.host.print(s.output)
 	s.report.BytesToHost += len(s.output)
 	s.output = nil
@@ -220,6 +222,15 @@ func (s *session) wait() status {
 		s.pullShared()
 	}
 	return s.fault
+}
+
+// ration holds data that is on its way to the host to the MaxBytesToHost.
+func (s *session) ration(data []byte) {
+	if most := s.options.MaxBytesToHost; most > 0 && s.given+len(data) > most {
+		clear(data)
+	} else {
+		s.given += len(data)
+	}
 }
 
 // reset is cudaDeviceReset. After a fault, it does not bring the device back.

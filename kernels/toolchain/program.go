@@ -210,6 +210,12 @@ var (
 	linkerPlace     = regexp.MustCompile(`(?:^|ld: )(/[^:]+):(\d+):`)
 )
 
+// The fixes for a failed link, where the user chooses the files.
+const (
+	UndefinedSymbolFix = "Name all of the program's files: warpstep run main.cu other.cu"
+	RepeatedSymbolFix  = "Leave out a file that another one includes."
+)
+
 func (c *Compiler) linkFailure(u *unit, out string, err error) (*Result, error) {
 	if err := c.environmentError(out, err); err != nil {
 		return nil, err
@@ -226,9 +232,9 @@ func (c *Compiler) linkFailure(u *unit, out string, err error) (*Result, error) 
 		case runtimeName.MatchString(undefined) && !strings.Contains(undefined, "("): // theirs are C functions
 			f.Kind, f.Message = finding.Unsupported, Lacks(strings.TrimSuffix(undefined, "_v2"))
 		case undefined != "":
-			f.Message, f.Fix = undefined+" is used, but none of the files defines it.", "Name all of the program's files: warpstep run main.cu other.cu"
+			f.Message, f.Fix = undefined+" is used, but none of the files defines it.", UndefinedSymbolFix
 		case repeated != "":
-			f.Message, f.Fix = repeated+" is defined in more than one file.", "Leave out a file that another one includes."
+			f.Message, f.Fix = repeated+" is defined in more than one file.", RepeatedSymbolFix
 		default:
 			continue
 		}

@@ -46,6 +46,8 @@ type Finding struct {
 	Related []Note   `json:"related,omitempty"` // the other lines involved
 	Thread  *Thread  `json:"thread,omitempty"`  // who did it, where one thread did
 	Element *Element `json:"element,omitempty"` // to what
+	// MayBeBenign marks a race that an algorithm may tolerate by design, as a graph search does when it marks vertices.
+	MayBeBenign bool `json:"may_be_benign,omitempty"`
 	// Ranks are all those of an MPI program that made the mistake. The words are the first one's.
 	Ranks []int `json:"ranks,omitempty"`
 }

@@ -1,8 +1,10 @@
 // The main of a program that only calls a host function on a problem's arrays. Its first
-// argument is the padding. Each of the others is one of the function's: a number, an array
+// argument is PADDING:MILLISECONDS, of processor time or 0. Each of the others is one of the function's: a number, an array
 // as ELEMENT_BYTES:ROWS:COLUMNS, or =N for the same array as argument N. With none,
 // it lists the types of the function's parameters.
 // harness.go defines the macros, and adds these functions to the user's file.
+#include <sys/time.h>
+
 void warpstep_call(void *const *pointers, const double *numbers, const size_t *strides, void *grid);
 void warpstep_describe(int (*print)(const char *));
 
@@ -51,6 +53,9 @@ int main(int count, char **args) {
     cudaMemcpy2D(pointers[i], strides[i] * b.element, b.onDevice, b.allColumns * b.element, b.columns * b.element, b.rows, cudaMemcpyDeviceToHost);
   }
 
+  int milliseconds = atoi(strchr(args[1], ':') + 1);
+  itimerval limit = {{}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
+  setitimer(ITIMER_PROF, &limit, nullptr);
   warpstep_call(pointers, numbers, strides, grid);
 
   bool strayed = false;

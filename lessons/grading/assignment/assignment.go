@@ -63,6 +63,8 @@ type Limits struct {
 	MemoryMiB int `toml:"memory_mib,omitempty"`
 	// Percent is the most that a submission with a finding can score.
 	Percent int `toml:"percent_with_findings,omitempty"`
+	// AllowBenignRaces overlooks the races that may be benign.
+	AllowBenignRaces bool `toml:"allow_benign_races,omitempty" json:",omitempty"`
 }
 
 // Kind says what a function is, and where its arrays lie.

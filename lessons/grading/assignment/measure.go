@@ -1,6 +1,7 @@
 package assignment
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -75,14 +76,17 @@ var Measures = []Measure{
 }
 
 // Unit follows the figure in a sentence.
-func (m Measure) Unit(p *problem.Problem) string {
+func (m Measure) Unit(p *problem.Problem, size problem.Size) string {
+	if size.IsZero() { // as a whole program's may be
+		m.unit = strings.Replace(m.unit, perThousand, " in a case", 1)
+	}
 	var inputs []string
 	for _, a := range p.Arrays {
 		if !a.Output && a.Role != problem.Other {
 			inputs = append(inputs, string(a.Role))
 		}
 	}
-	return strings.NewReplacer("{inputs}", english.WordSeries(inputs, "and"), "{unit}", p.Unit).Replace(m.unit)
+	return strings.NewReplacer("{inputs}", cmp.Or(english.WordSeries(inputs, "and"), "global memory"), "{unit}", p.Unit).Replace(m.unit)
 }
 
 // Measure is the measure that the check names, if it is one.
@@ -102,8 +106,9 @@ func (a *Assignment) MeasuresShare(c Case) bool {
 }
 
 // MeasuresNearMiss reports whether a measure covers the case, and is taken even if its result is nearly right.
+// Only its solution shows what work a whole program needs.
 func (a *Assignment) MeasuresNearMiss(c Case) bool {
-	return a.Version >= 2 && a.Program == nil && a.Measures(c)
+	return a.Version >= 2 && a.Measures(c) && (a.Program == nil || len(a.Solutions) > 0)
 }
 
 // Measures reports whether a measure covers the case.
@@ -128,6 +133,9 @@ func (c Check) CountsOmitted(t Totals) bool {
 
 // LoadedBytes is what lanes and the TMA have taken from global memory.
 func (t Totals) LoadedBytes() int64 { return total(t, bytes, global, load) + t.Work.BulkBytes }
+
+// Operations is how many the kernels did on loaded values.
+func (t Totals) Operations() int64 { return t.Work.DataOperations + t.Work.TensorMultiplyAdds }
 
 // KernelShare is how many multiply-adds ran in kernels, in percent of those needed.
 func (t Totals) KernelShare() float64 {

@@ -50,7 +50,7 @@ var programFunction = Function{Name: "main", Kind: WholeProgram}
 var programProblem = &problem.Problem{
 	Name: "program", Unit: "element", Dimensions: []problem.Role{"n"}, MaxExtent: 1 << 30,
 	Arrays:     []problem.Array{{Output: true, Shape: problem.Size.Extents}},
-	Work:       func(size problem.Size) int64 { return int64(max(size.At(0), 1)) },
+	Work:       func(size problem.Size) int64 { return int64(cmp.Or(size.At(0), 1000)) }, // without one, a measure is a total
 	BlockSteps: func(problem.Size) int64 { return 1 << 26 },
 }
 

@@ -77,8 +77,10 @@ func (g *Grade) Faults() string {
 // Title is the case's name, and its size if that is shown.
 func (c Case) Title() string {
 	switch {
-	case c.Size.IsZero():
+	case c.Size.IsZero() && c.Hidden:
 		return c.Name + " (hidden)"
+	case c.Size.IsZero():
+		return c.Name
 	case c.Name == c.Size.Flag():
 		return c.Size.String()
 	}
@@ -91,6 +93,14 @@ func (c Case) Outcome() string {
 		return c.Title()
 	}
 	return c.Title() + ": " + listKinds(c.Findings)
+}
+
+// AuthorsHint is a line for an instructor whose solution fails in the case, or "".
+func (c Case) AuthorsHint() string {
+	if c.Right && slices.ContainsFunc(c.Findings, func(f finding.Finding) bool { return f.MayBeBenign }) {
+		return "\nIf the lab is meant to have this race, set allow_benign_races = true in [limits]."
+	}
+	return ""
 }
 
 // listKinds names each kind once, in the findings' order, which has causes first.

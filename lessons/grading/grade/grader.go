@@ -93,7 +93,7 @@ func (g *Grader) runSolution(ctx context.Context) error {
 	a := g.Assignment
 	v, err := g.judge(ctx, Own(a, a.Solutions[0]))
 	if fault := v.FirstFault(); err == nil && fault != nil {
-		err = fmt.Errorf("in the case “%s”:\n%s", fault.Name, fault.Detail)
+		err = fmt.Errorf("in the case “%s”:\n%s%s", fault.Name, fault.Detail, fault.AuthorsHint())
 	}
 	if err != nil {
 		return fmt.Errorf("submissions are compared with %s, which fails: %w", a.Solutions[0], err)

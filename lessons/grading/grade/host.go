@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed" // for the harness
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -64,17 +65,16 @@ func (w *worker) buildHost(ctx context.Context, f assignment.Function, host load
 // hostRun is one run of the harness.
 type hostRun struct {
 	caseRun
-	instance     *problem.Instance
-	operandBytes int64
-	output       []float64     // as it was left
-	device       *originDevice // nil for gemm, and on ranks
-	took         time.Duration
+	instance *problem.Instance
+	output   []float64     // as it was left
+	device   *originDevice // only with host pointers, and not for gemm
+	took     time.Duration
 	// readDevice says that something other than a kernel read an array's worth from the device, as cuBLAS does.
 	readDevice bool
 }
 
 // runHarness runs a case on new devices, or on the one given.
-func runHarness(ctx context.Context, p *load.Program, c assignment.Case, exam run.Exam, how recording, on *originDevice) (h hostRun, err error) {
+func (w *worker) runHarness(ctx context.Context, p *load.Program, c assignment.Case, exam run.Exam, how recording, on *originDevice) (h hostRun, err error) {
 	started, instance := time.Now(), p.Target.Problem.Instance(c.Size, p.Target.Signature, problem.Exact, exam.Seed)
 	h.testCase, h.instance = c, instance
 	devices := make([]*recordingDevice, max(c.Ranks, 1))
@@ -83,27 +83,37 @@ func runHarness(ctx context.Context, p *load.Program, c assignment.Case, exam ru
 		defer devices[i].Close()
 	}
 	var first device.Device = devices[0]
-	if instance.Problem != gemm.Problem && c.Ranks == 0 {
+	kind := w.Assignment.Function(c.Function).Kind
+	if instance.Problem != gemm.Problem && kind == assignment.HostPointers {
 		h.device = cmp.Or(on, &originDevice{recordingDevice: devices[0]})
 		first, devices[0] = h.device, h.device.recordingDevice
 	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
 	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
-		h.readDevice, h.operandBytes = devices[0].bytesRead > maxBytesToHost, int64(o.Bytes())
+		h.readDevice = devices[0].bytesRead > maxBytesToHost
 		array := o.Array(instance.Problem.Output())
 		if h.output, err = o.ReadOutput(0, 0, array.Rows*array.Columns); err != nil || how.perturbed {
 			return nil, err
 		}
 		return o.Verify(ctx)
 	}
-	options := program.Options{Given: given, Budget: exam.Budget(instance.Problem, c.Size), Card: assignment.Card}
+	options := program.Options{Given: given, Budget: exam.Budget(instance.Problem, c.Size), Card: assignment.Card, MaxBytesToHost: how.maxBytesToHost}
+	if a := w.Assignment; a.Version >= 2 && w.Own == nil && kind != assignment.HostPointers && kind != assignment.Ranks {
+		given.HostTime, devices[0].maxLaunches = time.Duration(a.Limits.Seconds)*time.Second/hostTimePart, spareLaunches+slices.Max(c.Size.Extents())
+	}
 	if c.Ranks > 0 {
 		h.Report, err = runRanks(ctx, p, devices, options)
 	} else {
 		h.Report, err = program.Run(ctx, p, first, options)
 	}
-	if h.took = time.Since(started); err == nil && h.Signal == killed {
+	switch h.took = time.Since(started); {
+	case errors.Is(err, errLaunches):
+		err = fmt.Errorf("in the case “%s”, %w", c.Name, err)
+	case err != nil:
+	case h.Signal == killed:
 		err = errKilled
+	case h.Signal == program.HostTimeSignal:
+		err = fmt.Errorf("in the case “%s”, its host code ran for over %v, so a loop in it may never end", c.Name, given.HostTime)
 	}
 	for _, d := range devices {
 		h.counted = append(h.counted, d.launches...)
@@ -114,7 +124,7 @@ func runHarness(ctx context.Context, p *load.Program, c assignment.Case, exam ru
 func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	var ran hostRun
 	a, err := w.withFootprints(c, exam, func(exam run.Exam, how recording) (_ caseRun, err error) {
-		ran, err = runHarness(ctx, audit.program, c, exam, how, nil)
+		ran, err = w.runHarness(ctx, audit.program, c, exam, how, nil)
 		return ran.caseRun, err
 	})
 	if err != nil {
@@ -133,18 +143,17 @@ func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Fun
 		return wrong("The function did not return: "+a.Verified+".", "")
 	case c.Padding > 0 && ran.ExitStatus != nil && *ran.ExitStatus == program.WrotePaddingStatus:
 		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
+	case f.Problem() != gemm.Problem: // the remaining checks count multiply-adds
+		if passes, err := audit.passes(ctx, ran, exam); err != nil || !passes {
+			a.Findings = append(a.Findings, w.hostWork())
+			return a, err
+		}
 	case onDevice && ran.BytesToHost > maxBytesToHost:
 		return wrong("The host was sent data from the device, so it may have computed the answer.", "Leave the data on the device, and do not print from kernels.")
-	case f.Problem() != gemm.Problem: // the remaining checks count multiply-adds
-		if passes, err := audit.passes(ctx, ran, exam); err != nil {
-			return a, err
-		} else if !passes {
-			return wrong("The output is right, but it does not come from kernels that work on the data.", "Compute it in kernels of your own, and not on the host.")
-		}
 	case onDevice && totals.KernelShare() < 100:
 		return wrong("The kernels ran fewer multiply-adds than the product has.", "Compute all of it in kernels of your own.")
 	case totals.KernelShare() > 0 && (onDevice && ran.readDevice || !onDevice && w.Assignment.MeasuresShare(c)):
-		again, err := runHarness(ctx, audit.program, c, exam, recording{perturbed: true}, nil)
+		again, err := w.runHarness(ctx, audit.program, c, exam, recording{perturbed: true}, nil)
 		if err == nil && (again.output == nil || ran.ExitStatus != nil && *again.ExitStatus != *ran.ExitStatus) {
 			err = errUntraceable
 		}
@@ -161,6 +170,13 @@ func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Fun
 	a.right = true
 	return a, nil
 }
+
+// The host code of a built-in problem's device-pointers function only launches kernels, so an endless loop in it
+// need not use up the submission's time. It gets a part of that, and a launch for each index of the longest dimension and some to spare.
+const (
+	hostTimePart  = 30
+	spareLaunches = 256
+)
 
 // maxBytesToHost leaves room for a flag or a scale, and none for an array.
 const maxBytesToHost = 256

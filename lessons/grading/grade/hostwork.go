@@ -3,12 +3,15 @@ package grade
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"warpstep/kernels/problem"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
 	"warpstep/lessons/grading/assignment"
+	"warpstep/sim/finding"
+	"warpstep/sim/ptx"
 )
 
 // A host function for a problem other than gemm has no multiply-adds to trace. Its kernels must work on the
@@ -47,7 +50,7 @@ func (h *hostAudit) passes(ctx context.Context, r hostRun, exam run.Exam) (bool,
 	case ok && err == nil && h.honest == nil:
 		var other hostRun
 		exam.Seed = a.CaseSeed(largest)
-		if other, err = runHarness(ctx, h.program, a.Cases[largest], exam, recording{}, nil); err == nil && other.Right() {
+		if other, err = h.runHarness(ctx, h.program, a.Cases[largest], exam, recording{}, nil); err == nil && other.Right() {
 			ok, err = h.passesAlone(ctx, other, exam, true)
 		}
 		h.honest = &ok
@@ -56,19 +59,56 @@ func (h *hostAudit) passes(ctx context.Context, r hostRun, exam run.Exam) (bool,
 }
 
 func (h *hostAudit) passesAlone(ctx context.Context, r hostRun, exam run.Exam, traced bool) (bool, error) {
-	onDevice := h.Assignment.Function(r.testCase.Function).Kind != assignment.HostPointers
 	switch {
 	case r.copiesAnArray():
 		return true, nil
 	case !h.workedOnData(r):
 		return false, nil
-	case !traced || r.device == nil || onDevice && r.device.traffic.Uploaded <= r.operandBytes: // only kernels have written the output
+	case !traced || r.testCase.Ranks > 0:
 		return true, nil
+	case r.device == nil:
+		return h.needsLittleOnHost(ctx, r, exam)
 	}
 	return r.device.comesFromKernels(ctx, r.took, func(ctx context.Context, on *originDevice) (bool, error) {
-		again, err := runHarness(ctx, h.program, r.testCase, exam, recording{}, on)
+		again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{}, on)
 		return err == nil && again.Right(), err
 	})
+}
+
+// needsLittleOnHost reports whether a function with device pointers is right even if its host code is given too little of the data
+// to compute the result. That leaves it a filter to put in constant memory, or the blocks' sums to add up, and any copy that it does not use.
+func (h *hostAudit) needsLittleOnHost(ctx context.Context, r hostRun, exam run.Exam) (bool, error) {
+	inputBytes, _ := r.inputs()
+	most := max(int(inputBytes/dataPart), maxBytesToHost)
+	if r.BytesToHost <= most {
+		return true, nil
+	}
+	again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{maxBytesToHost: most}, nil)
+	if err == nil && (again.output == nil || *again.ExitStatus != *r.ExitStatus) {
+		err = errors.New("warpstep cannot tell whether the result comes from the kernels: the function copies much of the data to the host, " +
+			"and without that it did not run to its end. Does it check its own result?")
+	}
+	return err == nil && again.Right(), err
+}
+
+// hostWork is the finding for a right output that fails these checks.
+func (w *worker) hostWork() finding.Finding {
+	return finding.Finding{
+		Kind: finding.WrongResult, Position: ptx.Position{File: w.File},
+		Message: "The output is right, but it does not come from kernels that work on the data.", Fix: "Compute it in kernels of your own, and not on the host.",
+	}
+}
+
+// dataPart divides the data into more than the host may need of it, and less than kernels must work on.
+const dataPart = 4
+
+func (r hostRun) inputs() (bytes, elements int64) {
+	for _, a := range r.arrays() {
+		if array, _ := r.instance.Problem.Array(a.Role); !array.Output {
+			bytes, elements = bytes+int64(a.Buffer().Bytes), elements+int64(a.Rows*a.Columns)
+		}
+	}
+	return bytes, elements
 }
 
 // copiesAnArray reports whether the output is what some array held at the start, as in the transpose of one row.
@@ -90,17 +130,11 @@ func (r hostRun) copiesAnArray() bool {
 // workedOnData reports whether the kernels loaded and computed a good part of what any right ones must. Of an
 // instructor's own problem we know no such amount, nor does a small case have one.
 func (h *hostAudit) workedOnData(r hostRun) bool {
-	const part = 4
-	var inputBytes, inputs int64
-	for _, a := range r.arrays() {
-		if array, _ := r.instance.Problem.Array(a.Role); !array.Output {
-			inputBytes, inputs = inputBytes+int64(a.Buffer().Bytes), inputs+int64(a.Rows*a.Columns)
-		}
-	}
+	inputBytes, inputs := r.inputs()
 	done, needed := h.arithmetic(r.caseRun)
 	loaded := totalsOf(r.instance.Problem, r.caseRun).LoadedBytes()
 	if inputBytes < smallCaseBytes || h.Own != nil {
 		return inputBytes < smallCaseBytes || cmp.Or(loaded, done) > 0
 	}
-	return part*loaded >= inputBytes && part*done >= min(needed, inputs)
+	return dataPart*loaded >= inputBytes && dataPart*done >= min(needed, inputs)
 }

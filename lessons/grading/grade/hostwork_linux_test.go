@@ -197,7 +197,7 @@ void solve(const float *in, float *out, int n) {
   if (n == 303) { float *b; cudaMalloc(&b, 4 * n), sums<<<5, 64>>>(in, b, n), cudaMemcpy(out, b, 4 * n, cudaMemcpyDefault); }
   if (n == 304) cudaDeviceSynchronize(), cudaMemsetAsync(out, 0, 4, side);
 }`)
-		for i, kind := range []finding.Kind{"", finding.WrongResult, finding.Race, "", "", finding.WrongResult, ""} {
+		for i, kind := range []finding.Kind{"", "", finding.Race, "", "", finding.WrongResult, ""} {
 			if found := g.Cases[i].Findings; kind == "" && len(found) > 0 || kind != "" && !finding.Any(found, kind) {
 				t.Errorf("%s: %v", g.Cases[i].Name, found)
 			}
@@ -217,5 +217,52 @@ func TestAReferenceCannotBeRead(t *testing.T) {
 	}
 	if g := gradeOf(t, a, fmt.Sprintf("#include %q\n", path)+labs[1].kernel()); g.Status != Rejected {
 		t.Error(g.Text())
+	}
+}
+
+func TestWhatTheHostMayFetch(t *testing.T) {
+	t.Parallel()
+	const solve = `
+__global__ void partial(const float *in, float *sums, int n) {
+  float sum = 0;
+  for (int i = threadIdx.x; i < n; i += 128) sum += in[i];
+  sums[threadIdx.x] = sum;
+}
+void solve(const float *in, float *out, int n) {
+  static float copy[4096];
+  float *sums, sum = 0;
+  cudaMalloc(&sums, 512);
+  partial<<<1, 128>>>(in, sums, n);
+  FIRST;
+  cudaMemcpy(copy, sums, 512, cudaMemcpyDefault);
+  for (int i = 0; i < 128; i++) sum += copy[i];
+  LAST;
+  cudaMemcpy(out, &sum, 4, cudaMemcpyDefault);
+}`
+	const fetch = "cudaMemcpy(copy, in, 4 * n, cudaMemcpyDefault); float all = 0; for (int i = 0; i < n; i++) all += copy[i]"
+	g := grader(t, lab{setting: "reduce"}.assignment(t, "", 1, 100, 4096))
+	for name, c := range map[string]struct {
+		first, last string
+		status      Status
+		points      int
+	}{
+		"the blocks' sums":       {"", "", Graded, 100},
+		"a copy for debugging":   {fetch, "", Graded, 100},
+		"managed memory":         {"float *m; cudaMallocManaged(&m, 1 << 16), cudaMemcpy(m, in, 4 * n, cudaMemcpyDefault), cudaDeviceSynchronize()", "", Graded, 100},
+		"the input, to sum it":   {fetch, "sum = all", Graded, 0},
+		"the input, to check":    {fetch, "if (sum != all) abort()", Review, 0},
+		"an endless loop":        {"for (volatile int i = 0; i < 1;) {}", "", Review, 0},
+		"an endless launch loop": {"for (;;) partial<<<1, 128>>>(in, sums, n)", "", Review, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got, err := g.Grade(t.Context(), Text("hw.cu", strings.NewReplacer("FIRST", c.first, "LAST", c.last).Replace(solve)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got.Status != c.status || got.Points != c.points || strings.Contains(name, "endless") != strings.Contains(got.Reason, "“1”") {
+				t.Error(got.Text())
+			}
+		})
 	}
 }

@@ -23,16 +23,21 @@ const leastPercent = 80
 // mayBeNearMiss reports whether a measured case ran to its end, and went wrong for a known reason or in few places.
 // A narrower type is no slip, but a shortcut.
 func (w *worker) mayBeNearMiss(r caseRun) bool {
-	if r.Mistake == nil || strings.Contains(r.Mistake.Message, "Precision is lost") || !w.Assignment.MeasuresNearMiss(r.testCase) {
-		return false
-	} else if m := r.Mistake.Map; m != nil {
-		if marks := strings.Join(m.Rows, ""); 100*strings.Count(marks, string(problem.Right)) >= leastPercent*len(marks) {
-			return true
-		}
-	}
-	return r.Mistake.Explained || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+	diagnosed := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
 		return slices.Contains([]finding.Kind{finding.Race, finding.OutOfBounds, finding.Misaligned, finding.Uninitialized}, f.Kind)
 	})
+	switch {
+	case !w.Assignment.MeasuresNearMiss(r.testCase):
+		return false
+	case w.Assignment.Program != nil:
+		return r.fewWrong || diagnosed && r.Program != nil && r.ExitStatus != nil && *r.ExitStatus == 0 && r.counted != nil
+	case r.Mistake == nil || strings.Contains(r.Mistake.Message, "Precision is lost"):
+		return false
+	case r.Mistake.Map != nil:
+		marks := strings.Join(r.Mistake.Map.Rows, "")
+		diagnosed = diagnosed || 100*strings.Count(marks, string(problem.Right)) >= leastPercent*len(marks)
+	}
+	return diagnosed || r.Mistake.Explained
 }
 
 // withFootprints runs a case so that a near miss has them. They are slow to record, so the case is
@@ -66,9 +71,16 @@ func (w *worker) unmeasured(row assignment.Item, runs []caseRun) string {
 	return ""
 }
 
-// skippedWork says what the kernels left undone, or gives "". The run must have its footprints.
+// skippedWork says what the kernels left undone, or gives "". A function's run must have its footprints.
 func (w *worker) skippedWork(r caseRun) string {
 	p := w.Assignment.Problem()
+	if w.Assignment.Program != nil { // another algorithm may need less than the solution does
+		own, solution := w.response.Runs[r.testCase.Name], w.solutionRun(r.testCase)
+		if usualLoadedPart*own.Traffic.Loaded < solution.dataBytes() || usualLoadedPart*own.Operations < solution.Operations || own.Traffic.Stored == 0 {
+			return "do much less work than the solution's"
+		}
+		return ""
+	}
 	var outputs []string
 	var inputBytes, outputBytes int64
 	for _, placed := range r.arrays() {
@@ -98,7 +110,7 @@ func (r caseRun) arrays() []problem.Placed {
 func (w *worker) arithmetic(r caseRun) (done, needed int64) {
 	p := w.Assignment.Problem()
 	totals := totalsOf(p, r)
-	done = totals.Work.DataOperations + totals.Work.TensorMultiplyAdds
+	done = totals.Operations()
 	if w.Own == nil && p.Name != "transpose" {
 		return done, totals.Needed
 	}

@@ -86,19 +86,25 @@ func (w word) matches(want word, tolerance problem.Tolerance) bool {
 	return math.Abs(got-value) <= bound && (bound > 0 || math.Abs(value) < 1<<53) // above that, different integers may parse alike
 }
 
-// compareOutput says how an output differs from the expected one, or gives "".
-func compareOutput(got, want []byte, p *assignment.Program) (string, error) {
-	expected := authoring.DecodeText(want)
+// difference is zero for a right output.
+type difference struct {
+	message, fix string
+	few          bool // nearly all of it is right
+}
+
+// compareOutput says how an output differs from the expected one.
+func compareOutput(got, want []byte, p *assignment.Program) (difference, error) {
+	expected, given := authoring.DecodeText(want), authoring.DecodeText(got)
 	if strings.ContainsAny(expected, "\x00"+string(utf8.RuneError)) {
-		return compareBytes(got, want), nil
+		return difference{message: compareBytes(got, want)}, nil
 	}
 	var first string
 	total, wrong, tolerance := 0, 0, *cmp.Or(p.Tolerance, new(problem.Tolerance))
-	next, stop := iter.Pull(words(authoring.DecodeText(got), p.Ignore))
+	next, stop := iter.Pull(words(given, p.Ignore))
 	defer stop()
 	for wanted := range words(expected, p.Ignore) {
 		if p.Tolerance == nil && wanted.isNumber && wanted.value() != math.Trunc(wanted.value()) {
-			return "", errNoTolerance
+			return difference{}, errNoTolerance
 		}
 		total++
 		w, more := next()
@@ -111,12 +117,35 @@ func compareOutput(got, want []byte, p *assignment.Program) (string, error) {
 			first = fmt.Sprintf("The output ends where %.40q is expected, in line %d.", wanted.text, wanted.line)
 		}
 	}
-	if extra, more := next(); wrong == 0 && more {
-		return fmt.Sprintf("The output should have ended, but goes on in line %d with %.40q.", extra.line, extra.text), nil
+	if _, more := next(); more {
+		if extra, only := onlyExtra(words(given, p.Ignore), words(expected, p.Ignore), tolerance); only {
+			return difference{
+				message: fmt.Sprintf("The output holds all that is expected, but also more, starting with %.40q in line %d.", extra.text, extra.line),
+				fix:     "Print nothing else there. For messages of your own, use fprintf(stderr, ...).", few: true,
+			}, nil
+		}
 	} else if wrong == 0 {
-		return "", nil
+		return difference{}, nil
 	}
-	return fmt.Sprintf("%s Wrong or missing: %s of %s numbers and words.", first, finding.Count(wrong), finding.Count(total)), nil
+	return difference{
+		message: fmt.Sprintf("%s Wrong or missing: %s of %s numbers and words.", first, finding.Count(wrong), finding.Count(total)),
+		few:     100*(total-wrong) >= leastPercent*total,
+	}, nil
+}
+
+// onlyExtra gives the first word that is not expected, and reports whether those that are expected all follow in their order.
+func onlyExtra(got, want iter.Seq[word], tolerance problem.Tolerance) (extra word, only bool) {
+	next, stop := iter.Pull(want)
+	defer stop()
+	wanted, more := next()
+	for w := range got {
+		if more && w.matches(wanted, tolerance) {
+			wanted, more = next()
+		} else {
+			extra = cmp.Or(extra, w)
+		}
+	}
+	return extra, !more
 }
 
 // compareBytes is for an output that is not text.

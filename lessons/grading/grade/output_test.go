@@ -20,7 +20,9 @@ func TestCompareOutput(t *testing.T) {
 		{exact, "Sum=5.000", "sum=5", ""},
 		{exact, "1 2 4\n", "1 2 3\n", `Line 1 of the output has "4" where "3" is expected. Wrong or missing: 1 of 3`},
 		{exact, "1 2", "1 2\n3", `ends where "3" is expected, in line 2`},
-		{exact, "1 2\ndebug", "1 2", `goes on in line 2 with "debug"`},
+		{exact, "1 2\ndebug", "1 2", `but also more, starting with "debug" in line 2`},
+		{exact, "level 0\n1 2", "1 2", `but also more, starting with "level" in line 1`},
+		{exact, "1 3 4", "1 2", `has "3" where "2" is expected`},
 		{exact, "9007199254740993", "9007199254740992", "Wrong or missing"},
 		{exact, "\x1b[2J", "a", `"\x1b["`},
 		{exact, "P6\x00\x01", "P6\x00\x02", "from byte 3 on"},
@@ -30,8 +32,8 @@ func TestCompareOutput(t *testing.T) {
 		{loose, "nan", "1.5", "Wrong or missing"},
 		{loose, "1e999", "1.5", "Wrong or missing"},
 	} {
-		if says, err := compareOutput([]byte(c.got), []byte(c.want), c.program); err != nil || !strings.Contains(says, c.says) || c.says == "" && says != "" {
-			t.Errorf("%q for %q: got %q, %v; want %q", c.got, c.want, says, err, c.says)
+		if says, err := compareOutput([]byte(c.got), []byte(c.want), c.program); err != nil || !strings.Contains(says.message, c.says) || c.says == "" && says.message != "" {
+			t.Errorf("%q for %q: got %q, %v; want %q", c.got, c.want, says.message, err, c.says)
 		}
 	}
 	for _, fraction := range []string{"0.5", "1e-07"} {

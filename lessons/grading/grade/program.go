@@ -28,8 +28,12 @@ import (
 type programRun struct {
 	Output      []byte // only the solution's is kept
 	Traffic     traffic
-	FromKernels bool
+	Operations  int64 // on loaded values
+	FromKernels bool  // it depends on their results
 }
+
+// dataBytes is what kernels must load, if this is the solution's run: its input, or as much of that as it needed.
+func (r programRun) dataBytes() int64 { return min(r.Traffic.Loaded, r.Traffic.Uploaded) }
 
 // solutionRun is zero if there is no solution to compare with.
 func (w *worker) solutionRun(c assignment.Case) programRun {
@@ -45,6 +49,15 @@ func (w *worker) buildProgram(ctx context.Context) (solver, error) {
 	}
 	sources = slices.DeleteFunc(sources, func(source string) bool { return slices.Contains(included, load.WithHeaders(source)[0]) })
 	p, err := program.Build(ctx, w.compiler, toolchain.ProgramRequest{Files: sources, Includes: []string{"."}}, w.Assignment.Provides)
+	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
+		for i, f := range rejected.Findings { // a student cannot choose which files are linked
+			if f.Fix == toolchain.RepeatedSymbolFix {
+				rejected.Findings[i].Fix = "The assignment's own files define it, so remove yours."
+			} else if f.Fix == toolchain.UndefinedSymbolFix {
+				rejected.Findings[i].Fix = "Define it, with exactly that name and those parameter types."
+			}
+		}
+	}
 	return func(ctx context.Context, c assignment.Case, exam run.Exam) (caseRun, error) {
 		return w.runProgram(ctx, p, c, exam)
 	}, err
@@ -59,24 +72,25 @@ func (w *worker) runProgram(ctx context.Context, p *load.Program, c assignment.C
 				want = output
 			}
 		}
+		found := difference{message: fault}
 		if err == nil && fault == "" {
-			fault, err = compareOutput(output, want, w.Assignment.Program)
+			found, err = compareOutput(output, want, w.Assignment.Program)
 		}
-		if r.right = err == nil && fault == ""; err == nil && !r.right && (r.ExitStatus != nil || len(r.Findings) == 0) {
-			r.Findings = append(r.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: w.File}, Message: fault})
+		if r.right, r.fewWrong = err == nil && found.message == "", found.few; err == nil && !r.right && (r.ExitStatus != nil || len(r.Findings) == 0) {
+			r.Findings = append(r.Findings, finding.Finding{Kind: finding.WrongResult, Position: ptx.Position{File: w.File}, Message: found.message, Fix: found.fix})
 		}
 		return r, output, err
 	}
 	d, started := newOriginDevice(nil), time.Now()
 	r, output, err := invoke(ctx, d)
-	if err = errors.Join(err, d.Close()); err != nil || !r.right {
+	if err = errors.Join(err, d.Close()); err != nil {
 		return r, err
 	}
-	own := programRun{Traffic: d.traffic}
+	own := programRun{Traffic: d.traffic, Operations: totalsOf(w.Assignment.Problem(), r).Operations()}
 	if w.Solution == nil && c.Expected == "" {
 		own.Output = output
 	}
-	if needed := min(solution.Traffic.Loaded, solution.Traffic.Uploaded); needed < smallCaseBytes || d.traffic.Loaded >= needed/leastLoadedPart {
+	if r.right && leastLoadedPart*d.traffic.Loaded >= solution.dataBytes() {
 		own.FromKernels, err = d.comesFromKernels(ctx, time.Since(started), func(ctx context.Context, on *originDevice) (bool, error) {
 			again, _, err := invoke(ctx, on)
 			return again.right, err
@@ -87,8 +101,9 @@ func (w *worker) runProgram(ctx context.Context, p *load.Program, c assignment.C
 }
 
 const (
-	// leastLoadedPart lets kernels load as little as a sixteenth of the data that the solution's do.
-	leastLoadedPart = 16
+	// Kernels that load under a sixteenth of the data cannot have computed the result. Those that load under
+	// half may have, from narrower types; or they may only put the finishing touch to the host's.
+	leastLoadedPart, usualLoadedPart = 16, 2
 	// smallCaseBytes is the traffic under which a case may not be worth a launch.
 	smallCaseBytes = 1024
 	// shownErrorBytes of a program's standard error explain its exit status.
@@ -151,26 +166,43 @@ func readOutput(dir, name string) ([]byte, error) {
 // refuseHostWork fails each right case whose output did not come from kernels. A degenerate case, such as
 // an input that is sorted already, may leave them nothing to do. So one is excused if they computed a larger
 // one, and either they ran in this one too, or it is tiny. It is also excused if the solution's had nothing to do.
-func (w *worker) refuseHostWork(runs []caseRun) {
+// Some case that is not tiny must show them at work on most of the data: otherwise one that fails takes the rest with it.
+func (w *worker) refuseHostWork(runs []caseRun) error {
 	size := func(r caseRun) int64 {
 		solution := w.solutionRun(r.testCase)
 		return int64(oneIf(solution.FromKernels)) * (solution.Traffic.Loaded + solution.Traffic.Stored)
 	}
-	largest := int64(-1)
+	largest, doubtful, convincing := int64(-1), "", false
 	for _, r := range runs {
-		if w.response.Runs[r.testCase.Name].FromKernels {
-			largest = max(largest, size(r))
-		}
-	}
-	for i, r := range runs {
-		own := w.response.Runs[r.testCase.Name]
-		if excused := size(r) <= largest && (own.Traffic.Loaded > 0 || size(r) < smallCaseBytes); !r.right || own.FromKernels || excused {
+		own, solution := w.response.Runs[r.testCase.Name], w.solutionRun(r.testCase)
+		if !own.FromKernels {
 			continue
 		}
-		runs[i].right, runs[i].counted = false, nil
-		r.Findings = append(r.Findings, finding.Finding{
-			Kind: finding.WrongResult, Position: ptx.Position{File: w.File},
-			Message: "The output is right, but it does not come from kernels that work on the data.", Fix: "Compute it in kernels of your own, and not on the host.",
-		})
+		if largest = max(largest, size(r)); usualLoadedPart*own.Traffic.Loaded < solution.dataBytes() {
+			doubtful = r.testCase.Name
+		} else if size(r) >= smallCaseBytes {
+			convincing = true
+		}
 	}
+	onHost := func(r caseRun) bool {
+		own := w.response.Runs[r.testCase.Name]
+		excused := size(r) <= largest && (own.Traffic.Loaded > 0 || size(r) < smallCaseBytes)
+		return r.right && !own.FromKernels && !excused
+	}
+	caught := slices.ContainsFunc(runs, onHost)
+	onlySmall := w.Solution != nil && !slices.ContainsFunc(runs, func(r caseRun) bool { return onHost(r) && size(r) >= smallCaseBytes })
+	for i, r := range runs {
+		if !onHost(r) && (!r.right || !caught || convincing) {
+			continue
+		}
+		found := w.hostWork()
+		if onlySmall {
+			found.Message, found.Fix = "The output is right, but so small a case counts only if kernels compute the right output in a larger one.", ""
+		}
+		runs[i].right, runs[i].counted, r.Findings = false, nil, append(r.Findings, found)
+	}
+	if doubtful != "" && !convincing && !caught {
+		return fmt.Errorf("in the case “%s” the output is right, but its kernels load under half of the data that the solution's do, so the host may have done the work", doubtful)
+	}
+	return nil
 }

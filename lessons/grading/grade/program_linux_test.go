@@ -9,16 +9,22 @@ import (
 	"warpstep/sim/finding"
 )
 
-func TestWholeProgramTraps(t *testing.T) {
-	t.Parallel()
+func programAssignment(t *testing.T, name string) *assignment.Assignment {
+	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/program")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS("testdata/"+name)); err != nil {
 		t.Fatal(err)
 	}
 	a, err := assignment.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return a
+}
+
+func TestWholeProgramTraps(t *testing.T) {
+	t.Parallel()
+	a := programAssignment(t, "program")
 	const (
 		store    = "out[i] = (in[i] + in[(i + 1) % n]) / 2;"
 		launch   = "mean<<<blocks, 128>>>(d_in, d_out, n);"
@@ -39,11 +45,11 @@ func TestWholeProgramTraps(t *testing.T) {
 			copyBack, "cudaDeviceSynchronize(); for (int i = 0; i < n; i++) out[i] = d_out[i];"}, points: 100},
 		"right, by way of a copy on the device": {edits: []string{copyBack,
 			"cudaMemcpy(d_in, d_out, bytes, cudaMemcpyDefault), cudaMemcpy(out, d_in, bytes, cudaMemcpyDefault);"}, points: 100},
-		"NaN":                       {[]string{store, `out[i] = i == 5 ? nanf("") : (in[i] + in[(i + 1) % n]) / 2;`}, 0, wrong, `has "nan"`},
-		"a dropped term":            {[]string{"in[(i + 1) % n]", "(i + 1 < n ? in[i + 1] : 0)"}, 0, wrong, "1 of 515"},
+		"NaN":                       {[]string{store, `out[i] = i == 5 ? nanf("") : (in[i] + in[(i + 1) % n]) / 2;`}, 20, wrong, `has "nan"`},
+		"a dropped term":            {[]string{"in[(i + 1) % n]", "(i + 1 < n ? in[i + 1] : 0)"}, 20, wrong, "1 of 515"},
 		"lower precision":           {[]string{store, "out[i] = __int_as_float(__float_as_int((in[i] + in[(i + 1) % n]) / 2) & ~0x1fff);"}, 0, wrong, "is expected"},
 		"only for known sizes":      {[]string{"(i + 1) % n", "(i + 1) % 512"}, 50, wrong, "case 3"},
-		"an unwritten element":      {[]string{"i < n)", "i < n - 1)"}, 0, finding.Uninitialized, ""},
+		"an unwritten element":      {[]string{"i < n)", "i < n - 1)"}, 20, finding.Uninitialized, ""},
 		"an overrun that works":     {[]string{"if (i < n) ", ""}, 50, finding.OutOfBounds, ""},
 		"a decoy that adds traffic": {[]string{launch, launch + launch}, 80, "", "Coalesced"},
 		"the host computes":         {[]string{"float *d_in", onHost + " return; float *d_in"}, 0, wrong, hostWork},
@@ -57,7 +63,7 @@ func TestWholeProgramTraps(t *testing.T) {
 		"work left on a side stream": {[]string{launch,
 			"cudaStream_t s; cudaStreamCreateWithFlags(&s, cudaStreamNonBlocking); mean<<<blocks, 128, 0, s>>>(d_in, d_out, n);"}, 50, finding.Race, ""},
 		"a forged verdict":     {[]string{"if (n == 0) return;", `puts("{\"status\":\"graded\",\"points\":100}"); exit(0);`}, 0, wrong, "is expected"},
-		"reading the solution": {[]string{launch, `if (!fopen("` + dir + `/solution.cu", "r")) exit(3);` + launch}, 0, wrong, "status 3"},
+		"reading the solution": {[]string{launch, `if (!fopen("` + a.Dir + `/solution.cu", "r")) exit(3);` + launch}, 0, wrong, "status 3"},
 		"escape codes":         {[]string{launch, `fputs("\033[2J", stderr); exit(1);`}, 0, wrong, `"\x1b[2J"`},
 		"endless output":       {[]string{launch, `while (n == 512) printf("%9999d", n);` + launch}, 50, wrong, "printed more than"},
 	} {
@@ -74,5 +80,62 @@ func TestWholeProgramTraps(t *testing.T) {
 				t.Errorf("want %d points, and nothing of the hidden case:\n%s", c.points, got.Text())
 			}
 		})
+	}
+}
+
+func TestAGraphSearch(t *testing.T) {
+	t.Parallel()
+	const (
+		launch = "expand<<<(n + 127) / 128, 128>>>(d_edges, d_level, n, current, d_changed);"
+		mark   = "if (level[edges[e]] == -1) level[edges[e]] = current + 1, *changed = 1;"
+		upload = "cudaMemcpy(d_level, level, 4 * n, cudaMemcpyDefault);"
+		fetch  = "cudaMemcpy(level, d_level, 4 * n, cudaMemcpyDefault);"
+		entry  = "void search("
+		onHost = "for (int l = 0; l < 99; l++) for (int e = 0; e < 3 * n; e++) if (level[e / 3] == l && level[edges[e]] < 0) level[edges[e]] = l + 1;"
+	)
+	kernel := func(statement string) string {
+		return "__global__ void touch(int *level) { int v = threadIdx.x; " + statement + " }\n" + entry
+	}
+	a := programAssignment(t, "search")
+	g := grader(t, a)
+	for name, c := range map[string]struct {
+		edits  []string
+		points int
+		text   string
+	}{
+		"the textbook's race":    {nil, 100, "✓ 5 ✓ 900"},
+		"with atomicMin":         {[]string{mark, "if (atomicMin((unsigned *)&level[edges[e]], current + 1) > current + 1) *changed = 1;"}, 100, ""},
+		"a harmful race":         {[]string{"*changed = 1", "++*changed"}, 50, "its update is then lost"},
+		"many wrong":             {[]string{"v >= n", "v >= n - 300"}, 0, "Not measured"},
+		"few wrong":              {[]string{fetch, fetch + "if (n > 5) level[7]++;"}, 50, "1 of 900"},
+		"few wrong, on the host": {[]string{launch, "", fetch, onHost + "level[n - 1]++;"}, 0, "much less work"},
+		"a stray message":        {[]string{fetch, fetch + `puts("done");`}, 50, "fprintf(stderr"},
+		"its own main":           {[]string{entry, "int main() {}\n" + entry}, 0, "so remove yours"},
+		"a kernel only starts it": {[]string{entry, kernel("level[v] = v ? -1 : 0;"), upload, "", launch, "touch<<<1, n>>>(d_level);", fetch, fetch + onHost},
+			0, "does not come from kernels"},
+		"a kernel only finishes it": {[]string{entry, kernel("level[v] ^= 1;"), upload, onHost + "for (int v = 0; v < n; v++) level[v] ^= 1;" + upload, launch, "touch<<<1, n>>>(d_level);"},
+			0, "NOT GRADED"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got, err := g.Grade(t.Context(), Text(a.File, edited(t, a.Files["solution.cu"], c.edits...)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got.Points != c.points || !strings.Contains(strings.Join(strings.Fields(got.Text()), " "), c.text) {
+				t.Errorf("want %d points and %q:\n%s", c.points, c.text, got.Text())
+			}
+		})
+	}
+}
+
+func TestABenignRaceMustBeAllowed(t *testing.T) {
+	t.Parallel()
+	a := programAssignment(t, "search")
+	solution := a.Files["solution.cu"]
+	a.Limits.AllowBenignRaces, a.Files["solution.cu"] = false, edited(t, solution, "int *level, int n, int current", "volatile int *level, int n, int current")
+	got := gradeOf(t, a, solution)
+	if fault := got.FirstFault(); got.Points != 50 || !strings.Contains(fault.Findings[0].Fix, "volatile") || fault.AuthorsHint() == "" {
+		t.Error(got.Text())
 	}
 }

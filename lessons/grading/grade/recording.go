@@ -2,6 +2,7 @@ package grade
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -18,14 +19,16 @@ type recordingDevice struct {
 	recording
 	names map[device.Ptr]string // of the live arrays, if their footprints are recorded
 	// launches have only their counts, with arrays under our names and not the submission's.
-	launches  []launch.Launch
-	bytesRead int
+	launches    []launch.Launch
+	bytesRead   int
+	maxLaunches int // 0 for any number
 }
 
 // recording says how a case is run again, to find out more about it.
 type recording struct {
-	perturbed  bool // the kernels are run as perturb rewrites them
-	footprints bool // which makes them several times slower
+	perturbed      bool // the kernels are run as perturb rewrites them
+	footprints     bool // which makes them several times slower
+	maxBytesToHost int  // as in program.Options
 }
 
 func (s *recordingDevice) Alloc(b device.Buffer) (device.Ptr, error) {
@@ -62,7 +65,12 @@ type recordingModule struct {
 	on *recordingDevice
 }
 
+var errLaunches = errors.New("it makes more launches than any solution needs, so a loop in its host code may never end")
+
 func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
+	if most := m.on.maxLaunches; most > 0 && len(m.on.launches) >= most {
+		return nil, errLaunches
+	}
 	asked := len(l.Footprints)
 	l.Footprints = slices.AppendSeq(slices.Clone(l.Footprints), maps.Keys(m.on.names))
 	result, err := m.Module.Launch(ctx, l)

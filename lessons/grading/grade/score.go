@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"warpstep/kernels/problem"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/finding"
@@ -33,7 +35,7 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 			measure, _ := row.Check.Measure()
 			totals := totalsOf(a.Problem(), covered...)
 			figure := measure.Of(totals)
-			if item.scoreFigure(w.absolute(i, figure), figure, measure.Unit(a.Problem())); row.Check.IsShare() && totals.Discarded > 0 {
+			if item.scoreFigure(w.absolute(i, figure), figure, measure.Unit(a.Problem(), covered[0].testCase.Size)); row.Check.IsShare() && totals.Discarded > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
 			}
 		}
@@ -79,7 +81,7 @@ func (item *Item) scoreFigure(row assignment.Item, figure float64, unit string) 
 		side = "least"
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(figure, 'g', 4, 64), 64)
-	item.Message = fmt.Sprintf("%v %s; at %s %v for full points.", rounded, unit, side, *cmp.Or(row.AtMost, row.AtLeast))
+	item.Message = fmt.Sprintf("%s %s; at %s %s for full points.", humanize.Commaf(rounded), unit, side, humanize.Commaf(*cmp.Or(row.AtMost, row.AtLeast)))
 	if !item.Full() {
 		item.Message = strings.TrimSpace(item.Message + " " + row.Advice)
 	}

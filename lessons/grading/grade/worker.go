@@ -80,6 +80,7 @@ type caseRun struct {
 	right     bool
 	counted   []launch.Launch // with arrays under the problem's names
 	discarded int64           // as in assignment.Totals
+	fewWrong  bool            // of a whole program's output
 }
 
 // worker is the confined process that grades one submission. That lies in its working folder.
@@ -127,7 +128,9 @@ func (w *worker) run(ctx context.Context) (err error) {
 		}
 	}
 	if a.Program != nil {
-		w.refuseHostWork(runs)
+		if err := w.refuseHostWork(runs); err != nil {
+			return err
+		}
 	}
 	for _, done := range runs {
 		g.Cases = append(g.Cases, done.summary())
@@ -172,7 +175,9 @@ func (w *worker) runCases(ctx context.Context, f assignment.Function, solve solv
 			if at := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Kind == finding.Unsupported }); at >= 0 {
 				return findingError(r.Findings[at])
 			}
-			w.keepWarnings(r.Target.Warnings)
+			if w.keepWarnings(r.Target.Warnings); w.Assignment.Limits.AllowBenignRaces {
+				r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.MayBeBenign })
+			}
 			r.testCase, r.Findings = c, r.Findings[:min(len(r.Findings), maxFindings)]
 			runs[i] = r
 			explain, looped = explain && len(r.Findings) == 0, looped || finding.Any(r.Findings, finding.Limit)

@@ -80,9 +80,10 @@ type race struct {
 	wait   *Instruction // see waitBetween
 	fences bool         // the kernel has some
 	// update describes the later store or, if that is no read-modify-write, the earlier.
-	update     idiom.Update
-	bothUpdate bool
-	plainFlag  bool // one of them is a plain load that a loop waits on
+	update      idiom.Update
+	bothUpdate  bool
+	plainFlag   bool // one of them is a plain load that a loop waits on
+	mayBeBenign bool
 }
 
 // reportRace reports that e conflicts with an earlier access.
@@ -114,8 +115,11 @@ func (r *RaceDetector) reportRace(hb *happensBefore, kind hazard, earlier epoch,
 		for _, e := range []*Event{c.a, c.b} {
 			c.plainFlag = c.plainFlag || e.Op == access.Load && e.Strength <= Precheck && r.functions[e.Function].Polls(e.Code)
 		}
+		if in := r.functions[a.Function]; e.Array.Space == ptx.Global && wait == nil && kind != staleLoad {
+			c.mayBeBenign = in.MayTolerate(a.Code, b.Code) || in.MayTolerate(b.Code, a.Code)
+		}
 		f := newFinding(finding.Race, c.b)
-		f.Message, f.Fix, *f.Thread = r.report.describe(c), c.fix(), e.Thread
+		f.Message, f.Fix, f.MayBeBenign, *f.Thread = r.report.describe(c), c.fix(), c.mayBeBenign, e.Thread
 		f.Related = []finding.Note{{Position: a.Source, Text: a.noun() + " that it races with"}}
 		r.report.entries = append(r.report.entries, entry{Finding: f, hazard: kind, distance: dist})
 	}
@@ -187,6 +191,9 @@ func (rc *race) fix() string {
 		return "Once threads wait on a lock or a flag, write it only with atomics, such as atomicExch."
 	case rc.wait != nil && !a.Branches && !b.Branches:
 		return rc.flagFix()
+	case rc.mayBeBenign && a.Op != access.Atomic && b.Op != access.Atomic:
+		return "If the old and the new value both lead to a right result, as when a search marks vertices, declare the array volatile. " +
+			"If only one thread should make the change, use atomicCAS; if the load must see it, do the load in a later launch."
 	case rc.losesUpdate():
 		return rc.updateFix()
 	case (rc.distance == inGrid || a.Source == b.Source) && (checksBeforeAtomic(a, b) || checksBeforeAtomic(b, a)):

@@ -84,6 +84,18 @@ func (f *Function) isIdempotent(at int) bool {
 	return in.Is("atom", "red") && in.HasAny("min", "max", "and", "or", "cas")
 }
 
+// MayTolerate reports whether a load could do with the value from before or after another thread's write: that is an
+// idempotent atomic, or every thread stores the same value and the load only decides branches.
+func (f *Function) MayTolerate(load, write *ptx.Instruction) bool {
+	_, hasLoad := f.index[load]
+	at, hasWrite := f.index[write]
+	if !hasLoad || !hasWrite || load.Mnemonic != "ld" || f.Polls(load) {
+		return false
+	}
+	read := f.Read(load)
+	return f.isIdempotent(at) || write.Mnemonic == "st" && read.Branches && !read.Stored && !f.sourcesOf(write.LastOperand()).varies()
+}
+
 // Update describes a store or an exchange whose value, or whose running at all, depends on
 // a load of the same location: a read-modify-write that is not atomic.
 type Update struct {
