@@ -78,7 +78,7 @@ func measuredOnly(t *testing.T, name string) *assignment.Assignment {
 // Package author's tests show that the solutions get full marks.
 func TestMarksAreInOrder(t *testing.T) {
 	for _, name := range assignment.Names() {
-		if lookUp(t, name).ProblemName == name { // those have a corpus of their own
+		if lookUp(t, name).Problem().Name == name { // those have a corpus of their own
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
