@@ -106,9 +106,9 @@ func (a *Assignment) MeasuresShare(c Case) bool {
 }
 
 // MeasuresNearMiss reports whether a measure covers the case, and is taken even if its result is nearly right.
-// Only its solution shows what work a whole program needs.
+// Only its solution shows what work a whole program needs, and nothing shows which part of the data a rank's arrays hold.
 func (a *Assignment) MeasuresNearMiss(c Case) bool {
-	return a.Version >= 2 && a.Measures(c) && (a.Program == nil || len(a.Solutions) > 0)
+	return a.Version >= 2 && a.Measures(c) && c.Ranks == 0 && (a.Program == nil || len(a.Solutions) > 0)
 }
 
 // Measures reports whether a measure covers the case.

@@ -59,7 +59,7 @@ func TestAWrongMatmatdistLosesOnlyItsOwnPoints(t *testing.T) {
 			t.Errorf("%+v", item)
 		}
 	}
-	if g.Points != 70 {
+	if g.Points != 74 {
 		t.Error(g.Text())
 	}
 }
