@@ -38,7 +38,7 @@ func statement(a, public *assignment.Assignment) string {
 		paragraph("That runs %d of the %d cases. The others are hidden, and count towards your grade too.", len(public.Cases), len(a.Cases))
 	}
 	for _, item := range a.Rubric {
-		fmt.Fprintln(&b, describeItem(item, a.Problem()))
+		fmt.Fprintln(&b, describeItem(item, a))
 	}
 	if b.WriteString("\n"); a.Limits.Percent < 100 {
 		paragraph("Code with a finding, such as a race or a wrong result, earns at most %d%% of its points.", a.Limits.Percent)
@@ -98,7 +98,7 @@ func describeArrays(a *assignment.Assignment) string {
 }
 
 // describeItem says what earns an item's points.
-func describeItem(item assignment.Item, p *problem.Problem) string {
+func describeItem(item assignment.Item, a *assignment.Assignment) string {
 	text := map[assignment.Check]string{
 		assignment.Correct: "In proportion to the cases whose result is right.",
 		assignment.Clean:   "For no races, stray accesses or other findings, and a right result in some case.",
@@ -109,9 +109,9 @@ func describeItem(item assignment.Item, p *problem.Problem) string {
 			side = "least"
 		}
 		if measure, ok := item.Check.Measure(); ok && item.Relative {
-			unit = "times the instructor's figure for " + measure.Unit(p)
+			unit = "times the instructor's figure for " + measure.Unit(a.Problem(), a.Case(item.Cases[0]).Size)
 		} else if ok {
-			unit = measure.Unit(p)
+			unit = measure.Unit(a.Problem(), a.Case(item.Cases[0]).Size)
 		}
 		if text = fmt.Sprintf("For at %s %s %s.", side, humanize.Commaf(*bound), unit); item.HalfAt != nil {
 			text += fmt.Sprintf(" Half for at %s %s.", side, humanize.Commaf(*item.HalfAt))
