@@ -159,8 +159,10 @@ func BenchmarkGrading(b *testing.B) {
 			for _, v := range variants {
 				sources[v.file+" "+v.edited] = v.source(b, a)
 			}
-			sources["an endless kernel"] = kernelHead.ReplaceAllString(a.Files[c.nearMiss.file], "$0for (volatile int i = 0; i < 1;) {}")
-			launcher := "\nvoid solve(" + parameters.FindStringSubmatch(a.Files[a.Starter])[1] + ") { %s }\n"
+			sources["an endless kernel"] = kernelHead.ReplaceAllString(a.Files[c.nearMiss.file], "${0}for (volatile int i = 0; i < 1;) {}")
+			host := a.Functions[0]
+			host.Name, host.Kind = "solve", assignment.DevicePointers
+			launcher := "\n" + host.Prototype() + " { %s }\n"
 			sources["endless host code"] = fmt.Sprintf(launcher, "for (volatile int i = 0; i < 1;) {}")
 			sources["endless launches"] = "__global__ void idle() {}" + fmt.Sprintf(launcher, "for (;;) idle<<<32, 256>>>();")
 			var most time.Duration
@@ -184,7 +186,6 @@ func BenchmarkGrading(b *testing.B) {
 }
 
 var (
-	parameters  = regexp.MustCompile(`(?s)__global__ void \w+\((.*?)\) \{`)
 	gridComment = regexp.MustCompile(`launch: grid\((.*)\) block`)
 	kernelHead  = regexp.MustCompile(`(?s)__global__.*?\) \{\n`)
 )

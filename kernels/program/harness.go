@@ -68,11 +68,11 @@ func (f *Function) epilogue() string {
 	for i, arg := range f.Signature.Args {
 		switch of := slices.IndexFunc(f.Signature.Args, func(a problem.Arg) bool { return a.Role == f.Strides[i] }); {
 		case arg.Pointer:
-			args = append(args, fmt.Sprintf("(%v *)warpstep_at[%d]", arg.Element, i))
+			args = append(args, fmt.Sprintf("(%v *)warpstep_at[%d]", arg.Type(), i))
 		case of >= 0:
 			args = append(args, fmt.Sprintf("(int)warpstep_stride[%d]", of))
 		default:
-			args = append(args, fmt.Sprintf("(%v)warpstep_value[%d]", arg.Element, i))
+			args = append(args, fmt.Sprintf("(%v)warpstep_value[%d]", arg.Type(), i))
 		}
 	}
 	return fmt.Sprintf(format, HarnessFile, "", "", f.Name+"("+strings.Join(args, ", ")+")")

@@ -171,11 +171,7 @@ func (f Function) Signature() problem.Signature {
 
 // Prototype is the function's declaration, as a student should write it.
 func (f Function) Prototype() string {
-	s := f.Signature()
-	for i := range s.Args { // given args, the harness passes a host function signed pointers
-		s.Args[i].Unsigned = s.Args[i].Unsigned && (f.Declared() || f.Kind == Kernel || f.Kind == Either)
-	}
-	list := f.Problem().Parameters(s, f.params())
+	list := f.Problem().Parameters(f.Signature(), f.params())
 	if f.Kind == Ranks {
 		list = "MPI_Comm grid, " + list
 	}
