@@ -51,9 +51,10 @@ func (w *worker) buildProgram(ctx context.Context) (solver, error) {
 	p, err := program.Build(ctx, w.compiler, toolchain.ProgramRequest{Files: sources, Includes: []string{"."}}, w.Assignment.Provides)
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
 		for i, f := range rejected.Findings { // a student cannot choose which files are linked
-			if f.Fix == toolchain.RepeatedSymbolFix {
+			switch f.Fix {
+			case toolchain.RepeatedSymbolFix:
 				rejected.Findings[i].Fix = "The assignment's own files define it, so remove yours."
-			} else if f.Fix == toolchain.UndefinedSymbolFix {
+			case toolchain.UndefinedSymbolFix:
 				rejected.Findings[i].Fix = "Define it, with exactly that name and those parameter types."
 			}
 		}
