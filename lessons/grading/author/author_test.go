@@ -99,7 +99,7 @@ array = [{ name = "in", type = "bfloat16", shape = "2, n" }, { name = "out", typ
 		t.Fatal(err)
 	}
 	a := started(t, from)
-	a.Rubric = append(a.Rubric, assignment.Item{Name: "Few", Points: 8, Check: "launches", AtMost: new(2.0), HalfAt: new(4.0), Needs: "Clean checks"})
+	a.Rubric = append(a.Rubric, assignment.Item{Name: "Few", Points: 8, Check: "launches", Cases: a.Rubric[0].Cases, AtMost: new(2.0), HalfAt: new(4.0), Needs: "Clean checks"})
 	const kernel = "// launch: grid(ceil(n, 256)) block(256)\n__global__ void top_bit(const __nv_bfloat16 *in, unsigned int *out, int n)"
 	for text, wanted := range map[string][]string{
 		a.Files[a.Starter]: {"#include <cuda_bf16.h>", kernel},

@@ -22,7 +22,7 @@ func statement(a, public *assignment.Assignment) string {
 		}
 	}
 	paragraph("# %s", a.Title)
-	if paragraph("%s", a.Brief); a.Brief == "" && a.Own != nil && a.Own.Settings.Result != "" {
+	if paragraph("%s", a.Brief); a.Own != nil && a.Own.Settings.Result != "" {
 		paragraph("Compute %s.", a.Own.Settings.Result)
 	}
 	if a.Program == nil {
@@ -31,6 +31,9 @@ func statement(a, public *assignment.Assignment) string {
 	} else {
 		paragraph("Write and hand in `%s`. The program is judged by its output, which its kernels must compute. Each `case` in `%s` "+
 			"gives the arguments, the input files and the expected output.", strings.Join(a.StudentFiles(), "`, `"), assignment.SettingsFile)
+		if len(a.Program.Sources) > 0 {
+			paragraph("Your code is linked with `%s`. Define nothing again that is defined there, such as `main`.", strings.Join(a.Program.Sources, "`, `"))
+		}
 	}
 	paragraph("## Grading")
 	paragraph("Grade yourself in this folder:\n\n```sh\nwarpstep grade . %s --mine\n```", a.File)
@@ -38,6 +41,11 @@ func statement(a, public *assignment.Assignment) string {
 		paragraph("That runs %d of the %d cases. The others are hidden, and count towards your grade too.", len(public.Cases), len(a.Cases))
 	}
 	for _, item := range a.Rubric {
+		if i := slices.IndexFunc(public.Rubric, func(shown assignment.Item) bool {
+			return shown.Name == item.Name && slices.Equal(shown.Cases, item.Cases)
+		}); i >= 0 {
+			item.Relative, item.AtMost, item.AtLeast, item.HalfAt = public.Rubric[i].Relative, public.Rubric[i].AtMost, public.Rubric[i].AtLeast, public.Rubric[i].HalfAt
+		}
 		fmt.Fprintln(&b, describeItem(item, a))
 	}
 	if b.WriteString("\n"); a.Limits.Percent < 100 {

@@ -44,16 +44,15 @@ func (w *worker) buildHost(ctx context.Context, f assignment.Function, host load
 		err = &load.RejectedError{Target: &target.Target{Name: w.File}, Findings: []finding.Finding{{Kind: finding.Compile, Position: ptx.Position{File: w.File, Line: host.Line}, Message: err.Error() + "."}}}
 	}
 	if rejected, ok := errors.AsType[*load.RejectedError](err); ok {
-		for i, found := range rejected.Findings {
-			if found.File != program.HarnessFile {
-				continue
-			}
+		inHarness := func(found finding.Finding) bool { return found.File == program.HarnessFile }
+		if i := slices.IndexFunc(rejected.Findings, inHarness); i >= 0 { // the harness comes last, and its other errors follow from its first
+			rejected.Findings = rejected.Findings[:i+1]
+			found := &rejected.Findings[i]
 			// One with a fix and no line is about the whole file, and not about the harness's call.
 			if found.Line > 0 || found.Fix == "" {
 				found.Fix = "The assignment asks for: " + f.Prototype()
 			}
 			found.Position = ptx.Position{File: w.File}
-			rejected.Findings[i] = found
 		}
 	}
 	audit := &hostAudit{worker: w, program: p}
@@ -98,8 +97,11 @@ func (w *worker) runHarness(ctx context.Context, p *load.Program, c assignment.C
 		return o.Verify(ctx)
 	}
 	options := program.Options{Given: given, Budget: exam.Budget(instance.Problem, c.Size), Card: assignment.Card, MaxBytesToHost: how.maxBytesToHost}
-	if a := w.Assignment; a.Version >= 2 && w.Own == nil && kind != assignment.HostPointers && kind != assignment.Ranks {
+	if a := w.Assignment; a.Version >= 2 && kind != assignment.HostPointers && kind != assignment.Ranks {
 		given.HostTime, devices[0].maxLaunches = time.Duration(a.Limits.Seconds)*time.Second/hostTimePart, spareLaunches+slices.Max(c.Size.Extents())
+		if w.Own != nil { // it may be an iterative method
+			given.HostTime, devices[0].maxLaunches = 0, max(devices[0].maxLaunches, ownLaunches)
+		}
 	}
 	if c.Ranks > 0 {
 		h.Report, err = runRanks(ctx, p, devices, options)
@@ -145,7 +147,7 @@ func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Fun
 		return wrong("It wrote to the unused elements between the rows of a matrix.", "Rows are ldc apart, but only as long as the block is wide.")
 	case f.Problem() != gemm.Problem: // the remaining checks count multiply-adds
 		if passes, err := audit.passes(ctx, ran, exam); err != nil || !passes {
-			a.Findings = append(a.Findings, w.hostWork())
+			a.Findings = append(a.Findings, audit.blame(c))
 			return a, err
 		}
 	case onDevice && ran.BytesToHost > maxBytesToHost:
@@ -176,6 +178,7 @@ func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Fun
 const (
 	hostTimePart  = 30
 	spareLaunches = 256
+	ownLaunches   = 1 << 14
 )
 
 // maxBytesToHost leaves room for a flag or a scale, and none for an array.

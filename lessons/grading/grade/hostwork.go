@@ -3,7 +3,7 @@ package grade
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"warpstep/kernels/problem"
@@ -24,6 +24,7 @@ type hostAudit struct {
 	*worker
 	program *load.Program
 	honest  *bool // the verdict on the largest case, once that is known
+	idle    bool  // its kernels load nothing in that case, so no other is exempt
 }
 
 // largestCase gives its index. It is hidden only if all of the function's are.
@@ -52,11 +53,15 @@ func (h *hostAudit) passes(ctx context.Context, r hostRun, exam run.Exam) (bool,
 		exam.Seed = a.CaseSeed(largest)
 		if other, err = h.runHarness(ctx, h.program, a.Cases[largest], exam, recording{}, nil); err == nil && other.Right() {
 			ok, err = h.passesAlone(ctx, other, exam, true)
+		} else if err == nil {
+			h.idle = other.output != nil && other.loadedBytes() == 0
 		}
 		h.honest = &ok
 	}
-	return ok && *h.honest, err
+	return ok && *h.honest && (!h.idle || r.loadedBytes() > 0), err
 }
+
+func (r hostRun) loadedBytes() int64 { return totalsOf(r.instance.Problem, r.caseRun).LoadedBytes() }
 
 func (h *hostAudit) passesAlone(ctx context.Context, r hostRun, exam run.Exam, traced bool) (bool, error) {
 	switch {
@@ -67,7 +72,7 @@ func (h *hostAudit) passesAlone(ctx context.Context, r hostRun, exam run.Exam, t
 	case !traced || r.testCase.Ranks > 0:
 		return true, nil
 	case r.device == nil:
-		return h.needsLittleOnHost(ctx, r, exam)
+		return true, h.checkFetching(ctx, r, exam)
 	}
 	return r.device.comesFromKernels(ctx, r.took, func(ctx context.Context, on *originDevice) (bool, error) {
 		again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{}, on)
@@ -75,32 +80,49 @@ func (h *hostAudit) passesAlone(ctx context.Context, r hostRun, exam run.Exam, t
 	})
 }
 
-// needsLittleOnHost reports whether a function with device pointers is right even if its host code is given too little of the data
-// to compute the result. That leaves it a filter to put in constant memory, or the blocks' sums to add up, and any copy that it does not use.
-func (h *hostAudit) needsLittleOnHost(ctx context.Context, r hostRun, exam run.Exam) (bool, error) {
+// The host may fetch a sixteenth of the inputs' size, such as the blocks' sums. Of several inputs, it may also fetch one that constant memory can hold.
+const (
+	hostPart      = 16
+	constantBytes = 64 << 10
+)
+
+// checkFetching is for a function with device pointers. It must be right even if its host code is given too little of the data to compute
+// the result. Otherwise, since its kernels do work on the data, we cannot tell whether the host computes it or only rearranges or checks it.
+func (h *hostAudit) checkFetching(ctx context.Context, r hostRun, exam run.Exam) error {
 	inputBytes, _ := r.inputs()
-	most := max(int(inputBytes/dataPart), maxBytesToHost)
+	filter := 0
+	for _, a := range r.arrays() {
+		if array, _ := r.instance.Problem.Array(a.Role); !array.Output && a.Buffer().Bytes <= min(constantBytes, int(inputBytes)-1) {
+			filter = max(filter, a.Buffer().Bytes)
+		}
+	}
+	most := max(int(inputBytes/hostPart), maxBytesToHost) + filter
 	if r.BytesToHost <= most {
-		return true, nil
+		return nil
 	}
 	again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{maxBytesToHost: most}, nil)
-	if err == nil && (again.output == nil || *again.ExitStatus != *r.ExitStatus) {
-		err = errors.New("warpstep cannot tell whether the result comes from the kernels: the function copies much of the data to the host, " +
-			"and without that it did not run to its end. Does it check its own result?")
+	if err == nil && !again.Right() {
+		err = fmt.Errorf("in the case “%s” the output is right, but only if more than %s bytes come to the host, in copies or in managed memory. "+
+			"warpstep cannot tell how much of the work the host does with them. Keep the data in memory from cudaMalloc", r.testCase.Name, finding.Count(most))
 	}
-	return err == nil && again.Right(), err
+	return err
+}
+
+// blame is the finding for a case that does not pass.
+func (h *hostAudit) blame(c assignment.Case) finding.Finding {
+	if largest := h.Assignment.Cases[largestCase(h.Assignment, c.Function)]; h.honest != nil && !*h.honest && largest.Name != c.Name {
+		return h.hostWork(fmt.Sprintf("it does not count, because that of the largest case, “%s”,", largest.Name))
+	}
+	return h.hostWork("it")
 }
 
 // hostWork is the finding for a right output that fails these checks.
-func (w *worker) hostWork() finding.Finding {
+func (w *worker) hostWork(subject string) finding.Finding {
 	return finding.Finding{
 		Kind: finding.WrongResult, Position: ptx.Position{File: w.File},
-		Message: "The output is right, but it does not come from kernels that work on the data.", Fix: "Compute it in kernels of your own, and not on the host.",
+		Message: "The output is right, but " + subject + " does not come from kernels that work on the data.", Fix: "Compute it in kernels of your own, and not on the host.",
 	}
 }
-
-// dataPart divides the data into more than the host may need of it, and less than kernels must work on.
-const dataPart = 4
 
 func (r hostRun) inputs() (bytes, elements int64) {
 	for _, a := range r.arrays() {
@@ -130,11 +152,12 @@ func (r hostRun) copiesAnArray() bool {
 // workedOnData reports whether the kernels loaded and computed a good part of what any right ones must. Of an
 // instructor's own problem we know no such amount, nor does a small case have one.
 func (h *hostAudit) workedOnData(r hostRun) bool {
+	const part = 4
 	inputBytes, inputs := r.inputs()
 	done, needed := h.arithmetic(r.caseRun)
-	loaded := totalsOf(r.instance.Problem, r.caseRun).LoadedBytes()
+	loaded := r.loadedBytes()
 	if inputBytes < smallCaseBytes || h.Own != nil {
 		return inputBytes < smallCaseBytes || cmp.Or(loaded, done) > 0
 	}
-	return dataPart*loaded >= inputBytes && dataPart*done >= min(needed, inputs)
+	return part*loaded >= inputBytes && part*done >= min(needed, inputs)
 }

@@ -249,7 +249,7 @@ void solve(const float *in, float *out, int n) {
 		"the blocks' sums":       {"", "", Graded, 100},
 		"a copy for debugging":   {fetch, "", Graded, 100},
 		"managed memory":         {"float *m; cudaMallocManaged(&m, 1 << 16), cudaMemcpy(m, in, 4 * n, cudaMemcpyDefault), cudaDeviceSynchronize()", "", Graded, 100},
-		"the input, to sum it":   {fetch, "sum = all", Graded, 0},
+		"the input, to sum it":   {fetch, "sum = all", Review, 0},
 		"the input, to check":    {fetch, "if (sum != all) abort()", Review, 0},
 		"an endless loop":        {"for (volatile int i = 0; i < 1;) {}", "", Review, 0},
 		"an endless launch loop": {"for (;;) partial<<<1, 128>>>(in, sums, n)", "", Review, 0},
@@ -264,5 +264,17 @@ void solve(const float *in, float *out, int n) {
 				t.Error(got.Text())
 			}
 		})
+	}
+}
+
+func TestACopyEarnsNothing(t *testing.T) {
+	t.Parallel()
+	a := lookUp(t, "scan")
+	if g := gradeOf(t, a, "void solve(const float *in, float *out, int n) { cudaMemcpy(out, in, 4 * n, cudaMemcpyDefault); }"); g.Status != Graded || g.Points != 0 {
+		t.Error(g.Text())
+	}
+	const kernel = "// launch: grid(ceil(n, 64)) block(64)\n__global__ void scan(const float *in, float *out, int n) { int i = blockIdx.x * 64 + threadIdx.x; if (i < n) out[i] = in[i]; }"
+	if g := gradeOf(t, a, kernel); !strings.Contains(g.Items[1].Message, "not tiny") {
+		t.Error(g.Text())
 	}
 }

@@ -122,10 +122,11 @@ func (w *worker) wrongDeclaration(f assignment.Function, err error) error {
 	} else if errors.Is(err, load.ErrTemplate) {
 		message += ": make them constants instead"
 	}
-	return &load.RejectedError{Target: &target.Target{Name: w.File}, Findings: []finding.Finding{{
-		Kind: finding.Compile, Position: ptx.Position{File: w.File},
-		Message: fmt.Sprintf("%s.\nThe assignment asks for\n  %s\nbelow a comment such as\n  %s", message, f.Prototype(), f.Problem().Launch),
-	}}}
+	message = fmt.Sprintf("%s.\nThe assignment asks for\n  %s\nbelow a comment such as\n  %s", message, f.Prototype(), f.Problem().Launch)
+	if w.Assignment.Function(f.Name).Kind == assignment.Either {
+		message += "\nor for a host function called solve, with the same parameters"
+	}
+	return &load.RejectedError{Target: &target.Target{Name: w.File}, Findings: []finding.Finding{{Kind: finding.Compile, Position: ptx.Position{File: w.File}, Message: message}}}
 }
 
 // maxGridThreads would take the simulator minutes, even if each returned at once.

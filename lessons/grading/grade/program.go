@@ -196,7 +196,7 @@ func (w *worker) refuseHostWork(runs []caseRun) error {
 		if !onHost(r) && (!r.right || !caught || convincing) {
 			continue
 		}
-		found := w.hostWork()
+		found := w.hostWork("it")
 		if onlySmall {
 			found.Message, found.Fix = "The output is right, but so small a case counts only if kernels compute the right output in a larger one.", ""
 		}

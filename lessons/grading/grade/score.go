@@ -28,7 +28,7 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 		case row.Check == assignment.Correct:
 			item.Points, item.Message = row.Points*right/len(covered), fmt.Sprintf("The result is right in %d of %d cases.", right, len(covered))
 		case row.Check == assignment.Clean:
-			item.scoreFindings(covered, right)
+			item.scoreFindings(covered, right > 0, a.Version < 2 || w.rightBeyondTrivial(covered))
 		case w.unmeasured(row, covered) != "":
 			item.Message = w.unmeasured(row, covered)
 		default:
@@ -59,7 +59,7 @@ func (w *worker) absolute(index int, own float64) assignment.Item {
 }
 
 // scoreFindings leaves wrong results to another item. A kernel that does nothing has no findings, so it must also be right in some case.
-func (item *Item) scoreFindings(runs []caseRun, right int) {
+func (item *Item) scoreFindings(runs []caseRun, right, beyondTrivial bool) {
 	var findings []finding.Finding
 	for _, r := range runs {
 		findings = append(findings, r.Findings...)
@@ -67,11 +67,21 @@ func (item *Item) scoreFindings(runs []caseRun, right int) {
 	switch findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Kind == finding.WrongResult }); {
 	case len(findings) > 0:
 		item.Message = "The checks found: " + listKinds(findings) + "."
-	case right == 0:
+	case !right:
 		item.Message = "Not judged: it needs a right result in some case."
+	case !beyondTrivial:
+		item.Message = "Not judged: it needs a right result in some case that is not tiny."
 	default:
 		item.Points, item.Message = item.MaxPoints, "No races, stray accesses or other findings."
 	}
+}
+
+// rightBeyondTrivial overlooks a case so small that a mere copy may be right, unless there is no larger one.
+func (w *worker) rightBeyondTrivial(runs []caseRun) bool {
+	const trivialWork = 32
+	work := func(r caseRun) int64 { return min(w.Assignment.Problem().Work(r.testCase.Size), trivialWork) }
+	most := work(slices.MaxFunc(runs, func(a, b caseRun) int { return cmp.Compare(work(a), work(b)) }))
+	return slices.ContainsFunc(runs, func(r caseRun) bool { return r.right && work(r) == most })
 }
 
 func (item *Item) scoreFigure(row assignment.Item, figure float64, unit string) {
