@@ -74,7 +74,7 @@ type Flaw string
 // The flaws.
 const (
 	WrongWay Flaw = "The loop runs the wrong way: its counter moves away from its bound."
-	NoExit   Flaw = "The compiler found that the loop's condition is always true."
+	NoExit   Flaw = "The compiler found that the loop's condition is always true, and removed it, so the line may be one inside the loop."
 )
 
 var loopFixes = map[Flaw]string{

@@ -66,12 +66,20 @@ func (l *Loop) findSourceLine(f *Function) {
 			found = s.Exit.Source
 		}
 	}
-	enters := func(segment int) bool { return f.Reaches(segment, l.Start) }
-	for i := l.Start - 1; i >= max(0, l.Start-entryWithin) && found.Line == 0; i-- {
-		s := f.Segments[i]
-		next := s.Successors()
-		if len(next) == 2 && enters(next[0]) != enters(next[1]) && s.Exit.Source.Line <= l.Source.Line && !slices.ContainsFunc(next, f.onlyReturns) {
-			found = s.Exit.Source
+	// Within an outer loop, both ways of the entry's branch may lead here in the end. So first look for one that does at once.
+	atOnce := func(segment int) bool {
+		for segment < l.Start && len(f.Segments[segment].Successors()) == 1 && f.Segments[segment].Successors()[0] > segment {
+			segment = f.Segments[segment].Successors()[0]
+		}
+		return segment == l.Start
+	}
+	for _, enters := range []func(int) bool{atOnce, func(segment int) bool { return f.Reaches(segment, l.Start) }} {
+		for i := l.Start - 1; i >= max(0, l.Start-entryWithin) && found.Line == 0; i-- {
+			s := f.Segments[i]
+			next := s.Successors()
+			if len(next) == 2 && enters(next[0]) != enters(next[1]) && s.Exit.Source.Line <= l.Source.Line && !slices.ContainsFunc(next, f.onlyReturns) {
+				found = s.Exit.Source
+			}
 		}
 	}
 	if found.Line != 0 {

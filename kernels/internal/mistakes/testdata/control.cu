@@ -183,3 +183,13 @@ KERNEL(a_barrier_skipped_by_break) {
   }
   out[T] = sum;
 }
+
+KERNEL(inner_loop_steps_the_wrong_counter) {
+  float sum = 0;
+  for (int tile = 0; tile < n; tile++) {
+    __syncthreads();
+    for (int p = 0; p < n - T; p++) for (int q = 0; q < n / 2; p++) sum += in[p + q];  // want limit: never ends
+    __syncthreads();
+  }
+  out[T] = sum;
+}
