@@ -101,7 +101,15 @@ func (t *Target) Line(at ptx.Position) string {
 
 // Mentions reports whether any of the words is in a kernel's PTX, or in a function that it might call.
 func (t *Target) Mentions(kernel string, words ...string) bool {
-	return mentions(t.PTXOf(kernel), words...)
+	module, err := t.PTX.Parse()
+	if err != nil {
+		return mentions(t.PTX.Text, words...)
+	}
+	entry, err := module.Kernel(kernel)
+	return err != nil || slices.ContainsFunc(ptx.UsesOf(entry).Functions, func(f *ptx.Function) bool {
+		body, _ := cutBody(module.Text[f.BodyOffset-1:])
+		return mentions(body, words...)
+	})
 }
 
 // HasEvents reports whether the PTX uses the TMA, wgmma or mbarriers. What those do
@@ -121,11 +129,27 @@ func (t *Target) PTXOf(kernels ...string) string {
 	for i, text := range strings.Split(t.PTX.Text, entry) {
 		name, _, _ := strings.Cut(text, "(")
 		if last := len(kept) - 1; i > 0 && !slices.Contains(kernels, strings.TrimSpace(name)) {
-			_, after, _ := strings.Cut(text, "\n}")
+			_, after := cutBody(text)
 			kept[last] = strings.TrimSuffix(kept[last], ".visible ") + after
 		} else {
 			kept = append(kept, text)
 		}
 	}
 	return strings.Join(kept, entry)
+}
+
+// cutBody cuts after the brace that closes the first one. Inline assembly may start a line with a brace of its own.
+func cutBody(text string) (function, after string) {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return text[:i+1], text[i+1:]
+			}
+		}
+	}
+	return text, ""
 }

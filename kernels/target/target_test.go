@@ -8,7 +8,7 @@ import (
 
 func TestPTXOfKeepsOnlyTheNamedKernels(t *testing.T) {
 	const head, helper, tail = ".version 8.4\n", "\n.func f()\n{\n}\n", "\n.file 1 \"k.cu\"\n"
-	entry := func(name string) string { return ".visible .entry " + name + "(\n)\n{\n\t{\n\t" + name + ";\n\t}\n}" }
+	entry := func(name string) string { return ".visible .entry " + name + "(\n)\n{\n\t{\n\t" + name + ";\n}\n}" }
 	target := &Target{PTX: ptx.NewCode(head + entry("gemm") + helper + entry("gemm_2") + tail)}
 	for _, c := range []struct {
 		kernels []string

@@ -112,10 +112,10 @@ func Of(kernel *ptx.Function) (*Kernel, error) {
 	if !kernel.Defined {
 		return nil, fmt.Errorf("%s is declared but has no body", kernel.Name)
 	}
-	reached := findReachable(kernel)
+	reached := ptx.UsesOf(kernel)
 	k := new(Kernel)
 	k.layOutShared(reached)
-	for _, function := range reached.functions {
+	for _, function := range reached.Functions {
 		f := &Function{Function: function, Requests: make([][]Request, len(function.Body))}
 		live := livenessOf(function)
 		for i := range f.Body {
@@ -142,63 +142,22 @@ func (k *Kernel) numberSites(f *Function) {
 	}
 }
 
-// reachable is what a kernel names, directly or not, in order of first mention.
-type reachable struct {
-	functions   []*ptx.Function
-	variables   []*ptx.Variable
-	hasFunction map[*ptx.Function]bool
-	hasVariable map[*ptx.Variable]bool
-}
-
-func findReachable(kernel *ptx.Function) *reachable {
-	r := &reachable{
-		functions:   []*ptx.Function{kernel},
-		hasFunction: map[*ptx.Function]bool{kernel: true},
-		hasVariable: map[*ptx.Variable]bool{},
-	}
-	for function, variable := 0, 0; function < len(r.functions); function++ {
-		for _, in := range r.functions[function].Body {
-			r.note(in.Operands...)
-		}
-		for ; variable < len(r.variables); variable++ {
-			for _, pointer := range r.variables[variable].Pointers {
-				r.note(pointer.To)
-			}
-		}
-	}
-	return r
-}
-
-func (r *reachable) note(operands ...ptx.Operand) {
-	for _, o := range operands {
-		if f := o.Function; f != nil && f.Defined && !r.hasFunction[f] {
-			r.hasFunction[f] = true
-			r.functions = append(r.functions, f)
-		}
-		if v := o.Variable; v != nil && !r.hasVariable[v] {
-			r.hasVariable[v] = true
-			r.variables = append(r.variables, v)
-		}
-		r.note(o.Elements...)
-	}
-}
-
 // maxSharedWidth is the most bytes that a lane moves in one shared access.
 const maxSharedWidth = 16
 
 // layOutShared places the kernel's own variables in the order of their
 // declarations, then the module's, then those of the functions it calls.
-func (k *Kernel) layOutShared(r *reachable) {
+func (k *Kernel) layOutShared(r *ptx.Uses) {
 	var inner []*ptx.Variable
 	isInner := map[*ptx.Variable]bool{}
-	for _, f := range r.functions {
+	for _, f := range r.Functions {
 		for _, v := range f.Variables {
 			inner, isInner[v] = append(inner, v), true
 		}
 	}
-	own := len(r.functions[0].Variables)
+	own := len(r.Functions[0].Variables)
 	order := inner[:own:own]
-	for _, v := range r.variables {
+	for _, v := range r.Variables {
 		if !isInner[v] {
 			order = append(order, v)
 		}
@@ -208,7 +167,7 @@ func (k *Kernel) layOutShared(r *reachable) {
 	dynamicAlign := maxSharedWidth
 	for _, v := range append(order, inner[own:]...) {
 		switch {
-		case v.Space != ptx.Shared || !r.hasVariable[v]:
+		case v.Space != ptx.Shared || !slices.Contains(r.Variables, v):
 		case v.IsDynamic():
 			dynamic = append(dynamic, v)
 			dynamicAlign = max(dynamicAlign, v.Align)
