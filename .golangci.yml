@@ -47,7 +47,7 @@ linters:
           list-mode: lax
           deny: &upward [{pkg: warpstep/sim, desc: imports within sim point to a lower layer}]
         sim-layer-2:
-          files: ["${config-path}/sim/{access,finding,internal/alu}/**", "!$test"]
+          files: ["${config-path}/sim/{access,finding,prediction,internal/alu}/**", "!$test"]
           list-mode: lax
           deny: *upward
           allow: [warpstep/sim/arith, warpstep/sim/ptx]
@@ -56,7 +56,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
-            warpstep/sim/internal/alu, warpstep/sim/internal/simd/code]
+            warpstep/sim/internal/alu, warpstep/sim/internal/simd/code, warpstep/sim/prediction]
         sim-layer-4:
           files: ["${config-path}/sim/{card,tensor,internal/idiom,internal/memory}/**", "!$test"]
           list-mode: lax
@@ -77,6 +77,12 @@ linters:
           allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding,
             warpstep/sim/internal/alu, warpstep/sim/device, warpstep/sim/internal/simd, warpstep/sim/card,
             warpstep/sim/tensor, warpstep/sim/internal/idiom, warpstep/sim/internal/memory, warpstep/sim/lower]
+        sim-layer-7:
+          files: ["${config-path}/sim/internal/timing/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [warpstep/sim/arith, warpstep/sim/ptx, warpstep/sim/access, warpstep/sim/finding, warpstep/sim/prediction,
+            warpstep/sim/card, warpstep/sim/tensor, warpstep/sim/occupancy, warpstep/sim/internal/schedule]
         kernels:
           files: ["${config-path}/kernels/**"]
           deny: [{pkg: warpstep/lessons}, {pkg: warpstep/visual}]

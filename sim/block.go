@@ -9,6 +9,7 @@ import (
 	"warpstep/sim/device"
 	"warpstep/sim/internal/check"
 	"warpstep/sim/internal/memory"
+	"warpstep/sim/internal/timing"
 	"warpstep/sim/tensor"
 )
 
@@ -32,18 +33,20 @@ type block struct {
 	work            access.Work
 	maxSpent        int64 // by any of its blocks
 	maxInstructions int64 // likewise
+	mostIssued      int64 // likewise, with a Tensor Core instruction as one
 
 	index int
 	at    device.Dim3
 	err   error // why it cannot go on
 
 	spent, nextBudgetCheck int64
-	earlierInstructions    int64      // those of work that other blocks ran
-	writtenVersion         int        // goes up when bytes become unwritten again, which invalidates what is cached about them
-	loopScratch            []uint64   // for a loop's control state
-	collectiveScratch      laneValues // for a collective's sources
-	boxScratch             []chunk    // for what a TMA copy covers
-	chunkScratch           []int      // for where that, or a wgmma's matrix, lies
+	earlierWork            access.Work   // that of other blocks
+	recording              *timing.Block // nil unless a time is predicted from this block
+	writtenVersion         int           // goes up when bytes become unwritten again, which invalidates what is cached about them
+	loopScratch            []uint64      // for a loop's control state
+	collectiveScratch      laneValues    // for a collective's sources
+	boxScratch             []chunk       // for what a TMA copy covers
+	chunkScratch           []int         // for where that, or a wgmma's matrix, lies
 	pollsGlobal            bool
 	tookTicket             bool // see runRoundRobin
 	output                 []byte
@@ -117,7 +120,8 @@ func (b *block) makeWarps() {
 func (b *block) start(index int) {
 	b.index, b.at, b.err = index, b.launch.Grid.At(index), nil
 	b.spent, b.nextBudgetCheck, b.pollsGlobal, b.output = 0, 0, false, nil
-	b.earlierInstructions = b.work.PlainInstructions()
+	b.earlierWork = b.work
+	b.startRecording()
 	b.liveWarps, b.exitedGroups, b.exited, b.returned = len(b.warps), b.exitedGroups[:0], exitCount{}, exitCount{}
 	for i := range b.arrivals {
 		b.arrivals[i] = b.arrivals[i][:0]
@@ -152,7 +156,11 @@ func (b *block) runRound() bool {
 	if b.err != nil || b.liveWarps == 0 || b.launch.Trace != nil && b.traced() {
 		b.races.Barrier()
 		b.maxSpent = max(b.maxSpent, b.spent)
-		b.maxInstructions = max(b.maxInstructions, b.work.PlainInstructions()-b.earlierInstructions)
+		b.maxInstructions = max(b.maxInstructions, b.work.PlainInstructions()-b.earlierWork.PlainInstructions())
+		issued := b.work.Instructions - b.earlierWork.Instructions
+		if b.mostIssued = max(b.mostIssued, issued); b.recording != nil {
+			b.recording.Instructions = issued
+		}
 		return false
 	}
 	var order []int

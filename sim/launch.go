@@ -19,6 +19,7 @@ import (
 	"warpstep/sim/internal/check"
 	"warpstep/sim/internal/memory"
 	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/timing"
 	"warpstep/sim/ptx"
 )
 
@@ -43,6 +44,9 @@ type launch struct {
 	reportedLines map[ptx.Position]int // the block, by the line
 	restartBlock  int                  // the block that asked for such a restart, or -1
 	restartLines  []ptx.Position
+
+	recordedBlocks []int // for a prediction
+	recordings     []*timing.Block
 
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped
@@ -73,6 +77,7 @@ func (p *program) launch(ctx context.Context, request device.Launch) (*device.Re
 		l.Budget = device.DefaultBudget
 	}
 	l.predictWrittenBuffers()
+	l.chooseRecorded()
 	return l.run(ctx)
 }
 
@@ -203,6 +208,7 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 // conclude gives the result of an attempt that has run to its end.
 func (l *launch) conclude(ctx context.Context, blocks []*block) (result *device.Result, err error) {
 	result = l.result(blocks)
+	l.predict(result, blocks)
 	if info := l.program.raceInfo; len(result.Findings) == 0 && l.Trace == nil && l.order == nil && (info.BranchesOnFlag || info.HasReleaseAcquire) {
 		result.Findings, err = l.checkInterleaved(ctx, blocks)
 	}

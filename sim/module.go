@@ -16,6 +16,7 @@ import (
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/internal/simd"
 	"warpstep/sim/internal/simd/code"
+	"warpstep/sim/internal/timing"
 	"warpstep/sim/lower"
 	"warpstep/sim/ptx"
 )
@@ -134,6 +135,7 @@ type program struct {
 	transfers   int
 	readsAsync  bool // TMA or wgmma may read shared memory
 	unsupported []finding.Finding
+	timing      *timing.Code // nil until a time is asked for
 }
 
 // function is a decoded kernel or device function.
@@ -160,6 +162,7 @@ type segment struct {
 	ops     []*op
 	batches []batch // the same ops, grouped for speed
 	exit    *op     // never nil
+	timing  *timing.Segment
 
 	work     access.Work  // of one lane
 	cost     int64        // against the budget

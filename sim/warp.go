@@ -156,6 +156,8 @@ func (w *warp) runSegment(p *path) {
 	b, s := w.block, &p.frame.segments[p.segment]
 	w.frame = p.frame
 	switch {
+	case b.recording != nil && b.recording.Warp(w.index).Enter(s.timing, p.lanes):
+		w.runRecorded(s, p.lanes)
 	case len(s.ops) == 0:
 	case b.slowPathOnly:
 		w.runOps(s.ops, p.lanes)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"warpstep/sim/access"
-	"warpstep/sim/advice"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
@@ -219,15 +218,4 @@ func Refusal(result *device.Result) error {
 		return errors.New("the launch recorded nothing")
 	}
 	return errors.New(result.Findings[0].Message)
-}
-
-// Advise adds advice on speed, from a replay in the simulator. A launch that cannot be replayed gets none.
-func (l *Launch) Advise(ctx context.Context, on device.Properties, call device.Launch, simulate Launcher) {
-	if l.Profile == nil {
-		return
-	}
-	if trace, err := Replay(ctx, call, advice.Window(l.Block, l.Profile), simulate); err == nil {
-		whole := l.Origin.scaleProfile(l.Profile) // so that its figures are those of the counts
-		l.Advice = append(advice.For(on, advice.Run{Block: l.Block, Profile: whole, Trace: trace.Trace, SharedArrays: call.SharedArrays}), l.Advice...)
-	}
 }

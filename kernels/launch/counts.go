@@ -11,6 +11,7 @@ import (
 	"warpstep/sim/advice"
 	"warpstep/sim/device"
 	"warpstep/sim/occupancy"
+	"warpstep/sim/prediction"
 	"warpstep/sim/ptx"
 )
 
@@ -32,6 +33,10 @@ type Launch struct {
 
 	Occupancy occupancy.Occupancy `json:"occupancy"`
 	Advice    []advice.Advice     `json:"advice,omitempty"`
+
+	// Predicted is nil unless it was asked for. Unpredicted then says why the model does not cover the launch.
+	Predicted   *prediction.Prediction `json:"predicted,omitempty"`
+	Unpredicted string                 `json:"unpredicted,omitempty"`
 
 	// In a whole program, Position is the line that made the launch. SameAs is the number, from 1,
 	// of an earlier launch with the same geometry and counters: only that one has Lines, Arrays and Advice.
@@ -87,14 +92,14 @@ type Work struct {
 const sameValue advice.Kind = "same-value"
 
 // Describe merges what the simulator and a GPU saw of a launch.
-func (r Result) Describe(on device.Properties, planned device.Launch, registers int) Launch {
+func (r Result) Describe(on device.Properties, planned device.Launch) Launch {
 	simulated, measured := r.Simulated, r.Measured
 	l := Launch{
 		Kernel: target.KernelName(planned.Kernel), Grid: planned.Grid, Block: planned.Block,
-		SharedBytes: planned.SharedBytes, Registers: registers,
+		SharedBytes: planned.SharedBytes, Registers: planned.Registers,
 	}
 	if simulated != nil {
-		l.StaticSharedBytes = simulated.StaticSharedBytes
+		l.StaticSharedBytes, l.Predicted, l.Unpredicted = simulated.StaticSharedBytes, simulated.Predicted, simulated.Unpredicted
 		for _, harmless := range simulated.Advice {
 			l.Advice = append(l.Advice, advice.Advice{Kind: sameValue, Position: harmless.Position, Message: strings.TrimSpace(harmless.Message + " " + harmless.Fix)})
 		}

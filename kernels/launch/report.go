@@ -47,9 +47,10 @@ type Report struct {
 	Mistake   *problem.Mistake  `json:"-"`                  // likewise
 	Notes     []string          `json:"notes,omitempty"`
 
-	Launches []Launch `json:"launches"`
-	Speed    *Speed   `json:"speed,omitempty"`  // only ever measured, on a GPU
-	Output   string   `json:"output,omitempty"` // from printf
+	Launches []Launch  `json:"launches"`
+	Forecast *Forecast `json:"forecast,omitempty"`
+	Speed    *Speed    `json:"speed,omitempty"`  // only ever measured, on a GPU
+	Output   string    `json:"output,omitempty"` // from printf
 
 	*Program // nil for a kernel that was launched alone
 	*Cluster // nil unless the program ran on MPI's ranks

@@ -54,7 +54,7 @@ func (s *session) launch(args []uint64) status {
 	if l.Args = s.host.gather(args[8], k.paramBytes); s.host.gone {
 		return success
 	}
-	l.Budget, l.Facts = s.options.Budget.Steps(l.Grid, l.Block), s.program.Facts
+	l.Budget, l.Facts, l.Registers = s.options.Budget.Steps(l.Grid, l.Block), s.program.Facts, l.registers()
 	s.prepareMemory(s.memory.pointedTo(l.Args...))
 	l.aliases = s.memory.aliasesIn(l)
 	snapshot := s.snapshot(l)

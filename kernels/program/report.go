@@ -92,7 +92,7 @@ func (s *session) describe(l activeLaunch, r launch.Result) {
 		described = s.report.Launches[same-1]
 		described.SameAs, described.Lines, described.Arrays, described.Advice = same, nil, nil, nil
 	} else {
-		described, s.firstWithKey[kind] = r.Describe(s.properties, l.Launch, l.registers()), l.number
+		described, s.firstWithKey[kind] = r.Describe(s.properties, l.Launch), l.number
 	}
 	described.Kernel, described.Position = l.name, new(s.here())
 	s.report.Launches = append(s.report.Launches, described)

@@ -217,7 +217,7 @@ func (j job) call(index int) device.Launch {
 	return device.Launch{
 		Kernel: planned.Kernel, Grid: planned.Grid, Block: planned.Block, SharedBytes: planned.SharedBytes,
 		SharedArrays: j.SharedArrays, Facts: j.Facts(func() []device.Buffer { return j.SharedArrays }),
-		Budget: j.budget.Steps(planned.Grid, planned.Block),
+		Budget: j.budget.Steps(planned.Grid, planned.Block), Registers: j.Registers[planned.Kernel],
 	}
 }
 

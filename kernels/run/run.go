@@ -16,6 +16,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/prediction"
 )
 
 // Options adjust a run.
@@ -35,6 +36,8 @@ type Exam struct {
 	Seed uint64
 	// Explain asks for the experiments that find a finding's cause.
 	Explain bool
+	// Timed asks for predicted times.
+	Timed bool
 	// Looped says that the kernel has already been seen to loop without end, so it gets fewer steps.
 	Looped bool
 }
@@ -174,6 +177,9 @@ func (r *running) execute(ctx context.Context) error {
 	var last launch.Result
 	for _, index := range target.Order(s.plan) {
 		call := launch.Call{Launch: s.call(index), Simulate: simulate(index), Sampled: r.Sample, Report: r.Progress}
+		if call.Predict = r.detail(index); r.Exam != nil {
+			call.Registers = 0 // the estimate is the same with and without ptxas
+		}
 		if onGPU {
 			call.Measure = s.launcher(index)
 		}
@@ -188,7 +194,7 @@ func (r *running) execute(ctx context.Context) error {
 		}
 	}
 	for index, result := range results {
-		report.Launches = append(report.Launches, result.Describe(r.engine.Properties(), s.call(index), s.Registers[s.plan[index].Kernel]))
+		report.Launches = append(report.Launches, result.Describe(r.engine.Properties(), s.call(index)))
 	}
 	if report.Checked, report.Unchecked = coverage.String(), coverage.Missed; report.Unchecked && (s.Builtin || r.afterCases) {
 		r.checkSmaller(ctx)
@@ -211,6 +217,19 @@ func (r *running) execute(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// detail is how much to predict of one of the plan's launches. Only the first gets advice.
+func (r *running) detail(index int) prediction.Detail {
+	switch {
+	case r.Exam != nil && r.Exam.Timed:
+		return prediction.Time
+	case r.Exam != nil || r.VerdictOnly:
+		return prediction.None
+	case index > 0:
+		return prediction.Time
+	}
+	return prediction.Explained
 }
 
 func failing(err error) launch.Launcher {

@@ -49,7 +49,7 @@ func (m *Machine) Count(ctx context.Context, t *target.Target, size problem.Size
 				result.Simulated, err = j.once(m.Simulator)(ctx, call)
 			}
 		}
-		counts = new(result.Describe(e.Properties(), call, j.Registers[call.Kernel]))
+		counts = new(result.Describe(e.Properties(), call))
 		return err
 	})
 	return counts, err

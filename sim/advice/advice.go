@@ -67,6 +67,9 @@ type Advice struct {
 	Unit   string `json:"unit"` // "sectors" or "wavefronts"
 	Before int64  `json:"before"`
 	After  int64  `json:"after"`
+
+	// SavedMilliseconds is predicted. Package launch sets it.
+	SavedMilliseconds float64 `json:"predicted_saving_milliseconds,omitempty"`
 }
 
 // Run is what is known of a launch.

@@ -18,6 +18,7 @@ import (
 type Profile struct {
 	device.Properties // what its driver reports
 	Architecture      // what follows from its compute capability
+	Timing            // what microbenchmarks measure
 }
 
 // Architecture is what an SM has and the driver does not report.
@@ -89,7 +90,7 @@ func Named(name string) (Profile, error) {
 
 // For is the profile of any device, real or simulated, that reports these properties.
 func For(p device.Properties) Profile {
-	profile := Profile{Properties: p}
+	profile := Profile{Properties: p, Timing: h100Timing}
 	for _, a := range architectures {
 		if a.capability <= p.Capability() {
 			profile.Architecture = a.Architecture

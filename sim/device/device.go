@@ -9,6 +9,7 @@ import (
 
 	"warpstep/sim/access"
 	"warpstep/sim/finding"
+	"warpstep/sim/prediction"
 	"warpstep/sim/ptx"
 )
 
@@ -100,6 +101,9 @@ type Launch struct {
 	// Trace, when set, asks for a Trace instead of a Profile. Memory is then not
 	// the launch's result.
 	Trace *Window
+	// Predict asks the simulator for a time. Registers is what ptxas gave each thread, or 0 to have it estimated.
+	Predict   prediction.Detail
+	Registers int
 	// Footprints asks the simulator which bytes the launch touches of the arrays at
 	// these addresses. Accesses to them are slower.
 	Footprints []Ptr
@@ -170,6 +174,10 @@ type Result struct {
 	Footprints []Footprint
 	// NeededBytes is how many bytes each global array that was overrun would have needed, by its name.
 	NeededBytes map[string]int
+
+	// Predicted is nil unless it was asked for. Unpredicted then says why the model does not cover the launch.
+	Predicted   *prediction.Prediction
+	Unpredicted string
 
 	// Elapsed is a GPU's time for an unprobed launch. The simulator leaves it 0.
 	Elapsed time.Duration

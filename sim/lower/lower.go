@@ -39,6 +39,8 @@ type Function struct {
 	Requests [][]Request
 	// Fused holds, by the index of an add or sub, the mul that it absorbs.
 	Fused map[int]Fusion
+	// Copies holds, by the index of the branch that ends a counted loop, how many iterations the assembler unrolls into one.
+	Copies map[int]int
 }
 
 // Request is a hardware access, made each time a warp runs its instruction, by
@@ -126,7 +128,7 @@ func Of(kernel *ptx.Function) (*Kernel, error) {
 		listed := list(function, k.Shared)
 		f.merge(listed, live)
 		f.classifyAtomics(listed, live)
-		f.Fused = fusions(function, live)
+		f.Fused, f.Copies = fusions(function, live), listed.copies(function)
 		k.Functions = append(k.Functions, f)
 		k.numberSites(f)
 	}

@@ -39,6 +39,16 @@ func (l listing) steps() iter.Seq[*step] {
 	}
 }
 
+func (l listing) copies(f *ptx.Function) map[int]int {
+	copies := map[int]int{}
+	for b, block := range f.Blocks() {
+		if parts := l[b].parts; l[b].loop != nil {
+			copies[block.End-1] = parts[min(1, len(parts)-1)].copies
+		}
+	}
+	return copies
+}
+
 // step is one copy of an instruction that has to do with memory.
 type step struct {
 	index   int   // in the body

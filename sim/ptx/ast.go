@@ -32,6 +32,7 @@ type Function struct {
 	Assembled Assembled // nil unless ptxas was asked
 
 	MaxThreads      int    // from __launch_bounds__, or 0
+	MinBlocks       int    // on an SM, likewise
 	RequiredThreads [3]int // from .reqntid, or zeros
 
 	Offset     int // of the .entry or .func directive

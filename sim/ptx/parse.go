@@ -155,6 +155,8 @@ func (p *parser) tuning(function *Function) {
 		switch name {
 		case ".maxntid":
 			function.MaxThreads = extent[0] * extent[1] * extent[2]
+		case ".minnctapersm":
+			function.MinBlocks = extent[0]
 		case ".reqntid":
 			function.RequiredThreads = extent
 		}

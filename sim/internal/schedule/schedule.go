@@ -53,6 +53,7 @@ type Instruction struct {
 	Synthetic      bool // it is not in the PTX
 	MultiplyAdds   int  // for each lane
 	DataOperations int  // likewise
+	Copies         int  // to which the assembler unrolls its loop, or 0
 	// StepShift is how many requests later the instruction stood in the PTX.
 	StepShift int
 }

@@ -1,0 +1,263 @@
+package timing
+
+import (
+	"slices"
+	"unicode"
+
+	"warpstep/sim/ptx"
+)
+
+// body is some copies of a region as machine instructions, in the order in which a warp issues them.
+//
+// A value is a number in a warp's scoreboard. Those of Code.values come first, and then each op's result.
+type body struct {
+	ops     []op
+	exports []export
+	values  int
+}
+
+type op struct {
+	kind    kind
+	sources []int32
+	result  int32
+	line    int32 // in Code.lines
+
+	slot     int32   // of an access, among those of all the copies; negative for a spill
+	optional bool    // the access is merged with a neighbour in some iterations
+	cached   bool    // the load may hit in L1
+	returns  bool    // the atomic's result is used
+	retries  bool    // the atomic is a compare-and-swap loop, if it is to shared memory
+	amount   float64 // the multiply-adds of a tensorCore, or the groups that an await leaves pending
+
+	// These only order the ops.
+	after []int32
+	space ptx.Space
+	words int
+}
+
+// export gives a value to one of Code.values, once the body has been issued.
+type export struct {
+	value   int32
+	sources []int32
+}
+
+type bodyKey struct{ copies, registers, spills int }
+
+// builder renames registers to values.
+type builder struct {
+	*Code
+	*body
+	function *function
+	holds    map[ptx.Reg][]int32 // the values that a register waits for
+	lastLoad []int32
+	stores   map[ptx.Space]lastStore
+}
+
+type lastStore struct {
+	op   int32
+	base ptx.Reg
+}
+
+func (c *Code) bodyOf(r *region, key bodyKey) *body {
+	if known := r.bodies[key]; known != nil {
+		return known
+	}
+	b := &builder{Code: c, body: new(body), function: r.function, holds: map[ptx.Reg][]int32{}, stores: map[ptx.Space]lastStore{}}
+	for n := range key.copies {
+		for _, in := range r.instructions {
+			if in.overhead && n < key.copies-1 {
+				in.sequence = ""
+			}
+			b.add(in, n*r.slots)
+		}
+	}
+	for reg, sources := range b.holds {
+		if value, lives := r.function.values[reg]; lives {
+			b.exports = append(b.exports, export{value, sources})
+		}
+	}
+	b.body.values = c.values + len(b.ops) + 1
+	b.ops = order(b.ops, int32(c.values), max(minLoadRegisters, key.registers-r.pressure+minLoadRegisters))
+	b.spill(key.spills * key.copies)
+	r.bodies[key] = b.body
+	return b.body
+}
+
+func (b *builder) sourcesOf(regs []ptx.Reg) (sources []int32) {
+	for _, reg := range regs {
+		if held, written := b.holds[reg]; written {
+			sources = append(sources, held...)
+		} else if value, lives := b.function.values[reg]; lives {
+			sources = append(sources, value)
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
+
+// maxHeld bounds what a register waits for after many predicated writes. The latest values are kept.
+const maxHeld = 6
+
+func (b *builder) add(in instruction, firstSlot int) {
+	sources := b.sourcesOf(append(in.Instruction.Instruction.Reads(), in.predicate))
+	k, isAccess := accessKind(in.Instruction)
+	results := sources
+	switch {
+	case in.sequence == "" && isAccess && k == load:
+		results = b.lastLoad
+	case in.sequence == "":
+	case isAccess:
+		results = b.addAccess(in, k, sources, firstSlot)
+	case in.Is("mma", "wmma"):
+		results = b.emit(in, op{kind: tensorCore, sources: sources, amount: tensorWork(in.Instruction.Instruction)})
+	case in.IsBarrier():
+		results = b.emit(in, op{kind: barrier, sources: sources})
+	case in.Is("membar", "fence") && !in.Has("cta"):
+		b.emit(in, op{kind: fence})
+	case in.Is("cp") && in.Has("commit_group"):
+		b.emit(in, op{kind: commit})
+	case in.Is("cp"):
+		if in.Has("wait_all") {
+			b.emit(in, op{kind: commit})
+		}
+		b.emit(in, op{kind: await, amount: float64(in.Operand(0).Bits)})
+	default:
+		for _, letter := range in.sequence {
+			o := op{kind: letters[unicode.ToLower(letter)], sources: results, slot: -1}
+			if made := b.emit(in, o); unicode.IsUpper(letter) && o.kind != branch {
+				results = made
+			}
+		}
+	}
+	for _, reg := range in.Writes() {
+		held := results
+		if in.Guard != ptx.NoReg || in.predicate != ptx.NoReg && len(b.function.writers[reg]) > 1 {
+			held = append(b.sourcesOf([]ptx.Reg{reg}), results...)
+		}
+		b.holds[reg] = held[max(0, len(held)-maxHeld):]
+	}
+}
+
+func (b *builder) emit(in instruction, o op) []int32 {
+	at := in.Source.WithoutStack()
+	if o.line = int32(slices.Index(b.lines, at)); o.line < 0 {
+		o.line, b.lines = int32(len(b.lines)), append(b.lines, at)
+	}
+	o.result = int32(b.Code.values + len(b.ops))
+	b.ops = append(b.ops, o)
+	return []int32{o.result}
+}
+
+// addAccess keeps an access behind the last store that may be to the same place.
+func (b *builder) addAccess(in instruction, k kind, sources []int32, firstSlot int) []int32 {
+	o := op{
+		kind: k, sources: sources, slot: int32(firstSlot + b.slots[in.Instruction.Instruction]), space: in.Space(),
+		optional: len(in.Requests) > 0 && in.Requests[0].When != nil,
+		cached:   !in.IsStrong() && !in.HasAny("cg", "cv"),
+		returns:  k == atomic && !b.function.isUnused(in.Instruction),
+		retries:  k == atomic && (in.Type().Float() || in.Type().Bits() == 64 && !in.HasAny("exch", "cas")),
+	}
+	for _, reg := range in.Writes() {
+		o.words += b.function.wordsOf(reg)
+	}
+	if o.space == ptx.Generic || k == asyncCopy {
+		o.space = ptx.Global
+	}
+	last, stored := b.stores[o.space]
+	if stored && !in.Has("nc") && (k != load || last.base != in.Address().Reg || in.IsStrong()) {
+		o.after = []int32{last.op}
+	}
+	made := b.emit(in, o)
+	if k == load {
+		b.lastLoad = made
+	} else if k != constant {
+		b.stores[o.space] = lastStore{made[0], in.Address().Reg}
+	}
+	return made
+}
+
+// spill spreads loads and stores of local memory evenly. Each load is needed a few instructions later.
+func (b *builder) spill(count int) {
+	const lead = 12
+	scheduled, unused := b.ops, int32(b.body.values-1)
+	b.ops = nil
+	for i, o := range scheduled {
+		for n := i * count / len(scheduled); n < (i+1)*count/len(scheduled); n++ {
+			b.ops = append(b.ops, op{kind: [...]kind{load, store}[n%2], slot: int32(-1 - n/2), result: unused, line: o.line, cached: true})
+			if user := i + lead; n%2 == 0 && user < len(scheduled) {
+				b.ops[len(b.ops)-1].result, b.body.values = int32(b.body.values), b.body.values+1
+				scheduled[user].sources = append(slices.Clip(scheduled[user].sources), int32(b.body.values-1))
+			}
+		}
+		b.ops = append(b.ops, o)
+	}
+}
+
+// minLoadRegisters are there for loads in flight, however few registers a thread has to spare.
+const minLoadRegisters = 6
+
+// lookahead is how far an instruction may move up.
+const lookahead = 256
+
+// expectedLatency is what ptxas assumes, not knowing where a load will hit.
+func (o *op) expectedLatency() int {
+	switch {
+	case (o.kind == load || o.kind == atomic) && o.space == ptx.Global:
+		return 400
+	case o.kind >= special:
+		return 28
+	case o.kind == fp64:
+		return 8
+	}
+	return 4
+}
+
+func (o *op) endsStretch() bool { return o.kind == branch || o.kind >= commit }
+
+// order is list scheduling: of the ops that could issue soonest, it takes the one with the longest
+// chain behind it. No op moves past a branch or a barrier. Only so many words may be loaded and not yet used.
+func order(ops []op, first int32, loadWords int) (ordered []op) {
+	height, readyAt := make([]int, len(ops)), make([]int, len(ops))
+	waitsFor, users := make([]int, len(ops)), make([][]int, len(ops))
+	for i, o := range slices.Backward(ops) {
+		height[i] += o.expectedLatency()
+		for _, value := range slices.Concat(o.sources, o.after) {
+			if source := int(value - first); source >= 0 {
+				height[source], users[source], waitsFor[i] = max(height[source], height[i]), append(users[source], i), waitsFor[i]+1
+			}
+		}
+	}
+	var window []int
+	unused := make([]int, len(ops))
+	for next, now, loaded := 0, 0, 0; len(ordered) < len(ops); now++ {
+		for next < len(ops) && (len(window) == 0 || next-window[0] < lookahead && !ops[next].endsStretch() && !ops[window[0]].endsStretch()) {
+			window, next = append(window, next), next+1
+		}
+		best := 0
+		for at, i := range window {
+			chosen := window[best]
+			if waitsFor[i] > 0 || ops[i].words > 0 && loaded+ops[i].words > loadWords {
+				continue
+			}
+			if start, other := max(now, readyAt[i]), max(now, readyAt[chosen]); start < other || start == other && height[i] > height[chosen] {
+				best = at
+			}
+		}
+		i := window[best]
+		window, ordered, now = slices.Delete(window, best, best+1), append(ordered, ops[i]), max(now, readyAt[i])
+		for _, user := range users[i] {
+			if waitsFor[user]--; slices.Contains(ops[user].sources, ops[i].result) {
+				readyAt[user] = max(readyAt[user], now+ops[i].expectedLatency())
+			}
+		}
+		for _, value := range ops[i].sources {
+			if source := value - first; source >= 0 {
+				loaded, unused[source] = loaded-unused[source], 0
+			}
+		}
+		if len(users[i]) > 0 {
+			loaded, unused[i] = loaded+ops[i].words, ops[i].words
+		}
+	}
+	return ordered
+}

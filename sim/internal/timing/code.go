@@ -1,0 +1,310 @@
+// Package timing predicts a launch's time from what some of its blocks executed.
+//
+// The simulator records the path and the accesses of each warp of a few blocks (record.go). The PTX is
+// turned into the machine instructions that ptxas would make (instructions.go), cut into the regions that it
+// schedules as one (code.go), and ordered as it would (body.go), within its registers (registers.go).
+// The whole launch's addresses give each array's traffic to DRAM (dram.go). Copies of the recorded blocks
+// are then replayed on one SM (sm.go), which has its share of L2 and DRAM (memory.go), until the waves repeat.
+// That is scaled to the launch (predict.go), and explained (explain.go).
+package timing
+
+import (
+	"slices"
+
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/ptx"
+)
+
+// Code is a kernel and its functions, as the model sees them.
+type Code struct {
+	kernel    *ptx.Function
+	segments  map[*schedule.Segment]*Segment
+	slots     map[*ptx.Instruction]int // the place of each access among those of its region
+	regions   []*region
+	loops     int
+	values    int // the registers that hold a value from one region to another
+	registers int // an estimate of what a thread needs
+	lines     []ptx.Position
+}
+
+// Segment is what a warp's recording needs to know of a schedule.Segment.
+type Segment struct {
+	function      *function
+	index         int
+	starts        *region // nil unless one starts here
+	header, latch *loop
+}
+
+type function struct {
+	*schedule.Function
+	values        map[ptx.Reg]int32 // for those of Code.values
+	writers       map[ptx.Reg][]int // the segments
+	definitions   map[ptx.Reg]*schedule.Instruction
+	readers       map[ptx.Reg][]*schedule.Instruction
+	segmentOf     map[*ptx.Instruction]int
+	innermostLoop []*schedule.Loop // by segment
+}
+
+type loop struct {
+	*schedule.Loop
+	function   *function
+	index      int // in the Code
+	hasBarrier bool
+}
+
+// region is neighbouring segments with no branch left between them, since ptxas
+// predicates short ones. It is the unit of recording and of instruction scheduling.
+type region struct {
+	index        int
+	function     *function
+	instructions []instruction
+	slots        int
+	accessLines  []ptx.Position // by slot
+	size         int            // in machine instructions
+	copies       int            // to which ptxas unrolls it, if it is a whole loop
+	pressure     int            // the most registers that are live in it
+	spills       int            // as ptxas made them, in one copy
+	uncovered    string
+	bodies       map[bodyKey]*body
+}
+
+type instruction struct {
+	*schedule.Instruction
+	sequence  sequence
+	predicate ptx.Reg // of the branch that it was behind, or NoReg
+	overhead  bool    // an unrolled loop has it once
+}
+
+// NewCode analyses the functions, of which the first is the kernel.
+func NewCode(functions []*schedule.Function) *Code {
+	c := &Code{kernel: functions[0].Function, segments: map[*schedule.Segment]*Segment{}, slots: map[*ptx.Instruction]int{}}
+	for _, scheduled := range functions {
+		f := c.analyse(scheduled)
+		pressures := f.pressures()
+		for first := 0; first < len(f.Segments); {
+			last := f.regionEnd(first)
+			if r := c.newRegion(f, first, last); r.size > 0 {
+				r.pressure = slices.Max(pressures[first : last+1])
+				c.regions, c.segments[&f.Segments[first]].starts = append(c.regions, r), r
+				c.registers = max(c.registers, r.estimateRegisters())
+			}
+			first = last + 1
+		}
+	}
+	return c
+}
+
+// Segment gives what stands for one of a function's.
+func (c *Code) Segment(s *schedule.Segment) *Segment { return c.segments[s] }
+
+func (c *Code) analyse(scheduled *schedule.Function) *function {
+	f := &function{
+		Function: scheduled, values: map[ptx.Reg]int32{}, writers: map[ptx.Reg][]int{}, definitions: map[ptx.Reg]*schedule.Instruction{},
+		readers: map[ptx.Reg][]*schedule.Instruction{}, segmentOf: map[*ptx.Instruction]int{}, innermostLoop: make([]*schedule.Loop, len(scheduled.Segments)),
+	}
+	for reg, placed := range f.Regs {
+		if placed.Kind != 0 && int(placed.Slot) < f.FirstTemporary {
+			f.values[ptx.Reg(reg)], c.values = int32(c.values), c.values+1
+		}
+	}
+	for s := range f.Segments {
+		segment := &f.Segments[s]
+		c.segments[segment] = &Segment{function: f, index: s}
+		instructions := segment.Instructions()
+		for i := range instructions {
+			in := &instructions[i]
+			f.segmentOf[in.Instruction] = s
+			for _, reg := range in.Instruction.Reads() {
+				f.readers[reg] = append(f.readers[reg], in)
+			}
+			for _, reg := range in.Writes() {
+				f.writers[reg], f.definitions[reg] = append(f.writers[reg], s), in
+			}
+		}
+		if segment.Loop == nil {
+			continue
+		}
+		l := &loop{Loop: segment.Loop, function: f, index: c.loops}
+		c.segments[segment].latch, c.segments[&f.Segments[l.Start]].header, c.loops = l, l, c.loops+1
+		for inner := l.Start; inner <= s; inner++ {
+			if f.innermostLoop[inner] == nil {
+				f.innermostLoop[inner] = l.Loop
+			}
+			l.hasBarrier = l.hasBarrier || f.Segments[inner].Exit != nil && f.Segments[inner].Exit.IsBarrier()
+		}
+	}
+	return f
+}
+
+// regionEnd is the last segment of the region that starts with the first.
+func (f *function) regionEnd(first int) int {
+	for last := first; ; {
+		s := &f.Segments[last]
+		switch {
+		case s.Loop != nil || s.Exit != nil && (s.Exit.IsBarrier() || s.Exit.Is("call", "ret", "exit", "trap", "brx")):
+			return last
+		case f.join(last) > 0:
+			last = f.join(last)
+		default:
+			return last
+		}
+	}
+}
+
+// maxPredicated is about the most instructions that ptxas predicates, in place of a branch around them.
+const maxPredicated = 12
+
+// join is the segment at which the paths from one meet again with no branch, or 0.
+func (f *function) join(from int) int {
+	furthest, between := slices.Max(f.Segments[from].Successors()), 0
+	for next := from + 1; next < len(f.Segments) && between <= maxPredicated; next++ {
+		s := &f.Segments[next]
+		if s.Loop != nil || slices.ContainsFunc(s.Predecessors, func(p int) bool { return p < from || p >= next }) {
+			return 0
+		}
+		if next == furthest {
+			return next
+		}
+		if s.Exit != nil && !s.Exit.Is("bra") {
+			return 0
+		}
+		for i := range s.Body {
+			if between += len(f.sequenceOf(&s.Body[i])); slices.Contains([]byte(f.sequenceOf(&s.Body[i])), 'B') {
+				return 0
+			}
+		}
+		furthest = max(furthest, slices.Max(s.Successors()))
+	}
+	return 0
+}
+
+func (c *Code) newRegion(f *function, first, last int) *region {
+	r := &region{index: len(c.regions), function: f, copies: 1, bodies: map[bodyKey]*body{}}
+	predicate, join := ptx.NoReg, first
+	for s := first; s <= last; s++ {
+		segment := &f.Segments[s]
+		if s == join {
+			predicate = ptx.NoReg
+		}
+		instructions := segment.Instructions()
+		for i := range instructions {
+			in := instruction{Instruction: &instructions[i], sequence: f.sequenceOf(&instructions[i]), predicate: predicate}
+			if in.Is("bra") && (s < last || in.Guard == ptx.NoReg && f.Segments[segment.Targets[0]].Loop != nil && len(segment.Body) == 0) {
+				in.sequence = ""
+			}
+			if _, isAccess := accessKind(in.Instruction); isAccess && in.sequence != "" {
+				c.slots[in.Instruction.Instruction], r.slots = r.slots, r.slots+1
+				r.accessLines = append(r.accessLines, in.Source.WithoutStack())
+			}
+			if r.uncovered == "" {
+				r.uncovered = uncovered(in.Instruction, segment.InLoop)
+			}
+			r.instructions, r.size = append(r.instructions, in), r.size+len(in.sequence)
+		}
+		if s == join && s < last {
+			if join = f.join(s); segment.Exit != nil {
+				predicate = segment.Exit.Guard
+			}
+		}
+	}
+	if l := f.innermostLoop[first]; l != nil && l.Start == first && !slices.ContainsFunc(f.Segments[last+1:l.End], func(s schedule.Segment) bool { return len(s.Body) > 0 }) {
+		r.unroll()
+	}
+	return r
+}
+
+// unroll treats the region as a whole loop.
+func (r *region) unroll() {
+	f := r.function
+	for i := range r.instructions {
+		in := &r.instructions[i]
+		r.copies = max(r.copies, in.Copies)
+		steps := in.Is("add") && !in.Type().Float() && in.Operand(2).Kind == ptx.Integer
+		tests := in.Is("setp") && len(f.readers[in.Operand(0).Reg]) == 1 && f.readers[in.Operand(0).Reg][0].Is("bra")
+		in.overhead = steps || (tests || in.Is("bra")) && in.predicate == ptx.NoReg
+	}
+}
+
+// sequenceOf is what ptxas makes of an instruction in its place. An access is one letter.
+func (f *function) sequenceOf(in *schedule.Instruction) sequence {
+	if _, isAccess := accessKind(in); isAccess {
+		if merged := len(in.Requests) == 0 && in.Space() != ptx.Local && in.Space() != ptx.Const; merged || in.Space() == ptx.Const && in.Address().Reg == ptx.NoReg {
+			return ""
+		}
+		return "A"
+	}
+	switch {
+	case in.Synthetic || in.Is("ld", "st") || len(in.Writes()) > 0 && f.isUnused(in) || f.isAbsorbed(in):
+		return ""
+	case in.Is("bra", "brx", "call", "ret", "exit", "trap"):
+		return "B"
+	case in.Is("mma", "wmma", "bar", "barrier", "cp", "membar", "fence") || !in.HasDestination():
+		return "A"
+	case in.Is("div", "rem") && !in.Type().Float() && in.Type().Bits() < 64 && f.isInvariant(in, in.Operand(2)):
+		return divisionByInvariant
+	case in.Is("add") && !in.Type().Float():
+		return f.addition(in)
+	}
+	return arithmetic(in.Instruction)
+}
+
+// addition finds the forms in which addresses are made.
+func (f *function) addition(in *schedule.Instruction) sequence {
+	result := in.Operand(0).Reg
+	isOffset := in.Operand(2).Kind == ptx.Integer && len(f.writers[result]) == 1
+	if isOffset && !slices.ContainsFunc(f.readers[result], func(user *schedule.Instruction) bool {
+		return user.Address().Reg != result || user.Address().Kind != ptx.Address
+	}) {
+		return ""
+	}
+	switch source := f.absorbedBy(in); {
+	case source != nil && source.Is("mul"):
+		return arithmetic(source.Instruction)
+	case source != nil && in.Type().Bits() < 64:
+		return "L"
+	case source != nil:
+		return "LL"
+	}
+	return arithmetic(in.Instruction)
+}
+
+func (f *function) isUnused(in *schedule.Instruction) bool {
+	return !in.Has("cc") && !in.Jumps() && !in.Is("call", "bar", "barrier") && !slices.ContainsFunc(in.Writes(), func(reg ptx.Reg) bool { return len(f.readers[reg]) > 0 })
+}
+
+// isAbsorbed reports whether every use of the instruction's result does its work as well.
+func (f *function) isAbsorbed(in *schedule.Instruction) bool {
+	written := in.Writes()
+	if len(written) != 1 || len(f.readers[written[0]]) > 1 && !in.Has("wide") {
+		return false
+	}
+	return !slices.ContainsFunc(f.readers[written[0]], func(user *schedule.Instruction) bool {
+		source := f.absorbedBy(user)
+		return source == nil || source.Instruction != in.Instruction
+	})
+}
+
+// absorbedBy gives the source that an instruction absorbs, or nil. Of a chain, only every other one can absorb.
+func (f *function) absorbedBy(user *schedule.Instruction) *schedule.Instruction {
+	return f.absorbedWithin(user, 8)
+}
+
+func (f *function) absorbedWithin(user *schedule.Instruction, depth int) *schedule.Instruction {
+	for _, reg := range user.Instruction.Reads() {
+		source := f.definitions[reg]
+		if len(f.writers[reg]) != 1 || reg == user.Guard || depth == 0 || !absorbs(user.Instruction, source.Instruction) {
+			continue
+		}
+		sameLoop := f.innermostLoop[f.segmentOf[user.Instruction]] == f.innermostLoop[f.writers[reg][0]]
+		if sameLoop && (source.Has("wide") || len(f.readers[reg]) == 1 && (user.Type() == ptx.Pred || f.absorbedWithin(source, depth-1) == nil)) {
+			return source
+		}
+	}
+	return nil
+}
+
+// isInvariant reports whether an operand is the same in each iteration of the loop around an instruction.
+func (f *function) isInvariant(in *schedule.Instruction, o ptx.Operand) bool {
+	l := f.innermostLoop[f.segmentOf[in.Instruction]]
+	return o.Kind != ptx.InReg || l != nil && !slices.ContainsFunc(f.writers[o.Reg], func(s int) bool { return l.Start <= s && s <= l.End })
+}

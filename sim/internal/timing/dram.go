@@ -1,0 +1,145 @@
+package timing
+
+import (
+	"math/bits"
+
+	"warpstep/sim/access"
+	"warpstep/sim/ptx"
+)
+
+// One SM's replay cannot see what other SMs, or the launch before, have left in L2. So how much of each
+// array comes from DRAM is worked out for the whole launch, from its size and the recorded addresses.
+
+// arrayTraffic is what the whole launch does to one array. Its amounts are in sectors.
+type arrayTraffic struct {
+	sectors float64 // that it has
+	// touched adds up, over the blocks, the distinct sectors that each touches.
+	touched, stored float64
+	span            float64 // from a block's lowest address to its highest, on average
+	loaded, written bool
+
+	strides map[int64]bool // between one fresh line and the next
+	lines   int
+
+	// missRate is the share of the sectors that are fresh to a block which come from DRAM, or go there.
+	missRate float64
+	// fills says that DRAM must be read to complete the sectors that are stored to.
+	fills bool
+	// hottest is the most atomics that one line gets, and atomics what all get.
+	hottest, atomics float64
+}
+
+func (t *arrayTraffic) footprint() float64 { return min(t.sectors, t.touched) }
+
+// isIrregular reports whether its addresses follow no few strides. Where they do, the blocks that share data run at about the same time.
+func (t *arrayTraffic) isIrregular() bool { return len(t.strides) > 16 && len(t.strides) > t.lines/32 }
+
+// fetched rounds a line's sectors up to the pairs in which DRAM is read.
+func fetched(sectors uint8) uint8 { return sectors | sectors&0b0101<<1 | sectors&0b1010>>1 }
+
+type lineKey struct {
+	array  *arrayTraffic
+	warp   int // for local memory
+	number uint32
+}
+
+// analyseArrays marks the fresh sectors, and gives each recorded block's arrays their traffic.
+func (m *model) analyseArrays() {
+	byBase, atomics := map[uint64]*arrayTraffic{}, map[lineKey]*hotLine{}
+	var all []*arrayTraffic
+	for _, b := range m.Recorded {
+		var own []*arrayTraffic
+		for _, a := range b.arrays {
+			if byBase[a.Base] == nil {
+				byBase[a.Base] = &arrayTraffic{strides: map[int64]bool{}}
+				all = append(all, byBase[a.Base])
+			}
+			t, sectors := byBase[a.Base], float64(a.Bytes/access.SectorBytes+1)
+			if a.Space == ptx.Local { // the next block has the same
+				sectors *= float64(len(b.warps) * min(m.Blocks, m.resident*m.Card.SMs))
+			}
+			t.sectors, own = max(t.sectors, sectors), append(own, t)
+		}
+		m.arrays[b] = own
+		m.analyseBlock(b, atomics)
+	}
+	for key, hot := range atomics {
+		if count := hot.count; hot.blocks > 1 || m.Blocks == len(m.Recorded) {
+			key.array.hottest = max(key.array.hottest, count)
+		}
+	}
+	var total float64
+	for _, t := range all {
+		total += t.footprint()
+	}
+	capacity := m.Card.L2Resident / access.SectorBytes
+	streaming := min(1, max(0, (total/capacity-1)/0.6))
+	for _, t := range all {
+		misses := streaming * t.footprint()
+		if t.isIrregular() {
+			misses += (t.touched - t.footprint()) * max(0, 1-capacity/max(1, t.span))
+		}
+		t.missRate, t.fills = misses/max(1, t.touched), t.stored < 0.4*t.footprint()
+	}
+}
+
+type hotLine struct {
+	count  float64
+	blocks int
+	last   *Block
+}
+
+func (m *model) analyseBlock(b *Block, atomics map[lineKey]*hotLine) {
+	type extent struct{ low, high, last int64 }
+	seen, extents := make(map[lineKey]uint8, len(b.lines)/4), make([]*extent, len(b.arrays))
+	perBlock := float64(m.Blocks) / float64(len(m.Recorded))
+	for warp := range b.warps {
+		for _, s := range b.warps[warp].steps {
+			weight := m.weights[s.region.index] * perBlock
+			for _, r := range b.requests[s.firstRequest:][:s.region.slots] {
+				for i := r.firstLine; i < r.endOfLines; i++ {
+					l := &b.lines[i]
+					t, number := m.arrays[b][l.array], int64(l.number)
+					key := lineKey{t, 0, l.number}
+					if l.array == localArray {
+						key.warp = warp
+					}
+					if r.op != access.Load {
+						t.written, t.stored = true, t.stored+weight*float64(r.bytes)/access.SectorBytes/float64(r.endOfLines-r.firstLine)
+					}
+					if t.loaded = t.loaded || r.op != access.Store; r.op == access.Atomic {
+						if atomics[key] == nil {
+							atomics[key] = new(hotLine)
+						}
+						hot := atomics[key]
+						if hot.last != b {
+							hot.last, hot.blocks = b, hot.blocks+1
+						}
+						hot.count, t.atomics = hot.count+weight*l.atomicPasses(), t.atomics+weight*l.atomicPasses()
+					}
+					known := seen[key]
+					if l.fresh = fetched(l.sectors) &^ known; l.fresh == 0 {
+						continue
+					}
+					seen[key], t.touched = known|l.fresh, t.touched+weight*float64(bits.OnesCount8(l.fresh))
+					if extents[l.array] == nil {
+						extents[l.array] = &extent{number, number, number}
+					}
+					e := extents[l.array]
+					t.strides[number-e.last], t.lines = true, t.lines+1
+					*e = extent{min(e.low, number), max(e.high, number), number}
+				}
+			}
+		}
+	}
+	for array, e := range extents {
+		if e != nil {
+			m.arrays[b][array].span += float64(e.high-e.low+1) * sectorsPerLine / float64(len(m.Recorded))
+		}
+	}
+}
+
+const sectorsPerLine = access.LineBytes / access.SectorBytes
+
+// atomicPasses is how often L2 must update a sector for an atomic.
+func (l *line) atomicPasses() float64 { return float64(int(l.rounds) + bits.OnesCount8(l.sectors) - 1) }

@@ -1,0 +1,125 @@
+package timing
+
+import (
+	"cmp"
+	"slices"
+
+	"warpstep/sim/access"
+	"warpstep/sim/arith"
+	"warpstep/sim/prediction"
+	"warpstep/sim/ptx"
+)
+
+// What a waste costs is found by replaying the launch without it.
+
+// improve takes the scenario's waste out of a request.
+func (s *scenario) improve(q request, lines []line) (request, []line) {
+	switch {
+	case s.without == "" || q.count == 0:
+	case s.without == prediction.BankConflicts && q.space == ptx.Shared && q.op != access.Atomic:
+		q.wavefronts = q.ideal
+	case s.without == prediction.Contention && q.space == ptx.Shared && q.op == access.Atomic:
+		q.wavefronts, q.sameAddress = q.ideal, 1
+	case s.without == prediction.Spills && q.space == ptx.Local:
+		return request{}, nil
+	case s.without == prediction.Uncoalesced && q.space == ptx.Global && q.op != access.Atomic:
+		if needed := arith.Ceil(int(q.bytes), access.LineBytes); len(lines) > needed+1 { // one more comes of misalignment
+			q.wavefronts, lines = q.ideal, lines[:needed]
+		}
+	case s.without == prediction.GlobalTraffic && q.space == ptx.Global && q.op != access.Atomic:
+		if !slices.ContainsFunc(lines, func(l line) bool { return l.fresh != 0 }) {
+			return request{space: ptx.Shared, count: q.count, wavefronts: 1}, nil
+		}
+	}
+	return q, lines
+}
+
+// waste is how much of a cause each line has, in any unit.
+type waste map[ptx.Position]float64
+
+func (w waste) worst() (at ptx.Position) {
+	for line, amount := range w {
+		if cmp.Or(cmp.Compare(amount, w[at]), cmp.Compare(at.File, line.File), cmp.Compare(at.Line, line.Line)) > 0 {
+			at = line
+		}
+	}
+	return at
+}
+
+// accessWaste finds the requests that would change without a cause.
+func (m *model) accessWaste(cause prediction.Cause) waste {
+	found, s := waste{}, scenario{without: cause}
+	for _, b := range m.Recorded {
+		for step, slot := range b.eachRequest() {
+			q := b.requests[step.firstRequest+slot]
+			lines := b.lines[q.firstLine:q.endOfLines]
+			better, fewer := s.improve(q, lines)
+			saved := int(q.wavefronts+q.sameAddress) + len(lines) - int(better.wavefronts+better.sameAddress) - len(fewer)
+			if q.space == ptx.Global && (cause == prediction.Contention && q.op == access.Atomic || cause == prediction.NarrowAccess && q.bytes <= access.LineBytes) {
+				saved = len(lines)
+			}
+			if saved > 0 {
+				found[step.region.accessLines[slot]] += float64(saved) * m.weights[step.region.index]
+			}
+		}
+	}
+	return found
+}
+
+func (o outcome) savings() (savings []prediction.Saving) {
+	m := o.model
+	add := func(cause prediction.Cause, at ptx.Position, cycles float64) {
+		savings = append(savings, prediction.Saving{Cause: cause, Position: at, Milliseconds: max(0, m.milliseconds(o.cycles)-m.milliseconds(cycles))})
+	}
+	for _, cause := range []prediction.Cause{
+		prediction.Uncoalesced, prediction.BankConflicts, prediction.GlobalTraffic, prediction.NarrowAccess, prediction.Contention, prediction.Spills,
+	} {
+		found, s := m.accessWaste(cause), o.scenario
+		for _, r := range m.code.regions {
+			if cause == prediction.Spills && m.spillsOf(r) > 0 {
+				found[r.instructions[len(r.instructions)/2].Source.WithoutStack()] += float64(m.spillsOf(r)) * float64(m.Recorded[0].executed[r.index])
+			}
+		}
+		if s.without = cause; cause == prediction.NarrowAccess { // each warp does the work of four, with their bytes in flight together
+			s.latencyShare, s.blockInterval = 0.25, s.blockInterval/4
+		}
+		if len(found) > 0 {
+			add(cause, found.worst(), m.time(s, nil).cycles)
+		}
+	}
+	if at, active := m.idleLanes(); active < 1 {
+		add(prediction.Divergence, at, max(o.cycles*active, o.memoryCycles()))
+	}
+	const goodBlock = 256
+	if o.Threads < goodBlock/2 {
+		s, joined := o.scenario, goodBlock/o.Threads
+		s.resident = max(s.resident, m.occupancy(goodBlock, o.SharedBytes*joined)*goodBlock/arith.RoundUp(o.Threads, access.WarpSize))
+		s.blockInterval /= float64(joined)
+		filled := float64(o.Threads) / float64(arith.RoundUp(o.Threads, access.WarpSize))
+		add(prediction.SmallBlocks, ptx.Position{}, max(m.time(s, nil).cycles*filled, o.memoryCycles()))
+	}
+	if wave := m.resident * m.Card.SMs; o.Blocks < wave { // the same work, in blocks that each do a part
+		add(prediction.SmallGrid, ptx.Position{}, m.time(m.spread(wave, m.resident), nil).cycles*float64(o.Blocks)/float64(wave))
+	}
+	return savings
+}
+
+// memoryCycles is the least that the launch's traffic to L2 and DRAM takes.
+func (o outcome) memoryCycles() float64 {
+	return max(o.queues[l2Queue].busy, o.queues[dramQueue].busy, o.queues[atomicQueue].busy) * o.scale
+}
+
+// idleLanes gives the line that leaves the most lanes idle, and the share of the block's lanes that work in an average instruction.
+func (m *model) idleLanes() (worst ptx.Position, active float64) {
+	found, perWarp := waste{}, float64(m.Threads)/float64(len(m.Recorded[0].warps))
+	var all, idle float64
+	for _, r := range m.code.regions {
+		for _, b := range m.Recorded {
+			lanes := float64(b.executed[r.index]) * perWarp
+			unused := float64(r.size) * max(0, lanes-float64(b.lanes[r.index]))
+			all, idle = all+float64(r.size)*lanes, idle+unused
+			found[r.instructions[len(r.instructions)/2].Source.WithoutStack()] += unused
+		}
+	}
+	return found.worst(), 1 - idle/max(1, all)
+}

@@ -1,0 +1,356 @@
+package timing
+
+import (
+	"math"
+
+	"warpstep/sim/access"
+	"warpstep/sim/prediction"
+)
+
+// The replay is driven by events, not by a clock. The warp that is furthest behind runs until it is a
+// quantum ahead of the next. Each unit is a queue that serves in order of arrival.
+
+const quantum = 24 // cycles
+
+// queue is a unit that does one thing at a time.
+type queue struct {
+	free float64 // when it will have done all that it was given
+	busy float64 // in cycles, with those of the iterations that were not recorded
+}
+
+// The queues of a partition.
+const (
+	scheduler = iota
+	fp32Pipe
+	integerPipe
+	fp64Pipe
+	specialPipe
+	tensorPipe
+	partitionQueues
+)
+
+// The queues of the whole SM.
+const (
+	l1Queue = iota
+	constantQueue
+	readLink
+	writeLink
+	l2Queue
+	atomicQueue
+	dramQueue
+	blockQueue
+	smQueues
+)
+
+// sm is a replay.
+type sm struct {
+	*model
+	scenario
+	now    float64 // no warp is behind it
+	weight float64 // of the running region
+
+	partitions [][partitionQueues]queue
+	queues     [smQueues]queue
+	costs      [tensorCore]cost
+	cache      cache
+	draws      uint64
+
+	slots   []slot
+	waiting []*warp // a heap, by time
+	toRun   int     // blocks
+	starts  []float64
+	end     float64
+
+	// cycles adds up the warps' time but for barriers, and weighted does so with the iterations that were not recorded.
+	cycles, weighted float64
+	states           [prediction.States]float64
+	byLine           []float64
+	sectors          struct{ requested, fromL2, fromDRAM, dram float64 }
+	instructions     int64 // in PTX, of the blocks that have started
+	timeline         *prediction.Timeline
+}
+
+type cost struct {
+	pipe              int
+	interval, latency float64
+}
+
+// slot holds one resident block.
+type slot struct {
+	*Block
+	warps         []warp
+	arrays        []*arrayTraffic
+	shifts        []uint32 // by array, in lines
+	live, arrived int
+	latest        float64 // arrival at the barrier, or exit
+}
+
+type warp struct {
+	slot   *slot
+	index  int // in the SM
+	queues *[partitionQueues]queue
+
+	steps    []step
+	body     *body
+	region   *region
+	requests [][]request // of each copy in the body
+	next     int         // op
+
+	time       float64
+	scoreboard []value
+	lastLoad   value
+	copied     float64   // when its cp.asyncs land
+	groups     []float64 // the same, for each that was committed
+	stored     float64   // when its stores are visible
+	shared     float64   // likewise, in shared memory
+	atBarrier  bool
+}
+
+// value says when a result is ready, and what a wait for it counts as.
+type value struct {
+	time  float64
+	line  int32
+	state prediction.State
+}
+
+func (m *model) replay(s scenario, blocks int, timeline *prediction.Timeline) *sm {
+	p := &m.Card
+	perPartition := float64(access.WarpSize * p.Partitions)
+	r := &sm{model: m, scenario: s, toRun: blocks, timeline: timeline, partitions: make([][partitionQueues]queue, p.Partitions), slots: make([]slot, min(blocks, s.resident))}
+	r.costs = [...]cost{
+		simple:   {fp32Pipe, perPartition / float64(p.FP32Cores) / 2, p.ALULatency},
+		fp32:     {fp32Pipe, perPartition / float64(p.FP32Cores), p.ALULatency},
+		multiply: {fp32Pipe, perPartition / p.IntegerLanes, p.ALULatency},
+		logic:    {integerPipe, perPartition / p.IntegerLanes, p.ALULatency + 1},
+		fp64:     {fp64Pipe, perPartition / p.FP64Lanes, p.FP64Latency},
+		special:  {specialPipe, perPartition / p.SpecialLanes, p.SpecialLatency},
+	}
+	r.cache = newCache(m.l1Bytes(s.resident))
+	for i := range r.slots {
+		r.slots[i].warps = make([]warp, len(m.Recorded[0].warps))
+		r.startBlock(i, 0)
+	}
+	for len(r.waiting) > 0 {
+		w := r.pop()
+		r.run(w)
+	}
+	for _, q := range r.queues[:blockQueue] {
+		r.end = max(r.end, q.free)
+	}
+	return r
+}
+
+// serve gives a queue so many cycles of work at a time, and returns when it starts on them. Work is
+// queued from the time of the last warp, so that one which runs ahead leaves no gap that others cannot use.
+func (r *sm) serve(q *queue, at, cycles float64) float64 {
+	start := max(q.free, r.now)
+	q.free, q.busy = start+cycles, q.busy+cycles*r.weight
+	return max(start, at)
+}
+
+func (r *sm) startBlock(index int, at float64) {
+	s, number := &r.slots[index], len(r.starts)
+	r.weight = 1
+	q := &r.queues[blockQueue]
+	at = max(at, q.free)
+	q.free, q.busy = at+r.blockInterval, q.busy+r.blockInterval
+	s.Block, r.starts = r.Recorded[number%len(r.Recorded)], append(r.starts, at)
+	s.arrays, s.shifts, s.live, s.arrived, s.latest = r.arrays[s.Block], s.shifts[:0], len(s.warps), 0, 0
+	r.instructions += s.Instructions
+	for range s.arrays { // a copy of a block works on other data, unless there is none
+		s.shifts = append(s.shifts, uint32(number/len(r.Recorded))*7919)
+	}
+	for i := range s.warps {
+		w := &s.warps[i]
+		*w = warp{slot: s, index: index*len(s.warps) + i, steps: s.Block.warps[i].steps, time: at, scoreboard: w.scoreboard, requests: w.requests}
+		w.queues = &r.partitions[w.index%len(r.partitions)]
+		r.push(w)
+	}
+}
+
+// run goes on until the warp waits at a barrier, ends, or is a quantum ahead.
+func (r *sm) run(w *warp) {
+	others := math.Inf(1)
+	if len(r.waiting) > 0 {
+		others = r.waiting[0].time
+	}
+	for r.now = min(w.time, others); ; w.next++ {
+		if (w.body == nil || w.next == len(w.body.ops)) && !r.nextBody(w) {
+			r.exit(w)
+			return
+		}
+		o := &w.body.ops[w.next]
+		r.weight = r.weights[w.region.index]
+		for _, source := range o.sources {
+			if v := &w.scoreboard[source]; v.time > w.time {
+				r.wait(w, *v)
+			}
+		}
+		if w.time > others+quantum {
+			r.push(w)
+			return
+		}
+		r.now = min(w.time, others)
+		if r.execute(w, o); w.atBarrier {
+			w.next++
+			r.release(w.slot)
+			return
+		}
+	}
+}
+
+// nextBody takes as many of the warp's steps as ptxas has unrolled into one.
+func (r *sm) nextBody(w *warp) bool {
+	if w.body != nil {
+		r.export(w)
+	}
+	if len(w.steps) == 0 {
+		return false
+	}
+	w.region, w.requests, w.next = w.steps[0].region, w.requests[:0], 0
+	copies := 1
+	for copies < w.region.copies && copies < len(w.steps) && w.steps[copies].region == w.region {
+		copies++
+	}
+	for copies < w.region.copies && copies&(copies-1) != 0 { // the remainder goes in powers of two
+		copies &= copies - 1
+	}
+	for _, s := range w.steps[:copies] {
+		w.requests = append(w.requests, w.slot.requests[s.firstRequest:][:w.region.slots])
+	}
+	w.steps, w.body = w.steps[copies:], r.bodyFor(w.region, copies, r.without == prediction.Spills)
+	if missing := w.body.values + len(w.body.exports) - len(w.scoreboard); missing > 0 {
+		w.scoreboard = append(w.scoreboard, make([]value, missing)...)
+	}
+	return true
+}
+
+func (r *sm) export(w *warp) {
+	staged := w.scoreboard[w.body.values:]
+	for i, e := range w.body.exports {
+		staged[i] = value{}
+		for _, source := range e.sources {
+			if v := w.scoreboard[source]; v.time > staged[i].time {
+				staged[i] = v
+			}
+		}
+	}
+	for i, e := range w.body.exports {
+		w.scoreboard[e.value] = staged[i]
+	}
+}
+
+// wait stalls a warp until a value is ready.
+func (r *sm) wait(w *warp, v value) {
+	cycles := v.time - w.time
+	if cycles <= 0 {
+		return
+	}
+	if v.state != prediction.AtBarrier {
+		r.cycles, r.weighted = r.cycles+cycles, r.weighted+cycles*r.weight
+	}
+	if int(v.line) >= len(r.byLine) {
+		r.byLine = append(r.byLine, make([]float64, len(r.code.lines)-len(r.byLine))...)
+	}
+	r.states[v.state] += cycles * r.weight
+	r.byLine[v.line] += cycles * r.weight
+	if r.timeline != nil {
+		r.draw(w, v)
+	}
+	w.time = v.time
+}
+
+// issue takes so many of the scheduler's slots, no earlier than a unit is ready. It returns the time of the last.
+func (r *sm) issue(w *warp, o *op, unitReady, slots float64) float64 {
+	at := max(r.serve(&w.queues[scheduler], w.time, slots), unitReady)
+	r.wait(w, value{at, o.line, prediction.WaitsForUnit})
+	r.wait(w, value{at + slots, o.line, prediction.Issuing})
+	return w.time - 1
+}
+
+// queueDepth is how many cycles of work may wait for the load/store unit before a warp must.
+const queueDepth = 48
+
+func (r *sm) execute(w *warp, o *op) {
+	p, result := &r.Card, value{line: o.line, state: prediction.WaitsForMath}
+	switch o.kind {
+	case simple, fp32, multiply, logic, fp64, special:
+		c := &r.costs[o.kind]
+		result.time = r.issue(w, o, r.serve(&w.queues[c.pipe], w.time, c.interval), 1) + c.latency
+	case tensorCore:
+		const instructionSize = 16 * 8 * 16
+		cycles := o.amount / float64(p.TensorFMAs/p.Partitions) / 0.62
+		result.time = r.issue(w, o, r.serve(&w.queues[tensorPipe], w.time, cycles), math.Ceil(o.amount/instructionSize)) + max(cycles, p.TensorLatency)
+	case branch:
+		r.wait(w, value{r.issue(w, o, 0, 1) + p.BranchLatency, o.line, prediction.WaitsForMath})
+	case shuffle:
+		start := r.serve(&r.queues[l1Queue], w.time, 1)
+		result = value{max(start, r.issue(w, o, start-queueDepth, 1)) + p.SharedLatency, o.line, prediction.WaitsForShared}
+	case commit:
+		r.issue(w, o, 0, 1)
+		w.groups = append(w.groups, w.copied)
+	case await:
+		for r.issue(w, o, 0, 1); len(w.groups) > int(o.amount); w.groups = w.groups[1:] {
+			r.wait(w, value{w.groups[0], o.line, prediction.WaitsForGlobal})
+		}
+	case fence:
+		r.wait(w, value{max(w.stored, r.issue(w, o, 0, 1)) + 2*p.L2Latency, o.line, prediction.WaitsForGlobal})
+	case barrier:
+		r.issue(w, o, 0, 1)
+		w.atBarrier, w.slot.arrived, w.slot.latest = true, w.slot.arrived+1, max(w.slot.latest, w.time, w.shared)
+	default:
+		result = r.access(w, o)
+	}
+	w.scoreboard[o.result] = result
+}
+
+// release lets a block's warps go on, if all that are left have reached the barrier.
+func (r *sm) release(s *slot) {
+	if s.arrived < s.live {
+		return
+	}
+	s.arrived = 0
+	for i := range s.warps {
+		if w := &s.warps[i]; w.atBarrier {
+			r.weight, w.atBarrier = r.weights[w.region.index], false
+			line := w.body.ops[w.next-1].line
+			r.wait(w, value{s.latest, line, prediction.AtBarrier})
+			r.wait(w, value{s.latest + r.Card.BarrierLatency, line, prediction.WaitsForMath})
+			r.push(w)
+		}
+	}
+}
+
+func (r *sm) exit(w *warp) {
+	s := w.slot
+	s.live, s.latest, r.end = s.live-1, max(s.latest, w.time), max(r.end, w.time)
+	if r.release(s); s.live == 0 && len(r.starts) < r.toRun {
+		r.startBlock(w.index/len(s.warps), s.latest+r.Card.BlockLatency)
+	}
+}
+
+// The heap is written out, since container/heap's calls would take a third of a replay's time.
+
+func (r *sm) push(w *warp) {
+	i := len(r.waiting)
+	for r.waiting = append(r.waiting, w); i > 0 && r.waiting[(i-1)/2].time > w.time; i = (i - 1) / 2 {
+		r.waiting[i] = r.waiting[(i-1)/2]
+	}
+	r.waiting[i] = w
+}
+
+func (r *sm) pop() *warp {
+	first, size := r.waiting[0], len(r.waiting)-1
+	last, i := r.waiting[size], 0
+	for child := 1; child < size; i, child = child, 2*child+1 {
+		if child+1 < size && r.waiting[child+1].time < r.waiting[child].time {
+			child++
+		}
+		if r.waiting[child].time >= last.time {
+			break
+		}
+		r.waiting[i] = r.waiting[child]
+	}
+	r.waiting[i], r.waiting = last, r.waiting[:size]
+	return first
+}

@@ -1,0 +1,118 @@
+package sim
+
+import (
+	"slices"
+
+	"warpstep/sim/access"
+	"warpstep/sim/device"
+	"warpstep/sim/internal/schedule"
+	"warpstep/sim/internal/simd"
+	"warpstep/sim/internal/timing"
+	"warpstep/sim/prediction"
+	"warpstep/sim/ptx"
+)
+
+// A launch that is asked for a time records a few of its blocks as they run, for package timing.
+
+// TimedBlocks are those of a grid that a prediction is made from. A launch whose Sample they are does the least that gives a time.
+func TimedBlocks(grid, block device.Dim3) []int { return timing.Choose(grid.Count(), block.Count()) }
+
+// timingCode analyses the program when its first time is asked for.
+func (p *program) timingCode() *timing.Code {
+	if p.timing == nil {
+		var functions []*schedule.Function
+		for _, f := range p.Functions {
+			functions = append(functions, p.functions[f.Function].Function)
+		}
+		p.timing = timing.NewCode(functions)
+		for _, f := range p.functions {
+			for i := range f.segments {
+				f.segments[i].timing = p.timing.Segment(f.segments[i].Segment)
+			}
+		}
+	}
+	return p.timing
+}
+
+// chooseRecorded picks from the blocks that are to run.
+func (l *launch) chooseRecorded() {
+	if l.Predict == prediction.None || l.Trace != nil {
+		return
+	}
+	l.program.timingCode()
+	for _, n := range timing.Choose(l.blocks, l.Block.Count()) {
+		l.recordedBlocks = append(l.recordedBlocks, l.blockIndex(n))
+	}
+	l.recordings = make([]*timing.Block, len(l.recordedBlocks))
+}
+
+// startRecording replaces what an earlier attempt recorded of the block.
+func (b *block) startRecording() {
+	l, n := b.launch, slices.Index(b.launch.recordedBlocks, b.index)
+	if b.recording = nil; n >= 0 {
+		b.recording = l.program.timing.NewBlock(len(b.warps), len(l.recordings))
+		l.recordings[n] = b.recording
+	}
+}
+
+// runRecorded runs a segment's body one op at a time, and notes each access before it is made.
+func (w *warp) runRecorded(s *segment, lanes access.Mask) {
+	for i := range s.batches {
+		batch := s.batches[i : i+1]
+		if batch[0].transfer == nil {
+			w.runBatches(batch, lanes)
+			continue
+		}
+		for n, o := range batch[0].ops {
+			if active := w.guarded(o, lanes); active != 0 && w.block.err == nil {
+				w.recordTransfer(o, active)
+			}
+			w.runOps(batch[0].ops[n:n+1], lanes)
+		}
+	}
+}
+
+func (w *warp) recordTransfer(o *op, lanes access.Mask) {
+	t, made := o.transfer, access.Access{Mask: lanes}
+	w.frame.file.Read(t.address, (*simd.Column)(&made.Addr))
+	first := made.Addr[lanes.First()]
+	a, address := w.resolve(t.space, first+uint64(t.offset), lanes.First())
+	if a == nil || t.space == ptx.Param {
+		return
+	}
+	requests := t.requests
+	if made.Space = a.Space; len(t.parts) > 0 && (a.Space == ptx.Local || a.Space == ptx.Const) {
+		requests = []request{{site: &access.Site{Op: t.parts[0].Op, Width: t.parts[0].Width}}}
+	}
+	if a.Space == ptx.Local {
+		address = uint64(uint32(address))
+	}
+	shift := address - first
+	for _, r := range requests {
+		for lane := range made.Addr {
+			made.Addr[lane] += shift + uint64(r.offset)
+		}
+		made.Site, shift = r.site, -uint64(r.offset)
+		w.block.recording.Warp(w.index).Access(o.Instruction.Instruction, &made, &a.Array)
+	}
+}
+
+// predict adds the time to the result of a launch that has run to its end.
+func (l *launch) predict(result *device.Result, blocks []*block) {
+	if l.recordings == nil || result.Profile == nil {
+		return
+	}
+	var most int64
+	for _, b := range blocks {
+		most = max(most, b.mostIssued)
+	}
+	var err error
+	result.Predicted, err = l.program.timing.Predict(timing.Launch{
+		Card: l.device.card, Blocks: l.Grid.Count(), Threads: l.Block.Count(), SharedBytes: l.program.StaticSharedBytes + l.SharedBytes,
+		Registers: l.Registers, Recorded: l.recordings,
+		MeanInstructions: float64(result.Profile.Work.Instructions) / float64(l.blocks), MostInstructions: float64(most),
+	}, l.Predict)
+	if err != nil {
+		result.Unpredicted = err.Error()
+	}
+}
