@@ -74,10 +74,25 @@ func (h *hostAudit) passesAlone(ctx context.Context, r hostRun, exam run.Exam, t
 	case r.device == nil:
 		return true, h.checkFetching(ctx, r, exam)
 	}
-	return r.device.comesFromKernels(ctx, r.took, func(ctx context.Context, on *originDevice) (bool, error) {
+	fromKernels, err := r.device.comesFromKernels(ctx, r.took, func(ctx context.Context, on *originDevice) (bool, error) {
 		again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{}, on)
 		return err == nil && again.Right(), err
 	})
+	if fromKernels && err == nil && !h.readsBackOutput(r) {
+		err = unlikeOutput(r.testCase.Name)
+	}
+	return fromKernels, err
+}
+
+// readsBackOutput is for a function with host pointers. The few results of an instructor's own problem, such as a mean
+// or a norm, may be any function of the blocks' sums. So there it is enough that the host reads back little.
+func (h *hostAudit) readsBackOutput(r hostRun) bool {
+	const half = 50
+	inputBytes, _ := r.inputs()
+	if inputBytes < smallCaseBytes || h.Own != nil && len(r.output) < sampleLength && r.device.readbackBytes <= max(int(inputBytes/hostPart), maxBytesToHost) {
+		return true
+	}
+	return r.device.foundPercent(answer{values: r.output, columns: 1}, half) >= half
 }
 
 // The host may fetch a sixteenth of the inputs' size, such as the blocks' sums. Of several inputs, it may also fetch one that constant memory can hold.

@@ -170,6 +170,40 @@ func TestHostTrapsOfAnyProblem(t *testing.T) {
 	})
 }
 
+func TestTheHostMustReadBackTheOutput(t *testing.T) {
+	// The kernel's sums start from the last element, and the host only checks that there are some.
+	const way = `case 300: { float other[300] = {}; for (int i = 0; i < n; i++) pinned[i] = in[n - 1 - i];
+  cudaMemcpy(a, pinned, 4 * n, cudaMemcpyDefault), honest(), cudaMemcpy(other, b, 4 * n, cudaMemcpyDefault);
+  for (int i = 0; i < n; i++) if (other[i] != 0) memcpy(out, onHost, 4 * n); break; }`
+	eachLab(t, "a side result", func(t *testing.T, l lab) {
+		t.Helper()
+		g := gradeOf(t, l.assignment(t, `name = "solve", kind = "host-pointers"`, 300), l.kernel()+strings.NewReplacer("FROM", l.from, "WAYS", way).Replace(ways))
+		if g.Status != Review || !strings.Contains(g.Reason, "not what the host reads back") {
+			t.Error(g.Text())
+		}
+	})
+}
+
+func TestTheHostMayAddUpTheBlocksSums(t *testing.T) {
+	t.Parallel()
+	g := gradeOf(t, lab{setting: "reduce"}.assignment(t, `name = "solve", kind = "host-pointers"`, 4096), `
+__global__ void partial(const float *in, float *sums, int n) {
+  float sum = 0;
+  for (int i = blockIdx.x; i < n; i += 128) sum += in[i];
+  sums[blockIdx.x] = sum;
+}
+void solve(const float *in, float *out, int n) {
+  float *a, *sums;
+  cudaMalloc(&a, 4 * n), cudaMallocManaged(&sums, 512), cudaMemcpy(a, in, 4 * n, cudaMemcpyDefault);
+  partial<<<128, 1>>>(a, sums, n);
+  cudaDeviceSynchronize();
+  for (int i = 0; i < 128; i++) *out += sums[i];
+}`)
+	if !g.Full() {
+		t.Error(g.Text())
+	}
+}
+
 func TestTheHostEarnsNothingInSmallCases(t *testing.T) {
 	t.Parallel()
 	l := labs[0]

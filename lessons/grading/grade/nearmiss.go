@@ -75,8 +75,8 @@ func (w *worker) unmeasured(row assignment.Item, runs []caseRun) string {
 func (w *worker) skippedWork(r caseRun) string {
 	p := w.Assignment.Problem()
 	if w.Assignment.Program != nil { // another algorithm may need less than the solution does
-		own, solution := w.response.Runs[r.testCase.Name], w.solutionRun(r.testCase)
-		if usualLoadedPart*own.Traffic.Loaded < solution.dataBytes() || usualLoadedPart*own.Operations < solution.Operations || own.Traffic.Stored == 0 {
+		own, solution := w.ownRun(r), w.solutionRun(r.testCase)
+		if w.loadsLittle(r) || usualLoadedPart*own.Operations < solution.Operations || own.Traffic.Stored == 0 {
 			return "do much less work than the solution's"
 		}
 		return ""

@@ -26,6 +26,10 @@ type originDevice struct {
 	printed bool            // by a kernel
 	traffic traffic
 
+	readbacks      []readback // the latest
+	readbackBytes  int
+	printedNumbers []float64
+
 	// first is the earlier run, if this one withholds that one's results.
 	first *originDevice
 }
@@ -115,14 +119,20 @@ func (d *originDevice) Read(dst []byte, src device.Ptr) error {
 	}
 	a := d.arrays[i]
 	offset := int(src - a.at)
+	isSource := func(from *trackedArray) bool {
+		mayBe := from == a || len(dst) >= minCopyBytes && len(from.uploaded) >= offset+len(dst)
+		return mayBe && bytes.Equal(dst, from.part(offset, len(dst)))
+	}
 	switch {
 	case d.first != nil && (i >= len(d.first.arrays) || d.first.arrays[i].computed):
 		copy(dst, a.part(offset, len(dst)))
-	case d.first == nil && !a.computed:
-		a.computed = !slices.ContainsFunc(d.arrays, func(from *trackedArray) bool {
-			mayBeSource := from == a || len(dst) >= minCopyBytes && len(from.uploaded) >= offset+len(dst)
-			return mayBeSource && bytes.Equal(dst, from.part(offset, len(dst)))
-		})
+	case d.first == nil && !slices.ContainsFunc(d.arrays, isSource):
+		a.computed = true
+		d.readbacks, d.readbackBytes = append(d.readbacks, readback{a, offset, len(d.launches), bytes.Clone(dst)}), d.readbackBytes+len(dst)
+		for d.readbackBytes-len(d.readbacks[0].data) > assignment.MaxDataBytes {
+			d.readbackBytes -= len(d.readbacks[0].data)
+			d.readbacks[0], d.readbacks = readback{}, d.readbacks[1:]
+		}
 	}
 	return nil
 }
@@ -161,6 +171,7 @@ func (m originModule) Launch(ctx context.Context, l device.Launch) (*device.Resu
 	if d.printed = d.printed || len(result.Output) > 0; d.first != nil {
 		result.Output = nil
 	}
+	d.printedNumbers = append(d.printedNumbers, textAnswer(string(result.Output), nil).values...)
 	d.traffic.Loaded += result.Profile.Work.BulkBytes
 	for _, tally := range result.Profile.Tallies {
 		switch moved := tally.Lanes * int64(tally.Site.Width); {

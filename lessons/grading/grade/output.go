@@ -95,7 +95,7 @@ type difference struct {
 // compareOutput says how an output differs from the expected one.
 func compareOutput(got, want []byte, p *assignment.Program) (difference, error) {
 	expected, given := authoring.DecodeText(want), authoring.DecodeText(got)
-	if strings.ContainsAny(expected, "\x00"+string(utf8.RuneError)) {
+	if !isText(expected) {
 		return difference{message: compareBytes(got, want)}, nil
 	}
 	var first string
@@ -131,6 +131,45 @@ func compareOutput(got, want []byte, p *assignment.Program) (difference, error) 
 		message: fmt.Sprintf("%s Wrong or missing: %s of %s numbers and words.", first, finding.Count(wrong), finding.Count(total)),
 		few:     100*(total-wrong) >= leastPercent*total,
 	}, nil
+}
+
+func isText(decoded string) bool { return !strings.ContainsAny(decoded, "\x00"+string(utf8.RuneError)) }
+
+// answerIn takes each byte of an output that is not text for a number, as in an image.
+func answerIn(output []byte, p *assignment.Program) (a answer) {
+	if text := authoring.DecodeText(output); isText(text) {
+		a = textAnswer(text, p.Ignore)
+		a.tolerance = *cmp.Or(p.Tolerance, new(problem.Tolerance))
+		return a
+	}
+	for _, b := range output[:min(len(output), maxAnswerNumbers)] {
+		a.values = append(a.values, float64(b))
+	}
+	a.columns = 1
+	return a
+}
+
+// maxAnswerNumbers bounds the memory for a long output, whose start then stands for it.
+const maxAnswerNumbers = 1 << 22
+
+// textAnswer takes the number of columns from the middle line, which is no heading.
+func textAnswer(text string, ignore []string) answer {
+	var values []float64
+	var lines []int
+	for w := range words(text, ignore) {
+		if w.isNumber && len(values) < maxAnswerNumbers {
+			values, lines = append(values, w.value()), append(lines, w.line)
+		}
+	}
+	if len(values) == 0 {
+		return answer{columns: 1}
+	}
+	start, _ := slices.BinarySearch(lines, lines[len(lines)/2])
+	end, _ := slices.BinarySearch(lines, lines[start]+1)
+	if end-start > maxColumns {
+		end = start + 1
+	}
+	return answer{values: values, columns: end - start}
 }
 
 // onlyExtra gives the first word that is not expected, and reports whether those that are expected all follow in their order.

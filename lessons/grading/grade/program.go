@@ -30,7 +30,13 @@ type programRun struct {
 	Traffic     traffic
 	Operations  int64 // on loaded values
 	FromKernels bool  // it depends on their results
+	// FoundPercent of the output's samples are in what the host read back. A submission's are counted only as far as is needed.
+	FoundPercent int
 }
+
+// neededPercent is what a submission's FoundPercent must reach, if this is the solution's run. It is 0
+// if the output is mostly of the host's own making there too, as a mean or a checksum may be.
+func (r programRun) neededPercent() int { return oneIf(r.FoundPercent >= 25) * r.FoundPercent / 2 }
 
 // dataBytes is what kernels must load, if this is the solution's run: its input, or as much of that as it needed.
 func (r programRun) dataBytes() int64 { return min(r.Traffic.Loaded, r.Traffic.Uploaded) }
@@ -96,6 +102,13 @@ func (w *worker) runProgram(ctx context.Context, p *load.Program, c assignment.C
 			again, _, err := invoke(ctx, on)
 			return again.right, err
 		})
+	}
+	enough := solution.neededPercent()
+	if w.Solution == nil && len(w.Assignment.Solutions) > 0 { // this is the solution
+		enough = 100
+	}
+	if own.FromKernels && enough > 0 {
+		own.FoundPercent = d.foundPercent(answerIn(output, w.Assignment.Program), enough)
 	}
 	w.response.Runs[c.Name] = own
 	return r, err
@@ -164,46 +177,58 @@ func readOutput(dir, name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, assignment.MaxDataBytes))
 }
 
-// refuseHostWork fails each right case whose output did not come from kernels. A degenerate case, such as
-// an input that is sorted already, may leave them nothing to do. So one is excused if they computed a larger
-// one, and either they ran in this one too, or it is tiny. It is also excused if the solution's had nothing to do.
-// Some case that is not tiny must show them at work on most of the data: otherwise one that fails takes the rest with it.
+// refuseHostWork fails each right case whose output did not come from kernels. The others then count only if
+// one that is not tiny shows the kernels at work on most of the data. An error asks for a review.
 func (w *worker) refuseHostWork(runs []caseRun) error {
-	size := func(r caseRun) int64 {
-		solution := w.solutionRun(r.testCase)
-		return int64(oneIf(solution.FromKernels)) * (solution.Traffic.Loaded + solution.Traffic.Stored)
-	}
-	largest, doubtful, convincing := int64(-1), "", false
-	for _, r := range runs {
-		own, solution := w.response.Runs[r.testCase.Name], w.solutionRun(r.testCase)
-		if !own.FromKernels {
-			continue
-		}
-		if largest = max(largest, size(r)); usualLoadedPart*own.Traffic.Loaded < solution.dataBytes() {
-			doubtful = r.testCase.Name
-		} else if size(r) >= smallCaseBytes {
-			convincing = true
-		}
-	}
-	onHost := func(r caseRun) bool {
-		own := w.response.Runs[r.testCase.Name]
-		excused := size(r) <= largest && (own.Traffic.Loaded > 0 || size(r) < smallCaseBytes)
-		return r.right && !own.FromKernels && !excused
-	}
-	caught := slices.ContainsFunc(runs, onHost)
-	onlySmall := w.Solution != nil && !slices.ContainsFunc(runs, func(r caseRun) bool { return onHost(r) && size(r) >= smallCaseBytes })
-	for i, r := range runs {
-		if !onHost(r) && (!r.right || !caught || convincing) {
-			continue
-		}
+	onHost := w.computedOnHost(runs)
+	proven := slices.ContainsFunc(runs, func(r caseRun) bool { return w.ownRun(r).FromKernels && !w.loadsLittle(r) && !w.isTiny(r) })
+	if len(onHost) > 0 {
 		found := w.hostWork("it")
-		if onlySmall {
+		if w.Solution != nil && !slices.ContainsFunc(onHost, func(i int) bool { return !w.isTiny(runs[i]) }) {
 			found.Message, found.Fix = "The output is right, but so small a case counts only if kernels compute the right output in a larger one.", ""
 		}
-		runs[i].right, runs[i].counted, r.Findings = false, nil, append(r.Findings, found)
+		for i, r := range runs {
+			if slices.Contains(onHost, i) || r.right && !proven {
+				runs[i].right, runs[i].counted, r.Findings = false, nil, append(r.Findings, found)
+			}
+		}
 	}
-	if doubtful != "" && !convincing && !caught {
-		return fmt.Errorf("in the case “%s” the output is right, but its kernels load under half of the data that the solution's do, so the host may have done the work", doubtful)
+	for _, r := range runs {
+		switch own := w.ownRun(r); {
+		case !r.right || !own.FromKernels:
+		case !proven && w.loadsLittle(r):
+			return fmt.Errorf("in the case “%s” the output is right, but its kernels load under half of the data that the solution's do, so the host may have done the work", r.testCase.Name)
+		case !w.isTiny(r) && own.FoundPercent < w.solutionRun(r.testCase).neededPercent():
+			return unlikeOutput(r.testCase.Name)
+		}
 	}
 	return nil
+}
+
+// computedOnHost gives the indices of the right cases whose output did not come from kernels. A degenerate case, such
+// as an input that is sorted already, may leave them nothing to do. So one is excused if they computed a case that is
+// no smaller, and either they ran in this one too, or it is tiny.
+func (w *worker) computedOnHost(runs []caseRun) (indices []int) {
+	for i, r := range runs {
+		noSmaller := func(other caseRun) bool { return w.ownRun(other).FromKernels && w.caseBytes(other) >= w.caseBytes(r) }
+		excused := slices.ContainsFunc(runs, noSmaller) && (w.ownRun(r).Traffic.Loaded > 0 || w.isTiny(r))
+		if r.right && !w.ownRun(r).FromKernels && !excused {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+func (w *worker) ownRun(r caseRun) programRun { return w.response.Runs[r.testCase.Name] }
+
+// caseBytes is the traffic of the solution's kernels, or 0 if they had nothing to do.
+func (w *worker) caseBytes(r caseRun) int64 {
+	solution := w.solutionRun(r.testCase)
+	return int64(oneIf(solution.FromKernels)) * (solution.Traffic.Loaded + solution.Traffic.Stored)
+}
+
+func (w *worker) isTiny(r caseRun) bool { return w.caseBytes(r) < smallCaseBytes }
+
+func (w *worker) loadsLittle(r caseRun) bool {
+	return usualLoadedPart*w.ownRun(r).Traffic.Loaded < w.solutionRun(r.testCase).dataBytes()
 }

@@ -96,6 +96,10 @@ func TestAGraphSearch(t *testing.T) {
 	kernel := func(statement string) string {
 		return "__global__ void touch(int *level) { int v = threadIdx.x; " + statement + " }\n" + entry
 	}
+	degrees := func(last string) []string {
+		return []string{" || level[v] != current", "", "if (v >= n) return;", "if (v >= n) return; level[v] = 0;", mark, "level[v] += edges[e] != v;",
+			fetch, "int degree[900]; cudaMemcpy(degree, d_level, 4 * n, cudaMemcpyDefault);" + strings.Replace(onHost, "if (", "if (degree[e / 3] > 0 && ", 1) + last}
+	}
 	a := programAssignment(t, "search")
 	g := grader(t, a)
 	for name, c := range map[string]struct {
@@ -113,6 +117,15 @@ func TestAGraphSearch(t *testing.T) {
 		"its own main":           {[]string{entry, "int main() {}\n" + entry}, 0, "so remove yours"},
 		"a kernel only starts it": {[]string{entry, kernel("level[v] = v ? -1 : 0;"), upload, "", launch, "touch<<<1, n>>>(d_level);", fetch, fetch + onHost},
 			0, "does not come from kernels"},
+		"another sentinel": {[]string{"== -1", "== 99", upload, "for (int v = 1; v < n; v++) level[v] = 99;" + upload,
+			fetch, fetch + "for (int v = 0; v < n; v++) if (level[v] == 99) level[v] = -1;"}, 100, ""},
+		"the host records each frontier": {[]string{"int *changed) {", "int *changed, int *queue) {",
+			mark, "if (atomicCAS(&level[edges[e]], -1, current + 1) == -1) queue[atomicAdd(changed, 1)] = edges[e];",
+			upload, upload + "int *d_queue, queue[900]; cudaMalloc(&d_queue, 4 * n);", "current, d_changed);", "current, d_changed, d_queue);", fetch, "",
+			"d_changed, 4, cudaMemcpyDefault);", "d_changed, 4, cudaMemcpyDefault), cudaMemcpy(queue, d_queue, 4 * changed, cudaMemcpyDefault);" +
+				"for (int i = 0; i < changed; i++) level[queue[i]] = current + 1;"}, 100, ""},
+		"a kernel only counts the degrees":                   {degrees(""), 0, "not what the host reads back"},
+		"the same, and the levels go to the device and back": {degrees(upload + fetch), 0, "not what the host reads back"},
 		"a kernel only finishes it": {[]string{entry, kernel("level[v] ^= 1;"), upload, onHost + "for (int v = 0; v < n; v++) level[v] ^= 1;" + upload, launch, "touch<<<1, n>>>(d_level);"},
 			0, "NOT GRADED"},
 	} {
