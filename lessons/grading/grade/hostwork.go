@@ -95,7 +95,8 @@ func (h *hostAudit) readsBackOutput(r hostRun) bool {
 	return r.device.foundPercent(answer{values: r.output, columns: 1}, half) >= half
 }
 
-// The host may fetch a sixteenth of the inputs' size, such as the blocks' sums. Of several inputs, it may also fetch one that constant memory can hold.
+// The host may fetch a sixteenth of the inputs' size, such as the blocks' sums. Of several inputs, it may also fetch one that constant
+// memory can hold, unless that and the sixteenth would bring it nearly all of them.
 const (
 	hostPart      = 16
 	constantBytes = 64 << 10
@@ -105,13 +106,13 @@ const (
 // the result. Otherwise, since its kernels do work on the data, we cannot tell whether the host computes it or only rearranges or checks it.
 func (h *hostAudit) checkFetching(ctx context.Context, r hostRun, exam run.Exam) error {
 	inputBytes, _ := r.inputs()
-	filter := 0
+	share, filter := max(int(inputBytes/hostPart), maxBytesToHost), 0
 	for _, a := range r.arrays() {
-		if array, _ := r.instance.Problem.Array(a.Role); !array.Output && a.Buffer().Bytes <= min(constantBytes, int(inputBytes)-1) {
+		if array, _ := r.instance.Problem.Array(a.Role); !array.Output && a.Buffer().Bytes <= min(constantBytes, int(inputBytes)-2*share) {
 			filter = max(filter, a.Buffer().Bytes)
 		}
 	}
-	most := max(int(inputBytes/hostPart), maxBytesToHost) + filter
+	most := share + filter
 	if r.BytesToHost <= most {
 		return nil
 	}

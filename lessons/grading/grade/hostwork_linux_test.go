@@ -301,6 +301,45 @@ void solve(const float *in, float *out, int n) {
 	}
 }
 
+func TestTheHostMayFetchAFilterButNotTheImage(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	err := assignment.Files{
+		assignment.SettingsFile: `version = 2
+name = "hw"
+seed = 11
+problem = "weights"
+case = [{ size = "2000" }]
+rubric = [{ name = "right", points = 100, check = "correct" }]`,
+		"weights/problem.toml": `version = 1
+dimensions = ["n"]
+sizes = ["9"]
+reference = "reference.cpp"
+tolerance = { absolute = 1e-6 }
+array = [{ name = "in", shape = "n" }, { name = "w", shape = "100" }, { name = "out", shape = "n", use = "out" }]`,
+		"weights/reference.cpp": "void reference(const float *in, const float *w, float *out, int n) { for (int i = 0; i < n; i++) out[i] = in[i] * w[i % 100]; }",
+	}.Write(dir)
+	a, openErr := assignment.Open(dir)
+	if err != nil || openErr != nil {
+		t.Fatal(err, openErr)
+	}
+	const source = `__constant__ float weights[100];
+__global__ void weigh(const float *in, float *out) { int i = blockIdx.x * 100 + threadIdx.x; out[i] = in[i] * weights[threadIdx.x]; }
+void solve(const float *in, const float *w, float *out, int n) {
+  float filter[100], x[2000];
+  cudaMemcpy(filter, w, 400, cudaMemcpyDefault), cudaMemcpyToSymbol(weights, filter, 400);
+  weigh<<<20, 100>>>(in, out);
+  // more
+}`
+	if g := gradeOf(t, a, source); !g.Full() {
+		t.Error(g.Text())
+	}
+	const onHost = "cudaMemcpy(x, in, 4 * n, cudaMemcpyDefault); for (int i = 0; i < n; i++) x[i] *= filter[i % 100]; cudaMemcpy(out, x, 4 * n, cudaMemcpyDefault);"
+	if g := gradeOf(t, a, edited(t, source, "// more", onHost)); g.Status != Review || !strings.Contains(g.Reason, "come to the host") {
+		t.Error(g.Text())
+	}
+}
+
 func TestACopyEarnsNothing(t *testing.T) {
 	t.Parallel()
 	a := lookUp(t, "scan")
