@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"warpstep/kernels/problem"
 	"warpstep/kernels/problem/authoring"
 	"warpstep/kernels/problem/gemm"
@@ -116,6 +118,14 @@ func (item *Item) checkMultiples() error {
 		return authoring.Errorf(item.boundKey(), "relative bounds are multiples of the solution's figure: at_most must be 1 or more, and at_least over 0 and up to 1")
 	}
 	return nil
+}
+
+// DescribeBound words one of the item's bounds, as in "at most 1,000".
+func (item Item) DescribeBound(bound float64) string {
+	if item.AtLeast != nil {
+		return "at least " + humanize.Commaf(bound)
+	}
+	return "at most " + humanize.Commaf(bound)
 }
 
 // Absolute is the item with the bounds that it has when the first solution's figure is this.

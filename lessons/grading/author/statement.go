@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"warpstep/kernels/problem"
@@ -112,17 +111,14 @@ func describeItem(item assignment.Item, a *assignment.Assignment) string {
 		assignment.Clean:   "For no races, stray accesses or other findings, and a right result in some case.",
 	}[item.Check]
 	if bound := cmp.Or(item.AtMost, item.AtLeast); bound != nil {
-		side, unit := "most", fmt.Sprintf("times the speed of cuBLAS at %v, on a GPU", item.Size)
-		if item.AtLeast != nil {
-			side = "least"
-		}
+		unit := fmt.Sprintf("times the speed of cuBLAS at %v, on a GPU", item.Size)
 		if measure, ok := item.Check.Measure(); ok && item.Relative {
 			unit = "times the instructor's figure for " + measure.Unit(a.Problem(), a.Case(item.Cases[0]).Size)
 		} else if ok {
 			unit = measure.Unit(a.Problem(), a.Case(item.Cases[0]).Size)
 		}
-		if text = fmt.Sprintf("For at %s %s %s.", side, humanize.Commaf(*bound), unit); item.HalfAt != nil {
-			text += fmt.Sprintf(" Half for at %s %s.", side, humanize.Commaf(*item.HalfAt))
+		if text = fmt.Sprintf("For %s %s.", item.DescribeBound(*bound), unit); item.HalfAt != nil {
+			text += fmt.Sprintf(" Half for %s.", item.DescribeBound(*item.HalfAt))
 		}
 	}
 	if item.Needs != "" {

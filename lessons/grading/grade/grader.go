@@ -130,8 +130,9 @@ func (g *Grader) Grade(ctx context.Context, s Submission) (*Grade, error) {
 	case errors.Is(err, ErrMachine):
 		return nil, err
 	case err == nil:
-		grade.sumPoints(g.Assignment)
-		g.withholdStarter(grade, s)
+		if grade.sumPoints(g.Assignment); v.isStarter {
+			grade.withholdStarter()
+		}
 	default:
 		grade = &Grade{File: v.File, Status: Review, Reason: err.Error(), MaxPoints: g.maxPoints(), Items: []Item{}, Cases: []Case{}}
 		if errors.Is(err, errNoFile) {
@@ -153,10 +154,11 @@ func (g *Grader) maxPoints() (points int) {
 
 func (g *Grader) judge(ctx context.Context, s Submission) (v response, err error) {
 	files, main, err := g.read(s)
-	folder, main := path.Split(main)
 	if err != nil {
 		return v, err
 	}
+	isStarter := g.isStarter(files, main)
+	folder, main := path.Split(main)
 	for name, text := range g.headers {
 		if _, own := files[folder+name]; !own {
 			files[folder+name] = text
@@ -167,7 +169,7 @@ func (g *Grader) judge(ctx context.Context, s Submission) (v response, err error
 		req.Card = new(g.GPU.Properties())
 	}
 	v, err = g.runWorker(ctx, files, req)
-	if v.File = main; err != nil || v.failedOutsideFile() {
+	if v.File, v.isStarter = main, isStarter; err != nil || v.failedOutsideFile() {
 		err = cmp.Or(g.checkMachine(ctx), err)
 	}
 	return v, err

@@ -140,9 +140,9 @@ func (w *worker) hostWork(subject string) finding.Finding {
 	}
 }
 
-func (r hostRun) inputs() (bytes, elements int64) {
+func (r caseRun) inputs() (bytes, elements int64) {
 	for _, a := range r.arrays() {
-		if array, _ := r.instance.Problem.Array(a.Role); !array.Output {
+		if array, _ := r.Target.Problem.Array(a.Role); !array.Output {
 			bytes, elements = bytes+int64(a.Buffer().Bytes), elements+int64(a.Rows*a.Columns)
 		}
 	}

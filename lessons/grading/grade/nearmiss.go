@@ -82,12 +82,11 @@ func (w *worker) skippedWork(r caseRun) string {
 		return ""
 	}
 	var outputs []string
-	var inputBytes, outputBytes int64
+	var outputBytes int64
+	inputBytes, _ := r.inputs()
 	for _, placed := range r.arrays() {
 		if array, _ := p.Array(placed.Role); array.Output {
 			outputs, outputBytes = append(outputs, placed.Buffer().Name), outputBytes+int64(placed.Buffer().Bytes)
-		} else {
-			inputBytes += int64(placed.Buffer().Bytes)
 		}
 	}
 	switch done, needed := w.arithmetic(r); {

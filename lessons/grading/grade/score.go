@@ -86,12 +86,8 @@ func (w *worker) rightBeyondTrivial(runs []caseRun) bool {
 
 func (item *Item) scoreFigure(row assignment.Item, figure float64, unit string) {
 	item.Figure, item.Points, item.MaxPoints = &figure, row.PointsFor(figure), row.Points
-	side := "most"
-	if row.AtLeast != nil {
-		side = "least"
-	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(figure, 'g', 4, 64), 64)
-	item.Message = fmt.Sprintf("%s %s; at %s %s for full points.", humanize.Commaf(rounded), unit, side, humanize.Commaf(*cmp.Or(row.AtMost, row.AtLeast)))
+	item.Message = fmt.Sprintf("%s %s; %s for full points.", humanize.Commaf(rounded), unit, row.DescribeBound(*cmp.Or(row.AtMost, row.AtLeast)))
 	if !item.Full() {
 		item.Message = strings.TrimSpace(item.Message + " " + row.Advice)
 	}

@@ -44,6 +44,8 @@ type response struct {
 	Grade
 	Kernels map[string]timedKernel `json:",omitempty"` // by the speed item's name
 	Runs    map[string]programRun  `json:",omitempty"` // by the name of a whole program's right case
+
+	isStarter bool // set by the grader
 }
 
 // Main returns at once, unless this process was started to judge a submission.
