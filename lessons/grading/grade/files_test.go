@@ -50,17 +50,19 @@ func TestUnpacking(t *testing.T) {
 		files map[string]string
 		want  string // the names and texts, or part of the error
 	}{
-		"a way out":       {map[string]string{"../../hw.cu": "a", `..\..\x.h`: "b", "/etc/y.h": "c"}, "hw.cu: etc/y.h=c hw.cu=a x.h=b"},
-		"from a Mac":      {map[string]string{"hw/HW.CU": "a", "__MACOSX/hw/._HW.CU": "b", "hw/.DS_Store": "c"}, "hw/HW.CU: hw/HW.CU=a"},
-		"the named one":   {map[string]string{"hw.cu": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
-		"from Notepad":    {map[string]string{"hw.cu.TXT": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
-		"a large report":  {map[string]string{"./hw.cu": "a", "report.pdf": strings.Repeat(" ", 2*maxSourceBytes)}, "hw.cu: hw.cu=a"},
-		"pasted":          {map[string]string{"x.cu": "a\u00a0b"}, "x.cu: x.cu=a b"},
-		"UTF-16":          {map[string]string{"x.cu": "\xff\xfea\x00"}, "x.cu: x.cu=a"},
-		"a shell's words": {map[string]string{"$(x)\".cu": "a"}, "_(x)_.cu: _(x)_.cu=a"},
-		"two candidates":  {map[string]string{"a.cu": "", "b.cu": ""}, ".cu might be meant"},
-		"no source":       {map[string]string{"report.pdf": ""}, "no .cu file"},
-		"a bomb":          {map[string]string{"hw.cu": strings.Repeat(" ", maxSourceBytes+1)}, "exceeds the limit"},
+		"a way out":        {map[string]string{"../../hw.cu": "a", `..\..\x.h`: "b", "/etc/y.h": "c"}, "hw.cu: etc/y.h=c hw.cu=a x.h=b"},
+		"from a Mac":       {map[string]string{"hw/HW.CU": "a", "__MACOSX/hw/._HW.CU": "b", "hw/.DS_Store": "c"}, "hw/HW.CU: hw/HW.CU=a"},
+		"the named one":    {map[string]string{"hw.cu": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
+		"from Notepad":     {map[string]string{"hw.cu.TXT": "a", "old.cu": "b"}, "hw.cu: hw.cu=a old.cu=b"},
+		"a large report":   {map[string]string{"./hw.cu": "a", "report.pdf": strings.Repeat(" ", 2*maxSourceBytes)}, "hw.cu: hw.cu=a"},
+		"pasted":           {map[string]string{"x.cu": "a\u00a0b"}, "x.cu: x.cu=a b"},
+		"UTF-16":           {map[string]string{"x.cu": "\xff\xfea\x00"}, "x.cu: x.cu=a"},
+		"a shell's words":  {map[string]string{"$(x)\".cu": "a"}, "_(x)_.cu: _(x)_.cu=a"},
+		"two candidates":   {map[string]string{"a.cu": "", "b.cu": ""}, ".cu might be meant"},
+		"a signed starter": {map[string]string{"hw.cu": "// by Ada\nto do", "mine.cu": "a"}, ".cu might be meant"},
+		"only our main":    {map[string]string{"main.cu": "a"}, "it holds no hw.cu, only"},
+		"no source":        {map[string]string{"report.pdf": ""}, "no .cu file"},
+		"a bomb":           {map[string]string{"hw.cu": strings.Repeat(" ", maxSourceBytes+1)}, "exceeds the limit"},
 	} {
 		for _, s := range []Submission{Text("upload.zip", zipped(t, c.files)), Text("upload.tar.gz", tarred(t, c.files))} {
 			if got := read(s); got != c.want && !strings.Contains(got, "error: ") || !strings.Contains(got, c.want) {
@@ -72,7 +74,7 @@ func TestUnpacking(t *testing.T) {
 
 // read lists what is written for the compiler, after the name of the file to grade.
 func read(s Submission) string {
-	g := Grader{Assignment: &assignment.Assignment{File: "hw.cu", Provided: []string{"lab.h"}, Starter: "s.cu", Files: assignment.Files{"s.cu": "to do\n"}}, headers: assignment.Files{"lab.h": "", "include/gemm.h": ""}}
+	g := Grader{Assignment: &assignment.Assignment{File: "hw.cu", Provided: []string{"lab.h", "main.cu"}, Starter: "s.cu", Files: assignment.Files{"s.cu": "to do\n"}}, headers: assignment.Files{"lab.h": "", "include/gemm.h": ""}}
 	files, main, err := g.read(s)
 	if err != nil {
 		return "error: " + err.Error()

@@ -198,9 +198,7 @@ func (t *sourceTree) load(s *source) error {
 // choose finds the file to grade. Its name decides, unless that file is the unchanged starter.
 func (t *sourceTree) choose(uploaded []File, a *assignment.Assignment) (*source, error) {
 	wanted := a.File
-	isStarter := func(s *source) bool {
-		return a.Starter != "" && slices.Equal(strings.Fields(s.text), strings.Fields(a.Submission(a.Starter)[wanted]))
-	}
+	isStarter := func(s *source) bool { return a.Starter != "" && sameCode(s.text, a.Submission(a.Starter)[wanted]) }
 	candidates := slices.DeleteFunc(slices.Clone(t.sources), func(s *source) bool {
 		isOther := func(name string) bool { return strings.EqualFold(path.Base(s.Name), path.Base(name)) }
 		return !IsCUDA(s.Name) || slices.ContainsFunc(slices.Concat(a.Provided, a.StudentFiles()[1:]), isOther)
@@ -211,6 +209,8 @@ func (t *sourceTree) choose(uploaded []File, a *assignment.Assignment) (*source,
 	switch {
 	case len(uploaded) == 0:
 		return nil, fmt.Errorf("%w: the assignment asks for %s", errNoFile, wanted)
+	case len(candidates) == 0 && slices.ContainsFunc(t.sources, func(s *source) bool { return IsCUDA(s.Name) }):
+		return nil, fmt.Errorf("it holds no %s, only .cu files with the names of the assignment's other files", wanted)
 	case len(candidates) == 0:
 		return nil, fmt.Errorf("it holds %s, but no .cu file", cmp.Or(uploaded[0].Origin, uploaded[0].Name))
 	case slices.ContainsFunc(candidates, func(s *source) bool { return !strings.EqualFold(s.Name, candidates[0].Name) }):
