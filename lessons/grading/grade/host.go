@@ -88,6 +88,12 @@ func (w *worker) runHarness(ctx context.Context, p *load.Program, c assignment.C
 		first, devices[0] = h.device, h.device.recordingDevice
 	}
 	given := &program.Given{Instance: instance, Padding: c.Padding}
+	if how.relay != nil {
+		given.Fill = func(o *problem.Operands, ctx context.Context) error {
+			defer func() { *how.relay = relay{} }() // the inputs are not the function's uploads
+			return o.Upload(ctx)
+		}
+	}
 	given.Judge = func(o *problem.Operands, ctx context.Context) (_ *problem.Outcome, err error) {
 		h.readDevice = devices[0].bytesRead > maxBytesToHost
 		array := o.Array(instance.Problem.Output())

@@ -103,7 +103,8 @@ const (
 )
 
 // checkFetching is for a function with device pointers. It must be right even if its host code is given too little of the data to compute
-// the result. Otherwise, since its kernels do work on the data, we cannot tell whether the host computes it or only rearranges or checks it.
+// the result; or that code must upload only what it fetched, and tell the device too little else to spell the result out.
+// Otherwise, since its kernels do work on the data, we cannot tell whether the host computes it or only rearranges or checks it.
 func (h *hostAudit) checkFetching(ctx context.Context, r hostRun, exam run.Exam) error {
 	inputBytes, _ := r.inputs()
 	share, filter := max(int(inputBytes/hostPart), maxBytesToHost), 0
@@ -117,7 +118,12 @@ func (h *hostAudit) checkFetching(ctx context.Context, r hostRun, exam run.Exam)
 		return nil
 	}
 	again, err := h.runHarness(ctx, h.program, r.testCase, exam, recording{maxBytesToHost: most}, nil)
-	if err == nil && !again.Right() {
+	if err != nil || again.Right() {
+		return err
+	}
+	var passed relay
+	again, err = h.runHarness(ctx, h.program, r.testCase, exam, recording{relay: &passed}, nil)
+	if err == nil && (!again.Right() || passed.uploadsOwn || passed.commandBytes > len(r.output)) {
 		err = fmt.Errorf("in the case “%s” the output is right, but only if more than %s bytes come to the host, in copies or in managed memory. "+
 			"warpstep cannot tell how much of the work the host does with them. Keep the data in memory from cudaMalloc", r.testCase.Name, finding.Count(most))
 	}

@@ -325,18 +325,29 @@ array = [{ name = "in", shape = "n" }, { name = "w", shape = "100" }, { name = "
 	}
 	const source = `__constant__ float weights[100];
 __global__ void weigh(const float *in, float *out) { int i = blockIdx.x * 100 + threadIdx.x; out[i] = in[i] * weights[threadIdx.x]; }
+__global__ void put(float *to, float value) { *to = value; }
 void solve(const float *in, const float *w, float *out, int n) {
   float filter[100], x[2000];
   cudaMemcpy(filter, w, 400, cudaMemcpyDefault), cudaMemcpyToSymbol(weights, filter, 400);
   weigh<<<20, 100>>>(in, out);
   // more
 }`
-	if g := gradeOf(t, a, source); !g.Full() {
-		t.Error(g.Text())
-	}
-	const onHost = "cudaMemcpy(x, in, 4 * n, cudaMemcpyDefault); for (int i = 0; i < n; i++) x[i] *= filter[i % 100]; cudaMemcpy(out, x, 4 * n, cudaMemcpyDefault);"
-	if g := gradeOf(t, a, edited(t, source, "// more", onHost)); g.Status != Review || !strings.Contains(g.Reason, "come to the host") {
-		t.Error(g.Text())
+	const fetch, upload = "cudaMemcpy(x, in, 4 * n, cudaMemcpyDefault);", "cudaMemcpy(out, x, 4 * n, cudaMemcpyDefault);"
+	g := grader(t, a)
+	for more, want := range map[string]Status{
+		"": Graded,
+		"float *m; cudaMallocManaged(&m, 4 * n), cudaMemcpy(m, in, 4 * n, cudaMemcpyDefault), weigh<<<20, 100>>>(m, out);": Graded,
+		"cudaMemcpy(x, out, 4 * n, cudaMemcpyDefault);" + upload:                                                           Graded,
+		fetch + "for (int i = 0; i < n; i++) x[i] *= filter[i % 100];" + upload:                                            Review,
+		fetch + "for (int i = 0; i < n; i++) put<<<1, 1>>>(out + i, x[i] * filter[i % 100]);":                              Review,
+	} {
+		got, err := g.Grade(t.Context(), Text(a.File, edited(t, source, "// more", more)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got.Status != want || want == Graded && !got.Full() || want == Review && !strings.Contains(got.Reason, "come to the host") {
+			t.Errorf("%s:\n%s", more, got.Text())
+		}
 	}
 }
 

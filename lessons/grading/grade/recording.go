@@ -1,12 +1,14 @@
 package grade
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 
 	"warpstep/kernels/launch"
+	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
 	"warpstep/sim/device"
 	"warpstep/sim/ptx"
@@ -26,9 +28,35 @@ type recordingDevice struct {
 
 // recording says how a case is run again, to find out more about it.
 type recording struct {
-	perturbed      bool // the kernels are run as perturb rewrites them
-	footprints     bool // which makes them several times slower
-	maxBytesToHost int  // as in program.Options
+	perturbed      bool   // the kernels are run as perturb rewrites them
+	footprints     bool   // which makes them several times slower
+	maxBytesToHost int    // as in program.Options
+	relay          *relay // unless nil, it follows the host function's transfers
+}
+
+// relay tells whether host code only passes the device's data on, as a copy to managed memory does, or a staging buffer.
+type relay struct {
+	fetched      [][]byte
+	fetchedBytes int
+	uploadsOwn   bool // it has uploaded something that it had not fetched
+	commandBytes int  // whatever else it has told the device: kernels' arguments, and an address for each call
+}
+
+const addressBytes = 8
+
+func (s *recordingDevice) Write(dst device.Ptr, src []byte) error {
+	if r := s.relay; r != nil && !r.uploadsOwn {
+		r.uploadsOwn = len(src) < minCopyBytes || !slices.ContainsFunc(r.fetched, func(data []byte) bool { return bytes.Contains(data, src) })
+		r.commandBytes += addressBytes
+	}
+	return s.Device.Write(dst, src)
+}
+
+func (s *recordingDevice) Fill(dst device.Ptr, value byte, count int) error {
+	if s.relay != nil {
+		s.relay.commandBytes += addressBytes
+	}
+	return s.Device.Fill(dst, value, count)
 }
 
 func (s *recordingDevice) Alloc(b device.Buffer) (device.Ptr, error) {
@@ -49,7 +77,11 @@ func (s *recordingDevice) Free(at device.Ptr) error {
 
 func (s *recordingDevice) Read(dst []byte, src device.Ptr) error {
 	s.bytesRead += len(dst)
-	return s.Device.Read(dst, src)
+	err := s.Device.Read(dst, src)
+	if r := s.relay; r != nil && r.fetchedBytes < assignment.MaxDataBytes {
+		r.fetched, r.fetchedBytes = append(r.fetched, bytes.Clone(dst)), r.fetchedBytes+len(dst)
+	}
+	return err
 }
 
 func (s *recordingDevice) Load(code *ptx.Code) (device.Module, error) {
@@ -70,6 +102,9 @@ var errLaunches = errors.New("it makes more launches than any solution needs, so
 func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.Result, error) {
 	if most := m.on.maxLaunches; most > 0 && len(m.on.launches) >= most {
 		return nil, errLaunches
+	}
+	if r := m.on.relay; r != nil {
+		r.commandBytes += addressBytes + len(slices.Concat(l.Args...))
 	}
 	asked := len(l.Footprints)
 	l.Footprints = slices.AppendSeq(slices.Clone(l.Footprints), maps.Keys(m.on.names))
