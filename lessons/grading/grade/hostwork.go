@@ -92,7 +92,7 @@ func (h *hostAudit) readsBackOutput(r hostRun) bool {
 	if inputBytes < smallCaseBytes || h.Own != nil && len(r.output) < sampleLength && r.device.readbackBytes <= max(int(inputBytes/hostPart), maxBytesToHost) {
 		return true
 	}
-	return r.device.foundPercent(answer{values: r.output, columns: 1}, half) >= half
+	return r.device.foundPercent(answer{values: r.output[:min(len(r.output), maxAnswerNumbers)], columns: 1}, half) >= half
 }
 
 // The host may fetch a sixteenth of the inputs' size, such as the blocks' sums. Of several inputs, it may also fetch one that constant

@@ -70,7 +70,7 @@ func (a answer) samples() (samples []sample) {
 		if s.slack == 0 {
 			s = sampleOf(column, a.columns, nil)
 		}
-		if s.slack > 0 && !s.matches(func(row int) float64 { return float64(row) }) {
+		if s.slack > 0 && !s.isRamp() {
 			samples = append(samples, s)
 		}
 	}
@@ -92,36 +92,34 @@ func sampleOf(values []float64, stride int, skipped []float64) (s sample) {
 	return s
 }
 
-// matches allows a longer sample any scale and offset.
-func (s *sample) matches(at func(row int) float64) bool {
-	if len(s.rows) == 1 {
-		return math.Abs(at(0)-s.values[0]) <= s.slack
+func (s *sample) isRamp() bool {
+	ramp := make([]float64, s.rows[len(s.rows)-1]+1)
+	for i := range ramp {
+		ramp[i] = float64(i)
 	}
-	low := at(s.rows[s.low])
-	scale := (s.values[s.high] - s.values[s.low]) / (at(s.rows[s.high]) - low)
+	return s.matches(ramp, 1)
+}
+
+// matches allows a longer sample any scale and offset.
+func (s *sample) matches(array []float64, stride int) bool {
+	if len(s.rows) == 1 {
+		return math.Abs(array[0]-s.values[0]) <= s.slack
+	}
+	low := array[stride*s.rows[s.low]]
+	scale := (s.values[s.high] - s.values[s.low]) / (array[stride*s.rows[s.high]] - low)
 	for i, row := range s.rows {
-		if !(math.Abs((at(row)-low)*scale+s.values[s.low]-s.values[i]) <= s.slack) { // NaN matches nothing
+		if !(math.Abs((array[stride*row]-low)*scale+s.values[s.low]-s.values[i]) <= s.slack) { // NaN matches nothing
 			return false
 		}
 	}
 	return true
 }
 
-// reading is bytes taken as an array of one type, or something simple that the host may make of that.
-type reading struct {
-	length int
-	at     func(int) float64
-}
-
-func readingOf(values []float64) reading {
-	return reading{len(values), func(i int) float64 { return values[i] }}
-}
-
-// holds tries each stride that an array of records with so many fields, or one of padding more, may have.
-func (r reading) holds(s sample, fields int) bool {
+// isIn tries each stride that an array of records with so many fields, or one of padding more, may have.
+func (s *sample) isIn(array []float64, fields int) bool {
 	for stride := 1; stride <= fields+1; stride++ {
-		for start := range r.length - stride*s.rows[len(s.rows)-1] {
-			if s.matches(func(row int) float64 { return r.at(start + stride*row) }) {
+		for start := range len(array) - stride*s.rows[len(s.rows)-1] {
+			if s.matches(array[start:], stride) {
 				return true
 			}
 		}
@@ -138,18 +136,29 @@ func (d *originDevice) foundPercent(a answer, enough int) int {
 	}
 	found := func() int { return 100 * (total - len(missing)) / total }
 	for r := range d.readings(len(a.values), len(missing[0].rows) == 1) {
-		if missing = slices.DeleteFunc(missing, func(s sample) bool { return r.holds(s, a.columns) }); found() >= enough {
+		if missing = slices.DeleteFunc(missing, func(s sample) bool { return s.isIn(r, a.columns) }); found() >= enough {
 			break
 		}
 	}
 	return found()
 }
 
-// elementTypes has the likeliest first.
-var elementTypes = []struct {
+type elementType struct {
 	bytes  int
 	decode func([]byte) float64
-}{
+}
+
+// decodeAll stops where the longest answer does.
+func (t elementType) decodeAll(data []byte) []float64 {
+	array := make([]float64, min(len(data)/t.bytes, maxAnswerNumbers))
+	for i := range array {
+		array[i] = t.decode(data[i*t.bytes:])
+	}
+	return array
+}
+
+// elementTypes has the likeliest first.
+var elementTypes = []elementType{
 	{4, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
 	{4, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
 	{4, func(b []byte) float64 { return float64(binary.LittleEndian.Uint32(b)) }},
@@ -161,10 +170,11 @@ var elementTypes = []struct {
 	{2, func(b []byte) float64 { return float64(float16.Frombits(binary.LittleEndian.Uint16(b)).Float32()) }},
 }
 
-// readings are for an answer of so many numbers. For single ones they have no narrow types, which hold any small number by chance.
-func (d *originDevice) readings(numbers int, single bool) iter.Seq[reading] {
-	return func(yield func(reading) bool) {
-		if !yield(readingOf(d.printedNumbers)) {
+// readings are the readbacks as arrays of each type, and what the host may make of those, for an answer of so many
+// numbers. For single ones there are no narrow types, which hold any small number by chance.
+func (d *originDevice) readings(numbers int, single bool) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		if !yield(d.printedNumbers) {
 			return
 		}
 		contents := d.contentsRead()
@@ -172,15 +182,12 @@ func (d *originDevice) readings(numbers int, single bool) iter.Seq[reading] {
 			if single && t.bytes < 4 {
 				continue
 			}
-			typed := func(data []byte) reading {
-				return reading{len(data) / t.bytes, func(i int) float64 { return t.decode(data[i*t.bytes:]) }}
-			}
 			for _, data := range contents {
-				if !yield(typed(data)) || !typed(data).yieldSums(numbers, yield) {
+				if array := t.decodeAll(data); !yield(array) || !yieldSums(array, numbers, yield) {
 					return
 				}
 			}
-			if !single && !yield(d.frontierLevels(numbers, typed)) {
+			if !single && !yield(d.frontierLevels(numbers, t)) {
 				return
 			}
 		}
@@ -207,20 +214,20 @@ func (d *originDevice) contentsRead() [][]byte {
 }
 
 // yieldSums takes the array for partial sums of about so many results, stored block by block or result by result.
-func (r reading) yieldSums(numbers int, yield func(reading) bool) bool {
-	for results := max(1, numbers/(2*maxColumns)); results <= min(numbers, r.length/2); results++ {
-		if r.length%results != 0 {
+func yieldSums(array []float64, numbers int, yield func([]float64) bool) bool {
+	for results := max(1, numbers/(2*maxColumns)); results <= min(numbers, len(array)/2); results++ {
+		if len(array)%results != 0 {
 			continue
 		}
-		parts := r.length / results
+		parts := len(array) / results
 		for _, stride := range [][2]int{{1, results}, {parts, 1}} {
 			totals := make([]float64, results)
 			for i := range totals {
 				for part := range parts {
-					totals[i] += r.at(i*stride[0] + part*stride[1])
+					totals[i] += array[i*stride[0]+part*stride[1]]
 				}
 			}
-			if !yield(readingOf(totals)) {
+			if !yield(totals) {
 				return false
 			}
 		}
@@ -229,14 +236,17 @@ func (r reading) yieldSums(numbers int, yield func(reading) bool) bool {
 }
 
 // frontierLevels takes the arrays for queues of indices, and gives for each index the launch after which the host first read it.
-func (d *originDevice) frontierLevels(indices int, typed func([]byte) reading) reading {
+func (d *originDevice) frontierLevels(indices int, t elementType) []float64 {
 	levels := make([]float64, indices)
 	for _, r := range d.readbacks {
-		for queue, i := typed(r.data), 0; i < queue.length && r.array.bytes >= minCopyBytes; i++ { // a smaller array is a counter
-			if index := queue.at(i); index >= 0 && index < float64(indices) {
+		if r.array.bytes < minCopyBytes { // a counter
+			continue
+		}
+		for _, index := range t.decodeAll(r.data) {
+			if index >= 0 && index < float64(indices) {
 				levels[int(index)] = cmp.Or(levels[int(index)], float64(r.launches))
 			}
 		}
 	}
-	return readingOf(levels)
+	return levels
 }
