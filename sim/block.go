@@ -220,6 +220,8 @@ func (b *block) checkCancelled() {
 	default:
 		if b.err == nil && int64(b.index) > b.launch.stoppedAt.Load() {
 			b.err = errStopped
+		} else if b.err == nil && b.launch.OnlyPredict {
+			b.err = b.checkPredictable()
 		}
 	}
 }

@@ -192,6 +192,8 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 			l.tracked = append(l.tracked, untracked.array)
 		case errors.Is(err, errInterBlockConflict):
 			l.serial = true
+		case errors.As(err, new(unpredictedError)):
+			return &device.Result{Stopped: true, Unpredicted: err.Error()}, nil
 		case err != nil:
 			return nil, err
 		case int64(l.restartBlock) == l.stoppedAt.Load():

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/internal/simd"
@@ -16,6 +17,9 @@ import (
 
 // TimedBlocks are those of a grid that a prediction is made from. A launch whose Sample they are does the least that gives a time.
 func TimedBlocks(grid, block device.Dim3) []int { return timing.Choose(grid.Count(), block.Count()) }
+
+// PredictFor gives the times of another card than the one whose limits and instructions are simulated.
+func (d *Device) PredictFor(c card.Profile) { d.timedCard = c }
 
 // timingCode analyses the program when its first time is asked for.
 func (p *program) timingCode() *timing.Code {
@@ -97,6 +101,24 @@ func (w *warp) recordTransfer(o *op, lanes access.Mask) {
 	}
 }
 
+// unpredictedError is the reason why a launch that was only to be timed has been given up.
+type unpredictedError string
+
+func (e unpredictedError) Error() string { return string(e) }
+
+// longestTimedBlock, in steps, takes the simulator a few tenths of a second.
+const longestTimedBlock = 1 << 25
+
+func (b *block) checkPredictable() error {
+	switch {
+	case b.recording != nil && b.recording.Uncovered() != "":
+		return unpredictedError(b.recording.Uncovered())
+	case b.spent > longestTimedBlock:
+		return unpredictedError("at this size a single block takes too long to simulate")
+	}
+	return nil
+}
+
 // predict adds the time to the result of a launch that has run to its end.
 func (l *launch) predict(result *device.Result, blocks []*block) {
 	if l.recordings == nil || result.Profile == nil {
@@ -108,7 +130,7 @@ func (l *launch) predict(result *device.Result, blocks []*block) {
 	}
 	var err error
 	result.Predicted, err = l.program.timing.Predict(timing.Launch{
-		Card: l.device.card, Blocks: l.Grid.Count(), Threads: l.Block.Count(), SharedBytes: l.program.StaticSharedBytes + l.SharedBytes,
+		Card: l.device.timedCard, Blocks: l.Grid.Count(), Threads: l.Block.Count(), SharedBytes: l.program.StaticSharedBytes + l.SharedBytes,
 		Registers: l.Registers, Recorded: l.recordings,
 		MeanInstructions: float64(result.Profile.Work.Instructions) / float64(l.blocks), MostInstructions: float64(most),
 	}, l.Predict)

@@ -34,8 +34,9 @@ const MemoryBytes = 8 << 30
 // Device is the simulator.
 type Device struct {
 	card         card.Profile
-	arrays       []*array // by the number in their addresses; nil once freed
-	mapped       []*array // those at host addresses, in rising order
+	timedCard    card.Profile // for which times are predicted
+	arrays       []*array     // by the number in their addresses; nil once freed
+	mapped       []*array     // those at host addresses, in rising order
 	usedBytes    int
 	slowPathOnly bool  // as NewReference says
 	order        Order // nil for the usual one
@@ -79,11 +80,13 @@ func (a *array) public() *access.Array {
 }
 
 // New returns a simulator with empty memory.
-func New(c card.Profile) device.Device { return &Device{card: c} }
+func New(c card.Profile) device.Device { return &Device{card: c, timedCard: c} }
 
 // NewReference returns one that takes no fast path. It is many times slower, and
 // there to be compared with: the two must agree in every bit, count and finding.
-func NewReference(c card.Profile) device.Device { return &Device{card: c, slowPathOnly: true} }
+func NewReference(c card.Profile) device.Device {
+	return &Device{card: c, timedCard: c, slowPathOnly: true}
+}
 
 // Properties are the card's, but for the size of the memory.
 func (d *Device) Properties() device.Properties {

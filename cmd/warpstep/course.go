@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"warpstep/lessons/exercise"
 	courseprogress "warpstep/lessons/progress"
 	"warpstep/lessons/study"
+	"warpstep/sim/card"
 	"warpstep/visual/course"
 	"warpstep/visual/shell"
 )
@@ -68,7 +70,7 @@ func (env *environment) showCourse(ctx context.Context, content *lessons.Course,
 	}
 	screen := course.New(ctx, course.Options{
 		Course: content, Recorded: run.Recorded(), Store: courseprogress.Default(), Exercises: exercises,
-		RunStudy: study.Run, MPI: capstone.Runner{Compiler: env.compiler}.OnMPI, SimulatedCard: env.card,
+		RunStudy: study.Run, MPI: capstone.Runner{Compiler: env.compiler}.OnMPI, SimulatedCard: cmp.Or(env.card, card.H100()),
 		Open: func() (lessons.Machine, error) { return open() },
 	})
 	err := shell.Run(ctx, session(), screen)

@@ -97,12 +97,15 @@ func OpenIsolated(ctx context.Context, on On, simulated card.Profile) (*Devices,
 
 func open(on On, simulated card.Profile, start func(*Devices) (*Engine, error)) (*Devices, error) {
 	d := &Devices{on: on, Card: cmp.Or(simulated, card.H100()), lock: make(chan struct{}, 1)}
-	d.Simulator = newEngine(sim.New(d.Card), nil)
+	simulator := sim.New(d.Card).(*sim.Device)
+	d.Simulator = newEngine(simulator, nil)
 	d.properties = d.Simulator.Properties()
 	if _, _, err := on.Decide(func() error {
 		var e *Engine
 		if e, d.noGPU = start(d); d.noGPU == nil {
-			d.properties = e.Properties()
+			if d.properties = e.Properties(); simulated == (card.Profile{}) { // beside a GPU, its own times are wanted
+				simulator.PredictFor(card.Of(d.properties))
+			}
 		}
 		return d.noGPU
 	}); err != nil {

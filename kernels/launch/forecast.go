@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"slices"
 
 	"warpstep/kernels/problem"
 	"warpstep/sim"
@@ -29,14 +28,14 @@ func PredictedMilliseconds(launches []Launch) (total float64, known bool) {
 // Forecast simulates only the blocks that a prediction needs. Where they differ in length it runs more, for a better average.
 func (c Call) Forecast(ctx context.Context) (r Result, err error) {
 	const affordable, mostBlocks = 1 << 21, 256 // warp instructions
-	c.Sample = sim.TimedBlocks(c.Grid, c.Block)
+	c.Sample, c.OnlyPredict = sim.TimedBlocks(c.Grid, c.Block), true
 	if r.Simulated, err = c.Simulate(ctx, c.Launch); err != nil || r.Simulated.Profile == nil {
 		return r, err
 	}
 	p := r.Simulated.Profile
 	mean := max(1, p.Work.PlainInstructions()/int64(p.CountedBlocks))
 	if blocks := min(int(affordable/mean), mostBlocks, p.Blocks); p.BusiestBlock > mean+mean/8 && blocks > 2*p.CountedBlocks {
-		c.Sample = slices.Clip(device.SampleBlocks(c.Grid, blocks))
+		c.Sample = device.SampleBlocks(c.Grid, blocks)
 		r.Simulated, err = c.Simulate(ctx, c.Launch)
 	}
 	return r, err

@@ -40,12 +40,9 @@ func assemblerKey() string {
 // PTX, is no error.
 func (c *Compiler) withAssembly(ctx context.Context, dir string, code *ptx.Code) (string, error) {
 	text := code.Text
-	if !strings.Contains(text, ".shared") {
-		return text, nil
-	}
 	if c.Family == Clang { // nvcc has assembled it already
 		assembler, arch := findAssembler(), Hopper.String()
-		if assembler == "" {
+		if assembler == "" || !strings.Contains(text, ".shared") { // only the counts are worth the wait
 			return text, nil
 		}
 		if hopperOnly.MatchString(text) {

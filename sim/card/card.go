@@ -55,26 +55,50 @@ var cards = map[string]device.Properties{
 		Name: "NVIDIA H100 80GB HBM3", Major: 9, Minor: 0,
 		SMs: 132, MemoryBytes: 80 << 30, L2Bytes: 50 << 20,
 		ClockKHz: 1_980_000, MemoryClockKHz: 2_619_000, MemoryBusBits: 5120,
-		MaxThreadsPerBlock: 1024, MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32,
-		MaxBlock: device.Dim3{X: 1024, Y: 1024, Z: 64}, MaxGrid: device.Dim3{X: 1<<31 - 1, Y: 65535, Z: 65535},
-		RegistersPerSM:   65536,
-		SharedBytesPerSM: 228 << 10, SharedBytesPerBlock: 48 << 10,
-		MaxSharedBytesPerBlock: 227 << 10, ReservedSharedBytes: 1 << 10,
+		MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32, SharedBytesPerSM: 228 << 10, ReservedSharedBytes: 1 << 10,
 	},
 	"h200": { // The bus width is inferred, from the memory clock and the datasheet's 4.8 TB/s.
 		Name: "NVIDIA H200", Major: 9, Minor: 0,
 		SMs: 132, MemoryBytes: 143_771 << 20, L2Bytes: 60 << 20,
 		ClockKHz: 1_980_000, MemoryClockKHz: 3_201_000, MemoryBusBits: 6016,
-		MaxThreadsPerBlock: 1024, MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32,
-		MaxBlock: device.Dim3{X: 1024, Y: 1024, Z: 64}, MaxGrid: device.Dim3{X: 1<<31 - 1, Y: 65535, Z: 65535},
-		RegistersPerSM:   65536,
-		SharedBytesPerSM: 228 << 10, SharedBytesPerBlock: 48 << 10,
-		MaxSharedBytesPerBlock: 227 << 10, ReservedSharedBytes: 1 << 10,
+		MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32, SharedBytesPerSM: 228 << 10, ReservedSharedBytes: 1 << 10,
+	},
+	// These are from NVIDIA's datasheets, and the programming guide's table of compute capabilities.
+	"t4": {
+		Name: "Tesla T4", Major: 7, Minor: 5,
+		SMs: 40, MemoryBytes: 16 << 30, L2Bytes: 4 << 20,
+		ClockKHz: 1_590_000, MemoryClockKHz: 5_001_000, MemoryBusBits: 256,
+		MaxThreadsPerSM: 1024, MaxBlocksPerSM: 16, SharedBytesPerSM: 64 << 10,
+	},
+	"a100": {
+		Name: "NVIDIA A100-SXM4-40GB", Major: 8, Minor: 0,
+		SMs: 108, MemoryBytes: 40 << 30, L2Bytes: 40 << 20,
+		ClockKHz: 1_410_000, MemoryClockKHz: 1_215_000, MemoryBusBits: 5120,
+		MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32, SharedBytesPerSM: 164 << 10, ReservedSharedBytes: 1 << 10,
+	},
+	"rtx3060": {
+		Name: "NVIDIA GeForce RTX 3060", Major: 8, Minor: 6,
+		SMs: 28, MemoryBytes: 12 << 30, L2Bytes: 2304 << 10,
+		ClockKHz: 1_777_000, MemoryClockKHz: 7_501_000, MemoryBusBits: 192,
+		MaxThreadsPerSM: 1536, MaxBlocksPerSM: 16, SharedBytesPerSM: 100 << 10, ReservedSharedBytes: 1 << 10,
+	},
+	"rtx4090": {
+		Name: "NVIDIA GeForce RTX 4090", Major: 8, Minor: 9,
+		SMs: 128, MemoryBytes: 24 << 30, L2Bytes: 72 << 20,
+		ClockKHz: 2_520_000, MemoryClockKHz: 10_501_000, MemoryBusBits: 384,
+		MaxThreadsPerSM: 1536, MaxBlocksPerSM: 24, SharedBytesPerSM: 100 << 10, ReservedSharedBytes: 1 << 10,
 	},
 }
 
+// withCommonLimits adds those that all of the cards have.
+func withCommonLimits(p device.Properties) device.Properties {
+	p.MaxThreadsPerBlock, p.MaxBlock, p.MaxGrid = 1024, device.Dim3{X: 1024, Y: 1024, Z: 64}, device.Dim3{X: 1<<31 - 1, Y: 65535, Z: 65535}
+	p.RegistersPerSM, p.SharedBytesPerBlock, p.MaxSharedBytesPerBlock = 65536, 48<<10, p.SharedBytesPerSM-p.ReservedSharedBytes
+	return p
+}
+
 // H100 is the card that is simulated unless another is chosen. The counts were recorded on one.
-func H100() Profile { return For(cards["h100"]) }
+func H100() Profile { return For(withCommonLimits(cards["h100"])) }
 
 // Names lists the cards.
 func Names() []string { return slices.Sorted(maps.Keys(cards)) }
@@ -85,12 +109,18 @@ func Named(name string) (Profile, error) {
 	if !ok {
 		return Profile{}, fmt.Errorf("there is no card %q: choose from %s", name, strings.Join(Names(), ", "))
 	}
-	return For(p), nil
+	return For(withCommonLimits(p)), nil
 }
 
 // For is the profile of any device, real or simulated, that reports these properties.
 func For(p device.Properties) Profile {
 	profile := Profile{Properties: p, Timing: h100Timing}
+	profile.ShortName = ShortName(p.Name)
+	for name, known := range cards {
+		if known.Name == p.Name {
+			profile.ShortName = name
+		}
+	}
 	for _, a := range architectures {
 		if a.capability <= p.Capability() {
 			profile.Architecture = a.Architecture

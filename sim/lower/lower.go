@@ -39,8 +39,14 @@ type Function struct {
 	Requests [][]Request
 	// Fused holds, by the index of an add or sub, the mul that it absorbs.
 	Fused map[int]Fusion
-	// Copies holds, by the index of the branch that ends a counted loop, how many iterations the assembler unrolls into one.
-	Copies map[int]int
+	// Assemblies holds what becomes of each basic block, by the index of its last instruction.
+	Assemblies map[int]Assembly
+}
+
+// Assembly is what the assembler makes of a basic block, as far as that changes its time.
+type Assembly struct {
+	Copies int // to which it is unrolled, if it is a loop
+	Spills int // loads and stores in each copy; known only if the function was Assembled
 }
 
 // Request is a hardware access, made each time a warp runs its instruction, by
@@ -128,7 +134,7 @@ func Of(kernel *ptx.Function) (*Kernel, error) {
 		listed := list(function, k.Shared)
 		f.merge(listed, live)
 		f.classifyAtomics(listed, live)
-		f.Fused, f.Copies = fusions(function, live), listed.copies(function)
+		f.Fused, f.Assemblies = fusions(function, live), listed.assemblies(function)
 		k.Functions = append(k.Functions, f)
 		k.numberSites(f)
 	}

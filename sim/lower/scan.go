@@ -39,14 +39,23 @@ func (l listing) steps() iter.Seq[*step] {
 	}
 }
 
-func (l listing) copies(f *ptx.Function) map[int]int {
-	copies := map[int]int{}
+// assemblies gives what becomes of each block, by the index of its last instruction.
+func (l listing) assemblies(f *ptx.Function) map[int]Assembly {
+	all := map[int]Assembly{}
 	for b, block := range f.Blocks() {
+		a := Assembly{Copies: 1}
 		if parts := l[b].parts; l[b].loop != nil {
-			copies[block.End-1] = parts[min(1, len(parts)-1)].copies
+			if a.Copies = parts[min(1, len(parts)-1)].copies; a.Copies == 2 && l[b].loop.iterations == 0 {
+				a.Copies = 4 // see predictedParts
+			}
 		}
+		if regions := f.Assembled[block.Start]; len(regions) > 0 {
+			main := slices.MaxFunc(regions, func(a, b ptx.Region) int { return a.Copies - b.Copies })
+			a = Assembly{max(1, main.Copies), main.Spills / max(1, main.Copies)}
+		}
+		all[block.End-1] = a
 	}
-	return copies
+	return all
 }
 
 // step is one copy of an instruction that has to do with memory.
@@ -117,6 +126,9 @@ func (s *scanner) pass() listing {
 func (s *scanner) scanBlock() listedBlock {
 	block := s.blocks[s.block]
 	regions, isLoop := s.Assembled[block.Start], IsLoop(s.Function, s.blocks, s.block)
+	if !slices.ContainsFunc(regions, func(r ptx.Region) bool { return len(r.Widths) > 0 }) {
+		regions = nil // they say nothing of shared memory
+	}
 	listed := listedBlock{from: earliestPredecessor(s.blocks, s.block, isLoop), parts: []part{assembledOnce(regions)}}
 	s.enter(s.block, listed.from)
 	s.written = s.written[:0]

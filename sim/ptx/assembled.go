@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Assembled records what ptxas made of a kernel's shared loads and stores, by the
-// start of each basic block that has any. It travels as a comment on the last line
+// Assembled records what ptxas made of a kernel's shared loads and stores, loops and spills,
+// by the start of each basic block that has any. It travels as a comment on the last line
 // of the PTX, which drivers ignore and where no inline PTX can put one.
 type Assembled map[int][]Region
 
@@ -15,6 +15,7 @@ type Assembled map[int][]Region
 type Region struct {
 	Copies int  `json:"copies"` // of the block
 	Loops  bool `json:"loops,omitempty"`
+	Spills int  `json:"spills,omitempty"` // the loads and stores of local memory that the PTX does not have
 	// Widths has the bytes of each LDS or STS, by the index of the instruction that it came from.
 	Widths map[int][]int `json:"widths"`
 }

@@ -30,8 +30,10 @@ const (
 	opDFMA  = 0x02b
 	opBRA   = 0x147
 	opLDG   = 0x181
+	opLDL   = 0x183
 	opLDS   = 0x184
 	opSTG   = 0x186
+	opSTL   = 0x187
 	opSTS   = 0x188
 )
 

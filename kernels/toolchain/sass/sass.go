@@ -1,4 +1,4 @@
-// Package sass reads what ptxas made of a kernel's shared loads and stores from its
+// Package sass reads what ptxas made of a kernel's shared accesses, loops and spills from its
 // cubin for sm_90, and records that in the PTX, for sim/lower to count by.
 package sass
 
@@ -64,7 +64,7 @@ func (k *kernel) assembled() ptx.Assembled {
 	assembled, blocks := ptx.Assembled{}, k.Blocks()
 	for b, block := range blocks {
 		regions := k.regionsOf(block, lower.IsLoop(k.Function, blocks, b))
-		if slices.ContainsFunc(regions, func(r ptx.Region) bool { return len(r.Widths) > 0 }) {
+		if slices.ContainsFunc(regions, func(r ptx.Region) bool { return len(r.Widths) > 0 || r.Loops || r.Spills > 0 }) {
 			assembled[block.Start] = regions
 		}
 	}
@@ -120,6 +120,8 @@ func (k *kernel) region(block ptx.Block, made map[int][]instruction) ptx.Region 
 			switch op := in.opcode(); {
 			case (op == opLDS || op == opSTS) && lower.IsSharedAccess(source):
 				r.Widths[i], moved = append(r.Widths[i], in.width()), moved+in.width()
+			case (op == opLDL || op == opSTL) && source.Space() != ptx.Local && !source.Is("ld", "st"):
+				r.Spills++
 			case slices.Contains(oneForOne[source.Mnemonic], op):
 				copies++
 			}

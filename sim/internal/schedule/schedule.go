@@ -50,10 +50,10 @@ type Instruction struct {
 	*ptx.Instruction
 	Requests []lower.Request
 
-	Synthetic      bool // it is not in the PTX
-	MultiplyAdds   int  // for each lane
-	DataOperations int  // likewise
-	Copies         int  // to which the assembler unrolls its loop, or 0
+	Synthetic      bool           // it is not in the PTX
+	MultiplyAdds   int            // for each lane
+	DataOperations int            // likewise
+	Assembly       lower.Assembly // of the basic block that it ends, or zero
 	// StepShift is how many requests later the instruction stood in the PTX.
 	StepShift int
 }

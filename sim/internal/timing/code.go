@@ -199,7 +199,7 @@ func (c *Code) newRegion(f *function, first, last int) *region {
 			if r.uncovered == "" {
 				r.uncovered = uncovered(in.Instruction, segment.InLoop)
 			}
-			r.instructions, r.size = append(r.instructions, in), r.size+len(in.sequence)
+			r.instructions, r.size, r.spills = append(r.instructions, in), r.size+len(in.sequence), r.spills+in.Assembly.Spills
 		}
 		if s == join && s < last {
 			if join = f.join(s); segment.Exit != nil {
@@ -218,7 +218,7 @@ func (r *region) unroll() {
 	f := r.function
 	for i := range r.instructions {
 		in := &r.instructions[i]
-		r.copies = max(r.copies, in.Copies)
+		r.copies = max(r.copies, in.Assembly.Copies)
 		steps := in.Is("add") && !in.Type().Float() && in.Operand(2).Kind == ptx.Integer
 		tests := in.Is("setp") && len(f.readers[in.Operand(0).Reg]) == 1 && f.readers[in.Operand(0).Reg][0].Is("bra")
 		in.overhead = steps || (tests || in.Is("bra")) && in.predicate == ptx.NoReg

@@ -91,7 +91,10 @@ func (m *model) weigh() {
 }
 
 func (m *model) spillsOf(r *region) int {
-	if m.Registers != 0 && m.registers < m.code.registerLimit(m.Card, 1) {
+	switch {
+	case m.Registers != 0 && r.function.Assembled != nil:
+		return r.spills
+	case m.registers < m.code.registerLimit(m.Card, 1):
 		return 0
 	}
 	return 2 * max(0, r.pressure+2-m.registers)

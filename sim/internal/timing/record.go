@@ -121,6 +121,9 @@ func (b *Block) eachRequest() iter.Seq2[step, int] {
 	}
 }
 
+// Uncovered says why the model cannot time what the block has run so far, or gives "".
+func (b *Block) Uncovered() string { return b.uncovered }
+
 // Warp gives one of the block's.
 func (b *Block) Warp(index int) *Warp { return &b.warps[index] }
 
