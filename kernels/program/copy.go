@@ -309,6 +309,7 @@ func (s *session) fill(args []uint64) status {
 // writeDevice and fillDevice change the checker's memory too. A failure ends the run.
 func (s *session) writeDevice(a *allocation, offset int, data []byte) {
 	s.timed(func() error { return s.device.Write(a.at+device.Ptr(offset), data) })
+	s.uploads++
 	s.failed(s.checker.mirror(func(d device.Device) error { return d.Write(a.checkedAt+device.Ptr(offset), data) }))
 }
 

@@ -24,6 +24,7 @@ type activeLaunch struct {
 	number   int // from 1
 	aliases  aliases
 	recorded []*allocation // those whose footprints it asks for
+	series   *series       // nil unless it is to have a predicted time
 }
 
 func dim3(args []uint64) device.Dim3 {
@@ -59,6 +60,7 @@ func (s *session) launch(args []uint64) status {
 	l.aliases = s.memory.aliasesIn(l)
 	snapshot := s.snapshot(l)
 	l.recorded = s.arraysToRecord(l, in)
+	s.planPrediction(&l, snapshot)
 	result := s.execute(l)
 	simulated, measured := result.Simulated, result.Measured
 	s.options.Progress.Tell("", 0, 0)
@@ -167,6 +169,9 @@ func (s *session) execute(l activeLaunch) launch.Result {
 		Launch: s.memory.on(l, func(a *allocation) device.Ptr { return a.at }), Simulate: l.module.loaded.Launch,
 		Sampled: s.options.Sample, Report: s.options.Progress, Label: fmt.Sprintf(" %s (launch %d)", l.name, l.number),
 	}
+	if s.options.Predict == PortablePrediction {
+		call.Registers = 0 // the estimate is the same with and without ptxas
+	}
 	c, started := s.checker, time.Now()
 	if c != nil {
 		call.Simulate, call.Measure = nil, call.Simulate
@@ -217,7 +222,7 @@ func (s *session) recordFindings(l activeLaunch, r launch.Result, snapshot *Snap
 		}
 	}
 	s.output = append(s.output, ran.Output...)
-	s.keep(snapshot, findings)
+	s.keep(snapshot, r)
 	if s.fault = faultOf(r); s.fault == success && ran.Stopped { // a GPU would hang or behave unpredictably, or we cannot simulate it
 		s.host.print(s.output)
 		s.output, s.halted = nil, true

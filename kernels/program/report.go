@@ -10,12 +10,21 @@ import (
 	"warpstep/sim/finding"
 )
 
+// geometry is a kernel, and what stands in its <<<...>>>.
+type geometry struct {
+	*kernel
+	grid, block device.Dim3
+	sharedBytes int
+}
+
+func (l activeLaunch) geometry() geometry { return geometry{l.kernel, l.Grid, l.Block, l.SharedBytes} }
+
 // launchKey is equal for two launches that the report shows as one.
 type launchKey struct {
-	*kernel
-	grid, block      device.Dim3
-	sharedBytes      int
+	geometry
 	counters         access.Counters
+	accesses         access.Totals // of every kind, since the counters leave out atomics
+	work             access.Work
 	counted, checked int // blocks
 }
 
@@ -24,6 +33,7 @@ type record struct {
 	report *launch.Report
 
 	firstWithKey      map[launchKey]int
+	series            map[geometry]*series
 	refused           []refusedCall
 	shortCopiesBack   []*allocation
 	earlyElapsedTimes []earlyElapsedTime
@@ -81,11 +91,15 @@ func countedBlocks(result *device.Result) int {
 
 func (s *session) describe(l activeLaunch, r launch.Result) {
 	simulated, measured := r.Simulated, r.Measured
-	kind := launchKey{kernel: l.kernel, grid: l.Grid, block: l.Block, sharedBytes: l.SharedBytes, counted: countedBlocks(measured), checked: countedBlocks(simulated)}
+	kind := launchKey{geometry: l.geometry(), counted: countedBlocks(measured), checked: countedBlocks(simulated)}
+	if kind.checked > 0 {
+		kind.counters, kind.work = simulated.Profile.Counters(), simulated.Profile.Work
+		for _, tally := range simulated.Profile.Tallies {
+			kind.accesses.Add(tally.Totals)
+		}
+	}
 	if kind.counted > 0 {
 		kind.counters = measured.Profile.Counters()
-	} else if kind.checked > 0 {
-		kind.counters = simulated.Profile.Counters()
 	}
 	described := launch.Launch{SameAs: s.firstWithKey[kind]}
 	if same := described.SameAs; same > 0 {
@@ -93,6 +107,9 @@ func (s *session) describe(l activeLaunch, r launch.Result) {
 		described.SameAs, described.Lines, described.Arrays, described.Advice = same, nil, nil, nil
 	} else {
 		described, s.firstWithKey[kind] = r.Describe(s.properties, l.Launch), l.number
+	}
+	if l.series != nil && kind.checked > 0 {
+		s.completePrediction(&described, l.series, kind, simulated)
 	}
 	described.Kernel, described.Position = l.name, new(s.here())
 	s.report.Launches = append(s.report.Launches, described)

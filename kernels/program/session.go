@@ -61,6 +61,7 @@ type session struct {
 	kernels        map[uint64]*kernel     // by the address of the host's stub
 	symbols        map[uint64]*allocation // by the address of the host's placeholder
 	memory         memory
+	uploads        int               // of the host's data to the device
 	operands       *problem.Operands // of the Given, as far as they are allocated
 	nullAllocation *finding.Finding  // on the last allocation that gave a null pointer, in case that is used
 
@@ -92,7 +93,7 @@ func newSession(ctx context.Context, p *load.Program, on device.Device, options 
 		tokenized: map[string]cpp.Tokens{}, sizeExpressions: map[sizeSite]sizeExpression{},
 		files: map[uint64]*module{}, kernels: map[uint64]*kernel{}, symbols: map[uint64]*allocation{}, events: map[uint64]*event{},
 		order: newOrder(mayCreateNonBlocking(p.Units)), memory: memory{named: map[string]*allocation{}},
-		record: record{report: launch.NewReport(p.Target, on.Properties()), firstWithKey: map[launchKey]int{}},
+		record: record{report: launch.NewReport(p.Target, on.Properties()), firstWithKey: map[launchKey]int{}, series: map[geometry]*series{}},
 	}
 	s.report.Program, s.report.Sampled = new(launch.Program), options.Sample
 	s.options.Card, s.options.Budget = cmp.Or(options.Card, card.H100()), cmp.Or(options.Budget, launch.Budget{Least: 1 << 32})

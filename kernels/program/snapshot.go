@@ -91,12 +91,12 @@ func (s *session) snapshot(l activeLaunch) *Snapshot {
 }
 
 // keep advises on the launch just described, and holds on to its snapshot if that is wanted.
-func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
+func (s *session) keep(snapshot *Snapshot, r launch.Result) {
 	s.halted = s.halted || s.options.Keep.Launch == len(s.report.Launches)
 	if snapshot == nil {
 		return
 	}
-	l := &s.report.Launches[len(s.report.Launches)-1]
+	l, findings := &s.report.Launches[len(s.report.Launches)-1], r.Findings()
 	if len(findings) == 0 && l.SameAs == 0 {
 		l.Advise(s.ctx, snapshot.card.Properties, snapshot.launch.Launch, snapshot.simulate)
 	}
@@ -108,6 +108,9 @@ func (s *session) keep(snapshot *Snapshot, findings []finding.Finding) {
 			snapshot.Findings = append(snapshot.Findings, f)
 		}
 		snapshot.described = s.report.Launches[cmp.Or(l.SameAs, len(s.report.Launches))-1]
+		if r.Simulated != nil { // an earlier launch's may lack the explanation
+			snapshot.described.Predicted = r.Simulated.Predicted
+		}
 		s.keptBytes += snapshot.memory.usedBytes
 		s.options.Keep.Into(snapshot)
 	}

@@ -145,11 +145,13 @@ type rankConfig struct {
 	Job
 	Args        []string
 	Sample      bool
+	Predict     program.Prediction
+	Validated   bool // the Card's, whose JSON leaves it out
 	Coordinator string
 }
 
 // Run builds the program and starts its ranks with mpirun. Of the options it takes
-// the arguments, the streams and Sample. One that does not compile gives a *load.RejectedError.
+// the arguments, the streams, Sample and Predict. One that does not compile gives a *load.RejectedError.
 func Run(ctx context.Context, job Job, options program.Options) (*launch.Report, error) {
 	if job.Ranks < 1 || job.Ranks > MaxRanks {
 		return nil, fmt.Errorf("the ranks must number from 1 to %d", MaxRanks)
@@ -171,7 +173,7 @@ func Run(ctx context.Context, job Job, options program.Options) (*launch.Report,
 
 	launcherCtx, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	cmd, err := mpirun(launcherCtx, rankConfig{job, options.Args, options.Sample, h.address}, dir)
+	cmd, err := mpirun(launcherCtx, rankConfig{job, options.Args, options.Sample, options.Predict, job.Card.Validated, h.address}, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -246,8 +248,8 @@ func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var o rankConfig
 	err := errors.Join(json.Unmarshal([]byte(encoded), &o), os.Unsetenv(rankVariable))
-	if err == nil {
-		err = runRank(ctx, o.Coordinator, o.Job, program.Options{Args: o.Args, Sample: o.Sample, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, nil)
+	if o.Card.Validated = o.Validated; err == nil {
+		err = runRank(ctx, o.Coordinator, o.Job, program.Options{Args: o.Args, Sample: o.Sample, Predict: o.Predict, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, nil)
 	}
 	if stop(); err != nil && !errors.Is(err, ErrUnfinished) { // Run has the report, and mpirun need add nothing
 		fmt.Fprintln(os.Stderr, "warpstep:", err)
