@@ -5,49 +5,58 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"warpstep/kernels/launch"
+	"warpstep/kernels/problem"
+	"warpstep/kernels/program"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/sim/prediction"
 )
 
 func newRunCommand(env *environment) *cobra.Command {
 	flags := targetFlags{environment: env}
 	var out output
 	var ranks rankFlags
+	var predict problem.Size
 	cmd := &cobra.Command{
 		Use:   "run TARGET [FILE...] [-- ARGS]",
-		Short: "Run a kernel, verify its result, check it for mistakes and count its accesses",
-		Long: "Run a kernel, verify its result, check it for mistakes and count its accesses.\n\n" +
+		Short: "Run a kernel, verify and check it, count its accesses and predict its time",
+		Long: "Run a kernel, verify its result, check it for mistakes, count its accesses and\npredict its time.\n\n" +
 			"TARGET is a built-in kernel's name, a CUDA file or a .ptx file. The exit status\n" +
 			"is 0 if all is well, 1 if the kernel is at fault, and 2 if it cannot be judged.\n\n" +
 			"A file with main runs as a program, with any other FILEs and the ARGS. The report\n" +
 			"goes to standard error and, without findings, the exit status is the program's.",
-		Example: "  warpstep run coalesced --size 1024\n  warpstep run mine.cu --size 100x77x53 --grid 5,7 --block 16,16\n  warpstep run homework.cu -- 512\n  warpstep run --ranks 4 mpi-program.cu",
+		Example: "  warpstep run coalesced --size 1024\n  warpstep run smem-tiled --predict 4096\n  warpstep run mine.cu --size 100x77x53 --grid 5,7 --block 16,16\n  warpstep run homework.cu -- 512\n  warpstep run --ranks 4 mpi-program.cu",
 		Args:    flags.checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch p, ok := flags.program(cmd, args); {
+			case ok && p.function == nil && !predict.IsZero():
+				return errors.New("--predict is for a kernel or a solve function: a whole program chooses its own sizes. Give it larger ones, with --sample, or choose one of its kernels with --kernel")
 			case ok && p.function == nil && (ranks.given() || p.usesMPI()):
 				return ranks.run(cmd.Context(), p, &out)
 			case ranks.given():
 				return fmt.Errorf("--ranks and --patience are for an MPI program, and %s is not a file with main", args[0])
 			case ok:
 				if r, err := p.execute(cmd.Context(), p.options(&out)); err == nil {
-					return p.conclude(r, &out)
+					err := addForecast(r, predict, func() (*launch.Forecast, error) { return p.forecast(cmd.Context(), predict) })
+					return cmp.Or(err, p.conclude(r, &out))
 				} else if !p.isKernel(err) {
 					return err
 				}
 			}
-			r, err := runTarget(cmd.Context(), &flags, args[0])
-			if err != nil {
+			r, err := runTarget(cmd.Context(), &flags, args[0], predict)
+			if r == nil {
 				return err
 			}
-			return cmp.Or(out.writeReport(stdout, r), exitFor(r))
+			return cmp.Or(out.writeReport(stdout, r), err, exitFor(r))
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().Func("predict", "also predict the time at this `SIZE`, from a few blocks", parseInto(&predict, problem.ParseSize))
 	ranks.register(cmd)
 	out.register(cmd)
 	return cmd
@@ -69,7 +78,8 @@ func exitFor(r *launch.Report) error {
 	return nil
 }
 
-func runTarget(ctx context.Context, flags *targetFlags, name string) (_ *launch.Report, err error) {
+// runTarget gives the report even if its forecast fails.
+func runTarget(ctx context.Context, flags *targetFlags, name string, predict problem.Size) (_ *launch.Report, err error) {
 	m, err := flags.openFor(ctx, name)
 	if err != nil {
 		return nil, err
@@ -82,7 +92,44 @@ func runTarget(ctx context.Context, flags *targetFlags, name string) (_ *launch.
 	if err != nil {
 		return refusal(m.On(), err)
 	}
-	return m.Run(ctx, t, run.Options{Size: flags.size, Sample: flags.sample, Progress: progress.show})
+	r, err := m.Run(ctx, t, run.Options{Size: flags.size, Sample: flags.sample, Progress: progress.show})
+	if err != nil {
+		return nil, err
+	}
+	return r, addForecast(r, predict, func() (*launch.Forecast, error) {
+		progress.show(launch.Progress{Stage: "predicting"})
+		return m.Predict(ctx, t, predict, prediction.Explained)
+	})
+}
+
+// addForecast serves --predict, if that gave a size.
+func addForecast(r *launch.Report, size problem.Size, predict func() (*launch.Forecast, error)) (err error) {
+	if size.IsZero() {
+		return nil
+	} else if len(r.Findings) > 0 {
+		r.Note("--predict was left out, because of the findings.")
+		return nil
+	}
+	if r.Forecast, err = predict(); err != nil {
+		return fmt.Errorf("--predict %s: %w", size.Flag(), err)
+	}
+	if f := r.Forecast; !r.Target.Builtin && f.Size != r.Size && slices.EqualFunc(f.Launches, r.Launches, func(a, b launch.Launch) bool { return a.Grid == b.Grid }) {
+		r.Note(fmt.Sprintf("The grid is the same at %v, so the time predicted there holds only if that grid covers the whole problem.", f.Size))
+	}
+	return nil
+}
+
+// forecast calls a host function again at another size, and runs only a few blocks of each launch.
+func (p programCall) forecast(ctx context.Context, size problem.Size) (*launch.Forecast, error) {
+	sampled := *p.targetFlags
+	sampled.size, sampled.sample, p.targetFlags = size, true, &sampled
+	r, err := p.execute(ctx, program.Options{Sample: true})
+	if err != nil {
+		return nil, err
+	} else if len(r.Findings) > 0 {
+		return nil, errors.New(r.Findings[0].Message)
+	}
+	return &launch.Forecast{Size: r.Size, Launches: r.Launches}, nil
 }
 
 // refusal turns the error of a file that does not compile into its report. It passes any other error on.

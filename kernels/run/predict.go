@@ -10,6 +10,7 @@ import (
 )
 
 // Predict gives a target's time at any size, from a few blocks of each launch. Nothing is verified.
+// As in a run, only the first launch is explained, and gets advice.
 func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Size, detail prediction.Detail) (*launch.Forecast, error) {
 	if err := m.Lock(ctx); err != nil {
 		return nil, err
@@ -27,12 +28,20 @@ func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Si
 	forecast := &launch.Forecast{Size: j.size, Launches: make([]launch.Launch, len(s.plan))}
 	for _, index := range target.Order(s.plan) {
 		call := launch.Call{Launch: s.call(index), Simulate: s.launcher(index)}
-		call.Predict = detail
+		if call.Predict = detail; index > 0 {
+			call.Predict = prediction.Time
+		}
 		result, err := call.Forecast(ctx)
 		if err != nil {
 			return nil, err
 		}
-		forecast.Launches[index] = result.Describe(m.Simulator.Properties(), call.Launch)
+		l := result.Describe(m.Simulator.Properties(), call.Launch)
+		if l.Predicted == nil && l.Unpredicted == "" {
+			l.Unpredicted = "it does not finish at this size. " + launch.Refusal(result.Simulated).Error()
+		} else if call.Predict == prediction.Explained {
+			l.Advise(ctx, m.Simulator.Properties(), j.call(0), j.once(m.Simulator))
+		}
+		forecast.Launches[index] = l
 	}
-	return forecast, nil
+	return forecast, ctx.Err()
 }

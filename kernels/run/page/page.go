@@ -155,6 +155,9 @@ func Significant(value float64) string {
 	return fmt.Sprintf("%#.3g", value)
 }
 
+// Milliseconds spells a time.
+func Milliseconds(time float64) string { return Significant(time) + " ms" }
+
 // Bar is so many cells long, to an eighth, and shows a mark that it falls short of.
 func Bar(cells float64, mark int) []Span {
 	eighths := max(1, int(8*cells+0.5))

@@ -34,11 +34,16 @@ func (p *runPage) launch(l *launch.Launch) {
 		}
 	}
 	p.Heading("Launch", l.Kernel)
-	p.Fact("geometry", fmt.Sprintf("grid %v, block %v, %s of shared memory", l.Grid, l.Block, page.Count(l.SharedBytes+l.StaticSharedBytes, "byte")))
+	p.Fact("geometry", geometry(l))
 	p.Fact("occupancy", occupancy(l))
 	if l.Work != nil {
 		p.work(l.Work)
 	}
+	p.prediction(l)
+	p.advice(l)
+}
+
+func (p *runPage) advice(l *launch.Launch) {
 	for i, advice := range l.Advice {
 		if i == 0 {
 			p.Heading("Advice", "it fails nothing")
@@ -46,7 +51,7 @@ func (p *runPage) launch(l *launch.Launch) {
 		if advice.Line > 0 {
 			p.source(advice.Position, p.Target.Sources[0].Name)
 		}
-		p.Prose(page.Faint.Of(gutter+"└ "), advice.Message)
+		p.Prose(page.Faint.Of(gutter+"└ "), strings.TrimSpace(advice.Message+"\n"+Saving(l, advice)))
 	}
 }
 
@@ -61,6 +66,10 @@ func (p *runPage) traffic(margin string, t launch.Traffic) {
 		row = append(row, page.Wary.Of(fmt.Sprintf("%*.1f×", 16-len(t.Unit), excess)))
 	}
 	p.Line(row...)
+}
+
+func geometry(l *launch.Launch) string {
+	return fmt.Sprintf("grid %v, block %v, %s of shared memory", l.Grid, l.Block, page.Count(l.SharedBytes+l.StaticSharedBytes, "byte"))
 }
 
 func occupancy(l *launch.Launch) string {

@@ -44,23 +44,30 @@ func (p *runPage) program() {
 	}
 }
 
-// launchSites counts the launches of each kernel from each line.
+// launchSites counts the launches of each kernel from each line, and adds up their times.
 func (p *runPage) launchSites(launches []launch.Launch) {
 	type site struct {
 		kernel string
 		at     ptx.Position
 	}
 	var sites []site
-	first, times := map[site]int{}, map[site]int{}
+	first, made := map[site]int{}, map[site][]launch.Launch{}
 	for i, l := range launches {
 		s := site{l.Kernel, *l.Position}
-		if times[s]++; times[s] == 1 {
+		if made[s] = append(made[s], l); len(made[s]) == 1 {
 			sites, first[s] = append(sites, s), i+1
 		}
 	}
 	p.Heading("Launches", finding.Count(len(launches))+" in all")
 	for _, s := range sites {
-		p.Prose(page.Faint.Of(fmt.Sprintf("%8d× ", times[s])), fmt.Sprintf("%s from %s, first as launch %d", s.kernel, p.place(s.at), first[s]))
+		text := fmt.Sprintf("%s from %s, first as launch %d", s.kernel, p.place(s.at), first[s])
+		if total, known := launch.PredictedMilliseconds(made[s]); known {
+			text += "\npredicted " + page.Milliseconds(total)
+			if times := len(made[s]); times > 1 {
+				text += fmt.Sprintf(" in all, %s on average", page.Milliseconds(total/float64(times)))
+			}
+		}
+		p.Prose(page.Faint.Of(fmt.Sprintf("%8d× ", len(made[s]))), text)
 	}
 }
 

@@ -26,6 +26,9 @@ func Run(w io.Writer, r *launch.Report) error {
 	} else {
 		p.kernel()
 	}
+	if r.Forecast != nil {
+		p.forecast()
+	}
 	p.warnings()
 	for _, f := range r.Findings {
 		p.finding(f)
@@ -174,9 +177,7 @@ func (p *runPage) verdict() {
 func (p *runPage) facts() {
 	p.Fact("result", p.result())
 	p.Fact("checks", p.Checked)
-	if p.Speed != nil {
-		p.Fact("speed", speed(*p.Speed)+", measured on "+p.Card)
-	}
+	p.times()
 	if !p.Target.Builtin {
 		p.Fact("arguments", p.Args)
 	}
@@ -198,9 +199,9 @@ func (p *runPage) result() string {
 }
 
 func speed(s launch.Speed) string {
-	text := fmt.Sprintf("%s TFLOP/s in %s ms", page.Significant(s.TFLOPS), page.Significant(s.Milliseconds))
+	text := fmt.Sprintf("%s TFLOP/s in %s", page.Significant(s.TFLOPS), page.Milliseconds(s.Milliseconds))
 	if s.Gigabytes > 0 {
-		return fmt.Sprintf("%s GB/s in %s ms", page.Significant(s.Gigabytes), page.Significant(s.Milliseconds))
+		return fmt.Sprintf("%s GB/s in %s", page.Significant(s.Gigabytes), page.Milliseconds(s.Milliseconds))
 	}
 	if s.CublasTFLOPS > 0 {
 		text += fmt.Sprintf(", %.2f× cuBLAS's %s", s.TFLOPS/s.CublasTFLOPS, page.Significant(s.CublasTFLOPS))
