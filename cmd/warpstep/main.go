@@ -76,7 +76,7 @@ func printError(err error) { fmt.Fprintln(os.Stderr, "warpstep:", page.Safe(err.
 // environment is what every command is given.
 type environment struct {
 	compiler toolchain.Choice
-	card     card.Profile // that the simulator stands for
+	card     card.Profile // that the simulator stands for; zero for the default one
 }
 
 func newRootCommand() *cobra.Command {
@@ -96,7 +96,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
-	env := &environment{card: card.H100()}
+	env := new(environment)
 	root.PersistentFlags().StringVar((*string)(&env.compiler), "compiler", "", "compile with `NAME`: nvcc, clang or a path (default nvcc if installed)")
 	root.AddCommand(
 		newDemoCommand(env),
@@ -109,6 +109,7 @@ func newRootCommand() *cobra.Command {
 		newAssignmentCommand(env),
 		newDoctorCommand(env),
 		newTuneCommand(env),
+		newCalibrateCommand(env),
 		newManualCommand(),
 	)
 	openCourseFrom(root, env)

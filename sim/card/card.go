@@ -6,8 +6,11 @@
 package card
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,12 +21,18 @@ import (
 type Profile struct {
 	device.Properties // what its driver reports
 	Architecture      // what follows from its compute capability
-	Timing            // what microbenchmarks measure
+	Timing            // what microbenchmarks measure, or else an estimate
+
+	ShortName string // in a prediction
+	// Validated says that predicted times have been compared with measured ones on this card.
+	Validated bool
 }
 
 // Architecture is what an SM has and the driver does not report.
 type Architecture struct {
 	FP32Cores  int // FP32 multiply-adds in a clock
+	FP64Cores  int
+	L1Bytes    int // with the shared memory, which is carved out of it
 	TensorFMAs int // FP16 multiply-adds in a clock, on all its Tensor Cores
 
 	// Partitions each have a warp scheduler, a Tensor Core and a share of the registers.
@@ -41,12 +50,13 @@ var architectures = []struct {
 	capability int
 	Architecture
 }{
-	{0, Architecture{FP32Cores: 64, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 256}},        // Volta, Turing
-	{80, Architecture{FP32Cores: 64, TensorFMAs: 1024, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // A100
-	{86, Architecture{FP32Cores: 128, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // other Ampere, Ada
-	{Hopper, Architecture{FP32Cores: 128, TensorFMAs: 2048, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}}, // H100, H200
-	{100, Architecture{FP32Cores: 128, TensorFMAs: 4096, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},    // B200
-	{110, Architecture{FP32Cores: 128, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},     // other Blackwell
+	{0, Architecture{FP32Cores: 64, FP64Cores: 32, L1Bytes: 128 << 10, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 256}},        // Volta
+	{75, Architecture{FP32Cores: 64, FP64Cores: 2, L1Bytes: 96 << 10, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 256}},         // Turing
+	{80, Architecture{FP32Cores: 64, FP64Cores: 32, L1Bytes: 192 << 10, TensorFMAs: 1024, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // A100
+	{86, Architecture{FP32Cores: 128, FP64Cores: 2, L1Bytes: 128 << 10, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},       // other Ampere, Ada
+	{Hopper, Architecture{FP32Cores: 128, FP64Cores: 64, L1Bytes: 256 << 10, TensorFMAs: 2048, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}}, // H100, H200
+	{100, Architecture{FP32Cores: 128, FP64Cores: 64, L1Bytes: 256 << 10, TensorFMAs: 4096, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},    // B200
+	{110, Architecture{FP32Cores: 128, FP64Cores: 2, L1Bytes: 128 << 10, TensorFMAs: 512, Partitions: 4, RegisterUnit: 256, SharedUnit: 128}},      // other Blackwell
 }
 
 // cards are those that the simulator can stand for.
@@ -57,7 +67,7 @@ var cards = map[string]device.Properties{
 		ClockKHz: 1_980_000, MemoryClockKHz: 2_619_000, MemoryBusBits: 5120,
 		MaxThreadsPerSM: 2048, MaxBlocksPerSM: 32, SharedBytesPerSM: 228 << 10, ReservedSharedBytes: 1 << 10,
 	},
-	"h200": { // The bus width is inferred, from the memory clock and the datasheet's 4.8 TB/s.
+	"h200": {
 		Name: "NVIDIA H200", Major: 9, Minor: 0,
 		SMs: 132, MemoryBytes: 143_771 << 20, L2Bytes: 60 << 20,
 		ClockKHz: 1_980_000, MemoryClockKHz: 3_201_000, MemoryBusBits: 6016,
@@ -103,24 +113,38 @@ func H100() Profile { return For(withCommonLimits(cards["h100"])) }
 // Names lists the cards.
 func Names() []string { return slices.Sorted(maps.Keys(cards)) }
 
-// Named finds a card by its short name, such as "h200".
+// Named finds a card by its short name, such as "h200", or reads a profile that was saved: by its short name or its path.
 func Named(name string) (Profile, error) {
-	p, ok := cards[strings.ToLower(name)]
-	if !ok {
-		return Profile{}, fmt.Errorf("there is no card %q: choose from %s", name, strings.Join(Names(), ", "))
+	for short, p := range cards {
+		if short == strings.ReplaceAll(ShortName(name), "-", "") {
+			return For(withCommonLimits(p)), nil
+		}
 	}
-	return For(withCommonLimits(p)), nil
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		return read(name)
+	}
+	if path, err := SavedPath(name); err == nil {
+		if saved, err := read(path); !errors.Is(err, fs.ErrNotExist) {
+			return saved, err
+		}
+	}
+	return Profile{}, fmt.Errorf("there is no card %q: choose from %s, or one that 'warpstep calibrate' has saved", name, strings.Join(Names(), ", "))
 }
 
 // For is the profile of any device, real or simulated, that reports these properties.
 func For(p device.Properties) Profile {
-	profile := Profile{Properties: p, Timing: h100Timing}
-	profile.ShortName = ShortName(p.Name)
+	profile := withArchitecture(p)
+	profile.Timing, profile.ShortName, profile.Validated = profile.estimateTiming(), p.Name, p.Name == MeasuredH200().Properties.Name
 	for name, known := range cards {
 		if known.Name == p.Name {
 			profile.ShortName = name
 		}
 	}
+	return profile
+}
+
+func withArchitecture(p device.Properties) Profile {
+	profile := Profile{Properties: p}
 	for _, a := range architectures {
 		if a.capability <= p.Capability() {
 			profile.Architecture = a.Architecture

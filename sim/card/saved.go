@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -66,11 +67,17 @@ func read(path string) (Profile, error) {
 		err = errors.New("a later warpstep wrote it")
 	}
 	profile := For(saved.Properties)
-	profile.Timing, profile.ShortName = saved.Timing, ShortName(saved.Properties.Name)
+	profile.Timing = saved.Timing
 	if err = cmp.Or(err, profile.check()); err != nil {
 		return Profile{}, fmt.Errorf("%s is not a profile that 'warpstep calibrate' wrote: %w", path, err)
 	}
 	return profile, nil
 }
 
-func (p Profile) check() error { return nil }
+func (p Profile) check() error {
+	limits := []int{p.SMs, p.ClockKHz, p.MemoryClockKHz, p.MemoryBusBits, p.L2Bytes, p.MaxThreadsPerBlock, p.MaxThreadsPerSM, p.MaxBlocksPerSM, p.RegistersPerSM, p.SharedBytesPerSM}
+	if slices.Min(limits) <= 0 || max(p.SMs, p.MaxBlocksPerSM, p.MaxThreadsPerSM, p.MaxThreadsPerBlock, p.SharedBytesPerSM>>10) > 1<<12 {
+		return errors.New("its properties are not those of a card")
+	}
+	return p.Check()
+}

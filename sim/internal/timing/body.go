@@ -151,7 +151,7 @@ func (b *builder) emit(in instruction, o op) []int32 {
 // addAccess keeps an access behind the last store that may be to the same place.
 func (b *builder) addAccess(in instruction, k kind, sources []int32, firstSlot int) []int32 {
 	o := op{
-		kind: k, sources: sources, slot: int32(firstSlot + b.slots[in.Instruction.Instruction]), space: in.Space(),
+		kind: k, sources: sources, slot: int32(firstSlot + b.slots[in.Instruction.Instruction].slot), space: in.Space(),
 		optional: len(in.Requests) > 0 && in.Requests[0].When != nil,
 		cached:   !in.IsStrong() && !in.HasAny("cg", "cv"),
 		returns:  k == atomic && !b.function.isUnused(in.Instruction),
@@ -206,7 +206,7 @@ func (o *op) expectedLatency() int {
 		return 400
 	case o.kind >= special:
 		return 28
-	case o.kind == fp64:
+	case o.kind == fp64 || o.kind == wideMultiply || o.kind == compare:
 		return 8
 	}
 	return 4

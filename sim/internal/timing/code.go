@@ -10,6 +10,7 @@ package timing
 
 import (
 	"slices"
+	"strings"
 
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/ptx"
@@ -19,13 +20,27 @@ import (
 type Code struct {
 	kernel    *ptx.Function
 	segments  map[*schedule.Segment]*Segment
-	slots     map[*ptx.Instruction]int // the place of each access among those of its region
+	slots     map[*ptx.Instruction]place
 	regions   []*region
 	loops     int
 	values    int // the registers that hold a value from one region to another
 	registers int // an estimate of what a thread needs
 	lines     []ptx.Position
 }
+
+// place is that of an access among those of its region.
+type place struct {
+	slot   int
+	atomic atomicForm
+}
+
+type atomicForm uint8
+
+const (
+	plain atomicForm = iota
+	floatingPoint
+	combinedInWarp // ptxas can tell that all lanes have one address
+)
 
 // Segment is what a warp's recording needs to know of a schedule.Segment.
 type Segment struct {
@@ -43,6 +58,7 @@ type function struct {
 	readers       map[ptx.Reg][]*schedule.Instruction
 	segmentOf     map[*ptx.Instruction]int
 	innermostLoop []*schedule.Loop // by segment
+	varies        []bool           // by register
 }
 
 type loop struct {
@@ -77,7 +93,7 @@ type instruction struct {
 
 // NewCode analyses the functions, of which the first is the kernel.
 func NewCode(functions []*schedule.Function) *Code {
-	c := &Code{kernel: functions[0].Function, segments: map[*schedule.Segment]*Segment{}, slots: map[*ptx.Instruction]int{}}
+	c := &Code{kernel: functions[0].Function, segments: map[*schedule.Segment]*Segment{}, slots: map[*ptx.Instruction]place{}}
 	for _, scheduled := range functions {
 		f := c.analyse(scheduled)
 		pressures := f.pressures()
@@ -133,6 +149,7 @@ func (c *Code) analyse(scheduled *schedule.Function) *function {
 			l.hasBarrier = l.hasBarrier || f.Segments[inner].Exit != nil && f.Segments[inner].Exit.IsBarrier()
 		}
 	}
+	f.findVarying()
 	return f
 }
 
@@ -193,7 +210,7 @@ func (c *Code) newRegion(f *function, first, last int) *region {
 				in.sequence = ""
 			}
 			if _, isAccess := accessKind(in.Instruction); isAccess && in.sequence != "" {
-				c.slots[in.Instruction.Instruction], r.slots = r.slots, r.slots+1
+				c.slots[in.Instruction.Instruction], r.slots = place{r.slots, f.atomicFormOf(in.Instruction)}, r.slots+1
 				r.accessLines = append(r.accessLines, in.Source.WithoutStack())
 			}
 			if r.uncovered == "" {
@@ -301,6 +318,40 @@ func (f *function) absorbedWithin(user *schedule.Instruction, depth int) *schedu
 		}
 	}
 	return nil
+}
+
+func (f *function) atomicFormOf(in *schedule.Instruction) atomicForm {
+	switch {
+	case in.Type().Float():
+		return floatingPoint
+	case in.Is("atom", "red") && !in.HasAny("cas", "exch", "inc", "dec") && f.isUniform(in.Address().Reg):
+		return combinedInWarp
+	}
+	return plain
+}
+
+// isUniform reports whether a register is plainly the same in all lanes.
+func (f *function) isUniform(reg ptx.Reg) bool {
+	return reg == ptx.NoReg || !f.varies[reg]
+}
+
+// findVarying marks the registers that follow from a thread's index, or from what it alone has loaded.
+func (f *function) findVarying() {
+	var roots []ptx.Reg
+	for s := range f.Segments {
+		for _, in := range f.Segments[s].Instructions() {
+			name := in.Operand(1).Name
+			if strings.HasPrefix(name, "%tid") || strings.HasPrefix(name, "%lane") || in.Is("atom", "shfl", "wmma", "mma") || in.Is("ld") && (!f.Kernel || in.Space() == ptx.Local) {
+				roots = append(roots, in.Writes()...)
+			}
+		}
+	}
+	f.varies = ptx.Reachable(len(f.Types), roots, func(reg ptx.Reg) (results []ptx.Reg) {
+		for _, user := range f.readers[reg] {
+			results = append(results, user.Writes()...)
+		}
+		return results
+	})
 }
 
 // isInvariant reports whether an operand is the same in each iteration of the loop around an instruction.

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"warpstep/sim/access"
+	"warpstep/sim/arith"
 	"warpstep/sim/ptx"
 )
 
@@ -14,9 +15,11 @@ import (
 type arrayTraffic struct {
 	sectors float64 // that it has
 	// touched adds up, over the blocks, the distinct sectors that each touches.
-	touched, stored float64
-	span            float64 // from a block's lowest address to its highest, on average
-	loaded, written bool
+	touched float64
+	// stored is the bytes of all stores, and sectorsStored the fresh sectors that they lie in.
+	stored, sectorsStored float64
+	span                  float64 // from a block's lowest address to its highest, on average
+	loaded, written       bool
 
 	strides map[int64]bool // between one fresh line and the next
 	lines   int
@@ -45,7 +48,7 @@ type lineKey struct {
 
 // analyseArrays marks the fresh sectors, and gives each recorded block's arrays their traffic.
 func (m *model) analyseArrays() {
-	byBase, atomics := map[uint64]*arrayTraffic{}, map[lineKey]*hotLine{}
+	byBase, atomics := map[uint64]*arrayTraffic{}, hotSpots{}
 	var all []*arrayTraffic
 	for _, b := range m.Recorded {
 		var own []*arrayTraffic
@@ -72,24 +75,43 @@ func (m *model) analyseArrays() {
 	for _, t := range all {
 		total += t.footprint()
 	}
-	capacity := m.Card.L2Resident / access.SectorBytes
-	streaming := min(1, max(0, (total/capacity-1)/0.6))
+	// L2 has two halves, and each keeps its own copy of what its SMs read. A pass over too much data leaves nothing for the next.
+	capacity := float64(m.Card.L2Bytes) / access.SectorBytes
+	streaming := min(1, max(0, (total/capacity-0.58)/0.25))
+	var read, written float64
 	for _, t := range all {
 		misses := streaming * t.footprint()
 		if t.isIrregular() {
-			misses += (t.touched - t.footprint()) * max(0, 1-capacity/max(1, t.span))
+			misses += (t.touched - t.footprint()) * max(0, 1-0.47*capacity/max(1, t.span))
 		}
-		t.missRate, t.fills = misses/max(1, t.touched), t.stored < 0.4*t.footprint()
+		t.missRate, t.fills = misses/max(1, t.touched), t.stored < 0.9*t.footprint()*t.sectorsStored/max(1, t.touched)
+		read, written = read+misses*float64(arith.Bit(t.loaded || t.fills)), written+misses*float64(arith.Bit(t.written))
 	}
+	m.readsAndWrites = min(read, written) > (read+written)/8
 }
 
-type hotLine struct {
+// One slice of L2 serves the atomics to so many neighbouring lines, a sector at a time. Those that add
+// floating-point numbers to one sector must also wait for each other's sums, which takes several passes.
+const (
+	linesPerSlice = 4
+	floatPasses   = 2.4
+)
+
+// hotSpots count the passes that atomics take in each slice and line.
+type hotSpots map[lineKey]hotSpot
+
+type hotSpot struct {
 	count  float64
 	blocks int
 	last   *Block
 }
 
-func (m *model) analyseBlock(b *Block, atomics map[lineKey]*hotLine) {
+func (h hotSpots) add(key lineKey, b *Block, passes float64) {
+	old := h[key]
+	h[key] = hotSpot{old.count + passes, old.blocks + int(arith.Bit(old.last != b)), b}
+}
+
+func (m *model) analyseBlock(b *Block, atomics hotSpots) {
 	type extent struct{ low, high, last int64 }
 	seen, extents := make(map[lineKey]uint8, len(b.lines)/4), make([]*extent, len(b.arrays))
 	perBlock := float64(m.Blocks) / float64(len(m.Recorded))
@@ -108,20 +130,16 @@ func (m *model) analyseBlock(b *Block, atomics map[lineKey]*hotLine) {
 						t.written, t.stored = true, t.stored+weight*float64(r.bytes)/access.SectorBytes/float64(r.endOfLines-r.firstLine)
 					}
 					if t.loaded = t.loaded || r.op != access.Store; r.op == access.Atomic {
-						if atomics[key] == nil {
-							atomics[key] = new(hotLine)
-						}
-						hot := atomics[key]
-						if hot.last != b {
-							hot.last, hot.blocks = b, hot.blocks+1
-						}
-						hot.count, t.atomics = hot.count+weight*l.atomicPasses(), t.atomics+weight*l.atomicPasses()
+						t.atomics += weight * float64(l.passes)
+						atomics.add(lineKey{t, -1, l.number / linesPerSlice}, b, weight*float64(l.passes))
+						atomics.add(key, b, weight*float64(l.rounds)*floatPasses)
 					}
 					known := seen[key]
 					if l.fresh = fetched(l.sectors) &^ known; l.fresh == 0 {
 						continue
 					}
 					seen[key], t.touched = known|l.fresh, t.touched+weight*float64(bits.OnesCount8(l.fresh))
+					t.sectorsStored += weight * float64(bits.OnesCount8(l.fresh&l.sectors))
 					if extents[l.array] == nil {
 						extents[l.array] = &extent{number, number, number}
 					}
@@ -140,6 +158,3 @@ func (m *model) analyseBlock(b *Block, atomics map[lineKey]*hotLine) {
 }
 
 const sectorsPerLine = access.LineBytes / access.SectorBytes
-
-// atomicPasses is how often L2 must update a sector for an atomic.
-func (l *line) atomicPasses() float64 { return float64(int(l.rounds) + bits.OnesCount8(l.sectors) - 1) }

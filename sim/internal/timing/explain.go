@@ -36,12 +36,16 @@ func rounded(fraction float64) float64 { return math.Round(min(1, fraction)*1000
 // busy gives the cycles for which each unit works for the busiest SM.
 func (o outcome) busy() []prediction.Utilization {
 	var units []prediction.Utilization
-	for pipe, unit := range [...]prediction.Bound{prediction.Issue, prediction.FP32, prediction.Integer, prediction.FP64, prediction.SpecialFunctions, prediction.TensorCores} {
+	for pipe, unit := range [...]prediction.Bound{prediction.Issue, prediction.FP32, prediction.Integer, prediction.Integer, prediction.FP64, prediction.SpecialFunctions, prediction.TensorCores} {
 		var cycles float64
 		for i := range o.partitions {
 			cycles += o.partitions[i][pipe].busy / float64(len(o.partitions))
 		}
-		units = append(units, prediction.Utilization{Unit: unit, Fraction: cycles * o.scale})
+		if pipe == multiplyPipe {
+			units[integerPipe].Fraction = max(units[integerPipe].Fraction, cycles*o.scale)
+		} else {
+			units = append(units, prediction.Utilization{Unit: unit, Fraction: cycles * o.scale})
+		}
 	}
 	q := &o.queues
 	links := max(q[readLink].busy, q[writeLink].busy)
@@ -120,7 +124,7 @@ func (o outcome) bottleneck(p *prediction.Prediction) (prediction.Bound, string)
 
 var unitPhrases = map[prediction.Bound]string{
 	prediction.Issue:            "There are too many instructions: the warp schedulers issue one",
-	prediction.FP32:             "It is compute-bound: the FP32 pipe, which also multiplies integers, is busy",
+	prediction.FP32:             "It is compute-bound: the FP32 pipe is busy",
 	prediction.FP64:             "It is compute-bound: the FP64 pipe is busy",
 	prediction.Integer:          "It is compute-bound: the integer pipe is busy",
 	prediction.SpecialFunctions: "It is compute-bound: the special function unit is busy",

@@ -13,24 +13,26 @@ import (
 type kind uint8
 
 const (
-	simple     kind = iota // an integer addition or a move, which takes whichever pipe is free
-	fp32                   // FP16 too
-	multiply               // of integers, on half of the FP32 pipe
-	logic                  // shifts, comparisons and selections, on the integer pipe
-	fp64                   //
-	special                // special functions, and most conversions
-	tensorCore             //
-	branch                 //
-	shuffle                //
-	constant               // a load from constant memory, or of a special register
-	load                   //
-	store                  //
-	atomic                 //
-	asyncCopy              // cp.async
-	commit                 // cp.async.commit_group
-	await                  // cp.async.wait_group
-	fence                  //
-	barrier                //
+	simple       kind = iota // an integer addition or a move, which takes whichever pipe is free
+	fp32                     // FP16 too
+	multiply                 // of integers, on half of the FP32 pipe
+	wideMultiply             // with the high half of the product
+	compare                  // its predicate takes longer to reach an instruction that it guards
+	logic                    // shifts, comparisons and selections, on the integer pipe
+	fp64                     //
+	special                  // special functions, and most conversions
+	tensorCore               //
+	branch                   //
+	shuffle                  //
+	constant                 // a load from constant memory, or of a special register
+	load                     //
+	store                    //
+	atomic                   //
+	asyncCopy                // cp.async
+	commit                   // cp.async.commit_group
+	await                    // cp.async.wait_group
+	fence                    //
+	barrier                  //
 )
 
 // A sequence spells the machine instructions that ptxas makes of one in PTX, a letter for each. A capital
@@ -38,31 +40,31 @@ const (
 type sequence string
 
 var letters = map[rune]kind{
-	'a': simple, 'f': fp32, 'm': multiply, 'l': logic, 'd': fp64, 's': special, 't': tensorCore, 'b': branch, 'x': shuffle, 'c': constant,
+	'a': simple, 'f': fp32, 'm': multiply, 'w': wideMultiply, 'p': compare, 'l': logic, 'd': fp64, 's': special, 't': tensorCore, 'b': branch, 'x': shuffle, 'c': constant,
 }
 
 // floatSequences and the two below are as nvdisasm shows the usual path, by mnemonic. Any other is one instruction.
 var floatSequences = map[string]sequence{
-	"div": "SlaFFFFFBa", "rcp": "AaLLBSFFFaa", "sqrt": "AaLBSFfFFaa", "rsqrt": "LFSF", "ex2": "LFSF", "lg2": "LFSF", "sin": "FS", "cos": "FS", "tanh": "S",
+	"div": "SsaFFFFFBa", "rcp": "AaLLBSFFFaa", "sqrt": "AaLBSFfFFaa", "rsqrt": "PFSF", "ex2": "PFSF", "lg2": "PFSF", "sin": "FS", "cos": "FS", "tanh": "S",
 	"min": "L", "max": "L", "setp": "L", "set": "L", "selp": "L", "slct": "LL", "copysign": "L", "testp": "L",
 }
 
 var doubleSequences = map[string]sequence{
-	"div": "SaaaDDDDDDDDFlLBaaa", "rcp": "SaaDDDDDlBaaa", "sqrt": "SaaaDDDDDDdDlBaaaa", "rsqrt": "SaaDDDDlBaa",
+	"div": "SaaaaaDDDDDDDDFlLBaaaaaaa", "rcp": "SaaaDDDDDlBaaaaa", "sqrt": "SaaaaaDDDDDDdDlBaaaaaaaaa", "rsqrt": "SaaDDDDlBaa",
 	"min": "DLlla", "max": "DLlla", "selp": "lL", "copysign": "L",
 }
 
 var integerSequences = map[string][2]sequence{ // of up to 32 bits, and of 64
 	"add": {"A", "AA"}, "sub": {"A", "AA"}, "neg": {"A", "AA"}, "addc": {"A", "AA"}, "subc": {"A", "AA"},
-	"mul": {"M", "MmMA"}, "mad": {"M", "MmMA"}, "madc": {"M", "MmMA"}, "mul24": {"M"}, "mad24": {"M"}, "dp4a": {"M"}, "dp2a": {"M"},
-	"div":  {"lLSSASaAMaMmMmaMLaAllLaa", "LLBaSSASaAMaMmMmaMLaAlLaaaB"},
-	"rem":  {"lLSSASaAMaMmMmaMLAlLAla", "LLBaSSASaAMaMmMmaMLALAlaaB"},
+	"mul": {"M", "MMwA"}, "mad": {"M", "MMwA"}, "madc": {"M", "MMwA"}, "mul24": {"M"}, "mad24": {"M"}, "dp4a": {"M"}, "dp2a": {"M"},
+	"div":  {"lLSSASaAMaWWaMPAaPlLaa", "LLBaSSASaAMaWWaMPAaPLaaaB"},
+	"rem":  {"lLSSASaAMaWWaMPAlPAla", "LLBaSSASaAMaWWaMPAPAlaaB"},
 	"popc": {"S", "sSA"}, "clz": {"SA", "LLSA"}, "bfind": {"S", "LLSA"}, "brev": {"S", "sS"}, "bfe": {"LL", "lLlL"}, "bfi": {"LL", "lLlL"},
 	"min": {"L", "LLlL"}, "max": {"L", "LLlL"}, "abs": {"L", "ALAlL"}, "setp": {"L", "LL"},
 }
 
 // Where the divisor stays the same throughout a loop, its reciprocal is computed once.
-const divisionByInvariant sequence = "lMmaMLaAlLa"
+const divisionByInvariant sequence = "LWAMPAaPAla"
 
 // arithmetic is the sequence of an instruction that only computes. It is empty where ptxas needs none.
 func arithmetic(in *ptx.Instruction) sequence {
@@ -78,7 +80,7 @@ func arithmetic(in *ptx.Instruction) sequence {
 	case in.Is("shfl", "match", "redux", "movmatrix"):
 		return "X"
 	case in.Is("vote", "activemask", "elect"):
-		return "LL"
+		return "P"
 	case t.Float() && in.Is("neg", "abs"):
 		return ""
 	case t == ptx.F64 && in.Has("approx") && in.Has("ftz"):
@@ -86,15 +88,15 @@ func arithmetic(in *ptx.Instruction) sequence {
 	case t == ptx.F64:
 		return or(doubleSequences[in.Mnemonic], "D")
 	case t.Float() && in.HasAny("approx", "full") && in.Is("div"):
-		return or(map[bool]sequence{true: "SF"}[in.Has("ftz")], "LfFSF")
+		return or(map[bool]sequence{true: "SF"}[in.Has("ftz")], "PfFSF")
 	case t.Float() && in.Has("approx") && !in.Is("sin", "cos"):
-		return or(map[bool]sequence{true: "S"}[in.Has("ftz") || in.Is("tanh")], "LFSF")
+		return or(map[bool]sequence{true: "S"}[in.Has("ftz") || in.Is("tanh")], "PFSF")
 	case t.Float():
 		return or(floatSequences[in.Mnemonic], "F")
 	case in.Has("hi") && in.Is("mul", "mad"):
-		return [...]sequence{"mM", "mMmMmMmMAaA"}[t.Bits()/64]
+		return [...]sequence{"W", "wWwWAaA"}[t.Bits()/64]
 	case in.Has("wide"):
-		return "M"
+		return "W"
 	}
 	return or(integerSequences[in.Mnemonic][t.Bits()/64%2], [...]sequence{"L", "lL"}[t.Bits()/64%2])
 }

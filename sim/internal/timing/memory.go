@@ -49,9 +49,9 @@ func (c *cache) find(array *arrayTraffic, salt, number uint32) *cacheLine {
 
 // l1Bytes is what shared memory leaves of the storage that the two have together.
 func (m *model) l1Bytes(resident int) int {
-	const leastL1, step = 24 << 10, 32 << 10
+	const step = 32 << 10
 	p := &m.Card
-	return leastL1 + max(0, p.SharedBytesPerSM-arith.RoundUp(resident*(m.SharedBytes+p.ReservedSharedBytes), step))
+	return max(step/2, p.L1Bytes-min(p.SharedBytesPerSM, arith.RoundUp(resident*(m.SharedBytes+p.ReservedSharedBytes), step)))
 }
 
 // access issues a load, store or atomic, and returns when its result is ready.
@@ -77,8 +77,8 @@ func (r *sm) access(w *warp, o *op) value {
 		r.issue(w, o, 0, 1)
 		return value{}
 	case q.space == ptx.Const:
-		start := r.serve(&r.queues[constantQueue], w.time, 2*float64(q.wavefronts))
-		return value{r.issue(w, o, start, 1) + p.ConstantLatency + 2*float64(q.wavefronts-1), o.line, prediction.WaitsForShared}
+		start := r.serve(&r.queues[constantQueue], w.time, p.ConstantInterval*float64(q.wavefronts))
+		return value{r.issue(w, o, start, 1) + p.ConstantLatency + p.ConstantInterval*float64(q.wavefronts-1), o.line, prediction.WaitsForShared}
 	case q.space == ptx.Shared && o.retries:
 		return r.retry(w, o, q)
 	}
@@ -109,9 +109,9 @@ func (r *sm) access(w *warp, o *op) value {
 
 // retry is an atomic that shared memory does not have, so that each lane loads, computes and swaps until it succeeds.
 func (r *sm) retry(w *warp, o *op, q request) value {
-	const instructions, passes = 5, 3
+	const instructions, passes, failedPasses = 5, 5, 9 // other warps make more swaps fail, the more lanes want a word
 	rounds := float64(q.sameAddress)
-	cycles := passes * (rounds + float64(q.wavefronts)) / 2
+	cycles := passes*float64(q.wavefronts) + failedPasses*max(0, rounds-2)
 	start := r.serve(&r.queues[l1Queue], w.time, cycles)
 	r.issue(w, o, start, instructions*rounds)
 	r.wait(w, value{start + cycles + rounds*(2*r.Card.SharedLatency+2*r.Card.BranchLatency), o.line, prediction.WaitsForShared})
@@ -161,30 +161,44 @@ func (r *sm) beyondL1(w *warp, o *op, lines []line, at float64) (ready, backlog 
 	return ready, backlog
 }
 
+// smReadBytes is the link from L2 to an SM, which also takes one request in a clock.
+const smReadBytes = 64
+
 func (r *sm) throughL2(o *op, l *line, t *arrayTraffic, sectors, at float64) float64 {
 	p, bytes := &r.Card, sectors*access.SectorBytes
-	if o.kind == load || o.kind == asyncCopy {
-		return max(r.serve(&r.queues[readLink], at, max(1, bytes/p.SMReadBytes)), r.serve(&r.queues[l2Queue], at, r.sms*max(bytes/p.L2ReadBytes, 1/p.L2Requests)))
+	link, linkCycles, cycles := writeLink, bytes/p.SMWriteBytes, max(bytes/p.L2.WriteBytes, 1/p.L2.Writes)
+	switch o.kind {
+	case load, asyncCopy:
+		link, linkCycles, cycles = readLink, max(1, bytes/smReadBytes), max(bytes/p.L2.ReadBytes, 1/p.L2.Reads)
+	case atomic:
+		if cycles = float64(l.passes) / p.L2Atomics; r.without != prediction.Contention {
+			at = r.serve(&r.queues[atomicQueue], at, r.sms*float64(l.passes)*p.AtomicInterval*t.hottest/t.atomics)
+		}
 	}
-	done := r.serve(&r.queues[writeLink], at, (bytes+8)/p.SMWriteBytes)
-	if o.kind == store {
-		return max(done, r.serve(&r.queues[l2Queue], at, r.sms*max(bytes/p.L2ReadBytes, 1/p.L2WriteRequests)))
-	}
-	passes := l.atomicPasses()
-	if r.without != prediction.Contention {
-		done = max(done, r.serve(&r.queues[atomicQueue], at, r.sms*passes*p.AtomicInterval*t.hottest/t.atomics))
-	}
-	return max(done, r.serve(&r.queues[l2Queue], at, r.sms*passes/p.L2Atomics))
+	return max(r.serve(&r.queues[link], at, linkCycles), r.serve(&r.queues[l2Queue], at, r.sms*cycles))
 }
 
+// stridedSpeedUp is how many more requests DRAM serves at a stride than at random, since they find more rows open.
+const stridedSpeedUp = 1.4
+
 func (r *sm) throughDRAM(l *line, t *arrayTraffic, at float64) float64 {
-	p, bytes := &r.Card, float64(bits.OnesCount8(l.fresh)*access.SectorBytes)
+	p, requests := &r.Card, stridedSpeedUp
+	if t.isIrregular() {
+		requests = 1
+	}
 	var cycles float64
+	move := func(sectors uint8, bytesRate, requestRate float64) {
+		bytes := float64(bits.OnesCount8(sectors) * access.SectorBytes)
+		if r.readsAndWrites {
+			bytesRate = p.DRAMCopyBytes
+		}
+		cycles, r.sectors.dram = cycles+max(bytes/bytesRate, 1/(requests*requestRate)), r.sectors.dram+bytes*r.weight
+	}
 	if t.loaded || t.fills {
-		cycles, r.sectors.dram = max(bytes/p.DRAMReadBytes, 1/p.DRAMRequests), r.sectors.dram+bytes*r.weight
+		move(l.fresh, p.DRAM.ReadBytes, p.DRAM.Reads)
 	}
 	if t.written {
-		cycles, r.sectors.dram = cycles+max(bytes/p.DRAMWriteBytes, 1/p.DRAMRequests), r.sectors.dram+bytes*r.weight
+		move(l.fresh, p.DRAM.WriteBytes, p.DRAM.Writes)
 	}
 	return r.serve(&r.queues[dramQueue], at, r.sms*cycles)
 }

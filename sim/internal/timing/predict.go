@@ -31,9 +31,10 @@ type model struct {
 	resident  int       // blocks on an SM
 	weights   []float64 // by region: how many runs of it each recorded one stands for
 	// unrecorded scales for the regions that ran and were never recorded.
-	unrecorded float64
-	arrays     map[*Block][]*arrayTraffic
-	bodies     map[bodyChoice]*body
+	unrecorded     float64
+	readsAndWrites bool // DRAM does much of both
+	arrays         map[*Block][]*arrayTraffic
+	bodies         map[bodyChoice]*body
 }
 
 type bodyChoice struct {

@@ -49,6 +49,7 @@ type Block struct {
 	requests   []request
 	lines      []line
 	uncovered  string
+	atomic     atomicForm // of the access that is being noted
 }
 
 // Warp is the recording of one warp.
@@ -86,8 +87,8 @@ type line struct {
 	sectors uint8 // a mask
 	// fresh is the sectors that no earlier request of the block has touched.
 	fresh uint8
-	// rounds is how many lanes of an atomic have one address, at most.
-	rounds uint8
+	// passes is how often an atomic updates a sector, and rounds how often the busiest, if its numbers are floating-point.
+	passes, rounds uint8
 }
 
 // localArray stands for every thread's local memory.
@@ -178,7 +179,9 @@ func (w *Warp) endIteration(l *loop) {
 // Access notes a request of an instruction in the segment. In local memory, addresses are offsets in a thread's stack.
 func (w *Warp) Access(in *ptx.Instruction, made *access.Access, array *access.Array) {
 	b := w.block
-	slot, known := b.code.slots[in]
+	place, known := b.code.slots[in]
+	slot := place.slot
+	b.atomic = place.atomic
 	if !known || len(w.steps) == 0 || slot >= w.steps[len(w.steps)-1].region.slots {
 		return
 	}
@@ -233,11 +236,33 @@ func (b *Block) addLocal(r *request, made access.Access) {
 	}
 }
 
-// tagsPerClock is how many lines of a request L1 looks up at once.
-const tagsPerClock = 4
+// tagBanks is how many lines of a request L1 can look up at once.
+const tagBanks = 4
+
+// tagBank spreads lines at any stride evenly.
+func tagBank(line uint32) uint32 {
+	for shift := 16; shift >= 2; shift /= 2 {
+		line ^= line >> shift
+	}
+	return line % tagBanks
+}
+
+func (l *line) countPasses(made *access.Access, lanes access.Mask, form atomicForm) {
+	for lanes != 0 {
+		inSector := alike(made, lanes, access.SectorBytes)
+		rounds := uint8(mostAlike(made, inSector))
+		if form == combinedInWarp {
+			rounds = 1
+		} else if form == floatingPoint {
+			l.rounds = max(l.rounds, rounds)
+		}
+		l.passes, lanes = l.passes+rounds, lanes&^inSector
+	}
+}
 
 func (b *Block) addLines(r *request, made *access.Access, array int) {
-	first, base := len(b.lines), b.arrays[array].Base/access.LineBytes
+	base := b.arrays[array].Base / access.LineBytes
+	var tags [tagBanks]int
 	for left := made.Mask; left != 0; {
 		lanes := alike(made, left, access.LineBytes)
 		l := line{number: uint32(made.Addr[left.First()]/access.LineBytes - base), array: uint16(array)}
@@ -245,17 +270,16 @@ func (b *Block) addLines(r *request, made *access.Access, array int) {
 			l.sectors |= 1 << (made.Addr[lane] % access.LineBytes / access.SectorBytes)
 		}
 		if made.Site.Op == access.Atomic {
-			if l.rounds = uint8(mostAlike(made, lanes)); made.Site.Aggregated && int(l.rounds) == made.Mask.Count() {
-				l.rounds = 1
-			}
+			l.countPasses(made, lanes, b.atomic)
 		}
+		tags[tagBank(l.number)]++
 		b.lines, left = append(b.lines, l), left&^lanes
 	}
-	// L1 has the banks of shared memory.
+	// L1 has the banks of shared memory, but never pairs lanes, as that does in loads.
 	banked, site := *made, *made.Site
-	banked.Space, banked.Site, site.Op, site.CompareAndSwap = ptx.Shared, &site, min(site.Op, access.Store), false
+	banked.Space, banked.Site, site.Op, site.CompareAndSwap = ptx.Shared, &site, access.Store, false
 	cost := banked.Cost()
-	r.wavefronts += uint16(max(cost.Actual, arith.Ceil(len(b.lines)-first, tagsPerClock)))
+	r.wavefronts += uint16(max(cost.Actual, slices.Max(tags[:])))
 	r.ideal, r.endOfLines = r.ideal+uint16(cost.Ideal), uint32(len(b.lines))
 }
 

@@ -23,6 +23,7 @@ const (
 	scheduler = iota
 	fp32Pipe
 	integerPipe
+	multiplyPipe // the half of the FP32 pipe that takes integers
 	fp64Pipe
 	specialPipe
 	tensorPipe
@@ -33,6 +34,7 @@ const (
 const (
 	l1Queue = iota
 	constantQueue
+	barrierQueue
 	readLink
 	writeLink
 	l2Queue
@@ -118,12 +120,14 @@ func (m *model) replay(s scenario, blocks int, timeline *prediction.Timeline) *s
 	perPartition := float64(access.WarpSize * p.Partitions)
 	r := &sm{model: m, scenario: s, toRun: blocks, timeline: timeline, partitions: make([][partitionQueues]queue, p.Partitions), slots: make([]slot, min(blocks, s.resident))}
 	r.costs = [...]cost{
-		simple:   {fp32Pipe, perPartition / float64(p.FP32Cores) / 2, p.ALULatency},
-		fp32:     {fp32Pipe, perPartition / float64(p.FP32Cores), p.ALULatency},
-		multiply: {fp32Pipe, perPartition / p.IntegerLanes, p.ALULatency},
-		logic:    {integerPipe, perPartition / p.IntegerLanes, p.ALULatency + 1},
-		fp64:     {fp64Pipe, perPartition / p.FP64Lanes, p.FP64Latency},
-		special:  {specialPipe, perPartition / p.SpecialLanes, p.SpecialLatency},
+		simple:       {integerPipe, perPartition / p.IntegerLanes, p.ALULatency},
+		fp32:         {fp32Pipe, perPartition / float64(p.FP32Cores), p.ALULatency},
+		multiply:     {multiplyPipe, perPartition / p.IntegerLanes, p.ALULatency},
+		wideMultiply: {multiplyPipe, 2 * perPartition / p.IntegerLanes, 2 * p.ALULatency},
+		compare:      {integerPipe, perPartition / p.IntegerLanes, 3 * p.ALULatency},
+		logic:        {integerPipe, perPartition / p.IntegerLanes, p.ALULatency},
+		fp64:         {fp64Pipe, perPartition / p.FP64Lanes, p.FP64Latency},
+		special:      {specialPipe, perPartition / p.SpecialLanes, p.SpecialLatency},
 	}
 	r.cache = newCache(m.l1Bytes(s.resident))
 	for i := range r.slots {
@@ -274,12 +278,15 @@ const queueDepth = 48
 func (r *sm) execute(w *warp, o *op) {
 	p, result := &r.Card, value{line: o.line, state: prediction.WaitsForMath}
 	switch o.kind {
-	case simple, fp32, multiply, logic, fp64, special:
-		c := &r.costs[o.kind]
+	case simple, fp32, multiply, wideMultiply, logic, compare, fp64, special:
+		c := r.costs[o.kind]
+		if o.kind == simple && w.queues[multiplyPipe].free < w.queues[integerPipe].free {
+			c.pipe = multiplyPipe
+		}
 		result.time = r.issue(w, o, r.serve(&w.queues[c.pipe], w.time, c.interval), 1) + c.latency
 	case tensorCore:
 		const instructionSize = 16 * 8 * 16
-		cycles := o.amount / float64(p.TensorFMAs/p.Partitions) / 0.62
+		cycles := o.amount / p.MMAFMAs * float64(p.Partitions)
 		result.time = r.issue(w, o, r.serve(&w.queues[tensorPipe], w.time, cycles), math.Ceil(o.amount/instructionSize)) + max(cycles, p.TensorLatency)
 	case branch:
 		r.wait(w, value{r.issue(w, o, 0, 1) + p.BranchLatency, o.line, prediction.WaitsForMath})
@@ -297,6 +304,7 @@ func (r *sm) execute(w *warp, o *op) {
 		r.wait(w, value{max(w.stored, r.issue(w, o, 0, 1)) + 2*p.L2Latency, o.line, prediction.WaitsForGlobal})
 	case barrier:
 		r.issue(w, o, 0, 1)
+		r.wait(w, value{r.serve(&r.queues[barrierQueue], w.time, p.BarrierInterval) + 1, o.line, prediction.WaitsForUnit})
 		w.atBarrier, w.slot.arrived, w.slot.latest = true, w.slot.arrived+1, max(w.slot.latest, w.time, w.shared)
 	default:
 		result = r.access(w, o)
