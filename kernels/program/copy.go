@@ -26,6 +26,11 @@ func (a *allocation) whole() region { return region{a.base, 0, uint64(a.bytes), 
 
 func (r region) onDevice() bool { return r.allocation != nil && !r.onHost() }
 
+// inHostMemory is false for managed memory, which both sides can reach.
+func (r region) inHostMemory() bool {
+	return r.allocation == nil || r.kind == pinned || r.kind == registered
+}
+
 func (r region) offset() int { return int(r.address - r.base) }
 
 // pointer is the region's start on the device.
@@ -169,7 +174,9 @@ func (s *session) copy(args []uint64) status {
 	toBytes, toRows := s.clampToHostArray(to, args[8], "writes")
 	fromBytes, fromRows := s.clampToHostArray(from, args[9], "reads")
 	bytes, rows = min(toBytes, fromBytes), min(toRows, fromRows)
-	s.orderCopy(s.issue(in, "the copy"), to, from, waits)
+	work := s.issue(in, "the copy")
+	s.predictCopy(work, to, from, bytes*rows)
+	s.orderCopy(work, to, from, waits)
 	// The host's side is up to date only after waiting. CUDA too waits to copy into ordinary memory.
 	if waits || to.allocation == nil || to.synced != nil || from.allocation != nil && from.synced != nil {
 		s.wait()
@@ -229,8 +236,7 @@ func (s *session) reviewCopy(to, from region, toRoom, fromRoom int) {
 func (s *session) orderCopy(work operation, to, from region, waits bool) {
 	s.checkRegionAccess(work, from, access.Load)
 	s.checkRegionAccess(work, to, access.Store)
-	isHostMemory := func(r region) bool { return r.allocation == nil || r.kind == pinned || r.kind == registered }
-	if to.allocation == nil || isHostMemory(to) && isHostMemory(from) || waits && (!to.onDevice() || !from.onDevice()) {
+	if to.allocation == nil || to.inHostMemory() && from.inHostMemory() || waits && (!to.onDevice() || !from.onDevice()) {
 		s.syncHost(work.after)
 	}
 }
@@ -289,6 +295,7 @@ func (s *session) fill(args []uint64) status {
 		return s.misuse("cudaMemset is given the host's memory.", "Use memset, or pass the pointer that cudaMalloc gave.", nil)
 	}
 	work := s.issue(in, "the memset")
+	s.predictMemset(work, to.bytes*to.rows)
 	s.checkRegionAccess(work, to, access.Store)
 	s.noteRegionLayout(to, work.name)
 	s.noteFill(to, "memset", 0)

@@ -80,6 +80,7 @@ func (s *session) gemm(args []uint64) status {
 	alpha, beta := s.scalar(args[15], args[17]), s.scalar(args[16], args[17])
 	work := s.issue(in, "cuBLAS")
 	s.startKernel(work)
+	s.predictProduct(work, float64(m)*float64(n)*float64(k), a, b, c)
 	c.prefix, c.writer = nil, &writer{name: work.name, at: work.at}
 	if s.products++; k == 0 || alpha == 0 { // A and B are not read
 		s.prepareMemory([]*allocation{c.allocation})
@@ -126,7 +127,11 @@ func suitsGPU(a, b, c operand) bool {
 
 // multiplyOnCPU adds up in float64, and rounds once.
 func (s *session) multiplyOnCPU(alpha float64, a, b operand, beta float64, c operand) {
-	s.report.Note("cuBLAS was stood in for by a float64 product on the CPU: its last bits may differ, and its time is not cuBLAS's.")
+	timing := "is not cuBLAS's"
+	if s.clock.timers == predictedTime {
+		timing = "is predicted only from the card's peak rates"
+	}
+	s.report.Note("cuBLAS was stood in for by a float64 product on the CPU: its last bits may differ, and its time " + timing + ".")
 	op := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
 	result := s.readMatrix(c)
 	blas64.Gemm(op[a.transposed], op[b.transposed], alpha, s.readMatrix(a), s.readMatrix(b), beta, result)

@@ -76,6 +76,7 @@ func (s *session) launch(args []uint64) status {
 	s.coverage.Add(result)
 	s.describe(l, result)
 	s.recordFindings(l, result, snapshot)
+	s.predictLaunch(work, &s.report.Launches[l.number-1])
 	for i := 0; simulated != nil && i < len(simulated.Footprints); i++ {
 		s.checkFill(l, l.recorded[i], simulated.Footprints[i])
 	}
@@ -187,7 +188,7 @@ func (s *session) execute(l activeLaunch) launch.Result {
 		s.assumeOutputsWritten(r.Simulated)
 	case r.Measured != nil:
 		c.stale = partial
-		if s.clock.work(r.Measured.Elapsed); call.Simulate != nil && l.launches > 0 {
+		if s.clock.measured(r.Measured.Elapsed); call.Simulate != nil && l.launches > 0 {
 			l.checkTime = time.Since(started)
 			c.repeatCheckTime += l.checkTime
 			r.Unchecked = false // its first launch decided that

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"warpstep/kernels/launch"
 	"warpstep/sim/device"
@@ -19,6 +18,7 @@ const (
 	// NoPrediction costs nothing.
 	NoPrediction Prediction = iota
 	// FullPrediction gives each launch its time, and ranks advice by the time that it saves.
+	// Under the simulator, the program's own timers then show predicted time too.
 	FullPrediction
 	// PortablePrediction gives only the launches' times. Registers are estimated, so that the
 	// same PTX gets the same times on every machine.
@@ -133,9 +133,4 @@ func (s *series) scaled(key launchKey, launchMilliseconds float64) modelled {
 		m.predicted.Milliseconds = launchMilliseconds + max(0, m.predicted.Milliseconds-launchMilliseconds)*ratio
 	}
 	return m
-}
-
-// launchCost is the shortest time from one launch to the next.
-func (s *session) launchCost() time.Duration {
-	return time.Duration(s.options.Card.LaunchInterval / float64(s.options.Card.ClockKHz) * float64(time.Millisecond))
 }

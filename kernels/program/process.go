@@ -33,7 +33,7 @@ type exitState struct {
 	signal string // "SIGSEGV", if one ended it
 }
 
-func start(ctx context.Context, p *load.Program, options Options) (_ *child, err error) {
+func start(ctx context.Context, p *load.Program, options Options, shown timers) (_ *child, err error) {
 	c := new(child)
 	defer func() {
 		if err != nil {
@@ -60,6 +60,9 @@ func start(ctx context.Context, p *load.Program, options Options) (_ *child, err
 	}()
 	if err := c.connect(dir); err != nil {
 		return nil, err
+	}
+	if shown == predictedTime {
+		c.window[0] = 1 // the child may read a clock before its first call
 	}
 	options.Extension.inheritFiles(c.cmd)
 	// A process that the program forked may hold the pipe open after it is killed.
@@ -135,6 +138,7 @@ type call struct {
 	Name  [16]byte
 	Args  [20]uint64
 	Stack stack
+	Time  time.Duration // on the host's clock, under predictedTime
 }
 
 // stack holds the addresses of the active calls, innermost first.

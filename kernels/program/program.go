@@ -30,7 +30,7 @@ var runtimeFiles embed.FS
 // runtimeSource is the stand-in as one file. Each part uses those before it.
 func runtimeSource() string {
 	var source strings.Builder
-	for _, part := range []string{"channel", "watch", "heap", "libraries", "errors", "memory", "streams", "device", "kernels", "cublas"} {
+	for _, part := range []string{"clocks", "channel", "watch", "heap", "libraries", "errors", "memory", "streams", "device", "kernels", "cublas"} {
 		text, _ := runtimeFiles.ReadFile("runtime/" + part + ".cpp") // no program would link without one
 		source.Write(text)
 	}
@@ -85,7 +85,7 @@ func Run(ctx context.Context, p *load.Program, on device.Device, options Options
 	if options.Given != nil {
 		options.Args = options.Given.args()
 	}
-	child, err := start(ctx, p, options)
+	child, err := start(ctx, p, options, s.clock.timers)
 	if err != nil {
 		return nil, err
 	}

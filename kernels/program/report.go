@@ -166,6 +166,9 @@ func (s *session) addFinalNotes() {
 	for _, n := range s.unwrittenNotes {
 		s.report.Note(n.Text)
 	}
+	if s.clock.hasPredicted() && !s.halted {
+		s.noteOnTimers(fmt.Sprintf("The program's own timers show predicted times for the %s, plus the real time of its host code.", s.options.Card.Name))
+	}
 	if len(s.report.Launches) == 0 || s.halted {
 		return
 	}
@@ -176,12 +179,7 @@ func (s *session) addFinalNotes() {
 	if s.skippedBlocks {
 		s.report.Note("Most blocks were left out, so what the program printed is not its result.")
 	}
-	if s.options.Given != nil { // the harness prints no times
-		return
-	}
-	if s.properties.Simulated {
-		s.report.Note("Any times that the program printed are the simulator's, not GPU times.")
-	} else {
-		s.report.Note("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")
+	if s.clock.timers == measuredTime {
+		s.noteOnTimers("Times between CUDA events add up kernels and copies as measured, one after another. The host's own clocks also count warpstep's checks.")
 	}
 }

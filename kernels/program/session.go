@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
@@ -67,6 +66,7 @@ type session struct {
 
 	events        map[uint64]*event
 	handlesMade   uint64
+	recordings    int // of events
 	clock         clock
 	order         order
 	pending       []pendingAccess // by the operations that the host has not waited for
@@ -97,7 +97,7 @@ func newSession(ctx context.Context, p *load.Program, on device.Device, options 
 	}
 	s.report.Program, s.report.Sampled = new(launch.Program), options.Sample
 	s.options.Card, s.options.Budget = cmp.Or(options.Card, card.H100()), cmp.Or(options.Budget, launch.Budget{Least: 1 << 32})
-	if s.clock = newClock(s.properties.Simulated); !s.properties.Simulated {
+	if s.clock = newClock(s.properties.Simulated, options.Predict); !s.properties.Simulated {
 		s.checker = &checker{Device: sim.New(s.options.Card), tensorMaps: map[string][]byte{}}
 	}
 	return s, s.loadModules()
@@ -177,7 +177,7 @@ var handlers = map[string]handler{
 // serve answers calls until the child has gone.
 func (s *session) serve() {
 	for s.call = s.host.next(); !s.host.gone; s.call = s.host.next() {
-		s.clock.enter()
+		s.clock.enter(&s.call)
 		s.options.Extension.countActivity()
 		answer, extended := s.fault, s.options.Extension.Calls[s.call.name()]
 		switch h, known := handlers[s.call.name()]; {
@@ -192,11 +192,11 @@ func (s *session) serve() {
 		}
 		s.sendWatchlists()
 		s.options.Extension.countActivity()
-		s.clock.leave()
+		took := s.clock.leave(&s.call)
 		if s.halted || s.ctx.Err() != nil {
 			s.host.send(opQuit, 0, 0, 0)
 		} else {
-			s.host.send(opReturn, 0, 0, uint64(answer))
+			s.host.send(opReturn, 0, uint64(took), uint64(answer))
 		}
 	}
 }
@@ -276,11 +276,4 @@ func (s *session) misuse(message, fix string, about *allocation) status {
 func (s *session) unsupported(message string) status {
 	s.mistake(finding.Unsupported, message, "", nil)
 	return invalidValue
-}
-
-// timed counts a transfer as the device's time.
-func (s *session) timed(transfer func() error) {
-	started := time.Now()
-	s.failed(transfer())
-	s.clock.work(time.Since(started))
 }

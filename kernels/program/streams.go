@@ -36,9 +36,18 @@ func (p vectorClock) includes(other vectorClock) bool {
 	return true
 }
 
+// end is when the last of the operations finishes.
+func (p vectorClock) end() (last time.Duration) {
+	for s, count := range p {
+		last = max(last, s.ends[count-1])
+	}
+	return last
+}
+
 type stream struct {
-	after    vectorClock // once its last operation has finished
-	blocking bool        // it and the default stream wait for each other
+	ends     []time.Duration // when each operation finishes
+	after    vectorClock     // once its last operation has finished
+	blocking bool            // it and the default stream wait for each other
 }
 
 func newStream(blocking bool) *stream { return &stream{after: vectorClock{}, blocking: blocking} }
@@ -95,6 +104,7 @@ func (s *session) issue(in *stream, name string) operation {
 	o := &s.order
 	in.after.join(o.minimum)
 	in.after.join(o.implicitlyBefore(in))
+	in.ends = append(in.ends, max(s.clock.now, in.after.end()))
 	in.after[in]++
 	if o.all[in] = in.after[in]; in.blocking {
 		o.blocking.join(in.after)
@@ -104,6 +114,7 @@ func (s *session) issue(in *stream, name string) operation {
 
 // syncHost notes that the host has waited for some work.
 func (s *session) syncHost(work vectorClock) {
+	s.clock.now = max(s.clock.now, work.end())
 	s.order.host.join(work)
 	s.order.minimum.join(work)
 	s.dropAccesses(func(u pendingAccess) bool { return u.precedes(s.order.host) })
@@ -221,37 +232,6 @@ func (s *session) endCallback(args []uint64) status {
 	return success
 }
 
-// clock is what events record. Under the simulator it is the wall clock. On a GPU it
-// adds up kernels, transfers and the host's own work, and leaves out our checks.
-type clock struct {
-	wall         bool
-	now          time.Duration
-	lastAdvanced time.Time
-}
-
-// A gap between two calls that is shorter than this is mostly the channel's.
-const shortestHostWork = time.Millisecond
-
-func newClock(wall bool) clock { return clock{wall: wall, lastAdvanced: time.Now()} }
-
-func (c *clock) enter() {
-	if gap := time.Since(c.lastAdvanced); c.wall || gap >= shortestHostWork {
-		c.now, c.lastAdvanced = c.now+gap, c.lastAdvanced.Add(gap)
-	}
-}
-
-func (c *clock) work(took time.Duration) {
-	if !c.wall {
-		c.now += took
-	}
-}
-
-func (c *clock) leave() {
-	if !c.wall {
-		c.lastAdvanced = time.Now()
-	}
-}
-
 type event struct {
 	timing     bool
 	*recording // the latest, or nil
@@ -260,7 +240,7 @@ type event struct {
 // recording is one call of cudaEventRecord.
 type recording struct {
 	operation
-	time time.Duration
+	number int // among all the program's
 }
 
 // work is what a wait for the event waits for.
@@ -303,7 +283,8 @@ func (s *session) recordEvent(args []uint64) status {
 	if e == nil || in == nil {
 		return invalidHandle
 	}
-	e.recording = &recording{s.issue(in, "the event"), s.clock.now}
+	s.recordings++
+	e.recording = &recording{s.issue(in, "the event"), s.recordings}
 	return success
 }
 
@@ -338,7 +319,7 @@ func (s *session) elapsed(args []uint64) status {
 	}
 	// Programs count on the earlier event's having been reached, even in a stream that they do not wait for.
 	last := end.recording
-	if start.time > end.time {
+	if start.number > end.number {
 		last = start.recording
 	}
 	if !s.ready(last.after) {
@@ -352,6 +333,6 @@ func (s *session) elapsed(args []uint64) status {
 	}
 	s.syncHost(last.after)
 	s.earlyElapsedTimes = slices.DeleteFunc(s.earlyElapsedTimes, func(early earlyElapsedTime) bool { return early.of == last })
-	s.host.setInt(args[0], int(math.Float32bits(float32((end.time-start.time).Seconds()*1000))))
+	s.host.setInt(args[0], int(math.Float32bits(float32((end.after.end()-start.after.end()).Seconds()*1000))))
 	return success
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -61,7 +63,7 @@ func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, id
 		t.Skip("it builds a program")
 	}
 	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: launch.Sim, IdleTimeout: idleTimeout}
-	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Stdout: out, Stderr: out})
+	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Predict: program.FullPrediction, Stdout: out, Stderr: out})
 	if errors.Is(err, ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}
@@ -98,6 +100,27 @@ func TestListsWhatTheRanksSent(t *testing.T) {
 		}
 		if len(r.Launches) != 3 || *r.Launches[2].Rank != 2 || len(r.Findings) > 0 || r.Verdict != launch.Fail || *r.ExitStatus != 5 {
 			t.Errorf("%+v", r)
+		}
+	})
+}
+
+// Rank 0 waits at a barrier for rank 1's kernel, which takes the simulator far longer than it is predicted to.
+func TestABarrierTakesThePredictedTimeOfTheLastRank(t *testing.T) {
+	eachMPI(t, func(t *testing.T) {
+		t.Helper()
+		var out watched
+		r, err := runRing(t.Context(), t, &out, "timed", 0)
+		if err != nil {
+			t.Fatal(err, &out.text)
+		}
+		slow := r.Launches[slices.IndexFunc(r.Launches, func(l launch.Launch) bool { return l.Kernel == "iterate" })]
+		want := slow.Predicted.Milliseconds
+		// The system may interrupt a try.
+		if !slices.ContainsFunc(regexp.MustCompile(`waited (\S+) ms`).FindAllStringSubmatch(out.text.String(), -1), func(m []string) bool {
+			waited, _ := strconv.ParseFloat(m[1], 64)
+			return math.Abs(waited-want) < 0.05*want
+		}) {
+			t.Errorf("the kernel is predicted to take %v ms, but:\n%s", want, &out.text)
 		}
 	})
 }

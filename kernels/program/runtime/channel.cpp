@@ -31,6 +31,7 @@ struct Call {
   char name[16];
   uint64_t args[ARGS];
   Stack stack;
+  int64_t time;
 };
 
 enum Op : uint64_t { RETURN, CONFIRM, LOAD, LOAD_INDIRECT, STORE, STORE_VALUE, FILL, PRINT, MAP, PROTECT, UNMAP, WATCH, WATCH_CLOCKS, QUIT };
@@ -60,14 +61,6 @@ struct Watchlist {
   }
 } watchlists[2];  // for loads, and for stores
 bool watchesClocks;
-
-// The stand-in's own work is not watched.
-thread_local volatile bool inStandIn;
-struct InStandIn {
-  bool before = inStandIn;
-  InStandIn() { inStandIn = true; }
-  ~InStandIn() { inStandIn = before; }
-};
 
 Stack here() {
   struct Walk {
@@ -115,11 +108,12 @@ char *map(char *address, size_t bytes, size_t gap) {
   return nullptr;
 }
 
-uint64_t obey() {
+// obey gives the last command, which has the answer as its value, and the time that the call took as its bytes.
+Command obey() {
   for (char *mapped = nullptr;;) {
     Command c = receive();
     switch (c.op) {
-      case RETURN: return c.value;
+      case RETURN: return c;
       case CONFIRM: send({"", {uint64_t(mapped)}}); break;
       case LOAD: memcpy(window + c.value, c.address, c.bytes); break;
       case LOAD_INDIRECT: memcpy(window + c.value, *reinterpret_cast<void **>(c.address), c.bytes); break;
@@ -172,6 +166,7 @@ __attribute__((constructor(101))) void connect() {
     fputs("This program was built by warpstep, and runs only under it.\n", stderr);
     _exit(EXIT_FAILURE);
   }
+  predictsClocks = window[0];
   for (int fd = CALLS_FD; fd <= LIFE_FD; fd++) fcntl(fd, F_SETFD, FD_CLOEXEC);
 
   // A stack of its own lets the handler report that the program's has overflowed.
@@ -192,22 +187,26 @@ __attribute__((constructor(101))) void connect() {
   }, nullptr);
 }
 
+// askFrom takes a null stack for the present one.
 template <typename... Args>
-uint64_t askFrom(const Stack &stack, const char *name, Args... args) {
+uint64_t askFrom(const Stack *stack, const char *name, Args... args) {
   InStandIn inside;
-  Call call = {"", {uint64_t(args)...}, stack};
+  connect();  // a linker may ignore priorities between files
+  Untimed untimed;
+  Call call = {"", {uint64_t(args)...}, stack ? *stack : here()};
   strcpy(call.name, name);
   pthread_mutex_lock(&turn);
-  connect();  // a linker may ignore priorities between files
+  call.time = wallClock.ceiling;
   send(call);
-  uint64_t answer = obey();
+  Command answer = obey();
+  untimed.leap(answer.bytes);
   pthread_mutex_unlock(&turn);
-  return answer;
+  return answer.value;
 }
 
 template <typename... Args>
 uint64_t ask(const char *name, Args... args) {
-  return askFrom(here(), name, args...);
+  return askFrom(nullptr, name, args...);
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ void __cudaRegisterManagedVar(void **file, void **pointer, char *, const char *n
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes, cudaStream_t stream) {
+  Untimed untimed;
   configured = new Configuration{grid, block, sharedBytes, stream, here(), configured};
   return 0;
 }
@@ -47,7 +48,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *sharedBy
   return cudaSuccess;
 }
 cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **args, size_t sharedBytes, cudaStream_t stream) {
-  Stack site = launchSiteKnown ? launchSite : here();
+  const Stack *site = launchSiteKnown ? &launchSite : nullptr;
   launchSiteKnown = false;
   return remember(askFrom(site, "launch", stub, grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes, args, CUDART_VERSION, stream));
 }

@@ -31,6 +31,7 @@ int worldRank(MPI_Comm comm, int rank) {
 
 // Inside lasts as long as a call. The members list the data that the call sends.
 struct Inside {
+  Untimed untimed;  // it may wait for another rank's simulator
   MPI_Comm comm;
 
   explicit Inside(const char *name, MPI_Comm comm = MPI_COMM_NULL, int peer = NOBODY) : comm(comm) {
@@ -69,6 +70,9 @@ void fatal(MPI_Comm *, int *code, ...) {
   fflush(nullptr), _exit(EXIT_FAILURE);
 }
 
+bool allPredictClocks;
+int64_t metAt;  // on this rank's clock
+
 // meet lets the ranks' warpsteps find each other: rank 0's address goes through MPI.
 int meet(int status, bool threadsMayCall) {
   if (status != MPI_SUCCESS) return status;
@@ -81,6 +85,10 @@ int meet(int status, bool threadsMayCall) {
   int length;
   PMPI_Get_library_version(version, &length);
   ask("mpiJoin", address, strlen(address), version, strlen(version));
+
+  int predicts = predictsClocks, all;
+  PMPI_Allreduce(&predicts, &all, 1, MPI_INT, MPI_MIN, world);
+  allPredictClocks = all, metAt = wallClock.read();
 
   MPI_Errhandler handler;
   PMPI_Comm_create_errhandler(fatal, &handler);
@@ -141,7 +149,17 @@ WRAP(MPI_Wait, (MPI_Request *r, MPI_Status *s), (r, s), WAITS)
 WRAP(MPI_Waitall, (int n, MPI_Request *r, MPI_Status *s), (n, r, s), WAITS)
 WRAP(MPI_Waitany, (int n, MPI_Request *r, int *i, MPI_Status *s), (n, r, i, s), WAITS)
 
-WRAP(MPI_Barrier, (MPI_Comm c), (c), WAITS)
+// A rank leaves a barrier at the predicted time at which the last one came.
+int MPI_Barrier(MPI_Comm c) {
+  WAITS;
+  int status = PMPI_Barrier(c);
+  if (status != MPI_SUCCESS || !allPredictClocks) return status;
+  int64_t came = wallClock.read() - metAt, last = came;
+  status = PMPI_Allreduce(&came, &last, 1, MPI_INT64_T, MPI_MAX, c);
+  in.untimed.leap(std::max<int64_t>(0, last - came));
+  return status;
+}
+
 WRAP(MPI_Bcast, (IN, int root, MPI_Comm c), (into, m, u, root, c), WITH(root); uses(into, m, u, rankIn(c) != root); if (rankIn(c) == root) in.toAll(m, u))
 WRAP(MPI_Ibcast, (IN, int root, MPI_Comm c, MPI_Request *r), (into, m, u, root, c, r),
      WITH(root); if (rankIn(c) == root) in.toAll(m, u))
@@ -165,4 +183,4 @@ WRAP(MPI_Cart_create, (MPI_Comm c, int n, const int *sides, const int *periods, 
 WRAP(MPI_Cart_sub, (MPI_Comm c, const int *kept, MPI_Comm *made), (c, kept, made), WAITS)
 WRAP(MPI_Finalize, (), (), WAITS)
 
-double MPI_Wtime() { return noteClock(), PMPI_Wtime(); }
+double MPI_Wtime() { return noteClock(), predictsClocks ? wallClock.read() * 1e-9 : PMPI_Wtime(); }

@@ -1,4 +1,4 @@
-// Passes each rank's number round a ring. The argument names a mistake to make.
+// Passes each rank's number round a ring. The argument names a mistake to make, or is "timed".
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,6 +7,10 @@
 #include <unistd.h>
 
 __global__ void fill(int *out, int value) { out[threadIdx.x] = value; }  // stray
+
+__global__ void iterate(int *out) {
+  for (int i = 0; i < 200000; i++) *out = *out * *out + i;
+}
 
 int main(int argc, char **argv) {
   auto makes = [&](const char *mistake) { return argc > 1 && !strcmp(argv[1], mistake); };
@@ -28,6 +32,13 @@ int main(int argc, char **argv) {
     if (makes("killed")) raise(SIGKILL);
     if (makes("lost")) kill(getppid(), SIGKILL);
     for (volatile bool spin = makes("spin") || makes("lost"); spin;) pause();
+  }
+  for (int i = 0; makes("timed") && i < 3; i++) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    if (rank == 1) iterate<<<1, 1>>>(numbers), cudaDeviceSynchronize();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) printf("waited %f ms\n", (MPI_Wtime() - start) * 1000);
   }
   int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
   if (makes("deadlock")) MPI_Recv(&got, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // deadlock
