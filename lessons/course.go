@@ -183,7 +183,7 @@ var Pictures = []Picture{
 type View string
 
 // Views lists them all.
-var Views = []View{"Access", "Tiles", "Reuse", "Warps", "Stages", "Fragments", "Code", "Limits", "Compare"}
+var Views = []View{"Access", "Tiles", "Reuse", "Warps", "Stages", "Fragments", "Code", "Time", "Limits", "Compare"}
 
 // Path lists the lessons of the short path, or else all.
 func (c *Course) Path(short bool) []*Lesson {

@@ -11,6 +11,7 @@ import (
 	"warpstep/kernels/target"
 	"warpstep/lessons/study"
 	"warpstep/sim/device"
+	"warpstep/sim/prediction"
 )
 
 // Machine is the part of a run.Machine that a course needs.
@@ -20,6 +21,7 @@ type Machine interface {
 	DefaultSize(context.Context, *target.Target) (problem.Size, error)
 	Count(context.Context, *target.Target, problem.Size) (*launch.Launch, error)
 	Trace(context.Context, *target.Target, problem.Size, device.Window) (*launch.Trace, error)
+	Predict(context.Context, *target.Target, problem.Size, prediction.Detail) (*launch.Forecast, error)
 	Run(context.Context, *target.Target, run.Options) (*launch.Report, error)
 	Accuracy(context.Context, *target.Target, problem.Size) (run.Accuracy, error)
 	Bench(context.Context, []*target.Target, []problem.Size, launch.Reporter) (*run.Benchmark, error)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,7 @@ func newViewCommand(env *environment) *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&baseline, "compare", "", "the `TARGET` that c shows beside it (default the generation before)")
+	cmd.Flags().StringVar(&baseline, "compare", "", "the `TARGET` that c shows beside it, compiled without -D (default the generation before)")
 	cmd.Flags().UintVar(&number, "launch", 0, "of several launches, show launch `N`, counted from 1")
 	return cmd
 }
@@ -108,6 +109,11 @@ func viewOptions(ctx context.Context, m *run.Machine, flags *targetFlags, name, 
 		}
 		if options.Before, err = other.targetFor(ctx, baseline, m.Properties()); err == nil && options.Before.Problem != t.Problem && t.Problem.Judged() && options.Before.Problem.Judged() {
 			err = fmt.Errorf("%s solves the problem %s, not %s", baseline, options.Before.Problem.Name, t.Problem.Name)
+		}
+	}
+	if options.Before != nil && filepath.Base(options.Before.Name) == filepath.Base(t.Name) { // only the macros tell them apart
+		for _, define := range flags.file.Defines {
+			t.Name += " -D " + define
 		}
 	}
 	if t.Builtin && t.HasEvents() {

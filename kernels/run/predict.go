@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
@@ -11,16 +12,18 @@ import (
 
 // Predict gives a target's time at any size, from a few blocks of each launch. Nothing is verified.
 // As in a run, only the first launch is explained, and gets advice.
-func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Size, detail prediction.Detail) (*launch.Forecast, error) {
-	if err := m.Lock(ctx); err != nil {
-		return nil, err
-	}
-	defer m.Unlock()
-	j, err := m.newJob(t, size, m.Simulator.Properties())
+// It has a simulator of its own, so that no other call waits for a replay, which cannot be cancelled.
+func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Size, detail prediction.Detail) (_ *launch.Forecast, err error) {
+	own, err := launch.Open(launch.Sim, m.Card)
 	if err != nil {
 		return nil, err
 	}
-	s, err := j.prepare(ctx, m.Simulator, problem.Exact, noInputs)
+	defer func() { err = errors.Join(err, own.Close()) }()
+	j, err := m.newJob(t, size, own.Properties())
+	if err != nil {
+		return nil, err
+	}
+	s, err := j.prepare(ctx, own.Simulator, problem.Exact, noInputs)
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +38,11 @@ func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Si
 		if err != nil {
 			return nil, err
 		}
-		l := result.Describe(m.Simulator.Properties(), call.Launch)
+		l := result.Describe(own.Properties(), call.Launch)
 		if l.Predicted == nil && l.Unpredicted == "" {
 			l.Unpredicted = "it does not finish at this size. " + launch.Refusal(result.Simulated).Error()
 		} else if call.Predict == prediction.Explained {
-			l.Advise(ctx, m.Simulator.Properties(), j.call(0), j.once(m.Simulator))
+			l.Advise(ctx, own.Properties(), j.call(0), j.once(own.Simulator))
 		}
 		forecast.Launches[index] = l
 	}

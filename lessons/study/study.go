@@ -171,7 +171,7 @@ func (c *runner) openCL(ctx context.Context) error {
 	return nil
 }
 
-const recordedTimesNote = "The simulator has no clock, so the times are recorded ones."
+const recordedTimesNote = "Copies are not predicted, so the times are recorded ones."
 
 func (c *runner) hybrid(ctx context.Context) error {
 	o := c.optionsForCard(4096)

@@ -137,6 +137,14 @@ func TestLongLinesKeepTheirIndentation(t *testing.T) {
 	}
 }
 
+func TestTheRooflinePredictsWhatWasNotRecorded(t *testing.T) {
+	screentest.Slow(t)
+	o := options(t)
+	o.Recorded.Results = slices.DeleteFunc(o.Recorded.Results, func(r run.Result) bool { return r.Kernel == "naive" })
+	d := screentest.New(t, at(t, o, "smem-tiled")).Resize(120, 40).Press("down", "down", "down", "enter", "right")
+	d.Shows("Roofline", "◇ predicted: H100 (not validated), 4096³", "recorded: Invented").Lacks("untimed")
+}
+
 func TestChartSaysThatMoreIsComing(t *testing.T) {
 	screentest.Slow(t)
 	o, _ := withGPU(t, options(t))

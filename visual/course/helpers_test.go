@@ -15,6 +15,7 @@ import (
 	"warpstep/lessons/progress"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/prediction"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/internal/widget"
 )
@@ -48,6 +49,10 @@ func cached[T any](answers *sync.Map, q question, ask func() (*T, error)) (*T, e
 
 func (m *cachingMachine) Count(ctx context.Context, t *target.Target, size problem.Size) (*launch.Launch, error) {
 	return cached(&m.counts, question{t.Name, size}, func() (*launch.Launch, error) { return m.Machine.Count(ctx, t, size) })
+}
+
+func (*cachingMachine) Predict(_ context.Context, t *target.Target, size problem.Size, detail prediction.Detail) (*launch.Forecast, error) {
+	return screentest.Forecast(t, size, detail), nil
 }
 
 func (m *cachingMachine) Accuracy(ctx context.Context, t *target.Target, size problem.Size) (run.Accuracy, error) {

@@ -78,7 +78,7 @@ func (r *runStep) start() tea.Cmd {
 	})
 }
 
-// keep takes in a run. The simulator has no speeds, so the recorded ones stand in, and are labelled.
+// keep takes in a run. Without a GPU the recorded speeds stand in, and are labelled.
 func (r *runStep) keep(facts *lessons.Facts) {
 	if r.result, r.size = facts, facts.Size.Generic(); r.largest == 0 {
 		r.largest = facts.Size.M

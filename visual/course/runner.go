@@ -11,12 +11,15 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
 	"warpstep/lessons"
 	"warpstep/lessons/study"
 	"warpstep/sim/card"
 	"warpstep/sim/device"
+	"warpstep/sim/prediction"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
 	"warpstep/visual/internal/picture"
@@ -35,6 +38,7 @@ type runner struct {
 
 	data        map[*lessons.Lesson]*picture.Data
 	intensities map[*lessons.Kernel]float64
+	forecasts   map[*lessons.Kernel]*launch.Forecast // of those on the roofline that have no recorded speed
 	accuracies  map[*lessons.Kernel]run.Accuracy
 	measured    run.Benchmark
 	size        problem.Size // at which this GPU's speeds are measured
@@ -64,6 +68,7 @@ const (
 	// The rest compare the course's kernels.
 	taskSize
 	taskIntensity
+	taskForecast
 	taskSpeed
 	taskAccuracy
 )
@@ -72,7 +77,7 @@ func newRunner(options Options) *runner {
 	l := &runner{
 		Options: options,
 		data:    map[*lessons.Lesson]*picture.Data{}, intensities: map[*lessons.Kernel]float64{},
-		accuracies: map[*lessons.Kernel]run.Accuracy{},
+		accuracies: map[*lessons.Kernel]run.Accuracy{}, forecasts: map[*lessons.Kernel]*launch.Forecast{},
 	}
 	l.queue.Wanted, l.queue.Task = l.wanted, l.task
 	return l
@@ -96,6 +101,9 @@ func (l *runner) wanted() []taskKey {
 	for _, kernel := range l.Course.Kernels() {
 		if l.visible.roofline && onRoofline(kernel) {
 			wanted = append(wanted, taskKey{kind: taskIntensity, kernel: kernel})
+			if !l.hasGPU() && l.speed(kernel).TFLOPS == 0 {
+				wanted = append(wanted, taskKey{kind: taskForecast, kernel: kernel})
+			}
 		}
 	}
 	if l.visible.precisions {
@@ -157,6 +165,10 @@ func (l *runner) work(ctx context.Context, m lessons.Machine, n taskKey, size pr
 		t, err := n.kernel.Target(ctx, m.Properties())
 		if err != nil {
 			return nil, err
+		}
+		if n.kind == taskForecast {
+			forecast, err := m.Predict(ctx, t, size, prediction.Time)
+			return func() { l.forecasts[n.kernel] = forecast }, err
 		}
 		// Each tile of C is like the first, so a few will do, unless the size chooses the tile.
 		if t.HasEvents() || t.Variants == nil {
@@ -334,9 +346,15 @@ func (l *runner) roofline(current *lessons.Kernel) *panel.Roofline {
 				Name: kernel.Name, Intensity: intensity, TFLOPS: l.speed(kernel).TFLOPS,
 				Tensor: kernel.OnTensorCores(), Current: kernel == current,
 			}
-			if r.Points = append(r.Points, point); point.TFLOPS > 0 {
+			if f := l.forecasts[kernel]; point.TFLOPS > 0 {
 				r.Timing = l.timing().Label
+			} else if f != nil {
+				if milliseconds, known := launch.PredictedMilliseconds(f.Launches); known {
+					point.TFLOPS, point.Predicted = 2*float64(gemm.Problem.Work(f.Size))/milliseconds/1e9, true
+					r.Prediction = widget.PredictedOn(report.PredictedCard(f.Launches[0].Predicted), f.Size).Label
+				}
 			}
+			r.Points = append(r.Points, point)
 		}
 	}
 	return r

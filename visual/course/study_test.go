@@ -29,7 +29,7 @@ func inventedStudy(ctx context.Context, kind study.Kind, o study.Options) (*stud
 	r := &study.Result{Verified: "A product went through the simulator, and gave the exact result.", Where: o.Card.Name}
 	if o.Card.Simulated {
 		r.Where, r.Recording = "", &hetero.Setting{Device: "NVIDIA Fake", Date: "2001-02-03"}
-		r.Notes = []string{"The simulator has no clock, so the times are recorded ones."}
+		r.Notes = []string{"Copies are not predicted, so the times are recorded ones."}
 	}
 	add := func(family hetero.Family, kernel string, side int, gflops float64, recorded bool) {
 		point := hetero.Point{Family: family, Kernel: kernel, Size: gemm.Cube(side), Speed: hetero.Speed{GFLOPS: gflops}}

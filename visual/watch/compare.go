@@ -14,16 +14,16 @@ import (
 
 func (s *kernel) name() string { return filepath.Base(s.target.Name) }
 
-// drawCompare shows the kernel before and this one at the same step, over their totals.
+// drawCompare shows the kernel before and this one at the same step, over their times and totals.
 func (s *Screen) drawCompare(c canvas.Canvas) {
 	sides := part{10, 1, unlimited, func(c canvas.Canvas) {
 		for i, side := range c.Columns(2, columnGap) {
 			if of := []*kernel{s.before, s.main}[i]; of.ready() {
 				source, matrices := s.sourcePart(of, 2), s.matricesPart(of, ptx.Global)
 				// Both sides get the same heights, so that like stands beside like.
-				memory := s.memoryPart(of, ptx.Generic).rows(max(c.H/4, 5))
+				memory := s.memoryPart(of, ptx.Generic).rows(min(max(c.H/4, 5), c.H-8))
 				source.most = unlimited
-				stack(side, source, matrices.rows(matrixRows(c.H*2/5)), s.lanesPart(of, side).when(c.H > 24), memory)
+				stack(side, source, matrices.rows(matrixRows(c.H*2/5)), s.lanesPart(of, side).when(c.H >= 20), memory)
 			} else {
 				s.drawWaiting(side, of)
 			}
@@ -33,7 +33,11 @@ func (s *Screen) drawCompare(c canvas.Canvas) {
 	if s.main.atomicRequests()+s.before.atomicRequests() > 0 {
 		rows++
 	}
-	stack(c, sides, part{rows, 0, rows, s.drawTotals})
+	times := 2
+	if c.H >= 30 {
+		times = 4
+	}
+	stack(c, sides, part{times, 0, times, s.drawTimes}, part{rows, 0, rows, s.drawTotals})
 }
 
 // drawTotals sets the two launches' counts side by side.

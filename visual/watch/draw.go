@@ -92,7 +92,7 @@ func (s *Screen) drawPosition(c canvas.Canvas) {
 	}
 	x := drawFields(c, append(fields, field{unit, progress, by})...)
 	rest := c.From(max(x, min(52, c.W-60)), 0)
-	if meter := rest.Sub(0, 0, s.drawViewTabs(rest)-2, 1); meter.W >= 8 {
+	if meter := rest.Sub(0, 0, s.drawViewTabs(rest)-2, 1); meter.W >= 6 {
 		widget.Meter(meter, canvas.Accent, float64(step+1)/float64(max(length, 1)))
 		meter.OnWheel(by)
 		meter.OnClick(func(x, _ int) tea.Cmd { return to(x * length / (meter.W - 1)) })
@@ -170,6 +170,8 @@ func (s *Screen) viewSentence(width int) canvas.Line {
 		return s.reuseSentence()
 	case s.view == Tiles:
 		return s.tilesSentence(width)
+	case s.view == Time:
+		return s.timeSentence(width)
 	case s.view == Limits:
 		return s.limitsSentence()
 	case s.view == Compare && s.before.ready():

@@ -14,8 +14,8 @@ import (
 	"warpstep/visual/shell"
 )
 
-// page is the steps of a page key.
-const page = 32
+// pageSteps is the steps of a page key.
+const pageSteps = 32
 
 // Keys leaves tab, the digits and g to whoever embeds the screen, and esc too
 // unless a recording is awaited.
@@ -36,13 +36,20 @@ func (s *Screen) Keys() []shell.Key {
 	if s.inStages() {
 		return append(keys, s.stagesKeys(playKey)...)
 	}
+	view := shell.Pair("v", "view", s.viewBy, "V", "v").Explain("next view; V previous")
+	compare := shell.Bind("c", "compare", s.toggleCompare, "c").Explain("beside the kernel before").When(s.before != nil)
+	if s.view == Time {
+		return append(keys,
+			shell.Pair("←/→", "cycles", s.scrollTimeline(image.Pt(16, 0)), "left", "right").Explain("earlier, later cycles"),
+			shell.Pair("↑/↓", "warps", s.scrollTimeline(image.Pt(0, 1)), "up", "down").Explain("scroll the warps"),
+			view, compare)
+	}
 	reading := s.view == Code || s.view == Findings
 	return append(keys,
 		shell.Pair("←/→", "step", s.stepBy, "left", "right").Explain("step back, forward"),
 		shell.Pair("↑/↓", "scroll", s.scrollBy, "up", "down").When(reading),
 		playKey,
-		shell.Pair("v", "view", s.viewBy, "V", "v").Explain("next view; V previous"),
-		shell.Bind("c", "compare", s.toggleCompare, "c").Explain("beside the kernel before").When(s.before != nil),
+		view, compare,
 		shell.Pair("z", "zoom", s.zoomBy, "Z", "z").Explain("zoom out; Z in"),
 		shell.Pair("w", "warp", s.warpBy, "W", "w", "up", "down").Explain("next warp; W previous"),
 		shell.Pair("l", "lane", s.laneBy, "L", "l").Explain("next lane; L previous"),
@@ -55,7 +62,7 @@ func (s *Screen) Keys() []shell.Key {
 		shell.Pair("s", "line", s.lineBy, "S", "s").Explain("next line; S previous"),
 		shell.Bind("x", "worst", s.jumpToWorst, "x").Explain("the most wasteful access"),
 		shell.Pair("-/+", "speed", s.speedBy, "-", "+", "_", "=").Explain("play slower, faster"),
-		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepBy(delta * page) }, "pgup", "pgdown").
+		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepBy(delta * pageSteps) }, "pgup", "pgdown").
 			Explain("32 steps back, forward").Minor(),
 		shell.Pair("home/end", "ends", func(delta int) tea.Cmd { return s.stepTo(delta * pastTheEnd) }, "home", "end").
 			Explain("first, last step").Minor(),

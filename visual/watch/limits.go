@@ -2,10 +2,13 @@ package watch
 
 import (
 	"fmt"
+	"slices"
 
 	"warpstep/kernels/run"
+	"warpstep/kernels/run/report"
 	"warpstep/lessons"
 	"warpstep/sim/access"
+	"warpstep/sim/card"
 	"warpstep/sim/finding"
 	"warpstep/visual/internal/canvas"
 	"warpstep/visual/internal/panel"
@@ -59,27 +62,66 @@ func (s *Screen) drawRoofline(c canvas.Canvas) {
 		return
 	}
 	running, _ := s.queue.Running()
-	roofline, recorded := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: running.kind == taskCounts}, run.Recorded()
-	// A speed from another card would stand under the wrong roofs.
-	sameCard := s.properties.Simulated || s.properties.Name == recorded.Device
-	for _, of := range append([]*kernel{s.main, s.before}, s.peers...) {
-		if of == nil || of.counts == nil || s.intensity(of) == 0 {
+	roofline := panel.Roofline{Roofs: panel.RoofsOf(s.properties), Pending: running.kind == taskCounts || running.kind == taskTime}
+	for _, of := range s.onRoofline() {
+		if of.counts == nil || s.intensity(of) == 0 {
 			continue
 		}
-		point := panel.Point{Name: of.name(), Intensity: s.intensity(of), Tensor: of.mma != nil, Current: of == s.main}
-		if speed, ok := recorded.Find(of.target.Name, widget.RecordedSize); ok && of.target.Builtin && sameCard {
-			point.TFLOPS, roofline.Timing = speed.TFLOPS, widget.RecordedOn(recorded.Device, recorded.Date).Label
+		point := panel.Point{Name: of.name(), Intensity: s.intensity(of), TFLOPS: s.recordedTFLOPS(of), Tensor: of.mma != nil, Current: of == s.main}
+		if milliseconds, p := of.predicted(); point.TFLOPS > 0 {
+			roofline.Timing = widget.RecordedOn(run.Recorded().Device, run.Recorded().Date).Label
+		} else if p != nil && s.hasRoofsOf(p.Card) {
+			point.TFLOPS, point.Predicted = s.flops(of)/milliseconds/1e9, true
+			roofline.Prediction = widget.PredictedOn(report.PredictedCard(p), s.options.Size).Label
 		}
 		roofline.Points = append(roofline.Points, point)
 	}
 	roofline.Draw(c)
 }
 
+// onRoofline lists the screen's kernels, its own first.
+func (s *Screen) onRoofline() []*kernel {
+	return slices.DeleteFunc(append([]*kernel{s.main, s.before}, s.peers...), func(of *kernel) bool { return of == nil })
+}
+
+// hasRoofsOf reports whether a card's speeds belong under this device's roofs.
+func (s *Screen) hasRoofsOf(name string) bool {
+	named, err := card.Named(name)
+	return s.properties.Simulated || err == nil && named.Name == s.properties.Name
+}
+
+// recordedTFLOPS is a built-in kernel's recorded speed, or 0 where that would mislead: under
+// another card's roofs, or beside a kernel that has only a predicted speed, at another size.
+func (s *Screen) recordedTFLOPS(of *kernel) float64 {
+	recorded := run.Recorded()
+	speed, _ := recorded.Find(of.target.Name, widget.RecordedSize)
+	sameCard := s.properties.Name == recorded.Device || s.properties.Simulated && panel.RoofsOf(s.properties) == panel.RoofsOf(card.H100().Properties)
+	if of.target.Builtin && sameCard && (s.main.target.Builtin || s.options.Size == widget.RecordedSize) {
+		return speed.TFLOPS
+	}
+	return 0
+}
+
+// problemFLOPs is the problem's own operations, which alone count in a speed, or 0 unless the launch does just those.
+func (s *Screen) problemFLOPs(of *kernel) float64 {
+	if p := of.target.Problem; p != nil && p.Judged() && !s.options.OneOfSeveral && !s.options.Size.IsZero() {
+		return float64(p.FLOPs) * float64(p.Work(s.options.Size))
+	}
+	return 0
+}
+
+func (s *Screen) flops(of *kernel) float64 {
+	if w := of.counts.Work; s.problemFLOPs(of) == 0 && w != nil {
+		return 2 * float64(w.MultiplyAdds+w.TensorMultiplyAdds)
+	}
+	return s.problemFLOPs(of)
+}
+
 // intensity is the operations for each byte asked of global memory, or 0 if unknown.
 func (s *Screen) intensity(of *kernel) float64 {
-	switch p, bytes := of.target.Problem, of.counts.GlobalBytes(); {
-	case p != nil && p.Judged() && p.FLOPs > 0 && !s.options.OneOfSeveral && !s.options.Size.IsZero() && bytes > 0: // as in its speed, only the problem's own operations count
-		return float64(p.FLOPs) * float64(p.Work(s.options.Size)) / float64(bytes)
+	switch flops, bytes := s.problemFLOPs(of), of.counts.GlobalBytes(); {
+	case flops > 0 && bytes > 0:
+		return flops / float64(bytes)
 	case of.counts.Work != nil:
 		return of.counts.Work.FlopsPerByte
 	}

@@ -177,6 +177,7 @@ type kernel struct {
 	window    *recording // holds at; nil until the first arrives
 	lastSteps *recording // the last steps of a block, where it stores its results
 	counts    *launch.Launch
+	forecast  []launch.Launch // its plan, with predicted times; nil until they arrive
 
 	mma  *panel.MMA               // its first on Tensor Cores; may be nil
 	code map[string][]canvas.Line // highlighted, by the file's name in a position

@@ -168,7 +168,7 @@ func (s *Screen) stagesKeys(play shell.Key) []shell.Key {
 		}, "N", "n").Explain("next wait; N previous"),
 		shell.Pair("b", "block", s.blockBy, "B", "b").Explain("next block; B previous"),
 		shell.Pair("-/+", "speed", s.speedBy, "-", "+", "_", "=").Explain("play slower, faster"),
-		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepEvents(delta * page) }, "pgup", "pgdown").
+		shell.Pair("pgup/dn", "jump", func(delta int) tea.Cmd { return s.stepEvents(delta * pageSteps) }, "pgup", "pgdown").
 			Explain("32 events back, forward").Minor(),
 		shell.Pair("home/end", "ends", func(delta int) tea.Cmd { return s.eventTo(delta * pastTheEnd) }, "home", "end").
 			Explain("first, last event").Minor(),

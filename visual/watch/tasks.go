@@ -11,6 +11,7 @@ import (
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/prediction"
 	"warpstep/visual/internal/ring"
 	"warpstep/visual/shell"
 )
@@ -30,6 +31,8 @@ const (
 	taskCounts
 	taskCheck
 	taskEvents
+	taskTime
+	taskTimeline // the time again, with all of its explanation
 )
 
 var errCancelled = errors.New("recording was cancelled")
@@ -54,15 +57,20 @@ func (s *Screen) wanted() []taskKey {
 	if s.main.ready() {
 		wanted = append(wanted, taskKey{kind: taskCounts, kernel: s.main})
 	}
+	if s.main.ready() && s.view == Time {
+		wanted = append(wanted, taskKey{kind: taskTimeline, kernel: s.main})
+	}
 	if s.options.Check != nil {
 		wanted = append(wanted, taskKey{kind: taskCheck})
 	}
-	if s.main.ready() && s.before != nil {
-		wanted = append(wanted, taskKey{kind: taskCounts, kernel: s.before})
-	}
-	for _, peer := range s.peers {
-		if s.main.ready() && s.view == Limits {
-			wanted = append(wanted, taskKey{kind: taskCounts, kernel: peer})
+	for _, of := range s.onRoofline() {
+		isPeer := of != s.main && of != s.before
+		if !s.main.ready() || isPeer && s.view != Limits {
+			continue
+		}
+		wanted = append(wanted, taskKey{kind: taskCounts, kernel: of})
+		if of.forecast == nil && (s.recordedTFLOPS(of) == 0 || s.view == Compare) {
+			wanted = append(wanted, taskKey{kind: taskTime, kernel: of})
 		}
 	}
 	return slices.DeleteFunc(wanted, func(n taskKey) bool {
@@ -113,6 +121,13 @@ func (s *Screen) work(ctx context.Context, recorder Recorder, n taskKey, warp in
 	case taskCounts:
 		counts, err := recorder.Count(ctx, n.kernel.target, s.options.Size)
 		return func() { n.kernel.counts = counts }, err
+	case taskTime, taskTimeline:
+		detail := prediction.Time
+		if n.kind == taskTimeline {
+			detail = prediction.Explained
+		}
+		forecast, err := predict(ctx, recorder, n.kernel.target, s.options.Size, detail)
+		return func() { n.kernel.forecast = forecast }, err
 	default:
 		r, err := s.record(ctx, recorder, n, warp)
 		if err != nil || n.kind != taskEvents {
@@ -125,7 +140,7 @@ func (s *Screen) work(ctx context.Context, recorder Recorder, n taskKey, warp in
 
 func (s *Screen) taskDone(n taskKey) tea.Cmd {
 	// Recordings replace each other, so the same one may be needed again.
-	if n.kind != taskCounts && n.kind != taskCheck && s.queue.Err(n) == nil {
+	if (n.kind == taskWindow || n.kind == taskLastSteps || n.kind == taskEvents) && s.queue.Err(n) == nil {
 		s.queue.Forget(n)
 	}
 	if n.kind == taskCheck && s.options.AtFinding && len(s.findings) > 0 {

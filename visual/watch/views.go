@@ -30,17 +30,18 @@ const (
 	Stages
 	Fragments
 	Code
+	Time
 	Limits
 	Compare
 	Findings
 )
 
 // ViewNames are the views' names, by View.
-var ViewNames = []string{"Access", "Tiles", "Reuse", "Warps", "Stages", "Fragments", "Code", "Limits", "Compare", "Findings"}
+var ViewNames = []string{"Access", "Tiles", "Reuse", "Warps", "Stages", "Fragments", "Code", "Time", "Limits", "Compare", "Findings"}
 
 // views lists those that have something to show.
 func (s *Screen) views() []View {
-	views := []View{Access, Tiles, Reuse, Warps, Stages, Fragments, Code, Limits, Compare, Findings}
+	views := []View{Access, Tiles, Reuse, Warps, Stages, Fragments, Code, Time, Limits, Compare, Findings}
 	return slices.DeleteFunc(views, func(v View) bool {
 		return v == Stages && !s.hasStages() || v == Fragments && s.main.mma == nil ||
 			v == Compare && s.before == nil || v == Findings && len(s.findings) == 0
@@ -49,7 +50,9 @@ func (s *Screen) views() []View {
 
 func (s *Screen) show(view View) tea.Cmd {
 	s.view, s.notice, s.scroll = view, "", 0
-	if s.hasStages() && view < Warps {
+	if view == Time { // it has no steps to play, and no key to pause with
+		s.player.Stop()
+	} else if s.hasStages() && view < Warps {
 		s.notice = "What the TMA copies and wgmma reads is no access of a warp, so only Stages shows it."
 	}
 	return s.fetch()
@@ -92,7 +95,7 @@ func (s *Screen) drawView(c canvas.Canvas) {
 	}
 	[...]func(canvas.Canvas){
 		Access: s.drawAccess, Tiles: s.drawTiles, Reuse: s.drawReuse, Warps: s.drawWarps, Stages: s.drawStages,
-		Fragments: s.drawFragments, Code: s.drawCode, Limits: s.drawLimits, Compare: s.drawCompare, Findings: s.drawFindings,
+		Fragments: s.drawFragments, Code: s.drawCode, Time: s.drawTime, Limits: s.drawLimits, Compare: s.drawCompare, Findings: s.drawFindings,
 	}[s.view](c)
 }
 

@@ -5,6 +5,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"image"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -40,7 +41,7 @@ type Options struct {
 	Size   problem.Size
 	// OneOfSeveral says that the launch may do only a part of the problem's work.
 	OneOfSeveral bool
-	// Peers also stand on the roofline. They are counted when the Limits view is opened.
+	// Peers also stand on the roofline. They are counted and predicted when the Limits view is opened.
 	Peers []*target.Target
 
 	View View // the first to show
@@ -68,6 +69,8 @@ type Screen struct {
 	lane   int
 	scroll int    // lines by which the source has been moved from the current one
 	notice string // the answer to the last key, until the next
+
+	timelineScroll image.Point
 
 	findings []finding.Finding
 	finding  int // the one jumped to last, or -1
@@ -112,7 +115,7 @@ func (s *Screen) Origin() widget.Origin {
 	if !s.main.ready() {
 		return widget.Origin{}
 	}
-	if s.inStages() { // even beside a GPU, which cannot record events
+	if s.inStages() || s.view == Time { // even beside a GPU, which can record neither events nor stalls
 		return widget.OriginOf("")
 	}
 	return widget.OriginOf(s.main.window.Origin.Card)

@@ -19,6 +19,7 @@ import (
 	"warpstep/sim/card"
 	"warpstep/sim/device"
 	"warpstep/sim/finding"
+	"warpstep/sim/prediction"
 	"warpstep/sim/ptx"
 	"warpstep/visual/internal/screentest"
 	"warpstep/visual/watch"
@@ -56,11 +57,19 @@ func lookUp(tb testing.TB, name string) *target.Target {
 	return t
 }
 
-// recorder notes what it is asked for, and fails when told to.
+// recorder notes what it is asked for, fails when told to, and invents its times.
 type recorder struct {
 	*run.Machine
-	windows []device.Window
-	err     error
+	windows     []device.Window
+	predictions int
+	err         error
+}
+
+func (r *recorder) Predict(_ context.Context, t *target.Target, size problem.Size, detail prediction.Detail) (*launch.Forecast, error) {
+	if r.predictions++; t.Name == "tensor" {
+		return nil, errors.New("it is not covered")
+	}
+	return screentest.Forecast(t, size, detail), nil
 }
 
 func (r *recorder) Trace(ctx context.Context, t *target.Target, size problem.Size, window device.Window) (*launch.Trace, error) {
@@ -278,8 +287,8 @@ func TestExplanationsFitTheSmallestTerminal(t *testing.T) {
 }
 
 func TestPeersStandOnTheRoofline(t *testing.T) {
-	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns")}, Size: gemm.Cube(64).Generic(), View: watch.Limits}
-	drive(t, options).Resize(120, 40).Shows(" columns", "○ not timed", "roofs, estimated", "5.33 FLOP per byte", "FP32 peak").Lacks("Fragments")
+	options := watch.Options{Target: frozen("tiled"), Peers: []*target.Target{frozen("columns"), frozen("tensor")}, Size: gemm.Cube(64).Generic(), View: watch.Limits}
+	drive(t, options).Resize(120, 40).Shows(" columns", "tiled 0.105", "◇ predicted", "○ not timed", "roofs, estimated", "5.33 FLOP per byte", "FP32 peak").Lacks("Fragments")
 }
 
 func TestRefusedLaunch(t *testing.T) {

@@ -97,21 +97,25 @@ type Point struct {
 	Name      string
 	Intensity float64 // operations for each byte of the global sectors that it requests
 	TFLOPS    float64 // 0 when nothing was timed: it is then drawn on its roof
+	Predicted bool
 	Tensor    bool
 	Current   bool
 }
 
 // Roofline plots speed against arithmetic intensity, both on logarithmic axes.
 type Roofline struct {
-	Roofs   Roofs
-	Points  []Point // short of room, the last ones are left out
-	Timing  string  // where the points' speeds come from: "measured: …", "recorded: …"
-	Pending bool    // more points or speeds are on their way
+	Roofs  Roofs
+	Points []Point // short of room, the last ones are left out
+	Timing string  // where the points' speeds come from: "measured: …", "recorded: …"
+	// Prediction is the same for the predicted ones: "predicted: …".
+	Prediction string
+	Pending    bool // more points or speeds are on their way
 }
 
 const (
 	minIntensity, maxIntensity = 0.03, 1000
 	minTFLOPS                  = 0.1
+	predictedMark              = "◇"
 )
 
 func (r Roofline) at(intensity, tflops float64) widget.Point {
@@ -135,9 +139,16 @@ func (r Roofline) Draw(c canvas.Canvas) {
 	if len(r.Points) > maxNamed && body.W > minPlotWidth+tableWidth {
 		body, table = body.SplitLeft(body.W-tableWidth-2, 2)
 	}
+	var keys []canvas.Line
+	if r.Prediction != "" {
+		keys = append(keys, Key(canvas.Plain, predictedMark, r.Prediction).Shortened(body.W))
+	}
+	if r.Prediction != "" && r.Timing != "" { // neither label may give way to the other
+		DrawKeys(body, keys...)
+		body, keys = body.Sub(0, 0, body.W, body.H-1), nil
+	}
 	g := widget.NewGraph(body.Sub(0, 0, body.W, body.H-1), labelWidth)
 	r.drawRoofs(g)
-	var keys []canvas.Line
 	if r.Timing != "" {
 		keys = append(keys, Key(canvas.Muted, "speeds", r.Timing))
 	}
@@ -171,6 +182,8 @@ func (r Roofline) drawNamed(g widget.Graph) {
 		glyph := "●"
 		if point.TFLOPS == 0 {
 			glyph = "○"
+		} else if point.Predicted {
+			glyph = predictedMark
 		}
 		g.MarkApart(point.style(), glyph, r.place(point))
 	}
@@ -194,7 +207,9 @@ func (r Roofline) drawLettered(g widget.Graph, table canvas.Canvas) {
 		if point.Current {
 			letter.Style = point.style() | canvas.Reverse
 		}
-		if point.TFLOPS > 0 {
+		if point.Predicted {
+			speed = fmt.Sprintf(" %s%.1f", predictedMark, point.TFLOPS)
+		} else if point.TFLOPS > 0 {
 			speed = fmt.Sprintf(" %.1f", point.TFLOPS)
 		}
 		g.MarkApart(letter.Style, letter.Text, r.place(point))

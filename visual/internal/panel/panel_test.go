@@ -12,6 +12,7 @@ import (
 	"warpstep/sim/access"
 	"warpstep/sim/card"
 	"warpstep/sim/occupancy"
+	"warpstep/sim/prediction"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
 	"warpstep/visual/internal/canvas"
@@ -105,6 +106,8 @@ func TestNoPanelClipsAtAnySize(t *testing.T) {
 		for i, draw := range []func(canvas.Canvas){
 			r.DrawLanes, r.DrawSectors, r.DrawBanks, tiles.Draw, fragment.Draw, roofline.Draw,
 			func(c canvas.Canvas) { DrawOccupancy(c, resident) }, Warps{Trace: trace, Columns: Align(trace.Warps)}.Draw,
+			Timeline{&prediction.Timeline{CyclesPerColumn: 999, Schedulers: 4, Warps: slices.Repeat([][]prediction.State{make([]prediction.State, 99)}, 6)}, &image.Point{X: 9, Y: 9}}.Draw,
+			Roofline{Roofs: roofline.Roofs, Points: roofline.Points, Timing: "made up", Prediction: "predicted: H100 (not validated), 4095×4097×4093"}.Draw,
 			Source{Name: "k.cu", Lines: widget.Highlight("int x;\n  x = y[0]; // 行列\n"), Current: 2}.Draw,
 		} {
 			var frame canvas.Buffer

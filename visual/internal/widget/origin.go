@@ -32,6 +32,14 @@ func RecordedOn(card, date string) Origin {
 	return Origin{Label: "recorded: " + ShortCard(card) + ", " + Size(RecordedSize) + ", " + date}
 }
 
+// PredictedOn labels predicted speeds. A program's launch has no size.
+func PredictedOn(card string, size problem.Size) Origin {
+	if size.IsZero() {
+		return Origin{Label: "predicted: " + card}
+	}
+	return Origin{Label: "predicted: " + card + ", " + Size(size)}
+}
+
 // Size writes a cube as "256³", and any other size in full.
 func Size(size problem.Size) string {
 	if side := size.At(0); size == problem.SizeOf(side, side, side) {
