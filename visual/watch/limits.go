@@ -86,8 +86,7 @@ func (s *Screen) onRoofline() []*kernel {
 
 // hasRoofsOf reports whether a card's speeds belong under this device's roofs.
 func (s *Screen) hasRoofsOf(name string) bool {
-	named, err := card.Named(name)
-	return s.properties.Simulated || err == nil && named.Name == s.properties.Name
+	return s.properties.Simulated || card.ShortName(name) == card.ShortName(card.For(s.properties).ShortName)
 }
 
 // recordedTFLOPS is a built-in kernel's recorded speed, or 0 where that would mislead: under
