@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 
 	"warpstep/sim/access"
@@ -124,6 +125,11 @@ func (l *launch) predict(result *device.Result, blocks []*block) {
 	if l.recordings == nil || result.Profile == nil {
 		return
 	}
+	defer func() {
+		if cause := recover(); cause != nil { // the verdict does not depend on the time
+			result.Unpredicted = fmt.Sprintf("the timing model has a bug: %v", cause)
+		}
+	}()
 	var most int64
 	for _, b := range blocks {
 		most = max(most, b.mostIssued)

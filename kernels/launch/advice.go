@@ -8,6 +8,7 @@ import (
 
 	"warpstep/sim/advice"
 	"warpstep/sim/device"
+	"warpstep/sim/finding"
 	"warpstep/sim/prediction"
 )
 
@@ -27,6 +28,9 @@ func (l *Launch) Advise(ctx context.Context, on device.Properties, call device.L
 // leastSaving is the share of the predicted time that advice must save, to stand out from the model's error.
 const leastSaving = 0.05
 
+// leastGridSaving, in milliseconds, keeps quiet about a grid that is small only because the problem is.
+const leastGridSaving = 0.1
+
 // ranked adds the advice that only a time can show, and puts first what saves most.
 func (l *Launch) ranked(on device.Properties, all []advice.Advice) []advice.Advice {
 	p := l.Predicted
@@ -39,7 +43,7 @@ func (l *Launch) ranked(on device.Properties, all []advice.Advice) []advice.Advi
 				all[i].SavedMilliseconds = s.Milliseconds
 			}
 		}
-		if message := l.remedy(on, s.Cause); message != "" {
+		if message := l.remedy(on, s.Cause); message != "" && (s.Cause != prediction.SmallGrid || s.Milliseconds >= leastGridSaving) {
 			all = append(all, advice.Advice{Kind: advice.Kind(s.Cause), Position: s.Position, Message: message, SavedMilliseconds: s.Milliseconds})
 		}
 	}
@@ -67,8 +71,8 @@ func causeOf(a advice.Advice) prediction.Cause {
 func (l *Launch) remedy(on device.Properties, cause prediction.Cause) string {
 	switch cause {
 	case prediction.SmallGrid:
-		return fmt.Sprintf("The grid has %v of the %d blocks that the card can run at once. Give each block less of the work, and launch more of them; or solve a larger problem.",
-			l.Grid.Count(), on.SMs*l.Occupancy.Blocks)
+		return fmt.Sprintf("The grid has %s of the %s blocks that the card can run at once. Give each block less of the work, and launch more of them; or solve a larger problem.",
+			finding.Count(l.Grid.Count()), finding.Count(on.SMs*l.Occupancy.Blocks))
 	case prediction.SmallBlocks:
 		return fmt.Sprintf("An SM holds at most %d blocks, and starts only so many in a microsecond, so blocks of %v leave it partly idle. Use blocks of 128 to 256 threads.",
 			on.MaxBlocksPerSM, l.Block)

@@ -104,7 +104,7 @@ func derive(p device.Properties, microseconds func(probe) float64) (t card.Timin
 	// Some chains also have instructions that make an address, or count and compare.
 	t.ALULatency, t.FP64Latency, t.SpecialLatency, t.TensorLatency = latency("fp32"), latency("fp64"), latency("special"), latency("tensor")
 	t.SharedLatency, t.ConstantLatency = latency("shared")-t.ALULatency, latency("constant")-t.ALULatency
-	t.BranchLatency, t.BarrierLatency = latency("branch")-2*t.ALULatency, latency("barrier")-t.BarrierInterval
+	t.BranchLatency, t.BarrierLatency = latency("branch")-4*t.ALULatency, latency("barrier")-t.BarrierInterval
 	loadLatency := func(bytes int) float64 {
 		return perStep(probe{"gather", p.SMs, access.WarpSize, bytes, 4096, access.WarpSize}) - 6*t.ALULatency
 	}

@@ -39,9 +39,13 @@ type op struct {
 type export struct {
 	value   int32
 	sources []int32
+	words   int
 }
 
 type bodyKey struct{ copies, registers, spills int }
+
+// leastSpare registers are there to start instructions early, and as many more are taken by what the PTX does not show.
+const leastSpare = 5
 
 // builder renames registers to values.
 type builder struct {
@@ -73,11 +77,11 @@ func (c *Code) bodyOf(r *region, key bodyKey) *body {
 	}
 	for reg, sources := range b.holds {
 		if value, lives := r.function.values[reg]; lives {
-			b.exports = append(b.exports, export{value, sources})
+			b.exports = append(b.exports, export{value, sources, r.function.wordsOf(reg)})
 		}
 	}
 	b.body.values = c.values + len(b.ops) + 1
-	b.ops = order(b.ops, int32(c.values), max(minLoadRegisters, key.registers-r.pressure+minLoadRegisters))
+	b.ops = newScheduler(b.body, int32(c.values)).order(max(leastSpare, key.registers-r.pressure-leastSpare))
 	b.spill(key.spills * key.copies)
 	r.bodies[key] = b.body
 	return b.body
@@ -101,7 +105,7 @@ const maxHeld = 6
 func (b *builder) add(in instruction, firstSlot int) {
 	sources := b.sourcesOf(append(in.Instruction.Instruction.Reads(), in.predicate))
 	k, isAccess := accessKind(in.Instruction)
-	results := sources
+	results, emitted := sources, len(b.ops)
 	switch {
 	case in.sequence == "" && isAccess && k == load:
 		results = b.lastLoad
@@ -130,6 +134,9 @@ func (b *builder) add(in instruction, firstSlot int) {
 		}
 	}
 	for _, reg := range in.Writes() {
+		if len(results) == 1 && int(results[0]) >= b.Code.values+emitted {
+			b.ops[int(results[0])-b.Code.values].words += b.function.wordsOf(reg)
+		}
 		held := results
 		if in.Guard != ptx.NoReg || in.predicate != ptx.NoReg && len(b.function.writers[reg]) > 1 {
 			held = append(b.sourcesOf([]ptx.Reg{reg}), results...)
@@ -156,9 +163,6 @@ func (b *builder) addAccess(in instruction, k kind, sources []int32, firstSlot i
 		cached:   !in.IsStrong() && !in.HasAny("cg", "cv"),
 		returns:  k == atomic && !b.function.isUnused(in.Instruction),
 		retries:  k == atomic && (in.Type().Float() || in.Type().Bits() == 64 && !in.HasAny("exch", "cas")),
-	}
-	for _, reg := range in.Writes() {
-		o.words += b.function.wordsOf(reg)
 	}
 	if o.space == ptx.Generic || k == asyncCopy {
 		o.space = ptx.Global
@@ -191,73 +195,4 @@ func (b *builder) spill(count int) {
 		}
 		b.ops = append(b.ops, o)
 	}
-}
-
-// minLoadRegisters are there for loads in flight, however few registers a thread has to spare.
-const minLoadRegisters = 6
-
-// lookahead is how far an instruction may move up.
-const lookahead = 256
-
-// expectedLatency is what ptxas assumes, not knowing where a load will hit.
-func (o *op) expectedLatency() int {
-	switch {
-	case (o.kind == load || o.kind == atomic) && o.space == ptx.Global:
-		return 400
-	case o.kind >= special:
-		return 28
-	case o.kind == fp64 || o.kind == wideMultiply || o.kind == compare:
-		return 8
-	}
-	return 4
-}
-
-func (o *op) endsStretch() bool { return o.kind == branch || o.kind >= commit }
-
-// order is list scheduling: of the ops that could issue soonest, it takes the one with the longest
-// chain behind it. No op moves past a branch or a barrier. Only so many words may be loaded and not yet used.
-func order(ops []op, first int32, loadWords int) (ordered []op) {
-	height, readyAt := make([]int, len(ops)), make([]int, len(ops))
-	waitsFor, users := make([]int, len(ops)), make([][]int, len(ops))
-	for i, o := range slices.Backward(ops) {
-		height[i] += o.expectedLatency()
-		for _, value := range slices.Concat(o.sources, o.after) {
-			if source := int(value - first); source >= 0 {
-				height[source], users[source], waitsFor[i] = max(height[source], height[i]), append(users[source], i), waitsFor[i]+1
-			}
-		}
-	}
-	var window []int
-	unused := make([]int, len(ops))
-	for next, now, loaded := 0, 0, 0; len(ordered) < len(ops); now++ {
-		for next < len(ops) && (len(window) == 0 || next-window[0] < lookahead && !ops[next].endsStretch() && !ops[window[0]].endsStretch()) {
-			window, next = append(window, next), next+1
-		}
-		best := 0
-		for at, i := range window {
-			chosen := window[best]
-			if waitsFor[i] > 0 || ops[i].words > 0 && loaded+ops[i].words > loadWords {
-				continue
-			}
-			if start, other := max(now, readyAt[i]), max(now, readyAt[chosen]); start < other || start == other && height[i] > height[chosen] {
-				best = at
-			}
-		}
-		i := window[best]
-		window, ordered, now = slices.Delete(window, best, best+1), append(ordered, ops[i]), max(now, readyAt[i])
-		for _, user := range users[i] {
-			if waitsFor[user]--; slices.Contains(ops[user].sources, ops[i].result) {
-				readyAt[user] = max(readyAt[user], now+ops[i].expectedLatency())
-			}
-		}
-		for _, value := range ops[i].sources {
-			if source := value - first; source >= 0 {
-				loaded, unused[source] = loaded-unused[source], 0
-			}
-		}
-		if len(users[i]) > 0 {
-			loaded, unused[i] = loaded+ops[i].words, ops[i].words
-		}
-	}
-	return ordered
 }

@@ -1,16 +1,15 @@
 // Package timing predicts a launch's time from what some of its blocks executed.
 //
 // The simulator records the path and the accesses of each warp of a few blocks (record.go). The PTX is
-// turned into the machine instructions that ptxas would make (instructions.go), cut into the regions that it
-// schedules as one (code.go), and ordered as it would (body.go), within its registers (registers.go).
+// turned into the machine instructions that ptxas would make (instructions.go, folding.go), cut into the regions that it
+// schedules as one (code.go), and ordered as it would (body.go, order.go), within its registers (registers.go).
 // The whole launch's addresses give each array's traffic to DRAM (dram.go). Copies of the recorded blocks
 // are then replayed on one SM (sm.go), which has its share of L2 and DRAM (memory.go), until the waves repeat.
-// That is scaled to the launch (predict.go), and explained (explain.go).
+// That is scaled to the launch (predict.go), and explained (explain.go, savings.go).
 package timing
 
 import (
 	"slices"
-	"strings"
 
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/ptx"
@@ -203,7 +202,7 @@ func (c *Code) newRegion(f *function, first, last int) *region {
 		if s == join {
 			predicate = ptx.NoReg
 		}
-		instructions := segment.Instructions()
+		instructions := inOrder(segment)
 		for i := range instructions {
 			in := instruction{Instruction: &instructions[i], sequence: f.sequenceOf(&instructions[i]), predicate: predicate}
 			if in.Is("bra") && (s < last || in.Guard == ptx.NoReg && f.Segments[segment.Targets[0]].Loop != nil && len(segment.Body) == 0) {
@@ -240,122 +239,4 @@ func (r *region) unroll() {
 		tests := in.Is("setp") && len(f.readers[in.Operand(0).Reg]) == 1 && f.readers[in.Operand(0).Reg][0].Is("bra")
 		in.overhead = steps || (tests || in.Is("bra")) && in.predicate == ptx.NoReg
 	}
-}
-
-// sequenceOf is what ptxas makes of an instruction in its place. An access is one letter.
-func (f *function) sequenceOf(in *schedule.Instruction) sequence {
-	if _, isAccess := accessKind(in); isAccess {
-		if merged := len(in.Requests) == 0 && in.Space() != ptx.Local && in.Space() != ptx.Const; merged || in.Space() == ptx.Const && in.Address().Reg == ptx.NoReg {
-			return ""
-		}
-		return "A"
-	}
-	switch {
-	case in.Synthetic || in.Is("ld", "st") || len(in.Writes()) > 0 && f.isUnused(in) || f.isAbsorbed(in):
-		return ""
-	case in.Is("bra", "brx", "call", "ret", "exit", "trap"):
-		return "B"
-	case in.Is("mma", "wmma", "bar", "barrier", "cp", "membar", "fence") || !in.HasDestination():
-		return "A"
-	case in.Is("div", "rem") && !in.Type().Float() && in.Type().Bits() < 64 && f.isInvariant(in, in.Operand(2)):
-		return divisionByInvariant
-	case in.Is("add") && !in.Type().Float():
-		return f.addition(in)
-	}
-	return arithmetic(in.Instruction)
-}
-
-// addition finds the forms in which addresses are made.
-func (f *function) addition(in *schedule.Instruction) sequence {
-	result := in.Operand(0).Reg
-	isOffset := in.Operand(2).Kind == ptx.Integer && len(f.writers[result]) == 1
-	if isOffset && !slices.ContainsFunc(f.readers[result], func(user *schedule.Instruction) bool {
-		return user.Address().Reg != result || user.Address().Kind != ptx.Address
-	}) {
-		return ""
-	}
-	switch source := f.absorbedBy(in); {
-	case source != nil && source.Is("mul"):
-		return arithmetic(source.Instruction)
-	case source != nil && in.Type().Bits() < 64:
-		return "L"
-	case source != nil:
-		return "LL"
-	}
-	return arithmetic(in.Instruction)
-}
-
-func (f *function) isUnused(in *schedule.Instruction) bool {
-	return !in.Has("cc") && !in.Jumps() && !in.Is("call", "bar", "barrier") && !slices.ContainsFunc(in.Writes(), func(reg ptx.Reg) bool { return len(f.readers[reg]) > 0 })
-}
-
-// isAbsorbed reports whether every use of the instruction's result does its work as well.
-func (f *function) isAbsorbed(in *schedule.Instruction) bool {
-	written := in.Writes()
-	if len(written) != 1 || len(f.readers[written[0]]) > 1 && !in.Has("wide") {
-		return false
-	}
-	return !slices.ContainsFunc(f.readers[written[0]], func(user *schedule.Instruction) bool {
-		source := f.absorbedBy(user)
-		return source == nil || source.Instruction != in.Instruction
-	})
-}
-
-// absorbedBy gives the source that an instruction absorbs, or nil. Of a chain, only every other one can absorb.
-func (f *function) absorbedBy(user *schedule.Instruction) *schedule.Instruction {
-	return f.absorbedWithin(user, 8)
-}
-
-func (f *function) absorbedWithin(user *schedule.Instruction, depth int) *schedule.Instruction {
-	for _, reg := range user.Instruction.Reads() {
-		source := f.definitions[reg]
-		if len(f.writers[reg]) != 1 || reg == user.Guard || depth == 0 || !absorbs(user.Instruction, source.Instruction) {
-			continue
-		}
-		sameLoop := f.innermostLoop[f.segmentOf[user.Instruction]] == f.innermostLoop[f.writers[reg][0]]
-		if sameLoop && (source.Has("wide") || len(f.readers[reg]) == 1 && (user.Type() == ptx.Pred || f.absorbedWithin(source, depth-1) == nil)) {
-			return source
-		}
-	}
-	return nil
-}
-
-func (f *function) atomicFormOf(in *schedule.Instruction) atomicForm {
-	switch {
-	case in.Type().Float():
-		return floatingPoint
-	case in.Is("atom", "red") && !in.HasAny("cas", "exch", "inc", "dec") && f.isUniform(in.Address().Reg):
-		return combinedInWarp
-	}
-	return plain
-}
-
-// isUniform reports whether a register is plainly the same in all lanes.
-func (f *function) isUniform(reg ptx.Reg) bool {
-	return reg == ptx.NoReg || !f.varies[reg]
-}
-
-// findVarying marks the registers that follow from a thread's index, or from what it alone has loaded.
-func (f *function) findVarying() {
-	var roots []ptx.Reg
-	for s := range f.Segments {
-		for _, in := range f.Segments[s].Instructions() {
-			name := in.Operand(1).Name
-			if strings.HasPrefix(name, "%tid") || strings.HasPrefix(name, "%lane") || in.Is("atom", "shfl", "wmma", "mma") || in.Is("ld") && (!f.Kernel || in.Space() == ptx.Local) {
-				roots = append(roots, in.Writes()...)
-			}
-		}
-	}
-	f.varies = ptx.Reachable(len(f.Types), roots, func(reg ptx.Reg) (results []ptx.Reg) {
-		for _, user := range f.readers[reg] {
-			results = append(results, user.Writes()...)
-		}
-		return results
-	})
-}
-
-// isInvariant reports whether an operand is the same in each iteration of the loop around an instruction.
-func (f *function) isInvariant(in *schedule.Instruction, o ptx.Operand) bool {
-	l := f.innermostLoop[f.segmentOf[in.Instruction]]
-	return o.Kind != ptx.InReg || l != nil && !slices.ContainsFunc(f.writers[o.Reg], func(s int) bool { return l.Start <= s && s <= l.End })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (m *model) explain(detail prediction.Detail) *prediction.Prediction {
-	o := m.time(m.spread(m.Blocks, m.resident), nil)
+	o := m.time(m.spread(m.Blocks, m.resident))
 	p := &prediction.Prediction{
 		Card: m.Card.ShortName, Validated: m.Card.Validated, Milliseconds: m.milliseconds(o.cycles),
 		DRAMBytes: int64(o.sectors.dram * o.scale * o.sms), Registers: m.registers, RegistersEstimated: m.Registers == 0,
@@ -111,7 +111,11 @@ func (o outcome) bottleneck(p *prediction.Prediction) (prediction.Bound, string)
 	case o.imbalanced:
 		return prediction.LoadImbalance, fmt.Sprintf("One block runs %.0f times the instructions of an average one, and the card waits for it.", o.MostInstructions/o.MeanInstructions)
 	case o.cardShare() < nearPeak && o.blocks == 1:
-		return prediction.TooFewBlocks, fmt.Sprintf("The grid gives work to only %d of the %d SMs.", o.Blocks, o.Card.SMs)
+		sentence := fmt.Sprintf("The grid gives work to only %d of the %d SMs.", o.Blocks, o.Card.SMs)
+		if share := top.Fraction / o.cardShare(); share >= nearPeak && top.Unit != prediction.DRAM && top.Unit != prediction.Atomics {
+			sentence += fmt.Sprintf(" On those, the limit is the %s, at %.0f%% of its peak.", top.Unit, 100*min(1, share))
+		}
+		return prediction.TooFewBlocks, sentence
 	case o.cardShare() < nearPeak:
 		return prediction.TooFewBlocks, fmt.Sprintf("%s blocks do not divide evenly among %d SMs, so most SMs are idle during the last wave.", finding.Count(o.Blocks), o.Card.SMs)
 	case waits[prediction.AtBarrier] > max(waits[prediction.WaitsForGlobal], waits[prediction.WaitsForMath]+waits[prediction.WaitsForShared]):

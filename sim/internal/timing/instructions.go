@@ -1,9 +1,11 @@
 package timing
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"warpstep/sim/arith"
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/ptx"
 	"warpstep/sim/tensor"
@@ -19,20 +21,20 @@ const (
 	wideMultiply             // with the high half of the product
 	compare                  // its predicate takes longer to reach an instruction that it guards
 	logic                    // shifts, comparisons and selections, on the integer pipe
-	fp64                     //
-	special                  // special functions, and most conversions
-	tensorCore               //
-	branch                   //
-	shuffle                  //
-	constant                 // a load from constant memory, or of a special register
-	load                     //
-	store                    //
-	atomic                   //
-	asyncCopy                // cp.async
-	commit                   // cp.async.commit_group
-	await                    // cp.async.wait_group
-	fence                    //
-	barrier                  //
+	fp64
+	special // special functions, and most conversions
+	tensorCore
+	branch
+	shuffle
+	constant // a load from constant memory, or of a special register
+	load
+	store
+	atomic
+	asyncCopy // cp.async
+	commit    // cp.async.commit_group
+	await     // cp.async.wait_group
+	fence
+	barrier
 )
 
 // A sequence spells the machine instructions that ptxas makes of one in PTX, a letter for each. A capital
@@ -45,67 +47,88 @@ var letters = map[rune]kind{
 
 // floatSequences and the two below are as nvdisasm shows the usual path, by mnemonic. Any other is one instruction.
 var floatSequences = map[string]sequence{
-	"div": "SsaFFFFFBa", "rcp": "AaLLBSFFFaa", "sqrt": "AaLBSFfFFaa", "rsqrt": "PFSF", "ex2": "PFSF", "lg2": "PFSF", "sin": "FS", "cos": "FS", "tanh": "S",
+	"div": "SsaFFFFFBa", "rcp": "AaLPBSFFFB", "sqrt": "AaPBSFfFFaa", "sin": "FS", "cos": "FS", "tanh": "S",
 	"min": "L", "max": "L", "setp": "L", "set": "L", "selp": "L", "slct": "LL", "copysign": "L", "testp": "L",
 }
 
 var doubleSequences = map[string]sequence{
-	"div": "SaaaaaDDDDDDDDFlLBaaaaaaa", "rcp": "SaaaDDDDDlBaaaaa", "sqrt": "SaaaaaDDDDDDdDlBaaaaaaaaa", "rsqrt": "SaaDDDDlBaa",
+	"div": "SaaaDDDDDDDDFlPBaaa", "rcp": "SaaDDDDDpBaaa", "sqrt": "SaaaDDDDDDdDlBaaaa", "rsqrt": "SaaDDDDlBaa",
 	"min": "DLlla", "max": "DLlla", "selp": "lL", "copysign": "L",
 }
 
 var integerSequences = map[string][2]sequence{ // of up to 32 bits, and of 64
 	"add": {"A", "AA"}, "sub": {"A", "AA"}, "neg": {"A", "AA"}, "addc": {"A", "AA"}, "subc": {"A", "AA"},
 	"mul": {"M", "MMwA"}, "mad": {"M", "MMwA"}, "madc": {"M", "MMwA"}, "mul24": {"M"}, "mad24": {"M"}, "dp4a": {"M"}, "dp2a": {"M"},
-	"div":  {"lLSSASaAMaWWaMPAaPlLaa", "LLBaSSASaAMaWWaMPAaPLaaaB"},
-	"rem":  {"lLSSASaAMaWWaMPAlPAla", "LLBaSSASaAMaWWaMPAPAlaaB"},
+	"div":  {"lllLSSASaAMaWWaMPAaPlLalal", "LLBaSSASaAMaWWaMPAaPLaaaB"},
+	"rem":  {"lllLSSASaAMaWWaMPAlPAlal", "LLBaSSASaAMaWWaMPAPAlaaB"},
 	"popc": {"S", "sSA"}, "clz": {"SA", "LLSA"}, "bfind": {"S", "LLSA"}, "brev": {"S", "sS"}, "bfe": {"LL", "lLlL"}, "bfi": {"LL", "lLlL"},
-	"min": {"L", "LLlL"}, "max": {"L", "LLlL"}, "abs": {"L", "ALAlL"}, "setp": {"L", "LL"},
+	"min": {"L", "LLlL"}, "max": {"L", "LLlL"}, "abs": {"L", "ALAlL"}, "setp": {"L", "LL"}, "shr": {"L", "llL"}, "shl": {"L", "llL"},
 }
 
-// Where the divisor stays the same throughout a loop, its reciprocal is computed once.
-const divisionByInvariant sequence = "LWAMPAaPAla"
+const (
+	// Where the divisor stays the same throughout a loop, its reciprocal is computed once.
+	divisionByInvariant sequence = "lWAMPAaPAla"
+	// The sign takes more.
+	signedDivision sequence = "Lll"
+	// A 64-bit division takes a short cut if both numbers fit in 32 bits, as indices do. A product seldom does.
+	longDivision sequence = "LLBaaBSSFSWMMAaWWwMwLAaaWMMAaWWwMwLAaaWWwMwLAaaWMMAaLlLAaaLlLAaaLlLlllllllllllllllB"
+)
 
 // arithmetic is the sequence of an instruction that only computes. It is empty where ptxas needs none.
 func arithmetic(in *ptx.Instruction) sequence {
 	t := in.Type()
+	long := arith.Bit(t.Bits() == 64)
 	switch {
 	case in.Is("mov", "cvta", "isspacep"):
-		if o := in.Operand(1); o.Kind == ptx.Special && !strings.HasPrefix(o.Name, "%n") {
-			return "C"
-		}
-		return ""
+		return move(in.Operand(1))
 	case in.Is("cvt"):
 		return conversion(in)
 	case in.Is("shfl", "match", "redux", "movmatrix"):
 		return "X"
 	case in.Is("vote", "activemask", "elect"):
 		return "P"
-	case t.Float() && in.Is("neg", "abs"):
-		return ""
-	case t == ptx.F64 && in.Has("approx") && in.Has("ftz"):
-		return "aS"
-	case t == ptx.F64:
-		return or(doubleSequences[in.Mnemonic], "D")
-	case t.Float() && in.HasAny("approx", "full") && in.Is("div"):
-		return or(map[bool]sequence{true: "SF"}[in.Has("ftz")], "PfFSF")
-	case t.Float() && in.Has("approx") && !in.Is("sin", "cos"):
-		return or(map[bool]sequence{true: "S"}[in.Has("ftz") || in.Is("tanh")], "PFSF")
 	case t.Float():
-		return or(floatSequences[in.Mnemonic], "F")
+		return floatArithmetic(in)
 	case in.Has("hi") && in.Is("mul", "mad"):
-		return [...]sequence{"W", "wWwWAaA"}[t.Bits()/64]
+		return [...]sequence{"W", "wWwWAaA"}[long]
 	case in.Has("wide"):
 		return "W"
 	}
-	return or(integerSequences[in.Mnemonic][t.Bits()/64%2], [...]sequence{"L", "lL"}[t.Bits()/64%2])
+	return cmp.Or(integerSequences[in.Mnemonic][long], [...]sequence{"L", "lL"}[long])
 }
 
-func or(s, otherwise sequence) sequence {
-	if s == "" {
-		return otherwise
+// move is free, but for what must first be fetched: an index, a size of the launch, or the start of shared memory.
+func move(source ptx.Operand) sequence {
+	switch {
+	case source.Kind == ptx.Special && strings.HasPrefix(source.Name, "%n"):
+		return "A"
+	case source.Kind == ptx.Special:
+		return "C"
+	case source.Variable != nil && source.Variable.Space == ptx.Shared:
+		return "CaA"
 	}
-	return s
+	return ""
+}
+
+func floatArithmetic(in *ptx.Instruction) sequence {
+	approximate := in.HasAny("approx", "full") && !in.Is("sin", "cos", "tanh")
+	// Only the high 32 bits of a constant fit in an instruction.
+	hasLongConstant := slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.Double && uint32(o.Bits) != 0 })
+	switch isDouble := in.Type() == ptx.F64; {
+	case in.Is("neg", "abs"):
+		return ""
+	case approximate && in.Has("ftz") && in.Is("div"):
+		return "SF"
+	case approximate && in.Has("ftz"):
+		return "S"
+	case isDouble && hasLongConstant:
+		return "aa" + cmp.Or(doubleSequences[in.Mnemonic], "D")
+	case isDouble:
+		return cmp.Or(doubleSequences[in.Mnemonic], "D")
+	case approximate: // it scales a denormal number up, and the result down
+		return "PFSF"
+	}
+	return cmp.Or(floatSequences[in.Mnemonic], "F")
 }
 
 func conversion(in *ptx.Instruction) sequence {

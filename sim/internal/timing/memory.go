@@ -1,6 +1,7 @@
 package timing
 
 import (
+	"math"
 	"math/bits"
 
 	"warpstep/sim/access"
@@ -9,41 +10,40 @@ import (
 	"warpstep/sim/ptx"
 )
 
-// cache is L1. A line stays until so many others have come in after its last use.
+// cache is set-associative, and evicts the line that was least recently used.
 type cache struct {
-	sets            [][4]cacheLine
-	lines, capacity int
+	sets [][16]cacheLine
+	uses uint32
 }
 
 type cacheLine struct {
-	array   *arrayTraffic
-	number  uint32
-	sectors uint8
-	usedAt  int     // by the count of lines
+	tag     uint64
 	ready   float64 // when the last sector that was asked for arrives
+	usedAt  uint32
+	sectors uint8
 }
 
 func newCache(bytes int) cache {
-	capacity := bytes / access.LineBytes
-	return cache{sets: make([][4]cacheLine, 1<<bits.Len(uint(capacity))), lines: capacity, capacity: capacity}
+	return cache{sets: make([][16]cacheLine, max(1, bytes/access.LineBytes/16))}
 }
 
 // find gives a line its place, with no sectors if it is new there.
-func (c *cache) find(array *arrayTraffic, salt, number uint32) *cacheLine {
-	set := &c.sets[int((number+salt*0x10001)*0x9e3779b1>>16)&(len(c.sets)-1)]
+func (c *cache) find(array int, number uint32) *cacheLine {
+	tag, sets := uint64(array+1)<<32|uint64(number), uint32(len(c.sets))
+	set := &c.sets[(number%sets+(number/sets+uint32(array)<<24)*0x9e3779b1>>8)%sets] // neighbouring lines never conflict
 	found := &set[0]
 	for i := range set {
-		if l := &set[i]; l.array == array && l.number == number {
+		if l := &set[i]; l.tag == tag {
 			found = l
 			break
 		} else if l.usedAt < found.usedAt {
 			found = l
 		}
 	}
-	if found.array != array || found.number != number || c.lines-found.usedAt >= c.capacity {
-		*found, c.lines = cacheLine{array: array, number: number}, c.lines+1
+	if c.uses++; found.tag != tag {
+		*found = cacheLine{tag: tag}
 	}
-	found.usedAt = c.lines
+	found.usedAt = c.uses
 	return found
 }
 
@@ -53,6 +53,9 @@ func (m *model) l1Bytes(resident int) int {
 	p := &m.Card
 	return max(step/2, p.L1Bytes-min(p.SharedBytesPerSM, arith.RoundUp(resident*(m.SharedBytes+p.ReservedSharedBytes), step)))
 }
+
+// What L1 takes besides a cycle for each wavefront: for any request, for one with no active lane, and for a line that arrives from L2.
+const perRequest, emptyRequest, perFill = 0.1, 0.5, 0.5
 
 // access issues a load, store or atomic, and returns when its result is ready.
 func (r *sm) access(w *warp, o *op) value {
@@ -69,12 +72,12 @@ func (r *sm) access(w *warp, o *op) value {
 		const spillArea = 1 << 12
 		q, lines = request{space: ptx.Local, count: 1, wavefronts: 1}, []line{{number: uint32(spillArea - o.slot), sectors: 0b1111}}
 	}
-	q, lines = r.scenario.improve(q, lines)
+	q, lines = r.improve(q, lines)
 	switch {
 	case q.count == 0 && o.optional:
 		return w.lastLoad
 	case q.count == 0:
-		r.issue(w, o, 0, 1)
+		r.issue(w, o, r.serve(&r.queues[l1Queue], w.time, emptyRequest)-queueDepth, 1)
 		return value{}
 	case q.space == ptx.Const:
 		start := r.serve(&r.queues[constantQueue], w.time, p.ConstantInterval*float64(q.wavefronts))
@@ -82,8 +85,8 @@ func (r *sm) access(w *warp, o *op) value {
 	case q.space == ptx.Shared && o.retries:
 		return r.retry(w, o, q)
 	}
-	cycles := float64(q.wavefronts)
-	start := r.serve(&r.queues[l1Queue], w.time, cycles)
+	cycles := float64(q.wavefronts) + perRequest*float64(q.count)
+	start := max(r.serve(&r.queues[l1Queue], w.time, cycles), r.serve(&w.queues[memoryPort], w.time, float64(p.Partitions*int(q.ideal))))
 	if q.space == ptx.Shared {
 		done := max(start, r.issue(w, o, start-queueDepth, float64(q.count))) + cycles - 1
 		if o.kind != load {
@@ -98,7 +101,8 @@ func (r *sm) access(w *warp, o *op) value {
 	case asyncCopy:
 		w.copied = max(w.copied, result.time)
 	case load:
-		w.lastLoad = result
+		result.time = max(result.time, w.loaded) // L1 returns a warp's loads in order
+		w.lastLoad, w.loaded = result, result.time
 		return result
 	default:
 		w.stored = max(w.stored, result.time)
@@ -130,7 +134,7 @@ func (r *sm) beyondL1(w *warp, o *op, lines []line, at float64) (ready, backlog 
 		if l.array != localArray {
 			number = (l.number + s.shifts[l.array]) % uint32(t.sectors/sectorsPerLine+1)
 		}
-		cached, needed := r.cache.find(t, uint32(l.array), number), l.sectors
+		cached, needed, fresh := r.l1.find(t.index, number), l.sectors, uint8(0)
 		loads := o.kind == load || o.kind == asyncCopy
 		if loads {
 			r.sectors.requested += float64(bits.OnesCount8(needed)) * r.weight
@@ -140,17 +144,20 @@ func (r *sm) beyondL1(w *warp, o *op, lines []line, at float64) (ready, backlog 
 		}
 		done, sectors := at, float64(bits.OnesCount8(needed))
 		if needed != 0 {
-			done = r.throughL2(o, l, t, sectors, at) + p.L2Latency*r.latencyShare
+			inL2 := r.l2.find(t.index, number)
+			fresh, inL2.sectors = fetched(needed)&^inL2.sectors, inL2.sectors|fetched(needed)
+			done = r.throughL2(o, l, t, sectors, at) + r.l2Latency()
 		}
-		if l.fresh != 0 && r.random() < t.missRate {
-			if fromDRAM := r.throughDRAM(l, t, at); loads || o.returns {
-				done, r.sectors.fromDRAM = max(done, fromDRAM+p.DRAMLatency*r.latencyShare), r.sectors.fromDRAM+sectors*r.weight
+		if fresh != 0 && r.random() < t.missRate {
+			if fromDRAM := r.throughDRAM(fresh, t, at); loads || o.returns {
+				done, r.sectors.fromDRAM = max(done, fromDRAM+r.dramLatency()), r.sectors.fromDRAM+sectors*r.weight
 			} else {
 				done = max(done, fromDRAM)
 			}
 		}
 		if loads {
 			r.sectors.fromL2 += sectors * r.weight
+			r.serve(&r.queues[l1Queue], at, perFill*min(1, sectors))
 			cached.ready = max(cached.ready, done)
 		}
 		if o.kind != atomic {
@@ -161,12 +168,28 @@ func (r *sm) beyondL1(w *warp, o *op, lines []line, at float64) (ready, backlog 
 	return ready, backlog
 }
 
-// smReadBytes is the link from L2 to an SM, which also takes one request in a clock.
-const smReadBytes = 64
+// Latencies vary from line to line, and that matters: a request waits for its slowest line, and a block for its slowest warp.
+
+// l2Latency depends on how far away the slice is.
+func (r *sm) l2Latency() float64 {
+	const spread = 0.3
+	return r.Card.L2Latency * r.latencyShare * (1 + spread*(r.random()-0.5))
+}
+
+// dramLatency has an exponential tail. On an idle H200 the slowest of 32 loads takes 1.6 times the mean. The tail grows
+// with the load, and more where the bus must turn.
+func (r *sm) dramLatency() float64 {
+	const tail = 0.2
+	queueing := 1 + r.utilization(dramQueue)*float64(1+arith.Bit(r.readsAndWrites))
+	return r.Card.DRAMLatency * r.latencyShare * (1 - tail - tail*queueing*math.Log(1-r.random()))
+}
+
+// The link from L2 to an SM takes a request and so many bytes in a clock. A write takes a clock for its address as well.
+const smReadBytes, leastWrite = 64, 2
 
 func (r *sm) throughL2(o *op, l *line, t *arrayTraffic, sectors, at float64) float64 {
 	p, bytes := &r.Card, sectors*access.SectorBytes
-	link, linkCycles, cycles := writeLink, bytes/p.SMWriteBytes, max(bytes/p.L2.WriteBytes, 1/p.L2.Writes)
+	link, linkCycles, cycles := writeLink, max(leastWrite, bytes/p.SMWriteBytes), max(bytes/p.L2.WriteBytes, 1/p.L2.Writes)
 	switch o.kind {
 	case load, asyncCopy:
 		link, linkCycles, cycles = readLink, max(1, bytes/smReadBytes), max(bytes/p.L2.ReadBytes, 1/p.L2.Reads)
@@ -181,7 +204,7 @@ func (r *sm) throughL2(o *op, l *line, t *arrayTraffic, sectors, at float64) flo
 // stridedSpeedUp is how many more requests DRAM serves at a stride than at random, since they find more rows open.
 const stridedSpeedUp = 1.4
 
-func (r *sm) throughDRAM(l *line, t *arrayTraffic, at float64) float64 {
+func (r *sm) throughDRAM(fresh uint8, t *arrayTraffic, at float64) float64 {
 	p, requests := &r.Card, stridedSpeedUp
 	if t.isIrregular() {
 		requests = 1
@@ -195,16 +218,15 @@ func (r *sm) throughDRAM(l *line, t *arrayTraffic, at float64) float64 {
 		cycles, r.sectors.dram = cycles+max(bytes/bytesRate, 1/(requests*requestRate)), r.sectors.dram+bytes*r.weight
 	}
 	if t.loaded || t.fills {
-		move(l.fresh, p.DRAM.ReadBytes, p.DRAM.Reads)
+		move(fresh, p.DRAM.ReadBytes, p.DRAM.Reads)
 	}
 	if t.written {
-		move(l.fresh, p.DRAM.WriteBytes, p.DRAM.Writes)
+		move(fresh, p.DRAM.WriteBytes, p.DRAM.Writes)
 	}
 	return r.serve(&r.queues[dramQueue], at, r.sms*cycles)
 }
 
 // random is evenly spread from 0 to 1, and the same on every run.
 func (r *sm) random() float64 {
-	r.draws += 0x9e3779b97f4a7c15
-	return float64(r.draws>>11) / (1 << 53)
+	return float64(r.draws.Uint64()>>11) / (1 << 53)
 }

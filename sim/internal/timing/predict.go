@@ -66,6 +66,7 @@ func (c *Code) Predict(l Launch, detail prediction.Detail) (*prediction.Predicti
 	if m.resident == 0 {
 		return nil, errors.New("a block needs more than an SM of this card has")
 	}
+	slices.Reverse(m.Recorded) // the first block is the least typical
 	slices.SortStableFunc(m.Recorded, func(a, b *Block) int { return cmp.Compare(b.Instructions, a.Instructions) })
 	m.weigh()
 	m.analyseArrays()
@@ -134,14 +135,14 @@ type outcome struct {
 const replayedInstructions = 1 << 19
 
 // time replays a few waves and the tail, and takes the other waves to be like those in the middle.
-func (m *model) time(s scenario, timeline *prediction.Timeline) outcome {
+func (m *model) time(s scenario) outcome {
 	size := 1
 	for _, w := range m.Recorded[0].warps {
 		size += w.size + access.WarpSize
 	}
 	waves := max(3, min(8, replayedInstructions/(size*s.resident)))
 	blocks := min(s.blocks, waves*s.resident+s.blocks%s.resident)
-	r := m.replay(s, blocks, timeline)
+	r := m.replay(s, blocks, nil)
 	cycles := r.end
 	if blocks < s.blocks {
 		between := (waves - 2) * s.resident
@@ -160,7 +161,7 @@ func (m *model) time(s scenario, timeline *prediction.Timeline) outcome {
 	if s.blocks > 1 && m.MostInstructions > 2*m.MeanInstructions {
 		alone := s
 		alone.blocks, alone.sms = 1, 1
-		if longest := m.time(alone, nil).cycles; longest > o.cycles {
+		if longest := m.time(alone).cycles; longest > o.cycles {
 			o.cycles, o.imbalanced = longest, true
 		}
 	}

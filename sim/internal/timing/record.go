@@ -49,7 +49,6 @@ type Block struct {
 	requests   []request
 	lines      []line
 	uncovered  string
-	atomic     atomicForm // of the access that is being noted
 }
 
 // Warp is the recording of one warp.
@@ -107,13 +106,21 @@ func (c *Code) NewBlock(warps, blocks int) *Block {
 	return b
 }
 
-// eachRequest yields every step with each of its slots.
-func (b *Block) eachRequest() iter.Seq2[step, int] {
-	return func(yield func(step, int) bool) {
-		for i := range b.warps {
-			for _, s := range b.warps[i].steps {
-				for slot := range s.region.slots {
-					if !yield(s, slot) {
+// recordedRequest is a request, and where it was made.
+type recordedRequest struct {
+	request
+	warp   int
+	region *region
+	source ptx.Position
+	lines  []line
+}
+
+func (b *Block) eachRequest() iter.Seq[recordedRequest] {
+	return func(yield func(recordedRequest) bool) {
+		for warp := range b.warps {
+			for _, s := range b.warps[warp].steps {
+				for slot, q := range b.requests[s.firstRequest:][:s.region.slots] {
+					if !yield(recordedRequest{q, warp, s.region, s.region.accessLines[slot], b.lines[q.firstLine:q.endOfLines]}) {
 						return
 					}
 				}
@@ -181,7 +188,6 @@ func (w *Warp) Access(in *ptx.Instruction, made *access.Access, array *access.Ar
 	b := w.block
 	place, known := b.code.slots[in]
 	slot := place.slot
-	b.atomic = place.atomic
 	if !known || len(w.steps) == 0 || slot >= w.steps[len(w.steps)-1].region.slots {
 		return
 	}
@@ -210,7 +216,7 @@ func (w *Warp) Access(in *ptx.Instruction, made *access.Access, array *access.Ar
 	case ptx.Local:
 		b.addLocal(r, *made)
 	default:
-		b.addLines(r, made, b.numberOf(array))
+		b.addLines(r, made, b.numberOf(array), place.atomic)
 	}
 }
 
@@ -232,7 +238,7 @@ func (b *Block) addLocal(r *request, made access.Access) {
 			b.arrays[localArray].Bytes = max(b.arrays[localArray].Bytes, int(made.Addr[lane])+access.BankBytes)
 		}
 		made.Site = &site
-		b.addLines(r, &made, localArray)
+		b.addLines(r, &made, localArray, plain)
 	}
 }
 
@@ -251,16 +257,17 @@ func (l *line) countPasses(made *access.Access, lanes access.Mask, form atomicFo
 	for lanes != 0 {
 		inSector := alike(made, lanes, access.SectorBytes)
 		rounds := uint8(mostAlike(made, inSector))
-		if form == combinedInWarp {
+		switch form {
+		case combinedInWarp:
 			rounds = 1
-		} else if form == floatingPoint {
+		case floatingPoint:
 			l.rounds = max(l.rounds, rounds)
 		}
 		l.passes, lanes = l.passes+rounds, lanes&^inSector
 	}
 }
 
-func (b *Block) addLines(r *request, made *access.Access, array int) {
+func (b *Block) addLines(r *request, made *access.Access, array int, form atomicForm) {
 	base := b.arrays[array].Base / access.LineBytes
 	var tags [tagBanks]int
 	for left := made.Mask; left != 0; {
@@ -270,7 +277,7 @@ func (b *Block) addLines(r *request, made *access.Access, array int) {
 			l.sectors |= 1 << (made.Addr[lane] % access.LineBytes / access.SectorBytes)
 		}
 		if made.Site.Op == access.Atomic {
-			l.countPasses(made, lanes, b.atomic)
+			l.countPasses(made, lanes, form)
 		}
 		tags[tagBank(l.number)]++
 		b.lines, left = append(b.lines, l), left&^lanes

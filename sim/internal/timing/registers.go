@@ -1,11 +1,13 @@
 package timing
 
 import (
+	"maps"
 	"slices"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
 	"warpstep/sim/card"
+	"warpstep/sim/internal/schedule"
 	"warpstep/sim/ptx"
 )
 
@@ -18,39 +20,44 @@ func (f *function) pressures() []int {
 	for changed := true; changed; {
 		changed = false
 		for s := range slices.Backward(f.Segments) {
-			live, words := map[ptx.Reg]bool{}, 0
-			use := func(reg ptx.Reg) {
-				if !live[reg] {
-					live[reg], words = true, words+f.wordsOf(reg)
-				}
-			}
+			live := map[ptx.Reg]bool{}
 			for _, next := range f.Segments[s].Successors() {
-				for reg := range liveIn[min(next, len(liveIn)-1)] {
-					use(reg)
-				}
+				maps.Copy(live, liveIn[next])
 			}
-			for _, in := range slices.Backward(f.Segments[s].Instructions()) {
-				pressures[s] = max(pressures[s], words)
-				for _, reg := range in.Writes() {
-					if live[reg] && in.Guard == ptx.NoReg {
-						words -= f.wordsOf(reg)
-						delete(live, reg)
-					}
-				}
-				for _, reg := range in.Instruction.Reads() {
-					use(reg)
-				}
-			}
+			pressures[s] = f.walkBack(&f.Segments[s], live)
 			changed, liveIn[s] = changed || len(live) > len(liveIn[s]), live
 		}
 	}
 	return pressures
 }
 
-// wordsOf is 0 for what ptxas keeps elsewhere, or makes again where it is needed: predicates, arguments and constants.
+// walkBack turns the registers that are live after a segment into those that are live before it.
+func (f *function) walkBack(s *schedule.Segment, live map[ptx.Reg]bool) (pressure int) {
+	words := 0
+	for reg := range live {
+		words += f.wordsOf(reg)
+	}
+	for _, in := range slices.Backward(inOrder(s)) {
+		pressure = max(pressure, words)
+		for _, reg := range in.Writes() {
+			if live[reg] && in.Guard == ptx.NoReg {
+				words -= f.wordsOf(reg)
+				delete(live, reg)
+			}
+		}
+		for _, reg := range in.Instruction.Reads() {
+			if !live[reg] {
+				live[reg], words = true, words+f.wordsOf(reg)
+			}
+		}
+	}
+	return pressure
+}
+
+// wordsOf is 0 for what ptxas keeps elsewhere, or makes again where it is needed: predicates, uniform integers, arguments and constants.
 func (f *function) wordsOf(reg ptx.Reg) int {
 	in := f.definitions[reg]
-	if f.Types[reg] == ptx.Pred || in == nil || in.Synthetic {
+	if f.Types[reg] == ptx.Pred || in == nil || in.Synthetic || f.isUniform(reg) && !f.Types[reg].Float() {
 		return 0
 	}
 	if source := in.Operand(1); len(f.writers[reg]) == 1 && (in.Space() == ptx.Param || in.Is("cvta") || in.Is("mov") && source.Kind != ptx.InReg && source.Kind != ptx.Vector) {
@@ -62,7 +69,13 @@ func (f *function) wordsOf(reg ptx.Reg) int {
 // spareRegisters are those that ptxas takes beyond the live values: for the stack, and to start loads early.
 const spareRegisters = 8
 
-func (r *region) estimateRegisters() int { return r.pressure + spareRegisters }
+func (r *region) estimateRegisters() int {
+	const forFullOccupancy = 32 // ptxas uses as many freely, and works hard to need no more
+	if r.pressure < forFullOccupancy {
+		return forFullOccupancy
+	}
+	return r.pressure + spareRegisters
+}
 
 // registerLimit is the most that ptxas may give a thread of the kernel.
 func (c *Code) registerLimit(p card.Profile, threads int) int {

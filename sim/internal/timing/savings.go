@@ -50,16 +50,14 @@ func (w waste) worst() (at ptx.Position) {
 func (m *model) accessWaste(cause prediction.Cause) waste {
 	found, s := waste{}, scenario{without: cause}
 	for _, b := range m.Recorded {
-		for step, slot := range b.eachRequest() {
-			q := b.requests[step.firstRequest+slot]
-			lines := b.lines[q.firstLine:q.endOfLines]
-			better, fewer := s.improve(q, lines)
-			saved := int(q.wavefronts+q.sameAddress) + len(lines) - int(better.wavefronts+better.sameAddress) - len(fewer)
+		for q := range b.eachRequest() {
+			better, fewer := s.improve(q.request, q.lines)
+			saved := int(q.wavefronts+q.sameAddress) + len(q.lines) - int(better.wavefronts+better.sameAddress) - len(fewer)
 			if q.space == ptx.Global && (cause == prediction.Contention && q.op == access.Atomic || cause == prediction.NarrowAccess && q.bytes <= access.LineBytes) {
-				saved = len(lines)
+				saved = len(q.lines)
 			}
 			if saved > 0 {
-				found[step.region.accessLines[slot]] += float64(saved) * m.weights[step.region.index]
+				found[q.source] += float64(saved) * m.weights[q.region.index]
 			}
 		}
 	}
@@ -84,7 +82,7 @@ func (o outcome) savings() (savings []prediction.Saving) {
 			s.latencyShare, s.blockInterval = 0.25, s.blockInterval/4
 		}
 		if len(found) > 0 {
-			add(cause, found.worst(), m.time(s, nil).cycles)
+			add(cause, found.worst(), m.time(s).cycles)
 		}
 	}
 	if at, active := m.idleLanes(); active < 1 {
@@ -96,10 +94,10 @@ func (o outcome) savings() (savings []prediction.Saving) {
 		s.resident = max(s.resident, m.occupancy(goodBlock, o.SharedBytes*joined)*goodBlock/arith.RoundUp(o.Threads, access.WarpSize))
 		s.blockInterval /= float64(joined)
 		filled := float64(o.Threads) / float64(arith.RoundUp(o.Threads, access.WarpSize))
-		add(prediction.SmallBlocks, ptx.Position{}, max(m.time(s, nil).cycles*filled, o.memoryCycles()))
+		add(prediction.SmallBlocks, ptx.Position{}, max(m.time(s).cycles*filled, o.memoryCycles()))
 	}
 	if wave := m.resident * m.Card.SMs; o.Blocks < wave { // the same work, in blocks that each do a part
-		add(prediction.SmallGrid, ptx.Position{}, m.time(m.spread(wave, m.resident), nil).cycles*float64(o.Blocks)/float64(wave))
+		add(prediction.SmallGrid, ptx.Position{}, m.time(m.spread(wave, m.resident)).cycles*float64(o.Blocks)/float64(wave))
 	}
 	return savings
 }

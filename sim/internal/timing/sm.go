@@ -2,6 +2,7 @@ package timing
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"warpstep/sim/access"
 	"warpstep/sim/prediction"
@@ -15,6 +16,7 @@ const quantum = 24 // cycles
 // queue is a unit that does one thing at a time.
 type queue struct {
 	free float64 // when it will have done all that it was given
+	load float64 // in cycles, so far
 	busy float64 // in cycles, with those of the iterations that were not recorded
 }
 
@@ -27,6 +29,7 @@ const (
 	fp64Pipe
 	specialPipe
 	tensorPipe
+	memoryPort // from the partition to L1, with its share of the width
 	partitionQueues
 )
 
@@ -54,8 +57,9 @@ type sm struct {
 	partitions [][partitionQueues]queue
 	queues     [smQueues]queue
 	costs      [tensorCore]cost
-	cache      cache
-	draws      uint64
+	// l2 is the SM's share, and tells whether a block's own data is still there when it comes back to it.
+	l1, l2 cache
+	draws  rand.PCG
 
 	slots   []slot
 	waiting []*warp // a heap, by time
@@ -73,8 +77,8 @@ type sm struct {
 }
 
 type cost struct {
-	pipe              int
-	interval, latency float64
+	pipe                     int
+	slots, interval, latency float64
 }
 
 // slot holds one resident block.
@@ -101,6 +105,7 @@ type warp struct {
 	time       float64
 	scoreboard []value
 	lastLoad   value
+	loaded     float64   // when its last load from L1 returns
 	copied     float64   // when its cp.asyncs land
 	groups     []float64 // the same, for each that was committed
 	stored     float64   // when its stores are visible
@@ -120,16 +125,17 @@ func (m *model) replay(s scenario, blocks int, timeline *prediction.Timeline) *s
 	perPartition := float64(access.WarpSize * p.Partitions)
 	r := &sm{model: m, scenario: s, toRun: blocks, timeline: timeline, partitions: make([][partitionQueues]queue, p.Partitions), slots: make([]slot, min(blocks, s.resident))}
 	r.costs = [...]cost{
-		simple:       {integerPipe, perPartition / p.IntegerLanes, p.ALULatency},
-		fp32:         {fp32Pipe, perPartition / float64(p.FP32Cores), p.ALULatency},
-		multiply:     {multiplyPipe, perPartition / p.IntegerLanes, p.ALULatency},
-		wideMultiply: {multiplyPipe, 2 * perPartition / p.IntegerLanes, 2 * p.ALULatency},
-		compare:      {integerPipe, perPartition / p.IntegerLanes, 3 * p.ALULatency},
-		logic:        {integerPipe, perPartition / p.IntegerLanes, p.ALULatency},
-		fp64:         {fp64Pipe, perPartition / p.FP64Lanes, p.FP64Latency},
-		special:      {specialPipe, perPartition / p.SpecialLanes, p.SpecialLatency},
+		simple:       {integerPipe, 1, perPartition / p.IntegerLanes, p.ALULatency},
+		fp32:         {fp32Pipe, 1, perPartition / float64(p.FP32Cores), p.ALULatency},
+		multiply:     {multiplyPipe, 1, perPartition / p.IntegerLanes, p.ALULatency},
+		wideMultiply: {multiplyPipe, 2, 2 * perPartition / p.IntegerLanes, 2 * p.ALULatency},
+		compare:      {integerPipe, 1, perPartition / p.IntegerLanes, 3 * p.ALULatency},
+		logic:        {integerPipe, 1, perPartition / p.IntegerLanes, p.ALULatency},
+		fp64:         {fp64Pipe, 2, perPartition / p.FP64Lanes, p.FP64Latency},
+		special:      {specialPipe, 1, perPartition / p.SpecialLanes, p.SpecialLatency},
 	}
-	r.cache = newCache(m.l1Bytes(s.resident))
+	touched := 4 * access.LineBytes * (blocks*len(m.Recorded[0].lines) + 16) // a larger cache would only take longer to clear
+	r.l1, r.l2 = newCache(min(touched, m.l1Bytes(s.resident))), newCache(min(touched, int(halfOfL2*float64(p.L2Bytes)/s.sms)))
 	for i := range r.slots {
 		r.slots[i].warps = make([]warp, len(m.Recorded[0].warps))
 		r.startBlock(i, 0)
@@ -148,8 +154,13 @@ func (m *model) replay(s scenario, blocks int, timeline *prediction.Timeline) *s
 // queued from the time of the last warp, so that one which runs ahead leaves no gap that others cannot use.
 func (r *sm) serve(q *queue, at, cycles float64) float64 {
 	start := max(q.free, r.now)
-	q.free, q.busy = start+cycles, q.busy+cycles*r.weight
+	q.free, q.load, q.busy = start+cycles, q.load+cycles, q.busy+cycles*r.weight
 	return max(start, at)
+}
+
+// utilization is the share of the time so far for which a queue has been busy.
+func (r *sm) utilization(queue int) float64 {
+	return min(1, r.queues[queue].load/(r.now+r.Card.DRAMLatency))
 }
 
 func (r *sm) startBlock(index int, at float64) {
@@ -264,16 +275,19 @@ func (r *sm) wait(w *warp, v value) {
 	w.time = v.time
 }
 
+// issueInterval is over 1, since operands sometimes conflict in the register file. A loop of nothing but multiply-adds shows it.
+const issueInterval = 1.04
+
 // issue takes so many of the scheduler's slots, no earlier than a unit is ready. It returns the time of the last.
 func (r *sm) issue(w *warp, o *op, unitReady, slots float64) float64 {
-	at := max(r.serve(&w.queues[scheduler], w.time, slots), unitReady)
+	at := max(r.serve(&w.queues[scheduler], w.time, slots*issueInterval), unitReady)
 	r.wait(w, value{at, o.line, prediction.WaitsForUnit})
 	r.wait(w, value{at + slots, o.line, prediction.Issuing})
 	return w.time - 1
 }
 
 // queueDepth is how many cycles of work may wait for the load/store unit before a warp must.
-const queueDepth = 48
+const queueDepth = 96
 
 func (r *sm) execute(w *warp, o *op) {
 	p, result := &r.Card, value{line: o.line, state: prediction.WaitsForMath}
@@ -283,7 +297,7 @@ func (r *sm) execute(w *warp, o *op) {
 		if o.kind == simple && w.queues[multiplyPipe].free < w.queues[integerPipe].free {
 			c.pipe = multiplyPipe
 		}
-		result.time = r.issue(w, o, r.serve(&w.queues[c.pipe], w.time, c.interval), 1) + c.latency
+		result.time = r.issue(w, o, r.serve(&w.queues[c.pipe], w.time, c.interval), c.slots) + c.latency - c.slots + 1
 	case tensorCore:
 		const instructionSize = 16 * 8 * 16
 		cycles := o.amount / p.MMAFMAs * float64(p.Partitions)
