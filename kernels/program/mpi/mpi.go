@@ -146,7 +146,6 @@ type rankConfig struct {
 	Args        []string
 	Sample      bool
 	Predict     program.Prediction
-	Validated   bool // the Card's, whose JSON leaves it out
 	Coordinator string
 }
 
@@ -173,7 +172,7 @@ func Run(ctx context.Context, job Job, options program.Options) (*launch.Report,
 
 	launcherCtx, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	cmd, err := mpirun(launcherCtx, rankConfig{job, options.Args, options.Sample, options.Predict, job.Card.Validated, h.address}, dir)
+	cmd, err := mpirun(launcherCtx, rankConfig{job, options.Args, options.Sample, options.Predict, h.address}, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -248,7 +247,7 @@ func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var o rankConfig
 	err := errors.Join(json.Unmarshal([]byte(encoded), &o), os.Unsetenv(rankVariable))
-	if o.Card.Validated = o.Validated; err == nil {
+	if err == nil {
 		err = runRank(ctx, o.Coordinator, o.Job, program.Options{Args: o.Args, Sample: o.Sample, Predict: o.Predict, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, nil)
 	}
 	if stop(); err != nil && !errors.Is(err, ErrUnfinished) { // Run has the report, and mpirun need add nothing

@@ -96,6 +96,9 @@ func (o outcome) bottleneck(p *prediction.Prediction) (prediction.Bound, string)
 	if len(p.Units) > 0 {
 		top = p.Units[0]
 	}
+	if top.Unit == prediction.BlockLaunch && top.Fraction < 0.85 && len(p.Units) > 1 { // it is no queue, and delays nothing until it is full
+		top = p.Units[1]
+	}
 	warps := min(o.blocks, o.scenario.resident) * arith.Ceil(o.Threads, access.WarpSize)
 	hiding := fmt.Sprintf("an SM has only %d warps to hide it with", warps)
 	if warps == 1 {
@@ -142,20 +145,21 @@ var unitPhrases = map[prediction.Bound]string{
 }
 
 // The timeline's size.
-const timelineColumns = 256
+const (
+	timelineColumns = 256
+	timelineCycles  = 4096 // at most: several round trips to DRAM
+)
 
 func (o outcome) drawTimeline() *prediction.Timeline {
-	blocks := min(o.blocks, 2*o.scenario.resident)
-	const mostCycles = 4096 // several round trips to DRAM
 	warps := len(o.Recorded[0].warps)
 	t := &prediction.Timeline{
-		CyclesPerColumn: arith.Ceil(int(min(o.end, mostCycles))+1, timelineColumns), Schedulers: o.Card.Partitions, WarpsPerBlock: warps,
-		Warps: make([][]prediction.State, warps*min(blocks, o.scenario.resident)),
+		CyclesPerColumn: arith.Ceil(min(int(o.end)+1, timelineCycles), timelineColumns), Schedulers: o.Card.Partitions, WarpsPerBlock: warps,
+		Warps: make([][]prediction.State, warps*min(o.blocks, o.scenario.resident)),
 	}
 	for i := range t.Warps {
 		t.Warps[i] = make([]prediction.State, timelineColumns)
 	}
-	o.replay(o.scenario, blocks, t)
+	o.replay(o.scenario, o.blocks, t)
 	return t
 }
 

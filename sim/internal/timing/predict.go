@@ -50,6 +50,7 @@ type scenario struct {
 	sms           float64 // that share L2 and DRAM
 	blockInterval float64
 	without       prediction.Cause
+	rough         bool    // one wave of long blocks will do
 	latencyShare  float64 // of L2 and DRAM, that a warp waits for
 }
 
@@ -142,9 +143,15 @@ func (m *model) time(s scenario) outcome {
 	}
 	waves := max(3, min(8, replayedInstructions/(size*s.resident)))
 	blocks := min(s.blocks, waves*s.resident+s.blocks%s.resident)
+	oneWave := s.rough && size*blocks > replayedInstructions/2
+	if oneWave {
+		blocks = min(blocks, s.resident)
+	}
 	r := m.replay(s, blocks, nil)
 	cycles := r.end
-	if blocks < s.blocks {
+	if oneWave {
+		cycles *= float64(s.blocks) / float64(blocks)
+	} else if blocks < s.blocks {
 		between := (waves - 2) * s.resident
 		cycles += float64(s.blocks-blocks) * (r.starts[blocks-1] - r.starts[blocks-1-between]) / float64(between)
 	}

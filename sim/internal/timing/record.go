@@ -270,6 +270,9 @@ func (l *line) countPasses(made *access.Access, lanes access.Mask, form atomicFo
 func (b *Block) addLines(r *request, made *access.Access, array int, form atomicForm) {
 	base := b.arrays[array].Base / access.LineBytes
 	var tags [tagBanks]int
+	if cap(b.lines)-len(b.lines) < access.WarpSize { // append would copy them several times as often
+		b.lines = slices.Grow(b.lines, len(b.lines)+access.WarpSize)
+	}
 	for left := made.Mask; left != 0; {
 		lanes := alike(made, left, access.LineBytes)
 		l := line{number: uint32(made.Addr[left.First()]/access.LineBytes - base), array: uint16(array)}

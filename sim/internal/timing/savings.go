@@ -3,6 +3,7 @@ package timing
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -64,15 +65,19 @@ func (m *model) accessWaste(cause prediction.Cause) waste {
 	return found
 }
 
-func (o outcome) savings() (savings []prediction.Saving) {
-	m := o.model
+func (o outcome) savings() []prediction.Saving {
+	m, savings := o.model, []prediction.Saving{}
 	add := func(cause prediction.Cause, at ptx.Position, cycles float64) {
 		savings = append(savings, prediction.Saving{Cause: cause, Position: at, Milliseconds: max(0, m.milliseconds(o.cycles)-m.milliseconds(cycles))})
 	}
+	rough := o.scenario
+	rough.rough = true
+	baseline := sync.OnceValue(func() float64 { return m.time(rough).cycles })
+	cyclesIn := func(s scenario) float64 { return o.cycles * m.time(s).cycles / max(1, baseline()) }
 	for _, cause := range []prediction.Cause{
 		prediction.Uncoalesced, prediction.BankConflicts, prediction.GlobalTraffic, prediction.NarrowAccess, prediction.Contention, prediction.Spills,
 	} {
-		found, s := m.accessWaste(cause), o.scenario
+		found, s := m.accessWaste(cause), rough
 		for _, r := range m.code.regions {
 			if cause == prediction.Spills && m.spillsOf(r) > 0 {
 				found[r.instructions[len(r.instructions)/2].Source.WithoutStack()] += float64(m.spillsOf(r)) * float64(m.Recorded[0].executed[r.index])
@@ -82,7 +87,7 @@ func (o outcome) savings() (savings []prediction.Saving) {
 			s.latencyShare, s.blockInterval = 0.25, s.blockInterval/4
 		}
 		if len(found) > 0 {
-			add(cause, found.worst(), m.time(s).cycles)
+			add(cause, found.worst(), cyclesIn(s))
 		}
 	}
 	if at, active := m.idleLanes(); active < 1 {
@@ -90,14 +95,15 @@ func (o outcome) savings() (savings []prediction.Saving) {
 	}
 	const goodBlock = 256
 	if o.Threads < goodBlock/2 {
-		s, joined := o.scenario, goodBlock/o.Threads
+		s, joined := rough, goodBlock/o.Threads
 		s.resident = max(s.resident, m.occupancy(goodBlock, o.SharedBytes*joined)*goodBlock/arith.RoundUp(o.Threads, access.WarpSize))
 		s.blockInterval /= float64(joined)
 		filled := float64(o.Threads) / float64(arith.RoundUp(o.Threads, access.WarpSize))
-		add(prediction.SmallBlocks, ptx.Position{}, max(m.time(s).cycles*filled, o.memoryCycles()))
+		add(prediction.SmallBlocks, ptx.Position{}, max(cyclesIn(s)*filled, o.memoryCycles()))
 	}
-	if wave := m.resident * m.Card.SMs; o.Blocks < wave { // the same work, in blocks that each do a part
-		add(prediction.SmallGrid, ptx.Position{}, m.time(m.spread(wave, m.resident)).cycles*float64(o.Blocks)/float64(wave))
+	if wave := m.resident * m.Card.SMs; o.Blocks < wave { // the same work in a full wave, until some unit is near its peak
+		peak := slices.MaxFunc(o.busy(), func(a, b prediction.Utilization) int { return cmp.Compare(a.Fraction, b.Fraction) })
+		add(prediction.SmallGrid, ptx.Position{}, max(o.cycles*float64(o.Blocks)/float64(wave), peak.Fraction*o.cardShare()/nearPeak))
 	}
 	return savings
 }

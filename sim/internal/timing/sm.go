@@ -140,9 +140,8 @@ func (m *model) replay(s scenario, blocks int, timeline *prediction.Timeline) *s
 		r.slots[i].warps = make([]warp, len(m.Recorded[0].warps))
 		r.startBlock(i, 0)
 	}
-	for len(r.waiting) > 0 {
-		w := r.pop()
-		r.run(w)
+	for len(r.waiting) > 0 && (timeline == nil || r.now < timelineCycles) {
+		r.run(r.pop())
 	}
 	for _, q := range r.queues[:blockQueue] {
 		r.end = max(r.end, q.free)

@@ -1,0 +1,49 @@
+package timed
+
+import (
+	"runtime"
+	"testing"
+	"time"
+
+	"warpstep/kernels/toolchain"
+	"warpstep/sim"
+	"warpstep/sim/card"
+	"warpstep/sim/prediction"
+	"warpstep/sim/ptx"
+)
+
+// BenchmarkCost is the most that an explained prediction adds to a launch of the same blocks. Run it with -cpu 1.
+// The targets are 0.3 s and 100 MiB.
+func BenchmarkCost(b *testing.B) {
+	var mean, slowest time.Duration
+	var most uint64
+	var cases int
+	for b.Loop() {
+		for _, f := range families("calibration") {
+			compiled := f.compile(b, toolchain.NVCC)
+			for _, c := range f.cases {
+				plainTime, plainBytes := c.cost(b, compiled, prediction.None)
+				took, bytes := c.cost(b, compiled, prediction.Explained)
+				mean, slowest, most, cases = mean+took-plainTime, max(slowest, took-plainTime), max(most, max(bytes, plainBytes)-plainBytes), cases+1
+			}
+		}
+	}
+	b.ReportMetric(mean.Seconds()/float64(cases), "mean-s")
+	b.ReportMetric(slowest.Seconds(), "slowest-s")
+	b.ReportMetric(float64(most)/(1<<20), "most-MiB-allocated")
+}
+
+func (c timedCase) cost(b *testing.B, compiled *toolchain.Result, detail prediction.Detail) (time.Duration, uint64) {
+	b.Helper()
+	d := sim.New(card.H100())
+	defer d.Close()
+	l, module := c.stage(b, d), must(d.Load(ptx.NewCode(compiled.PTX)))
+	l.Sample, l.Predict, l.Registers = sim.TimedBlocks(l.Grid, l.Block), detail, compiled.Registers[l.Kernel]
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	started := time.Now()
+	must(module.Launch(b.Context(), l))
+	took := time.Since(started)
+	runtime.ReadMemStats(&after)
+	return took, after.TotalAlloc - before.TotalAlloc
+}
