@@ -111,7 +111,7 @@ func TestTimesFollowTheHardware(t *testing.T) {
 	}{
 		{"iterations that are not recorded", milliseconds("h100", loop(8192, multiplyAdd), 528) / milliseconds("h100", loop(2048, multiplyAdd), 528), 4},
 		{"waves that are not replayed", milliseconds("h100", stream, 1<<18) / milliseconds("h100", stream, 1<<16), 4},
-		{"a short last wave", milliseconds("h100", loop(2048, multiplyAdd), 265) / milliseconds("h100", loop(2048, multiplyAdd), 264), 1.5},
+		{"a short last wave", milliseconds("h100", loop(2048, multiplyAdd), 529) / milliseconds("h100", loop(2048, multiplyAdd), 528), 1.25},
 		{"DRAM's bandwidth", milliseconds("t4", stream, 1<<17) / milliseconds("a100", stream, 1<<17), 1555.0 / 320},
 		{"FP64 lanes", milliseconds("rtx4090", doubles, 4*128) / milliseconds("a100", doubles, 4*108), 16 * 1.41 / 2.52},
 	} {

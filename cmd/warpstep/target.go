@@ -65,7 +65,7 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.file.Args, "args", "", "the arguments' `ROLES` in order, such as A,B,C,M,K,N")
 	flags.StringArrayVarP(&f.file.Defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
 	flags.StringArrayVarP(&f.file.Includes, "include", "I", nil, "look for headers in `DIR`")
-	flags.Func("card", "the `NAME` of the card to simulate: "+strings.Join(card.Names(), " or ")+" (default h100)", parseInto(&f.card, card.Named))
+	flags.Func("card", "the `NAME` of the card to simulate: "+strings.Join(card.Names(), ", ")+", or one that calibrate has saved (default h100)", parseInto(&f.card, card.Named))
 	flags.BoolVar(&f.sample, "sample", false, "simulate only a few blocks of each launch; never a pass")
 }
 

@@ -15,7 +15,7 @@ import (
 	"warpstep/sim/finding"
 )
 
-const untimed = "The simulator has no clock, so nothing here is timed. "
+const untimed = "Nothing here is timed without a GPU. "
 
 // writeText writes a run's verdict and, if it was right, a body and the notes. The body returns how the run was verified.
 func (s Setting) writeText(w io.Writer, title string, body func(*textPage) string) error {

@@ -37,7 +37,7 @@ type Stream interface {
 type Event interface {
 	Wait() error
 	// Since is the device's time between two events that have happened. The
-	// simulator has no clock, and gives 0.
+	// simulator gives 0.
 	Since(Event) (time.Duration, error)
 }
 
