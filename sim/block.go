@@ -34,6 +34,7 @@ type block struct {
 	maxSpent        int64 // by any of its blocks
 	maxInstructions int64 // likewise
 	mostIssued      int64 // likewise, with a Tensor Core instruction as one
+	busiest         int   // the first block that issued so many
 
 	index int
 	at    device.Dim3
@@ -158,7 +159,10 @@ func (b *block) runRound() bool {
 		b.maxSpent = max(b.maxSpent, b.spent)
 		b.maxInstructions = max(b.maxInstructions, b.work.PlainInstructions()-b.earlierWork.PlainInstructions())
 		issued := b.work.Instructions - b.earlierWork.Instructions
-		if b.mostIssued = max(b.mostIssued, issued); b.recording != nil {
+		if issued > b.mostIssued {
+			b.mostIssued, b.busiest = issued, b.index
+		}
+		if b.recording != nil {
 			b.recording.Instructions = issued
 		}
 		return false

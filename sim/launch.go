@@ -200,6 +200,7 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 			for _, line := range l.restartLines {
 				l.reportedLines[line] = l.restartBlock
 			}
+		case l.RecordBusiest && l.alsoRecordBusiest(blocks):
 		default:
 			return l.conclude(ctx, blocks)
 		}

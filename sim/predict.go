@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"warpstep/sim/access"
@@ -49,6 +51,20 @@ func (l *launch) chooseRecorded() {
 		l.recordedBlocks = append(l.recordedBlocks, l.blockIndex(n))
 	}
 	l.recordings = make([]*timing.Block, len(l.recordedBlocks))
+}
+
+// alsoRecordBusiest reports whether it has added a block to those that are recorded. One with over twice
+// their instructions may run other code, whose time cannot be scaled from theirs.
+func (l *launch) alsoRecordBusiest(workers []*block) bool {
+	if l.recordings == nil || l.stoppedAt.Load() != math.MaxInt64 {
+		return false
+	}
+	w := slices.MaxFunc(workers, func(a, b *block) int { return cmp.Or(cmp.Compare(a.mostIssued, b.mostIssued), b.busiest-a.busiest) })
+	if slices.ContainsFunc(l.recordings, func(r *timing.Block) bool { return 2*r.Instructions >= w.mostIssued }) {
+		return false
+	}
+	l.recordedBlocks, l.recordings, l.RecordBusiest = append(l.recordedBlocks, w.busiest), append(l.recordings, nil), false
+	return true
 }
 
 // startRecording replaces what an earlier attempt recorded of the block.
