@@ -60,9 +60,10 @@ type Report struct {
 // ran, it has no findings and it exits with 0: only the program knows what its results should be.
 type Program struct {
 	// ExitStatus is, among ranks, that of the lowest that has one other than 0.
-	ExitStatus  *int   `json:"exit_status,omitempty"`
-	Signal      string `json:"signal,omitempty"`
-	NoKernelRan bool   `json:"no_kernel_ran,omitempty"` // nor did cuBLAS
+	ExitStatus   *int   `json:"exit_status,omitempty"`
+	Signal       string `json:"signal,omitempty"`
+	NoKernelRan  bool   `json:"no_kernel_ran,omitempty"` // nor did cuBLAS
+	CalledCublas bool   `json:"-"`                       // whose work is in no launch
 	// BytesToHost is all that the host code got from the device: by copies, in memory
 	// that they share, and from printf.
 	BytesToHost int `json:"bytes_to_host"`

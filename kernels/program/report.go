@@ -118,6 +118,7 @@ func (s *session) describe(l activeLaunch, r launch.Result) {
 func (s *session) conclude(end exitState) *launch.Report {
 	r := s.report
 	r.NoKernelRan, r.Checked, r.Unchecked = s.coverage.Launches()+s.products == 0, s.coverage.String(), s.coverage.Missed
+	r.CalledCublas = s.products > 0
 	switch {
 	case s.halted:
 		r.Verified = "the program was stopped at a launch"

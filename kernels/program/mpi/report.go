@@ -107,7 +107,7 @@ func (r merged) addOwn(rank int, own *launch.Report) {
 	if own.ExitStatus != nil && (r.ExitStatus == nil || *r.ExitStatus == 0) {
 		r.ExitStatus = own.ExitStatus
 	}
-	r.NoKernelRan, r.Unchecked = r.NoKernelRan && own.NoKernelRan, r.Unchecked || own.Unchecked
+	r.NoKernelRan, r.CalledCublas, r.Unchecked = r.NoKernelRan && own.NoKernelRan, r.CalledCublas || own.CalledCublas, r.Unchecked || own.Unchecked
 	r.Signal, r.Sampled, r.BytesToHost = cmp.Or(r.Signal, own.Signal), own.Sampled, r.BytesToHost+own.BytesToHost
 }
 

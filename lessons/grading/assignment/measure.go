@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/sim/access"
 	"warpstep/sim/ptx"
@@ -27,15 +28,22 @@ type Totals struct {
 	Launches          int
 	// BusiestSM is the least that the SM with the most warp instructions can have had, summed over the launches.
 	BusiestSM int64
+	// PredictedMilliseconds is summed over the launches. Unpredicted is why that sum leaves out some of the device's work, or "".
+	PredictedMilliseconds float64
+	Unpredicted           string
 }
 
 // Add takes in a launch.
-func (t *Totals) Add(p *access.Profile, staticSharedBytes int) {
+func (t *Totals) Add(l launch.Launch) {
+	p := l.Profile
 	t.Tallies = append(t.Tallies, p.Tallies...)
 	t.Work.Add(p.Work)
-	t.StaticSharedBytes = max(t.StaticSharedBytes, staticSharedBytes)
+	t.StaticSharedBytes = max(t.StaticSharedBytes, l.StaticSharedBytes)
 	t.Launches++
 	t.BusiestSM += max(p.BusiestBlock, p.Work.PlainInstructions()/int64(Card.SMs))
+	if t.Unpredicted = cmp.Or(t.Unpredicted, l.Unpredicted); l.Predicted != nil {
+		t.PredictedMilliseconds += l.Predicted.Milliseconds
+	}
 }
 
 // Measure is a figure that a rubric can set a bound on.
@@ -46,6 +54,9 @@ type Measure struct {
 }
 
 const perThousand = " for each 1,000 {unit}s"
+
+// PredictedTime is the one measure that is no count. Only the cases that it covers go through the timing model.
+const PredictedTime Check = "predicted-time"
 
 // Measures lists them all.
 var Measures = []Measure{
@@ -73,6 +84,7 @@ var Measures = []Measure{
 	{"static-shared-bytes", "bytes of static shared memory", func(t Totals) float64 { return float64(t.StaticSharedBytes) }},
 	{"tensor-share", "percent of the multiply-adds on Tensor Cores", tensorShare},
 	{"kernel-share", "percent of the multiply-adds in kernels", Totals.KernelShare},
+	{PredictedTime, "µs of predicted kernel time on an H100", func(t Totals) float64 { return 1000 * t.PredictedMilliseconds }},
 }
 
 // Unit follows the figure in a sentence.
@@ -100,9 +112,18 @@ func (c Check) Measure() (Measure, bool) {
 // IsShare reports whether the check measures where the product was computed.
 func (c Check) IsShare() bool { return strings.HasSuffix(string(c), "-share") }
 
-// MeasuresShare reports whether such a check covers the case.
+// MeasuresShare reports whether such a check covers the case, or PredictedTime, which needs the whole product to be the kernels'.
 func (a *Assignment) MeasuresShare(c Case) bool {
-	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return item.Check.IsShare() && slices.Contains(item.Cases, c.Name) })
+	return a.covers(c, Check.IsShare) || a.MeasuresTime(c)
+}
+
+// MeasuresTime reports whether PredictedTime covers the case.
+func (a *Assignment) MeasuresTime(c Case) bool {
+	return a.covers(c, func(check Check) bool { return check == PredictedTime })
+}
+
+func (a *Assignment) covers(c Case, wanted func(Check) bool) bool {
+	return slices.ContainsFunc(a.Rubric, func(item Item) bool { return wanted(item.Check) && slices.Contains(item.Cases, c.Name) })
 }
 
 // MeasuresNearMiss reports whether a measure covers the case, and is taken even if its result is nearly right.
@@ -113,9 +134,9 @@ func (a *Assignment) MeasuresNearMiss(c Case) bool {
 
 // Measures reports whether a measure covers the case.
 func (a *Assignment) Measures(c Case) bool {
-	return slices.ContainsFunc(a.Rubric, func(item Item) bool {
-		_, isMeasure := item.Check.Measure()
-		return isMeasure && slices.Contains(item.Cases, c.Name)
+	return a.covers(c, func(check Check) bool {
+		_, isMeasure := check.Measure()
+		return isMeasure
 	})
 }
 

@@ -1,6 +1,6 @@
 // Package grade gives a submission its grade. Each is judged in a process of its
 // own, which is confined with the compiler that it starts. A grade rests on
-// results, findings and counts, never on a clock, so it is the same everywhere.
+// results, findings, counts and predicted times, never on a clock, so it is the same everywhere.
 package grade
 
 import (

@@ -95,7 +95,9 @@ func (g *Grader) runSolution(ctx context.Context) error {
 	if fault := v.FirstFault(); err == nil && fault != nil {
 		err = fmt.Errorf("in the case “%s”:\n%s%s", fault.Name, fault.Detail, fault.AuthorsHint())
 	}
-	if err != nil {
+	if errors.Is(err, ErrMachine) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("submissions are compared with %s, which fails: %w", a.Solutions[0], err)
 	}
 	g.solution = &v

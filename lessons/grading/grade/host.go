@@ -132,6 +132,7 @@ func (w *worker) runHarness(ctx context.Context, p *load.Program, c assignment.C
 func (w *worker) runHost(ctx context.Context, audit *hostAudit, f assignment.Function, c assignment.Case, exam run.Exam) (caseRun, error) {
 	var ran hostRun
 	a, err := w.withFootprints(c, exam, func(exam run.Exam, how recording) (_ caseRun, err error) {
+		how.timed = exam.Timed
 		ran, err = w.runHarness(ctx, audit.program, c, exam, how, nil)
 		return ran.caseRun, err
 	})

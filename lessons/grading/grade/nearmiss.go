@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"warpstep/kernels/problem"
+	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim/access"
@@ -57,6 +58,8 @@ func (w *worker) withFootprints(c assignment.Case, exam run.Exam, attempt func(r
 func (w *worker) unmeasured(row assignment.Item, runs []caseRun) string {
 	for _, r := range runs {
 		switch name := r.testCase.Name; {
+		case r.right && row.Check == assignment.PredictedTime && w.sharesWithHost(r):
+			return fmt.Sprintf("Not measured: only kernels have a predicted time, and they do not compute all of “%s”.", name)
 		case r.right:
 		case !w.Assignment.MeasuresNearMiss(r.testCase):
 			return "Not measured: it needs a right result for “" + strings.Join(row.Cases, "” and “") + "”."
@@ -69,6 +72,13 @@ func (w *worker) unmeasured(row assignment.Item, runs []caseRun) string {
 		}
 	}
 	return ""
+}
+
+// sharesWithHost reports whether a host function's kernels leave out some of a product. Only cuBLAS, which
+// goes to review, or the host can have done that. For other problems, work on the host is a wrong result.
+func (w *worker) sharesWithHost(r caseRun) bool {
+	p := w.Assignment.Problem()
+	return p == gemm.Problem && r.Program != nil && !r.CalledCublas && totalsOf(p, r).KernelShare() < 100
 }
 
 // skippedWork says what the kernels left undone, or gives "". A function's run must have its footprints.

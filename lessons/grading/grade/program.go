@@ -89,6 +89,7 @@ func (w *worker) runProgram(ctx context.Context, p *load.Program, c assignment.C
 		return r, output, err
 	}
 	d, started := newOriginDevice(nil), time.Now()
+	d.timed = exam.Timed
 	r, output, err := invoke(ctx, d)
 	if err = errors.Join(err, d.Close()); err != nil {
 		return r, err

@@ -11,6 +11,7 @@ import (
 	"warpstep/lessons/grading/assignment"
 	"warpstep/sim"
 	"warpstep/sim/device"
+	"warpstep/sim/prediction"
 	"warpstep/sim/ptx"
 )
 
@@ -20,16 +21,17 @@ type recordingDevice struct {
 	*sim.Device
 	recording
 	names map[device.Ptr]string // of the live arrays, if their footprints are recorded
-	// launches have only their counts, with arrays under our names and not the submission's.
+	// launches have only their counts and times, with arrays under our names and not the submission's.
 	launches    []launch.Launch
 	bytesRead   int
 	maxLaunches int // 0 for any number
 }
 
-// recording says how a case is run again, to find out more about it.
+// recording says how a case is run, to find out more about it than its counts.
 type recording struct {
 	perturbed      bool   // the kernels are run as perturb rewrites them
 	footprints     bool   // which makes them several times slower
+	timed          bool   // every launch goes through the timing model, so none has a time that is scaled from another's
 	maxBytesToHost int    // as in program.Options
 	relay          *relay // unless nil, it follows the host function's transfers
 }
@@ -106,6 +108,9 @@ func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.R
 	if r := m.on.relay; r != nil {
 		r.commandBytes += addressBytes + len(slices.Concat(l.Args...))
 	}
+	if l.RecordBusiest = true; m.on.timed {
+		l.Predict, l.Registers = prediction.Time, 0 // the estimate is the same with and without ptxas
+	}
 	asked := len(l.Footprints)
 	l.Footprints = slices.AppendSeq(slices.Clone(l.Footprints), maps.Keys(m.on.names))
 	result, err := m.Module.Launch(ctx, l)
@@ -119,7 +124,9 @@ func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.R
 	if result.Footprints = result.Footprints[:min(asked, len(result.Footprints))]; result.Profile != nil {
 		profile := *result.Profile
 		profile.Tallies = slices.Clone(profile.Tallies)
-		m.on.launches = append(m.on.launches, launch.Launch{Profile: &profile, StaticSharedBytes: result.StaticSharedBytes, Footprints: footprints})
+		m.on.launches = append(m.on.launches, launch.Launch{
+			Profile: &profile, StaticSharedBytes: result.StaticSharedBytes, Footprints: footprints, Predicted: result.Predicted, Unpredicted: result.Unpredicted,
+		})
 	}
 	return result, nil
 }

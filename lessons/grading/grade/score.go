@@ -20,6 +20,7 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 	for i, row := range a.Rubric {
 		covered := slices.DeleteFunc(slices.Clone(runs), func(r caseRun) bool { return !slices.Contains(row.Cases, r.testCase.Name) })
 		item := Item{Name: row.Name, MaxPoints: row.Points}
+		totals := totalsOf(a.Problem(), covered...)
 		switch right := len(slices.DeleteFunc(slices.Clone(covered), func(r caseRun) bool { return !r.right })); {
 		case row.Check == assignment.Speed:
 			item.MaxPoints, item.Message = 0, "Not measured, and not counted: it needs a GPU."
@@ -31,9 +32,12 @@ func (w *worker) score(runs []caseRun) (items []Item) {
 			item.scoreFindings(covered, right > 0, a.Version < 2 || w.rightBeyondTrivial(covered))
 		case w.unmeasured(row, covered) != "":
 			item.Message = w.unmeasured(row, covered)
+		case row.Check == assignment.PredictedTime && totals.Unpredicted != "":
+			item.Message = "Not measured: " + totals.Unpredicted + "."
+			w.response.Status = Review
+			w.response.Reason = fmt.Sprintf("“%s” needs a predicted time, and the timing model does not cover this code: %s.", row.Name, totals.Unpredicted)
 		default:
 			measure, _ := row.Check.Measure()
-			totals := totalsOf(a.Problem(), covered...)
 			figure := measure.Of(totals)
 			if item.scoreFigure(w.absolute(i, figure), figure, measure.Unit(a.Problem(), covered[0].testCase.Size)); row.Check.IsShare() && totals.Discarded > 0 {
 				item.Message += " The kernels ran more, but C does not come from those."
@@ -105,9 +109,12 @@ func totalsOf(p *problem.Problem, runs ...caseRun) assignment.Totals {
 	sum := assignment.Totals{Output: p.Output()}
 	for _, r := range runs {
 		sum.Needed, sum.Discarded = sum.Needed+p.Work(r.testCase.Size), sum.Discarded+r.discarded
+		if r.Report != nil && r.Program != nil && r.CalledCublas {
+			sum.Unpredicted = "it calls cuBLAS"
+		}
 		for _, l := range r.counted {
 			if l.Profile != nil {
-				sum.Add(l.Profile, l.StaticSharedBytes)
+				sum.Add(l)
 			}
 		}
 	}

@@ -170,7 +170,7 @@ func (w *worker) runCases(ctx context.Context, f assignment.Function, solve solv
 			if c.Function != f.Name || c.Hidden != hidden {
 				continue
 			}
-			r, err := solve(ctx, c, run.Exam{Seed: w.Assignment.CaseSeed(i), Explain: explain, Looped: looped})
+			r, err := solve(ctx, c, run.Exam{Seed: w.Assignment.CaseSeed(i), Explain: explain, Timed: w.Assignment.MeasuresTime(c), Looped: looped})
 			if err != nil {
 				return err
 			}
