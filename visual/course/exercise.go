@@ -355,14 +355,14 @@ func (e *exerciseStep) outcome(width int, quote bool) []canvas.Line {
 	case t.grade == nil:
 		return paragraphs(t.rubric(width), canvas.Wrap(width, canvas.Muted.Text("Press e to open it in your editor, or w to write it and open it yourself.")))
 	case t.grade.Status == grade.Review:
-		return canvas.Wrap(width, canvas.Warn.Text("warpstep could not judge this: "+t.grade.Reason))
+		return paragraphs(t.fault(width, quote), canvas.Wrap(width, canvas.Warn.Text("warpstep could not judge this: "+t.grade.Reason)))
 	case t.grade.Status == grade.Rejected:
 		return t.fault(width, quote)
 	}
 	var rubric, cases []canvas.Line
 	for _, item := range t.grade.Items {
 		colour := verdictColour(item.Full())
-		rubric = append(rubric, hangingIndent(colour.Textf("%s %3d/%-3d", grade.Mark(item.Full()), item.Points, item.MaxPoints), width, canvas.Bold.Text(item.Name+"  "), canvas.Muted.Text(item.Message))...)
+		rubric = append(rubric, hangingIndent(colour.Text(item.Score()), width, canvas.Bold.Text(item.Name+"  "), canvas.Muted.Text(item.Message))...)
 	}
 	for _, c := range t.grade.Cases {
 		cases = append(cases, hangingIndent(verdictColour(len(c.Findings) == 0).Text(grade.Mark(len(c.Findings) == 0)+" "), width, canvas.Muted.Text(c.Outcome()))...)

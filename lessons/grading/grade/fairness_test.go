@@ -66,7 +66,9 @@ func measuredOnly(t *testing.T, name string) *assignment.Assignment {
 	t.Helper()
 	a := lookUp(t, name)
 	c := a.Cases[slices.IndexFunc(a.Cases, func(c assignment.Case) bool { return c.Name == "large" || c.Name == "kernel" })]
-	c.Size = problem.SizeOf(256, 128, 64)
+	if c.Size = problem.SizeOf(256, 128, 64); a.MeasuresTime(c) { // a time needs more blocks to tell them from one
+		c.Size = problem.SizeOf(256, 256, 32)
+	}
 	a.Cases, a.Functions = []assignment.Case{c}, []assignment.Function{a.Function(c.Function)}
 	a.Rubric = slices.DeleteFunc(a.Rubric, func(row assignment.Item) bool { return !slices.Contains(row.Cases, c.Name) })
 	for i := range a.Rubric {
@@ -121,7 +123,7 @@ func TestWhatIsANearMiss(t *testing.T) {
 		"lost precision":          {[]string{"a[y][t] *", "__int_as_float(__float_as_int(a[y][t]) & ~0x1fff) *", "* b[t][x]", "* __int_as_float(__float_as_int(b[t][x]) & ~0x1fff)"}, 0, "Precision is lost"},
 		"one lane computes": {[]string{product + " += a[y][t] * b[t][x];", `__shared__ float sums[T][T];
     for (int e = 0; e < T * T && x + y == 0; e++) { float s = 0; for (int t = 0; t < T; t++) s += a[e / T][t] * b[t][e % T]; sums[e / T][e % T] = s; }
-    __syncthreads(); dot += sums[y][x];`}, 30, "0/3 Threads fill their warps"},
+    __syncthreads(); dot += sums[y][x];`}, 33, "0/2 Threads fill their warps"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,7 +139,7 @@ func TestTheStarterEarnsNothing(t *testing.T) {
 	t.Parallel()
 	a := measuredOnly(t, "coalesced")
 	starter := "// Ann's\n" + a.Files[a.Starter]
-	if g := gradeOf(t, a, starter); g.Points != 0 || !strings.Contains(g.Text(), "Unchanged starter") {
+	if g := gradeOf(t, a, starter); g.Points != 0 || !strings.Contains(g.Text(), "✗ -45     Unchanged starter") {
 		t.Error(g.Text())
 	}
 	if g := gradeOf(t, a, edited(t, starter, "shared(0)", "shared(4)")); g.Points != 45 {

@@ -22,7 +22,7 @@ func (g *Grade) Text() string {
 	if g.Status == Graded {
 		b.WriteString("\n")
 		for _, item := range g.Items {
-			b.WriteString(page.Wrap(fmt.Sprintf("%s %3d/%-3d ", Mark(item.Full()), item.Points, item.MaxPoints), item.Name))
+			b.WriteString(page.Wrap(item.Score()+" ", item.Name))
 			b.WriteString(page.Wrap(strings.Repeat(" ", 10), item.Message))
 		}
 	}
@@ -38,6 +38,14 @@ func Mark(passed bool) string {
 		return "✓"
 	}
 	return "✗"
+}
+
+// Score is the item's mark and points, in a column of fixed width. A deduction is out of nothing.
+func (i Item) Score() string {
+	if i.MaxPoints == 0 && i.Points != 0 {
+		return fmt.Sprintf("%s %+3d    ", Mark(i.Full()), i.Points)
+	}
+	return fmt.Sprintf("%s %3d/%-3d", Mark(i.Full()), i.Points, i.MaxPoints)
 }
 
 // Summary is the grade in a sentence or two.

@@ -142,7 +142,7 @@ func TestKernelTraps(t *testing.T) {
 		},
 		"a decoy __shared__": {[]string{"for (int t = 0; t < T; t++) " + product, untiled + " if (a[x][y] + b[x][y] == 1e30f) dot = 0;"}, "", "0/60 Tiles are reused"},
 		"dummy loads": {
-			[]string{"for (int t = 0; t < T; t++) " + product, untiled + " for (int n = 0; n < 99; n++) *(volatile const float *)A;"}, "", "0/60 Tiles are reused",
+			[]string{"for (int t = 0; t < T; t++) " + product, untiled + " for (int n = 0; n < 99; n++) asm volatile(\"{ .reg .f32 v; ld.global.f32 v, [%0]; }\" :: \"l\"(A));"}, "", "0/60 Tiles are reused",
 		},
 		"an endless loop": {[]string{"k += T", "k += K / 1000"}, finding.Limit, "0 of 100"},
 		"a refused grid":  {[]string{"ceil(N, T), ceil(M, T)", "2000000000, 70000"}, finding.Launch, "0 of 100"},
@@ -279,7 +279,7 @@ func TestAnEndlessGridGoesToReview(t *testing.T) {
 
 func TestHiddenCasesStayHidden(t *testing.T) {
 	t.Parallel()
-	g := gradeOf(t, quick(t), edited(t, tiled(t), "float dot = 0;", `float dot = M == 301; if (x + y == 0) printf("M is %d", M);`, "#define T", "#include <stdio.h>\n#define T"))
+	g := gradeOf(t, quick(t), edited(t, tiled(t), "float dot = 0;", `float dot = M == 301; if (dot && x + y == 0) printf("M is %d", M);`, "#define T", "#include <stdio.h>\n#define T"))
 	if shown := encoded(t, []any{g.Text(), g.Gradescope(), g.PrairieLearn()}); strings.Contains(shown, "301") || !strings.Contains(shown, "tall (hidden): wrong-result") {
 		t.Error(shown)
 	}

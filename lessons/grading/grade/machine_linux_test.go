@@ -29,7 +29,7 @@ func wrapped(t *testing.T, script string) *Grader {
 	}
 	t.Setenv(toolchain.ChoiceVariable, path)
 	skipIfShort(t)
-	g, err := New(t.Context(), quick(t), Options{})
+	g, err := New(t.Context(), measuredOnly(t, "bug-3"), Options{}) // which has no solution to compile first
 	if err != nil {
 		t.Fatal(err)
 	}
