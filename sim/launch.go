@@ -47,6 +47,7 @@ type launch struct {
 
 	recordedBlocks []int // for a prediction
 	recordings     []*timing.Block
+	recordsBusiest bool
 
 	next, finished atomic.Int64
 	stoppedAt      atomic.Int64 // the first block that a finding stopped
@@ -200,7 +201,7 @@ func (l *launch) run(ctx context.Context) (*device.Result, error) {
 			for _, line := range l.restartLines {
 				l.reportedLines[line] = l.restartBlock
 			}
-		case l.RecordBusiest && l.alsoRecordBusiest(blocks):
+		case l.alsoRecordBusiest(blocks):
 		default:
 			return l.conclude(ctx, blocks)
 		}

@@ -54,16 +54,22 @@ func (l *launch) chooseRecorded() {
 }
 
 // alsoRecordBusiest reports whether it has added a block to those that are recorded. One with over twice
-// their instructions may run other code, whose time cannot be scaled from theirs.
+// their instructions may run other code, whose time cannot be scaled from theirs. The launch must then run again.
 func (l *launch) alsoRecordBusiest(workers []*block) bool {
-	if l.recordings == nil || l.stoppedAt.Load() != math.MaxInt64 {
+	if l.recordings == nil || l.recordsBusiest || l.stoppedAt.Load() != math.MaxInt64 {
 		return false
 	}
 	w := slices.MaxFunc(workers, func(a, b *block) int { return cmp.Or(cmp.Compare(a.mostIssued, b.mostIssued), b.busiest-a.busiest) })
-	if slices.ContainsFunc(l.recordings, func(r *timing.Block) bool { return 2*r.Instructions >= w.mostIssued }) {
+	var total int64
+	for _, b := range workers {
+		total += b.work.Instructions
+	}
+	const slowest = 256 // clocks for each instruction of a lone warp, against a busy SM's
+	negligible := total*int64(l.Grid.Count()/l.blocks)/int64(l.device.timedCard.SMs) > slowest*w.mostIssued
+	if negligible || slices.ContainsFunc(l.recordings, func(r *timing.Block) bool { return 2*r.Instructions >= w.mostIssued }) {
 		return false
 	}
-	l.recordedBlocks, l.recordings, l.RecordBusiest = append(l.recordedBlocks, w.busiest), append(l.recordings, nil), false
+	l.recordedBlocks, l.recordings, l.recordsBusiest = append(l.recordedBlocks, w.busiest), append(l.recordings, nil), true
 	return true
 }
 

@@ -3,6 +3,7 @@ package sim_test
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -118,6 +119,15 @@ func TestTimesFollowTheHardware(t *testing.T) {
 		if c.ratio < 0.9*c.want || c.ratio > 1.1*c.want {
 			t.Errorf("%s: the times differ by %.2f, want %.2f", c.name, c.ratio, c.want)
 		}
+	}
+}
+
+func TestTheOnlyBusyBlockIsTimed(t *testing.T) {
+	body := ".reg .b32 %g, %i; .reg .f32 %f<3>; .reg .f64 %d; mov.u32 %g, %t; mov.u32 %r7, %ctaid.x; setp.ne.u32 %p2, %r7, 0; @%p2 ret;" + loop(4096, multiplyAdd)
+	alone, _ := mustRun(t, body, device.Launch{Grid: row(1), Block: row(32), Predict: prediction.Time})
+	among, _ := mustRun(t, body, device.Launch{Grid: row(1000), Block: row(32), Predict: prediction.Time})
+	if p := among.Predicted; p.BoundBy != prediction.LoadImbalance || math.Abs(p.Milliseconds/alone.Predicted.Milliseconds-1) > 0.05 {
+		t.Errorf("among idle blocks %+v, and alone %+v", p, alone.Predicted)
 	}
 }
 

@@ -65,7 +65,7 @@ func (p programCall) isKernel(err error) bool {
 
 // options leave standard output to the JSON, if that wants it.
 func (p programCall) options(out *output) program.Options {
-	options := program.Options{Args: p.args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Sample: p.sample, Predict: program.FullPrediction}
+	options := program.Options{Args: p.args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Sample: p.sample, Predict: true}
 	if out.jsonPath == "-" {
 		options.Stdout = os.Stderr
 	}

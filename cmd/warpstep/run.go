@@ -123,7 +123,7 @@ func addForecast(r *launch.Report, size problem.Size, predict func() (*launch.Fo
 func (p programCall) forecast(ctx context.Context, size problem.Size) (*launch.Forecast, error) {
 	sampled := *p.targetFlags
 	sampled.size, sampled.sample, p.targetFlags = size, true, &sampled
-	r, err := p.execute(ctx, program.Options{Sample: true, Predict: program.FullPrediction})
+	r, err := p.execute(ctx, program.Options{Sample: true, Predict: true})
 	if err != nil {
 		return nil, err
 	} else if len(r.Findings) > 0 {

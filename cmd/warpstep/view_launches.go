@@ -60,7 +60,7 @@ func (p programCall) launchScreens(r *launch.Report, kept []*program.Snapshot, o
 
 // snapshotOf calls the host function again, as far as one of its launches.
 func (p programCall) snapshotOf(ctx context.Context, number int) (kept *program.Snapshot, err error) {
-	_, err = p.buildAndRun(ctx, program.Options{Sample: p.sample, Predict: program.FullPrediction, Keep: program.Keep{Launch: number, Into: func(s *program.Snapshot) { kept = s }}})
+	_, err = p.buildAndRun(ctx, program.Options{Sample: p.sample, Predict: true, Keep: program.Keep{Launch: number, Into: func(s *program.Snapshot) { kept = s }}})
 	if err == nil && kept == nil {
 		err = errors.New("the launch was refused, or it reaches too much memory to keep")
 	}

@@ -39,11 +39,11 @@ type clock struct {
 	freeAt       [engines]time.Duration
 }
 
-func newClock(simulated bool, predict Prediction) clock {
+func newClock(simulated, predict bool) clock {
 	c := clock{lastAdvanced: time.Now()}
 	if !simulated {
 		c.timers = measuredTime
-	} else if predict == FullPrediction {
+	} else if predict {
 		c.timers = predictedTime
 	}
 	return c

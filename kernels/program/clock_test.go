@@ -17,7 +17,7 @@ import (
 // timings runs a case of testdata/times.cu, and gives the numbers that it printed, by name.
 func timings(t *testing.T, p *load.Program, on device.Device, name string) (*launch.Report, map[string]float64) {
 	t.Helper()
-	r, printed := execute(t, p, on, Options{Args: []string{name}, Predict: FullPrediction})
+	r, printed := execute(t, p, on, Options{Args: []string{name}, Predict: true})
 	numbers := map[string]float64{}
 	for line := range strings.Lines(printed) {
 		label, text, _ := strings.Cut(strings.TrimSpace(line), " ")

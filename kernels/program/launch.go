@@ -170,9 +170,6 @@ func (s *session) execute(l activeLaunch) launch.Result {
 		Launch: s.memory.on(l, func(a *allocation) device.Ptr { return a.at }), Simulate: l.module.loaded.Launch,
 		Sampled: s.options.Sample, Report: s.options.Progress, Label: fmt.Sprintf(" %s (launch %d)", l.name, l.number),
 	}
-	if s.options.Predict == PortablePrediction {
-		call.Registers = 0 // the estimate is the same with and without ptxas
-	}
 	c, started := s.checker, time.Now()
 	if c != nil {
 		call.Simulate, call.Measure = nil, call.Simulate

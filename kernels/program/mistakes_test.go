@@ -176,7 +176,7 @@ func TestChanges(t *testing.T) {
 func BenchmarkLaunch(b *testing.B) {
 	p := mistakes(b, compiler(b))
 	b.ResetTimer()
-	execute(b, p, sim.New(card.H100()), Options{Args: []string{"launches", strconv.Itoa(b.N)}, Predict: FullPrediction})
+	execute(b, p, sim.New(card.H100()), Options{Args: []string{"launches", strconv.Itoa(b.N)}, Predict: true})
 }
 
 // BenchmarkCopy times 256 MiB going to fresh memory on the device and back.

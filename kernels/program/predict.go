@@ -11,20 +11,6 @@ import (
 	"warpstep/sim/prediction"
 )
 
-// Prediction says which predicted times a run gives.
-type Prediction int
-
-const (
-	// NoPrediction costs nothing.
-	NoPrediction Prediction = iota
-	// FullPrediction gives each launch its time, and ranks advice by the time that it saves.
-	// Under the simulator, the program's own timers then show predicted time too.
-	FullPrediction
-	// PortablePrediction gives only the launches' times. Registers are estimated, so that the
-	// same PTX gets the same times on every machine.
-	PortablePrediction
-)
-
 // A launch with the counts of an earlier one shares its prediction. But the timing model must record a launch
 // as it runs, before its counts are known, so we guess from the launches before it whether they will be new.
 // One that had new counts and was not recorded gets the time of the most similar one, scaled.
@@ -69,7 +55,7 @@ func (s *series) expectsNewCounts(args [][]byte, uploads int) bool {
 
 // planPrediction chooses how much the simulator is to predict of a launch. One with a snapshot gets advice, or is shown.
 func (s *session) planPrediction(l *activeLaunch, snapshot *Snapshot) {
-	if s.options.Predict == NoPrediction {
+	if !s.options.Predict {
 		return
 	}
 	if l.series = s.series[l.geometry()]; l.series == nil {
@@ -80,7 +66,7 @@ func (s *session) planPrediction(l *activeLaunch, snapshot *Snapshot) {
 	if l.series.expectsNewCounts(l.Args, s.uploads) && (s.checker == nil || len(l.series.inOrder) == 0) {
 		l.Predict = prediction.Time
 	}
-	if snapshot != nil && s.options.Predict == FullPrediction {
+	if snapshot != nil {
 		l.Predict = prediction.Explained
 	}
 }

@@ -67,7 +67,7 @@ func notesWith(r *launch.Report, text string) int {
 func TestLaunchesGetPredictionsAndRankedAdvice(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *toolchain.Compiler) {
 		t.Helper()
-		r, _ := execute(t, times(t, c), sim.New(card.H100()), Options{Args: []string{"transposes"}, Predict: FullPrediction})
+		r, _ := execute(t, times(t, c), sim.New(card.H100()), Options{Args: []string{"transposes"}, Predict: true})
 		if _, known := launch.PredictedMilliseconds(r.Launches); !known || len(r.Launches) != 3 {
 			t.Fatalf("launches: %+v", r.Launches)
 		}
@@ -86,9 +86,9 @@ func TestPredictionIsAskedFor(t *testing.T) {
 	if r, _ := execute(t, p, on, Options{Args: []string{"transposes"}}); on.asked > 0 || r.Launches[0].Predicted != nil {
 		t.Errorf("%d launches were predicted unasked", on.asked)
 	}
-	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"transposes"}, Predict: PortablePrediction})
+	r, _ := execute(t, p, sim.New(card.H100()), Options{Args: []string{"transposes"}, Predict: true})
 	for _, l := range r.Launches {
-		if l.Predicted == nil || !l.Predicted.RegistersEstimated || l.Predicted.Savings != nil {
+		if l.Predicted == nil || l.Predicted.Milliseconds <= 0 {
 			t.Errorf("%s: %+v", l.Kernel, l.Predicted)
 		}
 	}
@@ -108,7 +108,7 @@ func TestRepeatedLaunchesShareTheModelsWork(t *testing.T) {
 		{"sweep", 8, 0, 0},
 		{"growing", modelledLaunches + 200/sampledLaunches, 0.1, 1},
 	} {
-		on, all, options := newSpy(), newSpy(), Options{Args: []string{c.name}, Predict: PortablePrediction}
+		on, all, options := newSpy(), newSpy(), Options{Args: []string{c.name}, Predict: true}
 		all.always = true
 		execute(t, p, all, options)
 		r, _ := execute(t, p, on, options)

@@ -54,8 +54,8 @@ type Options struct {
 
 	// Sample runs only a few blocks of each launch, so the results are not the program's.
 	Sample bool
-	// Predict says whether launches get predicted times.
-	Predict Prediction
+	// Predict gives each launch its time, and ranks advice by it. Under the simulator, the program's own timers then show predicted time too.
+	Predict bool
 	// Budget, unless zero, takes the place of one that lets a <<<1, 1>>> kernel be slow.
 	Budget launch.Budget
 	// Card is what the checks and the replays simulate. The zero value is the default card.

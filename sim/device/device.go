@@ -104,8 +104,6 @@ type Launch struct {
 	// Predict asks the simulator for a time. Registers is what ptxas gave each thread, or 0 to have it estimated.
 	Predict   prediction.Detail
 	Registers int
-	// RecordBusiest runs the launch a second time if a block that the prediction is not made from proves far busier than those.
-	RecordBusiest bool
 	// OnlyPredict ends the launch, as Stopped, once it is plain that it will get no time or would take long to get one.
 	OnlyPredict bool
 	// Footprints asks the simulator which bytes the launch touches of the arrays at

@@ -63,7 +63,7 @@ func runRing(ctx context.Context, t *testing.T, out *watched, mistake string, id
 		t.Skip("it builds a program")
 	}
 	job := Job{Request: toolchain.ProgramRequest{Files: []string{ring}}, Ranks: 3, On: launch.Sim, IdleTimeout: idleTimeout}
-	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Predict: program.FullPrediction, Stdout: out, Stderr: out})
+	r, err := Run(ctx, job, program.Options{Args: []string{mistake}, Predict: true, Stdout: out, Stderr: out})
 	if errors.Is(err, ErrNoMPI) || errors.Is(err, toolchain.ErrNoCompiler) {
 		t.Skip(err)
 	}

@@ -145,7 +145,7 @@ type rankConfig struct {
 	Job
 	Args        []string
 	Sample      bool
-	Predict     program.Prediction
+	Predict     bool
 	Coordinator string
 }
 

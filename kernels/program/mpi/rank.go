@@ -264,7 +264,7 @@ func (r *rank) execute(ctx context.Context, job Job, options program.Options) (b
 	r.activity.Add(1)
 	options.Extension = r.extension()
 	report, err = program.RunOn(ctx, built, m, options)
-	if err == nil && options.Predict == program.FullPrediction && report.Device == launch.Sim && Launched() > 1 {
+	if err == nil && options.Predict && report.Device == launch.Sim && Launched() > 1 {
 		report.Note("The ranks' timers leave out the time inside MPI's calls, except that MPI_Barrier waits for the predicted arrival of the last rank.")
 	}
 	return built, report, err

@@ -108,7 +108,7 @@ func (m recordingModule) Launch(ctx context.Context, l device.Launch) (*device.R
 	if r := m.on.relay; r != nil {
 		r.commandBytes += addressBytes + len(slices.Concat(l.Args...))
 	}
-	if l.RecordBusiest = true; m.on.timed {
+	if m.on.timed {
 		l.Predict, l.Registers = prediction.Time, 0 // the estimate is the same with and without ptxas
 	}
 	asked := len(l.Footprints)
