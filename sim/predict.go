@@ -142,6 +142,9 @@ func (b *block) checkPredictable() error {
 	return nil
 }
 
+// An outlier is a block with so many times the instructions of the others.
+const outlier = 16
+
 // predict adds the time to the result of a launch that has run to its end.
 func (l *launch) predict(result *device.Result, blocks []*block) {
 	if l.recordings == nil || result.Profile == nil {
@@ -152,15 +155,24 @@ func (l *launch) predict(result *device.Result, blocks []*block) {
 			result.Unpredicted = fmt.Sprintf("the timing model has a bug: %v", cause)
 		}
 	}()
-	var most int64
+	if l.blocks < l.Grid.Count() && l.program.raceInfo.BranchesOnFlag {
+		result.Unpredicted = "what a block does depends on the blocks before it, and only a few were run"
+		return
+	}
+	var most float64
 	for _, b := range blocks {
-		most = max(most, b.mostIssued)
+		most = max(most, float64(b.mostIssued))
+	}
+	total := float64(result.Profile.Work.Instructions)
+	mean := total / float64(l.blocks)
+	if others := (total - most) / float64(max(1, l.blocks-1)); l.blocks > 1 && most > outlier*others { // in a sample it stands for itself alone
+		mean = others + (most-others)/float64(l.Grid.Count())
 	}
 	var err error
 	result.Predicted, err = l.program.timing.Predict(timing.Launch{
 		Card: l.device.timedCard, Blocks: l.Grid.Count(), Threads: l.Block.Count(), SharedBytes: l.program.StaticSharedBytes + l.SharedBytes,
 		Registers: l.Registers, Recorded: l.recordings,
-		MeanInstructions: float64(result.Profile.Work.Instructions) / float64(l.blocks), MostInstructions: float64(most),
+		MeanInstructions: mean, MostInstructions: most,
 	}, l.Predict)
 	if err != nil {
 		result.Unpredicted = err.Error()

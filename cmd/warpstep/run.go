@@ -92,6 +92,11 @@ func runTarget(ctx context.Context, flags *targetFlags, name string, predict pro
 	if err != nil {
 		return refusal(m.On(), err)
 	}
+	if !predict.IsZero() { // before the run, which may be long
+		if err := run.CheckForecast(t, predict); err != nil {
+			return nil, fmt.Errorf("--predict %s: %w", predict.Flag(), err)
+		}
+	}
 	r, err := m.Run(ctx, t, run.Options{Size: flags.size, Sample: flags.sample, Progress: progress.show})
 	if err != nil {
 		return nil, err
@@ -110,7 +115,10 @@ func addForecast(r *launch.Report, size problem.Size, predict func() (*launch.Fo
 		r.Note("--predict was left out, because of the findings.")
 		return nil
 	}
-	if r.Forecast, err = predict(); err != nil {
+	if err = run.CheckForecast(r.Target, size); err == nil {
+		r.Forecast, err = predict()
+	}
+	if err != nil {
 		return fmt.Errorf("--predict %s: %w", size.Flag(), err)
 	}
 	if f := r.Forecast; !r.Target.Builtin && f.Size != r.Size && slices.EqualFunc(f.Launches, r.Launches, func(a, b launch.Launch) bool { return a.Grid == b.Grid }) {

@@ -6,6 +6,7 @@ import (
 	"warpstep/kernels/problem"
 	"warpstep/sim"
 	"warpstep/sim/device"
+	"warpstep/sim/prediction"
 )
 
 // Forecast is the launches of a size at which only a few blocks were run, for their predicted times.
@@ -34,9 +35,20 @@ func (c Call) Forecast(ctx context.Context) (r Result, err error) {
 	}
 	p := r.Simulated.Profile
 	mean := max(1, p.Work.PlainInstructions()/int64(p.CountedBlocks))
-	if blocks := min(int(affordable/mean), mostBlocks, p.Blocks); p.BusiestBlock > mean+mean/8 && blocks > 2*p.CountedBlocks {
-		c.Sample = device.SampleBlocks(c.Grid, blocks)
-		r.Simulated, err = c.Simulate(ctx, c.Launch)
+	blocks := min(int(affordable/mean), mostBlocks, p.Blocks)
+	if blocks <= 2*p.CountedBlocks {
+		return r, nil
 	}
+	if p.BusiestBlock <= mean+mean/8 { // even so, the first or the last may do what no other does
+		ends := c.Launch
+		ends.Sample, ends.Predict = device.SampleBlocks(c.Grid, 2), prediction.None
+		if result, err := c.Simulate(ctx, ends); err != nil || result.Profile == nil {
+			return Result{Simulated: result}, err
+		} else if result.Profile.BusiestBlock <= 2*mean {
+			return r, nil
+		}
+	}
+	c.Sample = device.SampleBlocks(c.Grid, blocks)
+	r.Simulated, err = c.Simulate(ctx, c.Launch)
 	return r, err
 }

@@ -109,7 +109,9 @@ func (s *session) describe(l activeLaunch, r launch.Result) {
 		described, s.firstWithKey[kind] = r.Describe(s.properties, l.Launch), l.number
 	}
 	if l.series != nil && kind.checked > 0 {
-		s.completePrediction(&described, l.series, kind, simulated)
+		if s.completePrediction(&described, l.series, kind, simulated); s.usesHostMemory(l) {
+			described.Predicted, described.Unpredicted = nil, "it is given pinned memory, which it reaches over the link to the host"
+		}
 	}
 	described.Kernel, described.Position = l.name, new(s.here())
 	s.report.Launches = append(s.report.Launches, described)

@@ -3,12 +3,36 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
 	"warpstep/kernels/target"
+	"warpstep/sim"
 	"warpstep/sim/prediction"
 )
+
+// maxForecastInputs take about a second to generate.
+const maxForecastInputs = 256 << 20
+
+// CheckForecast refuses a size that does not suit the target, or at which it cannot be predicted quickly.
+func CheckForecast(t *target.Target, size problem.Size) error {
+	size, err := t.Fit(size)
+	if err != nil {
+		return err
+	}
+	bytes := t.Problem.Instance(size, t.Signature, problem.Exact, 0).Over(nil).Bytes()
+	switch needsInputs := t.DataDependent || t.Plan == nil; {
+	case needsInputs && bytes > maxForecastInputs:
+		return fmt.Errorf("its path may depend on its inputs, so they must be generated: its arrays take %s, against a limit of %s",
+			humanize.IBytes(uint64(bytes)), humanize.IBytes(maxForecastInputs))
+	case bytes > sim.MemoryBytes:
+		return fmt.Errorf("its arrays take %s, and the simulator has %s", humanize.IBytes(uint64(bytes)), humanize.IBytes(sim.MemoryBytes))
+	}
+	return nil
+}
 
 // Predict gives a target's time at any size, from a few blocks of each launch. Nothing is verified.
 // As in a run, only the first launch is explained, and gets advice.
@@ -21,6 +45,9 @@ func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Si
 	defer func() { err = errors.Join(err, own.Close()) }()
 	j, err := m.newJob(t, size, own.Properties())
 	if err != nil {
+		return nil, err
+	}
+	if err := CheckForecast(t, j.size); err != nil {
 		return nil, err
 	}
 	s, err := j.prepare(ctx, own.Simulator, problem.Exact, noInputs)
@@ -40,7 +67,7 @@ func (m *Machine) Predict(ctx context.Context, t *target.Target, size problem.Si
 		}
 		l := result.Describe(own.Properties(), call.Launch)
 		if l.Predicted == nil && l.Unpredicted == "" {
-			l.Unpredicted = "it does not finish at this size. " + launch.Refusal(result.Simulated).Error()
+			l.Unpredicted = "it cannot run to its end at this size. " + launch.Refusal(result.Simulated).Error()
 		} else if call.Predict == prediction.Explained {
 			l.Advise(ctx, own.Properties(), j.call(0), j.once(own.Simulator))
 		}

@@ -67,7 +67,7 @@ func read(path string) (Profile, error) {
 		err = errors.New("a later warpstep wrote it")
 	}
 	profile := For(saved.Properties)
-	profile.Timing = saved.Timing
+	profile.Timing, profile.ShortName, profile.Validated = saved.Timing, ShortName(saved.Properties.Name), false
 	if err = cmp.Or(err, profile.check()); err != nil {
 		return Profile{}, fmt.Errorf("%s is not a profile that 'warpstep calibrate' wrote: %w", path, err)
 	}

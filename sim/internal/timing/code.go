@@ -213,7 +213,7 @@ func (c *Code) newRegion(f *function, first, last int) *region {
 				r.accessLines = append(r.accessLines, in.Source.WithoutStack())
 			}
 			if r.uncovered == "" {
-				r.uncovered = uncovered(in.Instruction, segment.InLoop)
+				r.uncovered = f.uncovered(in.Instruction)
 			}
 			r.instructions, r.size, r.spills = append(r.instructions, in), r.size+len(in.sequence), r.spills+in.Assembly.Spills
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"warpstep/sim/access"
 	"warpstep/sim/arith"
@@ -109,14 +110,15 @@ func (o outcome) bottleneck(p *prediction.Prediction) (prediction.Bound, string)
 	switch waits := o.states; {
 	case o.cycles < total/2:
 		return prediction.LaunchOverhead, fmt.Sprintf("The kernel is so short that launching it takes %.0f%% of the time.", 100*(1-o.cycles/total))
-	case top.Fraction*total >= nearPeak*o.cycles:
-		return top.Unit, fmt.Sprintf("%s %.0f%% of the time.", unitPhrases[top.Unit], 100*top.Fraction)
 	case o.imbalanced:
 		return prediction.LoadImbalance, fmt.Sprintf("One block runs %.0f times the instructions of an average one, and the card waits for it.", o.MostInstructions/o.MeanInstructions)
+	case top.Fraction*total >= nearPeak*o.cycles:
+		return top.Unit, fmt.Sprintf("%s %.0f%% of the time.", unitPhrases[top.Unit], 100*top.Fraction)
 	case o.cardShare() < nearPeak && o.blocks == 1:
 		sentence := fmt.Sprintf("The grid gives work to only %d of the %d SMs.", o.Blocks, o.Card.SMs)
 		if share := top.Fraction / o.cardShare(); share >= nearPeak && top.Unit != prediction.DRAM && top.Unit != prediction.Atomics {
-			sentence += fmt.Sprintf(" On those, the limit is the %s, at %.0f%% of its peak.", top.Unit, 100*min(1, share))
+			unit := strings.Replace(string(top.Unit), string(prediction.L2), "link to L2", 1)
+			sentence += fmt.Sprintf(" On a busy SM the limit is the %s, at %.0f%% of its peak.", unit, 100*min(1, share))
 		}
 		return prediction.TooFewBlocks, sentence
 	case o.cardShare() < nearPeak:

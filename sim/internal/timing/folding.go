@@ -146,7 +146,23 @@ func (f *function) findVarying() {
 			}
 		}
 	}
-	f.varies = ptx.Reachable(len(f.Types), roots, func(reg ptx.Reg) (results []ptx.Reg) {
+	f.varies = f.computedFrom(roots)
+}
+
+// steersItsLoop reports whether a branch in the loop around an instruction depends on its result.
+func (f *function) steersItsLoop(in *schedule.Instruction) bool {
+	l := f.innermostLoop[f.segmentOf[in.Instruction]]
+	if l == nil {
+		return false
+	}
+	depends := f.computedFrom(in.Writes())
+	return slices.ContainsFunc(f.Segments[l.Start:l.End], func(s schedule.Segment) bool {
+		return s.Exit != nil && s.Exit.Guard != ptx.NoReg && depends[s.Exit.Guard]
+	})
+}
+
+func (f *function) computedFrom(roots []ptx.Reg) []bool {
+	return ptx.Reachable(len(f.Types), roots, func(reg ptx.Reg) (results []ptx.Reg) {
 		for _, user := range f.readers[reg] {
 			results = append(results, user.Writes()...)
 		}

@@ -199,7 +199,7 @@ func tensorWork(in *ptx.Instruction) float64 {
 }
 
 // uncovered says why the model cannot time an instruction, or gives "".
-func uncovered(in *schedule.Instruction, inLoop bool) string {
+func (f *function) uncovered(in *schedule.Instruction) string {
 	isCallTo := func(name string) bool {
 		return slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.Callee && o.Function.Name == name })
 	}
@@ -212,9 +212,9 @@ func uncovered(in *schedule.Instruction, inLoop bool) string {
 		return "it calls printf"
 	case in.Is("nanosleep") || slices.ContainsFunc(in.Operands, schedule.IsClock):
 		return "it sleeps or reads the clock"
-	case inLoop && in.Is("atom") && in.HasAny("cas", "exch"):
+	case in.Is("atom") && in.HasAny("cas", "exch") && f.steersItsLoop(in):
 		return "it retries an atomic in a loop, and the number of retries depends on other threads' timing"
-	case inLoop && in.Is("ld") && in.IsStrong() && in.Space() != ptx.Shared:
+	case in.Is("ld") && in.IsStrong() && in.Space() != ptx.Shared && f.steersItsLoop(in):
 		return "it may wait in a loop for another block"
 	}
 	return ""

@@ -165,7 +165,7 @@ func (m *model) time(s scenario) outcome {
 		o.cycles = cycles
 	}
 	o.cycles = max(o.cycles, float64(s.blocks)*s.blockInterval)
-	if s.blocks > 1 && m.MostInstructions > 2*m.MeanInstructions {
+	if o.imbalanced = s.blocks == 1 && m.MostInstructions > 4*m.MeanInstructions; s.blocks > 1 && m.MostInstructions > 2*m.MeanInstructions {
 		alone := s
 		alone.blocks, alone.sms = 1, 1
 		if longest := m.time(alone).cycles; longest > o.cycles {

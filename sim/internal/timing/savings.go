@@ -2,6 +2,7 @@ package timing
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -29,6 +30,9 @@ func (s *scenario) improve(q request, lines []line) (request, []line) {
 		}
 	case s.without == prediction.GlobalTraffic && q.space == ptx.Global && q.op != access.Atomic:
 		if !slices.ContainsFunc(lines, func(l line) bool { return l.fresh != 0 }) {
+			if len(lines) == 1 && bits.OnesCount8(lines[0].sectors) == 1 { // from a tile, broadcasts merge into wide loads
+				return request{}, nil
+			}
 			return request{space: ptx.Shared, count: q.count, wavefronts: 1}, nil
 		}
 	}
@@ -94,14 +98,15 @@ func (o outcome) savings() []prediction.Saving {
 		add(prediction.Divergence, at, max(o.cycles*active, o.memoryCycles()))
 	}
 	const goodBlock = 256
-	if o.Threads < goodBlock/2 {
+	wave := m.resident * m.Card.SMs
+	if o.Threads < goodBlock/2 && o.Blocks >= wave {
 		s, joined := rough, goodBlock/o.Threads
 		s.resident = max(s.resident, m.occupancy(goodBlock, o.SharedBytes*joined)*goodBlock/arith.RoundUp(o.Threads, access.WarpSize))
 		s.blockInterval /= float64(joined)
 		filled := float64(o.Threads) / float64(arith.RoundUp(o.Threads, access.WarpSize))
 		add(prediction.SmallBlocks, ptx.Position{}, max(cyclesIn(s)*filled, o.memoryCycles()))
 	}
-	if wave := m.resident * m.Card.SMs; o.Blocks < wave { // the same work in a full wave, until some unit is near its peak
+	if o.Blocks < wave && !o.imbalanced { // the same work in a full wave, until some unit is near its peak
 		peak := slices.MaxFunc(o.busy(), func(a, b prediction.Utilization) int { return cmp.Compare(a.Fraction, b.Fraction) })
 		add(prediction.SmallGrid, ptx.Position{}, max(o.cycles*float64(o.Blocks)/float64(wave), peak.Fraction*o.cardShare()/nearPeak))
 	}
