@@ -94,6 +94,13 @@ func TestPredictionIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestALaunchOnPinnedMemoryGetsNoTime(t *testing.T) {
+	r, _ := execute(t, times(t, compiler(t)), sim.New(card.H100()), Options{Args: []string{"pinned"}, Predict: true})
+	if pinned, plain := r.Launches[0], r.Launches[1]; pinned.Predicted != nil || !strings.Contains(pinned.Unpredicted, "pinned") || plain.Predicted == nil {
+		t.Errorf("on pinned memory %+v (%s), and then on the device's %+v", pinned.Predicted, pinned.Unpredicted, plain.Predicted)
+	}
+}
+
 // Each of 200 launches is compared with the time that it gets if the model sees them all.
 func TestRepeatedLaunchesShareTheModelsWork(t *testing.T) {
 	p := times(t, compiler(t))

@@ -198,6 +198,7 @@ int main(int, char **args) {
   for (int i = 0; is("sweep") && i < 200; i++) iterate<<<1, 1>>>(out, next, 100 + i / 50 * 1000, 0);
   for (int i = 0; is("growing") && i < 200; i++) iterate<<<1, 1>>>(out, next, 0, 0);
 
+  if (float *pinned; is("pinned")) cudaMallocHost(&pinned, bytes), iterate<<<1, 1>>>(pinned, next, 100, 0), iterate<<<1, 1>>>(out, next, 100, 0);
   if (is("timed")) timeTransposes();
   if (is("clocks")) timeByEachClock();
   if (is("copies")) timeCopies();

@@ -10,6 +10,7 @@ package timing
 
 import (
 	"slices"
+	"strings"
 
 	"warpstep/sim/internal/schedule"
 	"warpstep/sim/ptx"
@@ -156,14 +157,14 @@ func (c *Code) analyse(scheduled *schedule.Function) *function {
 func (f *function) regionEnd(first int) int {
 	for last := first; ; {
 		s := &f.Segments[last]
-		switch {
-		case s.Loop != nil || s.Exit != nil && (s.Exit.IsBarrier() || s.Exit.Is("call", "ret", "exit", "trap", "brx")):
-			return last
-		case f.join(last) > 0:
-			last = f.join(last)
-		default:
+		if s.Loop != nil || s.Exit != nil && (s.Exit.IsBarrier() || s.Exit.Is("call", "ret", "exit", "trap", "brx")) {
 			return last
 		}
+		join := f.join(last)
+		if join == 0 {
+			return last
+		}
+		last = join
 	}
 }
 
@@ -185,7 +186,8 @@ func (f *function) join(from int) int {
 			return 0
 		}
 		for i := range s.Body {
-			if between += len(f.sequenceOf(&s.Body[i])); slices.Contains([]byte(f.sequenceOf(&s.Body[i])), 'B') {
+			made := f.sequenceOf(&s.Body[i])
+			if between += len(made); between > maxPredicated || strings.Contains(string(made), "B") {
 				return 0
 			}
 		}

@@ -72,7 +72,7 @@ func (r *sm) access(w *warp, o *op) value {
 		const spillArea = 1 << 12
 		q, lines = request{space: ptx.Local, count: 1, wavefronts: 1}, []line{{number: uint32(spillArea - o.slot), sectors: 0b1111}}
 	}
-	q, lines = r.improve(q, lines)
+	q, lines = improve(r.without, q, lines)
 	switch {
 	case q.count == 0 && o.optional:
 		return w.lastLoad

@@ -143,7 +143,7 @@ func (m *model) time(s scenario) outcome {
 	}
 	waves := max(3, min(8, replayedInstructions/(size*s.resident)))
 	blocks := min(s.blocks, waves*s.resident+s.blocks%s.resident)
-	oneWave := s.rough && size*blocks > replayedInstructions/2
+	oneWave := s.rough && size*blocks > replayedInstructions/16
 	if oneWave {
 		blocks = min(blocks, s.resident)
 	}

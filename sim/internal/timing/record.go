@@ -120,7 +120,7 @@ func (b *Block) eachRequest() iter.Seq[recordedRequest] {
 		for warp := range b.warps {
 			for _, s := range b.warps[warp].steps {
 				for slot, q := range b.requests[s.firstRequest:][:s.region.slots] {
-					if !yield(recordedRequest{q, warp, s.region, s.region.accessLines[slot], b.lines[q.firstLine:q.endOfLines]}) {
+					if q.count > 0 && !yield(recordedRequest{q, warp, s.region, s.region.accessLines[slot], b.lines[q.firstLine:q.endOfLines]}) {
 						return
 					}
 				}

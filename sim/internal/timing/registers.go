@@ -1,7 +1,7 @@
 package timing
 
 import (
-	"maps"
+	"math/big"
 	"slices"
 
 	"warpstep/sim/access"
@@ -14,40 +14,83 @@ import (
 // maxRegisters is the most that a thread can have.
 const maxRegisters = 255
 
-// pressures gives the most 32-bit registers that are live at once in each segment.
-func (f *function) pressures() []int {
-	liveIn, pressures := make([]map[ptx.Reg]bool, len(f.Segments)), make([]int, len(f.Segments))
+// readAndWritten gives, for each segment, the set of Code.values that it reads before it writes them, and the set that it writes.
+func (f *function) readAndWritten() (read, written []big.Int) {
+	read, written = make([]big.Int, len(f.Segments)), make([]big.Int, len(f.Segments))
+	for s := range f.Segments {
+		for _, in := range slices.Backward(f.Segments[s].Instructions()) {
+			for _, reg := range in.Writes() {
+				if value, lives := f.values[reg]; lives && in.Guard == ptx.NoReg {
+					written[s].SetBit(&written[s], int(value), 1)
+					read[s].SetBit(&read[s], int(value), 0)
+				}
+			}
+			for _, reg := range in.Instruction.Reads() {
+				if value, lives := f.values[reg]; lives {
+					read[s].SetBit(&read[s], int(value), 1)
+				}
+			}
+		}
+	}
+	return read, written
+}
+
+// liveOut gives the set of Code.values that are live after each segment.
+func (f *function) liveOut() []big.Int {
+	read, written := f.readAndWritten()
+	liveIn, liveOut := make([]big.Int, len(f.Segments)), make([]big.Int, len(f.Segments))
 	for changed := true; changed; {
 		changed = false
 		for s := range slices.Backward(f.Segments) {
-			live := map[ptx.Reg]bool{}
 			for _, next := range f.Segments[s].Successors() {
-				maps.Copy(live, liveIn[next])
+				liveOut[s].Or(&liveOut[s], &liveIn[next])
 			}
-			pressures[s] = f.walkBack(&f.Segments[s], live)
-			changed, liveIn[s] = changed || len(live) > len(liveIn[s]), live
+			var live big.Int
+			if live.AndNot(&liveOut[s], &written[s]).Or(&live, &read[s]); live.Cmp(&liveIn[s]) != 0 {
+				changed = true
+				liveIn[s].Set(&live)
+			}
 		}
+	}
+	return liveOut
+}
+
+// pressures gives the most 32-bit registers that are live at once in each segment.
+func (f *function) pressures() []int {
+	liveOut := f.liveOut()
+	pressures, words := make([]int, len(f.Segments)), make([]int, len(f.Types))
+	var lasting [][2]int // a value and its register
+	for reg := range words {
+		words[reg] = f.wordsOf(ptx.Reg(reg))
+		if value, lives := f.values[ptx.Reg(reg)]; lives {
+			lasting = append(lasting, [2]int{int(value), reg})
+		}
+	}
+	live := make([]bool, len(f.Types))
+	for s := range f.Segments {
+		total := 0
+		for _, pair := range lasting {
+			if live[pair[1]] = liveOut[s].Bit(pair[0]) == 1; live[pair[1]] {
+				total += words[pair[1]]
+			}
+		}
+		pressures[s] = walkBack(&f.Segments[s], live, words, total)
 	}
 	return pressures
 }
 
-// walkBack turns the registers that are live after a segment into those that are live before it.
-func (f *function) walkBack(s *schedule.Segment, live map[ptx.Reg]bool) (pressure int) {
-	words := 0
-	for reg := range live {
-		words += f.wordsOf(reg)
-	}
+// walkBack is given the registers that are live after a segment, and their total of words.
+func walkBack(s *schedule.Segment, live []bool, words []int, total int) (pressure int) {
 	for _, in := range slices.Backward(inOrder(s)) {
-		pressure = max(pressure, words)
+		pressure = max(pressure, total)
 		for _, reg := range in.Writes() {
 			if live[reg] && in.Guard == ptx.NoReg {
-				words -= f.wordsOf(reg)
-				delete(live, reg)
+				live[reg], total = false, total-words[reg]
 			}
 		}
 		for _, reg := range in.Instruction.Reads() {
 			if !live[reg] {
-				live[reg], words = true, words+f.wordsOf(reg)
+				live[reg], total = true, total+words[reg]
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package timing
 
 import (
 	"cmp"
+	"maps"
 	"math/bits"
 	"slices"
 	"sync"
@@ -14,21 +15,21 @@ import (
 
 // What a waste costs is found by replaying the launch without it.
 
-// improve takes the scenario's waste out of a request.
-func (s *scenario) improve(q request, lines []line) (request, []line) {
+// improve takes a waste out of a request.
+func improve(without prediction.Cause, q request, lines []line) (request, []line) {
 	switch {
-	case s.without == "" || q.count == 0:
-	case s.without == prediction.BankConflicts && q.space == ptx.Shared && q.op != access.Atomic:
+	case without == "" || q.count == 0:
+	case without == prediction.BankConflicts && q.space == ptx.Shared && q.op != access.Atomic:
 		q.wavefronts = q.ideal
-	case s.without == prediction.Contention && q.space == ptx.Shared && q.op == access.Atomic:
+	case without == prediction.Contention && q.space == ptx.Shared && q.op == access.Atomic:
 		q.wavefronts, q.sameAddress = q.ideal, 1
-	case s.without == prediction.Spills && q.space == ptx.Local:
+	case without == prediction.Spills && q.space == ptx.Local:
 		return request{}, nil
-	case s.without == prediction.Uncoalesced && q.space == ptx.Global && q.op != access.Atomic:
+	case without == prediction.Uncoalesced && q.space == ptx.Global && q.op != access.Atomic:
 		if needed := arith.Ceil(int(q.bytes), access.LineBytes); len(lines) > needed+1 { // one more comes of misalignment
 			q.wavefronts, lines = q.ideal, lines[:needed]
 		}
-	case s.without == prediction.GlobalTraffic && q.space == ptx.Global && q.op != access.Atomic:
+	case without == prediction.GlobalTraffic && q.space == ptx.Global && q.op != access.Atomic:
 		if !slices.ContainsFunc(lines, func(l line) bool { return l.fresh != 0 }) {
 			if len(lines) == 1 && bits.OnesCount8(lines[0].sectors) == 1 { // from a tile, broadcasts merge into wide loads
 				return request{}, nil
@@ -51,22 +52,46 @@ func (w waste) worst() (at ptx.Position) {
 	return at
 }
 
-// accessWaste finds the requests that would change without a cause.
-func (m *model) accessWaste(cause prediction.Cause) waste {
-	found, s := waste{}, scenario{without: cause}
-	for _, b := range m.Recorded {
-		for q := range b.eachRequest() {
-			better, fewer := s.improve(q.request, q.lines)
+// accessCauses are the wastes that each kind of memory can have.
+var accessCauses = [...][]prediction.Cause{
+	ptx.Global: {prediction.Uncoalesced, prediction.GlobalTraffic, prediction.NarrowAccess, prediction.Contention},
+	ptx.Shared: {prediction.BankConflicts, prediction.Contention},
+	ptx.Local:  {prediction.Spills},
+	ptx.Const:  nil,
+}
+
+// accessWaste finds the requests that would change without each cause.
+func (m *model) accessWaste() map[prediction.Cause]waste {
+	found := map[prediction.Cause]waste{}
+	add := func(cause prediction.Cause, at ptx.Position, amount float64) {
+		if found[cause] == nil {
+			found[cause] = waste{}
+		}
+		found[cause][at] += amount
+	}
+	sample := m.Recorded[0] // the busiest
+	for q := range sample.eachRequest() {
+		for _, cause := range accessCauses[q.space] {
+			better, fewer := improve(cause, q.request, q.lines)
 			saved := int(q.wavefronts+q.sameAddress) + len(q.lines) - int(better.wavefronts+better.sameAddress) - len(fewer)
 			if q.space == ptx.Global && (cause == prediction.Contention && q.op == access.Atomic || cause == prediction.NarrowAccess && q.bytes <= access.LineBytes) {
 				saved = len(q.lines)
 			}
 			if saved > 0 {
-				found[q.source] += float64(saved) * m.weights[q.region.index]
+				add(cause, q.source, float64(saved)*m.weights[q.region.index])
 			}
 		}
 	}
+	for _, r := range m.code.regions {
+		if spills := int64(m.spillsOf(r)) * sample.executed[r.index]; spills > 0 {
+			add(prediction.Spills, r.middle(), float64(spills))
+		}
+	}
 	return found
+}
+
+func (r *region) middle() ptx.Position {
+	return r.instructions[len(r.instructions)/2].Source.WithoutStack()
 }
 
 func (o outcome) savings() []prediction.Saving {
@@ -76,23 +101,20 @@ func (o outcome) savings() []prediction.Saving {
 	}
 	rough := o.scenario
 	rough.rough = true
-	baseline := sync.OnceValue(func() float64 { return m.time(rough).cycles })
-	cyclesIn := func(s scenario) float64 { return o.cycles * m.time(s).cycles / max(1, baseline()) }
-	for _, cause := range []prediction.Cause{
-		prediction.Uncoalesced, prediction.BankConflicts, prediction.GlobalTraffic, prediction.NarrowAccess, prediction.Contention, prediction.Spills,
-	} {
-		found, s := m.accessWaste(cause), rough
-		for _, r := range m.code.regions {
-			if cause == prediction.Spills && m.spillsOf(r) > 0 {
-				found[r.instructions[len(r.instructions)/2].Source.WithoutStack()] += float64(m.spillsOf(r)) * float64(m.Recorded[0].executed[r.index])
-			}
+	baseline := sync.OnceValue(func() float64 {
+		if o.blocks <= rough.resident { // it was one wave already
+			return o.cycles
 		}
+		return m.time(rough).cycles
+	})
+	cyclesIn := func(s scenario) float64 { return o.cycles * m.time(s).cycles / max(1, baseline()) }
+	found := m.accessWaste()
+	for _, cause := range slices.Sorted(maps.Keys(found)) {
+		s := rough
 		if s.without = cause; cause == prediction.NarrowAccess { // each warp does the work of four, with their bytes in flight together
 			s.latencyShare, s.blockInterval = 0.25, s.blockInterval/4
 		}
-		if len(found) > 0 {
-			add(cause, found.worst(), cyclesIn(s))
-		}
+		add(cause, found[cause].worst(), cyclesIn(s))
 	}
 	if at, active := m.idleLanes(); active < 1 {
 		add(prediction.Divergence, at, max(o.cycles*active, o.memoryCycles()))
@@ -127,7 +149,7 @@ func (m *model) idleLanes() (worst ptx.Position, active float64) {
 			lanes := float64(b.executed[r.index]) * perWarp
 			unused := float64(r.size) * max(0, lanes-float64(b.lanes[r.index]))
 			all, idle = all+float64(r.size)*lanes, idle+unused
-			found[r.instructions[len(r.instructions)/2].Source.WithoutStack()] += unused
+			found[r.middle()] += unused
 		}
 	}
 	return found.worst(), 1 - idle/max(1, all)
