@@ -15,7 +15,7 @@ import (
 	"warpstep/sim/finding"
 )
 
-const untimed = "Nothing here is timed without a GPU. "
+const untimed = "Without a GPU, nothing here is timed. "
 
 // writeText writes a run's verdict and, if it was right, a body and the notes. The body returns how the run was verified.
 func (s Setting) writeText(w io.Writer, title string, body func(*textPage) string) error {

@@ -4,12 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"warpstep/kernels/gpu"
 	"warpstep/kernels/internal/devicetest"
+	"warpstep/kernels/toolchain"
 	"warpstep/sim/ptx"
 )
 
@@ -17,11 +19,26 @@ var record = flag.String("record", "", "time the cases that this `file` lacks on
 
 var sets = []string{"calibration", "held-out"}
 
-// TestRecord times a case as bench does. A row has its name, compiler, registers, microseconds and spread.
-func TestRecord(t *testing.T) {
-	if *record == "" {
-		t.Skip("it needs -record")
+func TestEveryCaseIsRecorded(t *testing.T) {
+	if *record != "" {
+		recordTimes(t)
+		return
 	}
+	measured := measuredOnH200()
+	for _, set := range sets {
+		for _, f := range families(set) {
+			for _, c := range f.cases {
+				if slices.ContainsFunc(compilers, func(by toolchain.Family) bool { return measured[[2]string{set + "/" + c.name, string(by)}] <= 0 }) {
+					t.Errorf("%s/%s has no measured time", set, c.name)
+				}
+			}
+		}
+	}
+}
+
+// recordTimes times each case as bench does. A row has its name, compiler, registers, microseconds and spread.
+func recordTimes(t *testing.T) {
+	t.Helper()
 	card, out := devicetest.GPU(t), must(os.OpenFile(*record, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))
 	defer out.Close()
 	done := string(must(os.ReadFile(*record)))
