@@ -24,8 +24,8 @@ func TimedBlocks(grid, block device.Dim3) []int { return timing.Choose(grid.Coun
 // PredictFor gives the times of another card than the one whose limits and instructions are simulated.
 func (d *Device) PredictFor(c card.Profile) { d.timedCard = c }
 
-// timingCode analyses the program when its first time is asked for.
-func (p *program) timingCode() *timing.Code {
+// analyseTiming analyses the program when its first time is asked for.
+func (p *program) analyseTiming() {
 	if p.timing == nil {
 		var functions []*schedule.Function
 		for _, f := range p.Functions {
@@ -38,7 +38,6 @@ func (p *program) timingCode() *timing.Code {
 			}
 		}
 	}
-	return p.timing
 }
 
 // chooseRecorded picks from the blocks that are to run.
@@ -46,7 +45,7 @@ func (l *launch) chooseRecorded() {
 	if l.Predict == prediction.None || l.Trace != nil {
 		return
 	}
-	l.program.timingCode()
+	l.program.analyseTiming()
 	for _, n := range timing.Choose(l.blocks, l.Block.Count()) {
 		l.recordedBlocks = append(l.recordedBlocks, l.blockIndex(n))
 	}

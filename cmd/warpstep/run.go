@@ -14,6 +14,7 @@ import (
 	"warpstep/kernels/program"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/load"
+	"warpstep/kernels/target"
 	"warpstep/sim/prediction"
 )
 
@@ -42,7 +43,7 @@ func newRunCommand(env *environment) *cobra.Command {
 				return fmt.Errorf("--ranks and --patience are for an MPI program, and %s is not a file with main", args[0])
 			case ok:
 				if r, err := p.execute(cmd.Context(), p.options(&out)); err == nil {
-					err := addForecast(r, predict, func() (*launch.Forecast, error) { return p.forecast(cmd.Context(), predict) })
+					err := addForecast(r, predict, func() (*launch.Forecast, error) { return p.forecast(cmd.Context(), r.Target, predict) })
 					return cmp.Or(err, p.conclude(r, &out))
 				} else if !p.isKernel(err) {
 					return err
@@ -115,10 +116,7 @@ func addForecast(r *launch.Report, size problem.Size, predict func() (*launch.Fo
 		r.Note("--predict was left out, because of the findings.")
 		return nil
 	}
-	if err = run.CheckForecast(r.Target, size); err == nil {
-		r.Forecast, err = predict()
-	}
-	if err != nil {
+	if r.Forecast, err = predict(); err != nil {
 		return fmt.Errorf("--predict %s: %w", size.Flag(), err)
 	}
 	if f := r.Forecast; !r.Target.Builtin && f.Size != r.Size && slices.EqualFunc(f.Launches, r.Launches, func(a, b launch.Launch) bool { return a.Grid == b.Grid }) {
@@ -128,7 +126,10 @@ func addForecast(r *launch.Report, size problem.Size, predict func() (*launch.Fo
 }
 
 // forecast calls a host function again at another size, and runs only a few blocks of each launch.
-func (p programCall) forecast(ctx context.Context, size problem.Size) (*launch.Forecast, error) {
+func (p programCall) forecast(ctx context.Context, t *target.Target, size problem.Size) (*launch.Forecast, error) {
+	if err := run.CheckForecast(t, size); err != nil {
+		return nil, err
+	}
 	sampled := *p.targetFlags
 	sampled.size, sampled.sample, p.targetFlags = size, true, &sampled
 	r, err := p.execute(ctx, program.Options{Sample: true, Predict: true})

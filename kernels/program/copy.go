@@ -28,7 +28,7 @@ func (r region) onDevice() bool { return r.allocation != nil && !r.onHost() }
 
 // inHostMemory is false for managed memory, which both sides can reach.
 func (r region) inHostMemory() bool {
-	return r.allocation == nil || r.kind == pinned || r.kind == registered
+	return r.allocation == nil || r.isPinned()
 }
 
 func (r region) offset() int { return int(r.address - r.base) }

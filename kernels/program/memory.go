@@ -64,6 +64,8 @@ type allocation struct {
 
 func (a *allocation) onHost() bool { return a.kind != deviceMemory && a.kind != variable }
 
+func (a *allocation) isPinned() bool { return a.kind == pinned || a.kind == registered }
+
 func (a *allocation) isFreed() bool { return a.freed.File != "" }
 
 func (a *allocation) holds(address uint64, bytes uint64) bool {

@@ -97,7 +97,7 @@ func (s *session) completePrediction(l *launch.Launch, of *series, key launchKey
 
 // usesHostMemory reports whether a launch is given pinned memory, which the model would take for the device's own.
 func (s *session) usesHostMemory(l activeLaunch) bool {
-	return slices.ContainsFunc(s.memory.pointedTo(l.Args...), func(a *allocation) bool { return a.kind == pinned || a.kind == registered })
+	return slices.ContainsFunc(s.memory.pointedTo(l.Args...), (*allocation).isPinned)
 }
 
 // brief leaves out the explanation, which thousands of launches need not repeat.

@@ -2,7 +2,6 @@ package timing
 
 import (
 	"iter"
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -24,13 +23,13 @@ const (
 // those at the edges of a grid are seldom typical.
 func Choose(blocks, threads int) []int {
 	count := min(blocks, max(minBlocks, min(maxBlocks, recordedWarps/arith.Ceil(threads, access.WarpSize))))
-	chosen := map[int]bool{}
+	var chosen []int
 	for i := range count { // the fraction keeps them out of one column
 		const golden = 618
 		low, high := i*blocks/count, (i+1)*blocks/count
-		chosen[low+(high-low)*((i+1)*golden%1000)/1000] = true
+		chosen = append(chosen, low+(high-low)*((i+1)*golden%1000)/1000)
 	}
-	return slices.Sorted(maps.Keys(chosen))
+	return chosen
 }
 
 // Block is the recording of one block. Of a long loop it holds the first iterations, and only counts the rest.
