@@ -141,6 +141,11 @@ linters:
             - warpstep/kernels/builtin$
             - warpstep/kernels/hetero$
             - warpstep/kernels/hetero/pipeline$
+        gemm: # only the packages that are about matrix multiply import it
+          files: ["!$test", "!${config-path}/kernels/{builtin,hetero,hetero/host,run,run/load/infer}/*.go",
+            "!${config-path}/lessons/*.go", "!${config-path}/lessons/{grading/assignment,grading/grade,panels,study}/*.go",
+            "!${config-path}/visual/{demo,internal/picture}/*.go"]
+          deny: [{pkg: warpstep/kernels/problem/gemm, desc: ask the problem for what differs between problems}]
         terminal:
           deny:
             - pkg: charm.land/lipgloss/v2/compat

@@ -63,9 +63,14 @@ func (f *Facts) Each() []*KernelRun {
 	return []*KernelRun{f.Before, f.Now}
 }
 
+// FLOPs is the arithmetic operations that a lesson's kernel must do.
+func FLOPs(size problem.Size) float64 {
+	return float64(gemm.Problem.FLOPs) * float64(gemm.Problem.Work(size))
+}
+
 // Intensity is the arithmetic operations for each byte that a launch asks of global memory.
 func Intensity(size problem.Size, counts *launch.Launch) float64 {
-	return 2 * float64(gemm.Problem.Work(size)) / float64(counts.GlobalBytes())
+	return FLOPs(size) / float64(counts.GlobalBytes())
 }
 
 // Prepare gets the lesson's kernels ready to run. Its facts hold no counts yet.

@@ -42,7 +42,7 @@ func (h *hybridRun[T]) execute(ctx context.Context, s *experiment) (err error) {
 	}
 	d := s.devices[0]
 	h.Kernel, h.Size = t.Name, size
-	if h.node, err = hybrid.Open[T](d, t, size, s.Threads); err != nil {
+	if h.node, err = hybrid.Open(d, t, host.Shape[T](size), s.Threads); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, h.node.Close()) }()

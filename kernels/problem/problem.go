@@ -25,8 +25,10 @@ type Problem struct {
 	MaxExtent  int
 	Limits     map[Role][2]int
 	ownLimits  bool // a user can change them
-	Arrays     []Array
-	Scalars    []Role
+	// PlainSize is set where a size is understood without the names of its Dimensions.
+	PlainSize bool
+	Arrays    []Array
+	Scalars   []Role
 	// Aliases are other names for roles, such as "lda".
 	Aliases map[string]Role
 

@@ -26,6 +26,9 @@ type Subject struct {
 	Sizes []problem.Size
 }
 
+// IsGEMM holds too for a stored result that names no problem.
+func (r Result) IsGEMM() bool { return r.Problem == "" || r.Problem == gemm.Problem.Name }
+
 // Bench is BenchSubjects for kernels at the same sizes.
 func (m *Machine) Bench(ctx context.Context, targets []*target.Target, sizes []problem.Size, progress launch.Reporter) (*Benchmark, error) {
 	subjects := make([]Subject, len(targets))

@@ -10,7 +10,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/program"
 	"warpstep/kernels/program/mpi"
 	"warpstep/kernels/scratch"
@@ -51,5 +50,5 @@ func (c Runner) OnMPI(ctx context.Context, size problem.Size, ranks int, on laun
 			sent[m.From] = append(sent[m.From], m)
 		}
 	}
-	return panels.Of(gemm.SizeOf(size), r.MPI+", "+cmp.Or(r.Card, "simulator"), sent)
+	return panels.Of(size, r.MPI+", "+cmp.Or(r.Card, "simulator"), sent)
 }

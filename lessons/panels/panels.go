@@ -90,8 +90,8 @@ func (e *Exchange) panels(s step, rank int) [2]Block {
 }
 
 // Of is the exchange in which each rank sent these messages, in this order.
-func Of(size gemm.Size, origin string, sent [][]launch.Message) (*Exchange, error) {
-	e, steps, err := newExchange(size, len(sent))
+func Of(size problem.Size, origin string, sent [][]launch.Message) (*Exchange, error) {
+	e, steps, err := newExchange(gemm.SizeOf(size), len(sent))
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func Simulated(ctx context.Context, size gemm.Size, ranks int) (*Exchange, error
 	if err != nil {
 		return nil, err
 	}
-	return Of(size, "simulated ranks, without MPI", w.sent)
+	return Of(size.Generic(), "simulated ranks, without MPI", w.sent)
 }
 
 type world struct {
@@ -61,7 +61,7 @@ func (w *world) runRank(ctx context.Context, rank int) (err error) {
 	defer d.Close()
 	kernel, _ := builtin.Lookup("bank-padded") // the tiled kernel in FP64
 	c := w.Grid.Block(rank, w.Size.M, w.Size.N)
-	team, err := hybrid.Open[float64](d, kernel, gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}, 1)
+	team, err := hybrid.Open(d, kernel, host.Shape[float64](gemm.Size{M: c.Rows, N: c.Columns, K: w.Size.K}), 1)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/report"
 	"warpstep/kernels/target"
@@ -350,7 +349,7 @@ func (l *runner) roofline(current *lessons.Kernel) *panel.Roofline {
 				r.Timing = l.timing().Label
 			} else if f != nil {
 				if milliseconds, known := launch.PredictedMilliseconds(f.Launches); known {
-					point.TFLOPS, point.Predicted = 2*float64(gemm.Problem.Work(f.Size))/milliseconds/1e9, true
+					point.TFLOPS, point.Predicted = lessons.FLOPs(f.Size)/milliseconds/1e9, true
 					r.Prediction = widget.PredictedOn(report.PredictedCard(f.Launches[0].Predicted), f.Size).Label
 				}
 			}

@@ -12,7 +12,6 @@ import (
 
 	"warpstep/kernels/launch"
 	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/arith"
 	"warpstep/sim/device"
@@ -149,9 +148,9 @@ func (s Standalone) Draw(c canvas.Canvas) {
 	s.Screen.Draw(c.From(0, 1))
 }
 
-// nameExtents spells a size with its dimensions: "rows = 96, cols = 512". That of a matrix multiply needs none.
+// nameExtents spells a size with its dimensions: "rows = 96, cols = 512".
 func nameExtents(p *problem.Problem, size problem.Size) string {
-	if p == gemm.Problem || !p.Judged() {
+	if p.PlainSize || !p.Judged() {
 		return size.String()
 	}
 	var parts []string

@@ -77,6 +77,21 @@ func (p Product[T]) On(signature problem.Signature, a, b, c device.Ptr) *problem
 	return gemm.Over(p.Size(), signature, float64(p.Alpha), float64(p.Beta), a, b, c)
 }
 
+// Placed is room on a device for the matrices of a product.
+type Placed struct {
+	*problem.Operands
+	A, B, C device.Ptr
+}
+
+// Place allocates dense matrices of the product's size, and copies nothing.
+func (p Product[T]) Place(d device.Device, signature problem.Signature) (Placed, error) {
+	o, err := gemm.Problem.Instance(p.Size().Generic(), signature, problem.Random, 0).Place(d)
+	if err != nil {
+		return Placed{}, err
+	}
+	return Placed{o, o.Array(gemm.A).At, o.Array(gemm.B).At, o.Array(gemm.C).At}, nil
+}
+
 // Block is the product that gives a block of C.
 func (p Product[T]) Block(row, column, rows, columns int) Product[T] {
 	k := p.A.Columns

@@ -10,8 +10,6 @@ import (
 	"warpstep/kernels/gpu/stream"
 	"warpstep/kernels/hetero/cpu"
 	"warpstep/kernels/hetero/host"
-	"warpstep/kernels/problem"
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/target"
 	"warpstep/sim/device"
 )
@@ -22,7 +20,7 @@ type Node[T host.Real] struct {
 	stream   stream.Stream
 	target   *target.Target
 	module   device.Module
-	matrices *problem.Operands // on the device
+	matrices host.Placed
 	threads  int
 }
 
@@ -36,13 +34,13 @@ type Times struct {
 // GPU is the time that the GPU's side took.
 func (t Times) GPU() time.Duration { return t.UploadA + t.Copies + t.Kernel }
 
-// Open makes room on the device for it to take every column of a product of this size.
-func Open[T host.Real](d stream.Device, t *target.Target, size gemm.Size, threads int) (*Node[T], error) {
+// Open makes room on the device for it to take every column of a product of this shape.
+func Open[T host.Real](d stream.Device, t *target.Target, shape host.Product[T], threads int) (*Node[T], error) {
 	module, err := d.Load(t.PTX)
 	if err != nil {
 		return nil, err
 	}
-	matrices, err := gemm.Problem.Instance(size.Generic(), t.Signature, problem.Random, 0).Place(d)
+	matrices, err := shape.Place(d, t.Signature)
 	if err != nil {
 		return nil, errors.Join(err, module.Close())
 	}
@@ -84,7 +82,7 @@ func (t *Node[T]) Multiply(p host.Product[T], gpuColumns int) (times Times, err 
 
 // queue starts the GPU's share. It gives the events around its four steps.
 func (t *Node[T]) queue(p host.Product[T]) ([]stream.Event, error) {
-	s, a, b, c := t.stream, t.matrices.Array(gemm.A).At, t.matrices.Array(gemm.B).At, t.matrices.Array(gemm.C).At
+	s, a, b, c := t.stream, t.matrices.A, t.matrices.B, t.matrices.C
 	launch, err := t.target.Direct(t.device, p.On(t.target.Signature, a, b, c))
 	if err != nil {
 		return nil, err

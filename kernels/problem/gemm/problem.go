@@ -34,6 +34,7 @@ var Problem = &problem.Problem{
 	Name:       "gemm",
 	Dimensions: []problem.Role{M, N, K},
 	MaxExtent:  MaxSide,
+	PlainSize:  true,
 	Arrays:     []problem.Array{array(A, "M, K", problem.In), array(B, "K, N", problem.In), array(C, "M, N", problem.InOut), array(problem.Other, "", "")},
 	Scalars:    []problem.Role{Alpha, Beta},
 	// A leading dimension is just the side that it equals.

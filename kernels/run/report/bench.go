@@ -11,7 +11,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"warpstep/kernels/problem/gemm"
 	"warpstep/kernels/run"
 	"warpstep/kernels/run/page"
 )
@@ -22,7 +21,7 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 	var p textPage
 	p.Line(page.Bold.Of(b.Device), page.Plain.Of(" · measured "+b.Date+" · medians, on random inputs"))
 	for _, g := range groupsOf(b) {
-		if first := g.speeds[0]; isGEMM(first) {
+		if first := g.speeds[0]; first.IsGEMM() {
 			p.Heading(g.title, "")
 		} else {
 			p.Heading(g.title, first.Problem)
@@ -36,8 +35,8 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 		concerns func(run.Result) bool
 		text     string
 	}{
-		{func(r run.Result) bool { return !isGEMM(r) }, "Error is the largest difference from the reference, relative to the largest element."},
-		{isGEMM, "For gemm, error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes."},
+		{func(r run.Result) bool { return !r.IsGEMM() }, "Error is the largest difference from the reference, relative to the largest element."},
+		{run.Result.IsGEMM, "For gemm, error is the largest sampled difference from float64, relative to the sum of the terms' magnitudes."},
 		{inGigabytes, "GB/s counts each of the problem's arrays once."},
 		{func(r run.Result) bool { return r.Tuned }, "* marks a variant that warpstep tune chose on this card."},
 	} {
@@ -50,9 +49,6 @@ func Bench(w io.Writer, b *run.Benchmark) error {
 	}
 	return p.Flush(w)
 }
-
-// isGEMM holds too for a stored result that names no problem.
-func isGEMM(r run.Result) bool { return r.Problem == "" || r.Problem == gemm.Problem.Name }
 
 func inGigabytes(r run.Result) bool { return r.Gigabytes > 0 }
 
@@ -174,7 +170,7 @@ func BenchCSV(b *run.Benchmark) []byte {
 	}}
 	for _, s := range b.Results {
 		sides, beta := make([]string, 3), ""
-		if isGEMM(s) {
+		if s.IsGEMM() {
 			copy(sides, strings.Split(s.Size.Flag(), "x"))
 		}
 		if s.Beta != nil {
